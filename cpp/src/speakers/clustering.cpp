@@ -1,0 +1,206 @@
+#include "speakers/clustering.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <string>
+#include <utility>
+
+#include "error.h"
+#include "speakers/assignment.h"
+#include "speakers/merging.h"
+
+namespace harken {
+namespace {
+
+// Samples are grouped a block at a time, together with the largest groups so far.
+constexpr size_t kBlockSamples = 256;
+constexpr size_t kGroupsKept = 128;
+constexpr int kRefinements = 2;
+constexpr int kSplitRounds = 6;
+
+// A voice with less evidence is a cough or an odd phrase. Long recordings have more of those.
+constexpr float kLeastShareOfEvidence = 0.005F;
+constexpr float kLeastEvidenceWhenBrief = 1.5F;
+constexpr float kLeastEvidenceWhenLong = 10.0F;
+
+// The mean cosine between a sample of one and a sample of the other.
+float mean_similarity(const Voice& a, const Voice& b) {
+  return embedding_dot(a.sum(), b.sum()) / (a.evidence() * b.evidence());
+}
+
+// The cosine between the two means as it would be without noise, which makes a brief voice look
+// unlike every other.
+float denoised_similarity(const Voice& a, const Voice& b, float noise_seconds) {
+  const auto clean_length = [&](const Voice& voice) {
+    return voice.length() / std::sqrt(1 + noise_seconds / std::max(voice.evidence(), 1.0F));
+  };
+  return embedding_dot(a.sum(), b.sum()) / (clean_length(a) * clean_length(b));
+}
+
+// How much worse one mean fits the samples than two do. It grows with the evidence, so a count
+// that the caller imposes is spent on those who say most.
+float loss_from_merging(const Voice& a, const Voice& b) {
+  Voice both = a;
+  both.add(b);
+  return a.length() + b.length() - both.length();
+}
+
+bool has_more_evidence(const Voice& a, const Voice& b) { return a.evidence() > b.evidence(); }
+
+class SpeakerSearch {
+ public:
+  SpeakerSearch(std::span<const VoiceSample> samples, const VoiceScale& scale,
+                const std::function<void()>& checkpoint)
+      : samples_(samples), scale_(scale), checkpoint_(checkpoint) {}
+
+  std::vector<int> run(size_t fewest, size_t most) {
+    group_samples();
+    for (int i = 0; i < kRefinements; ++i) {
+      merge_voices(
+          voices_,
+          [&](const Voice& a, const Voice& b) {
+            return denoised_similarity(a, b, scale_.noise_seconds);
+          },
+          scale_.same_speaker);
+      drop_faint_voices();
+      adopt(assign());
+    }
+    if (voices_.size() > most) merge_down_to(most);
+    if (voices_.size() < fewest) split_up_to(fewest);
+    return labels_;
+  }
+
+ private:
+  // The members of a voice that would leave it, and what the fit would gain.
+  struct Split {
+    std::vector<size_t> leavers;
+    float gain = std::numeric_limits<float>::lowest();
+  };
+
+  void group_samples() {
+    for (size_t first = 0; first < samples_.size(); first += kBlockSamples) {
+      checkpoint_();
+      const size_t last = std::min(first + kBlockSamples, samples_.size());
+      for (size_t i = first; i < last; ++i) voices_.emplace_back(samples_[i]);
+      merge_voices(voices_, mean_similarity, scale_.same_group);
+      std::stable_sort(voices_.begin(), voices_.end(), has_more_evidence);
+      voices_.resize(std::min(voices_.size(), kGroupsKept));
+    }
+  }
+
+  void drop_faint_voices() {
+    float total = 0;
+    for (const Voice& voice : voices_) total += voice.evidence();
+    const float least =
+        std::clamp(kLeastShareOfEvidence * total, kLeastEvidenceWhenBrief, kLeastEvidenceWhenLong);
+    std::stable_sort(voices_.begin(), voices_.end(), has_more_evidence);
+    while (voices_.size() > 1 && voices_.back().evidence() < least) voices_.pop_back();
+  }
+
+  std::vector<int> assign() const {
+    return assign_to_voices(samples_, voices_, scale_.change_cost, checkpoint_);
+  }
+
+  // Rebuilds the voices from these labels, leaving out those that no sample has.
+  void adopt(std::vector<int> labels) {
+    labels_ = std::move(labels);
+    std::vector<int> renumbered(*std::max_element(labels_.begin(), labels_.end()) + 1, -1);
+    voices_.clear();
+    for (size_t i = 0; i < samples_.size(); ++i) {
+      int& number = renumbered[labels_[i]];
+      if (number < 0) {
+        number = static_cast<int>(voices_.size());
+        voices_.emplace_back();
+      }
+      labels_[i] = number;
+      voices_[number].add(samples_[i]);
+    }
+  }
+
+  void merge_down_to(size_t count) {
+    merge_voices(
+        voices_, [](const Voice& a, const Voice& b) { return -loss_from_merging(a, b); },
+        std::numeric_limits<float>::lowest(), count);
+    adopt(assign());
+  }
+
+  // There must be at least `count` samples.
+  void split_up_to(size_t count) {
+    while (voices_.size() < count) {
+      Split best;
+      for (size_t voice = 0; voice < voices_.size(); ++voice) {
+        Split split = best_split(static_cast<int>(voice));
+        if (split.gain > best.gain) best = std::move(split);
+      }
+      for (const size_t i : best.leavers) labels_[i] = static_cast<int>(voices_.size());
+      adopt(labels_);
+    }
+    // Smoothing over time may leave a voice with no samples; the count comes first.
+    const std::vector<int> unsmoothed = labels_;
+    adopt(assign());
+    if (voices_.size() < count) adopt(unsmoothed);
+  }
+
+  // Two-means, from the member least like the voice and the voice itself.
+  Split best_split(int voice) const {
+    std::vector<size_t> members;
+    for (size_t i = 0; i < samples_.size(); ++i) {
+      if (labels_[i] == voice) members.push_back(i);
+    }
+    if (members.size() < 2) return {};
+
+    const auto oddness = [&](size_t i) {
+      return samples_[i].evidence * (1 - resemblance(samples_[i], voices_[voice]));
+    };
+    const size_t oddest =
+        *std::max_element(members.begin(), members.end(),
+                          [&](size_t a, size_t b) { return oddness(a) < oddness(b); });
+    Split split{{oddest}, 0};
+    Voice leaving(samples_[oddest]);
+    Voice staying = voices_[voice];
+    for (int round = 0; round < kSplitRounds; ++round) {
+      checkpoint_();
+      std::vector<float> leanings;
+      leanings.reserve(members.size());
+      for (const size_t i : members) {
+        leanings.push_back(resemblance(samples_[i], leaving) - resemblance(samples_[i], staying));
+      }
+      // A single sample attracts nobody but itself, so the first cut is made at the mean.
+      const float cut =
+          round > 0 ? 0 : std::accumulate(leanings.begin(), leanings.end(), 0.0F) / members.size();
+      std::vector<size_t> leavers;
+      leaving = staying = Voice();
+      for (size_t m = 0; m < members.size(); ++m) {
+        if (leanings[m] > cut) leavers.push_back(members[m]);
+        (leanings[m] > cut ? leaving : staying).add(samples_[members[m]]);
+      }
+      if (leavers.empty() || leavers.size() == members.size()) break;
+      split = {std::move(leavers), loss_from_merging(leaving, staying)};
+    }
+    return split;
+  }
+
+  std::span<const VoiceSample> samples_;
+  VoiceScale scale_;
+  const std::function<void()>& checkpoint_;
+  std::vector<Voice> voices_;
+  std::vector<int> labels_;
+};
+
+}  // namespace
+
+std::vector<int> cluster_speakers(std::span<const VoiceSample> samples, const VoiceScale& scale,
+                                  SpeakerCount count, const std::function<void()>& checkpoint) {
+  if (count.min < 1 || count.max < count.min) {
+    throw Error(ErrorKind::option, "speakers must be a range from 1 upwards, but is " +
+                                       std::to_string(count.min) + " to " +
+                                       std::to_string(count.max));
+  }
+  if (samples.empty()) return {};
+  const size_t fewest = std::min(static_cast<size_t>(count.min), samples.size());
+  return SpeakerSearch(samples, scale, checkpoint).run(fewest, count.max);
+}
+
+}  // namespace harken

@@ -1,0 +1,116 @@
+#include "speakers/embedding.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "error.h"
+
+namespace harken {
+namespace {
+
+using Kind = SpeakerFeatures::Kind;
+
+// 1.6 s, on which Resemblyzer was trained.
+constexpr size_t kDefaultFrames = 160;
+// Beyond this, a larger batch costs memory and saves no time.
+constexpr size_t kBatchRows = 16;
+
+// Tuned on conversations assembled from LibriSpeech's training and development speakers.
+constexpr VoiceScale kResemblyzerScale{
+    .same_group = 0.68F, .same_speaker = 0.85F, .noise_seconds = 0.9F, .change_cost = 0.12F};
+// Models trained with an angular margin put different speakers near 0, not near 0.6.
+constexpr VoiceScale kWeSpeakerScale{
+    .same_group = 0.45F, .same_speaker = 0.6F, .noise_seconds = 1.5F, .change_cost = 0.25F};
+
+std::string shape_text(const std::vector<int64_t>& shape) {
+  std::string text;
+  for (const int64_t size : shape) {
+    text += (text.empty() ? "" : ", ") + (size < 0 ? "any" : std::to_string(size));
+  }
+  return "(" + text + ")";
+}
+
+Kind features_for(const std::vector<int64_t>& shape) {
+  for (const Kind kind : {Kind::mel_power, Kind::kaldi_fbank}) {
+    if (shape.size() == 3 && shape[2] == SpeakerFeatures::bands_of(kind)) return kind;
+  }
+  throw Error(ErrorKind::model,
+              "a speaker model must take (batch, frames, 80) like WeSpeaker's or (batch, frames, "
+              "40) like Resemblyzer's, but this one takes " +
+                  shape_text(shape));
+}
+
+std::vector<float> unit_vector(std::span<const float> values) {
+  const float length = std::sqrt(embedding_dot(values, values));
+  if (!std::isfinite(length)) {
+    throw Error(ErrorKind::model, "the speaker model gave an embedding that is not finite");
+  }
+  if (length == 0) return {};
+  std::vector<float> unit(values.begin(), values.end());
+  for (float& value : unit) value /= length;
+  return unit;
+}
+
+}  // namespace
+
+SpeakerEmbedder::SpeakerEmbedder(Network& model) : SpeakerEmbedder(model, model.input_shape(0)) {}
+
+SpeakerEmbedder::SpeakerEmbedder(Network& model, const std::vector<int64_t>& shape)
+    : model_(&model),
+      features_(features_for(shape)),
+      scale_(features_for(shape) == Kind::mel_power ? kResemblyzerScale : kWeSpeakerScale),
+      fixed_rows_(shape[0] > 0 ? static_cast<size_t>(shape[0]) : 0),
+      frames_(shape[1] > 0 ? static_cast<size_t>(shape[1]) : kDefaultFrames) {}
+
+size_t SpeakerEmbedder::excerpt_length() const {
+  return (frames_ - 1) * SpeakerFeatures::kFrameStep + SpeakerFeatures::kFrameLength;
+}
+
+std::vector<std::vector<float>> SpeakerEmbedder::embed(
+    std::span<const std::span<const float>> excerpts) {
+  // Batches of equal size, since a last one of a single row would be slow.
+  const size_t batches = (excerpts.size() + kBatchRows - 1) / kBatchRows;
+  if (batches == 0) return {};
+  const size_t most_rows =
+      fixed_rows_ > 0 ? fixed_rows_ : (excerpts.size() + batches - 1) / batches;
+
+  std::vector<std::vector<float>> embeddings;
+  while (!excerpts.empty()) {
+    const size_t rows = std::min(most_rows, excerpts.size());
+    const Tensor batch = make_batch(excerpts.first(rows));
+    const Tensor output = model_->run({&batch, 1}).at(0);
+    const size_t size = output.values.size() / batch.shape[0];
+    if (embedding_size_ == 0) embedding_size_ = size;
+    if (size == 0 || size != embedding_size_ ||
+        output.shape != std::vector{batch.shape[0], static_cast<int64_t>(size)}) {
+      throw Error(ErrorKind::model, "a speaker model must give (batch, size), but for " +
+                                        shape_text(batch.shape) + " this one gives " +
+                                        shape_text(output.shape));
+    }
+    for (size_t row = 0; row < rows; ++row) {
+      embeddings.push_back(unit_vector(std::span(output.values).subspan(row * size, size)));
+    }
+    excerpts = excerpts.subspan(rows);
+  }
+  return embeddings;
+}
+
+Tensor SpeakerEmbedder::make_batch(std::span<const std::span<const float>> excerpts) const {
+  const size_t rows = std::max(excerpts.size(), fixed_rows_);
+  const size_t row_size = frames_ * features_.bands();
+  Tensor batch{{static_cast<int64_t>(rows), static_cast<int64_t>(frames_), features_.bands()},
+               std::vector<float>(rows * row_size)};
+  for (size_t row = 0; row < excerpts.size(); ++row) {
+    // A brief excerpt is repeated, because padding would become part of the voice. Its end comes
+    // last, where a recurrent model reads its answer.
+    const std::vector<float> features = features_.compute(excerpts[row]);
+    const size_t shift = features.size() - row_size % features.size();
+    for (size_t i = 0; i < row_size; ++i) {
+      batch.values[row * row_size + i] = features[(i + shift) % features.size()];
+    }
+  }
+  return batch;
+}
+
+}  // namespace harken

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "backend/network.h"
+#include "speakers/features.h"
+#include "speakers/voice.h"
+
+namespace harken {
+
+// Runs a speaker model, Resemblyzer's or one in WeSpeaker's style, known by its input shape.
+class SpeakerEmbedder {
+ public:
+  // The model must outlive the embedder.
+  explicit SpeakerEmbedder(Network& model);
+
+  // The number of samples that the model hears at once.
+  size_t excerpt_length() const;
+  const VoiceScale& scale() const { return scale_; }
+
+  // One embedding for each excerpt of at most excerpt_length() samples. It has unit length, or is
+  // empty if the model gave only zeros.
+  std::vector<std::vector<float>> embed(std::span<const std::span<const float>> excerpts);
+
+ private:
+  SpeakerEmbedder(Network& model, const std::vector<int64_t>& shape);
+
+  Tensor make_batch(std::span<const std::span<const float>> excerpts) const;
+
+  Network* model_;
+  SpeakerFeatures features_;
+  VoiceScale scale_;
+  size_t fixed_rows_;  // 0 if the model takes any number
+  size_t frames_;
+  size_t embedding_size_ = 0;  // known after the first run
+};
+
+}  // namespace harken

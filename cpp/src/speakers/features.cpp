@@ -1,0 +1,128 @@
+#include "speakers/features.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+
+#include "audio/mel_filters.h"
+#include "audio/sample_rate.h"
+
+namespace harken {
+namespace {
+
+// -23 dB below full scale, where Resemblyzer told voices apart best.
+constexpr double kTargetPower = 0.005;
+constexpr double kSilentPower = 1e-12;
+
+constexpr float kPreemphasis = 0.97F;
+constexpr double kKaldiLowestHz = 20;
+// Kaldi's samples are 16-bit integers, which matters for the floor under the logarithm.
+constexpr float kKaldiPowerScale = 32768.0F * 32768.0F;
+
+std::vector<float> raised_cosine(double offset, size_t period) {
+  std::vector<float> window(SpeakerFeatures::kFrameLength);
+  for (size_t i = 0; i < window.size(); ++i) {
+    window[i] = offset - (1 - offset) * std::cos(2 * std::numbers::pi * i / period);
+  }
+  return window;
+}
+
+// Triangles of height one that are linear in mels, not in hertz. Bands x bins.
+std::vector<float> kaldi_mel_filters(int bands, int fft_size) {
+  const auto mel = [](double hz) { return std::log1p(hz / 700); };
+  const int bins = fft_size / 2 + 1;
+  const double lowest = mel(kKaldiLowestHz);
+  const double spacing = (mel(kSampleRate / 2.0) - lowest) / (bands + 1);
+  std::vector<float> filters(bands * bins);
+  for (int bin = 0; bin < bins; ++bin) {
+    const double position = (mel(1.0 * bin * kSampleRate / fft_size) - lowest) / spacing;
+    for (int band = 0; band < bands; ++band) {
+      filters[band * bins + bin] = std::max(0.0, 1 - std::abs(position - (band + 1)));
+    }
+  }
+  return filters;
+}
+
+void remove_offset_and_emphasise(std::span<float> frame) {
+  const float mean = std::accumulate(frame.begin(), frame.end(), 0.0F) / frame.size();
+  float previous = frame.front() - mean;
+  for (float& sample : frame) {
+    const float centred = sample - mean;
+    sample = centred - kPreemphasis * previous;
+    previous = centred;
+  }
+}
+
+void normalise_level(std::span<float> energies, std::span<const float> samples) {
+  const double power =
+      std::inner_product(samples.begin(), samples.end(), samples.begin(), 0.0) / samples.size();
+  const auto gain = static_cast<float>(kTargetPower / std::max(power, kSilentPower));
+  for (float& energy : energies) energy *= gain;
+}
+
+void take_centred_logarithms(std::span<float> energies, size_t bands) {
+  std::vector<double> sums(bands);
+  for (size_t i = 0; i < energies.size(); ++i) {
+    energies[i] =
+        std::log(std::max(energies[i] * kKaldiPowerScale, std::numeric_limits<float>::epsilon()));
+    sums[i % bands] += energies[i];
+  }
+  const size_t frames = energies.size() / bands;
+  for (size_t i = 0; i < energies.size(); ++i) energies[i] -= sums[i % bands] / frames;
+}
+
+}  // namespace
+
+SpeakerFeatures::SpeakerFeatures(Kind kind)
+    : kind_(kind), fft_size_(kind == Kind::mel_power ? 400 : 512), spectrum_(fft_size_) {
+  const bool kaldi = kind == Kind::kaldi_fbank;
+  // Kaldi's Hamming window is symmetric; the Hann window is periodic.
+  window_ = kaldi ? raised_cosine(0.54, kFrameLength - 1) : raised_cosine(0.5, kFrameLength);
+  const std::vector<float> dense =
+      kaldi ? kaldi_mel_filters(bands(), fft_size_) : slaney_mel_filters(bands(), fft_size_);
+  const int bins = fft_size_ / 2 + 1;
+  for (auto row = dense.begin(); row != dense.end(); row += bins) {
+    const auto first = std::find_if(row, row + bins, [](float weight) { return weight > 0; });
+    const auto last = std::find(first, row + bins, 0.0F);
+    filters_.push_back({static_cast<size_t>(first - row), std::vector<float>(first, last)});
+  }
+}
+
+std::vector<float> SpeakerFeatures::compute(std::span<const float> samples) const {
+  std::vector<float> energies = band_energies(samples);
+  if (kind_ == Kind::mel_power) {
+    normalise_level(energies, samples);
+  } else {
+    take_centred_logarithms(energies, bands());
+  }
+  return energies;
+}
+
+std::vector<float> SpeakerFeatures::band_energies(std::span<const float> samples) const {
+  const size_t count = 1 + (samples.size() - kFrameLength) / kFrameStep;
+  std::vector<float> frames(count * fft_size_);
+  for (size_t i = 0; i < count; ++i) {
+    const std::span<float> frame(&frames[i * fft_size_], kFrameLength);
+    std::copy_n(&samples[i * kFrameStep], kFrameLength, frame.begin());
+    if (kind_ == Kind::kaldi_fbank) remove_offset_and_emphasise(frame);
+    for (size_t j = 0; j < kFrameLength; ++j) frame[j] *= window_[j];
+  }
+
+  const size_t bins = fft_size_ / 2 + 1;
+  std::vector<float> power(count * bins);
+  spectrum_.compute(frames.data(), static_cast<int>(count), power.data());
+
+  std::vector<float> energies;
+  energies.reserve(count * filters_.size());
+  for (size_t i = 0; i < count; ++i) {
+    for (const Filter& filter : filters_) {
+      energies.push_back(std::inner_product(filter.weights.begin(), filter.weights.end(),
+                                            power.data() + i * bins + filter.first_bin, 0.0F));
+    }
+  }
+  return energies;
+}
+
+}  // namespace harken

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "speakers/voice.h"
+
+namespace harken {
+
+using VoiceSimilarity = std::function<float(const Voice&, const Voice&)>;
+
+// Merges the most similar pair again and again, while it reaches `threshold` and more than `fewest`
+// voices are left. Takes memory quadratic in the number of voices.
+void merge_voices(std::vector<Voice>& voices, const VoiceSimilarity& similarity, float threshold,
+                  size_t fewest = 1);
+
+}  // namespace harken
