@@ -1,0 +1,46 @@
+"""The faults that an error rate hides: loops, lost endings, and lost or doubled utterances."""
+
+from collections.abc import Sequence
+
+from harken.evaluate.scoring import align, repeated_ngrams, words
+
+LOOP_REPEATS = 3
+PHRASE_WORDS = 4
+
+
+def loops(truth: str, text: str, language: str) -> bool:
+    return repeated_ngrams(text, language) - repeated_ngrams(truth, language) >= LOOP_REPEATS
+
+
+def loses_ending(truth: str, text: str, language: str) -> bool:
+    """Whether `text` stops early, as opposed to mishearing or joining the last words."""
+    said, heard = words(truth, language), words(text, language)
+    last_said, last_heard = [(-1, -1), *matching_words(said, heard)][-1]
+    said_tail, heard_tail = said[last_said + 1 :], heard[last_heard + 1 :]
+    fewer_words = len(heard_tail) < len(said_tail)
+    return fewer_words and 2 * len("".join(heard_tail)) < len("".join(said_tail))
+
+
+def lost_and_doubled(utterances: Sequence[str], text: str) -> tuple[list[int], list[int]]:
+    """The indices of the utterances that `text` gives a phrase too little or too much."""
+    said = [words(utterance) for utterance in utterances]
+    owners = [index for index, utterance in enumerate(said) for _ in utterance]
+    surplus = [0] * len(said)
+    owner = 0
+    for said_index, heard_index in align([word for each in said for word in each], words(text)):
+        if said_index is None:
+            surplus[owner] += 1
+        else:
+            owner = owners[said_index]
+            surplus[owner] -= heard_index is None
+    # An utterance that is shorter than a phrase counts when all of it is lost or doubled.
+    phrases = {index: min(PHRASE_WORDS, len(each)) for index, each in enumerate(said) if each}
+    lost = [index for index, phrase in phrases.items() if surplus[index] <= -phrase]
+    doubled = [index for index, phrase in phrases.items() if surplus[index] >= phrase]
+    return lost, doubled
+
+
+def matching_words(said: Sequence[str], heard: Sequence[str]) -> list[tuple[int, int]]:
+    """The index in each sequence of every word that was heard right."""
+    pairs = [(i, j) for i, j in align(said, heard) if i is not None and j is not None]
+    return [(i, j) for i, j in pairs if said[i] == heard[j]]

@@ -1,0 +1,143 @@
+"""Harken's time beside its peers', on utterances one at a time and on one chapter.
+
+Run it on an idle machine. Loading, one warm-up call and reading the audio are not timed.
+"""
+
+import argparse
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from arguments import add_harken_options, add_peers, benchmark_parser
+from engines import FASTER_WHISPER_BATCHED, HARKEN, PEERS, WHISPER_CPP, Setup
+from harken.evaluate.scoring import Errors, word_errors
+from report import Limits, percent, print_table
+from speech import Clip, load_set
+from worker import Worker, compile_harken
+
+CHAPTER = "long/test-clean_121_127105.flac"
+REQUIRED_LEAD = {"short": 4.0, "long": 1.3}
+# Only so that broken output cannot win. The sample is too small for a finer limit.
+WER_MARGIN = 0.02
+CLIPS_PER_ROUND = 5
+# Long enough for the threads of the last engine to stop spinning.
+SETTLE_SECONDS = 0.25
+
+
+@dataclass
+class Tally:
+    seconds: float = 0.0
+    errors: Errors = field(default_factory=Errors)
+    peak_megabytes: float = 0.0
+
+
+def race(workers: list[Worker], clips: list[Clip], options: dict[str, object]) -> dict[str, Tally]:
+    """Let the engines take turns, in rotating order, so that a slow spell hits them alike."""
+    tallies = {worker.engine: Tally() for worker in workers}
+    for number, first in enumerate(range(0, len(clips), CLIPS_PER_ROUND)):
+        heat = [(clip, clip.samples()) for clip in clips[first : first + CLIPS_PER_ROUND]]
+        lead = number % len(workers)
+        for worker in workers[lead:] + workers[:lead]:
+            time.sleep(SETTLE_SECONDS)
+            tally = tallies[worker.engine]
+            own_options = options if worker.engine == HARKEN else {}
+            for clip, samples in heat:
+                transcript, seconds = worker.transcribe(samples, "en", **own_options)
+                tally.seconds += seconds
+                tally.errors += word_errors(clip.text, transcript.text)
+            tally.peak_megabytes = worker.peak_megabytes
+        print(f"timed {first + len(heat)} of {len(clips)}", file=sys.stderr, flush=True)
+    return tallies
+
+
+def report(
+    model: str, set_name: str, clips: list[Clip], tallies: dict[str, Tally], limits: Limits
+) -> None:
+    audio = sum(clip.seconds for clip in clips)
+    fastest_peer = min((t.seconds for name, t in tallies.items() if name != HARKEN), default=None)
+    rows = [
+        [
+            engine,
+            f"{tally.seconds:.1f}",
+            f"{audio / tally.seconds:.1f}",
+            percent(tally.errors.rate),
+            f"{tally.peak_megabytes:.0f}",
+            f"{fastest_peer / tally.seconds:.2f}" if fastest_peer else "",
+        ]
+        for engine, tally in tallies.items()
+    ]
+    header = ["engine", "seconds", "x real time", "WER", "peak MB", "x fastest peer"]
+    print_table(f"{model}, {set_name}: {audio:.0f} s of audio", header, rows)
+    if fastest_peer and HARKEN in tallies:
+        lead, required = fastest_peer / tallies[HARKEN].seconds, REQUIRED_LEAD[set_name]
+        limits.check(lead >= required, f"{lead:.2f}x the fastest peer, at least {required}x")
+        worst = max(t.errors.rate for name, t in tallies.items() if name != HARKEN)
+        limits.check(
+            tallies[HARKEN].errors.rate <= worst + WER_MARGIN,
+            f"WER within {100 * WER_MARGIN:g} points of the worst peer's",
+        )
+
+
+def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
+    short = load_set(args.speech, "short")
+    # In this order, since a process's peak of memory only rises.
+    samples = {
+        "short": short[: args.clips],
+        "long": [clip for clip in load_set(args.speech, "long") if clip.name == CHAPTER],
+    }
+    warm_up = min(short[args.clips :] or short, key=lambda clip: clip.seconds).samples()
+    if HARKEN in args.engines:
+        compile_harken(model, args.threads)
+
+    with ExitStack() as stack:
+        workers: dict[str, Worker] = {}
+        for set_name, clips in samples.items():
+            if set_name not in args.sets:
+                continue
+            batched = set_name == "long" or args.batched_short
+            engines = [name for name in args.engines if batched or name != FASTER_WHISPER_BATCHED]
+            for engine in engines:
+                if engine not in workers:
+                    workers[engine] = stack.enter_context(start(args, engine, model))
+                    workers[engine].transcribe(warm_up, "en")
+            tallies = race([workers[engine] for engine in engines], clips, dict(args.options))
+            report(model, set_name, clips, tallies, limits)
+
+
+def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
+    setup = Setup(
+        engine,
+        model,
+        args.threads,
+        fastest=True,
+        peer_models=args.peer_models,
+        whisper_cpp=args.whisper_cpp,
+    )
+    return Worker(setup, args.peer_python)
+
+
+def main() -> None:
+    parser = benchmark_parser(__doc__, cache=False)
+    parser.add_argument("--engines", nargs="+", choices=[HARKEN, *PEERS], default=[HARKEN, *PEERS])
+    parser.add_argument("--sets", nargs="+", choices=list(REQUIRED_LEAD), default=["short", "long"])
+    parser.add_argument("--clips", type=int, default=40, help="how many utterances to time")
+    parser.add_argument(
+        "--batched-short",
+        action="store_true",
+        help="time batched faster-whisper on the utterances too, where each is a batch of one",
+    )
+    add_peers(parser)
+    add_harken_options(parser)
+    args = parser.parse_args()
+    if WHISPER_CPP in args.engines and args.whisper_cpp is None:
+        parser.error(f"give --whisper-cpp, or leave {WHISPER_CPP} out of --engines")
+
+    limits = Limits()
+    for model in args.models:
+        measure(args, model, limits)
+    limits.exit()
+
+
+if __name__ == "__main__":
+    main()

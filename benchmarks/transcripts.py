@@ -1,0 +1,61 @@
+"""Transcripts in one form for every engine, and their cache of JSON lines."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+REFERENCE = "transformers"
+
+
+@dataclass(frozen=True)
+class Segment:
+    start: float
+    end: float
+    tokens: list[int]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    text: str
+    language: str | None = None
+    segments: list[Segment] = field(default_factory=list)
+    words: list[tuple[str, float, float]] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Transcript":
+        segments = [Segment(**segment) for segment in fields["segments"]]
+        words = [tuple(word) for word in fields["words"]]
+        return cls(fields["text"], fields["language"], segments, words)
+
+
+class TranscriptFile:
+    """One engine's transcripts of one set, by clip name. Several processes may append at once."""
+
+    def __init__(self, cache: Path, engine: str, model: str, set_name: str) -> None:
+        self.path = cache / engine / model / f"{set_name}.jsonl"
+
+    def read(self) -> dict[str, Transcript]:
+        if not self.path.exists():
+            return {}
+        records = map(json.loads, self.path.read_bytes().splitlines())
+        return {record["clip"]: Transcript.from_json(record) for record in records}
+
+    def require(self, clip_names: Iterable[str], made_by: str) -> list[Transcript]:
+        """The transcripts of these clips, which the script `made_by` must have cached."""
+        cached = self.read()
+        try:
+            return [cached[name] for name in clip_names]
+        except KeyError as clip:
+            raise SystemExit(f"{self.path} lacks {clip}: run {made_by} first") from None
+
+    def append(self, clip_name: str, transcript: Transcript) -> None:
+        line = json.dumps({"clip": clip_name, **asdict(transcript)}, ensure_ascii=False) + "\n"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        # One unbuffered write, so that the lines of two processes never interleave.
+        with self.path.open("ab", buffering=0) as file:
+            file.write(line.encode())
+
+    def clear(self) -> None:
+        self.path.unlink(missing_ok=True)
