@@ -17,26 +17,19 @@ namespace {
 // Samples are grouped a block at a time, together with the largest groups so far.
 constexpr size_t kBlockSamples = 256;
 constexpr size_t kGroupsKept = 128;
-constexpr int kRefinements = 2;
+// The first groups are impure, so doubtful merges wait until the samples have been reassigned.
+constexpr float kFirstPassMargin = 0.07F;
 constexpr int kSplitRounds = 6;
 
-// A voice with less evidence is a cough or an odd phrase. Long recordings have more of those.
-constexpr float kLeastShareOfEvidence = 0.005F;
-constexpr float kLeastEvidenceWhenBrief = 1.5F;
-constexpr float kLeastEvidenceWhenLong = 10.0F;
+// A voice with less evidence, in seconds, is a cough or an odd phrase.
+constexpr float kLeastEvidence = 1.5F;
+// Odd phrases add up to would-be voices in a long recording. So beyond this many seconds, the
+// evidence that a voice needs grows with the square root of the length.
+constexpr float kOrdinaryLength = 300;
 
 // The mean cosine between a sample of one and a sample of the other.
 float mean_similarity(const Voice& a, const Voice& b) {
   return embedding_dot(a.sum(), b.sum()) / (a.evidence() * b.evidence());
-}
-
-// The cosine between the two means as it would be without noise, which makes a brief voice look
-// unlike every other.
-float denoised_similarity(const Voice& a, const Voice& b, float noise_seconds) {
-  const auto clean_length = [&](const Voice& voice) {
-    return voice.length() / std::sqrt(1 + noise_seconds / std::max(voice.evidence(), 1.0F));
-  };
-  return embedding_dot(a.sum(), b.sum()) / (clean_length(a) * clean_length(b));
 }
 
 // How much worse one mean fits the samples than two do. It grows with the evidence, so a count
@@ -47,26 +40,27 @@ float loss_from_merging(const Voice& a, const Voice& b) {
   return a.length() + b.length() - both.length();
 }
 
+float evidence_unit_for(std::span<const VoiceSample> samples) {
+  float total = 0;
+  for (const VoiceSample& sample : samples) total += sample.evidence;
+  return std::sqrt(std::max(total / kOrdinaryLength, 1.0F));
+}
+
 bool has_more_evidence(const Voice& a, const Voice& b) { return a.evidence() > b.evidence(); }
 
 class SpeakerSearch {
  public:
   SpeakerSearch(std::span<const VoiceSample> samples, const VoiceScale& scale,
                 const std::function<void()>& checkpoint)
-      : samples_(samples), scale_(scale), checkpoint_(checkpoint) {}
+      : samples_(samples),
+        scale_(scale),
+        evidence_unit_(evidence_unit_for(samples)),
+        checkpoint_(checkpoint) {}
 
   std::vector<int> run(size_t fewest, size_t most) {
     group_samples();
-    for (int i = 0; i < kRefinements; ++i) {
-      merge_voices(
-          voices_,
-          [&](const Voice& a, const Voice& b) {
-            return denoised_similarity(a, b, scale_.noise_seconds);
-          },
-          scale_.same_speaker);
-      drop_faint_voices();
-      adopt(assign());
-    }
+    refine(scale_.same_speaker + kFirstPassMargin);
+    refine(scale_.same_speaker);
     if (voices_.size() > most) merge_down_to(most);
     if (voices_.size() < fewest) split_up_to(fewest);
     return labels_;
@@ -90,13 +84,25 @@ class SpeakerSearch {
     }
   }
 
-  void drop_faint_voices() {
-    float total = 0;
-    for (const Voice& voice : voices_) total += voice.evidence();
-    const float least =
-        std::clamp(kLeastShareOfEvidence * total, kLeastEvidenceWhenBrief, kLeastEvidenceWhenLong);
+  // The cosine between the two means as it would be without noise, which makes a brief voice look
+  // unlike every other.
+  float denoised_similarity(const Voice& a, const Voice& b) const {
+    const auto clean_length = [&](const Voice& voice) {
+      const float evidence = std::max(voice.evidence() / evidence_unit_, 1.0F);
+      return voice.length() / std::sqrt(1 + scale_.noise_seconds / evidence);
+    };
+    return embedding_dot(a.sum(), b.sum()) / (clean_length(a) * clean_length(b));
+  }
+
+  void refine(float threshold) {
+    merge_voices(
+        voices_, [&](const Voice& a, const Voice& b) { return denoised_similarity(a, b); },
+        threshold);
     std::stable_sort(voices_.begin(), voices_.end(), has_more_evidence);
-    while (voices_.size() > 1 && voices_.back().evidence() < least) voices_.pop_back();
+    while (voices_.size() > 1 && voices_.back().evidence() < kLeastEvidence * evidence_unit_) {
+      voices_.pop_back();
+    }
+    adopt(assign());
   }
 
   std::vector<int> assign() const {
@@ -184,6 +190,7 @@ class SpeakerSearch {
 
   std::span<const VoiceSample> samples_;
   VoiceScale scale_;
+  float evidence_unit_;
   const std::function<void()>& checkpoint_;
   std::vector<Voice> voices_;
   std::vector<int> labels_;

@@ -19,7 +19,8 @@ constexpr size_t kBatchRows = 16;
 // Tuned on conversations assembled from LibriSpeech's training and development speakers.
 constexpr VoiceScale kResemblyzerScale{
     .same_group = 0.68F, .same_speaker = 0.85F, .noise_seconds = 0.9F, .change_cost = 0.12F};
-// Models trained with an angular margin put different speakers near 0, not near 0.6.
+// Models trained with an angular margin put different speakers near 0.1, not near 0.6. Checked on
+// the same conversations with CAM++.
 constexpr VoiceScale kWeSpeakerScale{
     .same_group = 0.45F, .same_speaker = 0.6F, .noise_seconds = 1.5F, .change_cost = 0.25F};
 
