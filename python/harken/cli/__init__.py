@@ -1,0 +1,59 @@
+"""The `harken` command. Each command's module imports what is slow only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from harken.cli import compile, transcribe
+from harken.cli.console import report
+from harken.errors import HarkenError, OptionError
+
+_FAILED = 1
+_WRONG_USAGE = 2
+# What a shell reports for a program killed by SIGINT or SIGPIPE.
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        arguments = _parser().parse_args(argv)
+        return 0 if arguments.run(arguments) else _FAILED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except (HarkenError, OSError) as error:
+        report(f"error: {error}")
+        return _WRONG_USAGE if isinstance(error, OptionError) else _FAILED
+
+
+class _PrintVersion(argparse.Action):
+    """Unlike argparse's own action, looks the version up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"harken {version('harken')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    # Without abbreviations, adding a flag can never break somebody's script.
+    parser = argparse.ArgumentParser(
+        prog="harken", description="Fast speech recognition with Whisper.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in (("transcribe", transcribe), ("compile", compile)):
+        command = commands.add_parser(
+            name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,30 @@
+"""`harken compile`."""
+
+import argparse
+from pathlib import Path
+
+import harken
+from harken.cli.console import emit
+from harken.cli.flags import MODEL_HELP, add_precision
+
+SUMMARY = "prepare a model ahead of its first use, and print the bundle's path"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    add_precision(parser)
+    parser.add_argument(
+        "-o",
+        "--output-dir",
+        type=Path,
+        metavar="DIR",
+        help="write the bundle here, not to the cache",
+    )
+
+
+def run(arguments: argparse.Namespace) -> bool:
+    bundle = harken.compile_model(
+        arguments.model, precision=arguments.precision, output_dir=arguments.output_dir
+    )
+    emit(f"{bundle}\n")
+    return True

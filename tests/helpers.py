@@ -1,0 +1,114 @@
+"""Clips, text comparison and the check that every transcript must pass."""
+
+import io
+import itertools
+import json
+import unicodedata
+from pathlib import Path
+
+import av
+import numpy as np
+
+RATE = 16000
+CLIPS = Path(__file__).parent / "clips"
+
+
+def clip_path(name):
+    """One of a, b, long, word, thanks and numbers."""
+    (path,) = CLIPS.glob(f"{name}.*")
+    return path
+
+
+def clip(name):
+    return load_samples(clip_path(name))
+
+
+def text_of(name):
+    return json.loads((CLIPS / "texts.json").read_text(encoding="utf-8"))[name]
+
+
+def load_samples(path, rate=RATE):
+    """Mono float32 samples, decoded and resampled by FFmpeg rather than by Harken."""
+    resampler = av.AudioResampler("flt", "mono", rate)
+    with av.open(str(path)) as container:
+        frames = itertools.chain(container.decode(audio=0), [None])
+        pieces = [out.to_ndarray()[0] for frame in frames for out in resampler.resample(frame)]
+    return np.concatenate(pieces)
+
+
+def silence(seconds):
+    return np.zeros(round(seconds * RATE), np.float32)
+
+
+def encode(samples, format="wav", codec="pcm_s16le", *, rate=RATE, tags=None):
+    """The bytes of a file that holds (frames,) or (channels, frames) float samples."""
+    samples = np.atleast_2d(samples).astype(np.float32)
+    layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(samples)]
+    file = io.BytesIO()
+    with av.open(file, "w", format=format) as container:
+        container.metadata.update(tags or {})
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        container.start_encoding()
+        for start in range(0, samples.shape[1], rate):
+            second = np.ascontiguousarray(samples[:, start : start + rate])
+            frame = av.AudioFrame.from_ndarray(second, format="fltp", layout=layout)
+            frame.sample_rate, frame.pts = rate, start
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return file.getvalue()
+
+
+def with_placeholder_sizes(wav, placeholder=0xFFFFFFFF):
+    """A WAV as it is written to a pipe, before its length is known."""
+    size = placeholder.to_bytes(4, "little")
+    data = wav.index(b"data") + 4
+    return wav[:4] + size + wav[8:data] + size + wav[data + 4 :]
+
+
+def zero_mp3_frames(mp3, at, count=1):
+    """The MP3 with `count` frames zeroed, from `at` seconds on."""
+    with av.open(io.BytesIO(mp3)) as container:
+        later = (p for p in container.demux() if p.size and p.pts * p.time_base >= at)
+        packets = list(itertools.islice(later, count))
+    start, end = packets[0].pos, packets[-1].pos + packets[-1].size
+    return mp3[:start] + bytes(end - start) + mp3[end:]
+
+
+def normalise(text):
+    """Lower case, without punctuation or symbols, and with single spaces."""
+    text = unicodedata.normalize("NFKC", text).lower().replace("'", "").replace("\u2019", "")
+    return " ".join("".join(" " if unicodedata.category(c)[0] in "PS" else c for c in text).split())
+
+
+def word_error(reference, text):
+    """Edits between the normalised texts, as a fraction of the reference's words."""
+    expected, found = normalise(reference).split(), normalise(text).split()
+    row = list(range(len(found) + 1))
+    for i, wanted in enumerate(expected, 1):
+        above, row = row, [i]
+        for j, word in enumerate(found):
+            row.append(min(above[j] + (word != wanted), above[j + 1] + 1, row[j] + 1))
+    return row[-1] / max(len(expected), 1)
+
+
+def check_result(result, *, overlapping=False):
+    """Assert what holds for every transcript, and return it.
+
+    `overlapping` lets a segment start before the last has ended, as with a speaker per channel.
+    """
+    assert not any(unicodedata.category(c) == "Cs" for c in result.text), "not valid UTF-8"
+    assert "".join(segment.text for segment in result.segments) == result.text
+    _check_times(result.segments, 0, result.duration, overlapping)
+    for segment in result.segments:
+        if segment.words is not None:
+            assert "".join(word.word for word in segment.words) == segment.text
+            _check_times(segment.words, segment.start, segment.end, overlapping=False)
+    for span in (*result.dropped, *result.turns):
+        assert 0 <= span.start <= span.end <= result.duration
+    return result
+
+
+def _check_times(spans, earliest, latest, overlapping):
+    for span in spans:
+        assert earliest <= span.start <= span.end <= latest, span
+        earliest = span.start if overlapping else span.end

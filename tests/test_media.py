@@ -1,0 +1,487 @@
+"""AudioReader alone, without a model."""
+
+import gc
+import io
+import os
+import re
+import select
+import socket
+import subprocess
+import sys
+import threading
+import tracemalloc
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from helpers import RATE, clip, clip_path, encode, with_placeholder_sizes, zero_mp3_frames
+
+from harken.errors import AudioError, OptionError
+from harken.media import AudioReader
+
+
+def blocks_of(reader):
+    blocks = list(iter(reader.read, None))
+    for samples, rate in blocks:
+        assert samples.dtype == np.float32 and samples.ndim == 2 and samples.flags.c_contiguous
+        assert 0 < samples.shape[1] <= 2 * rate
+    return blocks
+
+
+def read_all(audio, sample_rate=None):
+    reader = AudioReader(audio, sample_rate)
+    return np.concatenate([samples for samples, _ in blocks_of(reader)], axis=1), reader.warnings
+
+
+def seconds_in(reader):
+    return sum(samples.shape[1] / rate for samples, rate in blocks_of(reader))
+
+
+def lag(samples, original, at):
+    """How many seconds later than in `original` its second from `at` comes in `samples`."""
+    start = round(at * RATE)
+    scores = np.correlate(samples[start - RATE // 2 :][: 2 * RATE], original[start : start + RATE])
+    return (scores.argmax() - RATE // 2) / RATE
+
+
+def mp3(samples, **settings):
+    return encode(samples, "mp3", "libmp3lame", **settings)
+
+
+class Pipe(io.RawIOBase):
+    """Cannot seek, and hands out little at a time."""
+
+    def __init__(self, data):
+        self.source = io.BytesIO(data)
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        return self.source.readinto(memoryview(buffer)[:1000])
+
+
+@pytest.fixture(scope="module")
+def a():
+    return clip("a")
+
+
+@pytest.fixture(scope="module")
+def story():
+    return clip("long")[: 20 * RATE]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda path: path,
+        str,
+        lambda path: path.read_bytes(),
+        lambda path: bytearray(path.read_bytes()),
+        lambda path: io.BytesIO(path.read_bytes()),
+        lambda path: Pipe(path.read_bytes()),
+    ],
+    ids=["Path", "str", "bytes", "bytearray", "BytesIO", "pipe"],
+)
+def test_every_form_of_a_file_gives_its_samples(form, a):
+    samples, warnings = read_all(form(clip_path("a")))
+    np.testing.assert_array_equal(samples, a[None])
+    assert warnings == []
+
+
+def test_a_file_object_is_read_from_its_position_and_left_open(a):
+    file = io.BytesIO(b"preamble" + encode(a))
+    file.seek(len(b"preamble"))
+    np.testing.assert_array_equal(read_all(file)[0], a[None])
+    assert not file.closed
+
+
+@pytest.mark.parametrize("channels", [1, 2, 8])
+@pytest.mark.parametrize(
+    ("format", "codec", "step"),
+    [
+        ("wav", "pcm_u8", 2**-7),
+        ("wav", "pcm_s16le", 2**-15),
+        ("wav", "pcm_s24le", 2**-22),
+        ("wav", "pcm_s64le", 2**-22),
+        ("wav", "pcm_f32le", 0),
+        ("wav", "pcm_f64le", 0),
+        ("nut", "pcm_s16le_planar", 2**-15),
+        ("nut", "pcm_s32le_planar", 2**-22),
+    ],
+)
+def test_sample_formats_are_scaled_and_channels_kept_apart(format, codec, step, channels):
+    original = np.random.default_rng(0).uniform(-0.9, 0.9, (channels, 3000)).astype(np.float32)
+    samples, _ = read_all(encode(original, format, codec))
+    np.testing.assert_allclose(samples, original, rtol=0, atol=step)
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"),
+    [
+        ("mp3", "libmp3lame"),
+        ("mp2", "mp2"),
+        ("adts", "aac"),
+        ("ipod", "aac"),
+        ("mpegts", "mp2"),
+        ("flac", "flac"),
+        ("aiff", "pcm_s16be"),
+        ("ogg", "libopus"),
+        ("webm", "libopus"),
+    ],
+)
+def test_a_sound_file_has_its_length_and_no_warnings(format, codec, a):
+    reader = AudioReader(Pipe(encode(a, format, codec)))
+    assert reader.duration == pytest.approx(len(a) / RATE, abs=0.3)
+    assert seconds_in(reader) == pytest.approx(len(a) / RATE, abs=0.1)
+    assert reader.warnings == []
+
+
+def test_recorded_formats_have_their_length_and_no_warnings(speech):
+    rows = (speech / "formats.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    assert rows
+    for path, seconds, *_ in (row.split("\t") for row in rows):
+        reader = AudioReader(speech / path)
+        assert seconds_in(reader) == pytest.approx(float(seconds), abs=0.02), path
+        assert reader.warnings == [], path
+
+
+def test_a_headerless_file_is_known_by_its_extension(tmp_path):
+    (tmp_path / "call.ul").write_bytes(b"\xff" * 4410)
+    assert read_all(tmp_path / "call.ul")[0].shape == (1, 4410)
+
+
+def test_tags_that_are_not_utf8_do_no_harm(a):
+    wav = encode(a, tags={"title": "cafe"}).replace(b"cafe", b"caf\xe9")
+    np.testing.assert_array_equal(read_all(wav)[0], a[None])
+
+
+def video(sound=None, sound_start=0):
+    file = io.BytesIO()
+    with av.open(file, "w", format="matroska") as container:
+        pictures = container.add_stream("mpeg4", rate=1, width=16, height=16)
+        if sound is not None:
+            audio = container.add_stream("pcm_s16le", rate=RATE, layout="mono")
+            frame = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
+            frame.sample_rate, frame.time_base = RATE, Fraction(1, RATE)
+            frame.pts = sound_start * RATE
+            container.mux(audio.encode(frame))
+        black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), format="rgb24")
+        container.mux(pictures.encode(black) + pictures.encode(None))
+    return file.getvalue()
+
+
+def test_sound_that_starts_late_stays_on_the_clock_of_its_video(a):
+    samples, warnings = read_all(video(a[:RATE], sound_start=3))
+    np.testing.assert_array_equal(samples[0], np.pad(a[:RATE], (3 * RATE, 0)))
+    assert warnings == []
+
+
+@pytest.mark.parametrize("placeholder", [0xFFFFFFFF, 0x7FFFF000, 0])
+@pytest.mark.parametrize("form", [bytes, Pipe])
+def test_a_streamed_wav_header_is_not_trusted(form, placeholder, a):
+    samples, warnings = read_all(form(with_placeholder_sizes(encode(a), placeholder)))
+    np.testing.assert_array_equal(samples, a[None])
+    assert warnings == []
+
+
+def test_an_m4a_with_its_index_last_is_read_from_a_named_pipe(tmp_path, story):
+    m4a = encode(story, "ipod", "aac")
+    assert m4a.index(b"moov") > 0.9 * len(m4a)
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[m4a], daemon=True).start()
+    np.testing.assert_array_equal(read_all(tmp_path / "pipe")[0], read_all(m4a)[0])
+
+
+def test_a_header_alone_is_empty_audio():
+    assert AudioReader(encode(np.zeros(0))).read() is None
+
+
+# Damage
+
+
+def test_joined_mp3s_may_differ_in_rate_and_channels(a):
+    reader = AudioReader(mp3(a) + mp3(np.stack([a, a]), rate=32000, tags={"title": "Second"}))
+    blocks = blocks_of(reader)
+    assert list(dict.fromkeys((len(s), rate) for s, rate in blocks)) == [(1, RATE), (2, 32000)]
+    assert sum(s.shape[1] for s, _ in blocks) == pytest.approx(2 * len(a), abs=0.3 * RATE)
+    assert reader.warnings == []
+
+
+def test_tags_between_joined_mp3s_take_no_time(a):
+    cover = np.random.default_rng(0).bytes(1 << 17)
+    id3v2 = b"ID3\x03\x00\x00" + bytes([0, 8, 0, 0]) + cover  # the size, in 7-bit bytes
+    id3v1 = b"TAG" + b"A title".ljust(125, b"\0")
+    samples, warnings = read_all(mp3(a) + id3v1 + id3v2 + mp3(a) + id3v1)
+    assert samples.shape[1] == pytest.approx(2 * len(a), abs=0.2 * RATE)
+    assert warnings == []
+
+
+@pytest.mark.parametrize("count", [1, 60])
+def test_zeroed_mp3_frames_become_silence_of_their_length(count, story):
+    samples, warnings = read_all(zero_mp3_frames(mp3(story), at=8, count=count))
+    assert lag(samples[0], story, at=15) == pytest.approx(0, abs=0.005)
+    (warning,) = warnings
+    assert re.search(r"from 0:00:0(7\.9|8\.0)", warning)
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"),
+    [("mp3", "libmp3lame"), ("flac", "flac"), ("ogg", "libopus"), ("ipod", "aac")],
+)
+def test_times_after_damage_stay_on_the_clock_of_the_file(format, codec, story):
+    data = bytearray(encode(story, format, codec))
+    middle = len(data) // 2
+    data[middle : middle + 2000] = np.random.default_rng(1).bytes(2000)
+    samples, warnings = read_all(data)
+    mono = samples[0, ::3] if codec == "libopus" else samples[0]  # Opus decodes at 48 kHz
+    assert lag(mono, story, at=15) == pytest.approx(0, abs=0.05)
+    assert warnings and all("damaged" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"),
+    [("mp3", "libmp3lame"), ("flac", "flac"), ("wav", "pcm_s16le"), ("webm", "libopus")],
+)
+def test_a_cut_file_gives_what_is_there_and_a_warning(format, codec, story):
+    data = encode(story, format, codec)
+    reader = AudioReader(data[: len(data) // 2])
+    assert seconds_in(reader) == pytest.approx(10, abs=1)
+    (warning,) = reader.warnings
+    assert re.match(r"no audio after 0:00:(09|10).*cut off", warning)
+
+
+def test_a_clock_that_restarts_is_no_loss(a):
+    reader = AudioReader(2 * encode(a, "ogg", "libopus"))
+    assert seconds_in(reader) == pytest.approx(2 * len(a) / RATE, abs=0.05)
+    assert reader.warnings == []
+
+
+def test_warnings_are_bounded(story):
+    data = mp3(story)
+    for at in np.arange(18, 2, -0.4):
+        data = zero_mp3_frames(data, at)
+    warnings = read_all(data)[1]
+    assert len(warnings) == 21 and warnings[-1].startswith("more audio was lost")
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"),
+    [
+        ("mp3", "libmp3lame"),
+        ("adts", "aac"),
+        ("ipod", "aac"),
+        ("flac", "flac"),
+        ("ogg", "libopus"),
+        ("webm", "libopus"),
+        ("mpegts", "mp2"),
+        ("wav", "pcm_s16le"),
+    ],
+)
+def test_random_damage_gives_audio_or_an_audio_error(format, codec, a):
+    sound = encode(a[: 2 * RATE], format, codec)
+    random = np.random.default_rng(7)
+    readable = 0
+    for _ in range(40):
+        data = np.frombuffer(sound, np.uint8).copy()
+        reach = random.choice([200, len(data)])  # the header, or anywhere
+        data[random.integers(reach, size=4)] = random.integers(256, size=4)
+        try:
+            blocks = blocks_of(AudioReader(data.tobytes()))
+        except AudioError as error:
+            assert str(error).startswith("<bytes>: ")
+        else:
+            readable += bool(blocks)
+    assert readable >= 10
+
+
+# Errors
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "No such file"),
+        (lambda path: path.mkdir(), "Is a directory"),
+        (lambda path: path.touch(), "empty"),
+        (lambda path: path.write_text("Just some words.\n" * 50), "not an audio or video file"),
+        (lambda path: path.write_bytes(video()), "no audio stream"),
+        (lambda path: path.write_bytes(encode(clip("a"), "ipod", "aac")[:9000]), "too damaged"),
+    ],
+    ids=["missing", "folder", "empty", "text", "silent film", "no index"],
+)
+def test_an_error_names_the_file_and_the_cause(make, cause, tmp_path):
+    path = tmp_path / "talk.m4a"
+    make(path)
+    reader = AudioReader(path)
+    assert reader.duration is None
+    for _ in range(2):
+        with pytest.raises(AudioError, match=f"^{re.escape(str(path))}: .*{cause}"):
+            reader.read()
+
+
+def test_unusable_file_objects_are_explained():
+    with clip_path("a").open(encoding="utf-8") as text, pytest.raises(AudioError, match="'rb'"):
+        AudioReader(text).read()
+    with clip_path("a").open("rb") as file:
+        reader = AudioReader(file)
+    with pytest.raises(AudioError, match=r"a\.flac: .*closed"):
+        reader.read()
+
+
+def test_a_failing_read_is_an_audio_error():
+    class Failing(Pipe):
+        def readinto(self, buffer):
+            raise OSError(5, "Input/output error")
+
+    with pytest.raises(AudioError, match="<file>: Input/output error"):
+        AudioReader(Failing(b"")).read()
+
+
+@pytest.mark.parametrize(
+    "name", ["données 音声 é 1.wav", "concat:a.wav", "pipe:0", "12:30 %d.wav", os.fsdecode(b"\xe9")]
+)
+def test_any_name_is_a_local_file(name, tmp_path, monkeypatch, a):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_bytes(encode(a))
+    np.testing.assert_array_equal(read_all(name)[0], a[None])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("list.txt", "ffconcat version 1.0\nfile other.mp3\n"),
+        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nother.mp3\n#EXT-X-ENDLIST\n"),
+    ],
+)
+def test_a_playlist_opens_no_other_file(name, text, tmp_path, monkeypatch, a):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other.mp3").write_bytes(mp3(a))
+    (tmp_path / name).write_text(text)
+    with av.open(name) as followed:
+        assert next(followed.decode(audio=0)).samples  # FFmpeg left to itself does follow it
+    with pytest.raises(AudioError, match=name):
+        AudioReader(name).read()
+
+
+def test_no_url_is_opened(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/talk.mp3"
+        playlist = tmp_path / "list.m3u8"
+        playlist.write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\n{url}\n#EXT-X-ENDLIST\n"
+        )
+        for audio in (url, playlist):
+            with pytest.raises(AudioError):
+                AudioReader(audio).read()
+        assert select.select([server], [], [], 0)[0] == []
+
+
+# Resources
+
+
+def test_nothing_is_opened_before_it_is_needed(tmp_path, a):
+    reader = AudioReader(tmp_path / "later.wav")
+    (tmp_path / "later.wav").write_bytes(encode(a))
+    assert reader.duration == pytest.approx(len(a) / RATE, abs=1e-3)
+    reader.close()
+
+
+@pytest.mark.parametrize("finish", [AudioReader.close, blocks_of])
+def test_the_file_is_released_on_closing_and_at_its_end(finish):
+    gc.collect()  # or it might close what other tests left, between the counts
+    before = len(os.listdir("/dev/fd"))
+    reader = AudioReader(clip_path("a"))
+    reader.read()
+    assert len(os.listdir("/dev/fd")) == before + 1
+    finish(reader)
+    assert len(os.listdir("/dev/fd")) == before
+    assert reader.read() is None
+
+
+def test_memory_does_not_follow_the_length_of_a_piped_file():
+    pipe = Pipe(encode(np.zeros(300 * RATE)))  # 10 MB, and twice that as floats
+    tracemalloc.start()
+    try:
+        frames = sum(samples.shape[1] for samples, _ in iter(AudioReader(pipe).read, None))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert frames == 300 * RATE and peak < 2_000_000
+
+
+def test_arrays_do_not_load_ffmpeg():
+    code = "import sys, harken.media as m; m.AudioReader([0.0]).read(); print('av' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+# Arrays
+
+WAVE = np.sin(np.arange(40_000) / 9) * 0.9
+STEREO = np.stack([WAVE, WAVE / 2])
+
+
+@pytest.mark.parametrize(
+    ("array", "expected", "step"),
+    [
+        pytest.param(WAVE, WAVE[None], 1e-7, id="float64"),
+        pytest.param(WAVE.astype(np.float16), WAVE[None], 1e-3, id="float16"),
+        pytest.param(WAVE.tolist(), WAVE[None], 1e-7, id="list"),
+        pytest.param((WAVE * 2**15).astype(np.int16), WAVE[None], 2**-15, id="int16"),
+        pytest.param((WAVE * 2**15).astype(">i2"), WAVE[None], 2**-15, id="big-endian"),
+        pytest.param((WAVE * 2**31).astype(np.int32), WAVE[None], 1e-7, id="int32"),
+        pytest.param((WAVE * 128 + 128).astype(np.uint8), WAVE[None], 2**-7, id="uint8"),
+        pytest.param(WAVE[:, None], WAVE[None], 1e-7, id="(n, 1)"),
+        pytest.param(WAVE[None], WAVE[None], 1e-7, id="(1, n)"),
+        pytest.param(STEREO, STEREO, 1e-7, id="(2, n)"),
+        pytest.param(STEREO.T.copy(), STEREO, 1e-7, id="(n, 2)"),
+        pytest.param(WAVE.astype(np.float32)[::-3], WAVE[None, ::-3], 1e-7, id="strided"),
+        pytest.param(WAVE * 2, WAVE[None] * 2, 1e-6, id="overshoot"),
+    ],
+)
+def test_arrays_are_scaled_and_put_channels_first(array, expected, step):
+    np.testing.assert_allclose(read_all(array)[0], expected, rtol=0, atol=step)
+
+
+@pytest.mark.parametrize(("given", "rate"), [(None, 16000), (8000, 8000), (np.int64(48000), 48000)])
+def test_an_array_has_the_rate_given(given, rate):
+    reader = AudioReader(WAVE, given)
+    assert reader.duration == len(WAVE) / rate
+    assert {block_rate for _, block_rate in blocks_of(reader)} == {rate}
+
+
+@pytest.mark.parametrize("array", [[], np.zeros((0, 2)), np.zeros(0, np.int16)])
+def test_an_empty_array_is_empty_audio(array):
+    reader = AudioReader(array)
+    assert (reader.duration, reader.read()) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (WAVE * 32768, "reach 29491.*32768"),
+        (np.zeros(100, np.int64), "int64"),
+        (np.zeros(100, np.complex64), "complex64"),
+        (np.zeros(100, bool), "bool"),
+        (np.zeros((2, 3)), r"shape \(2, 3\)"),
+        (np.zeros((80, 3000)), r"shape \(80, 3000\)"),
+        (np.zeros((1, 2, 100)), r"shape \(1, 2, 100\)"),
+        ([[0.0, 0.0], [0.0]], "cannot be read as an array"),
+        (None, "not NoneType"),
+    ],
+)
+def test_an_unusable_array_is_refused_with_the_cause(array, cause):
+    with pytest.raises(AudioError, match=cause):
+        AudioReader(array).read()
+
+
+@pytest.mark.parametrize("rate", [0, -8000, 16, 44100.5, float("nan"), "16000", True])
+def test_a_bad_rate_is_refused(rate):
+    with pytest.raises(OptionError, match="sample_rate"):
+        AudioReader(WAVE, rate)
+
+
+def test_a_rate_is_refused_for_a_file():
+    with pytest.raises(OptionError, match=r"sample_rate.*a\.flac"):
+        AudioReader(clip_path("a"), 16000)
