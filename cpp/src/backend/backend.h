@@ -1,0 +1,115 @@
+#pragma once
+
+// The seam between Whisper's decoding policy and whatever runs the network. It speaks of audio,
+// slots and tokens, not tensors, because each back end keeps its caches in its own way.
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace harken {
+
+// The encoder's positions in a 30 s window. Each covers two mel frames, or 20 ms.
+constexpr int kWindowFrames = 1500;
+
+// Called often during long work. It may block to let another call run, or throw to cancel.
+using Checkpoint = std::function<void()>;
+
+enum class Precision { fp32, fp16, int8 };
+
+struct AttentionHead {
+  int layer = 0;
+  int head = 0;
+};
+
+struct Architecture {
+  Precision precision = Precision::fp32;
+  int mel_bands = 0;
+  int width = 0;
+  int heads = 0;
+  int encoder_layers = 0;
+  int decoder_layers = 0;
+  int vocabulary_size = 0;
+  int text_positions = 0;
+  std::vector<AttentionHead> alignment_heads;
+};
+
+struct Capabilities {
+  // The frame counts that `encode` takes, ascending and ending in kWindowFrames. A back end with no
+  // silence cache has that one only.
+  std::vector<int> encoder_lengths;
+  int max_rows = 1;   // in one step
+  int max_slots = 1;  // in one step
+};
+
+// The first `frames` encoder positions of a window. The silence cache stands in for the rest.
+struct MelWindow {
+  int frames = 0;
+  int mel_frames = 0;  // 2 * frames, and two more for the convolutions if the window has them
+  std::vector<float> values;  // bands x mel_frames
+};
+
+// What the decoder needs of one encoded window. Constant, so any number of slots may share it.
+class EncodedAudio {
+ public:
+  virtual ~EncodedAudio() = default;
+  virtual int frames() const = 0;
+};
+
+// One token sequence over one window, with its key-value cache. Destroying it frees the cache.
+class Slot {
+ public:
+  virtual ~Slot() = default;
+  virtual int length() const = 0;
+  // Keeps the first `length` tokens, followed by those at the ascending indices in `path`.
+  virtual void keep(int length, std::span<const int> path) = 0;
+  virtual std::unique_ptr<Slot> fork() const = 0;
+};
+
+// One token to append to a slot. The rows of a slot are adjacent within a step.
+struct StepRow {
+  static constexpr int kPrevious = -1;
+
+  Slot* slot = nullptr;
+  int token = 0;
+  // The slot index of the token that this one follows. Anything but the previous token makes a
+  // tree, which `keep` must cut back to one path before the slot's next step.
+  int parent = kPrevious;
+  bool wants_logits = true;
+  // If set, receives the alignment heads' attention scores: heads x frames of the slot's audio.
+  float* alignment = nullptr;
+};
+
+// Room for each row that wants logits, in order.
+struct StepOutput {
+  float* logits = nullptr;  // rows x vocabulary
+  float* hidden = nullptr;  // rows x width: the decoder's last state, normalised
+};
+
+// A whole window, and the first of its positions that hold nothing but padding.
+struct PaddedWindow {
+  MelWindow mel;
+  int padding_start = 0;
+};
+
+// Weights are constant, so threads may share a back end as long as each has its own slots.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const Capabilities& capabilities() const = 0;
+  virtual std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
+                                                     const Checkpoint& checkpoint) = 0;
+  virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;
+  // After a throw, the slots of the step are only fit to be destroyed.
+  virtual void step(std::span<const StepRow> rows, StepOutput output,
+                    const Checkpoint& checkpoint) = 0;
+  // Stores every attention's mean keys and values over the windows' padding.
+  virtual void write_silence_cache(std::span<const PaddedWindow> windows,
+                                   const std::filesystem::path& file,
+                                   const Checkpoint& checkpoint) = 0;
+};
+
+}  // namespace harken

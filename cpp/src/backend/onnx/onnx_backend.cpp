@@ -1,0 +1,146 @@
+#include "backend/onnx/onnx_backend.h"
+
+#include <array>
+#include <optional>
+
+#include "backend/onnx/operators.h"
+#include "backend/onnx/session.h"
+#include "backend/onnx/token_cache.h"
+#include "error.h"
+
+namespace harken {
+namespace onnx {
+namespace {
+
+// Bounds the memory of a step's activations; longer steps gain nothing more.
+constexpr int kMaxRows = 512;
+
+void run(const Session& session, const Pass& pass, std::span<const OrtValue* const> inputs,
+         std::span<OrtValue*> outputs) {
+  try {
+    session.run(inputs, outputs);
+  } catch (const Error&) {
+    if (pass.failure) std::rethrow_exception(pass.failure);
+    throw;
+  }
+}
+
+template <class T, class... Sizes>
+Owned<OrtValue> tensor(const T* data, Sizes... sizes) {
+  return view(data, std::array{static_cast<int64_t>(sizes)...});
+}
+
+class OnnxBackend final : public Backend {
+ public:
+  OnnxBackend(const std::filesystem::path& bundle, const Architecture& architecture,
+              const std::filesystem::path& silence_cache, int threads)
+      : architecture_(architecture),
+        threads_(threads),
+        encoder_(bundle / "encoder.onnx", threads, operator_domain()),
+        decoder_(bundle / "decoder.onnx", threads, operator_domain()),
+        cells_(std::make_shared<CellPool>(2 * architecture.width * architecture.decoder_layers)) {
+    if (!silence_cache.empty()) {
+      silence_.emplace(silence_cache, architecture);
+      // The cached tail must start at a block of keys.
+      for (int frames = kernels::kBlockKeys; frames < kWindowFrames;
+           frames += kernels::kBlockKeys) {
+        capabilities_.encoder_lengths.push_back(frames);
+      }
+    }
+    capabilities_.encoder_lengths.push_back(kWindowFrames);
+    capabilities_.max_rows = capabilities_.max_slots = kMaxRows;
+  }
+
+  const Capabilities& capabilities() const override { return capabilities_; }
+
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
+                                             const Checkpoint& checkpoint) override {
+    return run_encoder(mel, nullptr, checkpoint);
+  }
+
+  std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
+    return std::make_unique<CellSlot>(cells_, std::move(audio));
+  }
+
+  void step(std::span<const StepRow> rows, StepOutput output,
+            const Checkpoint& checkpoint) override {
+    std::vector<int64_t> tokens;
+    std::vector<int64_t> positions;
+    std::vector<int64_t> wanted;
+    std::vector<float*> history;
+    std::vector<int> history_starts{0};
+    for (const StepRow& row : rows) {
+      if (row.wants_logits) wanted.push_back(std::ssize(tokens));
+      static_cast<CellSlot*>(row.slot)->append(row.parent, history);
+      tokens.push_back(row.token);
+      positions.push_back(std::ssize(history) - history_starts.back() - 1);
+      history_starts.push_back(static_cast<int>(history.size()));
+    }
+
+    Pass pass(architecture_, threads_, checkpoint);
+    pass.rows = rows;
+    pass.history = history;
+    pass.history_starts = history_starts;
+    const std::array values{
+        tensor(tokens.data(), tokens.size()),
+        tensor(positions.data(), positions.size()),
+        tensor(wanted.data(), wanted.size()),
+        tensor(output.logits, wanted.size(), architecture_.vocabulary_size),
+        tensor(output.hidden, wanted.size(), architecture_.width),
+    };
+    const std::array<const OrtValue*, 3> inputs{values[0].get(), values[1].get(), values[2].get()};
+    std::array outputs{values[3].get(), values[4].get()};
+    run(decoder_, pass, inputs, outputs);
+  }
+
+  void write_silence_cache(std::span<const PaddedWindow> windows, const std::filesystem::path& file,
+                           const Checkpoint& checkpoint) override {
+    SilenceAverage average(architecture_);
+    for (const PaddedWindow& window : windows) {
+      average.start_window(window.padding_start);
+      run_encoder(window.mel, &average, checkpoint);
+    }
+    average.write(file);
+  }
+
+ private:
+  std::shared_ptr<EncodedWindow> run_encoder(const MelWindow& mel, SilenceAverage* average,
+                                             const Checkpoint& checkpoint) {
+    auto window =
+        std::make_shared<EncodedWindow>(architecture_, mel.frames, silence_ ? &*silence_ : nullptr);
+    Pass pass(architecture_, threads_, checkpoint);
+    pass.window = window.get();
+    pass.average = average;
+    const int64_t frames = mel.frames;
+    std::vector<float> stored(architecture_.decoder_layers);
+    const std::array values{
+        tensor(mel.values.data(), 1, architecture_.mel_bands, mel.mel_frames),
+        tensor(&frames, 1),
+        tensor(stored.data(), stored.size(), 1),
+    };
+    const std::array<const OrtValue*, 2> inputs{values[0].get(), values[1].get()};
+    std::array outputs{values[2].get()};
+    run(encoder_, pass, inputs, outputs);
+    return window;
+  }
+
+  Architecture architecture_;
+  int threads_;
+  Session encoder_;
+  Session decoder_;
+  std::shared_ptr<CellPool> cells_;
+  std::optional<SilenceCache> silence_;
+  Capabilities capabilities_;
+};
+
+}  // namespace
+}  // namespace onnx
+
+std::unique_ptr<Backend> open_onnx_backend(const std::filesystem::path& bundle,
+                                           const Architecture& architecture,
+                                           const std::filesystem::path& silence_cache,
+                                           int threads) {
+  return std::make_unique<onnx::OnnxBackend>(bundle, architecture, silence_cache, threads);
+}
+
+}  // namespace harken

@@ -1,0 +1,234 @@
+#include "backend/onnx/operators.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/onnx/operator_call.h"
+#include "backend/onnx/token_cache.h"
+#include "kernels/linear.h"
+
+namespace harken::onnx {
+namespace {
+
+using kernels::kHeadSize;
+using Attributes = std::array<int, 3>;
+
+thread_local Pass* current_pass = nullptr;
+
+void linear(const OperatorCall& call, const Attributes& attributes, const Pass& /*pass*/) {
+  const auto [columns, weight_size, gelu] = attributes;
+  const auto [input, rows, depth] = call.matrix(0);
+  require(columns > 0 && depth > 0 && depth % kernels::kBlockDepth == 0);
+  require(depth <= kernels::kMaxDepth &&
+          (weight_size == 1 || weight_size == 2 || weight_size == 4));
+  const size_t padded = kernels::ceil_div(columns, kernels::kPanelColumns) * kernels::kPanelColumns;
+  const kernels::Linear layer{
+      .depth = depth,
+      .columns = columns,
+      .weight_size = weight_size,
+      .weights = call.optional<std::byte>(1, padded * depth * weight_size),
+      .scales = call.optional<float>(2, padded),
+      .bias = call.optional<float>(3, columns),
+      .norm_gain = call.optional<float>(4, depth),
+      .norm_bias = call.optional<float>(5, depth),
+      .gelu = gelu != 0,
+  };
+  const auto* residual = call.optional<float>(6, static_cast<size_t>(rows) * columns);
+  require(layer.weights && (layer.scales || weight_size != 1) &&
+          !layer.norm_gain == !layer.norm_bias);
+  require(columns % 8 == 0 || !(layer.bias || layer.gelu || residual));
+  kernels::apply(layer, input, rows, residual, call.output(rows, columns), kernels::best(), call);
+}
+
+void pack_site(const OperatorCall& call, const Pass& pass, int site, const float* projected,
+               int stride, std::byte* packed) {
+  if (pass.average != nullptr) pass.average->add(site, projected, stride);
+  kernels::pack_keys(projected, stride, pass.window->layout(), packed, kernels::best(), call);
+}
+
+void encoder_attention(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+  const int layer = attributes[0];
+  const int width = pass.architecture.width;
+  const auto [projected, rows, stride] = call.matrix(0);
+  require(pass.window && rows == pass.window->frames() && stride == 3 * width);
+  require(layer >= 0 && layer < pass.architecture.encoder_layers);
+  // The cross keys come after the last layer, so until then their room is free.
+  std::byte* packed = pass.window->storage(0);
+  pack_site(call, pass, layer, projected + width, stride, packed);
+  const kernels::QueryGroup group{0, rows, pass.window->keys(layer, packed)};
+  kernels::attend(projected, stride, {&group, 1}, {}, call.output(rows, width), kernels::best(),
+                  call);
+}
+
+void store_cross_keys(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+  const int layer = attributes[0];
+  const auto [projected, rows, stride] = call.matrix(0);
+  require(pass.window && rows == pass.window->frames() && stride == 2 * pass.architecture.width);
+  require(layer >= 0 && layer < pass.architecture.decoder_layers);
+  pack_site(call, pass, pass.architecture.encoder_layers + layer, projected, stride,
+            pass.window->storage(layer));
+  *call.output(1, 1) = 0;
+}
+
+void decoder_attention(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+  const int layer = attributes[0];
+  const int width = pass.architecture.width;
+  const int heads = pass.architecture.heads;
+  const OperatorCall::Matrix projected = call.matrix(0);
+  require(projected.rows == std::ssize(pass.rows) && projected.columns == 3 * width);
+  require(layer >= 0 && layer < pass.architecture.decoder_layers);
+  const size_t offset = static_cast<size_t>(layer) * 2 * width;
+  for (int row = 0; row < projected.rows; ++row) {
+    float* cell = pass.history[pass.history_starts[row + 1] - 1];
+    std::copy_n(projected.values + row * projected.columns + width, 2 * width, cell + offset);
+  }
+
+  float* output = call.output(projected.rows, width);
+  const int parts = std::min(heads, call.count());
+  call.for_each(projected.rows * parts, [&](int task) {
+    const int row = task / parts;
+    const int first_head = kernels::part_start(heads, parts, task % parts);
+    const int start = first_head * kHeadSize;
+    kernels::HistoryAttention job{
+        .query = projected.values + row * projected.columns + start,
+        .cells = &pass.history[pass.history_starts[row]],
+        .count = pass.history_starts[row + 1] - pass.history_starts[row],
+        .key_offset = offset + start,
+        .value_offset = offset + width + start,
+        .heads = kernels::part_start(heads, parts, task % parts + 1) - first_head,
+        .scratch = nullptr,
+        .output = output + row * width + start,
+    };
+    thread_local std::vector<float> scratch;
+    scratch.resize(std::max<size_t>(scratch.size(), heads * (job.count + 8)));
+    job.scratch = scratch.data();
+    kernels::best().attend_history(job);
+  });
+}
+
+const EncodedWindow& window_of(const StepRow& row) {
+  return static_cast<const EncodedWindow&>(static_cast<const CellSlot*>(row.slot)->audio());
+}
+
+void cross_attention(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+  const int layer = attributes[0];
+  const Architecture& architecture = pass.architecture;
+  const auto [queries, rows, width] = call.matrix(0);
+  require(rows > 0 && rows == std::ssize(pass.rows) && width == architecture.width);
+  require(layer >= 0 && layer < architecture.decoder_layers);
+
+  thread_local std::vector<kernels::QueryGroup> groups;
+  thread_local std::vector<float*> scores;
+  groups.clear();
+  scores.assign(static_cast<size_t>(rows) * architecture.heads, nullptr);
+  for (int row = 0; row < rows; ++row) {
+    const EncodedWindow& window = window_of(pass.rows[row]);
+    if (row == 0 || &window != &window_of(pass.rows[row - 1])) {
+      groups.push_back(
+          {row, 0, window.keys(architecture.encoder_layers + layer, window.storage(layer))});
+    }
+    ++groups.back().rows;
+    float* alignment = pass.rows[row].alignment;
+    for (size_t i = 0; alignment && i < architecture.alignment_heads.size(); ++i) {
+      const AttentionHead& head = architecture.alignment_heads[i];
+      if (head.layer != layer) continue;
+      scores[row * architecture.heads + head.head] = alignment + i * window.frames();
+    }
+  }
+  kernels::attend(queries, width, groups, scores, call.output(rows, width), kernels::best(), call);
+}
+
+struct Operator : CustomOperator {
+  const char* label;
+  size_t inputs;  // floats, but for the second, which holds packed weights
+  std::array<const char*, 3> attribute_names;
+  void (*body)(const OperatorCall&, const Attributes&, const Pass&);
+};
+
+struct Node {
+  const Operator* kind;
+  Attributes attributes;
+};
+
+const Operator& operator_of(const OrtCustomOp* handle) {
+  return *static_cast<const Operator*>(reinterpret_cast<const CustomOperator*>(handle));
+}
+
+OrtStatus* create_node(const OrtCustomOp* handle, const OrtApi* /*api*/, const OrtKernelInfo* info,
+                       void** result) {
+  Node node{&operator_of(handle), {}};
+  for (size_t i = 0; i < node.attributes.size() && node.kind->attribute_names[i]; ++i) {
+    int64_t value = 0;
+    OrtStatus* status =
+        api().KernelInfoGetAttribute_int64(info, node.kind->attribute_names[i], &value);
+    if (status != nullptr) return status;
+    node.attributes[i] = static_cast<int>(value);
+  }
+  *result = new Node(node);
+  return nullptr;
+}
+
+OrtStatus* compute_node(void* state, OrtKernelContext* context) {
+  Pass* pass = current_pass;
+  if (pass == nullptr) return api().CreateStatus(kFailure, "an operator ran outside a pass");
+  try {
+    const Node& node = *static_cast<const Node*>(state);
+    pass->checkpoint();
+    node.kind->body(OperatorCall(context, pass->threads), node.attributes, *pass);
+    return nullptr;
+  } catch (const std::exception& error) {
+    pass->failure = std::current_exception();
+    return api().CreateStatus(kFailure, error.what());
+  }
+}
+
+CustomOperator callbacks() {
+  CustomOperator table;
+  table.name = [](const OrtCustomOp* op) { return operator_of(op).label; };
+  table.provider = [](const OrtCustomOp*) -> const char* { return nullptr; };
+  table.input_type = [](const OrtCustomOp*, size_t index) { return index == 1 ? kUint8 : kFloat; };
+  table.input_count = [](const OrtCustomOp* op) { return operator_of(op).inputs; };
+  table.input_need = [](const OrtCustomOp*, size_t index) {
+    return index < 2 ? kRequired : kOptional;
+  };
+  table.input_memory = [](const OrtCustomOp*, size_t) { return kDefaultMemory; };
+  table.output_type = [](const OrtCustomOp*, size_t) { return kFloat; };
+  table.output_count = [](const OrtCustomOp*) { return size_t{1}; };
+  table.output_need = [](const OrtCustomOp*, size_t) { return kRequired; };
+  table.create = create_node;
+  table.compute = compute_node;
+  table.destroy = [](void* node) { delete static_cast<Node*>(node); };
+  table.first_opset = [](const OrtCustomOp*) { return 1; };
+  table.last_opset = [](const OrtCustomOp*) { return INT32_MAX; };
+  return table;
+}
+
+}  // namespace
+
+Pass::Pass(const Architecture& architecture, int threads, const Checkpoint& checkpoint)
+    : architecture(architecture), threads(threads), checkpoint(checkpoint), outer_(current_pass) {
+  current_pass = this;
+}
+
+Pass::~Pass() { current_pass = outer_; }
+
+OrtCustomOpDomain* operator_domain() {
+  static const std::array<Operator, 5> kOperators{{
+      {callbacks(), "Linear", 7, {"columns", "weight_size", "gelu"}, linear},
+      {callbacks(), "EncoderAttention", 1, {"layer"}, encoder_attention},
+      {callbacks(), "StoreCrossKeys", 1, {"layer"}, store_cross_keys},
+      {callbacks(), "DecoderAttention", 1, {"layer"}, decoder_attention},
+      {callbacks(), "CrossAttention", 1, {"layer"}, cross_attention},
+  }};
+  static OrtCustomOpDomain* const kDomain = [] {
+    environment();  // throws unless the runtime is loaded
+    auto* domain = get<OrtCustomOpDomain*>(api().CreateCustomOpDomain, "ai.harken");
+    for (const CustomOperator& entry : kOperators) {
+      check(api().CustomOpDomain_Add(domain, reinterpret_cast<const OrtCustomOp*>(&entry)));
+    }
+    return domain;
+  }();
+  return kDomain;
+}
+
+}  // namespace harken::onnx

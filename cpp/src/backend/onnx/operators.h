@@ -1,0 +1,44 @@
+#pragma once
+
+// Harken's custom operators, in the domain "ai.harken". docs/bundles.md states what each computes;
+// a released operator never changes its meaning.
+
+#include <exception>
+#include <vector>
+
+#include "backend/onnx/api.h"
+#include "backend/onnx/window_keys.h"
+
+namespace harken::onnx {
+
+// What the operators of one run need beyond their tensors: the caches, which they read and write
+// in place. ONNX Runtime calls operators on the thread that runs the graph, so they find the pass
+// there, and no graph ever holds a pointer.
+struct Pass {
+  Pass(const Architecture& architecture, int threads, const Checkpoint& checkpoint);
+  ~Pass();
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+
+  const Architecture& architecture;
+  int threads;
+  const Checkpoint& checkpoint;
+  // What an operator threw. It cannot cross ONNX Runtime, so the caller throws it again.
+  std::exception_ptr failure;
+
+  // In the encoder:
+  EncodedWindow* window = nullptr;
+  SilenceAverage* average = nullptr;
+
+  // In the decoder. Row r attends to history[history_starts[r]] up to history_starts[r + 1].
+  std::span<const StepRow> rows;
+  std::span<float* const> history;
+  std::span<const int> history_starts;
+
+ private:
+  Pass* outer_;
+};
+
+OrtCustomOpDomain* operator_domain();
+
+}  // namespace harken::onnx

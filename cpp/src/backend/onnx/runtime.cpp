@@ -1,0 +1,86 @@
+#include "backend/onnx/runtime.h"
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#endif
+
+#include <cstdlib>
+#include <mutex>
+#include <string>
+
+#include "error.h"
+#include "files.h"
+
+namespace harken::onnx {
+namespace {
+
+// Never released: sessions may outlive any static destructor.
+Api functions{};
+OrtEnv* shared_environment = nullptr;
+OrtMemoryInfo* shared_memory = nullptr;
+
+using EntryPoint = const ApiBase* (*)();
+
+// The variable must be set before the library starts: the API's switch comes too late for the
+// first event.
+EntryPoint open_without_telemetry(const std::filesystem::path& library) {
+#ifdef _WIN32
+  _putenv_s("ORT_DISABLE_TELEMETRY", "1");
+  HMODULE handle = LoadLibraryW(library.c_str());
+  FARPROC entry = handle ? GetProcAddress(handle, "OrtGetApiBase") : nullptr;
+  const std::string reason = entry ? "" : "error " + std::to_string(GetLastError());
+#else
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = handle ? dlsym(handle, "OrtGetApiBase") : nullptr;
+  const std::string reason = entry ? "" : dlerror();
+#endif
+  if (entry == nullptr) {
+    throw Error(ErrorKind::runtime,
+                "cannot load ONNX Runtime from " + display(library) + ": " + reason);
+  }
+  return reinterpret_cast<EntryPoint>(entry);
+}
+
+}  // namespace
+
+void load_runtime(const std::filesystem::path& library) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (shared_environment != nullptr) return;
+
+  const ApiBase* base = open_without_telemetry(library)();
+  const auto* table = reinterpret_cast<void* const*>(base->get_api(kApiVersion));
+  if (table == nullptr) {
+    throw Error(ErrorKind::runtime,
+                std::string("ONNX Runtime ") + base->get_version() + " is too old; upgrade it");
+  }
+#define HARKEN_BIND(position, name, ...) \
+  functions.name = reinterpret_cast<decltype(functions.name)>(table[position]);
+  HARKEN_ONNX_FUNCTIONS(HARKEN_BIND)
+#undef HARKEN_BIND
+
+  shared_memory = get<OrtMemoryInfo*>(api().CreateCpuMemoryInfo, kDeviceAllocator, kDefaultMemory);
+  // Failures reach the caller as errors, so logging them as well would only be noise.
+  shared_environment = get<OrtEnv*>(api().CreateEnv, kLogFatalOnly, "harken");
+  check(api().DisableTelemetryEvents(shared_environment));
+}
+
+const Api& api() { return functions; }
+
+const OrtEnv* environment() {
+  if (shared_environment == nullptr) throw Error(ErrorKind::runtime, "ONNX Runtime is not loaded");
+  return shared_environment;
+}
+
+const OrtMemoryInfo* cpu_memory() { return shared_memory; }
+
+void check(OrtStatus* status) {
+  if (status == nullptr) return;
+  const Owned<OrtStatus> owned(status);
+  throw Error(ErrorKind::model, api().GetErrorMessage(status));
+}
+
+}  // namespace harken::onnx

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/onnx/runtime.h"
+
+namespace harken::onnx {
+
+// Tensors over the caller's memory, which must outlive them.
+Owned<OrtValue> view(const float* data, std::span<const int64_t> shape);
+Owned<OrtValue> view(const int64_t* data, std::span<const int64_t> shape);
+
+std::vector<int64_t> shape_of(const ShapeInfo* info);
+
+// One graph with its thread pool. Threads may run it at the same time.
+class Session {
+ public:
+  Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators = nullptr);
+
+  size_t output_count() const { return output_names_.size(); }
+  // Inputs and outputs are in the graph's order. A null output receives a new tensor.
+  void run(std::span<const OrtValue* const> inputs, std::span<OrtValue*> outputs) const;
+
+  std::vector<int64_t> input_shape(size_t index) const;
+  std::string metadata(const std::string& key) const;
+
+ private:
+  std::string file_;
+  Owned<OrtSession> session_;
+  std::vector<std::string> names_;
+  std::vector<const char*> input_names_;
+  std::vector<const char*> output_names_;
+};
+
+}  // namespace harken::onnx

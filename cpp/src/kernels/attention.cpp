@@ -1,0 +1,67 @@
+#include "kernels/attention.h"
+
+#include <algorithm>
+
+namespace harken::kernels {
+namespace {
+
+constexpr int kTaskRows = 16 * kTileRows;
+
+void attend_head(const float* queries, int stride, const WindowKeys& keys, int head, int first_row,
+                 int end_row, std::span<float* const> scores, float* output,
+                 const Kernels& kernels) {
+  const KeyLayout& layout = keys.layout;
+  AttentionTile tile{};
+  tile.query_stride = stride;
+  tile.output_stride = layout.heads * kHeadSize;
+  tile.live = {keys.live + head * layout.head_bytes(), layout.positions};
+  if (layout.positions < keys.silence_layout.positions) {
+    tile.tail = {keys.silence + head * keys.silence_layout.head_bytes() + layout.head_bytes(),
+                 keys.silence_layout.positions - layout.positions};
+  }
+  for (int row = first_row; row < end_row; row += kTileRows) {
+    tile.rows = std::min(kTileRows, end_row - row);
+    tile.queries = queries + static_cast<size_t>(row) * stride + head * kHeadSize;
+    tile.output = output + static_cast<size_t>(row) * tile.output_stride + head * kHeadSize;
+    for (int r = 0; !scores.empty() && r < tile.rows; ++r) {
+      tile.scores[r] = scores[(row + r) * layout.heads + head];
+    }
+    (layout.int8 ? kernels.attend_int8 : kernels.attend_float)(tile);
+  }
+}
+
+}  // namespace
+
+void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
+               const Kernels& kernels, const Workers& workers) {
+  const auto pack = layout.int8 ? kernels.pack_int8 : kernels.pack_float;
+  workers.for_each(ceil_div(layout.positions, kBlockKeys), [&](int block) {
+    const int first = block * kBlockKeys;
+    for (int head = 0; head < layout.heads; ++head) {
+      const float* keys = projected + static_cast<size_t>(first) * stride + head * kHeadSize;
+      pack(keys, keys + layout.heads * kHeadSize, stride,
+           std::min(kBlockKeys, layout.positions - first),
+           packed + head * layout.head_bytes() + block * layout.block_bytes());
+    }
+  });
+}
+
+void attend(const float* queries, int stride, std::span<const QueryGroup> groups,
+            std::span<float* const> scores, float* output, const Kernels& kernels,
+            const Workers& workers) {
+  const int heads = groups.front().keys.layout.heads;
+  int longest = 0;
+  for (const QueryGroup& group : groups) longest = std::max(longest, group.rows);
+  const int parts = ceil_div(longest, kTaskRows);
+  // All groups take a head in turn, so that its cached silence is read from memory once.
+  workers.for_each(heads * parts, [&](int task) {
+    for (const QueryGroup& group : groups) {
+      const int first = task % parts * kTaskRows;
+      attend_head(queries, stride, group.keys, task / parts, group.first_row + first,
+                  group.first_row + std::min(group.rows, first + kTaskRows), scores, output,
+                  kernels);
+    }
+  });
+}
+
+}  // namespace harken::kernels

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/kernels.h"
+#include "kernels/workers.h"
+
+namespace harken::kernels {
+
+// The packed keys and values of one attention layer, as [head][block].
+struct KeyLayout {
+  int heads = 0;
+  int positions = 0;
+  bool int8 = false;
+
+  size_t block_bytes() const { return int8 ? sizeof(Int8KeyBlock) : sizeof(FloatKeyBlock); }
+  size_t head_bytes() const { return ceil_div(positions, kBlockKeys) * block_bytes(); }
+  size_t bytes() const { return heads * head_bytes(); }
+};
+
+// A window's own keys, and the cached silence that follows them.
+struct WindowKeys {
+  KeyLayout layout;
+  const std::byte* live = nullptr;
+  KeyLayout silence_layout;  // no positions if there is no cache
+  const std::byte* silence = nullptr;
+};
+
+// Each row of `projected` holds the keys of all heads, then their values.
+void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
+               const Kernels& kernels, const Workers& workers);
+
+// Adjacent queries over one window.
+struct QueryGroup {
+  int first_row = 0;
+  int rows = 0;
+  WindowKeys keys;
+};
+
+// `scores` is empty, or rows x heads of places for a head's scores over the live keys, or null.
+void attend(const float* queries, int stride, std::span<const QueryGroup> groups,
+            std::span<float* const> scores, float* output, const Kernels& kernels,
+            const Workers& workers);
+
+}  // namespace harken::kernels

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+
+namespace harken::kernels {
+
+// The threads that an operator may use. They belong to whoever runs the graph.
+class Workers {
+ public:
+  virtual ~Workers() = default;
+  virtual int count() const = 0;
+
+  // Calls body(0) to body(tasks - 1) in any order, and returns when all are done.
+  template <class Body>
+  void for_each(int tasks, Body body) const {
+    if (tasks == 1) return body(0);
+    run([](void* state, size_t task) { (*static_cast<Body*>(state))(static_cast<int>(task)); },
+        tasks, &body);
+  }
+
+ protected:
+  virtual void run(void (*task)(void* state, size_t index), int tasks, void* state) const = 0;
+};
+
+// The start of the `index`-th of `parts` nearly equal parts of `total`.
+constexpr int part_start(int total, int parts, int index) { return total * index / parts; }
+
+}  // namespace harken::kernels
