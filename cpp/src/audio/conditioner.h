@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "audio/resampler.h"
+#include "audio/source.h"
+
+namespace harken {
+
+// Turns blocks of any rate and channel count into one checked, mono, 16 kHz stream.
+class Conditioner {
+ public:
+  static constexpr int kMaxChannels = 64;
+
+  // Takes one channel, or mixes them all.
+  explicit Conditioner(std::optional<int> channel = std::nullopt) : channel_(channel) {}
+
+  // Both append to `output`. `flush` ends the stream.
+  void push(const AudioBlock& block, std::vector<float>& output);
+  void flush(std::vector<float>& output);
+
+ private:
+  void check(const AudioBlock& block) const;
+  void mix(const AudioBlock& block);
+
+  std::optional<int> channel_;
+  std::optional<Resampler> resampler_;
+  std::vector<float> signs_;
+  std::vector<float> mono_;
+  double seconds_ = 0;
+};
+
+}  // namespace harken

@@ -1,0 +1,90 @@
+#include "audio/log_mel.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "audio/mel_filters.h"
+#include "audio/sample_rate.h"
+
+namespace harken {
+namespace {
+
+constexpr int kBins = LogMel::kFrameSize / 2 + 1;
+constexpr int kWindowSamples = 30 * kSampleRate;
+constexpr float kSilentEnergy = -10;  // log10
+constexpr float kDynamicRange = 8;    // log10
+
+// Frames are centred, so the outermost reach past the window, where it is mirrored.
+float sample_at(std::span<const float> samples, int index) {
+  if (index < 0) index = -index;
+  if (index >= kWindowSamples) index = 2 * (kWindowSamples - 1) - index;
+  return index < std::ssize(samples) ? samples[index] : 0.0F;
+}
+
+}  // namespace
+
+LogMel::LogMel(int bands) : spectrum_(kFrameSize), taper_(kFrameSize) {
+  for (int i = 0; i < kFrameSize; ++i) {
+    taper_[i] = static_cast<float>(0.5 - 0.5 * std::cos(2 * std::numbers::pi * i / kFrameSize));
+  }
+  const std::vector<float> dense = slaney_mel_filters(bands, kFrameSize);
+  for (int band = 0; band < bands; ++band) {
+    const auto row = dense.begin() + band * kBins;
+    const auto first = std::find_if(row, row + kBins, [](float weight) { return weight > 0; });
+    filters_.push_back(
+        {static_cast<int>(first - row), {first, std::find(first, row + kBins, 0.0F)}});
+  }
+}
+
+std::vector<float> LogMel::features(std::span<const float> samples, int frames) const {
+  std::vector<float> energies;
+  extend(samples, 0, energies);
+  return normalise(energies, frames);
+}
+
+void LogMel::extend(std::span<const float> samples, int first, std::vector<float>& energies) const {
+  constexpr int kGroup = 16;
+  const int length = static_cast<int>(samples.size());
+  const int audible = std::min((length + kFrameSize / 2) / kHop + 1, kWindowSamples / kHop);
+  energies.resize(audible * filters_.size());
+  std::vector<float> frames(kGroup * kFrameSize);
+  std::vector<float> power(kGroup * kBins);
+  for (; first < audible; first += kGroup) {
+    const int count = std::min(kGroup, audible - first);
+    for (int f = 0; f < count; ++f) {
+      const int start = (first + f) * kHop - kFrameSize / 2;
+      float* frame = &frames[f * kFrameSize];
+      if (start >= 0 && start + kFrameSize <= length) {
+        for (int i = 0; i < kFrameSize; ++i) frame[i] = samples[start + i] * taper_[i];
+      } else {
+        for (int i = 0; i < kFrameSize; ++i) frame[i] = sample_at(samples, start + i) * taper_[i];
+      }
+    }
+    spectrum_.compute(frames.data(), count, power.data());
+    float* out = &energies[first * filters_.size()];
+    for (int f = 0; f < count; ++f) {
+      for (const Filter& filter : filters_) {
+        const float energy = std::inner_product(filter.weights.begin(), filter.weights.end(),
+                                                power.begin() + f * kBins + filter.first_bin, 0.0F);
+        *out++ = std::log(std::max(energy, 1e-10F)) * std::numbers::log10e_v<float>;
+      }
+    }
+  }
+}
+
+std::vector<float> LogMel::normalise(std::span<const float> energies, int frames) const {
+  const int bands = static_cast<int>(filters_.size());
+  const float floor = std::max(std::ranges::max(energies) - kDynamicRange, kSilentEnergy);
+  const auto scaled = [floor](float energy) { return (std::max(energy, floor) + 4) / 4; };
+  std::vector<float> features(static_cast<size_t>(bands) * frames, scaled(floor));
+  const int audible = std::min(frames, static_cast<int>(energies.size()) / bands);
+  for (int band = 0; band < bands; ++band) {
+    for (int f = 0; f < audible; ++f)
+      features[band * frames + f] = scaled(energies[f * bands + band]);
+  }
+  return features;
+}
+
+}  // namespace harken

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "audio/fft.h"
+
+namespace harken {
+
+// Whisper's input features, for audio that starts a window and is followed by zeros.
+class LogMel {
+ public:
+  static constexpr int kHop = 160;
+  static constexpr int kFrameSize = 400;
+
+  explicit LogMel(int bands);
+
+  // The window's first `frames` frames, as bands x frames.
+  std::vector<float> features(std::span<const float> samples, int frames) const;
+
+  // The two halves of `features`, for audio that grows. `energies` holds log10 energies as
+  // frames x bands; its frames from `first` on are computed.
+  void extend(std::span<const float> samples, int first, std::vector<float>& energies) const;
+  std::vector<float> normalise(std::span<const float> energies, int frames) const;
+
+ private:
+  struct Filter {
+    int first_bin = 0;
+    std::vector<float> weights;
+  };
+
+  PowerSpectrum spectrum_;
+  std::vector<float> taper_;
+  std::vector<Filter> filters_;
+};
+
+}  // namespace harken

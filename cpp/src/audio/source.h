@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+namespace harken {
+
+// Samples as they were recorded: channels x frames, full scale at 1.
+struct AudioBlock {
+  std::span<const float> samples;
+  int channels = 1;
+  int rate = 0;
+
+  size_t frames() const { return samples.size() / channels; }
+  std::span<const float> channel(int index) const {
+    return samples.subspan(index * frames(), frames());
+  }
+};
+
+// A recording, read once from start to end. Rate and channel count may change between blocks.
+class AudioSource {
+ public:
+  virtual ~AudioSource() = default;
+  // The block stays valid until the next read. Nothing means the end.
+  virtual std::optional<AudioBlock> read() = 0;
+};
+
+}  // namespace harken

@@ -1,0 +1,70 @@
+#include "decode/beam_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+
+#include "kernels/kernels.h"
+
+namespace harken {
+namespace {
+
+struct Candidate {
+  double score;
+  size_t beam;
+  int token;
+};
+
+// The `count` most probable tokens, or all that are allowed if those are fewer.
+std::vector<int> leaders(std::span<const float> logits, size_t count) {
+  constexpr int kChunk = 128;
+  const int size = static_cast<int>(logits.size());
+  std::vector<int> tokens;
+  float bar = -std::numeric_limits<float>::infinity();
+  for (int first = 0; first < size; first += kChunk) {
+    const int end = std::min(first + kChunk, size);
+    if (kernels::best().maximum(&logits[first], end - first) <= bar) continue;
+    for (int token = first; token < end; ++token) {
+      if (!(logits[token] > bar)) continue;
+      const auto place =
+          std::ranges::find_if(tokens, [&](int other) { return logits[other] < logits[token]; });
+      tokens.insert(place, token);
+      if (tokens.size() > count) tokens.pop_back();
+      if (tokens.size() == count) bar = logits[tokens.back()];
+    }
+  }
+  return tokens;
+}
+
+}  // namespace
+
+void BeamSearch::choose(std::span<const Distribution> next) {
+  const size_t width = settings_.width;
+  const size_t enough = std::max(1L, std::lround(settings_.width * settings_.patience));
+  std::vector<Candidate> candidates;
+  for (size_t beam = 0; beam < live_.size(); ++beam) {
+    // One more than the width, since one of them may be the end.
+    for (const int token : leaders(next[beam].logits, width + 1)) {
+      candidates.push_back(
+          {live_[beam].hypothesis.logprob_sum + next[beam].logprob(token), beam, token});
+    }
+  }
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+
+  std::vector<Sequence> extended;
+  for (const auto& [score, beam, token] : candidates) {
+    if (extended.size() == width || ended_.size() == enough) break;
+    Hypothesis hypothesis = live_[beam].hypothesis;
+    append(hypothesis, {token, next[beam].logprob(token), live_[beam].alignment});
+    if (hypothesis.ending == Ending::open) {
+      extended.push_back({std::move(hypothesis), live_[beam].slot->fork(), {}});
+    } else {
+      ended_.push_back(std::move(hypothesis));
+    }
+  }
+  live_ = std::move(extended);
+  if (ended_.size() == enough) live_.clear();
+}
+
+}  // namespace harken

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+namespace harken {
+
+// The alignment heads' attention scores, heads x frames, in the step that chose a token.
+using Alignment = std::shared_ptr<const std::vector<float>>;
+
+struct DecodedToken {
+  int id = 0;
+  float logprob = 0;
+  Alignment alignment;
+};
+
+enum class Ending { open, finished, token_limit, loop };
+
+// What the decoder wrote after its prompt. A finished one ends with the end token.
+struct Hypothesis {
+  std::vector<DecodedToken> tokens;
+  double logprob_sum = 0;
+  Ending ending = Ending::open;
+
+  double mean_logprob() const { return logprob_sum / static_cast<double>(tokens.size()); }
+};
+
+}  // namespace harken

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "decode/hypothesis.h"
+#include "decode/prompt.h"
+#include "decode/rules.h"
+#include "model/model.h"
+
+namespace harken {
+
+struct SearchSettings {
+  Prompt prompt;
+  const LogitRules* rules = nullptr;
+  float temperature = 0;
+  int width = 1;  // beams at temperature 0, else samples
+  double patience = 1;
+  std::optional<double> length_penalty;
+  uint64_t seed = 0;
+  int max_tokens = INT32_MAX;
+  bool stop_loops = true;
+  bool alignment = false;
+};
+
+// Decodes one window. It never runs the model itself, so that many searches can share each step:
+// it adds its rows to a step, and is then handed their results.
+class Search {
+ public:
+  Search(Model& model, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings);
+  virtual ~Search() = default;
+
+  bool done() const { return live_.empty(); }
+  void add_rows(std::vector<StepRow>& rows);
+  // Moves `output` past this search's rows.
+  void advance(StepOutput& output);
+
+  // These two are for when the search is done.
+  Hypothesis best() const;
+  float no_speech_probability() const { return no_speech_probability_; }
+
+ protected:
+  struct Sequence {
+    Hypothesis hypothesis;
+    std::unique_ptr<Slot> slot;
+    Alignment alignment;  // of its row in the current step
+  };
+
+  // Extends the live sequences, given the next token's distribution for each.
+  virtual void choose(std::span<const Distribution> next) = 0;
+
+  // `hypothesis` gets the token, and its ending if that is its last.
+  void append(Hypothesis& hypothesis, DecodedToken token) const;
+
+  SearchSettings settings_;
+  std::vector<Sequence> live_;
+  std::vector<Hypothesis> ended_;
+
+ private:
+  float* new_alignment(Sequence& sequence) const;
+  double rank(const Hypothesis& hypothesis) const;
+
+  const Vocabulary& vocabulary_;
+  size_t width_;
+  size_t alignment_size_;
+  bool prompted_ = false;
+  float no_speech_probability_ = 0;
+  std::vector<Distribution> distributions_;
+};
+
+// Greedy, sampling or beam search, as the settings say.
+std::unique_ptr<Search> start_search(Model& model, std::shared_ptr<const EncodedAudio> audio,
+                                     SearchSettings settings);
+
+// Runs searches side by side. The buffers are kept from step to step.
+class Stepper {
+ public:
+  void step(Model& model, std::span<Search* const> searches, Call& call);
+  Hypothesis finish(Model& model, Search& search, Call& call);
+
+ private:
+  std::vector<StepRow> rows_;
+  StepResults results_;
+};
+
+}  // namespace harken

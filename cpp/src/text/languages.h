@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace harken {
+
+// Whisper's code for "fr", "French" or "fr-CA", in any letter case. Anything else comes back in
+// lower case, for the model to refuse.
+std::string language_code(std::string_view name);
+
+}  // namespace harken

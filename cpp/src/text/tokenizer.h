@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "files.h"
+
+namespace harken {
+
+// The values are stored in bundles.
+enum class CharacterClass : uint32_t { other, letter, number, space, mark, opening };
+
+// Byte-pair encoding over the text tokens. A token's id is also its rank among the merges.
+// docs/bundles.md describes the file.
+class Tokenizer {
+ public:
+  explicit Tokenizer(const std::filesystem::path& file);
+
+  int size() const { return static_cast<int>(offsets_.size()) - 1; }
+  // Text that looks like a special token is ordinary text.
+  std::vector<int> encode(std::string_view text) const;
+  // A token may hold part of a character. Special tokens have no bytes.
+  std::string_view bytes(int token) const;
+  // Always valid UTF-8.
+  std::string decode(std::span<const int> tokens) const;
+
+  CharacterClass classify(char32_t character) const;
+
+ private:
+  size_t piece_length(std::string_view text) const;
+  void merge(std::string_view piece, std::vector<int>& tokens) const;
+
+  MappedFile file_;
+  std::span<const uint32_t> offsets_;
+  std::span<const uint32_t> class_starts_;
+  std::span<const uint32_t> classes_;
+  std::string_view bytes_;
+  // Built when first needed, since only prompts are ever encoded.
+  mutable std::once_flag ranks_built_;
+  mutable std::unordered_map<std::string_view, int> ranks_;
+};
+
+}  // namespace harken

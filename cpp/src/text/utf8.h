@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace harken {
+
+constexpr char32_t kReplacementCharacter = 0xFFFD;
+
+constexpr bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) >> 6) == 2; }
+
+// Removes the first character from `text`, which is not empty. A broken one gives U+FFFD.
+char32_t take_character(std::string_view& text);
+
+// `bytes` with each broken character replaced by U+FFFD.
+std::string valid_utf8(std::string_view bytes);
+
+// Chinese, Japanese, Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words.
+bool written_without_spaces(char32_t character);
+
+// Terminal columns: two for an East Asian character, none for the commonest combining marks.
+int display_width(std::string_view text);
+
+}  // namespace harken

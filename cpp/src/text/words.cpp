@@ -1,0 +1,54 @@
+#include "text/words.h"
+
+#include "text/utf8.h"
+
+namespace harken {
+
+bool starts_character(const Tokenizer& tokenizer, int token) {
+  const std::string_view bytes = tokenizer.bytes(token);
+  return bytes.empty() || !is_continuation(bytes.front());
+}
+
+std::vector<WordSpan> split_words(const Tokenizer& tokenizer, std::span<const int> tokens) {
+  std::vector<WordSpan> words;
+  const auto is_silent = [](const WordSpan& word) { return word.first_spoken == word.end_spoken; };
+  char32_t previous = 0;
+  for (int first = 0, end = 0; first < std::ssize(tokens); first = end) {
+    for (++end; end < std::ssize(tokens) && !starts_character(tokenizer, tokens[end]);) ++end;
+    const std::string text = tokenizer.decode(tokens.subspan(first, end - first));
+
+    bool breaks = false;
+    bool spoken = false;
+    for (std::string_view rest = text; !rest.empty();) {
+      const bool leading = rest.size() == text.size();
+      const char32_t character = take_character(rest);
+      const CharacterClass kind = tokenizer.classify(character);
+      const bool alphanumeric = kind == CharacterClass::letter || kind == CharacterClass::number;
+      if (leading) {
+        const bool unspaced = written_without_spaces(character) || written_without_spaces(previous);
+        breaks = kind == CharacterClass::space ||
+                 (unspaced && (alphanumeric || kind == CharacterClass::opening));
+      }
+      spoken |= alphanumeric || kind == CharacterClass::mark;
+      previous = character;
+    }
+
+    // Punctuation alone is no word: it opens the next one.
+    if (words.empty() || (breaks && !is_silent(words.back()))) {
+      words.push_back({first, end, first, first});
+    }
+    WordSpan& word = words.back();
+    word.end = end;
+    if (spoken && is_silent(word)) word.first_spoken = first;
+    if (spoken) word.end_spoken = end;
+  }
+
+  if (!words.empty() && is_silent(words.back())) {
+    if (words.size() == 1) return {{0, words[0].end, 0, words[0].end}};
+    words[words.size() - 2].end = words.back().end;
+    words.pop_back();
+  }
+  return words;
+}
+
+}  // namespace harken
