@@ -1,0 +1,33 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <functional>
+#include <span>
+
+#include "error.h"
+
+namespace harken::python {
+
+namespace py = pybind11;
+
+using Samples = py::array_t<float, py::array::c_style | py::array::forcecast>;
+
+inline std::span<const float> span_of(const Samples& samples) {
+  return {samples.data(), static_cast<size_t>(samples.size())};
+}
+
+// The exception from harken.errors that stands for it.
+py::object to_exception(const Error& error);
+
+// A poll for work done without the GIL: it lets Ctrl-C through, and watches `cancel`, an Event or
+// None, which must outlive it.
+std::function<void()> interrupt_poll(py::handle cancel);
+
+void bind_transcription(py::module_& module);
+void bind_inspection(py::module_& module);
+
+}  // namespace harken::python

@@ -1,0 +1,145 @@
+#include "bindings.h"
+#include "transcribe/cues.h"
+#include "transcribe/pipeline.h"
+
+namespace harken::python {
+namespace {
+
+// Reads from a harken.media.AudioReader, which the Python side keeps alive.
+class ReaderSource final : public AudioSource {
+ public:
+  explicit ReaderSource(py::handle reader) : reader_(reader) {}
+
+  std::optional<AudioBlock> read() override {
+    const py::gil_scoped_acquire acquire;
+    try {
+      const py::object block = reader_.attr("read")();
+      if (block.is_none()) return std::nullopt;
+      const auto [samples, rate] = block.cast<std::pair<Samples, int>>();
+      samples_.assign(samples.data(), samples.data() + samples.size());
+      return AudioBlock{samples_, static_cast<int>(samples.shape(0)), rate};
+    } catch (const py::error_already_set& error) {
+      if (!error.matches(py::module_::import("harken.errors").attr("AudioError"))) throw;
+      throw Error(ErrorKind::audio, "the audio cannot be read");
+    }
+  }
+
+ private:
+  py::handle reader_;
+  std::vector<float> samples_;
+};
+
+py::object to_python(const Error& error) { return to_exception(error); }
+
+py::object speaker_name(std::optional<int> speaker) {
+  if (!speaker) return py::none();
+  return py::str("SPEAKER_{:02d}").format(*speaker);
+}
+
+py::object result_type(const char* name) {
+  return py::module_::import("harken.results").attr(name);
+}
+
+py::object to_python(const Segment& segment) {
+  py::object words = py::none();
+  if (segment.words) {
+    const py::object make_word = result_type("Word");
+    py::list list;
+    for (const Word& word : *segment.words) {
+      list.append(
+          make_word(word.text, word.start, word.end, word.probability, speaker_name(word.speaker)));
+    }
+    words = py::tuple(list);
+  }
+  const Provenance& from = segment.provenance;
+  return result_type("Segment")(segment.id, from.seek, segment.start, segment.end, segment.text,
+                                py::tuple(py::cast(segment.tokens)), from.temperature,
+                                from.avg_logprob, from.compression_ratio, from.no_speech_prob,
+                                from.language, words, speaker_name(segment.speaker));
+}
+
+// A transcript that has yet to be given its segments.
+py::object to_python(const Summary& summary) {
+  py::list dropped;
+  for (const DroppedRange& range : summary.dropped) {
+    dropped.append(result_type("DroppedRange")(range.start, range.end, range.reason));
+  }
+  py::list turns;
+  for (const SpeakerTurn& turn : summary.turns) {
+    turns.append(result_type("SpeakerTurn")(turn.start, turn.end, speaker_name(turn.speaker)));
+  }
+  return result_type("Transcript")("", summary.language, summary.duration, py::tuple(),
+                                   py::tuple(py::cast(summary.warnings)), py::tuple(dropped),
+                                   py::tuple(turns));
+}
+
+// The handles are kept alive by the binding, so the pipeline never counts references without the
+// GIL.
+std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std::string& options,
+                                        py::handle next_reader, py::handle progress,
+                                        py::handle cancel) {
+  Pipeline::Callbacks callbacks;
+  callbacks.next_source = [next_reader]() -> std::unique_ptr<AudioSource> {
+    const py::gil_scoped_acquire acquire;
+    const py::object reader = next_reader();
+    return reader.is_none() ? nullptr : std::make_unique<ReaderSource>(reader);
+  };
+  if (!progress.is_none()) {
+    callbacks.progress = [progress](double seconds) {
+      const py::gil_scoped_acquire acquire;
+      progress(seconds);
+    };
+  }
+  callbacks.poll = interrupt_poll(cancel);
+  return std::make_unique<Pipeline>(std::move(model), parse_options(options), std::move(callbacks));
+}
+
+py::object next_event(Pipeline& pipeline) {
+  const std::optional<Pipeline::Event> event = [&pipeline] {
+    const py::gil_scoped_release release;
+    return pipeline.next();
+  }();
+  if (!event) return py::none();
+  return py::make_tuple(
+      event->input,
+      std::visit([](const auto& content) { return to_python(content); }, event->content));
+}
+
+py::list cues_of(const py::sequence& given, std::optional<int> line_width,
+                 std::optional<int> line_count, std::optional<double> duration) {
+  std::vector<Segment> segments;
+  for (const py::handle item : given) {
+    Segment& segment = segments.emplace_back();
+    segment.start = item.attr("start").cast<double>();
+    segment.end = item.attr("end").cast<double>();
+    segment.text = item.attr("text").cast<std::string>();
+    if (item.attr("words").is_none()) continue;
+    std::vector<Word>& words = segment.words.emplace();
+    for (const py::handle word : item.attr("words")) {
+      words.push_back({word.attr("word").cast<std::string>(),
+                       word.attr("start").cast<double>(),
+                       word.attr("end").cast<double>(),
+                       0,
+                       {}});
+    }
+  }
+  py::list cues;
+  for (const Cue& cue : cut_cues(segments, {line_width, line_count, duration})) {
+    cues.append(py::make_tuple(cue.start, cue.end, py::tuple(py::cast(cue.lines)),
+                               given[cue.segment].attr("speaker")));
+  }
+  return cues;
+}
+
+}  // namespace
+
+void bind_transcription(py::module_& module) {
+  py::class_<Pipeline>(module, "Pipeline")
+      .def(py::init(&open_pipeline), py::keep_alive<1, 4>(), py::keep_alive<1, 5>(),
+           py::keep_alive<1, 6>())
+      .def("next", next_event);
+  module.def("cut_cues", cues_of);
+  module.def("check_options", [](const std::string& json) { parse_options(json); });
+}
+
+}  // namespace harken::python

@@ -1,0 +1,62 @@
+#include "transcribe/guards.h"
+
+#include <zlib.h>
+
+#include <vector>
+
+#include "error.h"
+
+namespace harken {
+namespace {
+
+constexpr double kSureSpeechSeconds = 0.25;
+
+bool repeats(const Attempt& attempt, const std::optional<double>& threshold) {
+  return threshold && (attempt.hypothesis.ending == Ending::loop ||
+                       attempt.scores.compression_ratio > *threshold);
+}
+
+bool improbable(const Attempt& attempt, const Options& options) {
+  return options.logprob_threshold && attempt.scores.avg_logprob < *options.logprob_threshold;
+}
+
+}  // namespace
+
+double compression_ratio(std::string_view text) {
+  uLongf size = compressBound(text.size());
+  std::vector<Bytef> compressed(size);
+  if (compress(compressed.data(), &size, reinterpret_cast<const Bytef*>(text.data()),
+               text.size()) != Z_OK) {
+    throw Error(ErrorKind::runtime, "out of memory");
+  }
+  return static_cast<double>(text.size()) / static_cast<double>(size);
+}
+
+bool surely_speech(const SpeechMap& speech) {
+  return speech.seconds_above(SpeechMap::kCertain, 0, speech.size()) >= kSureSpeechSeconds;
+}
+
+Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
+  const bool repetition = repeats(attempt, options.compression_ratio_threshold);
+  if (options.no_speech_threshold && !surely_speech(speech)) {
+    const bool unheard = attempt.scores.no_speech_prob > *options.no_speech_threshold;
+    if (unheard || repetition || improbable(attempt, options)) return Fault::no_speech;
+  }
+  if (repetition) return Fault::repetition;
+  if (attempt.hypothesis.ending == Ending::token_limit) return Fault::token_limit;
+  return improbable(attempt, options) ? Fault::improbable : Fault::none;
+}
+
+const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options) {
+  const bool looped = repeats(attempts.front(), options.compression_ratio_hallucination_threshold);
+  const Attempt* best = nullptr;
+  for (const Attempt& attempt : attempts) {
+    if (repeats(attempt, options.compression_ratio_hallucination_threshold)) continue;
+    // Enough heat breaks any loop, but what it writes instead is chance.
+    if (looped && attempt.scores.temperature > 0 && improbable(attempt, options)) continue;
+    if (!best || attempt.scores.avg_logprob > best->scores.avg_logprob) best = &attempt;
+  }
+  return best;
+}
+
+}  // namespace harken

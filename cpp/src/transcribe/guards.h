@@ -1,0 +1,35 @@
+#pragma once
+
+// Judges what the decoder wrote for one piece of audio.
+
+#include <span>
+#include <string_view>
+
+#include "decode/hypothesis.h"
+#include "transcribe/options.h"
+#include "transcribe/speech_map.h"
+#include "transcribe/transcript.h"
+
+namespace harken {
+
+// Bytes over compressed bytes, as Whisper measures repetition.
+double compression_ratio(std::string_view text);
+
+struct Attempt {
+  Hypothesis hypothesis;
+  Provenance scores;
+};
+
+enum class Fault { none, no_speech, repetition, token_limit, improbable };
+
+// `speech` has the piece's voice-activity scores.
+Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options& options);
+
+// The attempt to keep when every one had a fault, or null if none can be believed. Being the last
+// or the hottest counts for nothing.
+const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);
+
+// Whether there is no doubt that someone speaks.
+bool surely_speech(const SpeechMap& speech);
+
+}  // namespace harken

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "audio/source.h"
+#include "speakers/diarizer.h"
+#include "transcribe/track.h"
+
+namespace harken {
+
+// One input on its way to a transcript. It is read only as far as the next window needs.
+class Recording {
+ public:
+  Recording(Model& model, const Settings& settings, std::unique_ptr<AudioSource> source);
+
+  // Starts a window, or reads a block towards one. False if it can do neither.
+  bool advance(Call& call);
+
+  void list_running(std::vector<WindowJob*>& jobs) const;
+  // The segments that have become final. With speakers, none is until the recording is done.
+  std::vector<Segment> collect(Call& call);
+  double seconds_done() const;
+  bool done() const;
+  // Once done.
+  const Summary& summary() const { return summary_; }
+
+ private:
+  void read(Call& call);
+  void listen_for_voices(const Window& window);
+  void label_voices(Call& call);
+  void order_channels();
+
+  Model& model_;
+  const Settings& settings_;
+  std::unique_ptr<AudioSource> source_;  // null once it has ended
+  std::vector<std::unique_ptr<Track>> tracks_;
+  LanguageVotes votes_;
+  std::optional<Diarizer> diarizer_;
+  std::vector<Segment> segments_;
+  int next_id_ = 0;
+  Summary summary_;
+};
+
+}  // namespace harken

@@ -1,0 +1,78 @@
+#include "transcribe/segments.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "text/words.h"
+
+namespace harken {
+
+// Whole milliseconds, rounded down so that no time passes the end of the audio.
+double SegmentWriter::advance_to(double time) {
+  return clock_ = std::max(clock_, std::floor(time * 1000 + 1e-6) / 1000);
+}
+
+std::optional<Segment> SegmentWriter::write(const Passage& passage) {
+  const std::vector<int> ids = token_ids(passage.tokens);
+  Segment segment;
+  segment.text = tokenizer_.decode(ids);
+  if (segment.text.find_first_not_of(" \t\r\n") == std::string::npos) return std::nullopt;
+  segment.provenance = passage.provenance;
+  if (passage.opening) segment.tokens.push_back(*passage.opening);
+  std::ranges::copy(ids, std::back_inserter(segment.tokens));
+  if (passage.closing) segment.tokens.push_back(*passage.closing);
+
+  if (!word_times_) {
+    segment.start = advance_to(passage.time.start);
+    segment.end = advance_to(passage.time.end);
+    return segment;
+  }
+  std::vector<Word>& words = segment.words.emplace();
+  for (const WordSpan& span : split_words(tokenizer_, ids)) {
+    Word& word = words.emplace_back();
+    word.text = tokenizer_.decode(std::span(ids).first(span.end).subspan(span.first));
+    word.start = advance_to(passage.tokens[span.first].time.start);
+    word.end = advance_to(passage.tokens[span.end - 1].time.end);
+    for (int i = span.first_spoken; i < span.end_spoken; ++i) {
+      word.probability += std::exp(std::min(0.0, static_cast<double>(passage.tokens[i].logprob)));
+    }
+    word.probability /= span.end_spoken - span.first_spoken;
+  }
+  segment.start = words.front().start;
+  segment.end = words.back().end;
+  return segment;
+}
+
+std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
+                                      std::span<const int> word_speakers) {
+  std::vector<Segment> parts;
+  auto speaker = word_speakers.begin();
+  for (const Segment& segment : segments) {
+    if (!segment.words) continue;
+    const std::span<const int> tokens = segment.tokens;
+    const bool opened = tokens.front() >= tokenizer.size();
+    const bool closed = tokens.back() >= tokenizer.size();
+    const std::vector<WordSpan> spans =
+        split_words(tokenizer, tokens.subspan(opened, tokens.size() - opened - closed));
+    for (size_t i = 0; i < spans.size(); ++i, ++speaker) {
+      Word word = segment.words->at(i);
+      word.speaker = *speaker;
+      if (i == 0 || parts.back().speaker != word.speaker) {
+        Segment& part = parts.emplace_back();
+        part.start = word.start;
+        part.provenance = segment.provenance;
+        part.speaker = word.speaker;
+      }
+      Segment& part = parts.back();
+      part.end = word.end;
+      part.text += word.text;
+      part.tokens.insert(
+          part.tokens.end(), tokens.begin() + (i == 0 ? 0 : opened + spans[i].first),
+          i + 1 == spans.size() ? tokens.end() : tokens.begin() + opened + spans[i].end);
+      (part.words ? *part.words : part.words.emplace()).push_back(std::move(word));
+    }
+  }
+  return parts;
+}
+
+}  // namespace harken

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "transcribe/passage.h"
+
+namespace harken {
+
+// Turns one track's passages, in order, into segments whose times never go backwards.
+class SegmentWriter {
+ public:
+  SegmentWriter(const Tokenizer& tokenizer, bool word_times)
+      : tokenizer_(tokenizer), word_times_(word_times) {}
+
+  // Nothing if the passage is blank.
+  std::optional<Segment> write(const Passage& passage);
+
+ private:
+  double advance_to(double time);
+
+  const Tokenizer& tokenizer_;
+  bool word_times_;
+  double clock_ = 0;
+};
+
+// Gives each word its speaker, and cuts segments where the speaker changes.
+std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
+                                      std::span<const int> word_speakers);
+
+}  // namespace harken

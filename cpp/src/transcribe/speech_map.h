@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "audio/sample_rate.h"
+#include "audio/voice_activity.h"
+
+namespace harken {
+
+constexpr double kVoiceFrameSeconds = to_seconds(VoiceActivity::kFrame);
+
+constexpr int voice_frames(double seconds) {
+  return static_cast<int>(seconds / kVoiceFrameSeconds);
+}
+
+// A stretch without speech, in voice-activity frames.
+struct Pause {
+  int first = 0;
+  int end = 0;
+
+  int length() const { return end - first; }
+  int middle() const { return (first + end) / 2; }
+};
+
+// Questions about a run of voice-activity scores. Ranges are clipped to it.
+class SpeechMap {
+ public:
+  // Lower than Silero's own 0.5: skipping quiet speech is worse than decoding some noise.
+  static constexpr float kPossible = 0.3F;
+  static constexpr float kLikely = 0.5F;
+  static constexpr float kCertain = 0.9F;
+
+  explicit SpeechMap(std::span<const float> probabilities) : probabilities_(probabilities) {}
+
+  int size() const { return static_cast<int>(probabilities_.size()); }
+  double seconds_above(float threshold, int first, int end) const;
+  // The first pause that has frames at or after `from`, cut to those. Empty at the end if none.
+  Pause next_pause(int from) const;
+  std::optional<Pause> longest_pause(int first, int end) const;
+  // Where to cut when there is no pause.
+  int least_speech(int first, int end) const;
+
+ private:
+  std::span<const float> range(int first, int end) const;
+
+  std::span<const float> probabilities_;
+};
+
+}  // namespace harken

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "audio/conditioner.h"
+#include "transcribe/language_votes.h"
+#include "transcribe/segments.h"
+#include "transcribe/window_job.h"
+
+namespace harken {
+
+// One mono stream of a recording, its mix or one channel, from audio blocks to ordered segments.
+class Track {
+ public:
+  // `start` is the sample, on the recording's clock, at which its first block begins.
+  Track(Model& model, const Settings& settings, std::optional<int> channel, int64_t start);
+
+  void push(const AudioBlock& block);
+  void end();
+  // How much audio has arrived, in samples, up to the end of the time range.
+  int64_t received() const { return received_; }
+
+  // The next window, if enough audio has arrived.
+  const Window* peek();
+  // With conditioning, a window waits for the text of the one before.
+  bool can_start() const;
+  // Starts on the window that `peek` showed.
+  void start_window(LanguageVotes& votes, Call& call);
+
+  const std::deque<std::unique_ptr<WindowJob>>& jobs() const { return jobs_; }
+  // Hands over what is final, in order.
+  void collect(std::vector<Segment>& segments, Summary& summary);
+  double seconds_done() const;
+  bool done() const { return planner_.exhausted() && !next_ && jobs_.empty(); }
+
+ private:
+  void forward();
+  void remember(std::span<const Passage> passages);
+
+  Model& model_;
+  const Settings& settings_;
+  std::optional<int> channel_;
+  Conditioner conditioner_;
+  std::vector<float> conditioned_;
+  int64_t received_;
+  Planner planner_;
+  std::optional<Window> next_;
+  std::deque<std::unique_ptr<WindowJob>> jobs_;
+  std::vector<int> context_;
+  // The last window's passages, while the next one may still overlap them.
+  std::vector<Passage> held_;
+  TimeSpan held_overlap_{};
+  SegmentWriter writer_;
+};
+
+}  // namespace harken

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "decode/search.h"
+#include "transcribe/guards.h"
+#include "transcribe/passage.h"
+#include "transcribe/planner.h"
+#include "transcribe/settings.h"
+
+namespace harken {
+
+struct WindowResult {
+  std::vector<Passage> passages;
+  std::vector<DroppedRange> dropped;
+  std::vector<TimeSpan> cut_short;
+};
+
+// Gets one window's text, through as many searches as the guards ask for. It starts with the whole
+// window as one piece. A piece that fails is split or tried again, and speech that the decoder
+// passed over becomes a piece of its own.
+class WindowJob {
+ public:
+  // Encodes the window.
+  WindowJob(Model& model, const Settings& settings, Window window, Call& call);
+
+  // For detecting the language, before `start`.
+  const std::shared_ptr<const EncodedAudio>& audio() const { return audio_; }
+  void start(const Language& language, std::vector<int> context);
+
+  // The search under way, or null when the job is done.
+  Search* search() const { return search_.get(); }
+  // Takes the finished search's result, and starts the next search if one is needed.
+  void advance(Call& call);
+
+  TimeSpan time() const { return time_; }
+  TimeSpan overlap() const { return overlap_; }
+  WindowResult& result() { return result_; }
+
+ private:
+  // In voice-activity frames of the window.
+  struct Piece {
+    int first = 0;
+    int end = 0;
+    int depth = 0;  // how many pieces it descends from
+  };
+
+  std::span<const float> samples() const;
+  std::span<const float> speech() const;
+  TimeSpan piece_time() const;
+
+  void start_search();
+  Attempt take_attempt() const;
+  bool retry(Fault fault, Call& call);
+  bool split();
+  void accept(const Attempt& attempt);
+  void queue_unwritten(TimeSpan gap, double min_speech);
+  void next_piece(Call& call);
+
+  Model& model_;
+  const Settings& settings_;
+  Window window_;
+  TimeSpan time_;
+  TimeSpan overlap_;
+  Language language_;
+  std::vector<int> context_;
+
+  Piece piece_;
+  std::vector<Piece> pending_;
+  std::shared_ptr<const EncodedAudio> audio_;
+  std::unique_ptr<Search> search_;
+  std::vector<Attempt> attempts_;
+  size_t temperature_index_ = 0;
+  bool prompted_ = true;
+  WindowResult result_;
+};
+
+}  // namespace harken
