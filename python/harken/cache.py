@@ -1,0 +1,97 @@
+"""Finds the bundle for a model's name or folder, and has it compiled on first use."""
+
+import os
+import re
+from pathlib import Path
+
+from harken import _core, hub
+from harken.errors import ModelError, OptionError
+
+PRECISIONS = ("int8", "fp16", "fp32")
+MANIFEST = "manifest.json"
+
+
+def compile_model(
+    model: str | os.PathLike[str] = "small",
+    *,
+    precision: str = "int8",
+    output_dir: str | os.PathLike[str] | None = None,
+) -> Path:
+    """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
+
+    The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
+    and compiled again if it is damaged.
+    """
+    from harken.compile.bundle import ensure_bundle
+
+    source = _source(model)
+    _check_precision(precision)
+    destination = _cached(source, precision) if output_dir is None else Path(output_dir)
+    ensure_bundle(source, _identity(source), precision, destination)
+    return destination
+
+
+def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
+    source = _source(model)
+    if isinstance(source, Path) and (source / MANIFEST).is_file():
+        if precision is not None:
+            _check_compiled_precision(source, precision)
+        return source
+    precision = "int8" if precision is None else precision
+    _check_precision(precision)
+    bundle = _cached(source, precision)
+    return bundle if (bundle / MANIFEST).is_file() else compile_model(model, precision=precision)
+
+
+def _source(model: str | os.PathLike[str]) -> Path | str:
+    """A folder, or a hub id. A size name wins over a folder of that name; write ./small for that."""
+    if isinstance(model, str) and model.strip().lower() in hub.NAMES:
+        return hub.NAMES[model.strip().lower()]
+    if not isinstance(model, str | os.PathLike):
+        raise OptionError(f"the model must be a name or a path, not {model!r}")
+    folder = Path(model).expanduser()
+    if os.fspath(model) and os.path.isdir(folder):
+        return folder.resolve()
+    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model, re.ASCII):
+        return model
+    raise ModelError(
+        f"the model {os.fspath(model)!r} is not a folder, a hub id such as openai/whisper-small, "
+        f"or one of {', '.join(hub.NAMES)}"
+    )
+
+
+def _identity(source: Path | str) -> str:
+    """What a bundle was made from. A folder's changes whenever one of its files does."""
+    if isinstance(source, str):
+        return source.replace("/", "--")
+    import hashlib
+
+    kinds = {".json", ".safetensors", ".bin"}
+    files = sorted(path for path in source.iterdir() if path.suffix in kinds and path.is_file())
+    state = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return "folder-" + hashlib.sha256(ascii([source, state]).encode()).hexdigest()[:16]
+
+
+def _cached(source: Path | str, precision: str) -> Path:
+    root = os.environ.get("HARKEN_CACHE")
+    if not root:
+        from platformdirs import user_cache_dir
+
+        root = user_cache_dir("harken")
+    return Path(root).expanduser() / f"{_identity(source)}.{precision}.v{_core.BUNDLE_FORMAT}"
+
+
+def _check_precision(precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise OptionError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+
+
+def _check_compiled_precision(bundle: Path, precision: str) -> None:
+    import json
+
+    try:
+        compiled = json.loads((bundle / MANIFEST).read_bytes())["precision"]
+    except (ValueError, LookupError, TypeError):
+        return  # the core says what is wrong with it
+    if compiled != precision:
+        raise OptionError(f"{bundle} was compiled as {compiled}, not {precision}")

@@ -1,0 +1,185 @@
+"""Builds the graphs for ONNX Runtime's CPU provider, with Harken's custom operators."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from harken.compile.checkpoint import Checkpoint, Floats
+from harken.compile.network import Layer, describe_decoder, describe_encoder
+from harken.compile.packing import pack, to_half
+
+WEIGHTS = "weights.bin"
+
+_DOMAIN = "ai.harken"
+_WEIGHT_SIZES = {"int8": 1, "fp16": 2, "fp32": 4}
+_ALIGNMENT = 4096  # tensors start on a page, since ONNX Runtime maps each by itself
+
+
+def write_graphs(
+    checkpoint: Checkpoint, precision: str, bundle: Path, progress: Callable[[int], object]
+) -> dict[str, Any]:
+    """Write both graphs and their weights, and return where each tensor lies.
+
+    `progress` is given the number of parameters as they are written.
+    """
+    with (bundle / WEIGHTS).open("wb") as file:
+        weights = _WeightFile(file)
+        for name, describe in (("encoder", describe_encoder), ("decoder", describe_decoder)):
+            builder = _GraphBuilder(precision, weights, progress)
+            describe(checkpoint, builder)
+            (bundle / f"{name}.onnx").write_bytes(builder.finish(name).SerializeToString())
+    return weights.index
+
+
+class _WeightFile:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.index: dict[str, Any] = {}
+
+    def add(self, name: str, values: NDArray[Any]) -> TensorProto:
+        self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+        offset = self._file.tell()
+        self._file.write(np.ascontiguousarray(values).data)
+        self.index[name] = {"offset": offset, "type": values.dtype.name, "shape": values.shape}
+
+        kind = helper.np_dtype_to_tensor_dtype(values.dtype)
+        tensor = TensorProto(name=name, data_type=kind, dims=values.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        for key, value in (("location", WEIGHTS), ("offset", offset), ("length", values.nbytes)):
+            tensor.external_data.add(key=key, value=str(value))
+        return tensor
+
+
+class _GraphBuilder:
+    """A network.Builder whose values are the names of tensors."""
+
+    def __init__(
+        self, precision: str, weights: _WeightFile, progress: Callable[[int], object]
+    ) -> None:
+        self._precision = precision
+        self._weights = weights
+        self._progress = progress
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[str] = []
+        self._stored: list[str] = []
+
+    def stem(self, first: Layer, second: Layer, positions: Layer) -> str:
+        x = self._input("mel", TensorProto.FLOAT, [1, first.weight.shape[1], "mel_frames"])
+        frames = self._input("frames", TensorProto.INT64, [1])
+        for layer, stride in ((first, 1), (second, 2)):
+            kernel = self._widen(self._table(layer))
+            bias = self._constant(f"{layer.name}.bias", layer.bias)
+            x = self._node(
+                "Gelu", [self._node("Conv", [x, kernel, bias], pads=[1, 1], strides=[stride])]
+            )
+        self._constants.append(numpy_helper.from_array(np.zeros(1, np.int64), "zero"))
+        x = self._node("Transpose", [self._node("Squeeze", [x, "zero"])])
+        offsets = self._widen(self._node("Slice", [self._table(positions), "zero", frames]))
+        return self._node("Add", [self._node("Slice", [x, "zero", frames]), offsets])
+
+    def embed(self, tokens: Layer, positions: Layer) -> str:
+        rows = [
+            self._node(
+                "Gather", [self._table(table), self._input(name, TensorProto.INT64, ["rows"])]
+            )
+            for name, table in (("tokens", tokens), ("positions", positions))
+        ]
+        return self._node("Add", [self._widen(row) for row in rows])
+
+    def linear(
+        self,
+        x: str,
+        layer: Layer,
+        *,
+        norm: Layer | None = None,
+        gelu: bool = False,
+        residual: str | None = None,
+    ) -> str:
+        packed, scales = pack(layer.weight, self._precision)
+        self._progress(layer.weight.size)
+        inputs = [
+            x,
+            self._constant(f"{layer.name}.packed", packed),
+            self._constant(f"{layer.name}.scales", scales),
+            self._constant(f"{layer.name}.bias", layer.bias),
+            *(self._norm_constants(norm) if norm else ["", ""]),
+            residual or "",
+        ]
+        size = _WEIGHT_SIZES[self._precision]
+        columns = len(layer.weight)
+        return self._custom(
+            "Linear", layer.name, inputs, columns=columns, weight_size=size, gelu=int(gelu)
+        )
+
+    def normalise(self, x: str, norm: Layer) -> str:
+        return self._node("LayerNormalization", [x, *self._norm_constants(norm)], epsilon=1e-5)
+
+    def encoder_attention(self, projected: str, layer: int) -> str:
+        return self._custom("EncoderAttention", f"attention.{layer}", [projected], layer=layer)
+
+    def store_cross_keys(self, projected: str, layer: int) -> None:
+        self._stored.append(
+            self._custom("StoreCrossKeys", f"store.{layer}", [projected], layer=layer)
+        )
+
+    def decoder_attention(self, projected: str, layer: int) -> str:
+        return self._custom("DecoderAttention", f"attention.{layer}", [projected], layer=layer)
+
+    def cross_attention(self, queries: str, layer: int) -> str:
+        return self._custom("CrossAttention", f"cross_attention.{layer}", [queries], layer=layer)
+
+    def wanted_rows(self, x: str) -> str:
+        return self._node("Gather", [x, self._input("wanted", TensorProto.INT64, ["wanted_rows"])])
+
+    def decoder_outputs(self, logits: str, hidden: str) -> None:
+        self._outputs += [logits, hidden]
+
+    def finish(self, name: str) -> onnx.ModelProto:
+        if self._stored:  # a node that feeds no output would be pruned
+            self._outputs.append(self._node("Concat", self._stored, axis=0))
+        outputs = [
+            helper.make_tensor_value_info(o, TensorProto.FLOAT, [None, None]) for o in self._outputs
+        ]
+        graph = helper.make_graph(self._nodes, name, self._inputs, outputs, self._constants)
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_DOMAIN, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
+
+    def _input(self, name: str, kind: int, shape: list[int | str]) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def _constant(self, name: str, values: NDArray[Any] | None) -> str:
+        if values is None:
+            return ""
+        self._constants.append(self._weights.add(name, values))
+        return name
+
+    def _norm_constants(self, norm: Layer) -> list[str]:
+        parts: dict[str, Floats | None] = {"weight": norm.weight, "bias": norm.bias}
+        return [self._constant(f"{norm.name}.{part}", values) for part, values in parts.items()]
+
+    def _table(self, layer: Layer) -> str:
+        """Weights that stock operators read. They have 16 bits unless the bundle is fp32."""
+        values = layer.weight if self._precision == "fp32" else to_half(layer.weight)
+        return self._constant(f"{layer.name}.weight", values)
+
+    def _widen(self, x: str) -> str:
+        return x if self._precision == "fp32" else self._node("Cast", [x], to=TensorProto.FLOAT)
+
+    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+        name = f"{operator}.{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
+        return name
+
+    def _custom(self, operator: str, name: str, inputs: list[str], **attributes: Any) -> str:
+        self._nodes.append(
+            helper.make_node(operator, inputs, [name], name, domain=_DOMAIN, **attributes)
+        )
+        return name

@@ -1,0 +1,88 @@
+"""What transcription returns. Times are seconds on the recording's own clock."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A word with its leading space and its punctuation."""
+
+    word: str
+    start: float
+    end: float
+    probability: float
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A phrase or sentence. The fields up to `no_speech_prob` mean what they do in Whisper."""
+
+    id: int
+    seek: int
+    start: float
+    end: float
+    text: str
+    tokens: tuple[int, ...]
+    temperature: float
+    avg_logprob: float
+    compression_ratio: float
+    no_speech_prob: float
+    language: str
+    words: tuple[Word, ...] | None = None
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DroppedRange:
+    """Audio that seemed to hold speech, but for which the model gave no believable text."""
+
+    start: float
+    end: float
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class SpeakerTurn:
+    start: float
+    end: float
+    speaker: str
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """One subtitle."""
+
+    start: float
+    end: float
+    lines: tuple[str, ...]
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """`language` is None if it was to be detected and nobody spoke."""
+
+    text: str
+    language: str | None
+    duration: float
+    segments: tuple[Segment, ...]
+    warnings: tuple[str, ...] = ()
+    dropped: tuple[DroppedRange, ...] = ()
+    turns: tuple[SpeakerTurn, ...] = ()
+
+    def cues(
+        self,
+        *,
+        max_line_width: int | None = None,
+        max_line_count: int | None = None,
+        max_duration: float | None = None,
+    ) -> list[Cue]:
+        """Cut the transcript into subtitles: one for each segment, or within the given limits.
+
+        Limits need word times. Width counts columns, two for an East Asian character.
+        """
+        from harken import _core
+
+        cues = _core.cut_cues(self.segments, max_line_width, max_line_count, max_duration)
+        return [Cue(*cue) for cue in cues]

@@ -1,0 +1,46 @@
+"""Opens a bundle in the core, on the ONNX Runtime library that the onnxruntime wheel ships."""
+
+import os
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from harken import _core
+from harken.errors import HarkenError, OptionError
+
+_LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
+_MAX_THREADS = 256
+_MAX_DEFAULT_THREADS = 8  # decoding is bound by memory, and gains little beyond this
+
+
+@cache
+def library_path() -> Path:
+    # Importing the package would load a second copy of the runtime, so it is only located.
+    spec = find_spec("onnxruntime")
+    for folder in (spec.submodule_search_locations if spec else None) or ():
+        for pattern in _LIBRARY_PATTERNS:
+            for library in Path(folder, "capi").glob(pattern):
+                return library
+    raise HarkenError("ONNX Runtime's library is missing; run `pip install onnxruntime`")
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is None:
+        usable = (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        return min(usable or 1, _MAX_DEFAULT_THREADS)
+    if (
+        isinstance(threads, bool)
+        or not isinstance(threads, int)
+        or not 1 <= threads <= _MAX_THREADS
+    ):
+        raise OptionError(
+            f"threads must be a whole number from 1 to {_MAX_THREADS}, not {threads!r}"
+        )
+    return threads
+
+
+def open_bundle(bundle: Path, threads: int | None = None) -> _core.Model:
+    _core.load_runtime(library_path())
+    return _core.Model(bundle, thread_count(threads))
