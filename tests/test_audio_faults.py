@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+
+from harken.errors import AudioError
+from harken.writers import FORMATS, render
 from helpers import (
     RATE,
     check_result,
@@ -16,9 +19,6 @@ from helpers import (
     word_error,
     zero_mp3_frames,
 )
-
-from harken.errors import AudioError
-from harken.writers import FORMATS, render
 
 
 def heard(model, audio, **options):

@@ -19,12 +19,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import srt
-from harken.options import Options
-from helpers import RATE, clip, clip_path, encode, normalise, text_of, with_placeholder_sizes
 
 import harken
 from harken.cli import main
+from harken.options import Options
 from harken.results import DroppedRange, Segment, Transcript
+from helpers import RATE, clip, clip_path, encode, normalise, text_of, with_placeholder_sizes
 
 HARKEN = [sys.executable, "-m", "harken"]
 TRANSCRIBE = [*HARKEN, "transcribe", "--model", "tiny", "--threads", "2"]
@@ -123,7 +123,7 @@ def test_help_loads_nothing_heavy(command):
 def test_the_defaults_are_those_of_the_api(run, echo):
     create("a.wav")
     assert run("transcribe", "a.wav").out == "a.wav\n"
-    assert echo.loads == [("small", {"precision": "int8", "device": "auto", "threads": None})]
+    assert echo.loads == [("small", {"precision": None, "device": "auto", "threads": None})]
     assert echo.options == {}
 
 
@@ -428,7 +428,8 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing_behind():
     Path("lecture.wav").write_bytes(encode(np.tile(clip("long"), 10)))
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
-    with subprocess.Popen([*TRANSCRIBE, "lecture.wav", "-o", "out"], stderr=terminal) as process:
+    command = [*TRANSCRIBE, "lecture.wav", "-o", "out", "--batch-size", "1"]
+    with subprocess.Popen(command, stderr=terminal) as process:
         os.close(terminal)
         shown = b""
         while shown.count(b"/917 s of audio") < 2:  # drawn, and then moved

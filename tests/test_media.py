@@ -15,10 +15,10 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from helpers import RATE, clip, clip_path, encode, with_placeholder_sizes, zero_mp3_frames
 
 from harken.errors import AudioError, OptionError
 from harken.media import AudioReader
+from helpers import RATE, clip, clip_path, encode, with_placeholder_sizes, zero_mp3_frames
 
 
 def blocks_of(reader):
@@ -308,17 +308,24 @@ def test_random_damage_gives_audio_or_an_audio_error(format, codec, a):
         (lambda path: path.write_text("Just some words.\n" * 50), "not an audio or video file"),
         (lambda path: path.write_bytes(video()), "no audio stream"),
         (lambda path: path.write_bytes(encode(clip("a"), "ipod", "aac")[:9000]), "too damaged"),
+        (lambda path: path.write_bytes(encode(np.zeros(90), rate=9)), "rate of 9 Hz"),
     ],
-    ids=["missing", "folder", "empty", "text", "silent film", "no index"],
+    ids=["missing", "folder", "empty", "text", "silent film", "no index", "absurd rate"],
 )
 def test_an_error_names_the_file_and_the_cause(make, cause, tmp_path):
     path = tmp_path / "talk.m4a"
     make(path)
     reader = AudioReader(path)
-    assert reader.duration is None
     for _ in range(2):
         with pytest.raises(AudioError, match=f"^{re.escape(str(path))}: .*{cause}"):
             reader.read()
+
+
+def test_a_file_that_cannot_be_opened_has_no_duration(tmp_path):
+    reader = AudioReader(tmp_path / "missing.wav")
+    assert reader.duration is None
+    with pytest.raises(AudioError, match="No such file"):
+        reader.read()
 
 
 def test_unusable_file_objects_are_explained():

@@ -28,6 +28,7 @@ AudioInput: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
 Block: TypeAlias = tuple[NDArray[np.float32], int]
 
 _DEFAULT_RATE = 16000
+_MIN_RATE, _MAX_RATE = 1000, 768000
 _MAX_ARRAY_CHANNELS = 8
 _MAX_FLOAT_PEAK = 8.0  # leaves room for overshoot and mixing; unscaled integers lie far above
 _MAX_WARNINGS = 20
@@ -69,7 +70,7 @@ class AudioReader:
 
     @property
     def duration(self) -> float | None:
-        """An estimate in seconds; None if unknown, or if `read` is going to raise."""
+        """An estimate in seconds; None if unknown, or if opening failed, which `read` raises."""
         if self._blocks is None:
             self._open()
         return self._duration
@@ -138,9 +139,9 @@ def _check_sample_rate(audio: object, rate: Any) -> None:
             f"sample_rate is for arrays of samples; {_name_of(audio)} states its own rate"
         )
     is_number = isinstance(rate, int | float | np.integer | np.floating)
-    if not (is_number and 1000 <= rate <= 768000 and rate == int(rate)):
+    if not (is_number and _MIN_RATE <= rate <= _MAX_RATE and rate == int(rate)):
         raise OptionError(
-            f"sample_rate must be a whole number of hertz from 1000 to 768000, not {rate!r}"
+            f"sample_rate must be a whole number from {_MIN_RATE} to {_MAX_RATE}, not {rate!r}"
         )
 
 
@@ -376,6 +377,8 @@ class _Decoder:
         for packet in self._packets():
             for frame in self._decode(packet):
                 samples, rate = _samples_of(frame), frame.sample_rate
+                if not _MIN_RATE <= rate <= _MAX_RATE:
+                    raise AudioError(f"its sample rate of {rate} Hz cannot be right")
                 missing = round(self._gap_before(frame) * rate)
                 for start in range(0, missing, rate):
                     yield np.zeros((len(samples), min(rate, missing - start)), np.float32), rate
@@ -412,7 +415,7 @@ class _Decoder:
             tally.count_good(packet)
             for frame in frames:  # the first MP3 frame at a new rate still bears the old one
                 frame.sample_rate = decoder.sample_rate
-        return [frame for frame in frames if frame.samples and frame.sample_rate > 0]
+        return [frame for frame in frames if frame.samples]
 
     def _gap_before(self, frame: AudioFrame) -> float:
         """The seconds of silence that put this frame at its time on the file's clock."""

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), a hub id or a folder"
+PRECISIONS = ("int8", "fp16", "fp32")
 
 
 def value(parse: Callable[[str], T], expected: str) -> Callable[[str], T]:
@@ -48,16 +49,10 @@ DURATION = value(_positive(float), "seconds above 0")
 _THRESHOLD = value(lambda text: None if text.lower() == "none" else float(text), "a number or none")
 
 
-def add_precision(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--precision", choices=("int8", "fp16", "fp32"), default="int8", help="default: int8"
-    )
-
-
 def add_model(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("-m", "--model", default="small", help=f"{MODEL_HELP}; default: small")
-    add_precision(group)
+    group.add_argument("--precision", choices=PRECISIONS, help="default: int8, or a bundle's own")
     group.add_argument("--device", choices=("auto", "cpu"), default="auto", help="default: auto")
     group.add_argument("--threads", type=COUNT, metavar="N", help="CPU threads to use")
 

@@ -130,13 +130,13 @@ class _Job:
     def _total_seconds(self, recordings: list[Recording]) -> float | None:
         from harken.media import AudioReader
 
-        start, end = self._options.get("start", 0.0), self._options.get("end", math.inf)
+        end = self._options.get("end", math.inf)  # progress counts the audio before --start too
         total = 0.0
         for recording in recordings:
             if recording.file is None:  # measuring a pipe would use it up
                 return None
             with closing(AudioReader(recording.file)) as reader:
-                total += max(min(reader.duration or 0.0, end) - start, 0.0)
+                total += min(reader.duration or 0.0, end)
         return total
 
     def _deliver(self, recording: Recording, result: Transcript) -> None:
