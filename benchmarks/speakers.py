@@ -20,8 +20,9 @@ from scipy.optimize import linear_sum_assignment
 import harken
 from arguments import add_harken_options, benchmark_parser
 from defects import matching_words
+from engines import SAMPLE_RATE
 from report import Limits, percent, print_table
-from speech import SAMPLE_RATE, Clip, Samples, load_set, read_table
+from speech import Clip, Samples, load_set, read_table
 
 CONVERSATIONS = 10
 SHORTEST, LONGEST = 160, 180
