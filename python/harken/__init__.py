@@ -4,10 +4,15 @@
 >>> print(model.transcribe("talk.mp4").text)
 """
 
-from harken.cache import compile_model
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from harken.errors import AudioError, Cancelled, HarkenError, ModelError, OptionError
-from harken.model import Model, load
 from harken.results import Cue, DroppedRange, Segment, SpeakerTurn, Transcript, Word
+
+if TYPE_CHECKING:
+    from harken.cache import compile_model
+    from harken.model import Model, load
 
 __all__ = [
     "AudioError",
@@ -25,3 +30,16 @@ __all__ = [
     "compile_model",
     "load",
 ]
+
+# These bring in NumPy and the core, which `harken --help` should not wait for.
+_LAZY = {"compile_model": "harken.cache", "Model": "harken.model", "load": "harken.model"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'harken' has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name]), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from harken.errors import HarkenError
 from harken.results import Segment, Transcript
 
-__file__: str
 BUNDLE_FORMAT: int
 
 class _Reader(Protocol):

@@ -115,7 +115,7 @@ class AudioReader:
 
     def _fail(self, error: Exception) -> None:
         cause = getattr(error, "strerror", None) or error
-        self._error = AudioError(f"{_name_of(self._audio)}: {cause}")
+        self._error = AudioError(f"{name_of(self._audio)}: {cause}")
         self._error.__cause__ = error.__cause__ if isinstance(error, AudioError) else error
         self.close()
 
@@ -124,7 +124,7 @@ def _is_encoded(audio: object) -> bool:
     return isinstance(audio, str | os.PathLike | bytes | bytearray) or hasattr(audio, "read")
 
 
-def _name_of(audio: object) -> str:
+def name_of(audio: object) -> str:
     if isinstance(audio, str | os.PathLike):
         return os.fsdecode(audio)
     if hasattr(audio, "read"):
@@ -136,7 +136,7 @@ def _name_of(audio: object) -> str:
 def _check_sample_rate(audio: object, rate: Any) -> None:
     if _is_encoded(audio):
         raise OptionError(
-            f"sample_rate is for arrays of samples; {_name_of(audio)} states its own rate"
+            f"sample_rate is for arrays of samples; {name_of(audio)} states its own rate"
         )
     is_number = isinstance(rate, int | float | np.integer | np.floating)
     if not (is_number and _MIN_RATE <= rate <= _MAX_RATE and rate == int(rate)):
@@ -343,7 +343,7 @@ class _Decoder:
             raise AudioError("the file is empty")
         self._is_cut = _is_cut_wav(head, file.seek(0, os.SEEK_END))
         file.seek(0)
-        self._container = _open_container(file, _name_of(audio))
+        self._container = _open_container(file, name_of(audio))
         resources.callback(self._container.close)
 
         streams = self._container.streams

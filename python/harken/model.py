@@ -11,7 +11,7 @@ from typing import Any, Self, TypeAlias
 from harken import _core, hub, runtime
 from harken.cache import find_bundle
 from harken.errors import AudioError, Cancelled, HarkenError, OptionError
-from harken.media import AudioInput, AudioReader, Block, _name_of
+from harken.media import AudioInput, AudioReader, Block, name_of
 from harken.options import Options
 from harken.results import Segment, Transcript
 
@@ -128,7 +128,7 @@ class _Input:
 
     def __init__(self, audio: AudioInput, sample_rate: int | None) -> None:
         self.reader = AudioReader(audio, sample_rate)
-        self.name = _name_of(audio)
+        self.name = name_of(audio)
         self.error: AudioError | None = None
 
     def read(self) -> Block | None:

@@ -11,16 +11,19 @@
 
 namespace harken::kernels {
 
-// Up to kTileRows rows times one panel, into rows x kPanelColumns of `output`.
+// One core reads memory a third faster as several streams than as one.
+constexpr int kStreamedPanels = 4;
+
+// Up to kTileRows rows times up to kStreamedPanels adjacent panels.
 struct TileProduct {
   const void* activations;  // a tile of ActivationBlock for int8; else rows x depth floats
   const float* row_scales;  // int8 only
   int rows;
   int depth;
-  const std::byte* panel;
+  int panels;
+  const std::byte* weights;
   const float* column_scales;  // int8 only
-  // Weights needed soon, to fetch meanwhile at a line per block of depth. Null when the panel
-  // itself comes from memory.
+  // Weights needed soon, to fetch meanwhile at a line per block and panel. May be null.
   const std::byte* upcoming;
   float* output;
   int output_stride;

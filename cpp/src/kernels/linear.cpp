@@ -8,7 +8,9 @@ namespace {
 
 // A task's activations and outputs should stay in the level-2 cache while panels pass over them.
 constexpr int kTaskTiles = 12;
-constexpr int kTaskPanels = 16;
+constexpr int kTaskPanels = 24;
+// Up to this many rows, the product waits for memory rather than for arithmetic.
+constexpr int kStreamedRows = 3 * kTileRows;
 constexpr int kPrefetchShares = 8;
 
 // The input as the product wants it. Reused, so that a step allocates nothing.
@@ -54,6 +56,74 @@ void prepare(const Linear& layer, const float* input, int rows, Activations& pre
   });
 }
 
+// A rectangle of the output, in tiles and panels.
+struct Task {
+  int first_tile;
+  int end_tile;
+  int first_panel;
+  int end_panel;
+};
+
+void multiply(const Linear& layer, const float* input, const Activations& prepared, int rows,
+              const Task& task, float* output, const Kernels& kernels) {
+  const bool quantised = layer.weight_size == 1;
+  const auto kernel = quantised                ? kernels.multiply_int8
+                      : layer.weight_size == 2 ? kernels.multiply_fp16
+                                               : kernels.multiply_fp32;
+  const size_t depth = layer.depth;
+  const size_t panel_bytes = depth * kPanelColumns * layer.weight_size;
+  const int group = rows <= kStreamedRows ? kStreamedPanels : 1;
+  for (int panel = task.first_panel; panel < task.end_panel; panel += group) {
+    TileProduct job{};
+    job.depth = layer.depth;
+    job.panels = std::min(group, task.end_panel - panel);
+    job.weights = layer.weights + panel * panel_bytes;
+    const int column = panel * kPanelColumns;
+    const int width = std::min(job.panels * kPanelColumns, layer.columns - column);
+    // The matrix's padded edge is computed aside, and only its real columns are kept.
+    const bool at_edge = width < job.panels * kPanelColumns;
+    std::array<float, kTileRows * kStreamedPanels * kPanelColumns> edge;
+    job.output_stride = at_edge ? kStreamedPanels * kPanelColumns : layer.columns;
+
+    for (int tile = task.first_tile; tile < task.end_tile; ++tile) {
+      const int row = tile * kTileRows;
+      float* corner = output + static_cast<size_t>(row) * layer.columns + column;
+      job.rows = std::min(kTileRows, rows - row);
+      job.output = at_edge ? edge.data() : corner;
+      if (quantised) {
+        job.activations = &prepared.blocks[row * depth / kBlockDepth];
+        job.row_scales = &prepared.scales[row];
+        job.column_scales = layer.scales + column;
+        // The first tile brings these weights in; the others share the fetching of the next.
+        const int share = std::min(tile - task.first_tile, kPrefetchShares) - 1;
+        if (share >= 0 && panel + 2 * group <= task.end_panel) {
+          job.upcoming =
+              job.weights + group * panel_bytes * (kPrefetchShares + share) / kPrefetchShares;
+        }
+      } else {
+        job.activations = input + row * depth;
+      }
+      kernel(job);
+      for (int r = 0; at_edge && r < job.rows; ++r) {
+        std::copy_n(&edge[r * job.output_stride], width, corner + r * layer.columns);
+      }
+    }
+  }
+}
+
+void finish(const Linear& layer, int rows, const Task& task, const float* residual, float* output,
+            const Kernels& kernels) {
+  if (!layer.bias && !layer.gelu && !residual) return;
+  const int column = task.first_panel * kPanelColumns;
+  const int width = std::min(task.end_panel * kPanelColumns, layer.columns) - column;
+  for (int row = task.first_tile * kTileRows; row < std::min(rows, task.end_tile * kTileRows);
+       ++row) {
+    const size_t start = static_cast<size_t>(row) * layer.columns + column;
+    kernels.finish_row(output + start, width, layer.bias ? layer.bias + column : nullptr,
+                       layer.gelu, residual ? residual + start : nullptr);
+  }
+}
+
 }  // namespace
 
 void apply(const Linear& layer, const float* input, int rows, const float* residual, float* output,
@@ -64,66 +134,18 @@ void apply(const Linear& layer, const float* input, int rows, const float* resid
   prepare(layer, input, rows, prepared, kernels, workers);
   if (layer.norm_gain) input = prepared.normalised.data();
 
-  const bool quantised = layer.weight_size == 1;
-  const auto multiply = quantised                ? kernels.multiply_int8
-                        : layer.weight_size == 2 ? kernels.multiply_fp16
-                                                 : kernels.multiply_fp32;
-  const size_t depth = layer.depth;
-  const size_t panel_bytes = depth * kPanelColumns * layer.weight_size;
   const int tiles = ceil_div(rows, kTileRows);
   const int panels = ceil_div(layer.columns, kPanelColumns);
   const int row_parts = ceil_div(tiles, kTaskTiles);
-  // With few rows the weights stream from memory, best in one long run for each thread.
   const int column_parts =
-      std::min(panels, tiles <= 2 ? workers.count()
-                                  : std::max(workers.count(), ceil_div(panels, kTaskPanels)));
-
-  workers.for_each(row_parts * column_parts, [&](int task) {
-    const int first_tile = part_start(tiles, row_parts, task / column_parts);
-    const int end_tile = part_start(tiles, row_parts, task / column_parts + 1);
-    const int first_panel = part_start(panels, column_parts, task % column_parts);
-    const int end_panel = part_start(panels, column_parts, task % column_parts + 1);
-
-    for (int panel = first_panel; panel < end_panel; ++panel) {
-      const int column = panel * kPanelColumns;
-      const int width = std::min(kPanelColumns, layer.columns - column);
-      const std::byte* weights = layer.weights + panel * panel_bytes;
-      for (int tile = first_tile; tile < end_tile; ++tile) {
-        const int row = tile * kTileRows;
-        float* corner = output + static_cast<size_t>(row) * layer.columns + column;
-        std::array<float, kTileRows * kPanelColumns> edge;
-        TileProduct job{};
-        job.rows = std::min(kTileRows, rows - row);
-        job.depth = layer.depth;
-        job.panel = weights;
-        job.output = width < kPanelColumns ? edge.data() : corner;
-        job.output_stride = width < kPanelColumns ? kPanelColumns : layer.columns;
-        if (quantised) {
-          job.activations = &prepared.blocks[row * depth / kBlockDepth];
-          job.row_scales = &prepared.scales[row];
-          job.column_scales = layer.scales + column;
-          // The first tile brings the panel in; the others share the fetching of the next one.
-          const int share = std::min(tile - first_tile, kPrefetchShares) - 1;
-          if (share >= 0)
-            job.upcoming = weights + panel_bytes + share * panel_bytes / kPrefetchShares;
-        } else {
-          job.activations = input + row * depth;
-        }
-        multiply(job);
-        for (int r = 0; width < kPanelColumns && r < job.rows; ++r) {
-          std::copy_n(&edge[r * kPanelColumns], width, corner + r * layer.columns);
-        }
-      }
-    }
-
-    if (!layer.bias && !layer.gelu && !residual) return;
-    const int column = first_panel * kPanelColumns;
-    const int width = std::min(end_panel * kPanelColumns, layer.columns) - column;
-    for (int row = first_tile * kTileRows; row < std::min(rows, end_tile * kTileRows); ++row) {
-      const size_t start = static_cast<size_t>(row) * layer.columns + column;
-      kernels.finish_row(output + start, width, layer.bias ? layer.bias + column : nullptr,
-                         layer.gelu, residual ? residual + start : nullptr);
-    }
+      std::min(panels, ceil_div(ceil_div(panels, kTaskPanels), workers.count()) * workers.count());
+  workers.for_each(row_parts * column_parts, [&](int index) {
+    const Task task{part_start(tiles, row_parts, index / column_parts),
+                    part_start(tiles, row_parts, index / column_parts + 1),
+                    part_start(panels, column_parts, index % column_parts),
+                    part_start(panels, column_parts, index % column_parts + 1)};
+    multiply(layer, input, prepared, rows, task, output, kernels);
+    finish(layer, rows, task, residual, output, kernels);
   });
 }
 

@@ -69,7 +69,7 @@ float widen(uint16_t half) {
 
 template <class Weight>
 void multiply_float(const TileProduct& job) {
-  const auto* weights = reinterpret_cast<const Weight*>(job.panel);
+  const auto* weights = reinterpret_cast<const Weight*>(job.weights);
   for (int row = 0; row < job.rows; ++row) {
     const float* input = static_cast<const float*>(job.activations) + row * job.depth;
     std::array<float, kPanelColumns> sums{};
@@ -86,7 +86,7 @@ void multiply_int8(const TileProduct& job) {
   constexpr int kGroup = 4 * kPanelColumns;
   const auto* tile = static_cast<const ActivationBlock*>(job.activations);
   for (int row = 0; row < job.rows; ++row) {
-    const auto* weights = reinterpret_cast<const uint8_t*>(job.panel);
+    const auto* weights = reinterpret_cast<const uint8_t*>(job.weights);
     std::array<int32_t, kGroup> sums{};
     for (int b = 0; b < job.depth / kBlockDepth; ++b) {
       const ActivationBlock& block = tile[b * kTileRows + row];
@@ -105,6 +105,17 @@ void multiply_int8(const TileProduct& job) {
       job.output[row * job.output_stride + c] =
           static_cast<float>(sum) * (job.row_scales[row] * job.column_scales[c]);
     }
+  }
+}
+
+template <void (*kMultiply)(const TileProduct&), int kWeightSize>
+void each_panel(const TileProduct& job) {
+  TileProduct one = job;
+  for (int panel = 0; panel < job.panels; ++panel) {
+    kMultiply(one);
+    one.weights += job.depth * kPanelColumns * kWeightSize;
+    one.output += kPanelColumns;
+    if (one.column_scales) one.column_scales += kPanelColumns;
   }
 }
 
@@ -231,9 +242,9 @@ const Kernels& portable() {
       .name = "portable",
       .layer_norm = layer_norm,
       .quantise_row = quantise_row,
-      .multiply_fp32 = multiply_float<float>,
-      .multiply_fp16 = multiply_float<uint16_t>,
-      .multiply_int8 = multiply_int8,
+      .multiply_fp32 = each_panel<multiply_float<float>, 4>,
+      .multiply_fp16 = each_panel<multiply_float<uint16_t>, 2>,
+      .multiply_int8 = each_panel<multiply_int8, 1>,
       .finish_row = finish_row,
       .pack_float = pack_float,
       .pack_int8 = pack_int8,

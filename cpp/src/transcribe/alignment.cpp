@@ -13,6 +13,8 @@ namespace {
 
 constexpr int kFrameSamples = 320;
 constexpr double kFrameSeconds = 0.02;
+// Attention reaches a token this many frames before a forced alignment says that it starts.
+constexpr int kAttentionLead = 2;
 
 // How strongly each token attends to each frame, relative to the other tokens, over all heads.
 std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads, int frames) {
@@ -104,6 +106,7 @@ std::vector<TimeSpan> align_tokens(const Model& model, const Hypothesis& hypothe
   const int frames = static_cast<int>((samples.size() + kFrameSamples - 1) / kFrameSamples);
   std::vector<int> starts =
       warp(affinities(tokens, model.architecture().alignment_heads.size(), frames), count, frames);
+  for (int& start : starts) start = std::min(start + kAttentionLead, frames);
   starts.push_back(frames);
 
   std::vector<int> places;

@@ -9,8 +9,6 @@
 namespace harken {
 namespace {
 
-constexpr double kSureSpeechSeconds = 0.25;
-
 bool repeats(const Attempt& attempt, const std::optional<double>& threshold) {
   return threshold && (attempt.hypothesis.ending == Ending::loop ||
                        attempt.scores.compression_ratio > *threshold);
@@ -32,15 +30,13 @@ double compression_ratio(std::string_view text) {
   return static_cast<double>(text.size()) / static_cast<double>(size);
 }
 
-bool surely_speech(const SpeechMap& speech) {
-  return speech.seconds_above(SpeechMap::kCertain, 0, speech.size()) >= kSureSpeechSeconds;
-}
-
 Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
   const bool repetition = repeats(attempt, options.compression_ratio_threshold);
-  if (options.no_speech_threshold && !surely_speech(speech)) {
+  if (options.no_speech_threshold && speech.evidence() != Evidence::sure) {
     const bool unheard = attempt.scores.no_speech_prob > *options.no_speech_threshold;
-    if (unheard || repetition || improbable(attempt, options)) return Fault::no_speech;
+    const bool unsound = repetition || improbable(attempt, options);
+    // Whisper's own rule needs both signs. With the detector's doubt as well, one is enough.
+    if (options.vad_filter ? unheard || unsound : unheard && unsound) return Fault::no_speech;
   }
   if (repetition) return Fault::repetition;
   if (attempt.hypothesis.ending == Ending::token_limit) return Fault::token_limit;

@@ -29,7 +29,4 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options&
 // or the hottest counts for nothing.
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);
 
-// Whether there is no doubt that someone speaks.
-bool surely_speech(const SpeechMap& speech);
-
 }  // namespace harken

@@ -23,6 +23,19 @@ constexpr int kEarliestCut = voice_frames(14);
 constexpr int kEarliestForcedCut = voice_frames(4);
 constexpr int kOverlap = voice_frames(5);
 
+// Noise makes the scores flicker, which must not break up a pause.
+void forget_blips(std::span<float> speech) {
+  constexpr double kMinLikelySeconds = 2 * kVoiceFrameSeconds;
+  const SpeechMap map(speech);
+  int first = 0;
+  for (Pause pause = map.next_pause(0); pause.first < map.size(); pause = map.next_pause(first)) {
+    if (map.seconds_above(SpeechMap::kLikely, first, pause.first) < kMinLikelySeconds) {
+      std::fill(speech.begin() + first, speech.begin() + pause.first, 0.9F * SpeechMap::kPossible);
+    }
+    first = pause.end;
+  }
+}
+
 }  // namespace
 
 Planner::Planner(Network& voice_activity, Policy policy, int64_t start)
@@ -37,6 +50,7 @@ void Planner::score() {
   const size_t scored = std::min(speech_.size() * kFrame, samples_.size());
   const size_t count = std::min(samples_.size() - scored, kScoringBatch);
   voice_activity_.score(std::span(samples_).subspan(scored, count), speech_);
+  forget_blips(speech_);
 }
 
 std::optional<Window> Planner::next() {

@@ -15,6 +15,16 @@ double SpeechMap::seconds_above(float threshold, int first, int end) const {
   return static_cast<double>(frames) * kVoiceFrameSeconds;
 }
 
+// A word that was cut out tightly is short, but fills its audio.
+Evidence SpeechMap::evidence() const {
+  const double length = size() * kVoiceFrameSeconds;
+  const double certain = seconds_above(kCertain, 0, size());
+  const double likely = seconds_above(kLikely, 0, size());
+  if (certain >= std::min(0.4, length / 3)) return Evidence::sure;
+  return certain >= 0.15 || likely >= std::min(1.0, length / 3) ? Evidence::doubtful
+                                                                : Evidence::none;
+}
+
 Pause SpeechMap::next_pause(int from) const {
   Pause pause{std::clamp(from, 0, size()), 0};
   while (pause.first < size() && probabilities_[pause.first] >= kPossible) ++pause.first;

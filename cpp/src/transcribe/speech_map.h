@@ -23,6 +23,10 @@ struct Pause {
   int middle() const { return (first + end) / 2; }
 };
 
+// How sure the detector is that someone speaks. Barks, sneezes and engines reach `doubtful` now and
+// then, and so does a lone word that is very quiet.
+enum class Evidence { none, doubtful, sure };
+
 // Questions about a run of voice-activity scores. Ranges are clipped to it.
 class SpeechMap {
  public:
@@ -35,6 +39,7 @@ class SpeechMap {
 
   int size() const { return static_cast<int>(probabilities_.size()); }
   double seconds_above(float threshold, int first, int end) const;
+  Evidence evidence() const;
   // The first pause that has frames at or after `from`, cut to those. Empty at the end if none.
   Pause next_pause(int from) const;
   std::optional<Pause> longest_pause(int first, int end) const;

@@ -58,7 +58,8 @@ const Window* Track::peek() {
   while (!next_) {
     next_ = planner_.next();
     if (!next_) return nullptr;
-    if (!could_hold_speech(*next_)) next_.reset();
+    const bool unvoiced = SpeechMap(next_->speech).evidence() == Evidence::none;
+    if ((settings_.options.vad_filter && unvoiced) || !could_hold_speech(*next_)) next_.reset();
   }
   return &*next_;
 }
@@ -129,9 +130,13 @@ void Track::collect(std::vector<Segment>& segments, Summary& summary) {
   if (done()) release();
 }
 
+// Encoding is about half of a window's work.
 double Track::seconds_done() const {
-  if (!jobs_.empty()) return jobs_.front()->time().start;
-  return to_seconds(next_ ? next_->start : std::min(planner_.position(), received_));
+  double seconds = to_seconds(next_ ? next_->start : std::min(planner_.position(), received_));
+  for (const auto& job : jobs_) {
+    if (job->search()) seconds -= (job->time().end - job->time().start) / 2;
+  }
+  return seconds;
 }
 
 }  // namespace harken

@@ -104,8 +104,12 @@ void WindowJob::advance(Call& call) {
       [this](const DecodedToken& token) { return model_.vocabulary().is_timestamp(token.id); });
   if (fault == Fault::none || (fault == Fault::token_limit && timestamps >= 2)) {
     accept(attempt);
-  } else if (fault == Fault::no_speech || (fault != Fault::improbable && split())) {
-    // Nothing to keep from this piece.
+  } else if (fault == Fault::no_speech) {
+    if (SpeechMap(speech()).seconds_above(SpeechMap::kLikely, 0, INT32_MAX) >= kSkippedSpeech) {
+      result_.dropped.push_back({piece_time().start, piece_time().end, "no clear speech"});
+    }
+  } else if (fault != Fault::improbable && split()) {
+    // Its halves take its place.
   } else if (fault != Fault::token_limit && retry(fault, call)) {
     return;
   } else if (const Attempt* best = least_faulty(attempts_, options)) {

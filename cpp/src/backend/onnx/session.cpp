@@ -48,6 +48,9 @@ Session::Session(const std::filesystem::path& graph, int threads, OrtCustomOpDom
   check(api().SetIntraOpNumThreads(options.get(), threads));
   // Each session has its own pool, whose idle threads must leave the cores to the one at work.
   check(api().AddSessionConfigEntry(options.get(), "session.force_spinning_stop", "1"));
+  // Long enough to bridge two operators. By default a thread spins for tens of milliseconds, which
+  // on a busy machine keeps the core from the very thread that it is waiting for.
+  check(api().AddSessionConfigEntry(options.get(), "session.intra_op.spin_duration_us", "100"));
   // Shapes change from run to run, and a plan would be stored for each.
   check(api().DisableMemPattern(options.get()));
   if (operators != nullptr) check(api().AddCustomOpDomain(options.get(), operators));

@@ -67,6 +67,7 @@ struct FloatFormat {
   alignas(32) float queries[kRows][kHeadSize];
   alignas(32) float scores[kRows][kChunkKeys];
   alignas(32) float mixed[kRows][kHeadSize];
+  const std::byte* upcoming;
 
   void set_query(int row, const float* query) {
     for (int d = 0; d < kHeadSize; ++d) queries[row][d] = query[d] * kScoreScale;
@@ -122,6 +123,16 @@ struct Int8Format {
   alignas(32) float mixed[kRows][kHeadSize];
   float query_scales[kRows];
   float weight_scale;
+  const std::byte* upcoming;
+
+  // Few rows means the decoder, whose keys come from memory. Eight calls fetch a block.
+  HARKEN_INLINE void fetch_ahead() {
+    if constexpr (kRows < kTileRows) {
+      HARKEN_UNROLL
+      for (int line = 0; line < 5; ++line) prefetch(upcoming + 64 * line);
+      upcoming += sizeof(Block) / 8;
+    }
+  }
 
   void set_query(int row, const float* query) {
     const float step = head_peak(query) / INT16_MAX;
@@ -139,12 +150,7 @@ struct Int8Format {
       const Block& block = blocks[b];
       __m256i sums[kRows][2] = {};
       for (int d = 0; d < kHeadSize; d += 16) {
-        // Few rows means the decoder, whose keys come from memory.
-        if constexpr (kRows < kTileRows) {
-          const auto* ahead = reinterpret_cast<const char*>(&block + 2) + d / 16 * 576;
-          HARKEN_UNROLL
-          for (int line = 0; line < 9; ++line) prefetch(ahead + 64 * line);
-        }
+        fetch_ahead();
         accumulate(block.keys[d / 2][0], 2 * kBlockKeys, queries[0] + d, kHeadSize, sums);
       }
       HARKEN_UNROLL
@@ -185,6 +191,7 @@ struct Int8Format {
     for (int d = 0; d < kHeadSize; d += 16) {
       __m256i sums[kRows][2] = {};
       for (int b = 0; b < count; ++b) {
+        fetch_ahead();
         accumulate(blocks[b].values[0][d], 2 * kHeadSize, weights[0] + b * kBlockKeys, kChunkKeys,
                    sums);
       }
@@ -235,6 +242,9 @@ void attend(const AttentionTile& job) {
       const int count = (keys + kBlockKeys - 1) / kBlockKeys;
       float peaks[kRows];
       float totals[kRows];
+      const bool before_tail = part == 0 && first + keys == span.count && job.tail.count > 0;
+      format.upcoming =
+          before_tail ? job.tail.blocks : reinterpret_cast<const std::byte*>(blocks + count);
       format.score(blocks, count);
       for (int row = 0; row < kRows; ++row) {
         float* scores = format.scores[row];

@@ -14,10 +14,12 @@
 #define HARKEN_UNROLL _Pragma("GCC unroll 16")
 // Keeps a running sum in its register; otherwise the compiler regroups the additions and spills.
 #define HARKEN_PIN(sum) asm volatile("" : "+x"(sum))
+#define HARKEN_OPAQUE(pointer) asm volatile("" : "+r"(pointer))
 #else
 #define HARKEN_INLINE __forceinline
 #define HARKEN_UNROLL
 #define HARKEN_PIN(sum)
+#define HARKEN_OPAQUE(pointer)
 #endif
 
 namespace harken::kernels::x86 {
