@@ -1,5 +1,6 @@
 """Clips, text comparison and the check that every transcript must pass."""
 
+import csv
 import io
 import itertools
 import json
@@ -112,3 +113,34 @@ def _check_times(spans, earliest, latest, overlapping):
     for span in spans:
         assert earliest <= span.start <= span.end <= latest, span
         earliest = span.start if overlapping else span.end
+
+
+def recorded(speech, name, language=None):
+    """The rows of a set in the speech folder, each with its full path."""
+    with (speech / f"{name}.tsv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return [{**r, "path": speech / r["path"]} for r in rows if language in (None, r["language"])]
+
+
+def longest_in(speech, language):
+    """The samples of the longest recorded sentence in a language, which is the surest to detect."""
+    rows = recorded(speech, "languages", language)
+    return load_samples(max(rows, key=lambda row: len(row["text"]))["path"])
+
+
+def words_of(result):
+    return [word for segment in result.segments for word in segment.words]
+
+
+def hiss(seconds, level=0.01, seed=0):
+    return np.random.default_rng(seed).normal(0, level, round(seconds * RATE)).astype(np.float32)
+
+
+def music(seconds):
+    """Plucked chords, four to the second."""
+    random, time = np.random.default_rng(0), np.arange(RATE // 4) / RATE
+    chords = []
+    for _ in range(round(seconds * 4)):
+        pitches = 220 * 2 ** ((random.integers(12) + np.array([0, 4, 7, 12, 19])) / 12)
+        chords.append(np.sin(2 * np.pi * pitches[:, None] * time).sum(0) * np.exp(-6 * time))
+    return (0.05 * np.concatenate(chords)).astype(np.float32)

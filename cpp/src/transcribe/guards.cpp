@@ -18,6 +18,28 @@ bool improbable(const Attempt& attempt, const Options& options) {
   return options.logprob_threshold && attempt.scores.avg_logprob < *options.logprob_threshold;
 }
 
+// A lone word has a low mean even when it is right, since its timestamps and punctuation are open
+// choices. Sampling would only swap it for a commoner phrase, so it is scored as if it were longer.
+bool worth_retrying(const Attempt& attempt, const Options& options) {
+  constexpr double kMinTokens = 10;
+  return improbable(attempt, options) &&
+         attempt.hypothesis.logprob_sum / kMinTokens < options.logprob_threshold;
+}
+
+// For audio that the detector is not sure of.
+bool is_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
+  if (!options.no_speech_threshold) return false;
+  const double silence = attempt.scores.no_speech_prob / *options.no_speech_threshold;
+  const bool repetition = repeats(attempt, options.compression_ratio_threshold);
+  // Whisper's own rule needs both signs. With the detector's doubt as well, one is enough.
+  if (!options.vad_filter) return silence > 1 && (repetition || improbable(attempt, options));
+  // A brief word differs from a sneeze in that both networks hear a voice in it, if only briefly.
+  constexpr float kClearVoice = 0.98F;
+  const bool brief_word =
+      silence < 2.0 / 3 && speech.seconds_above(kClearVoice, 0, speech.size()) > 0;
+  return silence > 1 || repetition || (improbable(attempt, options) && !brief_word);
+}
+
 }  // namespace
 
 double compression_ratio(std::string_view text) {
@@ -31,16 +53,11 @@ double compression_ratio(std::string_view text) {
 }
 
 Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
-  const bool repetition = repeats(attempt, options.compression_ratio_threshold);
-  if (options.no_speech_threshold && speech.evidence() != Evidence::sure) {
-    const bool unheard = attempt.scores.no_speech_prob > *options.no_speech_threshold;
-    const bool unsound = repetition || improbable(attempt, options);
-    // Whisper's own rule needs both signs. With the detector's doubt as well, one is enough.
-    if (options.vad_filter ? unheard || unsound : unheard && unsound) return Fault::no_speech;
-  }
-  if (repetition) return Fault::repetition;
+  if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, options))
+    return Fault::no_speech;
+  if (repeats(attempt, options.compression_ratio_threshold)) return Fault::repetition;
   if (attempt.hypothesis.ending == Ending::token_limit) return Fault::token_limit;
-  return improbable(attempt, options) ? Fault::improbable : Fault::none;
+  return worth_retrying(attempt, options) ? Fault::improbable : Fault::none;
 }
 
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options) {

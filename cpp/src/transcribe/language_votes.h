@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "transcribe/settings.h"
+#include "transcribe/window_job.h"
 
 namespace harken {
 
@@ -13,9 +13,8 @@ class LanguageVotes {
  public:
   explicit LanguageVotes(const Settings& settings);
 
-  // The language in which to decode this audio.
-  const Language& listen(Model& model, std::shared_ptr<const EncodedAudio> audio,
-                         double speech_seconds, Call& call);
+  // The language in which to decode the job's window.
+  const Language& listen(Model& model, WindowJob& job, double speech_seconds, Call& call);
   const Language& leader() const;
 
  private:

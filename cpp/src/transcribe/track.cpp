@@ -73,7 +73,7 @@ void Track::start_window(LanguageVotes& votes, Call& call) {
   const double speech = SpeechMap(next_->speech).seconds_above(SpeechMap::kCertain, 0, INT32_MAX);
   auto job = std::make_unique<WindowJob>(model_, settings_, std::move(*next_), call);
   next_.reset();
-  job->start(votes.listen(model_, job->audio(), speech, call), context_);
+  job->start(votes.listen(model_, *job, speech, call), context_);
   jobs_.push_back(std::move(job));
 }
 

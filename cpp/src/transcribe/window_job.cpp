@@ -44,6 +44,11 @@ TimeSpan WindowJob::piece_time() const {
   return {to_seconds(start), to_seconds(start + std::ssize(samples()))};
 }
 
+const std::shared_ptr<const EncodedAudio>& WindowJob::exact_audio(Call& call) {
+  if (audio_->frames() < kWindowFrames) audio_ = model_.encode(samples(), false, call);
+  return audio_;
+}
+
 void WindowJob::start(const Language& language, std::vector<int> context) {
   language_ = language;
   context_ = std::move(context);
@@ -105,7 +110,7 @@ void WindowJob::advance(Call& call) {
   if (fault == Fault::none || (fault == Fault::token_limit && timestamps >= 2)) {
     accept(attempt);
   } else if (fault == Fault::no_speech) {
-    if (SpeechMap(speech()).seconds_above(SpeechMap::kLikely, 0, INT32_MAX) >= kSkippedSpeech) {
+    if (SpeechMap(speech()).evidence() != Evidence::none) {
       result_.dropped.push_back({piece_time().start, piece_time().end, "no clear speech"});
     }
   } else if (fault != Fault::improbable && split()) {
@@ -139,7 +144,7 @@ bool WindowJob::retry(Fault fault, Call& call) {
   if (fault == Fault::repetition && (has_prompt || audio_->frames() < kWindowFrames)) {
     // A prompt or the silence cache may be the cause, so try the plain model before sampling.
     prompted_ = false;
-    if (audio_->frames() < kWindowFrames) audio_ = model_.encode(samples(), false, call);
+    exact_audio(call);
   } else if (++temperature_index_ == settings_.options.temperature.size()) {
     return false;
   }

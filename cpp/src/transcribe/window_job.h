@@ -27,6 +27,8 @@ class WindowJob {
 
   // For detecting the language, before `start`.
   const std::shared_ptr<const EncodedAudio>& audio() const { return audio_; }
+  // The same without the silence cache. The piece is then decoded from this.
+  const std::shared_ptr<const EncodedAudio>& exact_audio(Call& call);
   void start(const Language& language, std::vector<int> context);
 
   // The search under way, or null when the job is done.

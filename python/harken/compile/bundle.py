@@ -24,6 +24,8 @@ _CLIPS = Path(__file__).with_name("clips")
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
 _SILENCE = "silence.bin"
+# The mel value of padding follows the clip's loudness. This centres ours on that of real recordings.
+_CLIP_GAIN = np.float32(2)
 
 
 def ensure_bundle(source: Path | str, identity: str, precision: str, destination: Path) -> None:
@@ -124,7 +126,8 @@ def _make_silence_cache(bundle: Path, manifest: dict[str, Any], bar: "tqdm[Any]"
         _write_manifest(bundle, {**manifest, "silence_cache": {"enabled": with_cache}})
         return runtime.open_bundle(bundle)
 
-    open_model(with_cache=False).build_silence_cache(_read_clips("build"), bundle / _SILENCE)
+    examples = [_CLIP_GAIN * clip for clip in _read_clips("build")]
+    open_model(with_cache=False).build_silence_cache(examples, bundle / _SILENCE)
     bar.update(0.4)
     model, clips = open_model(with_cache=True), _read_clips("check")
     verdicts = []

@@ -1,0 +1,116 @@
+#include "kernels/attention.h"
+
+#include <cmath>
+
+#include "support.h"
+
+namespace harken::kernels {
+namespace {
+
+using testing::normal_values;
+using testing::PretendWorkers;
+
+constexpr int kHeads = 3;
+constexpr int kWidth = kHeads * kHeadSize;
+
+// Softmax attention of one query over rows of keys, then values. Also gives the scores.
+std::vector<double> plain_attention(const float* query, const std::vector<float>& rows, int head,
+                                    std::vector<double>& scores) {
+  scores.assign(rows.size() / (2 * kWidth), 0);
+  std::vector<double> output(kHeadSize);
+  double total = 0;
+  for (size_t p = 0; p < scores.size(); ++p) {
+    const float* key = &rows[p * 2 * kWidth + head * kHeadSize];
+    for (int d = 0; d < kHeadSize; ++d)
+      scores[p] += double{query[head * kHeadSize + d]} * key[d] / 8;
+    total += std::exp(scores[p]);
+    for (int d = 0; d < kHeadSize; ++d) output[d] += std::exp(scores[p]) * key[kWidth + d];
+  }
+  for (double& value : output) value /= total;
+  return output;
+}
+
+double worst_difference(const float* found, std::span<const double> expected) {
+  double worst = 0;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const double difference = std::abs(found[i] - expected[i]);
+    if (!(difference <= worst)) worst = std::isnan(difference) ? INFINITY : difference;
+  }
+  return worst;
+}
+
+std::vector<std::byte> packed(const std::vector<float>& rows, KeyLayout layout,
+                              const Kernels& kernels) {
+  std::vector<std::byte> bytes(layout.bytes());
+  pack_keys(rows.data(), 2 * kWidth, layout, bytes.data(), kernels, PretendWorkers(2));
+  return bytes;
+}
+
+TEST_CASE("attention over live keys and a cached tail equals attention over both joined") {
+  std::mt19937 random(1);
+  for (const auto& [live, total] :
+       {std::pair(1, 1), {15, 15}, {17, 17}, {16, 33}, {256, 257}, {272, 1500}, {1500, 1500}}) {
+    const std::vector<float> own = normal_values(random, live * 2 * kWidth);
+    const std::vector<float> silence = normal_values(random, total * 2 * kWidth);
+    std::vector<float> joined = silence;
+    std::ranges::copy(own, joined.begin());
+    constexpr int kRows = 8;
+    const std::vector<float> queries = normal_values(random, kRows * kWidth, 2);
+
+    for (const Kernels* kernels : supported()) {
+      for (const bool int8 : {false, true}) {
+        INFO(kernels->name, " ", live, " of ", total, " int8 ", int8);
+        const KeyLayout live_layout{kHeads, live, int8};
+        const KeyLayout whole_layout{kHeads, total, int8};
+        const auto live_bytes = packed(own, live_layout, *kernels);
+        const auto silence_bytes = packed(silence, whole_layout, *kernels);
+        const WindowKeys keys{live_layout, live_bytes.data(), whole_layout, silence_bytes.data()};
+        std::vector<float> scores(kRows * kHeads * live);
+        std::vector<float*> places(kRows * kHeads);
+        for (size_t i = 0; i < places.size(); ++i) places[i] = &scores[i * live];
+        std::vector<float> output(queries.size());
+        const QueryGroup all{0, kRows, keys};
+        attend(queries.data(), kWidth, {&all, 1}, places, output.data(), *kernels,
+               PretendWorkers(2));
+
+        for (int i = 0; i < kRows * kHeads; ++i) {
+          std::vector<double> exact_scores;
+          const auto exact =
+              plain_attention(&queries[i / kHeads * kWidth], joined, i % kHeads, exact_scores);
+          CHECK(worst_difference(&output[i * kHeadSize], exact) < (int8 ? 0.05 : 1e-5));
+          CHECK(worst_difference(places[i], std::span(exact_scores).first(live)) <
+                (int8 ? 0.1 : 1e-5));
+        }
+
+        std::vector<float> regrouped(queries.size());
+        const std::vector<QueryGroup> parts{{0, 1, keys}, {1, 3, keys}, {4, 4, keys}};
+        attend(queries.data(), kWidth, parts, {}, regrouped.data(), *kernels, PretendWorkers(1));
+        CHECK(testing::same_bits(regrouped, output));
+      }
+    }
+  }
+}
+
+TEST_CASE("attention over a token's history matches exact arithmetic") {
+  std::mt19937 random(2);
+  for (const int count : {1, 2, 7, 8, 9, 448}) {
+    const std::vector<float> rows = normal_values(random, count * 2 * kWidth);
+    const std::vector<float> query = normal_values(random, kWidth, 2);
+    std::vector<const float*> cells(count);
+    for (int p = 0; p < count; ++p) cells[p] = &rows[p * 2 * kWidth];
+    for (const Kernels* kernels : supported()) {
+      std::vector<float> scratch(kHeads * (count + 8));
+      std::vector<float> output(kWidth, NAN);
+      kernels->attend_history(
+          {query.data(), cells.data(), count, 0, kWidth, kHeads, scratch.data(), output.data()});
+      for (int head = 0; head < kHeads; ++head) {
+        std::vector<double> scores;
+        CHECK(worst_difference(&output[head * kHeadSize],
+                               plain_attention(query.data(), rows, head, scores)) < 1e-5);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace harken::kernels

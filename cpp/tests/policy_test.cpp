@@ -1,0 +1,179 @@
+// The decisions round the network, on planted inputs.
+
+#include <cmath>
+
+#include "decode/rules.h"
+#include "support.h"
+#include "transcribe/alignment.h"
+#include "transcribe/guards.h"
+#include "transcribe/overlap.h"
+#include "transcribe/planner.h"
+
+namespace harken {
+namespace {
+
+Vocabulary small_vocabulary() {
+  return {.size = 300, .end = 100, .first_timestamp = 110, .suppressed_at_start = {7}};
+}
+
+TEST_CASE("whatever the logits, the rules give well-formed timestamps") {
+  const Vocabulary vocabulary = small_vocabulary();
+  const LogitRules rules(vocabulary, {3}, true);
+  std::mt19937 random(1);
+  int segments = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<DecodedToken> written;
+    int time = vocabulary.first_timestamp;
+    bool open = false;
+    int words = 0;
+    while (written.size() < 40 && (written.empty() || written.back().id != vocabulary.end)) {
+      std::vector<float> logits = testing::normal_values(random, vocabulary.size, 6);
+      const int token = rules.apply(written, logits).best;
+      CHECK((token != 3 && (token <= vocabulary.end || vocabulary.is_timestamp(token))));
+      if (written.empty()) CHECK((token >= time && token <= time + 50));
+      if (vocabulary.is_timestamp(token)) {
+        CHECK((open ? token > time && words > 0 : token >= time));
+        segments += open;
+        open = !open;
+        time = token;
+        words = 0;
+      } else if (vocabulary.is_text(token)) {
+        CHECK(open);
+        ++words;
+      }
+      written.push_back({token});
+    }
+  }
+  CHECK(segments > 200);
+}
+
+TEST_CASE("a loop is seen through its timestamps, and three repeats are none") {
+  const Vocabulary vocabulary = small_vocabulary();
+  const auto repeated = [&](int period, int times) {
+    std::vector<DecodedToken> written{{99}, {98}};
+    for (int i = 0; i < period * times; ++i) {
+      if (i % period == 0) written.push_back({vocabulary.first_timestamp + i});
+      written.push_back({i % period});
+    }
+    return ends_in_loop(written, vocabulary);
+  };
+  CHECK(repeated(1, 40));
+  CHECK_FALSE(repeated(1, 39));
+  CHECK(repeated(15, 4));
+  CHECK_FALSE(repeated(30, 3));
+  CHECK_FALSE(repeated(2, 10));
+}
+
+TEST_CASE("the last and hottest try is not kept just for being last") {
+  const auto attempt = [](double temperature, double logprob, double ratio,
+                          Ending ending = Ending::finished) {
+    return Attempt{
+        {.ending = ending},
+        {.temperature = temperature, .avg_logprob = logprob, .compression_ratio = ratio}};
+  };
+  const Options options;
+  const std::vector unsure{attempt(0, -1.3, 1), attempt(0.4, -1.1, 1), attempt(1, -3, 1)};
+  CHECK(least_faulty(unsure, options) == &unsure[1]);
+  const std::vector repetitive{attempt(0, -0.2, 3), attempt(1, -3, 1)};
+  CHECK(least_faulty(repetitive, options) == repetitive.data());
+  const std::vector looping{attempt(0, -0.1, 2, Ending::loop), attempt(0.4, -0.2, 9),
+                            attempt(1, -3, 1)};
+  CHECK(least_faulty(looping, options) == nullptr);
+}
+
+TEST_CASE("warping finds a path that was planted in noise") {
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 50; ++trial) {
+    std::vector<int> starts{0};
+    for (int row = 0; row < 1 + trial; ++row) starts.push_back(starts.back() + 1 + random() % 9);
+    const int columns = starts.back();
+    const int rows = static_cast<int>(starts.size()) - 1;
+    std::vector<float> affinity = testing::normal_values(random, rows * columns, 0.1F);
+    for (int row = 0; row < rows; ++row) {
+      for (int column = starts[row]; column < starts[row + 1]; ++column)
+        affinity[row * columns + column] += 1;
+    }
+    starts.pop_back();
+    CHECK(warp(affinity, rows, columns) == starts);
+  }
+  CHECK(std::ranges::is_sorted(warp(testing::normal_values(random, 9), 9, 1)));
+}
+
+TEST_CASE("overlapping windows give each word once, though both garble their edge") {
+  const auto model = testing::open_tiny("int8");
+  const Tokenizer& tokenizer = model->tokenizer();
+  const auto heard = [&](const char* text, double start, double end) {
+    Passage passage{.time = {start, end}};
+    const std::vector<int> ids = tokenizer.encode(text);
+    const double each = (end - start) / static_cast<double>(ids.size());
+    for (size_t i = 0; i < ids.size(); ++i)
+      passage.tokens.push_back({ids[i], 0, {start + each * i, start + each * (i + 1)}});
+    return passage;
+  };
+  const auto merged = [&](std::vector<Passage> earlier, std::vector<Passage> later) {
+    merge_overlap(tokenizer, {23, 28}, earlier, later);
+    return tokenizer.decode(token_ids(earlier)) + tokenizer.decode(token_ids(later));
+  };
+  CHECK(merged({heard(" the cat sat", 2, 5), heard(" and then the cat sat on the map", 21, 28)},
+               {heard(" Hat sat on the mat all day", 23, 30)}) ==
+        " the cat sat and then the cat sat on the mat all day");
+  CHECK(merged({heard(" one two three four", 22, 28)}, {heard(" tree for five six", 24.5, 30.5)}) ==
+        " one two three for five six");
+}
+
+// Takes each frame's last sample for its probability of speech.
+class EchoDetector final : public Network {
+  std::vector<Tensor> run(std::span<const Tensor> inputs) override {
+    Tensor scores;
+    const int64_t row = inputs[0].shape[1];
+    for (int64_t frame = 1; frame <= inputs[0].shape[0]; ++frame)
+      scores.values.push_back(inputs[0].values[frame * row - 1]);
+    return {scores, inputs[1], inputs[2]};
+  }
+  std::vector<int64_t> input_shape(size_t /*index*/) const override { return {}; }
+  std::string metadata(const std::string& /*key*/) const override { return {}; }
+};
+
+TEST_CASE("windows cover all speech, fit the encoder, and overlap only where there is no pause") {
+  constexpr int kFrame = VoiceActivity::kFrame;
+  std::mt19937 random(3);
+  EchoDetector detector;
+  int overlaps = 0;
+  for (int trial = 0; trial < 60; ++trial) {
+    std::vector<float> audio;
+    for (int run = 0; run < 12; ++run) {
+      const size_t frames = 3 + random() % (random() % 4 == 0 ? 1500 : 80);
+      audio.insert(audio.end(), frames * kFrame, static_cast<float>((run + trial) % 2));
+    }
+    const Planner::Policy policy{trial % 3 != 0, trial % 5 == 0};
+    Planner planner(detector, policy, 0);
+    std::vector<Window> windows;
+    for (std::span<const float> rest = audio; !planner.exhausted();) {
+      const size_t count = std::min<size_t>(rest.size(), random() % 50000);
+      planner.push(rest.first(count));
+      rest = rest.subspan(count);
+      if (rest.empty()) planner.end();
+      while (std::optional<Window> window = planner.next()) windows.push_back(std::move(*window));
+    }
+
+    int64_t covered = 0;
+    const auto check_skipped = [&](int64_t end) {
+      REQUIRE(end >= covered);
+      CHECK((policy.skip_silence ? std::count(audio.begin() + covered, audio.begin() + end, 1.0F)
+                                 : end - covered) == 0);
+    };
+    for (const Window& window : windows) {
+      check_skipped(window.start);
+      CHECK(window.samples.size() <= 30 * kSampleRate);
+      CHECK(std::equal(window.samples.begin(), window.samples.end(), audio.begin() + window.start));
+      covered = window.start + std::ssize(window.samples) - window.overlap;
+      overlaps += window.overlap > 0;
+      if (covered < std::ssize(audio)) CHECK((window.overlap > 0) == (audio[covered] == 1));
+    }
+    check_skipped(std::ssize(audio));
+  }
+  CHECK(overlaps > 0);
+}
+
+}  // namespace
+}  // namespace harken

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "backend/onnx/runtime.h"
+#include "kernels/workers.h"
+#include "model/model.h"
+
+namespace harken::testing {
+
+inline std::vector<float> normal_values(std::mt19937& random, size_t count, float deviation = 1) {
+  std::normal_distribution<float> normal(0, deviation);
+  std::vector<float> values(count);
+  for (float& value : values) value = normal(random);
+  return values;
+}
+
+inline bool same_bits(std::span<const float> a, std::span<const float> b) {
+  return std::ranges::equal(std::as_bytes(a), std::as_bytes(b));
+}
+
+// Runs the tasks backwards on one thread, while posing as `threads` of them.
+class PretendWorkers final : public kernels::Workers {
+ public:
+  explicit PretendWorkers(int threads) : threads_(threads) {}
+  int count() const override { return threads_; }
+
+ private:
+  void run(void (*task)(void*, size_t), int tasks, void* state) const override {
+    while (tasks-- > 0) task(state, tasks);
+  }
+
+  int threads_;
+};
+
+// tests/test_cpp.py compiles the bundles and decodes the clips, and says where they are.
+inline std::filesystem::path fixture(const std::string& name) {
+  const char* folder = std::getenv("HARKEN_FIXTURES");
+  REQUIRE_MESSAGE(folder != nullptr, "run these through tests/test_cpp.py");
+  return std::filesystem::path(folder ? folder : "") / name;
+}
+
+inline std::shared_ptr<Model> open_tiny(const std::string& precision, int threads = 2,
+                                        const Model::BackendAdapter& adapt = {}) {
+  onnx::load_runtime(fixture("onnxruntime"));
+  return Model::open(fixture("tiny-" + precision), threads, adapt);
+}
+
+inline std::vector<float> clip(const std::string& name) {
+  const MappedFile file(fixture(name + ".f32"));
+  std::vector<float> samples(file.bytes().size() / sizeof(float));
+  std::memcpy(samples.data(), file.bytes().data(), file.bytes().size());
+  return samples;
+}
+
+}  // namespace harken::testing
