@@ -78,14 +78,15 @@ def test_text_that_keeps_repeating_is_dropped_and_reported(tiny):
     assert normalise(tiny.transcribe(samples, **strict).text) == "thank you"
 
 
-def test_a_real_loop_is_stopped(tiny):
-    samples = np.tile(clip("word"), 60)
-    unguarded = tiny.transcribe(
-        samples, language="en", compression_ratio_threshold=None, temperature=0
+def test_a_real_loop_never_reaches_the_transcript(tiny):
+    samples = clip("a")[:45000]  # tiny cannot write Burmese, and loops
+    off = dict.fromkeys(
+        ["compression_ratio_threshold", "compression_ratio_hallucination_threshold"]
     )
-    assert len(unguarded.text.split()) > 100
-    guarded = check_result(tiny.transcribe(samples, language="en"))
-    assert len(guarded.text.split()) <= 70
+    unguarded = tiny.transcribe(samples, language="my", temperature=0, **off)
+    assert unguarded.segments[0].compression_ratio > 10
+    guarded = check_result(tiny.transcribe(samples, language="my"))
+    assert all(segment.compression_ratio <= 4 for segment in guarded.segments)
     assert guarded.text or guarded.dropped
 
 

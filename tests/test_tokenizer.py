@@ -66,7 +66,7 @@ def test_words_never_break_a_character(tiny):
         (' He said, "it\'s well-known."', [" He", " said,", " \"it's", ' well-known."']),
         (" - It costs $4.50 ...", [" - It", " costs", " $4.50 ..."]),
         (" ¿Qué tal?", [" ¿Qué", " tal?"]),
-        ("鬱、「𠮷」。", ["鬱、", "「𠮷」。"]),
+        ("鬱「𠮷」。", ["鬱", "「𠮷」。"]),
         (" 안녕 세상", [" 안녕", " 세상"]),
         ("...", ["..."]),
     ],

@@ -85,7 +85,7 @@ def test_speech_without_pauses_is_joined_without_loss_or_doubling(tiny):
         result = check_result(
             tiny.transcribe(breathless, language="en", word_timestamps=word_timestamps)
         )
-        assert 2342 in {segment.seek for segment in result.segments}, "no window overlapped"
+        assert 2348 in {segment.seek for segment in result.segments}, "no window overlapped"
         assert abs(len(result.text.split()) - len(words)) <= 4
         assert word_error(text_of("long"), result.text) < 0.12
 

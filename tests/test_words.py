@@ -1,5 +1,6 @@
 """Word times, and the subtitles that are cut from them."""
 
+import itertools
 import json
 import random
 
@@ -50,6 +51,14 @@ def test_a_pause_belongs_to_no_word(tiny, options):
     assert 1.35 < words[0].start < words[1].end < pause + 0.2
     assert pause + 1.35 < words[2].start < pause + 1.9
     assert all(0 < word.probability <= 1 for word in words)
+
+
+def test_a_word_after_a_pause_starts_with_its_sound(tiny):
+    samples = clip("long")[: 28 * RATE]
+    words = words_of(tiny.transcribe(samples, word_timestamps=True))
+    starts = [round(b.start * RATE) for a, b in itertools.pairwise(words) if b.start - a.end > 0.2]
+    assert len(starts) >= 5
+    assert max(np.abs(samples[start - 1600 : start - 320]).max() for start in starts) < 0.02
 
 
 @pytest.mark.parametrize("language", ["zh", "ja"])

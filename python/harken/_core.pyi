@@ -1,6 +1,5 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from threading import Event
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from harken.errors import HarkenError
 from harken.results import Segment, Transcript
+from harken.shutdown import Watch
 
 BUNDLE_FORMAT: int
 
@@ -27,7 +27,7 @@ class Pipeline:
         options: str,
         next_reader: Callable[[], _Reader | None],
         progress: Callable[[float], object] | None,
-        cancel: Event | None,
+        cancel: Watch,
         /,
     ) -> None: ...
     def next(self) -> tuple[int, Segment | Transcript | HarkenError] | None: ...

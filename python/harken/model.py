@@ -14,6 +14,7 @@ from harken.errors import AudioError, Cancelled, HarkenError, OptionError
 from harken.media import AudioInput, AudioReader, Block, name_of
 from harken.options import Options
 from harken.results import Segment, Transcript
+from harken.shutdown import Watch, inside_core
 
 Progress: TypeAlias = Callable[[float], object]
 _Events: TypeAlias = Generator[tuple[int, Segment | Transcript | HarkenError], None, None]
@@ -119,7 +120,7 @@ class Model:
             raise Cancelled("the model was closed")
         inputs = _Inputs(audios, sample_rate)
         return inputs.events(
-            _core.Pipeline(core, options.to_json(), inputs.open_next, progress, cancel)
+            _core.Pipeline(core, options.to_json(), inputs.open_next, progress, Watch(cancel))
         )
 
 
@@ -155,7 +156,11 @@ class _Inputs:
 
     def events(self, pipeline: _core.Pipeline) -> _Events:
         try:
-            while event := pipeline.next():
+            while True:
+                with inside_core():
+                    event = pipeline.next()
+                if event is None:
+                    return
                 index, content = event
                 if not isinstance(content, Segment):
                     content = self._finish(self._open.pop(index), content)

@@ -15,6 +15,7 @@ constexpr int kFrameSamples = 320;
 constexpr double kFrameSeconds = 0.02;
 // Attention reaches a token this many frames before a forced alignment says that it starts.
 constexpr int kAttentionLead = 2;
+constexpr int kOnsetFrames = 12;
 
 // How strongly each token attends to each frame, relative to the other tokens, over all heads.
 std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads, int frames) {
@@ -118,9 +119,15 @@ std::vector<TimeSpan> align_tokens(const Model& model, const Hypothesis& hypothe
   }
   const std::vector<bool> silent = silent_frames(samples, speech, frames);
   std::vector<TimeSpan> times(count);
+  int previous_end = 0;
   for (const WordSpan& word : split_words(model.tokenizer(), text)) {
-    const auto [first, end] = spoken_part(silent, starts[places[word.first_spoken]],
-                                          starts[places[word.end_spoken - 1] + 1]);
+    auto [first, end] = spoken_part(silent, starts[places[word.first_spoken]],
+                                    starts[places[word.end_spoken - 1] + 1]);
+    // After a pause, the first sound goes to the punctuation or timestamp before the word.
+    const int earliest = std::max(previous_end, first - kOnsetFrames);
+    while (first > earliest && !silent[first - 1]) --first;
+    starts[places[word.first_spoken]] = first;
+    previous_end = end;
     for (int i = word.first; i < word.end; ++i) {
       const int place = places[i];
       times[place] = {std::clamp(starts[place], first, end) * kFrameSeconds,

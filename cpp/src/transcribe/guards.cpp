@@ -2,9 +2,11 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "error.h"
+#include "text/words.h"
 
 namespace harken {
 namespace {
@@ -70,6 +72,40 @@ const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& op
     if (!best || attempt.scores.avg_logprob > best->scores.avg_logprob) best = &attempt;
   }
   return best;
+}
+
+bool skips_speech(std::span<const Passage> passages, const Tokenizer& tokenizer,
+                  const SpeechMap& speech, double start) {
+  // Ordinary speech has 12 to 40, depending on the script.
+  constexpr double kMinBytesPerSecond = 5;
+  constexpr double kMinSeconds = 3;
+  if (passages.empty())
+    return speech.seconds_above(SpeechMap::kCertain, 0, speech.size()) >= kMinSeconds / 2;
+  return std::ranges::any_of(passages, [&](const Passage& passage) {
+    const double seconds =
+        speech.seconds_above(SpeechMap::kCertain, voice_frames(passage.time.start - start),
+                             voice_frames(passage.time.end - start));
+    const auto bytes = static_cast<double>(tokenizer.decode(token_ids(passage.tokens)).size());
+    return seconds >= kMinSeconds && bytes < kMinBytesPerSecond * seconds;
+  });
+}
+
+void drop_unspoken_ending(Passage& passage, const Tokenizer& tokenizer, double audio_end) {
+  constexpr double kFastestWord = 0.06;  // seconds
+  constexpr int kMinWords = 3;           // fewer may be a fault of the alignment
+  const std::vector<WordSpan> words = split_words(tokenizer, token_ids(passage.tokens));
+  const int count = static_cast<int>(words.size());
+  // The pile starts where its words lack the most time.
+  int pile = count;
+  double worst = 0;
+  for (int i = 1; i + kMinWords <= count; ++i) {
+    const double lack =
+        (count - i) * kFastestWord - (audio_end - passage.tokens[words[i].first].time.start);
+    if (lack <= worst) continue;
+    worst = lack;
+    pile = i;
+  }
+  if (pile < count) passage.tokens.resize(words[pile].first);
 }
 
 }  // namespace harken

@@ -7,6 +7,7 @@
 
 #include "decode/hypothesis.h"
 #include "transcribe/options.h"
+#include "transcribe/passage.h"
 #include "transcribe/speech_map.h"
 #include "transcribe/transcript.h"
 
@@ -28,5 +29,14 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options&
 // The attempt to keep when every one had a fault, or null if none can be believed. Being the last
 // or the hottest counts for nothing.
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);
+
+// Whether some passage has far too little text for the speech in its span, or there is speech and
+// no passage at all. `speech` has the scores of the audio from the time `start` on.
+bool skips_speech(std::span<const Passage> passages, const Tokenizer& tokenizer,
+                  const SpeechMap& speech, double start);
+
+// When the audio stops in mid-sentence, Whisper may finish the sentence for it. Such words have no
+// sound to align with, so they pile up at the end, and are removed. The passage needs word times.
+void drop_unspoken_ending(Passage& passage, const Tokenizer& tokenizer, double audio_end);
 
 }  // namespace harken

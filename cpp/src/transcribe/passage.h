@@ -13,7 +13,7 @@ namespace harken {
 struct TimedToken {
   int id = 0;
   float logprob = 0;
-  TimeSpan time{};  // a rough guess, unless word times were asked for
+  TimeSpan time{};  // a rough guess, unless the tokens were aligned
 };
 
 // A segment while it is still made of tokens.

@@ -44,6 +44,10 @@ TimeSpan WindowJob::piece_time() const {
   return {to_seconds(start), to_seconds(start + std::ssize(samples()))};
 }
 
+bool WindowJob::ends_in_speech() const {
+  return settings_.options.no_speech_threshold && speech().back() >= SpeechMap::kLikely;
+}
+
 const std::shared_ptr<const EncodedAudio>& WindowJob::exact_audio(Call& call) {
   if (audio_->frames() < kWindowFrames) audio_ = model_.encode(samples(), false, call);
   return audio_;
@@ -78,7 +82,7 @@ void WindowJob::start_search() {
                 (window_.start + piece_.first * kFrame) * 64 + temperature_index_;
   search.max_tokens = options.max_new_tokens.value_or(search.max_tokens);
   search.stop_loops = options.compression_ratio_threshold.has_value();
-  search.alignment = settings_.word_times;
+  search.alignment = needs_alignment();
   search_ = harken::start_search(model_, audio_, std::move(search));
 }
 
@@ -155,15 +159,25 @@ bool WindowJob::retry(Fault fault, Call& call) {
 void WindowJob::accept(const Attempt& attempt) {
   const Hypothesis& hypothesis = attempt.hypothesis;
   const TimeSpan heard = piece_time();
-  std::vector<TimeSpan> times;
-  if (settings_.word_times) times = align_tokens(model_, hypothesis, samples(), speech());
-  for (TimeSpan& time : times) {
-    time = {std::min(heard.start + time.start, heard.end),
-            std::min(heard.start + time.end, heard.end)};
-  }
-  std::vector<Passage> passages = cut_passages(model_, hypothesis, heard, times);
-
+  std::vector<Passage> passages = cut_passages(model_, hypothesis, heard, {});
   const bool stopped = hypothesis.ending != Ending::finished;
+  if (!stopped && skips_speech(passages, model_.tokenizer(), SpeechMap(speech()), heard.start) &&
+      split())
+    return;
+
+  if (needs_alignment()) {
+    std::vector<TimeSpan> times = align_tokens(model_, hypothesis, samples(), speech());
+    for (TimeSpan& time : times) {
+      time = {std::min(heard.start + time.start, heard.end),
+              std::min(heard.start + time.end, heard.end)};
+    }
+    passages = cut_passages(model_, hypothesis, heard, times);
+  }
+  // A segment that starts where the audio has ended was written over the padding.
+  while (passages.size() > 1 && passages.back().time.start >= heard.end) passages.pop_back();
+  if (ends_in_speech() && !passages.empty())
+    drop_unspoken_ending(passages.back(), model_.tokenizer(), heard.end);
+
   if (stopped && !passages.empty() && !passages.back().closing) {
     if (passages.size() > 1 && piece_.depth < kMaxDepth) {
       passages.pop_back();
@@ -176,8 +190,6 @@ void WindowJob::accept(const Attempt& attempt) {
       }
     }
   }
-  // A segment that starts where the audio has ended was written over the padding.
-  while (passages.size() > 1 && passages.back().time.start >= heard.end) passages.pop_back();
 
   // An opening timestamp before the end token says that a segment is still to come.
   const std::vector<DecodedToken>& written = hypothesis.tokens;
@@ -194,12 +206,8 @@ void WindowJob::accept(const Attempt& attempt) {
     passage.provenance = attempt.scores;
     result_.passages.push_back(std::move(passage));
   }
-  if (!passages.empty()) {
+  if (!passages.empty())
     queue_unwritten({covered, heard.end}, announced ? kAnnouncedSpeech : kSkippedSpeech);
-  } else if (SpeechMap(speech()).seconds_above(SpeechMap::kCertain, 0, INT32_MAX) >=
-             kSkippedSpeech) {
-    split();
-  }
 }
 
 void WindowJob::queue_unwritten(TimeSpan gap, double min_speech) {

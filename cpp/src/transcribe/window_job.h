@@ -51,6 +51,8 @@ class WindowJob {
   std::span<const float> samples() const;
   std::span<const float> speech() const;
   TimeSpan piece_time() const;
+  bool ends_in_speech() const;
+  bool needs_alignment() const { return settings_.word_times || ends_in_speech(); }
 
   void start_search();
   Attempt take_attempt() const;
