@@ -40,6 +40,12 @@ def test_recorded_noise_gives_no_text(tiny, speech):
     assert {result.text for result in results} == {""}
 
 
+def test_a_dictated_word_survives_however_quiet(base):
+    for level in (1, 0.1, 0.02):
+        samples = np.concatenate([silence(1), level * clip("word"), silence(1)])
+        assert normalise(base.transcribe(samples, language="en").text) == "yes"
+
+
 def test_nothing_follows_the_speech_and_real_thanks_are_kept(tiny):
     result = tiny.transcribe(np.concatenate([clip("a"), hiss(40, 0.002)]))
     assert word_error(text_of("a"), result.text) == 0

@@ -29,12 +29,13 @@ bool worth_retrying(const Attempt& attempt, const Options& options) {
 }
 
 // For audio that the detector is not sure of.
-bool is_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
+bool is_noise(const Attempt& attempt, const SpeechMap& speech, bool heed_detector,
+              const Options& options) {
   if (!options.no_speech_threshold) return false;
   const double silence = attempt.scores.no_speech_prob / *options.no_speech_threshold;
   const bool repetition = repeats(attempt, options.compression_ratio_threshold);
   // Whisper's own rule needs both signs. With the detector's doubt as well, one is enough.
-  if (!options.vad_filter) return silence > 1 && (repetition || improbable(attempt, options));
+  if (!heed_detector) return silence > 1 && (repetition || improbable(attempt, options));
   // A brief word differs from a sneeze in that both networks hear a voice in it, if only briefly.
   constexpr float kClearVoice = 0.98F;
   const bool brief_word =
@@ -54,8 +55,9 @@ double compression_ratio(std::string_view text) {
   return static_cast<double>(text.size()) / static_cast<double>(size);
 }
 
-Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
-  if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, options))
+Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_detector,
+                 const Options& options) {
+  if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, heed_detector, options))
     return Fault::no_speech;
   if (repeats(attempt, options.compression_ratio_threshold)) return Fault::repetition;
   if (attempt.hypothesis.ending == Ending::token_limit) return Fault::token_limit;

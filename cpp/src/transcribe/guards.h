@@ -24,7 +24,8 @@ struct Attempt {
 enum class Fault { none, no_speech, repetition, token_limit, improbable };
 
 // `speech` has the piece's voice-activity scores.
-Fault find_fault(const Attempt& attempt, const SpeechMap& speech, const Options& options);
+Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_detector,
+                 const Options& options);
 
 // The attempt to keep when every one had a fault, or null if none can be believed. Being the last
 // or the hottest counts for nothing.

@@ -16,6 +16,8 @@ struct Window {
   std::vector<float> speech;  // voice-activity scores
   // Samples at the end with which the next window begins, because there was no pause to cut at.
   int overlap = 0;
+  // Whether the detector's doubt is reason enough to reject doubtful text.
+  bool heed_detector = true;
 };
 
 // Cuts a stream of audio into windows at its pauses, holding no more than the next one.

@@ -10,6 +10,9 @@ namespace {
 // Text that needed this much heat is too doubtful to steer the next window.
 constexpr double kMaxContextTemperature = 0.5;
 
+constexpr double kDictationSeconds = 4;
+constexpr double kSyllableSeconds = 0.15;
+
 // Whisper writes something even for a click or for digital silence.
 bool could_hold_speech(const Window& window) {
   constexpr size_t kMinSamples = kSampleRate / 10;
@@ -41,6 +44,7 @@ void Track::end() {
   conditioner_.flush(conditioned_);
   forward();
   planner_.end();
+  ended_ = true;
 }
 
 // Passes on the part of the new audio that lies in the time range.
@@ -58,8 +62,15 @@ const Window* Track::peek() {
   while (!next_) {
     next_ = planner_.next();
     if (!next_) return nullptr;
-    const bool unvoiced = SpeechMap(next_->speech).evidence() == Evidence::none;
-    if ((settings_.options.vad_filter && unvoiced) || !could_hold_speech(*next_)) next_.reset();
+    const SpeechMap speech(next_->speech);
+    // A recording this brief is a word that someone meant to send, however little of it is heard.
+    const bool dictated =
+        ended_ && to_seconds(received_) - settings_.options.start <= kDictationSeconds &&
+        speech.seconds_above(SpeechMap::kLikely, 0, speech.size()) >= kSyllableSeconds;
+    const Evidence evidence = speech.evidence();
+    next_->heed_detector = settings_.options.vad_filter && !dictated && evidence != Evidence::sure;
+    if ((next_->heed_detector && evidence == Evidence::none) || !could_hold_speech(*next_))
+      next_.reset();
   }
   return &*next_;
 }

@@ -106,7 +106,7 @@ Attempt WindowJob::take_attempt() const {
 void WindowJob::advance(Call& call) {
   const Options& options = settings_.options;
   const Attempt& attempt = attempts_.emplace_back(take_attempt());
-  const Fault fault = find_fault(attempt, SpeechMap(speech()), options);
+  const Fault fault = find_fault(attempt, SpeechMap(speech()), window_.heed_detector, options);
   // After a complete segment, decoding can resume where it stopped.
   const auto timestamps = std::ranges::count_if(
       attempt.hypothesis.tokens,
@@ -143,12 +143,16 @@ bool WindowJob::split() {
   return true;
 }
 
+// The silence cache may be the cause of a failure, and a prompt of a loop, so the plain model gets
+// a try before sampling does.
 bool WindowJob::retry(Fault fault, Call& call) {
   const bool has_prompt = prompted_ && !(context_.empty() && settings_.hotwords.empty());
-  if (fault == Fault::repetition && (has_prompt || audio_->frames() < kWindowFrames)) {
-    // A prompt or the silence cache may be the cause, so try the plain model before sampling.
-    prompted_ = false;
+  const bool drop_prompt = has_prompt && fault == Fault::repetition;
+  if (drop_prompt || audio_->frames() < kWindowFrames) {
+    prompted_ = prompted_ && !drop_prompt;
     exact_audio(call);
+    // Text from the plain model replaces text that was only unsure.
+    if (fault == Fault::improbable) attempts_.pop_back();
   } else if (++temperature_index_ == settings_.options.temperature.size()) {
     return false;
   }
