@@ -43,7 +43,7 @@ def reference_logits(model, samples, tokens):
 
 
 def write_random(folder, family=MULTILINGUAL, *, dtype=torch.float32, generation=None, **shape):
-    """A checkpoint of random weights in a real family's token layout. Returns the model as saved."""
+    """A checkpoint of random weights in a real family's token layout. Returns it as saved."""
     size, end, start = family[:3]
     settings = {"d_model": 128, "encoder_layers": 2, "decoder_layers": 2, "init_std": 0.08, **shape}
     heads, inner = settings["d_model"] // 64, settings["d_model"] * 4

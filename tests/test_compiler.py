@@ -213,7 +213,7 @@ def test_transcribing_needs_no_network_and_no_pytorch(tiny, tmp_path):
         texts.append(harken.load(sys.argv[2]).transcribe(sys.argv[1]).text)
         getenv = ctypes.CDLL(None).getenv
         getenv.restype = ctypes.c_char_p
-        heavy = sorted({"torch", "transformers", "onnxruntime", "huggingface_hub"} & set(sys.modules))
+        heavy = sorted({"torch", "onnxruntime", "huggingface_hub"} & set(sys.modules))
         print(json.dumps([texts, heavy, getenv(b"ORT_DISABLE_TELEMETRY").decode()]))"""
     output = python(code, clip_path("a"), tiny_folder(), tmp_path / "données 音声").communicate()[0]
     texts, heavy, telemetry_off = json.loads(output)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from helpers import clip_path, text_of, word_error
 
 ROOT = Path(__file__).parents[1]

@@ -44,7 +44,7 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
 
 
 def _source(model: str | os.PathLike[str]) -> Path | str:
-    """A folder, or a hub id. A size name wins over a folder of that name; write ./small for that."""
+    """A folder, or a hub id. A size name wins over a folder of that name, which is ./small."""
     if isinstance(model, str) and model.strip().lower() in hub.NAMES:
         return hub.NAMES[model.strip().lower()]
     if not isinstance(model, str | os.PathLike):

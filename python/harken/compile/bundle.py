@@ -24,7 +24,7 @@ _CLIPS = Path(__file__).with_name("clips")
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
 _SILENCE = "silence.bin"
-# The mel value of padding follows the clip's loudness. This centres ours on that of real recordings.
+# The mel value of padding follows the clip's loudness. This brings ours to that of real speech.
 _CLIP_GAIN = np.float32(2)
 
 

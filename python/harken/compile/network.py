@@ -1,4 +1,4 @@
-"""Whisper's network, described once. Each back end supplies a Builder that turns it into a graph."""
+"""Whisper's network, described once. Each back end supplies a Builder that makes its graph."""
 
 from dataclasses import dataclass
 from typing import Protocol, TypeVar

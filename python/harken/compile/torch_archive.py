@@ -1,4 +1,4 @@
-"""Reads the tensors of a pytorch_model.bin without PyTorch, and without running its pickle's code."""
+"""Reads the tensors of a pytorch_model.bin without PyTorch, and without running its code."""
 
 import pickle
 import zipfile
