@@ -54,10 +54,9 @@ std::function<void()> interrupt_poll(py::handle cancel) {
 PYBIND11_MODULE(_core, module) {
   using namespace harken;
   namespace py = pybind11;
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const Error& error) {
       const py::object exception = python::to_exception(error);
       py::set_error(py::type::handle_of(exception), exception);

@@ -97,8 +97,8 @@ TEST_CASE("each node of a tree gets its own path's logits, and a kept path goes 
       paths.back().push_back(node);
     }
     bench.model->step(rows, bench.results, bench.call);
-    std::vector<std::vector<float>> found;
-    for (size_t i = 0; i < rows.size(); ++i) found.push_back(bench.row(i));
+    std::vector<std::vector<float>> found(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) found[i] = bench.row(i);
 
     const auto along = [&](const std::vector<int>& path) {
       Tokens chain;

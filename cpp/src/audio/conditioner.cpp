@@ -22,26 +22,26 @@ double dot(std::span<const float> a, std::span<const float> b) {
 }  // namespace
 
 void Conditioner::push(const AudioBlock& block, std::vector<float>& output) {
-  if (!resampler_ || resampler_->rate() != block.rate) {
+  if (resampler_.rate() != block.rate) {
     flush(output);
-    resampler_.emplace(block.rate);
+    resampler_ = Resampler(block.rate);
   }
   check(block);
   seconds_ += static_cast<double>(block.frames()) / block.rate;
   if (channel_ && *channel_ >= block.channels) {
     mono_.assign(block.frames(), 0);
   } else if (channel_ || block.channels == 1) {
-    resampler_->push(block.channel(channel_.value_or(0)), output);
+    resampler_.push(block.channel(channel_.value_or(0)), output);
     return;
   } else {
     mix(block);
   }
-  resampler_->push(mono_, output);
+  resampler_.push(mono_, output);
 }
 
 void Conditioner::flush(std::vector<float>& output) {
-  if (resampler_) resampler_->flush(output);
-  resampler_.reset();
+  resampler_.flush(output);
+  resampler_ = Resampler(kSampleRate);
 }
 
 void Conditioner::check(const AudioBlock& block) const {

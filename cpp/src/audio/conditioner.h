@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "audio/resampler.h"
+#include "audio/sample_rate.h"
 #include "audio/source.h"
 
 namespace harken {
@@ -25,7 +26,7 @@ class Conditioner {
   void mix(const AudioBlock& block);
 
   std::optional<int> channel_;
-  std::optional<Resampler> resampler_;
+  Resampler resampler_{kSampleRate};
   std::vector<float> signs_;
   std::vector<float> mono_;
   double seconds_ = 0;

@@ -23,6 +23,7 @@ std::vector<float> logits_along(Model& model, std::shared_ptr<const EncodedAudio
                                 const Prompt& prompt, const Hypothesis& path, Call& call) {
   const std::unique_ptr<Slot> slot = model.backend().open_slot(std::move(audio));
   std::vector<StepRow> rows;
+  rows.reserve(prompt.tokens.size() + path.tokens.size());
   for (const int token : prompt.tokens) {
     rows.push_back({.slot = slot.get(), .token = token, .wants_logits = false});
   }

@@ -161,10 +161,12 @@ void pack_int8(const float* keys, const float* values, int stride, int count, vo
 float key_at(const FloatKeyBlock& block, int p, int d) { return block.keys[d][p]; }
 float value_at(const FloatKeyBlock& block, int p, int d) { return block.values[p][d]; }
 float key_at(const Int8KeyBlock& block, int p, int d) {
-  return static_cast<float>(block.keys[d / 2][p][d % 2]) * block.key_scales[p];
+  const int8_t key = block.keys[d / 2][p][d % 2];
+  return static_cast<float>(key) * block.key_scales[p];
 }
 float value_at(const Int8KeyBlock& block, int p, int d) {
-  return static_cast<float>(block.values[p / 2][d][p % 2]) * block.value_scales[p];
+  const int8_t value = block.values[p / 2][d][p % 2];
+  return static_cast<float>(value) * block.value_scales[p];
 }
 
 float maximum(const float* values, int size) {

@@ -36,11 +36,10 @@ bool is_noise(const Attempt& attempt, const SpeechMap& speech, bool heed_detecto
   const bool repetition = repeats(attempt, options.compression_ratio_threshold);
   // Whisper's own rule needs both signs. With the detector's doubt as well, one is enough.
   if (!heed_detector) return silence > 1 && (repetition || improbable(attempt, options));
-  // A brief word differs from a sneeze in that both networks hear a voice in it, if only briefly.
-  constexpr float kClearVoice = 0.98F;
-  const bool brief_word =
-      silence < 2.0 / 3 && speech.seconds_above(kClearVoice, 0, speech.size()) > 0;
-  return silence > 1 || repetition || (improbable(attempt, options) && !brief_word);
+  // A clear word is often improbable on its own; the no-speech score then has to speak for it.
+  const bool brief_word = speech.has_clear_voice() && silence < 2.0 / 3;
+  return speech.is_faint_burst() || silence > 1 || repetition ||
+         (improbable(attempt, options) && !brief_word);
 }
 
 }  // namespace

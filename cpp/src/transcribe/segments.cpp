@@ -49,13 +49,14 @@ std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<cons
   auto speaker = word_speakers.begin();
   for (const Segment& segment : segments) {
     if (!segment.words) continue;
+    const std::vector<Word>& words = *segment.words;
     const std::span<const int> tokens = segment.tokens;
     const bool opened = tokens.front() >= tokenizer.size();
     const bool closed = tokens.back() >= tokenizer.size();
     const std::vector<WordSpan> spans =
         split_words(tokenizer, tokens.subspan(opened, tokens.size() - opened - closed));
     for (size_t i = 0; i < spans.size(); ++i, ++speaker) {
-      Word word = segment.words->at(i);
+      Word word = words.at(i);
       word.speaker = *speaker;
       if (i == 0 || parts.back().speaker != word.speaker) {
         Segment& part = parts.emplace_back();
