@@ -21,8 +21,9 @@ std::vector<double> plain_attention(const float* query, const std::vector<float>
   double total = 0;
   for (size_t p = 0; p < scores.size(); ++p) {
     const float* key = &rows[p * 2 * kWidth + head * kHeadSize];
-    for (int d = 0; d < kHeadSize; ++d)
+    for (int d = 0; d < kHeadSize; ++d) {
       scores[p] += double{query[head * kHeadSize + d]} * key[d] / 8;
+    }
     total += std::exp(scores[p]);
     for (int d = 0; d < kHeadSize; ++d) output[d] += std::exp(scores[p]) * key[kWidth + d];
   }

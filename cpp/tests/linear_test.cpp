@@ -113,8 +113,9 @@ TEST_CASE("16-bit sums cannot overflow, even when activations line up with the w
       // Either all at the bound on the norm, or few at the largest value.
       const int size = trial % 2 == 0 ? 52 : k % kBlockDepth < 4 ? 127 : 0;
       const int sign = trial < 2 || random() % 2 ? 1 : -1;
-      for (int c = 0; c < 16; ++c)
+      for (int c = 0; c < 16; ++c) {
         matrix.values[c * matrix.depth + k] = (c % 2 ? size : -size) * sign;
+      }
       input[k] = static_cast<float>(size * sign);
     }
     for (const Kernels* kernels : supported()) {

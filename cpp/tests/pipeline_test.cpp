@@ -69,8 +69,9 @@ std::vector<std::string> transcribe(const std::shared_ptr<Model>& model,
   Pipeline pipeline(model, options, callbacks);
   std::vector<std::string> texts(clips.size());
   while (const auto event = pipeline.next()) {
-    if (const auto* segment = std::get_if<Segment>(&event->content))
+    if (const auto* segment = std::get_if<Segment>(&event->content)) {
       texts[event->input] += segment->text;
+    }
   }
   return texts;
 }

@@ -90,8 +90,9 @@ TEST_CASE("warping finds a path that was planted in noise") {
     const int rows = static_cast<int>(starts.size()) - 1;
     std::vector<float> affinity = testing::normal_values(random, rows * columns, 0.1F);
     for (int row = 0; row < rows; ++row) {
-      for (int column = starts[row]; column < starts[row + 1]; ++column)
+      for (int column = starts[row]; column < starts[row + 1]; ++column) {
         affinity[row * columns + column] += 1;
+      }
     }
     starts.pop_back();
     CHECK(warp(affinity, rows, columns) == starts);
@@ -106,8 +107,9 @@ TEST_CASE("overlapping windows give each word once, though both garble their edg
     Passage passage{.time = {start, end}};
     const std::vector<int> ids = tokenizer.encode(text);
     const double each = (end - start) / static_cast<double>(ids.size());
-    for (size_t i = 0; i < ids.size(); ++i)
+    for (size_t i = 0; i < ids.size(); ++i) {
       passage.tokens.push_back({ids[i], 0, {start + each * i, start + each * (i + 1)}});
+    }
     return passage;
   };
   const auto merged = [&](std::vector<Passage> earlier, std::vector<Passage> later) {
@@ -126,8 +128,9 @@ class EchoDetector final : public Network {
   std::vector<Tensor> run(std::span<const Tensor> inputs) override {
     Tensor scores;
     const int64_t row = inputs[0].shape[1];
-    for (int64_t frame = 1; frame <= inputs[0].shape[0]; ++frame)
+    for (int64_t frame = 1; frame <= inputs[0].shape[0]; ++frame) {
       scores.values.push_back(inputs[0].values[frame * row - 1]);
+    }
     return {scores, inputs[1], inputs[2]};
   }
   std::vector<int64_t> input_shape(size_t /*index*/) const override { return {}; }

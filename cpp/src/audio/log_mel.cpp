@@ -81,8 +81,9 @@ std::vector<float> LogMel::normalise(std::span<const float> energies, int frames
   std::vector<float> features(static_cast<size_t>(bands) * frames, scaled(floor));
   const int audible = std::min(frames, static_cast<int>(energies.size()) / bands);
   for (int band = 0; band < bands; ++band) {
-    for (int f = 0; f < audible; ++f)
+    for (int f = 0; f < audible; ++f) {
       features[band * frames + f] = scaled(energies[f * bands + band]);
+    }
   }
   return features;
 }

@@ -38,8 +38,9 @@ std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads
     }
     for (float& square : squares) square = 1 / std::sqrt(square);
     for (size_t t = 0; t < tokens.size(); ++t) {
-      for (int f = 0; f < frames; ++f)
+      for (int f = 0; f < frames; ++f) {
         total[t * frames + f] += weights[t * frames + f] * squares[f];
+      }
     }
   }
   return total;
@@ -51,8 +52,9 @@ std::vector<bool> silent_frames(std::span<const float> samples, std::span<const 
   constexpr float kQuietShare = 1e-3F;
   constexpr float kNoSpeech = 0.1F;
   std::vector<float> energies(frames);
-  for (size_t i = 0; i < samples.size(); ++i)
+  for (size_t i = 0; i < samples.size(); ++i) {
     energies[i / kFrameSamples] += samples[i] * samples[i];
+  }
   const float quiet = std::ranges::max(energies) * kQuietShare;
   std::vector<bool> silent(frames);
   for (int f = 0; f < frames; ++f) {

@@ -25,8 +25,9 @@ std::string trimmed(const std::string& text) {
 std::vector<std::string> wrap(Words words, int width) {
   std::vector<std::string> lines;
   for (const Word& word : words) {
-    if (lines.empty() || display_width(trimmed(lines.back() + word.text)) > width)
+    if (lines.empty() || display_width(trimmed(lines.back() + word.text)) > width) {
       lines.emplace_back();
+    }
     lines.back() += word.text;
   }
   for (std::string& line : lines) line = trimmed(line);

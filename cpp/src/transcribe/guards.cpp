@@ -56,8 +56,9 @@ double compression_ratio(std::string_view text) {
 
 Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_detector,
                  const Options& options) {
-  if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, heed_detector, options))
+  if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, heed_detector, options)) {
     return Fault::no_speech;
+  }
   if (repeats(attempt, options.compression_ratio_threshold)) return Fault::repetition;
   if (attempt.hypothesis.ending == Ending::token_limit) return Fault::token_limit;
   return worth_retrying(attempt, options) ? Fault::improbable : Fault::none;
@@ -80,8 +81,9 @@ bool skips_speech(std::span<const Passage> passages, const Tokenizer& tokenizer,
   // Ordinary speech has 12 to 40, depending on the script.
   constexpr double kMinBytesPerSecond = 5;
   constexpr double kMinSeconds = 3;
-  if (passages.empty())
+  if (passages.empty()) {
     return speech.seconds_above(SpeechMap::kCertain, 0, speech.size()) >= kMinSeconds / 2;
+  }
   return std::ranges::any_of(passages, [&](const Passage& passage) {
     const double seconds =
         speech.seconds_above(SpeechMap::kCertain, voice_frames(passage.time.start - start),

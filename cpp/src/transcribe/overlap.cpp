@@ -18,12 +18,14 @@ struct Line {
   std::vector<bool> starts_word;
 
   Line(const Tokenizer& tokenizer, const std::vector<Passage>& passages) {
-    for (const Passage& passage : passages)
+    for (const Passage& passage : passages) {
       std::ranges::copy(passage.tokens, std::back_inserter(tokens));
+    }
     starts_word.resize(tokens.size() + 1);
     starts_word.back() = true;
-    for (const WordSpan& word : split_words(tokenizer, token_ids(tokens)))
+    for (const WordSpan& word : split_words(tokenizer, token_ids(tokens))) {
       starts_word[word.first] = true;
+    }
   }
 
   int size() const { return static_cast<int>(tokens.size()); }

@@ -58,8 +58,9 @@ void Pipeline::step() {
 void Pipeline::collect() {
   for (auto entry = recordings_.begin(); entry != recordings_.end();) {
     auto& [input, recording] = *entry;
-    for (Segment& segment : recording.collect(call_))
+    for (Segment& segment : recording.collect(call_)) {
       events_.push_back({input, std::move(segment)});
+    }
     if (!recording.done()) {
       ++entry;
       continue;

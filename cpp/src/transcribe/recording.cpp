@@ -102,8 +102,9 @@ void Recording::label_voices(Call& call) {
   if (!diarizer_) return;
   std::vector<TimeSpan> words;
   for (const Segment& segment : segments_) {
-    for (const Word& word : segment.words.value_or(std::vector<Word>()))
+    for (const Word& word : segment.words.value_or(std::vector<Word>())) {
       words.push_back({word.start, word.end});
+    }
   }
   const Options& options = settings_.options;
   Diarizer::Labels labels =

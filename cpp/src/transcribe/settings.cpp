@@ -17,8 +17,9 @@ std::vector<int> suppressed_tokens(const Vocabulary& vocabulary, const std::vect
     }
     if (token >= 0) tokens.push_back(token);
   }
-  if (tokens.size() < asked.size())
+  if (tokens.size() < asked.size()) {
     std::ranges::copy(vocabulary.suppressed, std::back_inserter(tokens));
+  }
   return tokens;
 }
 

@@ -69,8 +69,9 @@ const Window* Track::peek() {
         speech.seconds_above(SpeechMap::kLikely, 0, speech.size()) >= kSyllableSeconds;
     const Evidence evidence = speech.evidence();
     next_->heed_detector = settings_.options.vad_filter && !dictated && evidence != Evidence::sure;
-    if ((next_->heed_detector && evidence == Evidence::none) || !could_hold_speech(*next_))
+    if ((next_->heed_detector && evidence == Evidence::none) || !could_hold_speech(*next_)) {
       next_.reset();
+    }
   }
   return &*next_;
 }

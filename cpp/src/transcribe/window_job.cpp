@@ -89,8 +89,9 @@ void WindowJob::start_search() {
 Attempt WindowJob::take_attempt() const {
   Attempt attempt{search_->best(), {}};
   std::string text;
-  for (const DecodedToken& token : attempt.hypothesis.tokens)
+  for (const DecodedToken& token : attempt.hypothesis.tokens) {
     text += model_.tokenizer().bytes(token.id);
+  }
   text.erase(0, text.find_first_not_of(' '));
   attempt.scores = {
       .seek = (window_.start + piece_.first * VoiceActivity::kFrame) / LogMel::kHop,
@@ -166,8 +167,9 @@ void WindowJob::accept(const Attempt& attempt) {
   std::vector<Passage> passages = cut_passages(model_, hypothesis, heard, {});
   const bool stopped = hypothesis.ending != Ending::finished;
   if (!stopped && skips_speech(passages, model_.tokenizer(), SpeechMap(speech()), heard.start) &&
-      split())
+      split()) {
     return;
+  }
 
   if (needs_alignment()) {
     std::vector<TimeSpan> times = align_tokens(model_, hypothesis, samples(), speech());
@@ -179,8 +181,9 @@ void WindowJob::accept(const Attempt& attempt) {
   }
   // A segment that starts where the audio has ended was written over the padding.
   while (passages.size() > 1 && passages.back().time.start >= heard.end) passages.pop_back();
-  if (ends_in_speech() && !passages.empty())
+  if (ends_in_speech() && !passages.empty()) {
     drop_unspoken_ending(passages.back(), model_.tokenizer(), heard.end);
+  }
 
   if (stopped && !passages.empty() && !passages.back().closing) {
     if (passages.size() > 1 && piece_.depth < kMaxDepth) {
@@ -210,8 +213,9 @@ void WindowJob::accept(const Attempt& attempt) {
     passage.provenance = attempt.scores;
     result_.passages.push_back(std::move(passage));
   }
-  if (!passages.empty())
+  if (!passages.empty()) {
     queue_unwritten({covered, heard.end}, announced ? kAnnouncedSpeech : kSkippedSpeech);
+  }
 }
 
 void WindowJob::queue_unwritten(TimeSpan gap, double min_speech) {

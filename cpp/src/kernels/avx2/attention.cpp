@@ -254,8 +254,9 @@ void attend(const AttentionTile& job) {
         for (int i = keys; i < count * kBlockKeys; ++i) scores[i] = kLowest;
         peaks[row] = maximum(scores, count * kBlockKeys);
       }
-      for (int row = 0; row < kRows; ++row)
+      for (int row = 0; row < kRows; ++row) {
         totals[row] = format.weigh(row, blocks, count, peaks[row]);
+      }
       format.mix(blocks, count);
       for (int row = 0; row < kRows; ++row) {
         softmax[row].add(peaks[row], totals[row], format.mixed[row]);
