@@ -98,7 +98,7 @@ def test_a_real_loop_never_reaches_the_transcript(tiny):
 
 def test_when_no_try_passes_the_likeliest_is_kept(tiny):
     result = tiny.transcribe(clip("a"), logprob_threshold=0, temperature=(0, 2), best_of=1)
-    assert result.segments == tiny.transcribe(clip("a"), temperature=0).segments
+    assert result.segments == tiny.transcribe(clip("a"), silence_cache=False).segments
 
 
 def test_a_failed_try_falls_back_to_the_next_temperature(tiny):
