@@ -12,7 +12,7 @@ from defects import loops, loses_ending
 from engines import HARKEN, Setup
 from harken.evaluate.scoring import Errors, character_errors, word_errors
 from harken_run import HarkenRun
-from report import Limits, error_cell, percent, print_table
+from report import Limits, check_each_model, error_cell, percent, print_table
 from speech import SINGLE_WORDS, Clip, load_set
 from transcripts import REFERENCE, Transcript, TranscriptFile
 
@@ -182,10 +182,7 @@ def main() -> None:
     add_harken_options(parser)
     args = parser.parse_args()
 
-    limits = Limits()
-    for model in args.models:
-        checks[args.check](args, model, limits)
-    limits.exit()
+    check_each_model(args, checks[args.check])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from engines import HARKEN, Setup
 from harken.evaluate.scoring import Errors, word_errors
 from harken_run import HarkenRun
 from peers import ENGINES_BY_SET
-from report import Limits, error_cell, percent, print_table
+from report import Limits, check_each_model, error_cell, percent, print_table
 from speech import Clip, load_set, utterances
 from transcripts import Transcript, TranscriptFile
 
@@ -65,10 +65,7 @@ def main() -> None:
     add_harken_options(parser)
     args = parser.parse_args()
 
-    limits = Limits()
-    for model in args.models:
-        check(args, model, limits)
-    limits.exit()
+    check_each_model(args, check)
 
 
 if __name__ == "__main__":

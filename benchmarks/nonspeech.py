@@ -10,7 +10,7 @@ from arguments import add_harken_options, add_limit, benchmark_parser
 from engines import HARKEN, PEERS, Setup
 from harken.evaluate.scoring import words
 from harken_run import HarkenRun
-from report import Limits, print_table
+from report import Limits, check_each_model, print_table
 from speech import FORCED_LANGUAGES, Clip, load_set
 from transcripts import Transcript, TranscriptFile
 
@@ -50,10 +50,7 @@ def main() -> None:
     add_harken_options(parser)
     args = parser.parse_args()
 
-    limits = Limits()
-    for model in args.models:
-        check(args, model, limits)
-    limits.exit()
+    check_each_model(args, check)
 
 
 if __name__ == "__main__":

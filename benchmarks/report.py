@@ -1,6 +1,7 @@
 """Markdown tables, and the limits that decide a benchmark's exit status."""
 
-from collections.abc import Iterable, Sequence
+import argparse
+from collections.abc import Callable, Iterable, Sequence
 from typing import NoReturn
 
 from harken.evaluate.scoring import Errors
@@ -30,5 +31,12 @@ class Limits:
         print(f"- {'met' if met else '**MISSED**'}: {limit}", flush=True)
         self.missed += not met
 
-    def exit(self) -> NoReturn:
-        raise SystemExit(f"limits missed: {self.missed}" if self.missed else 0)
+
+def check_each_model(
+    args: argparse.Namespace, check: Callable[[argparse.Namespace, str, Limits], None]
+) -> NoReturn:
+    """Run a benchmark for every model, and exit non-zero if any limit was missed."""
+    limits = Limits()
+    for model in args.models:
+        check(args, model, limits)
+    raise SystemExit(f"limits missed: {limits.missed}" if limits.missed else 0)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from arguments import add_harken_options, benchmark_parser
 from engines import HARKEN, SAMPLE_RATE, Setup
 from harken.evaluate.scoring import words
-from report import Limits, print_table
+from report import Limits, check_each_model, print_table
 from speech import load_set
 from worker import Worker, compile_harken
 
@@ -96,10 +96,7 @@ def main() -> None:
     add_harken_options(parser)
     args = parser.parse_args()
 
-    limits = Limits()
-    for model in args.models:
-        check(args, model, limits)
-    limits.exit()
+    check_each_model(args, check)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ import harken
 from arguments import add_harken_options, benchmark_parser
 from defects import matching_words
 from engines import SAMPLE_RATE
-from report import Limits, percent, print_table
+from report import Limits, check_each_model, percent, print_table
 from speech import Clip, Samples, load_set, read_table
 
 CONVERSATIONS = 10
@@ -177,23 +177,24 @@ def check_time(model: harken.Model, size: str, args: argparse.Namespace, limits:
         print(f"- {summary}")
 
 
+def check(args: argparse.Namespace, size: str, limits: Limits) -> None:
+    print(f"\n## {size}")
+    model = harken.load(size, threads=args.threads)
+    if "conversations" in args.parts:
+        check_conversations(model, args, limits)
+    if "meetings" in args.parts:
+        report_meetings(model, args)
+    if "time" in args.parts:
+        check_time(model, size, args, limits)
+
+
 def main() -> None:
     parser = benchmark_parser(__doc__, models=[COST_MODEL], cache=False)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     add_harken_options(parser)
     args = parser.parse_args()
 
-    limits = Limits()
-    for size in args.models:
-        print(f"\n## {size}")
-        model = harken.load(size, threads=args.threads)
-        if "conversations" in args.parts:
-            check_conversations(model, args, limits)
-        if "meetings" in args.parts:
-            report_meetings(model, args)
-        if "time" in args.parts:
-            check_time(model, size, args, limits)
-    limits.exit()
+    check_each_model(args, check)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from arguments import add_harken_options, add_peers, benchmark_parser
 from engines import FASTER_WHISPER_BATCHED, HARKEN, PEERS, WHISPER_CPP, Setup
 from harken.evaluate.scoring import Errors, word_errors
-from report import Limits, percent, print_table
+from report import Limits, check_each_model, percent, print_table
 from speech import Clip, load_set
 from worker import Worker, compile_harken
 
@@ -133,10 +133,7 @@ def main() -> None:
     if WHISPER_CPP in args.engines and args.whisper_cpp is None:
         parser.error(f"give --whisper-cpp, or leave {WHISPER_CPP} out of --engines")
 
-    limits = Limits()
-    for model in args.models:
-        measure(args, model, limits)
-    limits.exit()
+    check_each_model(args, measure)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from arguments import add_harken_options, add_limit, benchmark_parser
 from defects import matching_words
 from engines import FASTER_WHISPER, HARKEN, Setup
-from report import Limits, percent, print_table
+from report import Limits, check_each_model, percent, print_table
 from speech import Clip, TimedText, load_set, word_times
 from transcripts import Transcript, TranscriptFile
 from worker import Worker
@@ -113,10 +113,7 @@ def main() -> None:
     add_harken_options(parser)
     args = parser.parse_args()
 
-    limits = Limits()
-    for model in args.models:
-        check(args, model, limits)
-    limits.exit()
+    check_each_model(args, check)
 
 
 if __name__ == "__main__":
