@@ -6,9 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harken.cli import compile, transcribe
+from harken.cli import compile, listen, profile, transcribe
 from harken.cli.console import report
 from harken.errors import HarkenError, OptionError
+
+_COMMANDS = {"transcribe": transcribe, "listen": listen, "compile": compile, "profile": profile}
 
 _FAILED = 1
 _WRONG_USAGE = 2
@@ -50,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, module in (("transcribe", transcribe), ("compile", compile)):
+    for name, module in _COMMANDS.items():
         command = commands.add_parser(
             name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
         )

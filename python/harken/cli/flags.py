@@ -57,13 +57,13 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--threads", type=COUNT, metavar="N", help="CPU threads to use")
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    """Flags that are not given stay unset, so that the defaults live in `Options` alone."""
+def unset_group(parser: argparse.ArgumentParser, title: str) -> Callable[..., argparse.Action]:
+    """Adds flags that stay unset unless given, so that the defaults live in the API alone."""
+    return parser.add_argument_group(title, argument_default=argparse.SUPPRESS).add_argument
 
-    def group(title: str) -> Callable[..., argparse.Action]:
-        return parser.add_argument_group(title, argument_default=argparse.SUPPRESS).add_argument
 
-    add = group("language and vocabulary")
+def add_vocabulary(parser: argparse.ArgumentParser) -> None:
+    add = unset_group(parser, "language and vocabulary")
     add("-l", "--language", help="a code or name; default: detected")
     add("--languages", type=_list_of(str), metavar="A,B", help="detect among these only")
     add("--multilingual", action="store_true", help="detect a language for each segment")
@@ -71,7 +71,20 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--initial-prompt", metavar="TEXT", help="text taken to precede the recording")
     add("--hotwords", type=_list_of(str), metavar="A,B", help="names and terms to expect")
 
-    add = group("times and speakers")
+
+def add_drafter(add: Callable[..., argparse.Action]) -> None:
+    add(
+        "--drafter",
+        type=lambda text: None if text.lower() == "none" else text,
+        metavar="WHICH",
+        help="what guesses tokens ahead: auto (the default), none, a drafter file or a model",
+    )
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_vocabulary(parser)
+
+    add = unset_group(parser, "times and speakers")
     add("--start", type=float, metavar="SECONDS", help="skip the audio before this")
     add("--end", type=float, metavar="SECONDS", help="skip the audio after this")
     add("--word-timestamps", action="store_true", help="time every word")
@@ -86,7 +99,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--speaker-model", metavar="MODEL", help="an ONNX speaker embedding: file or hub id")
 
-    add = group("decoding")
+    add = unset_group(parser, "decoding")
     add(
         "--temperature",
         type=value(_list_of(float), "numbers separated by commas"),
@@ -108,7 +121,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--without-timestamps", action="store_true", help="decode no timestamp tokens")
     add("--max-new-tokens", type=int, metavar="N", help="most tokens in one window")
 
-    add = group("guards (none switches one off)")
+    add = unset_group(parser, "guards (none switches one off)")
     for flag, meaning in (
         ("--compression-ratio-threshold", "retry text that is more repetitive than this"),
         ("--logprob-threshold", "retry text whose mean log-probability is below this"),
@@ -117,7 +130,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     ):
         add(flag, type=_THRESHOLD, metavar="X", help=meaning)
 
-    add = group("speed")
+    add = unset_group(parser, "speed")
+    add_drafter(add)
+    add("--draft-text", metavar="TEXT", help="what is likely to be said, used only to go faster")
     add("--batch-size", type=int, metavar="N", help="windows decoded together")
     add("--no-vad-filter", dest="vad_filter", action="store_false", help="decode non-speech too")
     add(

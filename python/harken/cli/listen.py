@@ -1,0 +1,118 @@
+"""`harken listen`."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import harken
+from harken import writers
+from harken.cli import flags
+from harken.cli.console import emit
+from harken.errors import OptionError
+
+if TYPE_CHECKING:
+    from harken.cli.sources import Source
+
+SUMMARY = "transcribe a microphone or a pipe, live"
+
+_FORMATS = [format for format in writers.FORMATS if format != "rttm"]  # streams have no speakers
+_SAMPLE_TYPES = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [INPUT] [options]"
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
+        "input",
+        nargs="?",
+        metavar="INPUT",
+        help="- for raw PCM or WAV on standard input, or a file to replay in real time; "
+        "default: the microphone",
+    )
+    add("--microphone", metavar="WHICH", help="a number or part of a name; default: the system's")
+    add("--list-microphones", action="store_true", help="show the numbers and names, and exit")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=f"save the transcript at the end; the extension is one of {', '.join(_FORMATS)}",
+    )
+
+    add = parser.add_argument_group("raw PCM on standard input").add_argument
+    add("--sample-rate", type=flags.COUNT, metavar="HZ", help="default: 16000")
+    add("--channels", type=flags.COUNT, metavar="N", help="default: 1")
+    add("--sample-format", choices=_SAMPLE_TYPES, help="default: s16le")
+
+    flags.add_model(parser)
+    flags.add_vocabulary(parser)
+    add = flags.unset_group(parser, "updates")
+    add(
+        "--update-interval",
+        type=flags.DURATION,
+        metavar="SECONDS",
+        help="audio between updates; more uses less power",
+    )
+    add(
+        "--end-silence", type=flags.DURATION, metavar="SECONDS", help="pause that ends an utterance"
+    )
+    flags.add_drafter(add)
+
+
+def run(arguments: argparse.Namespace) -> bool:
+    if arguments.list_microphones:
+        from harken.cli.microphone import list_microphones
+
+        emit(list_microphones())
+        return True
+
+    from harken.cli.display import open_display
+    from harken.cli.listener import Listener
+    from harken.options import Options
+
+    # All that can be wrong should show before a model is downloaded, or anybody speaks.
+    options = flags.given_options(arguments)
+    Options(**options)
+    if arguments.output is not None:
+        _check_destination(arguments.output)
+    source = _open_source(arguments)
+
+    model = harken.load(
+        arguments.model,
+        precision=arguments.precision,
+        device=arguments.device,
+        threads=arguments.threads,
+    )
+    options |= {k: v for k, v in vars(arguments).items() if k in ("update_interval", "end_silence")}
+    with model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream:
+        Listener(source, stream, open_display(), arguments.output).run()
+    return True
+
+
+def _open_source(arguments: argparse.Namespace) -> "Source":
+    from harken.cli.microphone import Microphone
+    from harken.cli.piped_audio import PipedAudio
+    from harken.cli.sources import ReplayedFile
+
+    layout = arguments.sample_rate, arguments.channels, _SAMPLE_TYPES.get(arguments.sample_format)
+    if arguments.input == "-":
+        return PipedAudio(*layout)
+    if any(layout):
+        raise OptionError("--sample-rate, --channels and --sample-format are for the input - only")
+    if arguments.input is None:
+        return Microphone(arguments.microphone)
+    return ReplayedFile(arguments.input)
+
+
+def _check_destination(path: Path) -> None:
+    if path.suffix.removeprefix(".").lower() not in _FORMATS:
+        raise OptionError(f"--output needs one of the extensions {', '.join(_FORMATS)}")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+        is_in_the_way = path.exists() and not (path.is_file() and os.access(path, os.W_OK))
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from error
+    if is_in_the_way:
+        raise OSError(f"cannot write {path}: it is not a writable file")
