@@ -1,0 +1,184 @@
+"""`harken profile`."""
+
+import argparse
+import copy
+import json
+import os
+import shlex
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from harken.cli import flags
+from harken.cli.console import emit, report
+from harken.errors import AudioError, OptionError
+
+if TYPE_CHECKING:
+    from harken.cli.profile_run import Configuration, Run
+
+SUMMARY = "show where the time goes, for a file or a replayed stream"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
+    parser.add_argument("file", type=Path, metavar="FILE", help="an audio or video file")
+    add = parser.add_argument_group("report").add_argument
+    add("-f", "--format", choices=("text", "json"), default="text", help="default: text")
+    add("--timeline", type=Path, metavar="FILE", help="write a stream's word latency as HTML")
+    add(
+        "--versus",
+        metavar="FLAGS",
+        help='compare with a second run, whose flags override these: --versus="--model tiny"',
+    )
+    _add_configuration(parser)
+
+
+def run(arguments: argparse.Namespace) -> bool:
+    from harken.cli.profile_process import in_own_process
+    from harken.cli.profile_report import as_json, as_text
+    from harken.cli.profile_run import measure
+
+    configurations = _configurations(arguments)
+    _check_outputs(arguments.file, [arguments.timeline, *(c.trace for c in configurations)])
+    _check_input(arguments.file)
+    for configuration in configurations:
+        _prepare_models(configuration)
+
+    runs = [in_own_process(partial(measure, configuration)) for configuration in configurations]
+    for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
+        report(f"warning: {arguments.file}: {warning}")
+    document = as_json(runs)
+    if arguments.format == "json":
+        emit(json.dumps(document, ensure_ascii=False) + "\n")
+    else:
+        emit(as_text(document))
+    if arguments.timeline:
+        _write_timeline(arguments.timeline, arguments.file, runs)
+    return True
+
+
+def _add_configuration(parser: argparse.ArgumentParser) -> None:
+    """The flags that `--versus` takes too."""
+    add = parser.add_argument_group("run").add_argument
+    add("--stream", action="store_true", help="replay the file as a live stream")
+    add(
+        "--update-interval",
+        type=flags.DURATION,
+        metavar="SECONDS",
+        help="the least audio between a stream's updates",
+    )
+    add("--trace", type=Path, metavar="FILE", help="write a Chrome trace, which Perfetto opens")
+    add(
+        "--no-operators",
+        dest="operators",
+        action="store_false",
+        help="trace the stages only, which needs no second run",
+    )
+    flags.add_model(parser)
+    flags.add_options(parser)
+
+
+class _VersusParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise OptionError(f"--versus: {message}")
+
+
+def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
+    if arguments.versus is None:
+        sides = {"": arguments}
+    else:
+        sides = {"A: ": arguments, "B: ": _overridden(arguments)}
+    if not any(side.stream for side in sides.values()):
+        if arguments.timeline:
+            raise OptionError("--timeline needs --stream")
+        if any(side.update_interval for side in sides.values()):
+            raise OptionError("--update-interval needs --stream")
+    if not any(side.trace or side.operators for side in sides.values()):
+        raise OptionError("--no-operators needs --trace")
+    return [_configuration(name, side) for name, side in sides.items()]
+
+
+def _overridden(arguments: argparse.Namespace) -> argparse.Namespace:
+    parser = _VersusParser(add_help=False, allow_abbrev=False)
+    _add_configuration(parser)
+    try:
+        words = shlex.split(arguments.versus)
+    except ValueError as error:
+        parser.error(str(error).lower())
+    second = copy.copy(arguments)
+    second.trace = None  # that file is the first run's
+    return parser.parse_args(words, second)
+
+
+def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
+    from harken.cli.profile_run import Configuration
+    from harken.options import Options
+    from harken.runtime import thread_count
+
+    options = flags.given_options(arguments)
+    Options(**options)  # a bad value should show before a model is downloaded
+    model = {key: getattr(arguments, key) for key in ("model", "precision", "device")}
+    model["threads"] = thread_count(arguments.threads)
+    interval = arguments.update_interval if arguments.stream else None
+    shown: dict[str, Any] = {
+        "precision": model["precision"],
+        "threads": model["threads"],
+        "update_interval": interval,
+    }
+    settings = {key: value for key, value in shown.items() if value} | options
+    label = [arguments.model, "stream" if arguments.stream else "file"]
+    label += (f"{key}={value}" for key, value in settings.items())
+    return Configuration(
+        label=name + ", ".join(label),
+        file=arguments.file,
+        model=model,
+        options=options,
+        stream=arguments.stream,
+        update_interval=interval,
+        trace=arguments.trace,
+        operators=arguments.operators,
+    )
+
+
+def _check_outputs(recording: Path, outputs: list[Path | None]) -> None:
+    """A run can take long, so a path that will not do should show before it."""
+    taken = {recording.resolve()}
+    for output in filter(None, outputs):
+        path = output.resolve()
+        if path in taken:
+            raise OptionError(f"cannot write {output}: it is the recording, or another output")
+        if output.exists() and not output.is_file():
+            raise OptionError(f"cannot write {output}: it is not a regular file")
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise OptionError(f"cannot write {output}: its folder is missing or read-only")
+        taken.add(path)
+
+
+def _check_input(file: Path) -> None:
+    from harken.media import AudioReader
+
+    if str(file) == "-" or (file.exists() and not file.is_file()):
+        raise AudioError(f"{file}: not a regular file; profiling reads it more than once")
+    with closing(AudioReader(file)) as reader:
+        if reader.read() is None:
+            raise AudioError(f"{file}: the file holds no audio")
+
+
+def _prepare_models(configuration: "Configuration") -> None:
+    """Compile here what needs it, or that would set the measuring process's peak memory."""
+    from harken.cache import find_bundle, find_drafter
+
+    find_bundle(configuration.model["model"], configuration.model["precision"])
+    if (drafter := configuration.options.get("drafter")) not in (None, "auto"):
+        find_drafter(drafter)
+
+
+def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
+    from harken.profiling.files import write_whole
+    from harken.profiling.timeline import timeline
+
+    streams = {run.configuration.label: run.words for run in runs if run.words is not None}
+    start = min(run.configuration.start for run in runs)
+    end = max(run.configuration.start + run.audio_seconds for run in runs)
+    write_whole(path, timeline(recording.name, start, end, streams))
