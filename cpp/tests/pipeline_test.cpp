@@ -31,10 +31,10 @@ class FixedShapes final : public Backend {
 
   const Capabilities& capabilities() const override { return limits_; }
 
-  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const Checkpoint& checkpoint) override {
     REQUIRE(std::ranges::count(limits_.encoder_lengths, mel.frames) == 1);
-    return inner_->encode(mel, checkpoint);
+    return inner_->encode(mel, options, checkpoint);
   }
 
   std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {

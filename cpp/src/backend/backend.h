@@ -42,6 +42,8 @@ struct Capabilities {
   std::vector<int> encoder_lengths;
   int max_rows = 1;   // in one step
   int max_slots = 1;  // in one step
+  // Frames of an earlier encoding can be reused in multiples of this, or not at all if it is 0.
+  int reuse_step = 0;
 };
 
 // The first `frames` encoder positions of a window. The silence cache stands in for the rest.
@@ -56,6 +58,20 @@ class EncodedAudio {
  public:
   virtual ~EncodedAudio() = default;
   virtual int frames() const = 0;
+  // The encoder's output, frames x width. Empty unless it was asked for.
+  virtual std::span<const float> states() const = 0;
+};
+
+struct EncodeOptions {
+  bool keep_states = false;
+  // Keeps what it takes to be the `earlier` of another encoding.
+  bool reusable = false;
+  // The same window when it held less audio. Its first `reused` frames are taken as they are, so
+  // those never hear what came after.
+  const EncodedAudio* earlier = nullptr;
+  int reused = 0;
+  // The output of an identical encoder, which leaves only the decoder's keys to compute.
+  std::span<const float> known_states;
 };
 
 // One token sequence over one window, with its key-value cache. Destroying it frees the cache.
@@ -75,7 +91,7 @@ struct StepRow {
   Slot* slot = nullptr;
   int token = 0;
   // The slot index of the token that this one follows. Anything but the previous token makes a
-  // tree, which `keep` must cut back to one path before the slot's next step.
+  // tree, which may span steps, and which `keep` cuts back to one path.
   int parent = kPrevious;
   bool wants_logits = true;
   // If set, receives the alignment heads' attention scores: heads x frames of the slot's audio.
@@ -101,6 +117,7 @@ class Backend {
 
   virtual const Capabilities& capabilities() const = 0;
   virtual std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
+                                                     const EncodeOptions& options,
                                                      const Checkpoint& checkpoint) = 0;
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;
   // After a throw, the slots of the step are only fit to be destroyed.
@@ -110,6 +127,11 @@ class Backend {
   virtual void write_silence_cache(std::span<const PaddedWindow> windows,
                                    const std::filesystem::path& file,
                                    const Checkpoint& checkpoint) = 0;
+
+  // Between these two, each operator is timed; the second adds the times to the model's profiler.
+  // `folder` is for the back end's own files.
+  virtual void start_operator_trace(const std::filesystem::path& /*folder*/) {}
+  virtual void finish_operator_trace() {}
 };
 
 }  // namespace harken

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
-
-#include "kernels/kernels.h"
 
 namespace harken {
 namespace {
@@ -15,27 +12,6 @@ struct Candidate {
   size_t beam;
   int token;
 };
-
-// The `count` most probable tokens, or all that are allowed if those are fewer.
-std::vector<int> leaders(std::span<const float> logits, size_t count) {
-  constexpr int kChunk = 128;
-  const int size = static_cast<int>(logits.size());
-  std::vector<int> tokens;
-  float bar = -std::numeric_limits<float>::infinity();
-  for (int first = 0; first < size; first += kChunk) {
-    const int end = std::min(first + kChunk, size);
-    if (kernels::best().maximum(&logits[first], end - first) <= bar) continue;
-    for (int token = first; token < end; ++token) {
-      if (!(logits[token] > bar)) continue;
-      const auto place =
-          std::ranges::find_if(tokens, [&](int other) { return logits[other] < logits[token]; });
-      tokens.insert(place, token);
-      if (tokens.size() > count) tokens.pop_back();
-      if (tokens.size() == count) bar = logits[tokens.back()];
-    }
-  }
-  return tokens;
-}
 
 }  // namespace
 

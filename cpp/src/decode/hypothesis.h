@@ -8,10 +8,14 @@ namespace harken {
 // The alignment heads' attention scores, heads x frames, in the step that chose a token.
 using Alignment = std::shared_ptr<const std::vector<float>>;
 
+// The frame that the alignment heads attend to most, which is near the token's start.
+int attended_frame(const Alignment& alignment, size_t heads);
+
 struct DecodedToken {
   int id = 0;
   float logprob = 0;
   Alignment alignment;
+  std::shared_ptr<const std::vector<float>> hidden;  // the decoder's state in that step
 };
 
 enum class Ending { open, finished, token_limit, loop };

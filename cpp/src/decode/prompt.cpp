@@ -31,6 +31,7 @@ Prompt build_prompt(const Model& model, const PromptParts& parts) {
 
 std::vector<float> language_probabilities(Model& model, std::shared_ptr<const EncodedAudio> audio,
                                           std::span<const Language> candidates, Call& call) {
+  const Stage stage(model.profiler(), "language");
   const std::unique_ptr<Slot> slot = model.backend().open_slot(std::move(audio));
   const StepRow row{.slot = slot.get(), .token = model.vocabulary().start};
   StepResults results;

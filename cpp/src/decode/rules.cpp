@@ -39,6 +39,26 @@ Distribution distribution_of(std::span<const float> logits) {
           peak + std::log(kernels.sum_exp(logits.data(), size, peak))};
 }
 
+std::vector<int> leaders(std::span<const float> logits, size_t count) {
+  constexpr int kChunk = 128;
+  const int size = static_cast<int>(logits.size());
+  std::vector<int> tokens;
+  float bar = kForbidden;
+  for (int first = 0; first < size; first += kChunk) {
+    const int end = std::min(first + kChunk, size);
+    if (kernels::best().maximum(&logits[first], end - first) <= bar) continue;
+    for (int token = first; token < end; ++token) {
+      if (!(logits[token] > bar)) continue;
+      const auto place =
+          std::ranges::find_if(tokens, [&](int other) { return logits[other] < logits[token]; });
+      tokens.insert(place, token);
+      if (tokens.size() > count) tokens.pop_back();
+      if (tokens.size() == count) bar = logits[tokens.back()];
+    }
+  }
+  return tokens;
+}
+
 LogitRules::LogitRules(const Vocabulary& vocabulary, std::vector<int> suppressed, bool timestamps)
     : vocabulary_(vocabulary), suppressed_(std::move(suppressed)), timestamps_(timestamps) {}
 

@@ -20,12 +20,16 @@ struct Distribution {
 // The distribution over all of `logits`.
 Distribution distribution_of(std::span<const float> logits);
 
+// The `count` most probable tokens, or all that are allowed if those are fewer.
+std::vector<int> leaders(std::span<const float> logits, size_t count);
+
 // Whisper's rules on which token may come next.
 class LogitRules {
  public:
   LogitRules(const Vocabulary& vocabulary, std::vector<int> suppressed, bool timestamps);
 
   bool timestamps() const { return timestamps_; }
+  LogitRules without_timestamps() const { return {vocabulary_, suppressed_, false}; }
   Distribution apply(std::span<const DecodedToken> written, std::span<float> logits) const;
 
  private:

@@ -9,6 +9,7 @@
 #include "decode/hypothesis.h"
 #include "decode/prompt.h"
 #include "decode/rules.h"
+#include "decode/speculation.h"
 #include "model/model.h"
 
 namespace harken {
@@ -24,16 +25,28 @@ struct SearchSettings {
   int max_tokens = INT32_MAX;
   bool stop_loops = true;
   bool alignment = false;
+  // For greedy decoding: the tokens that the text must start with, and whether each further one
+  // keeps its hidden state.
+  std::vector<DecodedToken> prefix;
+  bool hidden = false;
 };
 
 // Decodes one window. It never runs the model itself, so that many searches can share each step:
-// it adds its rows to a step, and is then handed their results.
+// it adds its rows to a step, and is then handed their results. Greedy decoding also adds a draft,
+// and takes as many tokens from the step as the draft got right, and one more.
 class Search {
  public:
   Search(Model& model, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings);
   virtual ~Search() = default;
 
+  // Drafters are added before the first step. Only greedy decoding asks them.
+  Speculation& speculation() { return speculation_; }
+
   bool done() const { return live_.empty(); }
+  bool prompted() const { return prompted_; }
+  int sequences() const { return static_cast<int>(live_.size()); }
+  // Drafts for a step that has this many sequences in all, and returns the draft's size.
+  int prepare(int step_sequences, Call& call);
   void add_rows(std::vector<StepRow>& rows);
   // Moves `output` past this search's rows.
   void advance(StepOutput& output);
@@ -60,15 +73,26 @@ class Search {
   std::vector<Hypothesis> ended_;
 
  private:
-  float* new_alignment(Sequence& sequence) const;
+  float* new_alignment(Alignment& alignment) const;
+  void add_prompt_rows(Sequence& sequence, std::vector<StepRow>& rows);
+  void add_draft_rows(Slot& slot, int root, std::vector<StepRow>& rows);
+  void follow_draft(StepOutput output);
   double rank(const Hypothesis& hypothesis) const;
 
   const Vocabulary& vocabulary_;
+  Profiler& profiler_;
+  bool greedy_;
   size_t width_;
   size_t alignment_size_;
   bool prompted_ = false;
   float no_speech_probability_ = 0;
   std::vector<Distribution> distributions_;
+
+  Speculation speculation_;
+  int draft_start_ = 0;  // the slot index of its first node
+  std::vector<Alignment> draft_alignments_;
+  std::vector<int> path_;
+  std::vector<float> hidden_;
 };
 
 // Greedy, sampling or beam search, as the settings say.

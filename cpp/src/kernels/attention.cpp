@@ -33,9 +33,10 @@ void attend_head(const float* queries, int stride, const WindowKeys& keys, int h
 }  // namespace
 
 void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
-               const Kernels& kernels, const Workers& workers) {
+               const Kernels& kernels, const Workers& workers, int first_block) {
   const auto pack = layout.int8 ? kernels.pack_int8 : kernels.pack_float;
-  workers.for_each(ceil_div(layout.positions, kBlockKeys), [&](int block) {
+  workers.for_each(ceil_div(layout.positions, kBlockKeys) - first_block, [&](int task) {
+    const int block = first_block + task;
     const int first = block * kBlockKeys;
     for (int head = 0; head < layout.heads; ++head) {
       const float* keys = projected + static_cast<size_t>(first) * stride + head * kHeadSize;

@@ -26,9 +26,10 @@ struct WindowKeys {
   const std::byte* silence = nullptr;
 };
 
-// Each row of `projected` holds the keys of all heads, then their values.
+// Each row of `projected` holds the keys of all heads, then their values. Positions before
+// `first_block` are left as they are.
 void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
-               const Kernels& kernels, const Workers& workers);
+               const Kernels& kernels, const Workers& workers, int first_block = 0);
 
 // Adjacent queries over one window.
 struct QueryGroup {

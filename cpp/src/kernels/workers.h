@@ -22,6 +22,16 @@ class Workers {
   virtual void run(void (*task)(void* state, size_t index), int tasks, void* state) const = 0;
 };
 
+class CallingThread final : public Workers {
+ public:
+  int count() const override { return 1; }
+
+ private:
+  void run(void (*task)(void*, size_t), int tasks, void* state) const override {
+    for (int i = 0; i < tasks; ++i) task(state, i);
+  }
+};
+
 // The start of the `index`-th of `parts` nearly equal parts of `total`.
 constexpr int part_start(int total, int parts, int index) { return total * index / parts; }
 

@@ -20,6 +20,28 @@ constexpr int kSamplesPerFrame = 2 * LogMel::kHop;
 constexpr int kLivePadding = 50;
 constexpr int kMinLiveFrames = 150;
 
+int mel_frames_for(int frames) { return 2 * std::min(frames + 1, kWindowFrames); }
+
+class ProfiledNetwork final : public Network {
+ public:
+  ProfiledNetwork(std::unique_ptr<Network> network, Profiler& profiler, const char* stage)
+      : network_(std::move(network)), profiler_(profiler), stage_(stage) {}
+
+  std::vector<Tensor> run(std::span<const Tensor> inputs) override {
+    const Stage stage(profiler_, stage_);
+    return network_->run(inputs);
+  }
+  std::vector<int64_t> input_shape(size_t index) const override {
+    return network_->input_shape(index);
+  }
+  std::string metadata(const std::string& key) const override { return network_->metadata(key); }
+
+ private:
+  std::unique_ptr<Network> network_;
+  Profiler& profiler_;
+  const char* stage_;
+};
+
 }  // namespace
 
 std::shared_ptr<Model> Model::open(const std::filesystem::path& bundle, int threads,
@@ -39,16 +61,51 @@ Model::Model(const std::filesystem::path& bundle, int threads, const BackendAdap
       tokenizer_(bundle / "tokenizer.bin"),
       log_mel_(architecture().mel_bands),
       backend_(open_onnx_backend(bundle, architecture(),
-                                 manifest_.silence_cache ? bundle / "silence.bin" : "", threads)),
-      voice_activity_(open_network(bundle / "vad.onnx", threads)) {
+                                 manifest_.silence_cache ? bundle / "silence.bin" : "", threads,
+                                 profiler_)),
+      voice_activity_(std::make_unique<ProfiledNetwork>(open_network(bundle / "vad.onnx", threads),
+                                                        profiler_, "voice_activity")) {
   if (adapt) backend_ = adapt(std::move(backend_));
 }
 
 Network& Model::speaker_network(const std::filesystem::path& file) {
-  const std::scoped_lock lock(speaker_mutex_);
+  const std::scoped_lock lock(extras_mutex_);
   std::unique_ptr<Network>& network = speaker_networks_[file];
-  if (!network) network = open_network(file.empty() ? bundle_ / "speaker.onnx" : file, threads_);
+  if (!network) {
+    network = std::make_unique<ProfiledNetwork>(
+        open_network(file.empty() ? bundle_ / "speaker.onnx" : file, threads_), profiler_,
+        "speakers");
+  }
   return *network;
+}
+
+const Fingerprint& Model::fingerprint() {
+  std::call_once(fingerprint_read_, [this] { fingerprint_ = read_fingerprint(bundle_); });
+  return fingerprint_;
+}
+
+std::vector<std::filesystem::path> Model::own_drafters() {
+  std::vector<std::filesystem::path> files{bundle_ / "trained.drafter"};
+  if (!drafter_folder_.empty())
+    files.push_back(drafter_folder_ / (fingerprint().whole + ".drafter"));
+  std::erase_if(files, [](const std::filesystem::path& file) {
+    std::error_code failure;
+    return !std::filesystem::exists(file, failure);
+  });
+  return files;
+}
+
+const DrafterWeights& Model::drafter(const std::filesystem::path& file) {
+  const std::string& checkpoint = fingerprint().whole;
+  const std::scoped_lock lock(extras_mutex_);
+  return drafters_.try_emplace(file, file, checkpoint, architecture()).first->second;
+}
+
+Model& Model::assistant(const std::filesystem::path& bundle) {
+  const std::scoped_lock lock(extras_mutex_);
+  std::shared_ptr<Model>& model = assistants_[bundle];
+  if (!model) model = open(bundle, threads_);
+  return *model;
 }
 
 void Model::check_process() const {
@@ -65,15 +122,36 @@ int Model::live_frames(size_t samples, bool silence_cache) const {
 }
 
 MelWindow Model::features(std::span<const float> samples, int frames) const {
-  const int mel_frames = 2 * std::min(frames + 1, kWindowFrames);
-  return {frames, mel_frames, log_mel_.features(samples, mel_frames)};
+  return {frames, mel_frames_for(frames), log_mel_.features(samples, mel_frames_for(frames))};
 }
 
 std::shared_ptr<const EncodedAudio> Model::encode(std::span<const float> samples,
-                                                  bool silence_cache, Call& call) {
+                                                  bool silence_cache, Call& call,
+                                                  const EncodeOptions& options) {
   call.checkpoint();
-  return backend_->encode(features(samples, live_frames(samples.size(), silence_cache)),
-                          call.checkpoint);
+  const MelWindow mel = [&] {
+    const Stage stage(profiler_, "mel");
+    return features(samples, live_frames(samples.size(), silence_cache));
+  }();
+  return encode(mel, options, call);
+}
+
+std::shared_ptr<const EncodedAudio> Model::encode(std::span<const float> energies, size_t samples,
+                                                  bool silence_cache, Call& call,
+                                                  const EncodeOptions& options) {
+  call.checkpoint();
+  const int frames = live_frames(samples, silence_cache);
+  return encode(
+      {frames, mel_frames_for(frames), log_mel_.normalise(energies, mel_frames_for(frames))},
+      options, call);
+}
+
+std::shared_ptr<const EncodedAudio> Model::encode(const MelWindow& mel,
+                                                  const EncodeOptions& options, Call& call) {
+  profiler_.count("encoded_frames", mel.frames - options.reused);
+  profiler_.count("reused_frames", options.reused);
+  profiler_.count("silence_frames", kWindowFrames - mel.frames);
+  return backend_->encode(mel, options, call.checkpoint);
 }
 
 void Model::step(std::span<const StepRow> rows, StepResults& results, Call& call) {

@@ -10,8 +10,12 @@
 #include "audio/log_mel.h"
 #include "backend/backend.h"
 #include "backend/network.h"
+#include "model/drafter_weights.h"
+#include "model/fingerprint.h"
 #include "model/manifest.h"
 #include "model/scheduler.h"
+#include "model/step_costs.h"
+#include "profile/profiler.h"
 #include "text/tokenizer.h"
 
 namespace harken {
@@ -38,9 +42,20 @@ class Model {
   const LogMel& log_mel() const { return log_mel_; }
   Backend& backend() { return *backend_; }
   Scheduler& scheduler() { return scheduler_; }
+  Profiler& profiler() { return profiler_; }
+  Experience& experience() { return experience_; }
+  const Fingerprint& fingerprint();
   Network& voice_activity() { return *voice_activity_; }
   // The bundle's own if `file` is empty.
   Network& speaker_network(const std::filesystem::path& file);
+
+  // The folder has a file FINGERPRINT.drafter for each checkpoint that comes with one.
+  void set_drafter_folder(std::filesystem::path folder) { drafter_folder_ = std::move(folder); }
+  // The files of the bundle's drafter and the folder's, as far as they exist.
+  std::vector<std::filesystem::path> own_drafters();
+  // Each of these is opened once, and lives as long as the model.
+  const DrafterWeights& drafter(const std::filesystem::path& file);
+  Model& assistant(const std::filesystem::path& bundle);
 
   // Throws in a forked child, which has none of the model's threads.
   void check_process() const;
@@ -50,12 +65,18 @@ class Model {
   MelWindow features(std::span<const float> samples, int frames) const;
   // Up to 30 s of 16 kHz audio.
   std::shared_ptr<const EncodedAudio> encode(std::span<const float> samples, bool silence_cache,
-                                             Call& call);
+                                             Call& call, const EncodeOptions& options = {});
+  // The same from `LogMel::extend`'s energies of that many samples.
+  std::shared_ptr<const EncodedAudio> encode(std::span<const float> energies, size_t samples,
+                                             bool silence_cache, Call& call,
+                                             const EncodeOptions& options);
   // Takes any number of rows and slots, in as few back-end steps as that allows.
   void step(std::span<const StepRow> rows, StepResults& results, Call& call);
 
  private:
   Model(const std::filesystem::path& bundle, int threads, const BackendAdapter& adapt);
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
+                                             Call& call);
 
   std::filesystem::path bundle_;
   int threads_;
@@ -63,9 +84,16 @@ class Model {
   Manifest manifest_;
   Tokenizer tokenizer_;
   LogMel log_mel_;
+  Profiler profiler_;
+  Experience experience_;
+  std::once_flag fingerprint_read_;
+  Fingerprint fingerprint_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Network> voice_activity_;
-  std::mutex speaker_mutex_;
+  std::filesystem::path drafter_folder_;
+  std::mutex extras_mutex_;
+  std::map<std::filesystem::path, DrafterWeights> drafters_;
+  std::map<std::filesystem::path, std::shared_ptr<Model>> assistants_;
   std::map<std::filesystem::path, std::unique_ptr<Network>> speaker_networks_;
   Scheduler scheduler_;
 };

@@ -13,6 +13,10 @@ constexpr std::chrono::milliseconds kSlice{100};
 
 }  // namespace
 
+void Scheduler::check_open() const {
+  if (closed_) throw Error(ErrorKind::cancelled, "the model was closed");
+}
+
 Call::Call(Scheduler& scheduler, bool urgent, std::function<void()> poll)
     : checkpoint([this] { take_turn(); }),
       scheduler_(scheduler),
@@ -27,7 +31,7 @@ void Call::pause() {
 }
 
 void Call::check_cancelled(Clock::time_point now) {
-  if (scheduler_.closed_) throw Error(ErrorKind::cancelled, "the model was closed");
+  scheduler_.check_open();
   if (!poll_ || now - polled_ < kPollInterval) return;
   polled_ = now;
   poll_();

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "backend/backend.h"
+#include "profile/profiler.h"
 
 namespace harken {
 
@@ -19,6 +20,7 @@ class Scheduler {
  public:
   // Cancels every call, now and later.
   void close() { closed_ = true; }
+  void check_open() const;
 
  private:
   friend class Call;
@@ -47,8 +49,6 @@ class Call {
   void pause();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void take_turn();
   void wait_in_line();
   void check_cancelled(Clock::time_point now);

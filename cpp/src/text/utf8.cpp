@@ -54,6 +54,12 @@ std::string valid_utf8(std::string_view bytes) {
   return text;
 }
 
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(kSpace) + 1));
+}
+
 bool written_without_spaces(char32_t character) {
   return is_ideographic(character) || within(character, {{0x0E00, 0x109F}, {0x1780, 0x17FF}});
 }

@@ -15,6 +15,9 @@ char32_t take_character(std::string_view& text);
 // `bytes` with each broken character replaced by U+FFFD.
 std::string valid_utf8(std::string_view bytes);
 
+// Without white space at either end.
+std::string trimmed(std::string_view text);
+
 // Chinese, Japanese, Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words.
 bool written_without_spaces(char32_t character);
 

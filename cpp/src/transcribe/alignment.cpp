@@ -102,8 +102,10 @@ std::vector<int> warp(std::span<const float> affinity, int rows, int columns) {
   return starts;
 }
 
-std::vector<TimeSpan> align_tokens(const Model& model, const Hypothesis& hypothesis,
-                                   std::span<const float> samples, std::span<const float> speech) {
+std::vector<TimeSpan> align_tokens(Model& model, const Hypothesis& hypothesis,
+                                   std::span<const float> samples, std::span<const float> speech,
+                                   TimeSpan heard) {
+  const Stage stage(model.profiler(), "align");
   const std::vector<DecodedToken>& tokens = hypothesis.tokens;
   const int count = static_cast<int>(tokens.size());
   const int frames = static_cast<int>((samples.size() + kFrameSamples - 1) / kFrameSamples);
@@ -135,6 +137,10 @@ std::vector<TimeSpan> align_tokens(const Model& model, const Hypothesis& hypothe
       times[place] = {std::clamp(starts[place], first, end) * kFrameSeconds,
                       std::clamp(starts[place + 1], first, end) * kFrameSeconds};
     }
+  }
+  for (TimeSpan& time : times) {
+    time = {std::min(heard.start + time.start, heard.end),
+            std::min(heard.start + time.end, heard.end)};
   }
   return times;
 }

@@ -13,10 +13,11 @@ namespace harken {
 // rows x columns.
 std::vector<int> warp(std::span<const float> affinity, int rows, int columns);
 
-// A time for each token of the hypothesis, from the start of `samples`. It uses the attention that
-// was recorded while decoding, so it costs no pass of the model. `speech` has the audio's
-// voice-activity scores.
-std::vector<TimeSpan> align_tokens(const Model& model, const Hypothesis& hypothesis,
-                                   std::span<const float> samples, std::span<const float> speech);
+// A time for each token of the hypothesis, within `heard`, the span of `samples`. It uses the
+// attention that was recorded while decoding, so it costs no pass of the model. `speech` has the
+// audio's voice-activity scores.
+std::vector<TimeSpan> align_tokens(Model& model, const Hypothesis& hypothesis,
+                                   std::span<const float> samples, std::span<const float> speech,
+                                   TimeSpan heard);
 
 }  // namespace harken

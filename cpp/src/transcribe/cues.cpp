@@ -15,12 +15,6 @@ using Words = std::span<const Word>;
 // Text should not be on screen long before it is spoken.
 constexpr double kMaxPause = 1.5;
 
-std::string trimmed(const std::string& text) {
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
-}
-
 // Fills each line before starting the next.
 std::vector<std::string> wrap(Words words, int width) {
   std::vector<std::string> lines;

@@ -3,9 +3,11 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "error.h"
+#include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
@@ -54,6 +56,23 @@ double compression_ratio(std::string_view text) {
   return static_cast<double>(text.size()) / static_cast<double>(size);
 }
 
+Attempt attempt_of(const Search& search, const Tokenizer& tokenizer, double start,
+                   double temperature, const std::string& language) {
+  Attempt attempt{search.best(), {}};
+  std::string text;
+  for (const DecodedToken& token : attempt.hypothesis.tokens) text += tokenizer.bytes(token.id);
+  text.erase(0, text.find_first_not_of(' '));
+  attempt.scores = {
+      .seek = std::llround(start * kSampleRate) / LogMel::kHop,
+      .temperature = temperature,
+      .avg_logprob = attempt.hypothesis.mean_logprob(),
+      .compression_ratio = compression_ratio(valid_utf8(text)),
+      .no_speech_prob = search.no_speech_probability(),
+      .language = language,
+  };
+  return attempt;
+}
+
 Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_detector,
                  const Options& options) {
   if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, heed_detector, options)) {
@@ -82,7 +101,7 @@ bool skips_speech(std::span<const Passage> passages, const Tokenizer& tokenizer,
   constexpr double kMinBytesPerSecond = 5;
   constexpr double kMinSeconds = 3;
   if (passages.empty()) {
-    return speech.seconds_above(SpeechMap::kCertain, 0, speech.size()) >= kMinSeconds / 2;
+    return speech.seconds_above(SpeechMap::kCertain) >= kMinSeconds / 2;
   }
   return std::ranges::any_of(passages, [&](const Passage& passage) {
     const double seconds =

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "decode/hypothesis.h"
+#include "decode/search.h"
 #include "transcribe/options.h"
 #include "transcribe/passage.h"
 #include "transcribe/speech_map.h"
@@ -20,6 +20,10 @@ struct Attempt {
   Hypothesis hypothesis;
   Provenance scores;
 };
+
+// The best of a finished search over audio that begins at the time `start`.
+Attempt attempt_of(const Search& search, const Tokenizer& tokenizer, double start,
+                   double temperature, const std::string& language);
 
 enum class Fault { none, no_speech, repetition, token_limit, improbable };
 

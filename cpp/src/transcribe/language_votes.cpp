@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 #include "decode/prompt.h"
 
@@ -29,21 +30,35 @@ const Language& LanguageVotes::leader() const {
 
 const Language& LanguageVotes::listen(Model& model, WindowJob& job, double speech_seconds,
                                       Call& call) {
-  const bool each_window = settings_.options.multilingual;
-  if (votes_.size() == 1 || (!each_window && std::ranges::max(votes_) >= kSettledSeconds)) {
-    return leader();
-  }
+  if (settled()) return leader();
   std::vector<float> probabilities =
       language_probabilities(model, job.audio(), settings_.languages, call);
   // The silence cache shifts the scores a little, which must not decide a close call.
   if (job.audio()->frames() < kWindowFrames && is_close(probabilities)) {
     probabilities = language_probabilities(model, job.exact_audio(call), settings_.languages, call);
   }
+  const Language* language = standing(probabilities, speech_seconds).language;
+  add(probabilities, speech_seconds);
+  return *language;
+}
+
+bool LanguageVotes::settled() const {
+  return votes_.size() == 1 ||
+         (!settings_.options.multilingual && std::ranges::max(votes_) >= kSettledSeconds);
+}
+
+LanguageVotes::Standing LanguageVotes::standing(std::span<const float> probabilities,
+                                                double speech_seconds) const {
+  LanguageVotes trial = settings_.options.multilingual ? LanguageVotes(settings_) : *this;
+  trial.add(probabilities, speech_seconds);
+  const double seconds = std::reduce(trial.votes_.begin(), trial.votes_.end());
+  return {&trial.leader(), static_cast<float>(std::ranges::max(trial.votes_) / seconds), seconds};
+}
+
+void LanguageVotes::add(std::span<const float> probabilities, double speech_seconds) {
   for (size_t i = 0; i < votes_.size(); ++i) {
     votes_[i] += probabilities[i] * std::max(speech_seconds, kMinWeight);
   }
-  if (!each_window) return leader();
-  return settings_.languages[std::ranges::max_element(probabilities) - probabilities.begin()];
 }
 
 }  // namespace harken

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "transcribe/settings.h"
@@ -16,6 +17,18 @@ class LanguageVotes {
   // The language in which to decode the job's window.
   const Language& listen(Model& model, WindowJob& job, double speech_seconds, Call& call);
   const Language& leader() const;
+
+  // The parts of `listen`, for speech that is still under way.
+  struct Standing {
+    const Language* language;
+    float share;
+    double seconds;  // of speech behind it
+  };
+  // Whether no more speech need be judged.
+  bool settled() const;
+  // How it would stand with this vote.
+  Standing standing(std::span<const float> probabilities, double speech_seconds) const;
+  void add(std::span<const float> probabilities, double speech_seconds);
 
  private:
   const Settings& settings_;

@@ -1,66 +1,18 @@
 #include "transcribe/options.h"
 
-#include <nlohmann/json.hpp>
-#include <sstream>
-
-#include "error.h"
+#include "transcribe/option_value.h"
 
 namespace harken {
 namespace {
 
 using Json = nlohmann::json;
+using Value = OptionValue;
 
 constexpr int kMaxWidth = 32;
 constexpr int kMaxSpeakers = 100;
 constexpr size_t kMaxTemperatures = 32;
 constexpr size_t kMaxJsonBytes = 1 << 20;
 constexpr double kMaxSeconds = 1e9;
-
-// One option's value, which converts itself or says what was expected.
-struct Value {
-  const std::string& name;
-  const Json& json;
-
-  [[noreturn]] void refuse(const std::string& expected) const {
-    throw Error(ErrorKind::option,
-                name + " must be " + expected + ", not " + json.dump(-1, ' ', true).substr(0, 80));
-  }
-
-  bool flag() const {
-    if (!json.is_boolean()) refuse("true or false");
-    return json;
-  }
-
-  std::string text() const {
-    if (!json.is_string() && !json.is_null()) refuse("text");
-    return json.is_null() ? "" : json.get<std::string>();
-  }
-
-  template <class T>
-  T number(T low, T high) const {
-    constexpr bool kWhole = std::is_integral_v<T>;
-    if (!(kWhole ? json.is_number_integer() : json.is_number()) || json < low || json > high) {
-      std::ostringstream expected;
-      expected << (kWhole ? "a whole number" : "a number") << " from " << low << " to " << high;
-      refuse(expected.str());
-    }
-    return json.get<T>();
-  }
-
-  template <class T>
-  std::optional<T> optional(T low, T high) const {
-    return json.is_null() ? std::nullopt : std::optional(number(low, high));
-  }
-
-  // A single value counts as a list of one, and null as an empty one.
-  template <class Read>
-  auto list(Read read) const {
-    std::vector<decltype(read(*this))> values;
-    if (json.is_object()) refuse("a list");
-    for (const Json& item : json) values.push_back(read(Value{name, item}));
-    return values;
-  }
-};
 
 void read_speakers(const Value& value, Options& options) {
   if (value.json.is_null() || value.json == false) return;
@@ -102,6 +54,8 @@ void read_option(const Value& value, Options& o) {
   else if (name == "word_timestamps") o.word_timestamps = value.flag();
   else if (name == "speakers") read_speakers(value, o);
   else if (name == "speaker_model") o.speaker_model = value.text();
+  else if (name == "drafter") o.drafter = value.text();
+  else if (name == "draft_text") o.draft_text = value.text();
   else if (name == "batch_size") o.batch_size = value.number(1, 256);
   else if (name == "start") o.start = value.optional(0.0, kMaxSeconds).value_or(0);
   else if (name == "end") o.end = value.optional(0.0, kMaxSeconds);
@@ -124,17 +78,21 @@ void read_option(const Value& value, Options& o) {
 
 }  // namespace
 
-Options parse_options(std::string_view json) {
+Json parse_option_object(std::string_view json) {
   if (json.size() > kMaxJsonBytes) throw Error(ErrorKind::option, "the options exceed 1 MiB");
   const auto shallow = [](int depth, Json::parse_event_t, Json&) {
     if (depth > 4) throw Error(ErrorKind::option, "the options are nested too deeply");
     return true;
   };
-  const Json object = Json::parse(json, shallow, false);
+  Json object = Json::parse(json, shallow, false);
   if (!object.is_object()) {
     throw Error(ErrorKind::option, "the options must be finite numbers and valid Unicode text");
   }
-  Options options;
+  return object;
+}
+
+Options parse_options(std::string_view json, Options options) {
+  const Json object = parse_option_object(json);
   for (const auto& [name, value] : object.items()) read_option({name, value}, options);
   if (options.end && *options.end <= options.start) {
     throw Error(ErrorKind::option, "end must come after start");

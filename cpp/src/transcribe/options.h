@@ -44,6 +44,9 @@ struct Options {
   int max_speakers = 20;
   std::string speaker_model;  // a file; the bundle's if empty
 
+  // "auto", a drafter's file, the bundle of a draft model, or empty for none.
+  std::string drafter = "auto";
+  std::string draft_text;
   int batch_size = 8;
   double start = 0;
   std::optional<double> end;
@@ -54,6 +57,6 @@ struct Options {
 
 // Reads a JSON object of options under their public names, and checks every type and range. Each
 // language binding goes through this, so they all accept and refuse the same things.
-Options parse_options(std::string_view json);
+Options parse_options(std::string_view json, Options options = {});
 
 }  // namespace harken

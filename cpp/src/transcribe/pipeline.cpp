@@ -6,7 +6,9 @@ Pipeline::Pipeline(std::shared_ptr<Model> model, Options options, Callbacks call
     : model_(std::move(model)),
       settings_(*model_, std::move(options)),
       callbacks_(std::move(callbacks)),
-      call_(model_->scheduler(), settings_.options.urgent, callbacks_.poll) {}
+      call_(model_->scheduler(), settings_.options.urgent, callbacks_.poll) {
+  settings_.examples = callbacks_.examples != nullptr;
+}
 
 std::optional<Pipeline::Event> Pipeline::next() {
   model_->check_process();
@@ -55,7 +57,14 @@ void Pipeline::step() {
   }
 }
 
+void Pipeline::hand_over_examples() {
+  for (auto& [input, recording] : recordings_) {
+    for (const Example& example : recording.take_examples()) callbacks_.examples(input, example);
+  }
+}
+
 void Pipeline::collect() {
+  if (callbacks_.examples) hand_over_examples();
   for (auto entry = recordings_.begin(); entry != recordings_.end();) {
     auto& [input, recording] = *entry;
     for (Segment& segment : recording.collect(call_)) {

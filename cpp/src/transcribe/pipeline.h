@@ -23,6 +23,8 @@ class Pipeline {
     std::function<void(double)> progress;
     // Called about ten times a second; may throw to cancel.
     std::function<void()> poll;
+    // For training: receives each example with the number of its input.
+    std::function<void(size_t, const Example&)> examples;
   };
 
   // Each input gives its segments in order, then a Summary or the Error that its audio caused.
@@ -40,6 +42,7 @@ class Pipeline {
  private:
   bool fill();
   void step();
+  void hand_over_examples();
   void collect();
   void report_progress();
 

@@ -18,6 +18,7 @@ struct Window {
   int overlap = 0;
   // Whether the detector's doubt is reason enough to reject doubtful text.
   bool heed_detector = true;
+  bool is_first = false;  // of its recording
 };
 
 // Cuts a stream of audio into windows at its pauses, holding no more than the next one.
@@ -35,6 +36,7 @@ class Planner {
   // Nothing if it needs more audio, or has none left.
   std::optional<Window> next();
 
+  bool ended() const { return ended_; }
   bool exhausted() const { return ended_ && samples_.empty(); }
   // All audio before this sample has been handed out or skipped.
   int64_t position() const { return position_; }

@@ -83,6 +83,16 @@ double Recording::seconds_done() const {
   return seconds;
 }
 
+std::vector<Example> Recording::take_examples() {
+  std::vector<Example> examples;
+  for (const auto& track : tracks_) {
+    for (const auto& job : track->jobs()) {
+      std::ranges::move(std::exchange(job->result().examples, {}), std::back_inserter(examples));
+    }
+  }
+  return examples;
+}
+
 std::vector<Segment> Recording::collect(Call& call) {
   for (const auto& track : tracks_) track->collect(segments_, summary_);
   const Options::Speakers speakers = settings_.options.speakers;

@@ -19,6 +19,7 @@ class Recording {
   bool advance(Call& call);
 
   void list_running(std::vector<WindowJob*>& jobs) const;
+  std::vector<Example> take_examples();
   // The segments that have become final. With speakers, none is until the recording is done.
   std::vector<Segment> collect(Call& call);
   double seconds_done() const;

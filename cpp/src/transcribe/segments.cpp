@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
@@ -16,7 +17,7 @@ std::optional<Segment> SegmentWriter::write(const Passage& passage) {
   const std::vector<int> ids = token_ids(passage.tokens);
   Segment segment;
   segment.text = tokenizer_.decode(ids);
-  if (segment.text.find_first_not_of(" \t\r\n") == std::string::npos) return std::nullopt;
+  if (trimmed(segment.text).empty()) return std::nullopt;
   segment.provenance = passage.provenance;
   if (passage.opening) segment.tokens.push_back(*passage.opening);
   std::ranges::copy(ids, std::back_inserter(segment.tokens));

@@ -4,6 +4,7 @@
 
 #include "error.h"
 #include "text/languages.h"
+#include "text/utf8.h"
 
 namespace harken {
 namespace {
@@ -45,21 +46,20 @@ std::vector<Language> candidate_languages(const Manifest& manifest, const Option
 
 // Whisper saw earlier text with a space before it, as it writes its own.
 std::vector<int> encode_prompt(const Tokenizer& tokenizer, const std::string& text) {
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string::npos) return {};
-  return tokenizer.encode(
-      std::string(" ").append(text, first, text.find_last_not_of(" \t\r\n") + 1 - first));
+  const std::string words = trimmed(text);
+  return words.empty() ? std::vector<int>() : tokenizer.encode(" " + words);
 }
 
 }  // namespace
 
-Settings::Settings(const Model& model, Options given)
+Settings::Settings(Model& model, Options given)
     : options(std::move(given)),
       rules(model.vocabulary(), suppressed_tokens(model.vocabulary(), options.suppress_tokens),
             !options.without_timestamps),
       languages(candidate_languages(model.manifest(), options)),
       initial_prompt(encode_prompt(model.tokenizer(), options.initial_prompt)),
-      word_times(options.word_timestamps || options.speakers != Options::Speakers::none) {
+      word_times(options.word_timestamps || options.speakers != Options::Speakers::none),
+      drafting(model, options, encode_prompt(model.tokenizer(), options.draft_text), warnings) {
   std::string list;
   for (const std::string& word : options.hotwords) {
     if (!word.empty()) list += (list.empty() ? "" : ", ") + word;
@@ -83,6 +83,12 @@ Settings::Settings(const Model& model, Options given)
                        "not trained to translate" +
                        remedy);
   }
+}
+
+PromptParts Settings::prompt_parts(const Language& language, std::span<const int> context,
+                                   bool timestamps) const {
+  const std::optional<int> token = language.token ? std::optional(language.token) : std::nullopt;
+  return {hotwords, context, token, options.translate, timestamps};
 }
 
 }  // namespace harken

@@ -5,13 +5,14 @@
 
 #include "decode/rules.h"
 #include "model/model.h"
+#include "transcribe/drafting.h"
 #include "transcribe/options.h"
 
 namespace harken {
 
 // A call's options, checked against its model and turned into that model's tokens.
 struct Settings {
-  Settings(const Model& model, Options options);
+  Settings(Model& model, Options options);
 
   Options options;
   LogitRules rules;
@@ -21,6 +22,13 @@ struct Settings {
   std::vector<int> initial_prompt;
   bool word_times;  // asked for, or needed for speakers
   std::vector<std::string> warnings;
+  Drafting drafting;
+  bool examples = false;  // whether windows are kept for training
+
+  EncodeOptions encoding() const { return {.keep_states = examples || drafting.needs_states()}; }
+  // `context` is the text before the audio.
+  PromptParts prompt_parts(const Language& language, std::span<const int> context,
+                           bool timestamps) const;
 };
 
 }  // namespace harken

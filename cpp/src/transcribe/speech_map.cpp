@@ -18,8 +18,8 @@ double SpeechMap::seconds_above(float threshold, int first, int end) const {
 // A word that was cut out tightly is short, but fills its audio.
 Evidence SpeechMap::evidence() const {
   const double length = size() * kVoiceFrameSeconds;
-  const double certain = seconds_above(kCertain, 0, size());
-  const double likely = seconds_above(kLikely, 0, size());
+  const double certain = seconds_above(kCertain);
+  const double likely = seconds_above(kLikely);
   if (certain >= std::min(0.4, length / 3) && !is_faint_burst()) return Evidence::sure;
   return certain >= 0.15 || likely >= std::min(1.0, length / 3) ? Evidence::doubtful
                                                                 : Evidence::none;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -38,14 +39,12 @@ class SpeechMap {
   explicit SpeechMap(std::span<const float> probabilities) : probabilities_(probabilities) {}
 
   int size() const { return static_cast<int>(probabilities_.size()); }
-  double seconds_above(float threshold, int first, int end) const;
+  double seconds_above(float threshold, int first = 0, int end = INT32_MAX) const;
   Evidence evidence() const;
   // A word, however brief, holds the detector near its limit for a moment. A sneeze only touches
   // it.
-  bool has_clear_voice() const { return seconds_above(0.98F, 0, size()) >= 0.12; }
-  bool is_faint_burst() const {
-    return !has_clear_voice() && seconds_above(kLikely, 0, size()) < 1;
-  }
+  bool has_clear_voice() const { return seconds_above(0.98F) >= 0.12; }
+  bool is_faint_burst() const { return !has_clear_voice() && seconds_above(kLikely) < 1; }
   // The first pause that has frames at or after `from`, cut to those. Empty at the end if none.
   Pause next_pause(int from) const;
   std::optional<Pause> longest_pause(int first, int end) const;

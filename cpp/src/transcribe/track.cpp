@@ -1,6 +1,7 @@
 #include "transcribe/track.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "transcribe/overlap.h"
 
@@ -44,7 +45,6 @@ void Track::end() {
   conditioner_.flush(conditioned_);
   forward();
   planner_.end();
-  ended_ = true;
 }
 
 // Passes on the part of the new audio that lies in the time range.
@@ -64,9 +64,9 @@ const Window* Track::peek() {
     if (!next_) return nullptr;
     const SpeechMap speech(next_->speech);
     // A recording this brief is a word that someone meant to send, however little of it is heard.
-    const bool dictated =
-        ended_ && to_seconds(received_) - settings_.options.start <= kDictationSeconds &&
-        speech.seconds_above(SpeechMap::kLikely, 0, speech.size()) >= kSyllableSeconds;
+    const bool dictated = planner_.ended() &&
+                          to_seconds(received_) - settings_.options.start <= kDictationSeconds &&
+                          speech.seconds_above(SpeechMap::kLikely) >= kSyllableSeconds;
     const Evidence evidence = speech.evidence();
     next_->heed_detector = settings_.options.vad_filter && !dictated && evidence != Evidence::sure;
     if ((next_->heed_detector && evidence == Evidence::none) || !could_hold_speech(*next_)) {
@@ -82,7 +82,8 @@ bool Track::can_start() const {
 
 void Track::start_window(LanguageVotes& votes, Call& call) {
   if (!next_) return;
-  const double speech = SpeechMap(next_->speech).seconds_above(SpeechMap::kCertain, 0, INT32_MAX);
+  const double speech = SpeechMap(next_->speech).seconds_above(SpeechMap::kCertain);
+  next_->is_first = !std::exchange(started_, true);
   auto job = std::make_unique<WindowJob>(model_, settings_, std::move(*next_), call);
   next_.reset();
   job->start(votes.listen(model_, *job, speech, call), context_);

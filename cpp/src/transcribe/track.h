@@ -46,7 +46,7 @@ class Track {
   Conditioner conditioner_;
   std::vector<float> conditioned_;
   int64_t received_;
-  bool ended_ = false;
+  bool started_ = false;
   Planner planner_;
   std::optional<Window> next_;
   std::deque<std::unique_ptr<WindowJob>> jobs_;

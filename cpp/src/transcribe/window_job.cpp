@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "text/utf8.h"
-#include "text/words.h"
 #include "transcribe/alignment.h"
 
 namespace harken {
@@ -27,7 +25,7 @@ WindowJob::WindowJob(Model& model, const Settings& settings, Window window, Call
       piece_{0, static_cast<int>(window_.speech.size()), 0} {
   time_ = piece_time();
   overlap_ = {time_.end - to_seconds(window_.overlap), time_.end};
-  audio_ = model_.encode(samples(), settings_.options.silence_cache, call);
+  audio_ = model_.encode(samples(), settings_.options.silence_cache, call, settings_.encoding());
 }
 
 std::span<const float> WindowJob::samples() const {
@@ -49,7 +47,8 @@ bool WindowJob::ends_in_speech() const {
 }
 
 const std::shared_ptr<const EncodedAudio>& WindowJob::exact_audio(Call& call) {
-  if (audio_->frames() < kWindowFrames) audio_ = model_.encode(samples(), false, call);
+  if (audio_->frames() < kWindowFrames)
+    audio_ = model_.encode(samples(), false, call, settings_.encoding());
   return audio_;
 }
 
@@ -61,14 +60,8 @@ void WindowJob::start(const Language& language, std::vector<int> context) {
 
 void WindowJob::start_search() {
   const Options& options = settings_.options;
-  PromptParts parts;
-  if (prompted_) {
-    parts.hotwords = settings_.hotwords;
-    parts.context = context_;
-  }
-  if (!model_.vocabulary().languages.empty()) parts.language = language_.token;
-  parts.translate = options.translate;
-  parts.timestamps = !options.without_timestamps;
+  PromptParts parts = settings_.prompt_parts(language_, context_, !options.without_timestamps);
+  if (!prompted_) parts.hotwords = parts.context = {};
 
   SearchSettings search;
   search.prompt = build_prompt(model_, parts);
@@ -82,32 +75,23 @@ void WindowJob::start_search() {
                 (window_.start + piece_.first * kFrame) * 64 + temperature_index_;
   search.max_tokens = options.max_new_tokens.value_or(search.max_tokens);
   search.stop_loops = options.compression_ratio_threshold.has_value();
-  search.alignment = needs_alignment();
+  search.hidden = settings_.examples;
+  search.alignment = needs_alignment() || search.hidden;
   search_ = harken::start_search(model_, audio_, std::move(search));
-}
-
-Attempt WindowJob::take_attempt() const {
-  Attempt attempt{search_->best(), {}};
-  std::string text;
-  for (const DecodedToken& token : attempt.hypothesis.tokens) {
-    text += model_.tokenizer().bytes(token.id);
-  }
-  text.erase(0, text.find_first_not_of(' '));
-  attempt.scores = {
-      .seek = (window_.start + piece_.first * VoiceActivity::kFrame) / LogMel::kHop,
-      .temperature = settings_.options.temperature[temperature_index_],
-      .avg_logprob = attempt.hypothesis.mean_logprob(),
-      .compression_ratio = compression_ratio(valid_utf8(text)),
-      .no_speech_prob = search_->no_speech_probability(),
-      .language = language_.code,
-  };
-  return attempt;
+  const bool starts_recording = piece_.first == 0 && window_.is_first;
+  settings_.drafting.equip(search_->speculation(),
+                           {samples(), audio_, language_.code, parts.timestamps, starts_recording});
 }
 
 void WindowJob::advance(Call& call) {
   const Options& options = settings_.options;
-  const Attempt& attempt = attempts_.emplace_back(take_attempt());
+  const Attempt& attempt =
+      attempts_.emplace_back(attempt_of(*search_, model_.tokenizer(), piece_time().start,
+                                        options.temperature[temperature_index_], language_.code));
   const Fault fault = find_fault(attempt, SpeechMap(speech()), window_.heed_detector, options);
+  if (fault == Fault::none && attempt.hypothesis.tokens.back().hidden) {
+    result_.examples.push_back({audio_, attempt.hypothesis, language_.code});
+  }
   // After a complete segment, decoding can resume where it stopped.
   const auto timestamps = std::ranges::count_if(
       attempt.hypothesis.tokens,
@@ -172,12 +156,8 @@ void WindowJob::accept(const Attempt& attempt) {
   }
 
   if (needs_alignment()) {
-    std::vector<TimeSpan> times = align_tokens(model_, hypothesis, samples(), speech());
-    for (TimeSpan& time : times) {
-      time = {std::min(heard.start + time.start, heard.end),
-              std::min(heard.start + time.end, heard.end)};
-    }
-    passages = cut_passages(model_, hypothesis, heard, times);
+    passages = cut_passages(model_, hypothesis, heard,
+                            align_tokens(model_, hypothesis, samples(), speech(), heard));
   }
   // A segment that starts where the audio has ended was written over the padding.
   while (passages.size() > 1 && passages.back().time.start >= heard.end) passages.pop_back();
@@ -229,8 +209,11 @@ void WindowJob::queue_unwritten(TimeSpan gap, double min_speech) {
   };
   const Piece rest{gap.start <= piece_time().start ? piece_.first : boundary(gap.start),
                    gap.end >= piece_time().end ? piece_.end : boundary(gap.end), piece_.depth + 1};
+  // Without a pause, what runs on after a timestamp is the end of a word that has been written.
+  const bool runs_on = rest.first > piece_.first && map.next_pause(rest.first).first > rest.first;
+  const int first_unwritten = rest.first + (runs_on ? kReach : 0);
   if (rest.depth <= kMaxDepth && rest.end - rest.first < piece_.end - piece_.first &&
-      map.seconds_above(SpeechMap::kLikely, rest.first, rest.end) >= min_speech) {
+      map.seconds_above(SpeechMap::kLikely, first_unwritten, rest.end) >= min_speech) {
     pending_.push_back(rest);
   }
 }
@@ -249,7 +232,7 @@ void WindowJob::next_piece(Call& call) {
   }
   piece_ = pending_.back();
   pending_.pop_back();
-  audio_ = model_.encode(samples(), settings_.options.silence_cache, call);
+  audio_ = model_.encode(samples(), settings_.options.silence_cache, call, settings_.encoding());
   start_search();
 }
 

@@ -11,7 +11,16 @@
 
 namespace harken {
 
+// A piece that greedy decoding got through cleanly, with its encoder states and each token's
+// alignment and hidden state: what a drafter is trained on.
+struct Example {
+  std::shared_ptr<const EncodedAudio> audio;
+  Hypothesis hypothesis;
+  std::string language;
+};
+
 struct WindowResult {
+  std::vector<Example> examples;
   std::vector<Passage> passages;
   std::vector<DroppedRange> dropped;
   std::vector<TimeSpan> cut_short;
@@ -55,7 +64,6 @@ class WindowJob {
   bool needs_alignment() const { return settings_.word_times || ends_in_speech(); }
 
   void start_search();
-  Attempt take_attempt() const;
   bool retry(Fault fault, Call& call);
   bool split();
   void accept(const Attempt& attempt);

@@ -54,6 +54,7 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(9, Run, OrtStatus*, OrtSession*, const OrtRunOptions*, const char* const*,                     \
     const OrtValue* const*, size_t, const char* const*, size_t, OrtValue**)                        \
   X(10, CreateSessionOptions, OrtStatus*, OrtSessionOptions**)                                     \
+  X(14, EnableProfiling, OrtStatus*, OrtSessionOptions*, const PathChar*)                          \
   X(17, DisableMemPattern, OrtStatus*, OrtSessionOptions*)                                         \
   X(24, SetIntraOpNumThreads, OrtStatus*, OrtSessionOptions*, int)                                 \
   X(26, CreateCustomOpDomain, OrtStatus*, const char*, OrtCustomOpDomain**)                        \
@@ -86,6 +87,7 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(98, ReleaseTypeInfo, void, OrtTypeInfo*)                                                       \
   X(99, ReleaseTensorTypeAndShapeInfo, void, ShapeInfo*)                                           \
   X(100, ReleaseSessionOptions, void, OrtSessionOptions*)                                          \
+  X(110, SessionEndProfiling, OrtStatus*, OrtSession*, OrtAllocator*, char**)                      \
   X(111, SessionGetModelMetadata, OrtStatus*, const OrtSession*, OrtModelMetadata**)               \
   X(116, ModelMetadataLookupCustomMetadataMap, OrtStatus*, const OrtModelMetadata*, OrtAllocator*, \
     const char*, char**)                                                                           \

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
+#include "backend/onnx/operator_trace.h"
 #include "backend/onnx/operators.h"
 #include "backend/onnx/session.h"
 #include "backend/onnx/token_cache.h"
@@ -15,15 +17,45 @@ namespace {
 // Bounds the memory of a step's activations; longer steps gain nothing more.
 constexpr int kMaxRows = 512;
 
-void run(const Session& session, const Pass& pass, std::span<const OrtValue* const> inputs,
-         std::span<OrtValue*> outputs) {
-  try {
-    session.run(inputs, outputs);
-  } catch (const Error&) {
-    if (pass.failure) std::rethrow_exception(pass.failure);
-    throw;
+// A graph's session, and another in its place while operators are traced.
+class Graph {
+ public:
+  Graph(const std::filesystem::path& file, int threads)
+      : file_(file), threads_(threads), session_(file, threads, operator_domain()) {}
+
+  void run(const Pass& pass, std::span<const OrtValue* const> inputs,
+           std::span<OrtValue*> outputs) {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<OperatorTrace> trace = trace_;
+    lock.unlock();
+    try {
+      (trace ? trace->session_for_run() : session_).run(inputs, outputs);
+    } catch (const Error&) {
+      if (pass.failure) std::rethrow_exception(pass.failure);
+      throw;
+    }
   }
-}
+
+  void start_trace(const std::filesystem::path& folder) {
+    swap_trace(std::make_shared<OperatorTrace>(file_, threads_, folder));
+  }
+
+  void finish_trace(Profiler& profiler) {
+    if (const auto trace = swap_trace(nullptr)) trace->finish(profiler);
+  }
+
+ private:
+  std::shared_ptr<OperatorTrace> swap_trace(std::shared_ptr<OperatorTrace> trace) {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(trace_, std::move(trace));
+  }
+
+  std::filesystem::path file_;
+  int threads_;
+  Session session_;
+  std::mutex mutex_;
+  std::shared_ptr<OperatorTrace> trace_;
+};
 
 template <class T, class... Sizes>
 Owned<OrtValue> tensor(const T* data, Sizes... sizes) {
@@ -33,11 +65,12 @@ Owned<OrtValue> tensor(const T* data, Sizes... sizes) {
 class OnnxBackend final : public Backend {
  public:
   OnnxBackend(const std::filesystem::path& bundle, const Architecture& architecture,
-              const std::filesystem::path& silence_cache, int threads)
+              const std::filesystem::path& silence_cache, int threads, Profiler& profiler)
       : architecture_(architecture),
         threads_(threads),
-        encoder_(bundle / "encoder.onnx", threads, operator_domain()),
-        decoder_(bundle / "decoder.onnx", threads, operator_domain()),
+        profiler_(profiler),
+        encoder_(bundle / "encoder.onnx", threads),
+        decoder_(bundle / "decoder.onnx", threads),
         cells_(std::make_shared<CellPool>(2 * architecture.width * architecture.decoder_layers)) {
     if (!silence_cache.empty()) {
       silence_.emplace(silence_cache, architecture);
@@ -49,13 +82,14 @@ class OnnxBackend final : public Backend {
     }
     capabilities_.encoder_lengths.push_back(kWindowFrames);
     capabilities_.max_rows = capabilities_.max_slots = kMaxRows;
+    capabilities_.reuse_step = kernels::kBlockKeys;
   }
 
   const Capabilities& capabilities() const override { return capabilities_; }
 
-  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const Checkpoint& checkpoint) override {
-    return run_encoder(mel, nullptr, checkpoint);
+    return run_encoder(mel, options, nullptr, checkpoint);
   }
 
   std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
@@ -90,7 +124,7 @@ class OnnxBackend final : public Backend {
     };
     const std::array<const OrtValue*, 3> inputs{values[0].get(), values[1].get(), values[2].get()};
     std::array outputs{values[3].get(), values[4].get()};
-    run(decoder_, pass, inputs, outputs);
+    decoder_.run(pass, inputs, outputs);
   }
 
   void write_silence_cache(std::span<const PaddedWindow> windows, const std::filesystem::path& file,
@@ -98,19 +132,34 @@ class OnnxBackend final : public Backend {
     SilenceAverage average(architecture_);
     for (const PaddedWindow& window : windows) {
       average.start_window(window.padding_start);
-      run_encoder(window.mel, &average, checkpoint);
+      run_encoder(window.mel, {}, &average, checkpoint);
     }
     average.write(file);
   }
 
+  void start_operator_trace(const std::filesystem::path& folder) override {
+    encoder_.start_trace(folder);
+    decoder_.start_trace(folder);
+  }
+
+  void finish_operator_trace() override {
+    encoder_.finish_trace(profiler_);
+    decoder_.finish_trace(profiler_);
+  }
+
  private:
-  std::shared_ptr<EncodedWindow> run_encoder(const MelWindow& mel, SilenceAverage* average,
+  std::shared_ptr<EncodedWindow> run_encoder(const MelWindow& mel, const EncodeOptions& options,
+                                             SilenceAverage* average,
                                              const Checkpoint& checkpoint) {
-    auto window =
-        std::make_shared<EncodedWindow>(architecture_, mel.frames, silence_ ? &*silence_ : nullptr);
+    Stage stage(profiler_, "encoder");
+    auto window = std::make_shared<EncodedWindow>(architecture_, mel.frames,
+                                                  silence_ ? &*silence_ : nullptr, options);
     Pass pass(architecture_, threads_, checkpoint);
     pass.window = window.get();
     pass.average = average;
+    pass.first_row = options.reused;
+    pass.known_states = options.known_states;
+    pass.stage = &stage;
     const int64_t frames = mel.frames;
     std::vector<float> stored(architecture_.decoder_layers);
     const std::array values{
@@ -120,14 +169,15 @@ class OnnxBackend final : public Backend {
     };
     const std::array<const OrtValue*, 2> inputs{values[0].get(), values[1].get()};
     std::array outputs{values[2].get()};
-    run(encoder_, pass, inputs, outputs);
+    encoder_.run(pass, inputs, outputs);
     return window;
   }
 
   Architecture architecture_;
   int threads_;
-  Session encoder_;
-  Session decoder_;
+  Profiler& profiler_;
+  Graph encoder_;
+  Graph decoder_;
   std::shared_ptr<CellPool> cells_;
   std::optional<SilenceCache> silence_;
   Capabilities capabilities_;
@@ -138,9 +188,10 @@ class OnnxBackend final : public Backend {
 
 std::unique_ptr<Backend> open_onnx_backend(const std::filesystem::path& bundle,
                                            const Architecture& architecture,
-                                           const std::filesystem::path& silence_cache,
-                                           int threads) {
-  return std::make_unique<onnx::OnnxBackend>(bundle, architecture, silence_cache, threads);
+                                           const std::filesystem::path& silence_cache, int threads,
+                                           Profiler& profiler) {
+  return std::make_unique<onnx::OnnxBackend>(bundle, architecture, silence_cache, threads,
+                                             profiler);
 }
 
 }  // namespace harken

@@ -4,12 +4,14 @@
 #include <memory>
 
 #include "backend/backend.h"
+#include "profile/profiler.h"
 
 namespace harken {
 
 // Runs a bundle's graphs on the CPU. `silence_cache` is empty if the bundle has none.
 std::unique_ptr<Backend> open_onnx_backend(const std::filesystem::path& bundle,
                                            const Architecture& architecture,
-                                           const std::filesystem::path& silence_cache, int threads);
+                                           const std::filesystem::path& silence_cache, int threads,
+                                           Profiler& profiler);
 
 }  // namespace harken

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "backend/onnx/operator_call.h"
 #include "backend/onnx/token_cache.h"
@@ -15,9 +16,22 @@ using Attributes = std::array<int, 3>;
 
 thread_local Pass* current_pass = nullptr;
 
-void linear(const OperatorCall& call, const Attributes& attributes, const Pass& /*pass*/) {
+// The encoder's output is no output of its graph, but the input of the cross keys' projections.
+const float* encoder_output(Pass& pass, const OperatorCall::Matrix& input) {
+  require(input.rows == pass.window->frames() && input.columns == pass.architecture.width);
+  const float* states = pass.known_states.empty() ? input.values : pass.known_states.data();
+  if (!std::exchange(pass.at_cross_keys, true)) {
+    pass.stage->switch_to("cross_keys");
+    const std::span<float> kept = pass.window->states();
+    const size_t first = std::min<size_t>(pass.first_row * input.columns, kept.size());
+    std::copy(states + first, states + kept.size(), kept.begin() + first);
+  }
+  return states;
+}
+
+void linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
   const auto [columns, weight_size, gelu] = attributes;
-  const auto [input, rows, depth] = call.matrix(0);
+  auto [input, rows, depth] = call.matrix(0);
   require(columns > 0 && depth > 0 && depth % kernels::kBlockDepth == 0);
   require(depth <= kernels::kMaxDepth &&
           (weight_size == 1 || weight_size == 2 || weight_size == 4));
@@ -37,40 +51,49 @@ void linear(const OperatorCall& call, const Attributes& attributes, const Pass& 
   require(layer.weights && (layer.scales || weight_size != 1) &&
           !layer.norm_gain == !layer.norm_bias);
   require(columns % 8 == 0 || !(layer.bias || layer.gelu || residual));
-  kernels::apply(layer, input, rows, residual, call.output(rows, columns), kernels::best(), call);
+  float* output = call.output(rows, columns);
+  // Every other product in the encoder has a LayerNorm or a residual.
+  if (pass.window && !layer.norm_gain && !residual) {
+    input = encoder_output(pass, {input, rows, depth});
+  } else if (!pass.known_states.empty()) {
+    return;
+  }
+  const size_t first = std::min(pass.first_row, rows);
+  kernels::apply(layer, input + first * depth, rows - static_cast<int>(first),
+                 residual ? residual + first * columns : nullptr, output + first * columns,
+                 kernels::best(), call);
 }
 
 void pack_site(const OperatorCall& call, const Pass& pass, int site, const float* projected,
-               int stride, std::byte* packed) {
+               int stride) {
   if (pass.average != nullptr) pass.average->add(site, projected, stride);
-  kernels::pack_keys(projected, stride, pass.window->layout(), packed, kernels::best(), call);
+  kernels::pack_keys(projected, stride, pass.window->layout(), pass.window->storage(site),
+                     kernels::best(), call, pass.first_row / kernels::kBlockKeys);
 }
 
-void encoder_attention(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+void encoder_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
   const int layer = attributes[0];
   const int width = pass.architecture.width;
   const auto [projected, rows, stride] = call.matrix(0);
   require(pass.window && rows == pass.window->frames() && stride == 3 * width);
   require(layer >= 0 && layer < pass.architecture.encoder_layers);
-  // The cross keys come after the last layer, so until then their room is free.
-  std::byte* packed = pass.window->storage(0);
-  pack_site(call, pass, layer, projected + width, stride, packed);
-  const kernels::QueryGroup group{0, rows, pass.window->keys(layer, packed)};
-  kernels::attend(projected, stride, {&group, 1}, {}, call.output(rows, width), kernels::best(),
-                  call);
+  float* output = call.output(rows, width);
+  if (!pass.known_states.empty()) return;
+  pack_site(call, pass, layer, projected + width, stride);
+  const kernels::QueryGroup group{pass.first_row, rows - pass.first_row, pass.window->keys(layer)};
+  kernels::attend(projected, stride, {&group, 1}, {}, output, kernels::best(), call);
 }
 
-void store_cross_keys(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+void store_cross_keys(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
   const int layer = attributes[0];
   const auto [projected, rows, stride] = call.matrix(0);
   require(pass.window && rows == pass.window->frames() && stride == 2 * pass.architecture.width);
   require(layer >= 0 && layer < pass.architecture.decoder_layers);
-  pack_site(call, pass, pass.architecture.encoder_layers + layer, projected, stride,
-            pass.window->storage(layer));
+  pack_site(call, pass, pass.architecture.encoder_layers + layer, projected, stride);
   *call.output(1, 1) = 0;
 }
 
-void decoder_attention(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+void decoder_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
   const int layer = attributes[0];
   const int width = pass.architecture.width;
   const int heads = pass.architecture.heads;
@@ -110,7 +133,7 @@ const EncodedWindow& window_of(const StepRow& row) {
   return static_cast<const EncodedWindow&>(static_cast<const CellSlot*>(row.slot)->audio());
 }
 
-void cross_attention(const OperatorCall& call, const Attributes& attributes, const Pass& pass) {
+void cross_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
   const int layer = attributes[0];
   const Architecture& architecture = pass.architecture;
   const auto [queries, rows, width] = call.matrix(0);
@@ -124,8 +147,7 @@ void cross_attention(const OperatorCall& call, const Attributes& attributes, con
   for (int row = 0; row < rows; ++row) {
     const EncodedWindow& window = window_of(pass.rows[row]);
     if (row == 0 || &window != &window_of(pass.rows[row - 1])) {
-      groups.push_back(
-          {row, 0, window.keys(architecture.encoder_layers + layer, window.storage(layer))});
+      groups.push_back({row, 0, window.keys(architecture.encoder_layers + layer)});
     }
     ++groups.back().rows;
     float* alignment = pass.rows[row].alignment;
@@ -142,7 +164,7 @@ struct Operator : CustomOperator {
   const char* label;
   size_t inputs;  // floats, but for the second, which holds packed weights
   std::array<const char*, 3> attribute_names;
-  void (*body)(const OperatorCall&, const Attributes&, const Pass&);
+  void (*body)(const OperatorCall&, const Attributes&, Pass&);
 };
 
 struct Node {

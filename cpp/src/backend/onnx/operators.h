@@ -8,6 +8,7 @@
 
 #include "backend/onnx/api.h"
 #include "backend/onnx/window_keys.h"
+#include "profile/profiler.h"
 
 namespace harken::onnx {
 
@@ -29,6 +30,11 @@ struct Pass {
   // In the encoder:
   EncodedWindow* window = nullptr;
   SilenceAverage* average = nullptr;
+  // The operators leave out the rows before this one, whose keys the window already has.
+  int first_row = 0;
+  std::span<const float> known_states;  // if given, they leave out the encoder's layers
+  Stage* stage = nullptr;
+  bool at_cross_keys = false;
 
   // In the decoder. Row r attends to history[history_starts[r]] up to history_starts[r + 1].
   std::span<const StepRow> rows;

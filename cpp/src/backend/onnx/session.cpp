@@ -41,7 +41,8 @@ std::vector<int64_t> shape_of(const ShapeInfo* info) {
   return shape;
 }
 
-Session::Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators)
+Session::Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators,
+                 const std::filesystem::path& profile_prefix)
     : file_(display(graph)) {
   const OrtEnv* env = environment();
   const auto options = create<OrtSessionOptions>(api().CreateSessionOptions);
@@ -54,6 +55,7 @@ Session::Session(const std::filesystem::path& graph, int threads, OrtCustomOpDom
   // Shapes change from run to run, and a plan would be stored for each.
   check(api().DisableMemPattern(options.get()));
   if (operators != nullptr) check(api().AddCustomOpDomain(options.get(), operators));
+  if (!profile_prefix.empty()) check(api().EnableProfiling(options.get(), profile_prefix.c_str()));
   try {
     session_ = create<OrtSession>(api().CreateSession, env, graph.c_str(), options.get());
   } catch (const Error& error) {
@@ -93,6 +95,12 @@ std::string Session::metadata(const std::string& key) const {
   const auto entries = create<OrtModelMetadata>(api().SessionGetModelMetadata, session_.get());
   return take_string(get<char*>(api().ModelMetadataLookupCustomMetadataMap, entries.get(),
                                 allocator(), key.c_str()));
+}
+
+std::filesystem::path Session::end_profiling() const {
+  const std::string file =
+      take_string(get<char*>(api().SessionEndProfiling, session_.get(), allocator()));
+  return std::u8string(file.begin(), file.end());
 }
 
 }  // namespace harken::onnx

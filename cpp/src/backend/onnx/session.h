@@ -18,7 +18,9 @@ std::vector<int64_t> shape_of(const ShapeInfo* info);
 // One graph with its thread pool. Threads may run it at the same time.
 class Session {
  public:
-  Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators = nullptr);
+  // With a `profile_prefix`, ONNX Runtime times each operator, for a file whose path starts so.
+  Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators = nullptr,
+          const std::filesystem::path& profile_prefix = {});
 
   size_t output_count() const { return output_names_.size(); }
   // Inputs and outputs are in the graph's order. A null output receives a new tensor.
@@ -26,6 +28,8 @@ class Session {
 
   std::vector<int64_t> input_shape(size_t index) const;
   std::string metadata(const std::string& key) const;
+  // Returns the file of times.
+  std::filesystem::path end_profiling() const;
 
  private:
   std::string file_;

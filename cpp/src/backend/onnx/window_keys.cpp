@@ -1,5 +1,6 @@
 #include "backend/onnx/window_keys.h"
 
+#include <algorithm>
 #include <fstream>
 
 #include "error.h"
@@ -12,13 +13,6 @@ constexpr size_t kCacheLine = 64;
 int site_count(const Architecture& architecture) {
   return architecture.encoder_layers + architecture.decoder_layers;
 }
-
-class CallingThread final : public kernels::Workers {
-  int count() const override { return 1; }
-  void run(void (*task)(void*, size_t), int tasks, void* state) const override {
-    for (int i = 0; i < tasks; ++i) task(state, i);
-  }
-};
 
 }  // namespace
 
@@ -65,7 +59,7 @@ void SilenceAverage::write(const std::filesystem::path& file) {
       for (size_t i = 0; i < row_size_; ++i) sum[position * row_size_ + i] *= share;
     }
     kernels::pack_keys(sum.data(), static_cast<int>(row_size_), layout_, packed.data(),
-                       kernels::best(), CallingThread());
+                       kernels::best(), kernels::CallingThread());
     stream.write(reinterpret_cast<const char*>(packed.data()), std::ssize(packed));
   }
   stream.close();
@@ -73,19 +67,38 @@ void SilenceAverage::write(const std::filesystem::path& file) {
 }
 
 EncodedWindow::EncodedWindow(const Architecture& architecture, int frames,
-                             const SilenceCache* silence)
-    : layout_(key_layout(architecture, frames)), silence_(silence) {
-  const size_t size = architecture.decoder_layers * layout_.bytes();
+                             const SilenceCache* silence, const EncodeOptions& options)
+    : layout_(key_layout(architecture, frames)),
+      silence_(silence),
+      first_kept_site_(options.reusable ? 0 : architecture.encoder_layers),
+      states_(options.keep_states ? static_cast<size_t>(frames) * architecture.width : 0) {
+  const size_t size = (site_count(architecture) - first_kept_site_) * layout_.bytes();
   size_t space = size + kCacheLine;
   memory_ = std::make_unique_for_overwrite<std::byte[]>(space);
   void* start = memory_.get();
   storage_ = static_cast<std::byte*>(std::align(kCacheLine, size, start, space));
+  if (options.reused == 0) return;
+
+  const auto& earlier = static_cast<const EncodedWindow&>(*options.earlier);
+  const size_t bytes = key_layout(architecture, options.reused).head_bytes();
+  for (int head = 0; head < site_count(architecture) * layout_.heads; ++head) {
+    std::copy_n(earlier.storage_ + head * earlier.layout_.head_bytes(), bytes,
+                storage_ + head * layout_.head_bytes());
+  }
+  if (options.keep_states) {
+    std::copy_n(earlier.states_.begin(), options.reused * architecture.width, states_.begin());
+  }
 }
 
-kernels::WindowKeys EncodedWindow::keys(int site, const std::byte* live) const {
+// The cross keys come after the encoder's last layer, so until then their room is free.
+std::byte* EncodedWindow::storage(int site) const {
+  return storage_ + std::max(0, site - first_kept_site_) * layout_.bytes();
+}
+
+kernels::WindowKeys EncodedWindow::keys(int site) const {
   kernels::WindowKeys keys;
   keys.layout = layout_;
-  keys.live = live;
+  keys.live = storage(site);
   if (silence_ != nullptr) silence_->complete(site, keys);
   return keys;
 }

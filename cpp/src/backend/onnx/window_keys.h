@@ -46,19 +46,25 @@ class SilenceAverage {
   std::vector<std::vector<float>> sums_;
 };
 
-// A window's cross-attention keys.
+// A window's cross-attention keys, and the encoder's own if it is reusable.
 class EncodedWindow final : public EncodedAudio {
  public:
-  EncodedWindow(const Architecture& architecture, int frames, const SilenceCache* silence);
+  // Starts with the frames that `options` reuses.
+  EncodedWindow(const Architecture& architecture, int frames, const SilenceCache* silence,
+                const EncodeOptions& options);
 
   int frames() const override { return layout_.positions; }
+  std::span<const float> states() const override { return states_; }
+  std::span<float> states() { return states_; }
   const kernels::KeyLayout& layout() const { return layout_; }
-  std::byte* storage(int layer) const { return storage_ + layer * layout_.bytes(); }
-  kernels::WindowKeys keys(int site, const std::byte* live) const;
+  std::byte* storage(int site) const;
+  kernels::WindowKeys keys(int site) const;
 
  private:
   kernels::KeyLayout layout_;
   const SilenceCache* silence_;
+  int first_kept_site_;
+  std::vector<float> states_;
   std::unique_ptr<std::byte[]> memory_;
   std::byte* storage_;
 };

@@ -1,0 +1,99 @@
+#include "decode/drafters/recurrent.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "decode/rules.h"
+
+namespace harken {
+namespace {
+
+constexpr size_t kBeams = 3;
+constexpr size_t kBranches = 3;
+
+}  // namespace
+
+int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,
+                  std::span<const DecodedToken> written) {
+  if (written.empty()) return DrafterWeights::start;
+  const int token = written.back().id;
+  if (!vocabulary.is_timestamp(token)) return weights.class_of(token);
+  if (token == vocabulary.first_timestamp) return DrafterWeights::first_timestamp;
+  const bool repeated = written.size() > 1 && written[written.size() - 2].id == token;
+  return repeated ? DrafterWeights::same_timestamp : DrafterWeights::new_timestamp;
+}
+
+RecurrentDrafter::RecurrentDrafter(const Model& model, const DrafterWeights& weights,
+                                   std::shared_ptr<const EncodedAudio> audio)
+    : model_(model), weights_(weights), audio_(std::move(audio)) {}
+
+RecurrentNetwork::Beam RecurrentDrafter::root(RecurrentNetwork& network,
+                                              const DraftContext& context) const {
+  if (context.written.empty()) {
+    // It was trained with timestamps, so without them it starts as if the first were written.
+    const bool timestamps = opening_timestamp(context, model_.vocabulary()).has_value();
+    return network.begin({}, timestamps ? DrafterWeights::start : DrafterWeights::first_timestamp,
+                         0);
+  }
+  const Alignment& alignment = context.written.back().alignment;
+  const size_t heads = model_.architecture().alignment_heads.size();
+  return network.begin(context.hidden,
+                       drafter_class(weights_, model_.vocabulary(), context.written),
+                       alignment ? attended_frame(alignment, heads) : 0);
+}
+
+// Nothing for the end, which needs no row, or for a class that names no one token.
+std::optional<int> RecurrentDrafter::token_after(int parent, int token_class,
+                                                 const DraftContext& context) const {
+  const Vocabulary& vocabulary = model_.vocabulary();
+  if (token_class >= DrafterWeights::kSpecialClasses) {
+    const int token = weights_.token_of(token_class);
+    return vocabulary.is_text(token) ? std::optional(token) : std::nullopt;
+  }
+  const int opening =
+      context.written.empty() ? DrafterWeights::first_timestamp : DrafterWeights::same_timestamp;
+  if (parent != Draft::kRoot || token_class != opening) return std::nullopt;
+  return opening_timestamp(context, vocabulary);
+}
+
+void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draft& draft) {
+  const size_t classes = weights_.output.columns;
+  candidates_.clear();
+  for (int beam = 0; beam < std::ssize(beams_); ++beam) {
+    const Distribution next = distribution_of(logits.subspan(beam * classes, classes));
+    for (const int token_class : leaders(next.logits, kBranches)) {
+      const float confidence = std::exp(next.logprob(token_class));
+      if (!(confidence > 0)) continue;
+      candidates_.push_back(
+          {draft.chance(nodes_[beam]) * confidence, confidence, beam, token_class});
+    }
+  }
+  std::ranges::sort(candidates_, std::greater(), &Candidate::chance);
+}
+
+void RecurrentDrafter::propose(const DraftContext& context, Draft& draft, Call& /*call*/) {
+  // After a prefix, it has nothing to go on until the decoder has read that.
+  if (!context.written.empty() && context.hidden.empty()) return;
+  RecurrentNetwork& network = network_ ? *network_ : network_.emplace(weights_, audio_->states());
+  beams_.assign(1, root(network, context));
+  nodes_.assign(1, Draft::kRoot);
+  while (!beams_.empty()) {
+    list_candidates(network.advance(beams_), draft);
+    next_beams_.clear();
+    next_nodes_.clear();
+    for (const Candidate& candidate : candidates_) {
+      const int parent = nodes_[candidate.beam];
+      const std::optional<int> token = token_after(parent, candidate.token_class, context);
+      const std::optional<int> node =
+          token ? draft.add(parent, *token, candidate.confidence) : std::nullopt;
+      if (!node || next_beams_.size() == kBeams || !draft.can_extend(*node)) continue;
+      next_beams_.emplace_back(beams_[candidate.beam]).token_class = candidate.token_class;
+      next_nodes_.push_back(*node);
+    }
+    beams_.swap(next_beams_);
+    nodes_.swap(next_nodes_);
+  }
+}
+
+}  // namespace harken

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "decode/draft.h"
+#include "decode/drafters/recurrent_network.h"
+
+namespace harken {
+
+// Unrolls the recurrent network with a beam search, whose beams share their prefixes as a tree.
+class RecurrentDrafter final : public Drafter {
+ public:
+  // The audio must have its states if the drafter listens.
+  RecurrentDrafter(const Model& model, const DrafterWeights& weights,
+                   std::shared_ptr<const EncodedAudio> audio);
+
+  bool needs_alignment() const override { return weights_.listens; }
+  void propose(const DraftContext& context, Draft& draft, Call& call) override;
+
+ private:
+  struct Candidate {
+    float chance;
+    float confidence;
+    int beam;
+    int token_class;
+  };
+
+  RecurrentNetwork::Beam root(RecurrentNetwork& network, const DraftContext& context) const;
+  void list_candidates(std::span<const float> logits, const Draft& draft);
+  std::optional<int> token_after(int parent, int token_class, const DraftContext& context) const;
+
+  const Model& model_;
+  const DrafterWeights& weights_;
+  std::shared_ptr<const EncodedAudio> audio_;
+  std::optional<RecurrentNetwork> network_;  // made by the first draft, and timed with it
+  std::vector<RecurrentNetwork::Beam> beams_, next_beams_;
+  std::vector<int> nodes_, next_nodes_;  // of the beams
+  std::vector<Candidate> candidates_;
+};
+
+// The class under which the drafter knows the last of `written`.
+int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,
+                  std::span<const DecodedToken> written);
+
+}  // namespace harken

@@ -1,0 +1,98 @@
+#include "decode/speculation.h"
+
+#include <algorithm>
+
+namespace harken {
+namespace {
+
+// In plain steps. Each step allows a drafter to lose this much, which is what pays for trying one
+// again that has been failing.
+constexpr double kAllowance = 0.01;
+constexpr double kMaxSavings = 20;
+// A drafter may run this far into debt within a search, since some do their costliest work first.
+constexpr double kMaxDebt = 12;
+
+// Until a step has been timed.
+constexpr float kUsualMinChance = 0.2F;
+
+}  // namespace
+
+void Speculation::add(const std::string& name, std::unique_ptr<Drafter> drafter) {
+  Experience& experience = model_.experience();
+  const std::scoped_lock lock(experience.mutex);
+  DraftRecord& record = experience.records[name];
+  entries_.push_back({std::move(drafter), &record, record.balance < 0});
+}
+
+void Speculation::add_unconditionally(std::unique_ptr<Drafter> drafter) {
+  entries_.push_back({std::move(drafter)});
+}
+
+bool Speculation::needs_alignment() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) {
+    return !entry.resting && entry.drafter->needs_alignment();
+  });
+}
+
+void Speculation::propose(const DraftContext& context, int depth, int sequences, Call& call) {
+  Experience& experience = model_.experience();
+  author_ = nullptr;
+  for (Entry& entry : entries_) {
+    if (entry.resting || author_) continue;
+    const int rows = model_.backend().capabilities().max_rows - 1;
+    Draft::Limits limits{std::min(Draft::kMaxTokens, rows), depth, 0, {}};
+    {
+      const std::scoped_lock lock(experience.mutex);
+      plain_seconds_ = experience.costs.seconds(sequences, 0) / sequences;
+      row_seconds_ = experience.costs.row;
+      if (entry.record) limits.record = *entry.record;
+    }
+    if (entry.record) {
+      // A row pays if it is likelier to save a token than its share of what a token costs.
+      const double token_seconds = (plain_seconds_ + row_seconds_ * limits.record.mean_drafted) /
+                                   (1 + limits.record.mean_accepted);
+      limits.min_chance =
+          plain_seconds_ > 0 ? static_cast<float>(row_seconds_ / token_seconds) : kUsualMinChance;
+    }
+    draft_.reset(limits);
+    if (!draft_.can_extend(Draft::kRoot)) continue;
+
+    const Stage stage(model_.profiler(), "draft");
+    const Clock::time_point start = Clock::now();
+    entry.drafter->propose(context, draft_, call);
+    entry.seconds = seconds_between(start, Clock::now());
+    if (!draft_.nodes().empty()) author_ = &entry;
+  }
+}
+
+void Speculation::settle(std::span<const int> path) {
+  if (entries_.empty()) return;
+  const std::span<const Draft::Node> nodes = draft_.nodes();
+  model_.profiler().count("drafted_tokens", std::ssize(nodes));
+  model_.profiler().count("accepted_tokens", std::ssize(path));
+
+  const std::scoped_lock lock(model_.experience().mutex);
+  for (Entry& entry : entries_) {
+    if (!entry.record) continue;
+    DraftRecord& record = *entry.record;
+    const int drafted = &entry == author_ ? static_cast<int>(nodes.size()) : 0;
+    const int accepted = &entry == author_ ? static_cast<int>(path.size()) : 0;
+    for (int node = 0; node < drafted; ++node) {
+      if (nodes[node].parent == Draft::kRoot || std::ranges::count(path, nodes[node].parent)) {
+        record.observe_token(nodes[node].confidence, std::ranges::count(path, node) > 0);
+      }
+    }
+    record.observe_draft(drafted, accepted);
+    if (plain_seconds_ > 0) {
+      const double cost = (entry.seconds + row_seconds_ * drafted) / plain_seconds_;
+      // One interrupted draft must not silence a drafter for long.
+      const double change = std::max(kAllowance + accepted - cost, -kMaxDebt);
+      record.balance = std::min(kMaxSavings, record.balance + change);
+    }
+    entry.resting |= record.balance < -kMaxDebt;
+    entry.seconds = 0;
+  }
+  draft_.reset({});
+}
+
+}  // namespace harken

@@ -1,0 +1,65 @@
+#include "transcribe/drafting.h"
+
+#include <algorithm>
+
+#include "decode/drafters/draft_model.h"
+#include "decode/drafters/recurrent.h"
+#include "error.h"
+#include "text/languages.h"
+
+namespace harken {
+
+Drafting::Drafting(Model& model, const Options& options, std::vector<int> script,
+                   std::vector<std::string>& warnings)
+    : model_(model),
+      translates_(options.translate),
+      name_(options.drafter),
+      automatic_(name_ == "auto") {
+  if (!script.empty()) script_ = std::make_shared<Script>(std::move(script));
+  const std::filesystem::path path = std::u8string(name_.begin(), name_.end());
+  if (automatic_) {
+    for (const std::filesystem::path& file : model.own_drafters()) {
+      try {
+        recurrent_.push_back(&model.drafter(file));
+      } catch (const Error& error) {
+        warnings.push_back(std::string(error.what()) + "; decoding went on without it");
+      }
+    }
+  } else if (std::error_code failure; std::filesystem::is_directory(path, failure)) {
+    assistant_ = &model.assistant(path);
+    check_draft_model(model, *assistant_);
+  } else if (!name_.empty()) {
+    recurrent_.push_back(&model.drafter(path));
+  }
+  const bool greedy = options.beam_size == 1 && options.temperature.front() == 0;
+  if (!greedy || (automatic_ && translates_)) recurrent_.clear();
+  needs_states_ = assistant_         ? shares_encoder(model, *assistant_)
+                  : options.language ? recurrent_for(language_code(*options.language)) != nullptr
+                                     : !recurrent_.empty();
+}
+
+// One that is chosen automatically speaks only the languages that it was trained on.
+const DrafterWeights* Drafting::recurrent_for(const std::string& language) const {
+  const auto found = std::ranges::find_if(recurrent_, [&](const DrafterWeights* weights) {
+    return !automatic_ || std::ranges::count(weights->languages, language) > 0;
+  });
+  return found == recurrent_.end() ? nullptr : *found;
+}
+
+void Drafting::equip(Speculation& speculation, const Window& window) const {
+  const std::string use = " " + window.language + (translates_ ? " translated" : "");
+  if (script_) {
+    speculation.add("lookup" + use, std::make_unique<LookupDrafter>(script_, model_.vocabulary(),
+                                                                    window.starts_recording));
+  }
+  if (assistant_) {
+    speculation.add(name_ + use, std::make_unique<ModelDrafter>(model_, *assistant_, window.samples,
+                                                                window.audio, window.timestamps));
+  } else if (const DrafterWeights* weights = recurrent_for(window.language);
+             weights && !window.audio->states().empty()) {
+    speculation.add(name_ + use,
+                    std::make_unique<RecurrentDrafter>(model_, *weights, window.audio));
+  }
+}
+
+}  // namespace harken
