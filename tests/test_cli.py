@@ -106,7 +106,9 @@ def test_version(run):
     assert run("--version").out == f"harken {version('harken')}\n"
 
 
-@pytest.mark.parametrize("command", [[], ["transcribe"], ["compile"]])
+@pytest.mark.parametrize(
+    "command", [[], ["transcribe"], ["compile"], ["listen"], ["profile"], ["train"]]
+)
 def test_help_loads_nothing_heavy(command):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "harken", *command, "--help"],
@@ -128,6 +130,8 @@ def test_the_defaults_are_those_of_the_api(run, echo):
 
 
 FLAGS = [
+    ("--drafter None", {"drafter": None}),
+    ("--drafter tiny --draft-text Hello", {"drafter": "tiny", "draft_text": "Hello"}),
     ("--language French", {"language": "French"}),
     ("--languages en,de", {"languages": ("en", "de")}),
     ("--multilingual", {"multilingual": True}),

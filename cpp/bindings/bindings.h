@@ -28,6 +28,7 @@ py::object to_exception(const Error& error);
 std::function<void()> interrupt_poll(py::handle cancel);
 
 void bind_transcription(py::module_& module);
+void bind_stream(py::module_& module);
 void bind_inspection(py::module_& module);
 
 }  // namespace harken::python

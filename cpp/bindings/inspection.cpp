@@ -2,9 +2,11 @@
 
 #include "audio/conditioner.h"
 #include "bindings.h"
+#include "decode/drafters/recurrent_network.h"
+#include "decode/search.h"
 #include "model/model.h"
 #include "text/words.h"
-#include "transcribe/options.h"
+#include "transcribe/settings.h"
 
 namespace harken::python {
 namespace {
@@ -34,6 +36,66 @@ std::vector<std::string> words(const Model& model, const std::vector<int>& token
   return texts;
 }
 
+// Each step is given its class and its frame, as in training.
+Samples drafter_logits(Model& model, const std::filesystem::path& file, const Samples& states,
+                       const Samples& hidden, const std::vector<int>& classes,
+                       const std::vector<int>& frames) {
+  const DrafterWeights& weights = model.drafter(file);
+  RecurrentNetwork network(weights, span_of(states));
+  RecurrentNetwork::Beam beam = network.begin(span_of(hidden), 0, 0);
+  std::vector<float> logits;
+  for (size_t i = 0; i < classes.size(); ++i) {
+    beam.token_class = classes[i];
+    beam.frame = frames.at(i);
+    std::ranges::copy(network.advance({&beam, 1}), std::back_inserter(logits));
+  }
+  return to_array(logits, std::ssize(classes), weights.output.columns);
+}
+
+// One greedy search of the same encoding for each set of options, every drafter with a clean
+// record.
+py::list decode_each(Model& model, const Samples& samples,
+                     const std::vector<std::string>& options) {
+  Call call(model.scheduler(), false, {});
+  const auto audio = model.encode(span_of(samples), true, call, {.keep_states = true});
+  py::list results;
+  for (const std::string& json : options) {
+    const Settings settings(model, parse_options(json));
+    const Language& language = settings.languages.front();
+    const bool timestamps = settings.rules.timestamps();
+    const auto search = start_search(
+        model, audio,
+        {build_prompt(model, settings.prompt_parts(language, {}, timestamps)), &settings.rules});
+    for (auto& [name, record] : model.experience().records) record = {};
+    settings.drafting.equip(search->speculation(),
+                            {span_of(samples), audio, language.code, timestamps, true});
+    model.profiler().start();
+    std::vector<int> tokens;
+    for (const DecodedToken& token : Stepper().finish(model, *search, call).tokens) {
+      tokens.push_back(token.id);
+    }
+    results.append(py::make_tuple(tokens, model.profiler().stop().counters));
+  }
+  return results;
+}
+
+// The time of a step with each number of rows, early in a sentence.
+std::vector<double> step_seconds(Model& model, const std::vector<int>& counts) {
+  constexpr int kLength = 12;
+  Call call(model.scheduler(), false, {});
+  const auto slot = model.backend().open_slot(model.encode(std::vector<float>(1), true, call));
+  StepResults results;
+  model.step(std::vector(kLength, StepRow{slot.get()}), results, call);
+  std::vector<double> seconds;
+  for (const int count : counts) {
+    const Clock::time_point start = Clock::now();
+    model.step(std::vector(count, StepRow{slot.get()}), results, call);
+    seconds.push_back(seconds_between(start, Clock::now()));
+    slot->keep(kLength, {});
+  }
+  return seconds;
+}
+
 Samples condition(const std::vector<Samples>& blocks, int rate) {
   Conditioner conditioner;
   std::vector<float> mono;
@@ -53,6 +115,9 @@ void bind_inspection(py::module_& module) {
                     2 * kWindowFrames);
   });
   module.def("logits", logits);
+  module.def("decode_each", decode_each);
+  module.def("step_seconds", step_seconds);
+  module.def("drafter_logits", drafter_logits);
   module.def("encode", [](const Model& model, const std::string& text) {
     return model.tokenizer().encode(text);
   });

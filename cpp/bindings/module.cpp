@@ -1,19 +1,52 @@
 #include "backend/onnx/runtime.h"
 #include "bindings.h"
 #include "decode/silence_check.h"
+#include "text/languages.h"
 
 namespace harken::python {
 namespace {
 
 using Clips = std::vector<std::vector<float>>;
 
+py::tuple stop_profile(Model& model) {
+  try {
+    const py::gil_scoped_release release;
+    model.backend().finish_operator_trace();
+  } catch (const std::exception&) {
+    model.profiler().stop();
+    throw;
+  }
+  const Profile profile = model.profiler().stop();
+  py::list spans;
+  for (const Profile::Span& span : profile.spans) {
+    spans.append(py::make_tuple(span.name, span.start, span.duration, span.thread, span.node));
+  }
+  return py::make_tuple(spans, profile.counters);
+}
+
 void bind_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
-      .def(py::init([](const std::filesystem::path& bundle, int threads) {
+      .def(py::init([](const std::filesystem::path& bundle, int threads,
+                       const std::filesystem::path& drafters) {
         const py::gil_scoped_release release;
-        return Model::open(bundle, threads);
+        std::shared_ptr<Model> model = Model::open(bundle, threads);
+        model->set_drafter_folder(drafters);
+        return model;
       }))
       .def("close", [](Model& model) { model.scheduler().close(); })
+      .def("fingerprint", [](Model& model) { return model.fingerprint().whole; })
+      .def("start_profile",
+           [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {
+             model.check_process();
+             model.profiler().start();
+             try {
+               if (operator_folder) model.backend().start_operator_trace(*operator_folder);
+             } catch (const Error&) {
+               model.profiler().stop();
+               throw;
+             }
+           })
+      .def("stop_profile", stop_profile)
       .def("build_silence_cache",
            [](Model& model, const Clips& clips, const std::filesystem::path& file) {
              Call call(model.scheduler(), false, interrupt_poll(py::none()));
@@ -64,8 +97,10 @@ PYBIND11_MODULE(_core, module) {
   });
   module.attr("BUNDLE_FORMAT") = kBundleFormat;
   module.def("load_runtime", onnx::load_runtime);
+  module.def("language_code", language_code);
   python::bind_model(module);
   python::bind_transcription(module);
+  python::bind_stream(module);
   py::module_ inspection = module.def_submodule("inspection");
   python::bind_inspection(inspection);
 }

@@ -1,4 +1,4 @@
-#include "bindings.h"
+#include "results.h"
 #include "transcribe/cues.h"
 #include "transcribe/pipeline.h"
 
@@ -29,55 +29,30 @@ class ReaderSource final : public AudioSource {
   std::vector<float> samples_;
 };
 
-py::object to_python(const Error& error) { return to_exception(error); }
-
-py::object speaker_name(std::optional<int> speaker) {
-  if (!speaker) return py::none();
-  return py::str("SPEAKER_{:02d}").format(*speaker);
-}
-
-py::object result_type(const char* name) {
-  return py::module_::import("harken.results").attr(name);
-}
-
-py::object to_python(const Segment& segment) {
-  py::object words = py::none();
-  if (segment.words) {
-    const py::object make_word = result_type("Word");
-    py::list list;
-    for (const Word& word : *segment.words) {
-      list.append(
-          make_word(word.text, word.start, word.end, word.probability, speaker_name(word.speaker)));
+auto example_sink(const Architecture& architecture, py::handle receive) {
+  return [&architecture, receive](size_t input, const Example& example) {
+    const EncodedAudio& audio = *example.audio;
+    std::vector<int> tokens;
+    std::vector<int> frames;
+    std::vector<float> hidden;
+    for (const DecodedToken& token : example.hypothesis.tokens) {
+      tokens.push_back(token.id);
+      frames.push_back(attended_frame(token.alignment, architecture.alignment_heads.size()));
+      hidden.insert(hidden.end(), token.hidden->begin(), token.hidden->end());
     }
-    words = py::tuple(list);
-  }
-  const Provenance& from = segment.provenance;
-  return result_type("Segment")(segment.id, from.seek, segment.start, segment.end, segment.text,
-                                py::tuple(py::cast(segment.tokens)), from.temperature,
-                                from.avg_logprob, from.compression_ratio, from.no_speech_prob,
-                                from.language, words, speaker_name(segment.speaker));
-}
-
-// A transcript that has yet to be given its segments.
-py::object to_python(const Summary& summary) {
-  py::list dropped;
-  for (const DroppedRange& range : summary.dropped) {
-    dropped.append(result_type("DroppedRange")(range.start, range.end, range.reason));
-  }
-  py::list turns;
-  for (const SpeakerTurn& turn : summary.turns) {
-    turns.append(result_type("SpeakerTurn")(turn.start, turn.end, speaker_name(turn.speaker)));
-  }
-  return result_type("Transcript")("", summary.language, summary.duration, py::tuple(),
-                                   py::tuple(py::cast(summary.warnings)), py::tuple(dropped),
-                                   py::tuple(turns));
+    const py::gil_scoped_acquire acquire;
+    const py::ssize_t width = architecture.width;
+    receive(input, example.language,
+            Samples({py::ssize_t{audio.frames()}, width}, audio.states().data()), tokens, frames,
+            Samples({std::ssize(tokens), width}, hidden.data()));
+  };
 }
 
 // The handles are kept alive by the binding, so the pipeline never counts references without the
 // GIL.
 std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std::string& options,
                                         py::handle next_reader, py::handle progress,
-                                        py::handle cancel) {
+                                        py::handle cancel, py::handle examples) {
   Pipeline::Callbacks callbacks;
   callbacks.next_source = [next_reader]() -> std::unique_ptr<AudioSource> {
     const py::gil_scoped_acquire acquire;
@@ -91,6 +66,7 @@ std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std:
     };
   }
   callbacks.poll = interrupt_poll(cancel);
+  if (!examples.is_none()) callbacks.examples = example_sink(model->architecture(), examples);
   return std::make_unique<Pipeline>(std::move(model), parse_options(options), std::move(callbacks));
 }
 
@@ -136,7 +112,7 @@ py::list cues_of(const py::sequence& given, std::optional<int> line_width,
 void bind_transcription(py::module_& module) {
   py::class_<Pipeline>(module, "Pipeline")
       .def(py::init(&open_pipeline), py::keep_alive<1, 4>(), py::keep_alive<1, 5>(),
-           py::keep_alive<1, 6>())
+           py::keep_alive<1, 6>(), py::keep_alive<1, 7>())
       .def("next", next_event);
   module.def("cut_cues", cues_of);
   module.def("check_options", [](const std::string& json) { parse_options(json); });

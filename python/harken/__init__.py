@@ -8,10 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harken.errors import AudioError, Cancelled, HarkenError, ModelError, OptionError
-from harken.results import Cue, DroppedRange, Segment, SpeakerTurn, Transcript, Word
+from harken.results import Cue, DroppedRange, Segment, SpeakerTurn, Transcript, Update, Word
 
 if TYPE_CHECKING:
     from harken.cache import compile_model
+    from harken.live import Stream
     from harken.model import Model, load
 
 __all__ = [
@@ -25,14 +26,21 @@ __all__ = [
     "OptionError",
     "Segment",
     "SpeakerTurn",
+    "Stream",
     "Transcript",
+    "Update",
     "Word",
     "compile_model",
     "load",
 ]
 
 # These bring in NumPy and the core, which `harken --help` should not wait for.
-_LAZY = {"compile_model": "harken.cache", "Model": "harken.model", "load": "harken.model"}
+_LAZY = {
+    "compile_model": "harken.cache",
+    "Model": "harken.model",
+    "Stream": "harken.live",
+    "load": "harken.model",
+}
 
 if not TYPE_CHECKING:
 

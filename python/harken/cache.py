@@ -9,6 +9,7 @@ from harken.errors import ModelError, OptionError
 
 PRECISIONS = ("int8", "fp16", "fp32")
 MANIFEST = "manifest.json"
+TRAINED_DRAFTER = "trained.drafter"
 
 
 def compile_model(
@@ -41,6 +42,19 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
     _check_precision(precision)
     bundle = _cached(source, precision)
     return bundle if (bundle / MANIFEST).is_file() else compile_model(model, precision=precision)
+
+
+def find_drafter(drafter: str | os.PathLike[str]) -> Path:
+    """A drafter's file, or the bundle of a model that is to draft."""
+    if os.path.isfile(drafter):
+        return Path(drafter).resolve()
+    try:
+        _source(drafter)
+    except ModelError:
+        raise OptionError(
+            f'the drafter {os.fspath(drafter)!r} is not "auto", a drafter\'s file or a model'
+        ) from None
+    return find_bundle(drafter, None)
 
 
 def _source(model: str | os.PathLike[str]) -> Path | str:

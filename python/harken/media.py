@@ -61,12 +61,13 @@ class AudioReader:
         if sample_rate is not None:
             _check_sample_rate(audio, sample_rate)
         self.warnings: list[str] = []
+        self.name = name_of(audio)
         self._audio = audio
         self._sample_rate = int(sample_rate or _DEFAULT_RATE)
         self._resources = ExitStack()
         self._blocks: Iterator[Block] | None = None
         self._duration: float | None = None
-        self._error: AudioError | None = None
+        self.error: AudioError | None = None
 
     @property
     def duration(self) -> float | None:
@@ -86,8 +87,8 @@ class AudioReader:
             block = next(blocks, None)
         except (AudioError, OSError) as error:
             self._fail(error)
-        if self._error is not None:
-            raise self._error
+        if self.error is not None:
+            raise self.error
         if block is None:
             self.close()
         return block
@@ -103,7 +104,7 @@ class AudioReader:
                 self._duration = decoder.duration
                 blocks = decoder.blocks()
             else:
-                samples = _channels_first(self._audio)
+                samples = _channels_first(_checked_array(self._audio))
                 self._duration = samples.shape[1] / self._sample_rate
                 blocks = _array_blocks(samples, self._sample_rate)
         except (AudioError, OSError) as error:
@@ -115,8 +116,8 @@ class AudioReader:
 
     def _fail(self, error: Exception) -> None:
         cause = getattr(error, "strerror", None) or error
-        self._error = AudioError(f"{name_of(self._audio)}: {cause}")
-        self._error.__cause__ = error.__cause__ if isinstance(error, AudioError) else error
+        self.error = AudioError(f"{self.name}: {cause}")
+        self.error.__cause__ = error.__cause__ if isinstance(error, AudioError) else error
         self.close()
 
 
@@ -148,8 +149,20 @@ def _check_sample_rate(audio: object, rate: Any) -> None:
 # Arrays
 
 
-def _channels_first(audio: object) -> NDArray[Any]:
-    """Check an array-like, and return a (channels, frames) view of it."""
+def live_block(audio: object, channels: int) -> NDArray[np.float32]:
+    """A stream's next samples as (channels, frames). A few frames would not tell their layout."""
+    samples = _checked_array(audio)
+    if channels == 1 and samples.ndim <= 2 and (samples.ndim == 1 or 1 in samples.shape):
+        return _to_float(samples.reshape(1, samples.size))
+    if samples.ndim == 2 and channels in samples.shape:
+        return _to_float(samples.T if samples.shape[1] == channels else samples)
+    raise AudioError(
+        f"shape {samples.shape} does not fit a stream with channels={channels}; "
+        "pass (frames, channels)"
+    )
+
+
+def _checked_array(audio: object) -> NDArray[Any]:
     try:
         samples = np.asarray(audio)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -165,6 +178,10 @@ def _channels_first(audio: object) -> NDArray[Any]:
             f"dtype {samples.dtype.name} has no known full scale; "
             "pass floats within -1 to 1, int16, int32 or uint8"
         )
+    return samples
+
+
+def _channels_first(samples: NDArray[Any]) -> NDArray[Any]:
     if samples.ndim == 1 or (samples.ndim == 2 and (samples.size == 0 or 1 in samples.shape)):
         return samples.reshape(1, samples.size)
     if samples.ndim == 2 and min(samples.shape) <= _MAX_ARRAY_CHANNELS < max(samples.shape):

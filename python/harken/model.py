@@ -2,22 +2,26 @@
 
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from threading import Event
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from harken import _core, hub, runtime
-from harken.cache import find_bundle
-from harken.errors import AudioError, Cancelled, HarkenError, OptionError
-from harken.media import AudioInput, AudioReader, Block, name_of
+from harken.cache import find_bundle, find_drafter
+from harken.errors import Cancelled, HarkenError, OptionError
+from harken.live import Stream
+from harken.media import AudioInput
 from harken.options import Options
+from harken.reading import Events, Inputs
 from harken.results import Segment, Transcript
-from harken.shutdown import Watch, inside_core
+from harken.shutdown import Watch
+
+if TYPE_CHECKING:
+    from harken.profiling import Profile
 
 Progress: TypeAlias = Callable[[float], object]
-_Events: TypeAlias = Generator[tuple[int, Segment | Transcript | HarkenError], None, None]
 
 
 def load(
@@ -92,6 +96,35 @@ class Model:
             raise OptionError("transcribe_many takes a list of inputs; use transcribe for one")
         return _transcripts(self._start(audios, sample_rate, progress, cancel, options))
 
+    def stream(
+        self,
+        *,
+        sample_rate: int = 16000,
+        channels: int = 1,
+        update_interval: float | None = None,
+        end_silence: float = 0.6,
+        max_backlog: float = 600,
+        **options: Any,
+    ) -> Stream:
+        """Start a live transcription. docs/live.md explains it, and which options it takes."""
+        live = {
+            "sample_rate": sample_rate,
+            "channels": channels,
+            "update_interval": update_interval,
+            "end_silence": end_silence,
+            "max_backlog": max_backlog,
+        }
+        return Stream(self._open(), _resolve(options).to_json(options), live)
+
+    def profile(self, *, operators: bool = False) -> AbstractContextManager["Profile"]:
+        """Time the stages of all calls on the model, for the length of a `with` block.
+
+        `operators` adds ONNX Runtime's time for each operator, which slows the model.
+        """
+        from harken.profiling import record
+
+        return record(self._open(), operators)
+
     def close(self) -> None:
         """Cancel the calls under way, and free the model once they have returned."""
         core, self._core = self._core, None
@@ -104,6 +137,12 @@ class Model:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _open(self) -> _core.Model:
+        core = self._core
+        if core is None:
+            raise Cancelled("the model was closed")
+        return core
+
     def _start(
         self,
         audios: Iterable[AudioInput],
@@ -111,74 +150,25 @@ class Model:
         progress: Progress | None,
         cancel: Event | None,
         keywords: dict[str, Any],
-    ) -> _Events:
-        options = Options.from_keywords(keywords)
-        if options.speaker_model:
-            options = replace(options, speaker_model=hub.speaker_model_file(options.speaker_model))
-        core = self._core
-        if core is None:
-            raise Cancelled("the model was closed")
-        inputs = _Inputs(audios, sample_rate)
+    ) -> Events:
+        core, options = self._open(), _resolve(keywords)
+        inputs = Inputs(audios, sample_rate)
         return inputs.events(
-            _core.Pipeline(core, options.to_json(), inputs.open_next, progress, Watch(cancel))
+            _core.Pipeline(core, options.to_json(), inputs.open_next, progress, Watch(cancel), None)
         )
 
 
-class _Input:
-    """A reader that keeps its error, which the core can only pass on as text."""
-
-    def __init__(self, audio: AudioInput, sample_rate: int | None) -> None:
-        self.reader = AudioReader(audio, sample_rate)
-        self.name = name_of(audio)
-        self.error: AudioError | None = None
-
-    def read(self) -> Block | None:
-        try:
-            return self.reader.read()
-        except AudioError as error:
-            self.error = error
-            raise
+def _resolve(keywords: dict[str, Any]) -> Options:
+    """The core takes files where the caller may give names."""
+    options = Options.from_keywords(keywords)
+    if options.speaker_model:
+        options = replace(options, speaker_model=hub.speaker_model_file(options.speaker_model))
+    if options.drafter not in (None, "auto"):
+        options = replace(options, drafter=find_drafter(options.drafter))
+    return options
 
 
-class _Inputs:
-    """Opens inputs as the core asks for them, and closes each when its result has come."""
-
-    def __init__(self, audios: Iterable[AudioInput], sample_rate: int | None) -> None:
-        self._waiting = enumerate(audios)
-        self._sample_rate = sample_rate
-        self._open: dict[int, _Input] = {}
-
-    def open_next(self) -> _Input | None:
-        for index, audio in self._waiting:
-            self._open[index] = _Input(audio, self._sample_rate)
-            return self._open[index]
-        return None
-
-    def events(self, pipeline: _core.Pipeline) -> _Events:
-        try:
-            while True:
-                with inside_core():
-                    event = pipeline.next()
-                if event is None:
-                    return
-                index, content = event
-                if not isinstance(content, Segment):
-                    content = self._finish(self._open.pop(index), content)
-                yield index, content
-        finally:
-            del pipeline  # a traceback would otherwise keep its memory
-            for unfinished in self._open.values():
-                unfinished.reader.close()
-
-    @staticmethod
-    def _finish(done: _Input, result: Transcript | HarkenError) -> Transcript | HarkenError:
-        done.reader.close()
-        if isinstance(result, Transcript):
-            return replace(result, warnings=(*done.reader.warnings, *result.warnings))
-        return done.error or AudioError(f"{done.name}: {result}")
-
-
-def _transcripts(events: _Events) -> Iterator[Transcript | HarkenError]:
+def _transcripts(events: Events) -> Iterator[Transcript | HarkenError]:
     segments: dict[int, list[Segment]] = {}
     finished: dict[int, Transcript | HarkenError] = {}
     due = 0
@@ -196,7 +186,7 @@ def _transcripts(events: _Events) -> Iterator[Transcript | HarkenError]:
                 due += 1
 
 
-def _segments(events: _Events) -> Iterator[Segment]:
+def _segments(events: Events) -> Iterator[Segment]:
     with closing(events):
         for _, content in events:
             if isinstance(content, HarkenError):

@@ -42,6 +42,8 @@ class Options:
     speakers: bool | int | tuple[int, int] | Literal["channels"] = False
     speaker_model: str | os.PathLike[str] | None = None
 
+    drafter: str | os.PathLike[str] | None = "auto"
+    draft_text: str | None = None
     batch_size: int = 8
     start: float | None = None
     end: float | None = None
@@ -61,8 +63,14 @@ class Options:
                 raise OptionError(f"there is no option called {name}{hints}")
         return cls(**keywords)
 
-    def to_json(self) -> str:
-        return json.dumps(vars(self), default=_plain)
+    def to_json(self, names: Iterable[str] | None = None) -> str:
+        """All options, or those named."""
+        values = vars(self)
+        return to_json(values if names is None else {name: values[name] for name in names})
+
+
+def to_json(values: dict[str, Any]) -> str:
+    return json.dumps(values, default=_plain)
 
 
 def _plain(value: Any) -> Any:

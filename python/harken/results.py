@@ -60,6 +60,22 @@ class Cue:
 
 
 @dataclass(frozen=True, slots=True)
+class Update:
+    """What one pass over a live stream found. docs/live.md explains the fields."""
+
+    confirmed: str
+    hypothesis: str
+    words: tuple[Word, ...]
+    hypothesis_words: tuple[Word, ...]
+    segments: tuple[Segment, ...]
+    utterance_ended: bool
+    language: str | None
+    time: float
+    lag: float
+    dropped: tuple[DroppedRange, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Transcript:
     """`language` is None if it was to be detected and nobody spoke."""
 

@@ -9,6 +9,7 @@ from harken import _core
 from harken.errors import HarkenError, OptionError
 
 _LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
+_DRAFTERS = Path(__file__).with_name("drafters")
 _MAX_THREADS = 256
 _MAX_DEFAULT_THREADS = 8  # decoding is bound by memory, and gains little beyond this
 
@@ -43,4 +44,4 @@ def thread_count(threads: int | None) -> int:
 
 def open_bundle(bundle: Path, threads: int | None = None) -> _core.Model:
     _core.load_runtime(library_path())
-    return _core.Model(bundle, thread_count(threads))
+    return _core.Model(bundle, thread_count(threads), _DRAFTERS)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harken.errors import OptionError
+from harken.files import replacing
 from harken.results import Cue, Transcript
 
 FORMATS = ("txt", "srt", "vtt", "tsv", "json", "rttm")
@@ -67,22 +68,15 @@ def write(
         max_line_count=max_line_count,
         max_duration=max_duration,
     )
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            file.write(text.encode("utf-8", "replace"))
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave an empty file that looks done
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(text.encode("utf-8", "replace"))
 
 
 def as_json(result: Transcript) -> dict[str, Any]:
     """Whisper's result dictionary, followed by the fields that Harken adds."""
     document = {
         "text": result.text,
-        "segments": [asdict(segment, dict_factory=_json_fields) for segment in result.segments],
+        "segments": [asdict(segment, dict_factory=json_fields) for segment in result.segments],
         "language": result.language,
         "duration": result.duration,
         "warnings": list(result.warnings),
@@ -93,7 +87,7 @@ def as_json(result: Transcript) -> dict[str, Any]:
     return document
 
 
-def _json_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+def json_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """Leave out what was not asked for. JSON has no NaN or infinity, so those become null."""
     return {
         key: None if isinstance(value, float) and not math.isfinite(value) else value

@@ -6,11 +6,17 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harken.cli import compile, listen, profile, transcribe
+from harken.cli import compile, listen, profile, train, transcribe
 from harken.cli.console import report
 from harken.errors import HarkenError, OptionError
 
-_COMMANDS = {"transcribe": transcribe, "listen": listen, "compile": compile, "profile": profile}
+_COMMANDS = {
+    "transcribe": transcribe,
+    "listen": listen,
+    "compile": compile,
+    "profile": profile,
+    "train": train,
+}
 
 _FAILED = 1
 _WRONG_USAGE = 2

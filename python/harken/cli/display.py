@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 from harken.cli.console import emit, report
 from harken.results import Update
-from harken.writers import _json_fields
+from harken.writers import json_fields
 
 _NOTABLE_LAG = 2.0  # seconds
 
@@ -43,7 +43,7 @@ def open_display() -> Display:
 
 class _JsonLines(Display):
     def show(self, update: Update) -> None:
-        fields = {**asdict(update, dict_factory=_json_fields), "language": update.language}
+        fields = {**asdict(update, dict_factory=json_fields), "language": update.language}
         emit(json.dumps(fields, ensure_ascii=False) + "\n")
 
 

@@ -8,13 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from harken.errors import OptionError
-
-# What is taken from a folder. A file given by name is tried whatever its extension.
-_MEDIA_EXTENSIONS = (
-    ".3g2 .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .awb .caf .dss .dts .eac3 .flac "
-    ".flv .gsm .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mpga .mts .mxf .oga "
-    ".ogg .ogv .opus .sph .spx .ts .vob .w64 .wav .weba .webm .wma .wmv .wv"
-)
+from harken.folders import media_below
 
 
 @dataclass(frozen=True)
@@ -54,7 +48,7 @@ def _expand(name: str, fail: Callable[[str], None]) -> Iterator[Recording]:
             raise OptionError("- reads a recording from standard input, but none is piped in")
         yield Recording(None, Path("stdin"))
     elif os.path.isdir(name):
-        paths = sorted(_media_below(name, fail))
+        paths = sorted(media_below(name, fail))
         if not paths:
             fail(f"{name}: the folder holds no audio or video files")
         for path in paths:
@@ -62,14 +56,3 @@ def _expand(name: str, fail: Callable[[str], None]) -> Iterator[Recording]:
     else:
         os.stat(name)  # a typing error should show before a model is downloaded
         yield Recording(Path(name), Path(Path(name).name))
-
-
-def _media_below(folder: str, fail: Callable[[str], None]) -> Iterator[Path]:
-    for parent, folders, names in os.walk(
-        folder, onerror=lambda error: fail(f"{error.filename}: {error.strerror}")
-    ):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            path = Path(parent, name)
-            if path.suffix.lower() in _MEDIA_EXTENSIONS.split() and not name.startswith("."):
-                yield path

@@ -69,7 +69,7 @@ class Listener:
 
     def _is_full(self) -> bool:
         # Updates cannot tell, as silence yields none.
-        return self._source.can_wait and self._stream._open().waiting() > _HIGH_WATER
+        return self._source.can_wait and self._stream.backlog > _HIGH_WATER
 
     def _keep(self, update: Update) -> None:
         self._segments += update.segments

@@ -175,7 +175,7 @@ def _prepare_models(configuration: "Configuration") -> None:
 
 
 def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
-    from harken.profiling.files import write_whole
+    from harken.files import write_whole
     from harken.profiling.timeline import timeline
 
     streams = {run.configuration.label: run.words for run in runs if run.words is not None}

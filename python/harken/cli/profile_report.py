@@ -9,7 +9,9 @@ from harken.cli.profile_run import Run
 from harken.profiling.profile import summarise
 
 # In the order that audio passes through them.
-_STAGES = "voice_activity mel encoder cross_keys prefill draft verify step align speakers update"
+_STAGES = (
+    "voice_activity mel encoder cross_keys language prefill draft verify step align speakers update"
+)
 _PERCENTILES = ("p50", "p95", "p99")
 _FIGURES = (
     ("audio_seconds", "audio", "{:.1f} s".format),

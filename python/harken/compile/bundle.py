@@ -13,7 +13,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from harken import _core, hub, runtime
-from harken.cache import MANIFEST
+from harken.cache import MANIFEST, TRAINED_DRAFTER
 from harken.compile.checkpoint import Checkpoint, Floats, Shape
 from harken.compile.onnx_cpu import write_graphs
 from harken.compile.vocabulary import Vocabulary
@@ -44,6 +44,8 @@ def ensure_bundle(source: Path | str, identity: str, precision: str, destination
             shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
             try:
                 _compile(Checkpoint(folder), name, identity, precision, staging / "new")
+                if (destination / TRAINED_DRAFTER).exists():  # it cannot be made again so easily
+                    shutil.copy(destination / TRAINED_DRAFTER, staging / "new")
                 if destination.exists():
                     destination.rename(staging / "old")
                 (staging / "new").rename(destination)
@@ -76,6 +78,7 @@ def _check_replaceable(destination: Path) -> None:
     }
     own |= {path.name for path in _SMALL_MODELS.iterdir()}
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
+    present = {name for name in present - {TRAINED_DRAFTER} if not name.endswith(".partial")}
     # One file with a common name does not make a bundle.
     if present and not (present <= own and len(present) > len(own) / 2):
         raise ModelError(f"{destination} holds other files; give a new or empty folder")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harken.profiling.files import write_whole
+from harken.files import write_whole
 from harken.profiling.trace import chrome_trace
 
 

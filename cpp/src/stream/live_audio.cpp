@@ -1,0 +1,83 @@
+#include "stream/live_audio.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stream/knob.h"
+
+namespace harken {
+namespace {
+
+constexpr size_t kFrame = VoiceActivity::kFrame;
+constexpr size_t kEncoderFrame = 2 * LogMel::kHop;
+// A frame's encoding is kept once it has heard this much of what follows it.
+#define kSettledSeconds knob("SETTLED", 2.5)
+
+}  // namespace
+
+void LiveAudio::append(std::span<const float> frame, float speech) {
+  samples_.insert(samples_.end(), frame.begin(), frame.end());
+  speech_.push_back(speech);
+}
+
+void LiveAudio::discard(int frames) {
+  if (frames <= 0) return;
+  const size_t count = samples(frames).size();
+  samples_.erase(samples_.begin(), samples_.begin() + count);
+  speech_.erase(speech_.begin(), speech_.begin() + frames);
+  start_ += static_cast<int64_t>(count);
+  // Positions count from the window's start, so nothing computed still fits.
+  analysed_samples_ = 0;
+  encoded_.reset();
+}
+
+TimeSpan LiveAudio::time(int frames) const {
+  return {to_seconds(start_), to_seconds(start_ + std::ssize(samples(frames)))};
+}
+
+int LiveAudio::frame_at(double time) const {
+  const double frame = std::round((time - to_seconds(start_)) / kVoiceFrameSeconds);
+  return std::clamp(static_cast<int>(frame), 0, frames());
+}
+
+std::span<const float> LiveAudio::samples(int frames) const {
+  return std::span(samples_).first(std::min(frames * kFrame, samples_.size()));
+}
+
+Window LiveAudio::window(int first, int end) const {
+  const std::span<const float> part = samples(end).subspan(first * kFrame);
+  return {start_ + first * VoiceActivity::kFrame,
+          {part.begin(), part.end()},
+          {speech_.begin() + first, speech_.begin() + end}};
+}
+
+int LiveAudio::reusable_frames(size_t samples) const {
+  const int step = model_.backend().capabilities().reuse_step;
+  if (!encoded_ || step == 0 || samples < encoded_samples_) return 0;
+  const int64_t settled = static_cast<int64_t>(encoded_samples_) - to_samples(kSettledSeconds);
+  return static_cast<int>(std::max<int64_t>(settled, 0) / kEncoderFrame) / step * step;
+}
+
+std::shared_ptr<const EncodedAudio> LiveAudio::encode(int frames, bool exact, Call& call) {
+  const std::span<const float> heard = samples(frames);
+  {
+    const Stage stage(model_.profiler(), "mel");
+    // The last mel frames reached past the audio, and are computed again.
+    const int64_t whole =
+        static_cast<int64_t>(std::min(analysed_samples_, heard.size())) - LogMel::kFrameSize / 2;
+    model_.log_mel().extend(heard, static_cast<int>(std::max<int64_t>(whole, 0) / LogMel::kHop),
+                            energies_);
+    analysed_samples_ = heard.size();
+  }
+  EncodeOptions options = settings_.encoding();
+  options.reusable = true;
+  options.earlier = encoded_.get();
+  // Whoever turns the silence cache off wants the plain model.
+  const bool silence_cache = settings_.options.silence_cache;
+  options.reused = exact || !silence_cache ? 0 : reusable_frames(heard.size());
+  encoded_ = model_.encode(energies_, heard.size(), silence_cache, call, options);
+  encoded_samples_ = heard.size();
+  return encoded_;
+}
+
+}  // namespace harken

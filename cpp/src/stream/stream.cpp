@@ -1,0 +1,136 @@
+#include "stream/stream.h"
+
+#include <algorithm>
+
+#include "stream/knob.h"
+
+namespace harken {
+namespace {
+
+constexpr size_t kFrame = VoiceActivity::kFrame;
+// Noise makes single scores flicker.
+constexpr int kOnsetFrames = 2;
+constexpr int kLongPause = voice_frames(2);
+// Longer than the gap of a stop consonant, once the detector's own delay is added.
+#define kWordPause static_cast<int>(knob("PAUSE", 2))
+constexpr int kMaxFrames = voice_frames(24);
+
+#define kShortestInterval knob("SHORTEST", 0.2)
+constexpr double kLongestInterval = 3;
+// Leaves the machine two fifths of its time.
+constexpr double kIntervalInPasses = 1 / 0.6;
+
+}  // namespace
+
+Stream::Stream(std::shared_ptr<Model> model, Options options, const LiveOptions& live,
+               std::function<void()> poll)
+    : model_(std::move(model)),
+      settings_(*model_, std::move(options)),
+      live_(live),
+      call_(model_->scheduler(), true, std::move(poll)),
+      inbox_(live.max_backlog),
+      voice_activity_(model_->voice_activity()),
+      audio_(*model_, settings_),
+      writer_(model_->tokenizer()),
+      utterance_(*model_, settings_, audio_, writer_) {}
+
+void Stream::feed(std::span<const float> samples) {
+  inbox_.push({samples, live_.channels, live_.sample_rate});
+}
+
+double Stream::waiting() const {
+  model_->scheduler().check_open();
+  return inbox_.seconds();
+}
+
+double Stream::interval() const {
+  return live_.update_interval.value_or(
+      std::min(std::clamp(kIntervalInPasses * pass_seconds_, kShortestInterval, kLongestInterval),
+               live_.max_backlog / 2));
+}
+
+// Hears what has arrived, and concludes the utterances that end in it. False if there was nothing.
+bool Stream::receive() {
+  model_->check_process();
+  model_->scheduler().check_open();
+  if (next_frame_ == scores_.size()) {
+    received_.clear();
+    scores_.clear();
+    next_frame_ = 0;
+    inbox_.take(kFrame, voice_frames(kMaxUpdateSeconds), received_);
+    voice_activity_.score(received_, scores_);
+  }
+  look_for_ending();
+  while (next_frame_ < scores_.size()) {
+    const std::span<const float> rest = std::span(received_).subspan(next_frame_ * kFrame);
+    hear(rest.first(std::min(kFrame, rest.size())), scores_[next_frame_]);
+    ++next_frame_;
+    look_for_ending();
+  }
+  return !scores_.empty();
+}
+
+void Stream::hear(std::span<const float> frame, float speech) {
+  audio_.append(frame, speech);
+  revised_ = false;
+  voiced_frames_ = speech >= SpeechMap::kLikely ? voiced_frames_ + 1 : 0;
+  in_speech_ |= voiced_frames_ >= kOnsetFrames;
+  const bool sounds = in_speech_ && speech >= SpeechMap::kPossible;
+  quiet_frames_ = sounds ? 0 : std::min(quiet_frames_ + 1, kMaxFrames);
+  if (!in_speech_ && (!utterance_.holds_words() || quiet_frames_ > kLongPause))
+    utterance_.release();
+}
+
+bool Stream::is_behind() const {
+  const auto unheard = static_cast<double>(scores_.size() - next_frame_) * kVoiceFrameSeconds;
+  return unheard + inbox_.seconds() > kLongestInterval;
+}
+
+void Stream::look_for_ending() {
+  if (!in_speech_) return;
+  // Catching up is quicker in whole windows, so it passes over short pauses.
+  const bool hurried = quiet_frames_ < kLongPause && !settings_.options.multilingual;
+  if (quiet_frames_ >= voice_frames(live_.end_silence) && !(hurried && is_behind())) {
+    utterance_.conclude(call_);
+    writer_.end_utterance();
+    in_speech_ = false;
+  } else if (audio_.frames() >= kMaxFrames) {
+    utterance_.make_room(call_);
+  }
+}
+
+Update Stream::update() {
+  const Stage stage(model_->profiler(), "update");
+  const PauseOnExit pause(call_);
+  receive();
+  // Tentative words would be out of date before they were shown.
+  if (in_speech_ && !revised_ && !is_behind() && audio_.frames() > 0) {
+    const Clock::time_point start = Clock::now();
+    utterance_.revise(quiet_frames_ >= kWordPause, call_);
+    revised_ = true;
+    constexpr double kRate = 0.15;
+    pass_seconds_ = (1 - kRate) * pass_seconds_ + kRate * seconds_between(start, Clock::now());
+  }
+  return report();
+}
+
+Update Stream::finish() {
+  const Stage stage(model_->profiler(), "update");
+  const PauseOnExit pause(call_);
+  inbox_.end();
+  while (receive()) continue;
+  if (in_speech_ && audio_.frames() > 0) utterance_.conclude(call_);
+  writer_.end_utterance();
+  in_speech_ = false;
+  return report();
+}
+
+Update Stream::report() {
+  Update update = writer_.take(utterance_.hypothesis());
+  if (const Language* language = utterance_.language()) update.language = language->code;
+  update.time = audio_.time(audio_.frames()).end;
+  update.lag = inbox_.seconds();
+  return update;
+}
+
+}  // namespace harken

@@ -1,0 +1,254 @@
+#include "stream/utterance.h"
+
+#include <algorithm>
+
+#include "stream/knob.h"
+#include "text/words.h"
+
+namespace harken {
+namespace {
+
+// All in seconds. A word is confirmed only when this much audio has followed it, and the less
+// probable it is, the more of the second figure: those are the words that later audio changes.
+#define kConfirmAfter knob("AFTER", 0.4)
+#define kDoubtDelay knob("DOUBT", 2.5)
+// A last word that ended this long ago is no guess at one half spoken.
+constexpr double kWholeAfter = 0.5;
+constexpr double kLastWordConfirmAfter = 1.2;
+// Speech after the last word that shows the decoder to have stopped short.
+constexpr double kStalledSpeech = 2;
+constexpr double kMissedSpeech = 0.8;
+
+#define kTrimAbove knob("TRIM", 14)
+#define kKeptAudio knob("KEEP", 6)
+#define kContextTokens static_cast<int>(knob("CONTEXT", 32))
+
+constexpr double kLanguageSpeech = 2;
+constexpr float kLanguageShare = 0.8F;
+
+size_t words_before(std::span<const LiveWord> words, double time) {
+  return std::ranges::find_if(words, [time](const LiveWord& word) { return word.end() > time; }) -
+         words.begin();
+}
+
+size_t ripe_words(std::span<const LiveWord> words, double now) {
+  const auto is_early = [now](const LiveWord& word) {
+    return now - word.end() < kConfirmAfter + kDoubtDelay * (1 - word.probability);
+  };
+  return std::ranges::find_if(words, is_early) - words.begin();
+}
+
+bool is_believable(Fault fault) { return fault == Fault::none || fault == Fault::improbable; }
+
+}  // namespace
+
+Utterance::Utterance(Model& model, const Settings& settings, LiveAudio& audio, UpdateWriter& writer)
+    : model_(model),
+      settings_(settings),
+      audio_(audio),
+      writer_(writer),
+      reader_(model, settings),
+      votes_(settings) {
+  if (settings.languages.size() == 1) language_ = &settings.languages.front();
+}
+
+// It may change until a word is confirmed, which waits for a clear lead or for more speech.
+void Utterance::choose_language(const std::shared_ptr<const EncodedAudio>& encoded, int frames,
+                                Call& call) {
+  if (votes_.settled()) {
+    language_ = &votes_.leader();
+    language_is_sure_ = true;
+    return;
+  }
+  if (!confirmed_.empty()) return;
+  language_scores_ = language_probabilities(model_, encoded, settings_.languages, call);
+  const double speech = SpeechMap(audio_.speech(frames)).seconds_above(SpeechMap::kCertain);
+  const LanguageVotes::Standing standing = votes_.standing(language_scores_, speech);
+  language_ = standing.language;
+  language_is_sure_ =
+      standing.seconds >= kLanguageSpeech * (standing.share >= kLanguageShare ? 1 : 2);
+}
+
+Reading Utterance::read(int frames, bool exact, Call& call) {
+  const std::shared_ptr<const EncodedAudio> encoded = audio_.encode(frames, exact, call);
+  choose_language(encoded, frames, call);
+  std::vector<int> context = settings_.initial_prompt;
+  if (settings_.options.condition_on_previous_text) {
+    std::ranges::copy(context_, std::back_inserter(context));
+  }
+  return reader_.read(
+      {audio_, frames, new_speech(frames), encoded, *language_, context, confirmed_, tentative_},
+      call);
+}
+
+// Takes the reading as the stream's text, with its first `count` new words confirmed.
+void Utterance::confirm(Reading reading, size_t count) {
+  const auto split = reading.tentative.begin() + count;
+  writer_.confirm({reading.tentative.begin(), split}, reading.scores);
+  confirmed_ = std::move(reading.confirmed);
+  confirmed_.insert(confirmed_.end(), reading.tentative.begin(), split);
+  tentative_.assign(split, reading.tentative.end());
+  shown_ = 0;
+}
+
+SpeechMap Utterance::new_speech(int frames) const {
+  return SpeechMap(audio_.speech(frames).subspan(std::min(audio_.frame_at(concluded_), frames)));
+}
+
+bool Utterance::has_new_words() const {
+  return !confirmed_.empty() && confirmed_.back().end() > concluded_;
+}
+
+int Utterance::first_unwritten_frame() const {
+  return audio_.frame_at(std::max(concluded_, confirmed_.empty() ? 0 : confirmed_.back().end()));
+}
+
+double Utterance::unwritten_speech(int frames) const {
+  return SpeechMap(audio_.speech(frames))
+      .seconds_above(SpeechMap::kCertain, first_unwritten_frame());
+}
+
+void Utterance::revise(bool paused, Call& call) {
+  const int frames = audio_.frames();
+  const SpeechMap speech = new_speech(frames);
+  if (!speech.has_clear_voice() && speech.evidence() != Evidence::sure) return;
+  Reading reading = read(frames, false, call);
+  if (!is_believable(reading.fault)) reading.tentative.clear();
+
+  const double now = audio_.time(frames).end;
+  const std::vector<LiveWord>& words = reading.tentative;
+  size_t count =
+      std::min(agreed_words(model_.tokenizer(), tentative_, words), ripe_words(words, now));
+  // Only the next word shows which punctuation a word needs.
+  if (count > 0 && count == words.size() && words.back().end() > now - kLastWordConfirmAfter)
+    --count;
+  if (!language_is_sure_ || speech.evidence() != Evidence::sure) count = 0;
+  const Fault fault = reading.fault;
+  confirm(std::move(reading), count);
+
+  shown_ = tentative_.size();
+  if (shown_ > 0 && !paused && tentative_.back().end() > now - kWholeAfter) --shown_;
+
+  if (fault == Fault::repetition || fault == Fault::token_limit ||
+      (tentative_.empty() && unwritten_speech(frames) >= kStalledSpeech)) {
+    // What it was given has led it astray, so it starts afresh after the confirmed words.
+    if (!confirmed_.empty()) retire(confirmed_.size(), first_unwritten_frame());
+    context_.clear();
+  } else {
+    trim();
+  }
+}
+
+// Cuts between confirmed words, at the longest pause that leaves enough audio.
+void Utterance::trim() {
+  constexpr double kMinCut = 3;
+  constexpr double kSentenceBonus = 0.3;
+  constexpr size_t kKeptWords = 3;
+  const size_t max_tokens = model_.architecture().text_positions / 4;
+  const TimeSpan heard = audio_.time(audio_.frames());
+  if (tokens_of(confirmed_).size() > max_tokens && confirmed_.size() > kKeptWords) {
+    const size_t half = confirmed_.size() / 2;
+    return retire(half, audio_.frame_at(confirmed_[half].start()));
+  }
+  // A translation's words are not in the order of their sounds.
+  if (heard.end - heard.start <= kTrimAbove || settings_.options.translate) return;
+  size_t best = 0;
+  double best_score = -1;
+  for (size_t i = 1; i + kKeptWords <= confirmed_.size(); ++i) {
+    const double start = confirmed_[i].start();
+    if (start < heard.start + kMinCut || start > heard.end - kKeptAudio) continue;
+    const bool stop = ends_sentence(model_.tokenizer().decode(token_ids(confirmed_[i - 1].tokens)));
+    const double score = start - confirmed_[i - 1].end() + (stop ? kSentenceBonus : 0);
+    if (score >= best_score) std::tie(best, best_score) = std::pair(i, score);
+  }
+  if (best == 0) return;
+  retire(best, audio_.frame_at((confirmed_[best - 1].end() + confirmed_[best].start()) / 2));
+}
+
+// Discards audio, and moves its words into the context.
+void Utterance::retire(size_t words, int frames) {
+  if (!language_scores_.empty() && words > 0 && !votes_.settled()) {
+    votes_.add(language_scores_,
+               SpeechMap(audio_.speech(frames)).seconds_above(SpeechMap::kCertain));
+  }
+  std::ranges::copy(token_ids(tokens_of(std::span(confirmed_).first(words))),
+                    std::back_inserter(context_));
+  auto first = context_.end() - std::min<ptrdiff_t>(std::ssize(context_), kContextTokens);
+  while (first != context_.end() && !starts_character(model_.tokenizer(), *first)) ++first;
+  context_.erase(context_.begin(), first);
+  confirmed_.erase(confirmed_.begin(), confirmed_.begin() + words);
+  audio_.discard(frames);
+}
+
+void Utterance::make_room(Call& call) {
+  const int frames = audio_.frames();
+  const int earliest = std::max(frames / 2, first_unwritten_frame());
+  const std::optional<Pause> pause =
+      SpeechMap(audio_.speech(frames)).longest_pause(earliest, frames);
+  if (!pause && !settings_.options.translate && new_speech(frames).evidence() == Evidence::sure) {
+    // With no pause to cut at, words that have been followed by plenty are taken without agreement.
+    Reading reading = read(frames, true, call);
+    const size_t count = words_before(reading.tentative, audio_.time(frames).end - kStalledSpeech);
+    if (reading.fault == Fault::none) {
+      confirm(std::move(reading), count);
+      trim();
+    }
+    if (audio_.frames() < frames) return;
+  }
+  const int end = pause ? pause->middle() : frames;
+  confirm_all(end, call);
+  retire(confirmed_.size(), end);
+}
+
+void Utterance::conclude(Call& call) {
+  confirm_all(audio_.frames(), call);
+  // What follows a short pause is heard much better with this before it, unless it may be in
+  // another language.
+  const Options& options = settings_.options;
+  if (!language_is_sure_ || options.multilingual || options.translate) release();
+  trim();
+  if (audio_.frames() > voice_frames(kTrimAbove + kKeptAudio)) release();
+}
+
+void Utterance::release() {
+  retire(confirmed_.size(), std::max(0, audio_.frames() - kLeadIn));
+  language_scores_.clear();
+}
+
+void Utterance::confirm_all(int frames, Call& call) {
+  const TimeSpan heard = audio_.time(frames);
+  if (has_new_words() || new_speech(frames).evidence() != Evidence::none) {
+    const Language* known = language_;
+    Reading reading = read(frames, knob("EXACT", 1), call);
+    if (reading.fault == Fault::no_speech && !has_new_words()) {
+      writer_.dropped().push_back(
+          {std::max(heard.start, concluded_), heard.end, "no clear speech"});
+      language_ = known;
+    } else {
+      const bool believed = reading.fault == Fault::none ||
+                            (reading.fault == Fault::improbable && !confirmed_.empty());
+      const size_t count = believed ? reading.tentative.size() : 0;
+      confirm(std::move(reading), count);
+      if (!believed ||
+          (!settings_.options.translate && unwritten_speech(frames) >= kMissedSpeech)) {
+        recover(frames, call);
+      }
+    }
+  }
+  tentative_.clear();
+  shown_ = 0;
+  concluded_ = heard.end;
+}
+
+// Gives the audio after the confirmed words all of a file's guards.
+void Utterance::recover(int frames, Call& call) {
+  const int first = first_unwritten_frame();
+  if (first >= frames) return;
+  Reading rest =
+      reader_.read_carefully(audio_.window(first, frames), *language_, writer_.dropped(), call);
+  rest.confirmed = confirmed_;
+  const size_t count = rest.tentative.size();
+  confirm(std::move(rest), count);
+}
+
+}  // namespace harken

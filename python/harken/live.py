@@ -1,0 +1,132 @@
+"""Live transcription: audio goes in as it arrives, and text comes out in updates."""
+
+import threading
+import warnings
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harken import _core
+from harken.errors import Cancelled, OptionError
+from harken.media import live_block
+from harken.options import to_json
+from harken.results import Update
+from harken.shutdown import Watch, inside_core
+
+_SHORTEST_WAIT = 0.005
+
+
+class Stream:
+    """Made by `Model.stream`. One thread may feed it while another takes its updates."""
+
+    def __init__(self, model: _core.Model, options: str, live: dict[str, Any]) -> None:
+        self._closed = threading.Event()
+        self._ended = threading.Event()
+        self._core: _core.Stream | None = _core.Stream(
+            model, options, to_json(live), Watch(self._closed)
+        )
+        for message in self._core.warnings():
+            warnings.warn(message, stacklevel=3)
+        self._channels = int(live["channels"])
+        self._loose_bytes = b""
+        self._updating = threading.Lock()
+        self._finished = False
+
+    @property
+    def backlog(self) -> float:
+        """Seconds of audio that have been fed, and that no update has taken yet."""
+        return self._open().waiting()
+
+    def feed(self, samples: ArrayLike | bytes) -> None:
+        """Buffer the next samples: an array, or any number of bytes of 16-bit little-endian PCM.
+
+        It does no inference and never waits for any, so an audio callback may call it.
+        """
+        if self._ended.is_set():
+            raise OptionError("the stream has ended, and takes no more audio")
+        loose = self._loose_bytes
+        if isinstance(samples, bytes | bytearray | memoryview):
+            data = loose + bytes(samples)
+            whole = len(data) - len(data) % (2 * self._channels)
+            samples = np.frombuffer(data[:whole], "<i2").reshape(-1, self._channels)
+            loose = data[whole:]
+        self._open().feed(live_block(samples, self._channels))
+        self._loose_bytes = loose
+
+    def update(self) -> Update:
+        """Make one pass over the audio that has arrived, or over 30 s of it if there is more."""
+        with self._updating, inside_core():
+            return self._open().update()
+
+    def end(self) -> None:
+        """Say that no more audio will come, which lets a loop over the stream finish."""
+        self._ended.set()
+
+    def finish(self) -> Update:
+        """End the audio, and confirm all that is left."""
+        self.end()
+        with self._updating, inside_core():
+            update = self._open().finish()
+            self._finished = True
+            return update
+
+    def close(self) -> None:
+        """Abandon the stream. An update under way raises `Cancelled`, and so does a loop."""
+        self._closed.set()
+        self._ended.set()
+        self._core = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Update]:
+        """Yield each update that brings news, at the stream's interval, until `end` is called."""
+        shown = ""
+        while not self._finished:
+            if wait := self._wait():
+                self._ended.wait(wait)
+            elif self._is_news(update := self._next(), shown):
+                shown = update.hypothesis
+                yield update
+
+    async def __aiter__(self) -> AsyncIterator[Update]:
+        """The same, with each pass in a thread. Cancelling the task closes the stream."""
+        import asyncio
+
+        shown = ""
+        try:
+            while not self._finished:
+                if wait := self._wait():
+                    await asyncio.sleep(min(wait, 10 * _SHORTEST_WAIT))
+                elif self._is_news(update := await asyncio.to_thread(self._next), shown):
+                    shown = update.hypothesis
+                    yield update
+        except asyncio.CancelledError:
+            self.close()
+            raise
+
+    def _open(self) -> _core.Stream:
+        core = self._core
+        if core is None:
+            raise Cancelled("the stream was closed")
+        return core
+
+    def _interval(self) -> float:
+        return self._open().interval()
+
+    def _wait(self) -> float:
+        missing = self._interval() - self.backlog
+        return 0 if self._ended.is_set() or missing <= 0 else max(missing, _SHORTEST_WAIT)
+
+    def _next(self) -> Update:
+        is_last = self._ended.is_set() and self.backlog <= _core.Stream.MAX_UPDATE
+        return self.finish() if is_last else self.update()
+
+    def _is_news(self, update: Update, shown: str) -> bool:
+        changed = update.confirmed or update.segments or update.dropped
+        return self._finished or bool(changed) or update.hypothesis != shown

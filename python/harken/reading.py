@@ -1,0 +1,52 @@
+"""Feeds recordings to the core's pipeline, and completes the results that come back."""
+
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from typing import TypeAlias
+
+from harken import _core
+from harken.errors import AudioError, HarkenError
+from harken.media import AudioInput, AudioReader
+from harken.results import Segment, Transcript
+from harken.shutdown import inside_core
+
+Events: TypeAlias = Generator[tuple[int, Segment | Transcript | HarkenError], None, None]
+
+
+class Inputs:
+    """Opens inputs as the core asks for them, and closes each when its result has come."""
+
+    def __init__(self, audios: Iterable[AudioInput], sample_rate: int | None) -> None:
+        self._waiting = enumerate(audios)
+        self._sample_rate = sample_rate
+        self._open: dict[int, AudioReader] = {}
+
+    def open_next(self) -> AudioReader | None:
+        for index, audio in self._waiting:
+            self._open[index] = AudioReader(audio, self._sample_rate)
+            return self._open[index]
+        return None
+
+    def events(self, pipeline: _core.Pipeline) -> Events:
+        try:
+            while True:
+                with inside_core():
+                    event = pipeline.next()
+                if event is None:
+                    return
+                index, content = event
+                if not isinstance(content, Segment):
+                    content = self._finish(self._open.pop(index), content)
+                yield index, content
+        finally:
+            del pipeline  # a traceback would otherwise keep its memory
+            for unfinished in self._open.values():
+                unfinished.close()
+
+    @staticmethod
+    def _finish(done: AudioReader, result: Transcript | HarkenError) -> Transcript | HarkenError:
+        done.close()
+        if isinstance(result, Transcript):
+            return replace(result, warnings=(*done.warnings, *result.warnings))
+        # The core can only pass a reader's error on as text.
+        return done.error or AudioError(f"{done.name}: {result}")
