@@ -31,6 +31,9 @@ class Limits:
         print(f"- {'met' if met else '**MISSED**'}: {limit}", flush=True)
         self.missed += not met
 
+    def exit(self) -> NoReturn:
+        raise SystemExit(f"limits missed: {self.missed}" if self.missed else 0)
+
 
 def check_each_model(
     args: argparse.Namespace, check: Callable[[argparse.Namespace, str, Limits], None]
@@ -39,4 +42,4 @@ def check_each_model(
     limits = Limits()
     for model in args.models:
         check(args, model, limits)
-    raise SystemExit(f"limits missed: {limits.missed}" if limits.missed else 0)
+    limits.exit()
