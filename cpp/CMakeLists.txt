@@ -1,20 +1,41 @@
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
-file(GLOB avx2_sources CONFIGURE_DEPENDS src/kernels/avx2/*.cpp)
-list(REMOVE_ITEM core_sources ${avx2_sources})
+foreach(folder simd avx2 vnni neon)
+  file(GLOB ${folder}_sources CONFIGURE_DEPENDS src/kernels/${folder}/*.cpp)
+  list(REMOVE_ITEM core_sources ${${folder}_sources})
+endforeach()
 
 add_library(harken_core STATIC ${core_sources})
 target_include_directories(harken_core PUBLIC src)
 target_link_libraries(harken_core PRIVATE harken::json ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 
-# Only these files may use AVX2; the core picks them at run time.
+# Only these files may use wider instruction sets; the core picks among them at run time.
+# tests/test_kernel_sets.py repeats the flags.
+function(add_kernels sources flags)
+  target_sources(harken_core PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${flags}")
+endfunction()
+
+if(MSVC)
+  set(avx2_flags /arch:AVX2)
+  set(vnni_flags /arch:AVX512 $<$<CXX_COMPILER_ID:Clang>:-mavx512vnni>)
+  set(neon_flags $<$<CXX_COMPILER_ID:Clang>:-march=armv8.2-a+dotprod>)
+else()
+  set(avx2_flags -mavx2 -mfma -mf16c)
+  set(vnni_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+  set(neon_flags -march=armv8.2-a+dotprod)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND vnni_flags -Wno-maybe-uninitialized)  # GCC 12 warns about its own intrinsics
+  list(APPEND neon_flags -fno-schedule-insns)  # that pass hoists loads until the sums spill
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  target_sources(harken_core PRIVATE ${avx2_sources})
   target_compile_definitions(harken_core PRIVATE HARKEN_X86)
-  if(MSVC)
-    set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS /arch:AVX2)
-  else()
-    set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
-  endif()
+  add_kernels("${simd_sources};${avx2_sources}" "${avx2_flags}")
+  add_kernels("${vnni_sources}" "${vnni_flags}")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  target_compile_definitions(harken_core PRIVATE HARKEN_ARM)
+  add_kernels("${simd_sources};${neon_sources}" "${neon_flags}")
 endif()
 
 if(HARKEN_PYTHON)

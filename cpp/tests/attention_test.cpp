@@ -84,9 +84,12 @@ TEST_CASE("attention over live keys and a cached tail equals attention over both
         }
 
         std::vector<float> regrouped(queries.size());
-        const std::vector<QueryGroup> parts{{0, 1, keys}, {1, 3, keys}, {4, 4, keys}};
-        attend(queries.data(), kWidth, parts, {}, regrouped.data(), *kernels, PretendWorkers(1));
-        CHECK(testing::same_bits(regrouped, output));
+        for (const int split : {1, 5}) {  // with the 6 and 2 above, tiles of every height
+          const std::vector<QueryGroup> parts{
+              {0, split, keys}, {split, 3, keys}, {split + 3, 5 - split, keys}};
+          attend(queries.data(), kWidth, parts, {}, regrouped.data(), *kernels, PretendWorkers(1));
+          CHECK(testing::same_bits(regrouped, output));
+        }
       }
     }
   }

@@ -1,41 +1,44 @@
-#include "kernels/kernels.h"
+#include <cstdlib>
+#include <string>
 
-#if defined(HARKEN_X86) && defined(_MSC_VER)
-#include <intrin.h>
-#endif
+#include "error.h"
+#include "kernels/cpu.h"
+#include "kernels/kernels.h"
+#include "kernels/simd/set.h"
+#include "kernels/vnni/set.h"
 
 namespace harken::kernels {
-namespace {
-
-#ifdef HARKEN_X86
-// Every CPU with AVX2 and FMA also has F16C.
-bool has_avx2() {
-#ifdef _MSC_VER
-  constexpr int kFmaAndSavedState = 1 << 12 | 1 << 27;
-  int basic[4];
-  int extended[4];
-  __cpuid(basic, 1);
-  __cpuidex(extended, 7, 0);
-  return (basic[2] & kFmaAndSavedState) == kFmaAndSavedState && (_xgetbv(0) & 6) == 6 &&
-         (extended[1] & 1 << 5) != 0;
-#else
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#endif
-}
-#endif
-
-}  // namespace
 
 std::vector<const Kernels*> supported() {
   std::vector<const Kernels*> sets{&portable()};
-#ifdef HARKEN_X86
-  if (has_avx2()) sets.push_back(&avx2());
+  [[maybe_unused]] const CpuFeatures cpu = cpu_features();
+#if defined(HARKEN_X86)
+  if (cpu.avx2) sets.push_back(&simd::set());
+  if (cpu.vnni) sets.push_back(&vnni::set());
+#elif defined(HARKEN_ARM)
+  if (cpu.neon_dot_product) sets.push_back(&simd::set());
 #endif
   return sets;
 }
 
+const Kernels& choose(std::string_view name) {
+  const std::vector<const Kernels*> sets = supported();
+  if (name.empty()) return *sets.back();
+  std::string names;
+  for (const Kernels* set : sets) {
+    if (name == set->name) return *set;
+    names += names.empty() ? "" : ", ";
+    names += set->name;
+  }
+  throw Error(ErrorKind::option, "HARKEN_KERNELS is '" + std::string(name) +
+                                     "', but the kernels that this CPU can run are: " + names);
+}
+
 const Kernels& best() {
-  static const Kernels& chosen = *supported().back();
+  static const Kernels& chosen = []() -> const Kernels& {
+    const char* name = std::getenv("HARKEN_KERNELS");
+    return choose(name ? name : "");
+  }();
   return chosen;
 }
 

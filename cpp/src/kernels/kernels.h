@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "kernels/layout.h"
@@ -88,10 +89,12 @@ struct Kernels {
 
 // Plain C++: the reference for the others, and the fallback on CPUs that have none of theirs.
 const Kernels& portable();
-const Kernels& avx2();
 
 // The sets that this CPU can run, slowest first.
 std::vector<const Kernels*> supported();
+// The supported set of that name, or the fastest if the name is empty. Throws for any other name.
+const Kernels& choose(std::string_view name);
+// The set that HARKEN_KERNELS chooses, read once.
 const Kernels& best();
 
 }  // namespace harken::kernels

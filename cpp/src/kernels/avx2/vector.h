@@ -1,66 +1,70 @@
 #pragma once
 
-// Helpers for the files compiled with AVX2. Those files call no inline function of the standard
-// library: the linker could pick their copy of it for CPUs without AVX2.
+// The operations of simd/vector.h in AVX2.
 
 #include <immintrin.h>
 
-#include <cstring>
+#include "kernels/simd/common.h"
 
-#include "kernels/kernels.h"
-
-#ifdef __GNUC__
-#define HARKEN_INLINE inline __attribute__((always_inline))
-#define HARKEN_UNROLL _Pragma("GCC unroll 16")
 // Keeps a running sum in its register; otherwise the compiler regroups the additions and spills.
+#ifdef __GNUC__
 #define HARKEN_PIN(sum) asm volatile("" : "+x"(sum))
-#define HARKEN_OPAQUE(pointer) asm volatile("" : "+r"(pointer))
 #else
-#define HARKEN_INLINE __forceinline
-#define HARKEN_UNROLL
 #define HARKEN_PIN(sum)
-#define HARKEN_OPAQUE(pointer)
 #endif
 
-namespace harken::kernels::x86 {
+namespace harken::kernels::simd {
+namespace {
 
-constexpr float kLog2E = 1.44269504F;
-constexpr float kLowest = -3e38F;
+constexpr const char* kSetName = "avx2";
 
-template <int N>
-struct Rows {
-  static constexpr int kCount = N;
-};
+using Floats = __m256;
+using Bytes = __m256i;
 
-// Calls `body` with the row count as a constant, so that its sums can live in registers.
-template <class Body>
-HARKEN_INLINE void with_rows(int rows, Body body) {
-  static_assert(kTileRows == 6);
-  switch (rows) {
-    case 1:
-      return body(Rows<1>{});
-    case 2:
-      return body(Rows<2>{});
-    case 3:
-      return body(Rows<3>{});
-    case 4:
-      return body(Rows<4>{});
-    case 5:
-      return body(Rows<5>{});
-    default:
-      return body(Rows<6>{});
-  }
+HARKEN_INLINE Floats splat(float value) { return _mm256_set1_ps(value); }
+HARKEN_INLINE Floats load(const float* data) { return _mm256_loadu_ps(data); }
+HARKEN_INLINE Floats magnitude(Floats x) { return _mm256_andnot_ps(splat(-0.0F), x); }
+HARKEN_INLINE void store(float* data, Floats x) { _mm256_storeu_ps(data, x); }
+HARKEN_INLINE void store_aligned(float* data, Floats x) { _mm256_store_ps(data, x); }
+HARKEN_INLINE Floats add(Floats a, Floats b) { return _mm256_add_ps(a, b); }
+HARKEN_INLINE Floats subtract(Floats a, Floats b) { return _mm256_sub_ps(a, b); }
+HARKEN_INLINE Floats multiply(Floats a, Floats b) { return _mm256_mul_ps(a, b); }
+HARKEN_INLINE Floats divide(Floats a, Floats b) { return _mm256_div_ps(a, b); }
+HARKEN_INLINE Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+HARKEN_INLINE Floats smaller(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+HARKEN_INLINE Floats square_root(Floats x) { return _mm256_sqrt_ps(x); }
+HARKEN_INLINE Floats swap_neighbours(Floats x) { return _mm256_permute_ps(x, 0xB1); }
+HARKEN_INLINE Floats swap_halves(Floats x) { return _mm256_permute2f128_ps(x, x, 1); }
+HARKEN_INLINE float first_lane(Floats x) { return _mm256_cvtss_f32(x); }
+HARKEN_INLINE Floats splat_bits(int32_t bits) {
+  return _mm256_castsi256_ps(_mm256_set1_epi32(bits));
 }
 
-HARKEN_INLINE __m256 splat(float value) { return _mm256_set1_ps(value); }
-HARKEN_INLINE __m256 load(const float* data) { return _mm256_loadu_ps(data); }
-HARKEN_INLINE __m256 magnitude(__m256 x) { return _mm256_andnot_ps(splat(-0.0F), x); }
+HARKEN_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 
-HARKEN_INLINE __m256i load_bytes(const void* data) {
+HARKEN_INLINE Floats subtract_product(Floats a, Floats b, Floats c) {
+  return _mm256_fnmadd_ps(a, b, c);
+}
+
+HARKEN_INLINE Floats load(const uint16_t* halves) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(halves)));
+}
+
+HARKEN_INLINE Floats add_to_exponent(Floats x, Floats low_bits) {
+  const __m256i exponent = _mm256_slli_epi32(_mm256_castps_si256(low_bits), 23);
+  return _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(x), exponent));
+}
+
+HARKEN_INLINE float round_up_within(float x, float low, float high) {
+  const __m128 whole = _mm_ceil_ps(_mm_set_ss(x));
+  return _mm_cvtss_f32(_mm_min_ss(_mm_max_ss(whole, _mm_set_ss(low)), _mm_set_ss(high)));
+}
+
+HARKEN_INLINE Bytes load_bytes(const void* data) {
   return _mm256_loadu_si256(static_cast<const __m256i*>(data));
 }
 
-HARKEN_INLINE void store_bytes(void* data, __m256i bytes) {
+HARKEN_INLINE void store_bytes(void* data, Bytes bytes) {
   _mm256_storeu_si256(static_cast<__m256i*>(data), bytes);
 }
 
@@ -74,45 +78,19 @@ HARKEN_INLINE void prefetch(const void* address) {
   _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
 }
 
-HARKEN_INLINE float sum_lanes(__m256 x) {
+HARKEN_INLINE float sum_lanes(Floats x) {
   __m128 half = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
   half = _mm_add_ps(half, _mm_movehl_ps(half, half));
   return _mm_cvtss_f32(_mm_add_ss(half, _mm_movehdup_ps(half)));
 }
 
-HARKEN_INLINE float max_lanes(__m256 x) {
+HARKEN_INLINE float max_lanes(Floats x) {
   __m128 half = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
   half = _mm_max_ps(half, _mm_movehl_ps(half, half));
   return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
 }
 
-// 2^x for x <= 0, to a relative error of 2e-7, or of 1e-4 when rough. The floor on x keeps later
-// products clear of subnormal numbers, which are slow.
-template <bool kRough = false>
-HARKEN_INLINE __m256 power_of_two(__m256 x) {
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-  const __m256 rounder = splat(12582912.0F);
-  x = _mm256_max_ps(x, splat(-60));
-  const __m256 shifted = _mm256_add_ps(x, rounder);
-  const __m256 f = _mm256_sub_ps(x, _mm256_sub_ps(shifted, rounder));
-  __m256 p;
-  if constexpr (kRough) {
-    p = _mm256_fmadd_ps(f, splat(0.0551716154F), splat(0.242611636F));
-    p = _mm256_fmadd_ps(f, p, splat(0.693261033F));
-    p = _mm256_fmadd_ps(f, p, splat(0.999928044F));
-  } else {
-    p = _mm256_fmadd_ps(f, splat(0.0013276492F), splat(0.00967554913F));
-    p = _mm256_fmadd_ps(f, p, splat(0.0555071329F));
-    p = _mm256_fmadd_ps(f, p, splat(0.240221196F));
-    p = _mm256_fmadd_ps(f, p, splat(0.693146967F));
-    p = _mm256_fmadd_ps(f, p, splat(1.00000007F));
-  }
-  const __m256i exponent = _mm256_slli_epi32(_mm256_castps_si256(shifted), 23);
-  return _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(p), exponent));
-}
-
-// Rounds 32 values to bytes, in order.
-HARKEN_INLINE __m256i to_bytes(const float* values, __m256 scale) {
+HARKEN_INLINE Bytes to_bytes(const float* values, Floats scale) {
   __m256i whole[4];
   HARKEN_UNROLL
   for (int i = 0; i < 4; ++i) {
@@ -123,22 +101,26 @@ HARKEN_INLINE __m256i to_bytes(const float* values, __m256 scale) {
   return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-// rows.cpp
-void layer_norm(const float* input, const float* gain, const float* bias, int size, float* output);
-float quantise_row(const float* input, int size, ActivationBlock* blocks);
-void finish_row(float* row, int size, const float* bias, bool gelu, const float* residual);
-float maximum(const float* values, int size);
-float sum_exp(const float* values, int size, float shift);
+HARKEN_INLINE int32_t block_offsets(Bytes bytes) {
+  const __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi8(-128), bytes);
+  __m128i lanes = _mm_add_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+  lanes = _mm_add_epi16(lanes, _mm_shuffle_epi32(lanes, 0x4E));
+  lanes = _mm_add_epi16(lanes, _mm_shuffle_epi32(lanes, 0xB1));
+  return _mm_cvtsi128_si32(_mm_sub_epi16(_mm_setzero_si128(), lanes));
+}
 
-// products.cpp
-void multiply_fp32(const TileProduct& job);
-void multiply_fp16(const TileProduct& job);
-void multiply_int8(const TileProduct& job);
+HARKEN_INLINE void store_interleaved(int8_t* data, Bytes even, Bytes odd) {
+  even = _mm256_permute4x64_epi64(even, 0xD8);
+  odd = _mm256_permute4x64_epi64(odd, 0xD8);
+  store_bytes(data, _mm256_unpacklo_epi8(even, odd));
+  store_bytes(data + 32, _mm256_unpackhi_epi8(even, odd));
+}
 
-// attention.cpp
-void pack_int8(const float* keys, const float* values, int stride, int count, void* destination);
-void attend_float(const AttentionTile& job);
-void attend_int8(const AttentionTile& job);
-void attend_history(const HistoryAttention& job);
+// Rounds 16 values to 16 bits, in order.
+HARKEN_INLINE __m256i to_shorts(Floats low, Floats high) {
+  return _mm256_permute4x64_epi64(
+      _mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high)), 0xD8);
+}
 
-}  // namespace harken::kernels::x86
+}  // namespace
+}  // namespace harken::kernels::simd

@@ -1,0 +1,54 @@
+#pragma once
+
+// For the files compiled with a wider instruction set than the rest. They call no inline function
+// of the standard library: the linker could pick their copy of it for CPUs without that set. For
+// the same reason, their own headers define everything in unnamed namespaces.
+
+#include <cstring>
+
+#include "kernels/kernels.h"
+
+#ifdef __GNUC__
+#define HARKEN_INLINE inline __attribute__((always_inline))
+#define HARKEN_UNROLL _Pragma("GCC unroll 16")
+#define HARKEN_OPAQUE(pointer) asm volatile("" : "+r"(pointer))
+#else
+#define HARKEN_INLINE __forceinline
+#define HARKEN_UNROLL
+#define HARKEN_OPAQUE(pointer)
+#endif
+
+namespace harken::kernels::simd {
+namespace {
+
+constexpr int kLine = 64;
+constexpr float kLog2E = 1.44269504F;
+constexpr float kLowest = -3e38F;
+
+template <int N>
+struct Rows {
+  static constexpr int kCount = N;
+};
+
+// Calls `body` with the row count as a constant, so that its sums can live in registers.
+template <class Body>
+HARKEN_INLINE void with_rows(int rows, Body body) {
+  static_assert(kTileRows == 6);
+  switch (rows) {
+    case 1:
+      return body(Rows<1>{});
+    case 2:
+      return body(Rows<2>{});
+    case 3:
+      return body(Rows<3>{});
+    case 4:
+      return body(Rows<4>{});
+    case 5:
+      return body(Rows<5>{});
+    default:
+      return body(Rows<6>{});
+  }
+}
+
+}  // namespace
+}  // namespace harken::kernels::simd

@@ -1,0 +1,126 @@
+#include "kernels/simd/set.h"
+#include "kernels/simd/vector.h"
+
+namespace harken::kernels::simd {
+namespace {
+
+// x * Phi(x) is max(x, 0) - |x| * Phi(-|x|), and the logarithm of that tail is smooth enough for a
+// short polynomial. The absolute error is under 1e-6.
+HARKEN_INLINE Floats gelu_of(Floats x) {
+  const Floats a = smaller(magnitude(x), splat(6));
+  Floats p = multiply_add(a, splat(3.10119719e-05F), splat(-0.000749859126F));
+  p = multiply_add(a, p, splat(0.00801218992F));
+  p = multiply_add(a, p, splat(-0.0532957699F));
+  p = multiply_add(a, p, splat(-0.458868828F));
+  p = multiply_add(a, p, splat(-1.15116418F));
+  p = multiply_add(a, p, splat(-0.999997951F));
+  return subtract_product(a, power_of_two(p), larger(x, splat(0)));
+}
+
+// The finest step that keeps a block within its bounds, with room for rounding each value by 0.5.
+HARKEN_INLINE float finest_step(const float* block) {
+  Floats peak = splat(0);
+  Floats squares = splat(0);
+  HARKEN_UNROLL
+  for (int i = 0; i < kBlockDepth; i += 8) {
+    const Floats x = load(block + i);
+    const Floats pairs = add(x, swap_neighbours(x));
+    peak = larger(peak, larger(magnitude(x), magnitude(pairs)));
+    squares = multiply_add(x, x, squares);
+  }
+  squares = add(squares, swap_neighbours(squares));
+  squares = add(squares, swap_halves(squares));
+  return max_lanes(larger(multiply(peak, splat(1.0F / (kActivationPairSum - 1))),
+                          multiply(square_root(squares), splat(1.0F / (kActivationNorm - 2)))));
+}
+
+// The last `count` < 8 values of a row, with the other lanes as low as can be.
+HARKEN_INLINE Floats load_rest(const float* values, int count) {
+  float rest[8];
+  for (int i = 0; i < 8; ++i) rest[i] = i < count ? values[i] : kLowest;
+  return load(rest);
+}
+
+}  // namespace
+
+void layer_norm(const float* input, const float* gain, const float* bias, int size, float* output) {
+  Floats sums[4] = {};
+  for (int i = 0; i < size; i += 32) {
+    HARKEN_UNROLL
+    for (int j = 0; j < 4; ++j) sums[j] = add(sums[j], load(input + i + 8 * j));
+  }
+  const auto mean_of = [size](const Floats* parts) {
+    return splat(sum_lanes(add(add(parts[0], parts[1]), add(parts[2], parts[3]))) /
+                 static_cast<float>(size));
+  };
+  const Floats mean = mean_of(sums);
+  Floats squares[4] = {};
+  for (int i = 0; i < size; i += 32) {
+    HARKEN_UNROLL
+    for (int j = 0; j < 4; ++j) {
+      const Floats centred = subtract(load(input + i + 8 * j), mean);
+      squares[j] = multiply_add(centred, centred, squares[j]);
+    }
+  }
+  const Floats scale = divide(splat(1), square_root(add(mean_of(squares), splat(1e-5F))));
+  for (int i = 0; i < size; i += 8) {
+    const Floats normal = multiply(subtract(load(input + i), mean), scale);
+    store(output + i, multiply_add(normal, load(gain + i), load(bias + i)));
+  }
+}
+
+float quantise_row(const float* input, int size, ActivationBlock* blocks) {
+  const int count = size / kBlockDepth;
+  float steps[kMaxDepth / kBlockDepth];
+  float coarsest = 1e-20F;
+  for (int b = 0; b < count; ++b) {
+    steps[b] = finest_step(input + b * kBlockDepth);
+    coarsest = steps[b] > coarsest ? steps[b] : coarsest;
+  }
+  const float unit = coarsest / kMaxMultiplier;
+  for (int b = 0; b < count; ++b) {
+    ActivationBlock& block = blocks[b * kTileRows];
+    const float multiplier = round_up_within(steps[b] / unit, 1, kMaxMultiplier);
+    const Bytes bytes = to_bytes(input + b * kBlockDepth, splat(1 / (multiplier * unit)));
+    store_bytes(block.values, bytes);
+    const int32_t offsets = block_offsets(bytes);
+    std::memcpy(block.offsets, &offsets, sizeof offsets);
+    block.multipliers[0] = block.multipliers[1] = static_cast<int16_t>(multiplier);
+  }
+  return unit;
+}
+
+void finish_row(float* row, int size, const float* bias, bool gelu, const float* residual) {
+  for (int i = 0; i < size; i += 8) {
+    Floats value = load(row + i);
+    if (bias) value = add(value, load(bias + i));
+    if (gelu) value = gelu_of(value);
+    if (residual) value = add(value, load(residual + i));
+    store(row + i, value);
+  }
+}
+
+float maximum(const float* values, int size) {
+  const Floats lowest = splat_bits(-0x800000);  // minus infinity
+  Floats peaks[2] = {lowest, lowest};
+  int i = 0;
+  for (; i + 16 <= size; i += 16) {
+    peaks[0] = larger(load(values + i), peaks[0]);
+    peaks[1] = larger(load(values + i + 8), peaks[1]);
+  }
+  float peak = max_lanes(larger(peaks[0], peaks[1]));
+  for (; i < size; ++i) peak = values[i] > peak ? values[i] : peak;
+  return peak;
+}
+
+float sum_exp(const float* values, int size, float shift) {
+  const auto exp_of = [shift](Floats x) {
+    return power_of_two(multiply(subtract(x, splat(shift)), splat(kLog2E)));
+  };
+  Floats sum = splat(0);
+  int i = 0;
+  for (; i + 8 <= size; i += 8) sum = add(sum, exp_of(load(values + i)));
+  return sum_lanes(add(sum, exp_of(load_rest(values + i, size - i))));
+}
+
+}  // namespace harken::kernels::simd

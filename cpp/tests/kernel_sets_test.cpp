@@ -1,0 +1,221 @@
+// Each kernel against the portable one on the same input, and the choice among the sets.
+
+#include <cmath>
+
+#include "error.h"
+#include "kernels/kernels.h"
+#include "support.h"
+
+namespace harken::kernels {
+namespace {
+
+using testing::normal_values;
+using testing::same_bits;
+
+bool close(std::span<const float> found, std::span<const float> expected, float tolerance) {
+  return std::ranges::equal(found, expected, [&](float a, float b) {
+    return std::abs(a - b) <= tolerance * (1 + std::abs(b));
+  });
+}
+
+// Blocks of unlike sizes get unlike multipliers. An `offset` takes their sums past 16 bits.
+std::vector<float> uneven_row(std::mt19937& random, int size, float offset) {
+  std::vector<float> row = normal_values(random, size);
+  for (int i = 0; i < size; ++i) row[i] = (row[i] + offset) / (1 + i / kBlockDepth % 5 * 40);
+  return row;
+}
+
+std::vector<Int8KeyBlock> packed(const std::vector<float>& keys, const std::vector<float>& values) {
+  const int count = static_cast<int>(keys.size()) / kHeadSize;
+  std::vector<Int8KeyBlock> blocks(ceil_div(count, kBlockKeys));
+  for (int p = 0; p < count; p += kBlockKeys) {
+    portable().pack_int8(&keys[p * kHeadSize], &values[p * kHeadSize], kHeadSize,
+                         std::min(kBlockKeys, count - p), &blocks[p / kBlockKeys]);
+  }
+  return blocks;
+}
+
+std::vector<float> attended(const Kernels& kernels, const std::vector<float>& queries,
+                            const std::vector<Int8KeyBlock>& blocks, int count) {
+  std::vector<float> output(queries.size(), NAN);
+  kernels.attend_int8({.queries = queries.data(),
+                       .query_stride = kHeadSize,
+                       .rows = static_cast<int>(queries.size()) / kHeadSize,
+                       .live = {reinterpret_cast<const std::byte*>(blocks.data()), count},
+                       .output = output.data(),
+                       .output_stride = kHeadSize});
+  return output;
+}
+
+TEST_CASE("int8 products have the same bits in every set") {
+  std::mt19937 random(1);
+  for (const int depth : {32, 96, 416, kMaxDepth}) {
+    for (int rows = 1; rows <= kTileRows; ++rows) {
+      const int panels = 1 + (rows + depth / kBlockDepth) % kStreamedPanels;
+      const int columns = panels * kPanelColumns;
+      std::vector<std::byte> weights(depth * columns);
+      for (size_t i = 0; i < weights.size(); ++i) {
+        // Two columns of each panel are at the bound on the norm, one of either sign.
+        const size_t column = i / 4 % kPanelColumns;
+        weights[i] =
+            std::byte(column == 0 ? 128 + 52 : 128 - 52 + (column == 1 ? 0 : random() % 105));
+      }
+      std::vector<ActivationBlock> blocks(depth / kBlockDepth * kTileRows);
+      std::vector<float> row_scales(rows);
+      for (int row = 0; row < rows; ++row) {
+        const std::vector<float> input =
+            row == 3 ? std::vector<float>(depth, 1) : uneven_row(random, depth, (row % 3 - 1) * 9);
+        row_scales[row] = portable().quantise_row(input.data(), depth, &blocks[row]);
+      }
+      const std::vector<float> column_scales = normal_values(random, columns);
+      const auto product = [&](const Kernels& kernels) {
+        // The gaps between the rows must stay as they are.
+        std::vector<float> output(kTileRows * (columns + 3), 7);
+        kernels.multiply_int8({blocks.data(), row_scales.data(), rows, depth, panels,
+                               weights.data(), column_scales.data(), nullptr, output.data(),
+                               columns + 3});
+        return output;
+      };
+      const std::vector<float> expected = product(portable());
+      for (const Kernels* kernels : supported()) {
+        INFO(std::string(kernels->name), " ", rows, "x", depth, "x", columns);
+        CHECK(same_bits(product(*kernels), expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("quantised rows match the portable ones but for rounding, and keep their bounds") {
+  std::mt19937 random(2);
+  for (const int size : {32, 96, 416}) {
+    for (const auto& input :
+         {uneven_row(random, size, 0), uneven_row(random, size, -9), std::vector<float>(size)}) {
+      std::vector<ActivationBlock> expected(size / kBlockDepth * kTileRows);
+      const float unit = portable().quantise_row(input.data(), size, expected.data());
+      for (const Kernels* kernels : supported()) {
+        INFO(std::string(kernels->name), " ", size);
+        std::vector<ActivationBlock> blocks(expected.size());
+        CHECK(std::abs(kernels->quantise_row(input.data(), size, blocks.data()) / unit - 1) < 1e-6);
+        for (size_t b = 0; b < blocks.size(); b += kTileRows) {
+          const ActivationBlock& block = blocks[b];
+          int sums[2] = {};
+          int squares[2] = {};
+          for (int i = 0; i < kBlockDepth; ++i) {
+            CHECK(std::abs(block.values[i] - expected[b].values[i]) <= 1);
+            sums[i / 2 % 2] += block.values[i];
+            squares[i / 2 % 2] += block.values[i] * block.values[i];
+          }
+          for (int lane = 0; lane < 2; ++lane) {
+            CHECK(block.multipliers[lane] == expected[b].multipliers[lane]);
+            CHECK(block.offsets[lane] == static_cast<int16_t>(-128 * sums[lane]));
+            CHECK(squares[lane] <= kActivationNorm * kActivationNorm);
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("LayerNorm and each way to finish a row match the portable ones") {
+  std::mt19937 random(3);
+  const std::vector<float> input = normal_values(random, 416, 4);
+  const std::vector<float> first = normal_values(random, 416);
+  const std::vector<float> second = normal_values(random, 416);
+  for (const Kernels* kernels : supported()) {
+    INFO(std::string(kernels->name));
+    for (const int size : {32, 96, 416}) {
+      std::vector<float> found = input;
+      std::vector<float> expected = input;
+      kernels->layer_norm(input.data(), first.data(), second.data(), size, found.data());
+      portable().layer_norm(input.data(), first.data(), second.data(), size, expected.data());
+      CHECK(close(found, expected, 2e-6));
+    }
+    for (const int size : {8, 24, 408}) {
+      for (int parts = 0; parts < 8; ++parts) {
+        const auto finished = [&](const Kernels& set) {
+          std::vector<float> row = input;
+          set.finish_row(row.data(), size, parts & 1 ? first.data() : nullptr, (parts & 2) != 0,
+                         parts & 4 ? second.data() : nullptr);
+          return row;
+        };
+        CHECK(close(finished(*kernels), finished(portable()), 2e-6));
+      }
+    }
+  }
+}
+
+TEST_CASE("every set packs keys in the portable layout") {
+  std::mt19937 random(4);
+  for (const int count : {1, 2, 7, 15, 16}) {
+    const std::vector<float> keys = normal_values(random, count * kHeadSize);
+    const std::vector<float> values = normal_values(random, count * kHeadSize);
+    const Int8KeyBlock expected = packed(keys, values)[0];
+    for (const Kernels* kernels : supported()) {
+      INFO(std::string(kernels->name), " ", count);
+      Int8KeyBlock block;
+      std::memset(&block, 0x55, sizeof block);
+      kernels->pack_int8(keys.data(), values.data(), kHeadSize, count, &block);
+      int worst = 0;
+      for (int p = 0; p < kBlockKeys; ++p) {
+        for (int d = 0; d < kHeadSize; ++d) {
+          worst = std::max(
+              {worst, std::abs(block.keys[d / 2][p][d % 2] - expected.keys[d / 2][p][d % 2]),
+               std::abs(block.values[p / 2][d][p % 2] - expected.values[p / 2][d][p % 2])});
+        }
+      }
+      CHECK(worst <= 1);
+      CHECK(close(block.key_scales, expected.key_scales, 1e-9));
+      CHECK(close(block.value_scales, expected.value_scales, 1e-9));
+    }
+  }
+}
+
+TEST_CASE("int8 attention matches the portable one over the same packed keys") {
+  std::mt19937 random(5);
+  for (const int count : {1, 15, 17, 256, 257, 531}) {
+    const auto blocks =
+        packed(normal_values(random, count * kHeadSize), normal_values(random, count * kHeadSize));
+    for (int rows = 1; rows <= kTileRows; ++rows) {
+      const std::vector<float> queries = normal_values(random, rows * kHeadSize, 2);
+      const std::vector<float> expected = attended(portable(), queries, blocks, count);
+      for (const Kernels* kernels : supported()) {
+        INFO(std::string(kernels->name), " ", rows, " over ", count);
+        const std::vector<float> found = attended(*kernels, queries, blocks, count);
+        CHECK(close(found, expected, 1e-3));
+        if (kernels->name == std::string_view("vnni")) {
+          CHECK(same_bits(found, attended(choose("avx2"), queries, blocks, count)));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("int8 attention does not overflow when every factor is at its largest") {
+  constexpr int kCount = 512;
+  for (const float sign : {1.0F, -1.0F}) {
+    const std::vector<float> same(kCount * kHeadSize, sign);
+    const std::vector<float> query(kHeadSize, sign);
+    for (const Kernels* kernels : supported()) {
+      INFO(std::string(kernels->name));
+      CHECK(close(attended(*kernels, query, packed(same, same), kCount), query, 1e-4));
+    }
+  }
+}
+
+TEST_CASE("a set is chosen by name, and the fastest by default") {
+  for (const Kernels* kernels : supported()) CHECK(&choose(kernels->name) == kernels);
+  CHECK(&choose("") == supported().back());
+  CHECK_THROWS_WITH_AS(choose("sse"), doctest::Contains("can run are: portable"), Error);
+}
+
+// tests/test_kernel_sets.py reads this message, to know which sets a run has tested.
+TEST_CASE("the set in use is a supported one") {
+  std::string names;
+  for (const Kernels* kernels : supported()) names += std::string(kernels->name) + " ";
+  const std::string chosen = best().name;
+  CHECK(&choose(chosen) == &best());
+  MESSAGE("kernel sets: ", names, "(using ", chosen, ")");
+}
+
+}  // namespace
+}  // namespace harken::kernels
