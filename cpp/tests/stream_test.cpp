@@ -41,14 +41,14 @@ TEST_CASE("a mel that grows in pieces is that of the whole") {
   const std::vector<float> samples = testing::clip("a");
   LiveAudio audio(*model, settings);
   std::mt19937 random(3);
-  for (int frame = 0; frame < 120; ++frame) {
+  for (int frame = 0; frame < 95; ++frame) {
     audio.append(std::span(samples).subspan(frame * VoiceActivity::kFrame, VoiceActivity::kFrame),
                  1);
-    if (frame == 70) audio.discard(20);
-    if (random() % 12 != 0) continue;
+    if (frame == 50) audio.discard(20);
+    if (random() % 8 != 0) continue;
     const int frames = std::max(1, audio.frames() - static_cast<int>(random() % 4));
     CHECK(testing::same_bits(
-        first_logits(*model, audio.encode(frames, true, call), call),
+        first_logits(*model, audio.encode(frames, call), call),
         first_logits(*model, model->encode(audio.samples(frames), true, call), call)));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "decode/beam_search.h"
 #include "decode/sampling.h"
@@ -113,8 +114,13 @@ void Search::follow_draft(StepOutput output) {
   const size_t size = vocabulary_.size;
   path_.clear();
   for (int node = Draft::kRoot;;) {
-    const Distribution next = settings_.rules->apply(live_.front().hypothesis.tokens,
-                                                     {output.logits + (node + 1) * size, size});
+    const std::span<const DecodedToken> written = live_.front().hypothesis.tokens;
+    const std::span<float> logits(output.logits + (node + 1) * size, size);
+    Distribution next = settings_.rules->apply(written, logits);
+    if (next.best == vocabulary_.end && settings_.may_end && !settings_.may_end(written)) {
+      logits[vocabulary_.end] = std::numeric_limits<float>::lowest();
+      next.best = distribution_of(logits).best;
+    }
     hidden_.assign(output.hidden + (node + 1) * width_, output.hidden + (node + 2) * width_);
     choose({&next, 1});
     if (settings_.hidden) {

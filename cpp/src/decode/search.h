@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,6 +30,8 @@ struct SearchSettings {
   // keeps its hidden state.
   std::vector<DecodedToken> prefix;
   bool hidden = false;
+  // Asked when the end is the likeliest token. If it says no, the next likeliest is taken.
+  std::function<bool(std::span<const DecodedToken>)> may_end;
 };
 
 // Decodes one window. It never runs the model itself, so that many searches can share each step:

@@ -46,6 +46,7 @@ class ProfiledNetwork final : public Network {
 
 std::shared_ptr<Model> Model::open(const std::filesystem::path& bundle, int threads,
                                    const BackendAdapter& adapt) {
+  kernels::best();  // so that a wrong choice of kernels shows now
   // A forked child must not wait for threads that only its parent has.
   const auto destroy = [](Model* model) {
     if (model->process_ == getpid()) delete model;

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stream/knob.h"
-
 namespace harken {
 namespace {
 
 constexpr size_t kFrame = VoiceActivity::kFrame;
 constexpr size_t kEncoderFrame = 2 * LogMel::kHop;
 // A frame's encoding is kept once it has heard this much of what follows it.
-#define kSettledSeconds knob("SETTLED", 2.5)
+constexpr double kSettledSeconds = 2.5;
 
 }  // namespace
 
@@ -58,7 +56,7 @@ int LiveAudio::reusable_frames(size_t samples) const {
   return static_cast<int>(std::max<int64_t>(settled, 0) / kEncoderFrame) / step * step;
 }
 
-std::shared_ptr<const EncodedAudio> LiveAudio::encode(int frames, bool exact, Call& call) {
+std::shared_ptr<const EncodedAudio> LiveAudio::encode(int frames, Call& call) {
   const std::span<const float> heard = samples(frames);
   {
     const Stage stage(model_.profiler(), "mel");
@@ -74,7 +72,7 @@ std::shared_ptr<const EncodedAudio> LiveAudio::encode(int frames, bool exact, Ca
   options.earlier = encoded_.get();
   // Whoever turns the silence cache off wants the plain model.
   const bool silence_cache = settings_.options.silence_cache;
-  options.reused = exact || !silence_cache ? 0 : reusable_frames(heard.size());
+  options.reused = silence_cache ? reusable_frames(heard.size()) : 0;
   encoded_ = model_.encode(energies_, heard.size(), silence_cache, call, options);
   encoded_samples_ = heard.size();
   return encoded_;

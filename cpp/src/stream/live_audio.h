@@ -28,8 +28,8 @@ class LiveAudio {
   std::span<const float> speech(int frames) const { return std::span(speech_).first(frames); }
   Window window(int first, int end) const;
 
-  // Encodes the first `frames`. Unless `exact`, the oldest keep their last encoding.
-  std::shared_ptr<const EncodedAudio> encode(int frames, bool exact, Call& call);
+  // Encodes the first `frames`. The oldest keep their last encoding.
+  std::shared_ptr<const EncodedAudio> encode(int frames, Call& call);
 
  private:
   int reusable_frames(size_t samples) const;

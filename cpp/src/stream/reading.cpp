@@ -9,6 +9,25 @@
 #include "transcribe/window_job.h"
 
 namespace harken {
+namespace {
+
+// Whisper likes to stop after a sentence, or a phrase that is about to be repeated, when only a
+// little speech follows. It is overruled a few times if its attention is still far from the end.
+auto insist_on_speech(SpeechMap speech, size_t heads) {
+  constexpr size_t kLastTokens = 3;
+  constexpr double kWordSeconds = 0.5;
+  constexpr double kUnwrittenSpeech = 0.3;
+  return [=, refusals = 2](std::span<const DecodedToken> written) mutable {
+    int frame = 0;
+    for (const DecodedToken& token : written.last(std::min(kLastTokens, written.size()))) {
+      frame = std::max(frame, attended_frame(token.alignment, heads));
+    }
+    const int first = voice_frames(0.02 * frame + kWordSeconds);
+    return speech.seconds_above(SpeechMap::kCertain, first) < kUnwrittenSpeech || refusals-- <= 0;
+  };
+}
+
+}  // namespace
 
 Reader::Reader(Model& model, const Settings& settings)
     : model_(model), settings_(settings), rules_(settings.rules.without_timestamps()) {}
@@ -19,6 +38,11 @@ std::unique_ptr<Search> Reader::start(const ReadingRequest& request) {
       build_prompt(model_, settings_.prompt_parts(request.language, request.context, false));
   settings.rules = &rules_;
   settings.alignment = true;
+  // What a last pass leaves out is recovered with more care.
+  if (!request.is_last && !settings_.options.translate) {
+    settings.may_end = insist_on_speech(SpeechMap(request.audio.speech(request.frames)),
+                                        model_.architecture().alignment_heads.size());
+  }
   std::vector<TimedToken> tokens = tokens_of(request.confirmed);
   for (const TimedToken& token : tokens) settings.prefix.push_back({token.id, token.logprob});
   std::unique_ptr<Search> search = start_search(model_, request.encoded, std::move(settings));

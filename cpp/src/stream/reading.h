@@ -30,6 +30,7 @@ struct ReadingRequest {
   std::span<const LiveWord> confirmed;
   // The last pass's, as a draft.
   std::span<const LiveWord> tentative;
+  bool is_last;  // of the utterance
 };
 
 // Decodes greedily and without timestamps; words get their times from attention.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "stream/knob.h"
-
 namespace harken {
 namespace {
 
@@ -12,10 +10,10 @@ constexpr size_t kFrame = VoiceActivity::kFrame;
 constexpr int kOnsetFrames = 2;
 constexpr int kLongPause = voice_frames(2);
 // Longer than the gap of a stop consonant, once the detector's own delay is added.
-#define kWordPause static_cast<int>(knob("PAUSE", 2))
+constexpr int kWordPause = 2;
 constexpr int kMaxFrames = voice_frames(24);
 
-#define kShortestInterval knob("SHORTEST", 0.2)
+constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
 // Leaves the machine two fifths of its time.
 constexpr double kIntervalInPasses = 1 / 0.6;

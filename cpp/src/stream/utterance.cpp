@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "stream/knob.h"
 #include "text/words.h"
 
 namespace harken {
@@ -10,8 +9,8 @@ namespace {
 
 // All in seconds. A word is confirmed only when this much audio has followed it, and the less
 // probable it is, the more of the second figure: those are the words that later audio changes.
-#define kConfirmAfter knob("AFTER", 0.4)
-#define kDoubtDelay knob("DOUBT", 2.5)
+constexpr double kConfirmAfter = 0.4;
+constexpr double kDoubtDelay = 3;
 // A last word that ended this long ago is no guess at one half spoken.
 constexpr double kWholeAfter = 0.5;
 constexpr double kLastWordConfirmAfter = 1.2;
@@ -19,9 +18,9 @@ constexpr double kLastWordConfirmAfter = 1.2;
 constexpr double kStalledSpeech = 2;
 constexpr double kMissedSpeech = 0.8;
 
-#define kTrimAbove knob("TRIM", 14)
-#define kKeptAudio knob("KEEP", 6)
-#define kContextTokens static_cast<int>(knob("CONTEXT", 32))
+constexpr double kTrimAbove = 14;
+constexpr double kKeptAudio = 6;
+constexpr int kContextTokens = 32;
 
 constexpr double kLanguageSpeech = 2;
 constexpr float kLanguageShare = 0.8F;
@@ -69,16 +68,32 @@ void Utterance::choose_language(const std::shared_ptr<const EncodedAudio>& encod
       standing.seconds >= kLanguageSpeech * (standing.share >= kLanguageShare ? 1 : 2);
 }
 
-Reading Utterance::read(int frames, bool exact, Call& call) {
-  const std::shared_ptr<const EncodedAudio> encoded = audio_.encode(frames, exact, call);
+Reading Utterance::read(int frames, bool is_last, Call& call) {
+  const std::shared_ptr<const EncodedAudio> encoded = audio_.encode(frames, call);
   choose_language(encoded, frames, call);
   std::vector<int> context = settings_.initial_prompt;
   if (settings_.options.condition_on_previous_text) {
     std::ranges::copy(context_, std::back_inserter(context));
   }
-  return reader_.read(
-      {audio_, frames, new_speech(frames), encoded, *language_, context, confirmed_, tentative_},
-      call);
+  Reading reading = reader_.read({audio_, frames, new_speech(frames), encoded, *language_, context,
+                                  confirmed_, tentative_, is_last},
+                                 call);
+  restore_skipped(reading.tentative, frames);
+  return reading;
+}
+
+// Whisper may jump over a phrase that it wrote a moment ago, above all a real repeat.
+void Utterance::restore_skipped(std::vector<LiveWord>& words, int frames) const {
+  constexpr double kSkippedSpeech = 0.3;
+  if (words.empty() || settings_.options.translate) return;
+  const size_t count = words_before(tentative_, words.front().start() - kVoiceFrameSeconds);
+  if (count < 2 || agreed_words(model_.tokenizer(), tentative_, words) > 0) return;
+  const double speech =
+      SpeechMap(audio_.speech(frames))
+          .seconds_above(SpeechMap::kCertain, audio_.frame_at(tentative_.front().start()),
+                         audio_.frame_at(tentative_[count - 1].end()));
+  if (speech >= kSkippedSpeech)
+    words.insert(words.begin(), tentative_.begin(), tentative_.begin() + count);
 }
 
 // Takes the reading as the stream's text, with its first `count` new words confirmed.
@@ -187,7 +202,7 @@ void Utterance::make_room(Call& call) {
       SpeechMap(audio_.speech(frames)).longest_pause(earliest, frames);
   if (!pause && !settings_.options.translate && new_speech(frames).evidence() == Evidence::sure) {
     // With no pause to cut at, words that have been followed by plenty are taken without agreement.
-    Reading reading = read(frames, true, call);
+    Reading reading = read(frames, false, call);
     const size_t count = words_before(reading.tentative, audio_.time(frames).end - kStalledSpeech);
     if (reading.fault == Fault::none) {
       confirm(std::move(reading), count);
@@ -219,7 +234,7 @@ void Utterance::confirm_all(int frames, Call& call) {
   const TimeSpan heard = audio_.time(frames);
   if (has_new_words() || new_speech(frames).evidence() != Evidence::none) {
     const Language* known = language_;
-    Reading reading = read(frames, knob("EXACT", 1), call);
+    Reading reading = read(frames, true, call);
     if (reading.fault == Fault::no_speech && !has_new_words()) {
       writer_.dropped().push_back(
           {std::max(heard.start, concluded_), heard.end, "no clear speech"});

@@ -34,7 +34,8 @@ class Utterance {
   const Language* language() const { return language_; }
 
  private:
-  Reading read(int frames, bool exact, Call& call);
+  Reading read(int frames, bool is_last, Call& call);
+  void restore_skipped(std::vector<LiveWord>& words, int frames) const;
   void choose_language(const std::shared_ptr<const EncodedAudio>& encoded, int frames, Call& call);
   void confirm(Reading reading, size_t count);
   void confirm_all(int frames, Call& call);

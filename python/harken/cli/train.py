@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help=flags.MODEL_HELP)
     add("audio", type=Path, metavar="AUDIO", help="a folder of recordings, or a table of paths")
     add("-l", "--language", help="of the recordings; default: detected in each")
-    add("--epochs", type=flags.COUNT, default=8, metavar="N", help="default: 8")
+    add("--epochs", type=flags.COUNT, default=6, metavar="N", help="default: 6")
     add("--no-listen", dest="listens", action="store_false", help="draft from the text alone")
     add("-o", "--output", type=Path, metavar="FILE", help="default: into the model's bundle")
     add("--work-dir", type=Path, metavar="DIR", help="keep labels and checkpoints here")

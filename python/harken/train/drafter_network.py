@@ -13,7 +13,7 @@ REACH = 64
 REACH_BACK = 8
 IGNORED = -100
 
-_DROPOUT = 0.1
+_DROPOUT = 0.15
 _HIDDEN_DROPOUT = 0.3  # a hidden state is unique to its place, and so invites memorising
 _POINTER_WEIGHT = 0.3
 _DEPTH_DECAY = 0.85
