@@ -111,6 +111,26 @@ def speed(args: argparse.Namespace, name: str, limits: Limits) -> dict[str, Tall
     return results[0]
 
 
+def batched(args: argparse.Namespace, name: str, limits: Limits) -> None:
+    """A chapter's windows already share each step, which leaves drafts less to gain."""
+    model, samples = (
+        harken.load(name, threads=args.threads),
+        load_set(args.speech, "long")[0].samples(),
+    )
+    seconds: Counter[str | None] = Counter()
+    texts = set()
+    for drafter in (None, AUTO, AUTO, None):
+        with model.profile() as profile:
+            texts.add(model.transcribe(samples, language="en", drafter=drafter).text)
+        seconds[drafter] += profile.wall_seconds / 2
+    print(f"\n### {name}, a chapter in batches\n")
+    limits.check(len(texts) == 1, "the text is identical")
+    loss = seconds[AUTO] / seconds[None] - 1
+    limits.check(
+        loss <= MAX_LOSS, f"auto takes {100 * loss:+.1f}% of {seconds[None]:.1f} s, at most +3%"
+    )
+
+
 def identity(args: argparse.Namespace, limits: Limits) -> None:
     """Each clip is encoded once, and no drafter is held back for a poor record or its language."""
     bundle = harken.compile_model("tiny")
@@ -167,7 +187,7 @@ def projection(args: argparse.Namespace, measured: Tally) -> None:
 
 def main() -> None:
     parser = benchmark_parser(__doc__, models=["small"], cache=False)
-    parts = ["speed", "projection", "identity"]
+    parts = ["speed", "projection", "batched", "identity"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--languages", nargs="+", default=["en", "ja", "ru"])
     parser.add_argument("--clips", type=int, default=40, help="of English; a quarter of the others")
@@ -189,6 +209,8 @@ def main() -> None:
         measured = [speed(args, name, limits) for name in args.models]
         if "projection" in args.parts:
             projection(args, measured[-1][AUTO])
+    for name in args.models if "batched" in args.parts else ():
+        batched(args, name, limits)
     if "identity" in args.parts:
         identity(args, limits)
     limits.exit()

@@ -146,6 +146,15 @@ def test_real_repeats_survive_a_trim(base, lead):
     assert text.endswith(normalise(text_of("a")))
 
 
+def test_a_short_end_silence_repeats_no_word(base):
+    """Each utterance starts afresh here, with a lead-in that is longer than the pause before it."""
+    said = clip("a")[: np.flatnonzero(np.abs(clip("a")) > 0.02)[-1]]
+    samples = np.concatenate([said, silence(0.3), clip("thanks")])
+    updates = play(base, samples, 1, languages=["en", "de"], multilingual=True, end_silence=0.2)
+    assert sum(update.utterance_ended for update in updates) > 1
+    assert normalise(confirmed(updates)).endswith("the whole family thank you")
+
+
 def test_a_word_in_the_last_half_second_is_kept(base):
     """Faults 2 and 10."""
     updates = play(base, np.concatenate([silence(3), clip("word")]), language="en")

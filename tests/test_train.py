@@ -38,10 +38,10 @@ def bundle(tmp_path):
     return shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
 
 
-def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys):
-    # As German, for which no drafter is shipped.
+def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys, monkeypatch):
+    monkeypatch.setattr(runtime, "_DRAFTERS", bundle / "none shipped")
     assert (
-        main(["train", "drafter", str(bundle), str(audio), "-l", "German", "--epochs", "25"]) == 0
+        main(["train", "drafter", str(bundle), str(audio), "-l", "English", "--epochs", "25"]) == 0
     )
     printed = capsys.readouterr()
     assert "Held-out speakers: 1" in printed.out
@@ -50,8 +50,8 @@ def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys):
 
     model = harken.load(bundle)
     with model.profile() as profile:
-        result = model.transcribe(clip("a"), language="de")
-    assert result == tiny.transcribe(clip("a"), language="de")
+        result = model.transcribe(clip("a"))
+    assert result == tiny.transcribe(clip("a"))
     assert profile.counters["tokens"] > 1.5 * profile.counters["steps"]
 
     trained = (bundle / "trained.drafter").read_bytes()

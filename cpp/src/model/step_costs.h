@@ -32,8 +32,9 @@ class DraftRecord {
 
   double mean_drafted = 3;
   double mean_accepted = 1;
-  // The time that the drafter has lately saved, less all that it cost, in plain steps.
-  double balance = 0;
+  // The time that the drafter has lately saved, less all that it cost, in plain steps. It starts
+  // with enough for one unlucky sentence.
+  double balance = 6;
 
  private:
   struct Bin {

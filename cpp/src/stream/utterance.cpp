@@ -22,6 +22,9 @@ constexpr double kTrimAbove = 14;
 constexpr double kKeptAudio = 6;
 constexpr int kContextTokens = 32;
 
+// The detector is late for a soft first sound.
+constexpr int kLeadIn = voice_frames(0.5);
+
 constexpr double kLanguageSpeech = 2;
 constexpr float kLanguageShare = 0.8F;
 
@@ -160,11 +163,12 @@ void Utterance::trim() {
   constexpr double kSentenceBonus = 0.3;
   constexpr size_t kKeptWords = 3;
   const size_t max_tokens = model_.architecture().text_positions / 4;
-  const TimeSpan heard = audio_.time(audio_.frames());
-  if (tokens_of(confirmed_).size() > max_tokens && confirmed_.size() > kKeptWords) {
-    const size_t half = confirmed_.size() / 2;
-    return retire(half, audio_.frame_at(confirmed_[half].start()));
+  // Dense scripts fill the decoder's positions before they fill the window.
+  while (tokens_of(confirmed_).size() > max_tokens) {
+    const size_t half = (confirmed_.size() + 1) / 2;
+    retire(half, audio_.frame_at(confirmed_[half - 1].end()));
   }
+  const TimeSpan heard = audio_.time(audio_.frames());
   // A translation's words are not in the order of their sounds.
   if (heard.end - heard.start <= kTrimAbove || settings_.options.translate) return;
   size_t best = 0;
@@ -226,7 +230,13 @@ void Utterance::conclude(Call& call) {
 }
 
 void Utterance::release() {
-  retire(confirmed_.size(), std::max(0, audio_.frames() - kLeadIn));
+  // The lead-in must not reach back into words that have been written.
+  const int frames = audio_.frames();
+  const std::span<const float> concluded = audio_.speech(audio_.frame_at(concluded_));
+  const auto last_sound = std::find_if(concluded.rbegin(), concluded.rend(),
+                                       [](float speech) { return speech >= SpeechMap::kPossible; });
+  const auto written = static_cast<int>(concluded.rend() - last_sound);
+  retire(confirmed_.size(), std::max(written, frames - kLeadIn));
   language_scores_.clear();
 }
 

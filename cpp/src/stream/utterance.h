@@ -14,9 +14,6 @@ namespace harken {
 // audio is still needed. A call that is cancelled changes nothing that it has not finished.
 class Utterance {
  public:
-  // The detector is late for a soft first sound.
-  static constexpr int kLeadIn = voice_frames(0.5);
-
   Utterance(Model& model, const Settings& settings, LiveAudio& audio, UpdateWriter& writer);
 
   // One pass over all the audio. `paused` says that no word is under way at its end.

@@ -21,7 +21,7 @@ def write_drafter(
     file: Path, weights: dict[str, NDArray[Any]], description: dict[str, Any]
 ) -> None:
     """Matrices, named NAME.weight, are stored in 8 bits; the rest as they are."""
-    tensors = {}
+    tensors: dict[str, NDArray[Any]] = {}
     for name, values in weights.items():
         if values.ndim == 2:
             layer = name.removesuffix(".weight")
