@@ -11,6 +11,7 @@ import wave
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -97,10 +98,12 @@ class FasterWhisper(Engine):
                 "condition_on_previous_text": False,
                 "without_timestamps": self.batched or len(audio) <= WINDOW_SAMPLES,
             }
+        # With word times it goes on to encode the audio after the last word as another window.
+        most_segments = 1 if options.pop("one_window", False) else None
         lazy_segments, info = self.pipeline.transcribe(
             audio, language=language, beam_size=1, best_of=1, **options
         )
-        segments = list(lazy_segments)
+        segments = list(islice(lazy_segments, most_segments))
         return _transcript("".join(segment.text for segment in segments), info.language, segments)
 
 

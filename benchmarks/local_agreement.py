@@ -1,13 +1,13 @@
 """The usual live recipe: LocalAgreement-2 over an engine that transcribes its whole buffer.
 
 It follows Macháček, Dabre and Bojar (2023), with every choice made for low latency: greedy, no
-fallback, the next pass as soon as one ends, and the buffer trimmed early.
+fallback, one encoding a pass, the next as soon as one ends, and the buffer trimmed early.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
-from engines import SAMPLE_RATE
+from engines import SAMPLE_RATE, WINDOW_SAMPLES
 from harken.evaluate.scoring import words
 from latency import Shown
 from worker import Worker
@@ -30,10 +30,12 @@ def replay_agreement(worker: Worker, samples: Any) -> Iterator[Shown]:
         clock = max(clock, min(heard + _SHORTEST_INTERVAL, duration))
         heard = min(clock, duration)
         prompt = _text([word for word in confirmed if word[2] <= start])[-_PROMPT_CHARACTERS:]
+        buffer = samples[round(start * SAMPLE_RATE) : round(heard * SAMPLE_RATE)]
         transcript, seconds = worker.transcribe(
-            samples[round(start * SAMPLE_RATE) : round(heard * SAMPLE_RATE)],
+            buffer,
             "en",
             word_timestamps=True,
+            one_window=len(buffer) <= WINDOW_SAMPLES,
             initial_prompt=prompt or None,
         )
         clock += seconds

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 #include "text/utf8.h"
 #include "text/words.h"
@@ -49,6 +50,38 @@ size_t agreed_words(const Tokenizer& tokenizer, std::span<const LiveWord> earlie
                     std::span<const LiveWord> later) {
   const auto spelled = [&](const LiveWord& word) { return spelling(tokenizer, word); };
   return std::ranges::mismatch(earlier, later, {}, spelled, spelled).in1 - earlier.begin();
+}
+
+size_t words_before(std::span<const LiveWord> words, double time) {
+  return std::ranges::find_if(words, [time](const LiveWord& word) { return word.end() > time; }) -
+         words.begin();
+}
+
+size_t ripe_words(std::span<const LiveWord> words, double now) {
+  constexpr double kWait = 0.4;  // seconds
+  // The improbable words are those that later audio changes.
+  constexpr double kDoubtfulWait = 3;
+  // Only the next word shows which punctuation a word needs.
+  constexpr double kLastWordWait = 1.2;
+  const auto is_early = [&](const LiveWord& word) {
+    const double wait = kWait + kDoubtfulWait * (1 - word.probability);
+    return now - word.end() < std::max(wait, &word == &words.back() ? kLastWordWait : 0);
+  };
+  return std::ranges::find_if(words, is_early) - words.begin();
+}
+
+size_t best_cut(const Tokenizer& tokenizer, std::span<const LiveWord> words, TimeSpan range) {
+  constexpr double kSentenceBonus = 0.3;  // seconds
+  constexpr size_t kKeptWords = 3;
+  size_t best = 0;
+  double best_score = -1;
+  for (size_t i = 1; i + kKeptWords <= words.size(); ++i) {
+    if (words[i].start() < range.start || words[i].start() > range.end) continue;
+    const bool stop = ends_sentence(tokenizer.decode(token_ids(words[i - 1].tokens)));
+    const double score = words[i].start() - words[i - 1].end() + (stop ? kSentenceBonus : 0);
+    if (score >= best_score) std::tie(best, best_score) = std::pair(i, score);
+  }
+  return best;
 }
 
 bool ends_sentence(std::string_view text) {

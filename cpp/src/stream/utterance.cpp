@@ -7,13 +7,9 @@
 namespace harken {
 namespace {
 
-// All in seconds. A word is confirmed only when this much audio has followed it, and the less
-// probable it is, the more of the second figure: those are the words that later audio changes.
-constexpr double kConfirmAfter = 0.4;
-constexpr double kDoubtDelay = 3;
+// All in seconds.
 // A last word that ended this long ago is no guess at one half spoken.
 constexpr double kWholeAfter = 0.5;
-constexpr double kLastWordConfirmAfter = 1.2;
 // Speech after the last word that shows the decoder to have stopped short.
 constexpr double kStalledSpeech = 2;
 constexpr double kMissedSpeech = 0.8;
@@ -27,18 +23,6 @@ constexpr int kLeadIn = voice_frames(0.5);
 
 constexpr double kLanguageSpeech = 2;
 constexpr float kLanguageShare = 0.8F;
-
-size_t words_before(std::span<const LiveWord> words, double time) {
-  return std::ranges::find_if(words, [time](const LiveWord& word) { return word.end() > time; }) -
-         words.begin();
-}
-
-size_t ripe_words(std::span<const LiveWord> words, double now) {
-  const auto is_early = [now](const LiveWord& word) {
-    return now - word.end() < kConfirmAfter + kDoubtDelay * (1 - word.probability);
-  };
-  return std::ranges::find_if(words, is_early) - words.begin();
-}
 
 bool is_believable(Fault fault) { return fault == Fault::none || fault == Fault::improbable; }
 
@@ -95,8 +79,8 @@ void Utterance::restore_skipped(std::vector<LiveWord>& words, int frames) const 
       SpeechMap(audio_.speech(frames))
           .seconds_above(SpeechMap::kCertain, audio_.frame_at(tentative_.front().start()),
                          audio_.frame_at(tentative_[count - 1].end()));
-  if (speech >= kSkippedSpeech)
-    words.insert(words.begin(), tentative_.begin(), tentative_.begin() + count);
+  if (speech < kSkippedSpeech) return;
+  words.insert(words.begin(), tentative_.begin(), tentative_.begin() + count);
 }
 
 // Takes the reading as the stream's text, with its first `count` new words confirmed.
@@ -135,17 +119,16 @@ void Utterance::revise(bool paused, Call& call) {
 
   const double now = audio_.time(frames).end;
   const std::vector<LiveWord>& words = reading.tentative;
-  size_t count =
-      std::min(agreed_words(model_.tokenizer(), tentative_, words), ripe_words(words, now));
-  // Only the next word shows which punctuation a word needs.
-  if (count > 0 && count == words.size() && words.back().end() > now - kLastWordConfirmAfter)
-    --count;
+  const size_t agreed = agreed_words(model_.tokenizer(), tentative_, words);
+  const size_t still_shown = std::min(agreed, shown_);
+  size_t count = std::min(agreed, ripe_words(words, now));
   if (!language_is_sure_ || speech.evidence() != Evidence::sure) count = 0;
   const Fault fault = reading.fault;
   confirm(std::move(reading), count);
 
   shown_ = tentative_.size();
-  if (shown_ > 0 && !paused && tentative_.back().end() > now - kWholeAfter) --shown_;
+  const bool is_new = count + shown_ > still_shown;
+  if (shown_ > 0 && is_new && !paused && tentative_.back().end() > now - kWholeAfter) --shown_;
 
   if (fault == Fault::repetition || fault == Fault::token_limit ||
       (tentative_.empty() && unwritten_speech(frames) >= kStalledSpeech)) {
@@ -157,11 +140,8 @@ void Utterance::revise(bool paused, Call& call) {
   }
 }
 
-// Cuts between confirmed words, at the longest pause that leaves enough audio.
 void Utterance::trim() {
   constexpr double kMinCut = 3;
-  constexpr double kSentenceBonus = 0.3;
-  constexpr size_t kKeptWords = 3;
   const size_t max_tokens = model_.architecture().text_positions / 4;
   // Dense scripts fill the decoder's positions before they fill the window.
   while (tokens_of(confirmed_).size() > max_tokens) {
@@ -171,15 +151,8 @@ void Utterance::trim() {
   const TimeSpan heard = audio_.time(audio_.frames());
   // A translation's words are not in the order of their sounds.
   if (heard.end - heard.start <= kTrimAbove || settings_.options.translate) return;
-  size_t best = 0;
-  double best_score = -1;
-  for (size_t i = 1; i + kKeptWords <= confirmed_.size(); ++i) {
-    const double start = confirmed_[i].start();
-    if (start < heard.start + kMinCut || start > heard.end - kKeptAudio) continue;
-    const bool stop = ends_sentence(model_.tokenizer().decode(token_ids(confirmed_[i - 1].tokens)));
-    const double score = start - confirmed_[i - 1].end() + (stop ? kSentenceBonus : 0);
-    if (score >= best_score) std::tie(best, best_score) = std::pair(i, score);
-  }
+  const size_t best =
+      best_cut(model_.tokenizer(), confirmed_, {heard.start + kMinCut, heard.end - kKeptAudio});
   if (best == 0) return;
   retire(best, audio_.frame_at((confirmed_[best - 1].end() + confirmed_[best].start()) / 2));
 }

@@ -23,7 +23,7 @@ def fit(
     checkpoint: Path,
 ) -> None:
     """`loss_at` gives a step's loss, and must depend on nothing but the step and the network."""
-    rates = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
+    peak_rates = [group["lr"] for each in optimisers for group in each.param_groups]
     first = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu")
@@ -31,8 +31,7 @@ def fit(
         network.load_state_dict(saved["network"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
-        groups = [group for each in optimisers for group in each.param_groups]
-        rates = [(group, rate) for group, (_, rate) in zip(groups, rates, strict=True)]
+    groups = [group for each in optimisers for group in each.param_groups]
 
     network.train()
     due = 0.0
@@ -40,7 +39,7 @@ def fit(
         for step in bar:
             torch.manual_seed(step)
             done = (step + 0.5) / steps
-            for group, rate in rates:
+            for group, rate in zip(groups, peak_rates, strict=True):
                 group["lr"] = rate * min(1, done / _WARM_UP, (1 - done) / _COOL_DOWN)
             network.zero_grad()
             loss = loss_at(step)
