@@ -131,8 +131,8 @@ void DrafterWeights::embed(int token_class, float* embedding) const {
   const auto* column = reinterpret_cast<const uint8_t*>(output.weights) +
                        token_class / kPanel * kPanel * kSize + token_class % kPanel * 4;
   for (int d = 0; d < kSize; ++d) {
-    embedding[d] =
-        static_cast<float>(column[d / 4 * 4 * kPanel + d % 4] - 128) * output.scales[token_class];
+    const int weight = column[d / 4 * 4 * kPanel + d % 4] - 128;
+    embedding[d] = static_cast<float>(weight) * output.scales[token_class];
   }
 }
 
