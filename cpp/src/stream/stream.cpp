@@ -15,8 +15,8 @@ constexpr int kMaxFrames = voice_frames(24);
 
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
-// Leaves the machine a fifth of its time.
-constexpr double kIntervalInPasses = 1 / 0.8;
+// Leaves the machine a tenth of its time.
+constexpr double kIntervalInPasses = 1 / 0.9;
 
 }  // namespace
 
