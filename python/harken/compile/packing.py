@@ -25,11 +25,16 @@ def pack(weight: Floats, precision: str) -> tuple[NDArray[np.uint8], Floats | No
 
 
 def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    scales = integer_unit(weight)
+    return np.rint(weight / scales[:, None]).astype(np.int8), scales
+
+
+def integer_unit(weight: Floats) -> Floats:
+    """For each output, the finest step that keeps its rounded weights within the bounds."""
     lanes = weight.reshape(len(weight), -1, _BLOCK_DEPTH // 4, 2, 2)
     norms = np.sqrt(np.einsum("obgli,obgli->obl", lanes, lanes).max(axis=(1, 2)))
     scales = np.maximum(np.abs(weight).max(axis=1) / 127, norms / (_WEIGHT_NORM - _ROUNDING_NORM))
-    scales = np.maximum(scales, 1e-12).astype(np.float32)
-    return np.rint(weight / scales[:, None]).astype(np.int8), scales
+    return np.asarray(np.maximum(scales, 1e-12), np.float32)
 
 
 def to_half(values: Floats) -> NDArray[np.float16]:
