@@ -1,15 +1,25 @@
-"""Scores whose values can be worked out by hand."""
+"""Scores against values worked out by hand, and against other implementations."""
 
+import json
+import random
+from pathlib import Path
+
+import kaldialign
+import numpy as np
 import pytest
 
+from harken.evaluate.bootstrap import interval, resampled_rates
 from harken.evaluate.scoring import (
     Errors,
     align,
     character_errors,
+    japanese_word_errors,
+    japanese_words,
     repeated_ngrams,
     word_errors,
     words,
 )
+from helpers import recorded
 
 
 def test_word_errors_are_told_apart():
@@ -98,3 +108,69 @@ def test_alignment_with_nothing():
     assert align(["a"], []) == [(0, None)]
     assert align([], ["a"]) == [(None, 0)]
     assert align([], []) == []
+
+
+def test_typesetting_is_no_error():
+    pasted = "I don\u2019t\u00a0under\u00adstand\u200b"
+    assert word_errors(pasted, "I do not understand") == Errors(length=4)
+    assert character_errors("你\u200b好", "你好", "zh") == Errors(length=2)
+
+
+def test_japanese_words_are_mecabs():
+    assert japanese_words("私は東京に行きます。") == ["私", "は", "東京", "に", "行き", "ます"]
+    errors = japanese_word_errors("私は東京に行きます。", "私は、大阪に 行き ます")
+    assert errors == Errors(substitutions=1, length=6)
+    assert japanese_word_errors("東\ud800京", "") == Errors(deletions=1, length=1)
+
+
+def test_edits_agree_with_kaldi():
+    choose = random.Random(0)
+    for _ in range(300):
+        said, heard = (choose.choices("bcdf", k=choose.randint(1, 12)) for _ in range(2))
+        ours = word_errors(" ".join(said), " ".join(heard), "de")
+        theirs = kaldialign.edit_distance(said, heard)
+        # Equally short alignments may trade two substitutions for an insertion and a deletion.
+        assert ours.total == theirs["total"]
+        assert ours.insertions - ours.deletions == theirs["ins"] - theirs["del"]
+
+
+def test_english_is_normalised_as_transformers_does_it(speech):
+    from huggingface_hub import hf_hub_download
+    from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
+
+    spellings = Path(hf_hub_download("openai/whisper-tiny", "normalizer.json")).read_bytes()
+    reference = EnglishTextNormalizer(json.loads(spellings))
+    texts = [row["text"] for row in recorded(speech, "short")]
+    for text in [*texts, "I dunno, it's kinda the cause, sorta: Dr. Grey's $20.50"]:
+        assert words(text) == reference(text).split()
+
+
+def simulated_set(clips=200):
+    random = np.random.default_rng(1)
+    lengths = random.integers(3, 40, clips)
+    errors = random.binomial(lengths, random.beta(1, 8, clips))
+    return errors, errors + random.binomial(1, 0.1, clips), lengths
+
+
+def test_intervals_agree_with_the_delta_method():
+    first, second, lengths = simulated_set()
+    draws = resampled_rates(np.column_stack([first, second]), lengths, range(len(lengths)))
+    for errors, rates in ((first, draws[:, 0]), (second - first, draws[:, 1] - draws[:, 0])):
+        rate = errors.sum() / lengths.sum()
+        margin = 1.96 * np.linalg.norm(errors - rate * lengths) / lengths.sum()
+        assert interval(rates) == pytest.approx([rate - margin, rate + margin], abs=0.1 * margin)
+    # Pairing finds a difference that the two intervals, which overlap, would hide.
+    assert interval(draws[:, 1])[0] < interval(draws[:, 0])[1]
+    assert interval(draws[:, 1] - draws[:, 0])[0] > 0
+
+
+def test_copies_within_a_group_add_no_certainty():
+    errors, _, lengths = simulated_set(40)
+    once = resampled_rates(errors, lengths, range(40))
+    copies = resampled_rates(np.tile(errors, 4), np.tile(lengths, 4), [*range(40)] * 4)
+    assert interval(copies) == pytest.approx(interval(once))
+
+
+def test_too_little_gives_no_interval():
+    assert interval(resampled_rates([1, 2], [5, 5], range(2))) is None
+    assert interval(resampled_rates([1] * 9, [0] * 9, range(9))) is None

@@ -1,7 +1,9 @@
 """Error rates and loop counts, on text normalised as in the Whisper paper."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import jiwer
 from whisper_normalizer.basic import BasicTextNormalizer  # type: ignore[import-untyped]
@@ -14,6 +16,12 @@ _UNSPACED = frozenset({"bo", "ja", "km", "ko", "lo", "my", "th", "yue", "zh"})
 # The paper's normaliser drops combining marks, which are the vowels of Indic scripts and Thai.
 _normalise_basic = BasicTextNormalizer(preserve_marks=True)
 _normalise_english = EnglishTextNormalizer()
+# The package adds these rules to Whisper's. The first makes "the cause" into "the because".
+for _word in ("cause", "dunno", "kinda", "sorta"):
+    _normalise_english.replacers.pop(rf"\b{_word}\b", None)
+# What word processors and web pages put into references. The normalisers would keep the invisible
+# ones as part of a word, and split "don't" at a curly apostrophe.
+_TYPESETTING = str.maketrans("\u2019", "'", "\0\u00ad\u200b\ufeff")
 
 
 @dataclass(frozen=True)
@@ -46,10 +54,15 @@ class Errors:
         )
 
 
+def is_scored_by_character(language: str) -> bool:
+    return language in _UNSPACED
+
+
 def words(text: str, language: str = "en") -> list[str]:
     """The normalised words of `text`; in a language without spaces, its characters."""
     if language in _UNSPACED:
         return _characters(text, language)
+    text = text.translate(_TYPESETTING)
     normalised: str = _normalise_english(text) if language == "en" else _normalise_basic(text)
     # The English normaliser leaves one dot of an ellipsis standing, and that is no word.
     return [word for word in normalised.split() if word.strip(".")]
@@ -62,6 +75,15 @@ def word_errors(reference: str, hypothesis: str, language: str = "en") -> Errors
 def character_errors(reference: str, hypothesis: str, language: str = "en") -> Errors:
     """Errors in spelling, ignoring case and punctuation. Spaces count where they part words."""
     return _errors(_characters(reference, language), _characters(hypothesis, language))
+
+
+def japanese_words(text: str) -> list[str]:
+    """MeCab's words. It sees no spaces or punctuation, so that those cannot move a boundary."""
+    return _mecab()("".join(filter(str.isprintable, _characters(text, "ja")))).split()
+
+
+def japanese_word_errors(reference: str, hypothesis: str) -> Errors:
+    return _errors(japanese_words(reference), japanese_words(hypothesis))
 
 
 def repeated_ngrams(text: str, language: str = "en", n: int = 5) -> int:
@@ -91,9 +113,20 @@ def align(
     return pairs
 
 
+@cache
+def _mecab() -> Callable[[str], str]:
+    import unidic_lite  # type: ignore[import-untyped]
+    from fugashi import GenericTagger  # type: ignore[import-untyped]
+
+    # Named outright, since another installed dictionary would give other scores.
+    folder = unidic_lite.DICDIR
+    tagger = GenericTagger(shlex.join(["-Owakati", "-d", folder, "-r", f"{folder}/mecabrc"]))
+    return lambda text: str(tagger.parse(text))
+
+
 def _characters(text: str, language: str) -> list[str]:
     separator = "" if language in _UNSPACED else " "
-    return list(separator.join(_normalise_basic(text).split()))
+    return list(separator.join(_normalise_basic(text.translate(_TYPESETTING)).split()))
 
 
 def _errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
