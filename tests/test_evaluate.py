@@ -214,6 +214,21 @@ def test_nothing_to_score_is_an_error(folder):
     assert (run.status, run.document["scores"]) == (1, [])
 
 
+def test_an_unknown_language_is_refused_unless_it_is_to_be_detected(folder):
+    rows, header = [("b.flac", text_of("b"), "eo")], ("path", "text", "language")
+    assert "--detect-language" in evaluate(folder, rows, header=header).err
+    (each,) = evaluate(folder, rows, "--detect-language", header=header).document["clips"]
+    assert (each["language"], each["results"][0]["language"]) == ("eo", "en")
+
+
+def test_speakers_can_be_what_is_resampled(folder):
+    rows = [("word.flac", "Yes" if i else "No", f"speaker {i % 2}") for i in range(5)]
+    header = "path", "text", "speaker"
+    assert score(evaluate(folder, rows, "-l", "en", header=header))["interval"]
+    run = evaluate(folder, rows, "-l", "en", "--resample", "speakers", header=header)
+    assert score(run)["interval"] is None and "at least 5 speakers" in run.err
+
+
 def test_a_missing_extra_names_the_remedy(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "fugashi", None)
     assert "harken[evaluate]" in evaluate(folder, ROWS).err

@@ -39,6 +39,7 @@ def plant(folder, files):
         'Audio\r\rPATH , Text ,\ra.wav, "Yes, it is" ,\rb.wav, No,\r',
         'sep=;\nFile;export.csv\n"Transcript";"File Name"\n"Yes, it is";"a.wav"\n  \nNo;b.wav\n',
         ',wav_filename,size,transcript\n0,a.wav,9,"Yes, it is"\n# checked\n1,b.wav,9,No\n',
+        '"Length, s; rounded",path,text\n1,a.wav,"Yes, it is"\n2,b.wav,No\n',
         "audio|text\na.wav|Yes, it is\naudio|text\nb.wav|No\n",
         '{"audio_filepath": "a.wav", "offset": 0.0, "text": "Yes, it is"}\n\n'
         '{"Text": "No", "Path": "b.wav", "language": null}',
@@ -51,7 +52,7 @@ def test_every_way_of_saving_gives_the_same_clips(tmp_path, content):
 
 
 def test_optional_columns(tmp_path):
-    entries = read(tmp_path, "path,text,Locale,client_id\na.wav,,zh-CN,7\nb.wav,x,German,\n")
+    entries = read(tmp_path, "path,text,Locale,client_id\na.wav,,zh-CN,7\nb.wav,x,Ｇerman.,\n")
     assert entries == [
         Entry(tmp_path / "a.wav", "a.wav", "", "zh", "7"),
         Entry(tmp_path / "b.wav", "b.wav", "x", "de", None),

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
@@ -23,6 +23,7 @@ _NAMES = {
     "offset": "offset start starttime",
 }
 _AUDIO_NAME = re.compile(r"\.(wav|flac|mp3|ogg|opus|m4a)\b", re.IGNORECASE)
+_JSON_START = re.compile(r'[\s\[]*{\s*"')
 _VISIBLE = re.compile(r"\S")
 
 _Rows: TypeAlias = Iterator[tuple[int, dict[str, str]]]  # a line's number, and its known fields
@@ -100,20 +101,23 @@ def _from_librispeech(folder: Path) -> Iterator[Entry]:
 
 def _from_file(file: Path, references: bool) -> list[Entry]:
     text = _text_of(file)
-    is_json = file.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(
-        r'[\s\[]*{\s*"', text
-    )
+    is_json = file.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
     entries = []
     for line, row in _json_rows(file, text) if is_json else _table_rows(file, text, references):
         doubt = _doubt(row)
         if doubt and references:
             _fail(f"{file}, line {line}: {doubt}")
         if name := row.get("path"):
-            language = language_code(row["language"]) if row.get("language") else None
+            language = language_code(_label(row, "language").rstrip(".")) or None
+            speaker = _label(row, "speaker") or None
             path = _locate(file.parent, name)
-            entry = Entry(path, name, row.get("text"), language, row.get("speaker") or None)
-            entries.append(replace(entry, text=None) if doubt else entry)
+            entries.append(Entry(path, name, None if doubt else row["text"], language, speaker))
     return entries
+
+
+def _label(row: dict[str, str], field: str) -> str:
+    """Labels that look alike must group alike."""
+    return unicodedata.normalize("NFKC", row.get(field, ""))
 
 
 def _doubt(row: dict[str, str]) -> str | None:
@@ -174,6 +178,7 @@ def _json_fields(item: dict[str, Any]) -> dict[str, str]:
 
 
 def _table_rows(file: Path, text: str, references: bool) -> _Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))  # a text may fill hours
     lines = [line + "\n" for line in text.split("\n")]
     top, separator, names = _header(file, lines)
     columns = _columns(names)
@@ -191,13 +196,14 @@ def _header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """The header's line number, separator and names. A title above it may well say "Audio"."""
     candidates = []
     for number, line in enumerate(lines, 1):
-        separator = next((mark for mark in "\t;,|" if mark in line), "\t")
-        names = [name.strip().strip('"').strip() for name in line.split(separator)]
-        columns = _columns(names)
-        if "path" in columns:
-            if "text" in columns or names[columns["path"]].lower() == "path":
-                return number, separator, names
-            candidates.append((number, separator, names))
+        for separator in [mark for mark in "\t;,|" if mark in line] or ["\t"]:
+            (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+            names = [cell.strip() for cell in cells]
+            columns = _columns(names)
+            if "path" in columns:
+                if "text" in columns or names[columns["path"]].lower() == "path":
+                    return number, separator, names
+                candidates.append((number, separator, names))
     if not candidates:
         _fail(f"{file} has no column called path; start it with a header such as path,text")
     return candidates[0]
@@ -205,7 +211,6 @@ def _header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _cells(file: Path, lines: list[str], top: int, separator: str) -> list[tuple[int, list[str]]]:
     """The rows after line `top`, each with its line's number."""
-    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
 
     def parse(**dialect: Any) -> list[tuple[int, list[str]]]:
         reader = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True, **dialect)

@@ -82,6 +82,7 @@ def run(arguments: argparse.Namespace) -> bool:
     if missing := [name for name in _EXTRA if find_spec(name) is None]:
         raise HarkenError(f"evaluating needs {missing[0]}; run `pip install 'harken[evaluate]'`")
     from harken._core import language_code
+    from harken.evaluate import figures
     from harken.evaluate.clips import choose_entries
     from harken.evaluate.passes import check_configuration, run_passes
     from harken.evaluate.summary import summarise
@@ -89,7 +90,11 @@ def run(arguments: argparse.Namespace) -> bool:
     configurations = _configurations(arguments)
     language = language_code(arguments.language) if "language" in arguments else None
     entries, notes = choose_entries(arguments.manifest, language, arguments.limit)
-    inputs = [arguments.manifest, *(entry.path for entry in entries)]
+    inputs = [
+        arguments.manifest,
+        *map(Path, arguments.noise or ()),
+        *(entry.path for entry in entries),
+    ]
     check_destinations(inputs, [arguments.json, arguments.html])
     if arguments.resample == "speakers" and not all(entry.speaker for entry in entries):
         raise OptionError("--resample speakers needs a speaker for every clip in the manifest")
@@ -112,7 +117,7 @@ def run(arguments: argparse.Namespace) -> bool:
     reported = {clip.name for clip in clips if clip.error}
     for failure in document["unreadable"]:
         if failure["name"] not in reported:
-            report(f"warning: {failure['name']}: {failure['error']}")
+            report(f"warning: {figures.failure(failure)}")
     for note in document["notes"]:
         report(f"note: {note}")
     _deliver(arguments, document)
@@ -156,10 +161,17 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     model = {key: getattr(arguments, key) for key in ("model", "precision", "device", "threads")}
     shown = {key: getattr(arguments, key) for key in ("precision", "threads", "detect_language")}
     settings = {key: value for key, value in shown.items() if value} | options
-    label = ", ".join([arguments.model, *(f"{key}={value}" for key, value in settings.items())])
+    label = ", ".join([arguments.model, *(_setting(*item) for item in settings.items())])
     model["threads"] = thread_count(arguments.threads)
     detects = arguments.detect_language or bool(options.keys() & {"languages", "multilingual"})
     return Configuration(name, label, model, options, detects)
+
+
+def _setting(key: str, value: object) -> str:
+    if isinstance(value, bool):
+        return ("" if value else "no ") + key.replace("_", " ")
+    shown = ",".join(map(str, value)) if isinstance(value, tuple) else value
+    return f"{key.replace('_', ' ')} {shown}"
 
 
 def _open_clips(entries: list["Entry"], language: str | None) -> list["Clip"]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from harken.evaluate.summary import Json
 
-_MEASURES = {"wer": "WER", "cer": "CER", "mixed": "WER and CER pooled"}
-ABSENT = "n/a"
+_MEASURES = {"wer": "WER", "cer": "CER", "mixed": "Pooled error"}
+_ABSENT = "n/a"
 
 
 def clean_scores(document: Json) -> list[Json]:
@@ -38,9 +38,14 @@ def unreadable(document: Json) -> str:
     return f"{len(clips)} clip{'s' * (len(clips) != 1)} could not be read: {fate}"
 
 
+def failure(clip: Json) -> str:
+    name, error = clip["name"], clip["error"]
+    return str(error) if name in error else f"{name}: {error}"
+
+
 def title(score: Json) -> str:
     by_mecab = (score["language"], score["measure"]) == ("ja", "wer")
-    return f"{score['language']}, {_MEASURES[score['measure']]}{' (MeCab)' * by_mecab}"
+    return f"{_MEASURES[score['measure']]} ({score['language']}{', MeCab' * by_mecab})"
 
 
 def level(score: Json) -> str:
@@ -48,7 +53,7 @@ def level(score: Json) -> str:
 
 
 def percent(rate: float | None) -> str:
-    return ABSENT if rate is None else f"{100 * rate:.2f}%"
+    return _ABSENT if rate is None else f"{100 * rate:.2f}%"
 
 
 def points(rate: float) -> str:
@@ -56,12 +61,12 @@ def points(rate: float) -> str:
 
 
 def span(interval: list[float] | None, sign: str = "") -> str:
-    return " to ".join(f"{100 * end:{sign}.2f}" for end in interval) if interval else ABSENT
+    return " to ".join(f"{100 * end:{sign}.2f}" for end in interval) if interval else _ABSENT
 
 
 def speed(configuration: Json) -> str:
     factor = configuration["real_time_factor"]
-    return ABSENT if factor is None else f"{factor:.3g} ({1 / factor:.1f}x real time)"
+    return _ABSENT if factor is None else f"{factor:.3g} ({1 / factor:.1f}x real time)"
 
 
 def verdict(difference: Json) -> str:

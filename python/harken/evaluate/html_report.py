@@ -38,7 +38,7 @@ def as_html(document: Json) -> Iterator[str]:
 def _remarks(document: Json) -> Iterator[str]:
     if document["unreadable"]:
         yield f'<section class="alert"><h2>{figures.unreadable(document)}</h2>'
-        yield _list(f"{clip['name']} ({clip['error']})" for clip in document["unreadable"])
+        yield _list(map(figures.failure, document["unreadable"]))
         yield "</section>\n"
     if document["notes"]:
         yield f'<section class="notes">{_list(document["notes"])}</section>\n'

@@ -1,5 +1,6 @@
 """Adds noise to clips. A clip gets the same noise at every level and in every configuration."""
 
+import math
 import os
 import zlib
 from collections.abc import Callable, Sequence
@@ -62,8 +63,8 @@ def find_noise(name: str, clips: Sequence[Clip]) -> Noise:
 
 def mix(speech: Samples, noise: Samples, snr: float) -> Samples:
     """The sum, with `snr` decibels between the mean powers. It is turned down, never clipped."""
-    mixed = speech + _unit_power(noise) * np.float32(_rms(speech) / 10 ** (snr / 20))
-    return mixed / np.float32(np.abs(mixed).max(initial=1))
+    mixed = speech + _unit_power(noise) * (_rms(speech) / math.pow(10, snr / 20))
+    return np.asarray(mixed / np.abs(mixed).max(initial=1), np.float32)
 
 
 def read_samples(path: Path, seconds: int | None = None) -> Samples:

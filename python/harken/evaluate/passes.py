@@ -57,9 +57,8 @@ def check_configuration(configuration: Configuration, languages: set[str | None]
             try:
                 list(model.transcribe_many([], **configuration.options_for(language)))
             except OptionError as error:
-                raise OptionError(
-                    f"{error}; the manifest names that language, and --detect-language overrides it"
-                ) from None
+                remedy = "Correct the manifest or, if it is right, pass --detect-language"
+                raise OptionError(f"{error}. {remedy}") from None
 
 
 def run_passes(
@@ -80,8 +79,8 @@ def run_passes(
     first = next(clip for clip in clips if not clip.error)
     for configuration in configurations:
         with harken.load(**configuration.model) as model:
-            warm_up = configuration.options_for(first.language) | {"end": _WARM_UP_SECONDS}
-            list(model.transcribe_many([first.path], **warm_up))
+            options = configuration.options_for(first.language)
+            list(model.transcribe_many([first.path], end=_WARM_UP_SECONDS, **options))
             for condition in conditions:
                 heard = [Heard(error=clip.error) for clip in clips]
                 began = time.perf_counter()

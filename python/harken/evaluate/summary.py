@@ -94,11 +94,12 @@ def _scoring_languages(clips: Sequence[Clip], baseline: Pass, notes: list[str]) 
 def _cautions(clips: Sequence[Clip], scored: dict[int, _Scored], resample: str) -> Iterator[str]:
     if empty := sum(not words(clips[i].reference, each.language) for i, each in scored.items()):
         yield f"Clips with no words in their reference, where each word is an insertion: {empty}."
-    groups = len({each.group for each in scored.values()})
-    if groups < bootstrap.MIN_GROUPS:
-        yield f"Intervals need at least {bootstrap.MIN_GROUPS} {resample}."
-    elif groups < _FEW_GROUPS:
-        yield f"With only {groups} {resample}, the intervals are likely to be too narrow."
+    groups = Counter(language for language, _ in {(s.language, s.group) for s in scored.values()})
+    if few := [f"{code} has {n}" for code, n in sorted(groups.items()) if n < _FEW_GROUPS]:
+        yield (
+            f"An interval needs at least {bootstrap.MIN_GROUPS} {resample}, and tends to be too "
+            f"narrow with fewer than {_FEW_GROUPS}: {', '.join(few)}."
+        )
 
 
 def _warnings(clips: Sequence[Clip], passes: Sequence[Pass]) -> Iterator[str]:
