@@ -86,8 +86,8 @@ def test_racing_processes_compile_once(checkpoint, cache):
 def test_a_killed_compilation_leaves_no_bundle_and_a_retry_recovers(checkpoint, cache):
     code = """if True:
         import harken, os, sys
-        from harken.compile import bundle
-        bundle._read_clips = lambda purpose: os._exit(9)
+        from harken.compile import silence
+        silence.read_clips = lambda purpose: os._exit(9)
         harken.load(sys.argv[1])"""
     killed = python(code, checkpoint)
     killed.communicate()
@@ -180,7 +180,7 @@ def test_a_cut_bundle_is_refused_by_name(tiny_bundle, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format=2), "needs a newer Harken"),
+        (lambda m: m.update(format=3), "needs a newer Harken"),
         (lambda m: m["architecture"].update(alignment_heads=[[9, 0]]), "alignment head"),
         (lambda m: m["tokens"].update(no_speech=99999), "no_speech"),
         (lambda m: m["architecture"].update(heads=8), "shape"),

@@ -49,8 +49,14 @@ std::vector<std::byte> packed(const std::vector<float>& rows, KeyLayout layout,
 
 TEST_CASE("attention over live keys and a cached tail equals attention over both joined") {
   std::mt19937 random(1);
-  for (const auto& [live, total] :
-       {std::pair(1, 1), {15, 15}, {17, 17}, {16, 33}, {256, 257}, {272, 1500}, {1500, 1500}}) {
+  for (const auto& [live, total] : {std::pair(1, 1),
+                                    {15, 15},
+                                    {17, 17},
+                                    {16, 33},
+                                    {250, 1500},
+                                    {256, 257},
+                                    {272, 1500},
+                                    {1500, 1500}}) {
     const std::vector<float> own = normal_values(random, live * 2 * kWidth);
     const std::vector<float> silence = normal_values(random, total * 2 * kWidth);
     std::vector<float> joined = silence;
@@ -65,7 +71,8 @@ TEST_CASE("attention over live keys and a cached tail equals attention over both
         const KeyLayout whole_layout{kHeads, total, int8};
         const auto live_bytes = packed(own, live_layout, *kernels);
         const auto silence_bytes = packed(silence, whole_layout, *kernels);
-        const WindowKeys keys{live_layout, live_bytes.data(), whole_layout, silence_bytes.data()};
+        const WindowKeys keys{KeyRange{live_layout, live_bytes.data(), 0, live},
+                              KeyRange{whole_layout, silence_bytes.data(), live, total}};
         std::vector<float> scores(kRows * kHeads * live);
         std::vector<float*> places(kRows * kHeads);
         for (size_t i = 0; i < places.size(); ++i) places[i] = &scores[i * live];
@@ -91,6 +98,38 @@ TEST_CASE("attention over live keys and a cached tail equals attention over both
           CHECK(testing::same_bits(regrouped, output));
         }
       }
+    }
+  }
+}
+
+TEST_CASE("a range leaves out the keys around it, and a pooled key counts as often as it says") {
+  std::mt19937 random(3);
+  constexpr int kPositions = 600;
+  const std::vector<float> rows = normal_values(random, kPositions * 2 * kWidth);
+  const std::vector<float> query = normal_values(random, kWidth, 2);
+  for (int trial = 0; trial < 12; ++trial) {
+    WindowKeys keys;
+    std::vector<float> written_out;
+    for (KeyRange& range : keys) {
+      range.first = std::uniform_int_distribution(0, kPositions - 1)(random);
+      range.end = std::uniform_int_distribution(range.first + 1, kPositions)(random);
+      range.doublings = std::uniform_int_distribution(0, 2)(random);
+      for (int copy = 0; copy < 1 << range.doublings; ++copy) {
+        written_out.insert(written_out.end(), rows.begin() + range.first * 2 * kWidth,
+                           rows.begin() + range.end * 2 * kWidth);
+      }
+    }
+    for (const Kernels* kernels : supported()) {
+      const KeyLayout layout{kHeads, kPositions, trial % 2 == 0};
+      const auto bytes = packed(rows, layout, *kernels);
+      for (KeyRange& range : keys)
+        std::tie(range.layout, range.packed) = std::pair(layout, bytes.data());
+      std::vector<float> output(kWidth);
+      const QueryGroup group{0, 1, keys};
+      attend(query.data(), kWidth, {&group, 1}, {}, output.data(), *kernels, PretendWorkers(1));
+      std::vector<double> scores;
+      CHECK(worst_difference(output.data(), plain_attention(query.data(), written_out, 0, scores)) <
+            (layout.int8 ? 0.03 : 1e-5));
     }
   }
 }

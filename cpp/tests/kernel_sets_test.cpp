@@ -41,7 +41,7 @@ std::vector<float> attended(const Kernels& kernels, const std::vector<float>& qu
   kernels.attend_int8({.queries = queries.data(),
                        .query_stride = kHeadSize,
                        .rows = static_cast<int>(queries.size()) / kHeadSize,
-                       .live = {reinterpret_cast<const std::byte*>(blocks.data()), count},
+                       .spans = {{reinterpret_cast<const std::byte*>(blocks.data()), 0, count}},
                        .output = output.data(),
                        .output_stride = kHeadSize});
   return output;
@@ -141,6 +141,21 @@ TEST_CASE("LayerNorm and each way to finish a row match the portable ones") {
         CHECK(close(finished(*kernels), finished(portable()), 2e-6));
       }
     }
+  }
+}
+
+TEST_CASE("every set expands a palette as the portable one does") {
+  std::mt19937 random(9);
+  constexpr int kCount = 3 * kPaletteGroup;
+  std::vector<std::byte> noise(kCount);
+  for (std::byte& byte : noise) byte = static_cast<std::byte>(random());
+  for (const int bits : {2, 3, 4, 6}) {
+    const auto expanded = [&](const Kernels& kernels) {
+      std::vector<std::byte> weights(kCount);
+      kernels.expand_palette(&noise[kPaletteEntries], bits, noise.data(), kCount, weights.data());
+      return weights;
+    };
+    for (const Kernels* kernels : supported()) CHECK(expanded(*kernels) == expanded(portable()));
   }
 }
 

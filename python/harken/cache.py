@@ -3,13 +3,23 @@
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from harken import _core, hub
+from harken import hub
 from harken.errors import ModelError, OptionError
 
 PRECISIONS = ("int8", "fp16", "fp32")
 MANIFEST = "manifest.json"
 TRAINED_DRAFTER = "trained.drafter"
+
+_SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+
+
+class Form(NamedTuple):
+    """What a checkpoint is compiled into."""
+
+    precision: str
+    target_size: int | None = None
 
 
 def compile_model(
@@ -17,18 +27,23 @@ def compile_model(
     *,
     precision: str = "int8",
     output_dir: str | os.PathLike[str] | None = None,
+    target_size: int | str | None = None,
 ) -> Path:
     """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
 
     The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
-    and compiled again if it is damaged.
+    and compiled again if it is damaged. With `target_size`, in bytes or as in "180 MB", the weights
+    are compressed until the whole bundle fits.
     """
     from harken.compile.bundle import ensure_bundle
 
     source = _source(model)
     _check_precision(precision)
-    destination = _cached(source, precision) if output_dir is None else Path(output_dir)
-    ensure_bundle(source, _identity(source), precision, destination)
+    form = Form(precision, None if target_size is None else _read_size(target_size))
+    if form.target_size and precision != "int8":
+        raise OptionError(f"a target size needs the precision int8, not {precision}")
+    destination = _cached(source, form) if output_dir is None else Path(output_dir)
+    ensure_bundle(source, _identity(source), form, destination)
     return destination
 
 
@@ -40,7 +55,7 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
         return source
     precision = "int8" if precision is None else precision
     _check_precision(precision)
-    bundle = _cached(source, precision)
+    bundle = _cached(source, Form(precision))
     return bundle if (bundle / MANIFEST).is_file() else compile_model(model, precision=precision)
 
 
@@ -86,13 +101,22 @@ def _identity(source: Path | str) -> str:
     return "folder-" + hashlib.sha256(ascii([source, state]).encode()).hexdigest()[:16]
 
 
-def _cached(source: Path | str, precision: str) -> Path:
+def _cached(source: Path | str, form: Form) -> Path:
     root = os.environ.get("HARKEN_CACHE")
     if not root:
         from platformdirs import user_cache_dir
 
         root = user_cache_dir("harken")
-    return Path(root).expanduser() / f"{_identity(source)}.{precision}.v{_core.BUNDLE_FORMAT}"
+    # The suffix versions this naming, and stays the same for every format of bundle.
+    return Path(root).expanduser() / f"{_identity(source)}.{form.target_size or form.precision}.v1"
+
+
+def _read_size(size: int | str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmg]i?|)b?", str(size).strip().lower())
+    count = int(float(match[1]) * _SIZE_UNITS[match[2]]) if match and len(match[1]) < 20 else 0
+    if count < 10**6:
+        raise OptionError(f"the target size must be one such as 180MB or 0.6GB, not {size!r}")
+    return count
 
 
 def _check_precision(precision: str) -> None:

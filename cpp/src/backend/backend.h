@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,12 @@ struct AttentionHead {
   int head = 0;
 };
 
+// An encoder trained to work in blocks. Its frames never attend to the silence cache.
+struct EncoderBlocks {
+  int frames = 0;       // divides kWindowFrames
+  bool causal = false;  // a block attends to the earlier ones too, and not only to itself
+};
+
 struct Architecture {
   Precision precision = Precision::fp32;
   int mel_bands = 0;
@@ -34,6 +41,7 @@ struct Architecture {
   int vocabulary_size = 0;
   int text_positions = 0;
   std::vector<AttentionHead> alignment_heads;
+  std::optional<EncoderBlocks> encoder_blocks;
 };
 
 struct Capabilities {

@@ -51,10 +51,16 @@ double divergence(std::span<const float> exact_logits, std::span<const float> ca
 void build_silence_cache(Model& model, std::span<const std::vector<float>> clips,
                          const std::filesystem::path& file, Call& call) {
   constexpr int kMarginFrames = 10;  // the convolutions smear speech a little way into the padding
+  constexpr float kBlockSilence = -0.6F;  // the mel value that block encoders are trained with
   std::vector<PaddedWindow> windows;
-  for (const std::vector<float>& clip : clips) {
-    const int audible = static_cast<int>(clip.size()) / (2 * LogMel::kHop);
-    windows.push_back({model.features(clip, kWindowFrames), audible + kMarginFrames});
+  if (model.architecture().encoder_blocks) {
+    windows.push_back({model.features(clips.front(), kWindowFrames), 0});
+    std::ranges::fill(windows.back().mel.values, kBlockSilence);
+  } else {
+    for (const std::vector<float>& clip : clips) {
+      const int audible = static_cast<int>(clip.size()) / (2 * LogMel::kHop);
+      windows.push_back({model.features(clip, kWindowFrames), audible + kMarginFrames});
+    }
   }
   model.backend().write_silence_cache(windows, file, call.checkpoint);
 }

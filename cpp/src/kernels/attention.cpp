@@ -10,14 +10,12 @@ constexpr int kTaskRows = 16 * kTileRows;
 void attend_head(const float* queries, int stride, const WindowKeys& keys, int head, int first_row,
                  int end_row, std::span<float* const> scores, float* output,
                  const Kernels& kernels) {
-  const KeyLayout& layout = keys.layout;
+  const KeyLayout& layout = keys.front().layout;
   AttentionTile tile{};
   tile.query_stride = stride;
   tile.output_stride = layout.heads * kHeadSize;
-  tile.live = {keys.live + head * layout.head_bytes(), layout.positions};
-  if (layout.positions < keys.silence_layout.positions) {
-    tile.tail = {keys.silence + head * keys.silence_layout.head_bytes() + layout.head_bytes(),
-                 keys.silence_layout.positions - layout.positions};
+  for (KeySpan* span = tile.spans; const KeyRange& range : keys) {
+    if (range.first < range.end) *span++ = range.of_head(head);
   }
   for (int row = first_row; row < end_row; row += kTileRows) {
     tile.rows = std::min(kTileRows, end_row - row);
@@ -31,6 +29,12 @@ void attend_head(const float* queries, int stride, const WindowKeys& keys, int h
 }
 
 }  // namespace
+
+KeySpan KeyRange::of_head(int head) const {
+  const int block = first / kBlockKeys;
+  return {packed + head * layout.head_bytes() + block * layout.block_bytes(),
+          first - block * kBlockKeys, end - block * kBlockKeys, doublings};
+}
 
 void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
                const Kernels& kernels, const Workers& workers, int first_block) {
@@ -50,7 +54,7 @@ void pack_keys(const float* projected, int stride, const KeyLayout& layout, std:
 void attend(const float* queries, int stride, std::span<const QueryGroup> groups,
             std::span<float* const> scores, float* output, const Kernels& kernels,
             const Workers& workers) {
-  const int heads = groups.front().keys.layout.heads;
+  const int heads = groups.front().keys.front().layout.heads;
   int longest = 0;
   for (const QueryGroup& group : groups) longest = std::max(longest, group.rows);
   const int parts = ceil_div(longest, kTaskRows);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "kernels/kernels.h"
@@ -18,13 +19,19 @@ struct KeyLayout {
   size_t bytes() const { return heads * head_bytes(); }
 };
 
-// A window's own keys, and the cached silence that follows them.
-struct WindowKeys {
+// The positions from `first` up to `end` of packed keys.
+struct KeyRange {
   KeyLayout layout;
-  const std::byte* live = nullptr;
-  KeyLayout silence_layout;  // no positions if there is no cache
-  const std::byte* silence = nullptr;
+  const std::byte* packed = nullptr;
+  int first = 0;
+  int end = 0;
+  int doublings = 0;  // each key counts as 2^doublings alike
+
+  KeySpan of_head(int head) const;
 };
+
+// What a query attends to: a window's own keys, then any cached silence.
+using WindowKeys = std::array<KeyRange, kKeySpans>;
 
 // Each row of `projected` holds the keys of all heads, then their values. Positions before
 // `first_block` are left as they are.
@@ -38,7 +45,8 @@ struct QueryGroup {
   WindowKeys keys;
 };
 
-// `scores` is empty, or rows x heads of places for a head's scores over the live keys, or null.
+// `scores` is empty, or rows x heads of places for a head's scores over the first range, which
+// must then start at 0, or null.
 void attend(const float* queries, int stride, std::span<const QueryGroup> groups,
             std::span<float* const> scores, float* output, const Kernels& kernels,
             const Workers& workers);

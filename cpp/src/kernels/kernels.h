@@ -30,22 +30,26 @@ struct TileProduct {
   int output_stride;
 };
 
-// Consecutive key blocks of one head. Only the last may be partly filled.
+// The positions from `first` up to `end` in consecutive key blocks of one head.
 struct KeySpan {
   const std::byte* blocks = nullptr;
-  int count = 0;  // positions
+  int first = 0;  // within the first block
+  int end = 0;
+  int doublings = 0;  // each key counts as 2^doublings alike
 };
 
-// Up to kTileRows queries of one head, over a window's own keys and then the shared cached ones.
+// A window's own keys, the cached silence just after them, and the pooled silence beyond.
+constexpr int kKeySpans = 3;
+
+// Up to kTileRows queries of one head.
 struct AttentionTile {
   const float* queries;
   int query_stride;
   int rows;
-  KeySpan live;
-  KeySpan tail;
+  KeySpan spans[kKeySpans];  // unused ones come last
   float* output;
   int output_stride;
-  float* scores[kTileRows];  // where set, receives the row's scores over the live keys
+  float* scores[kTileRows];  // where set, receives the row's scores over the first span
 };
 
 // One query over the tokens up to its own. A token's keys are at `offset` in its cell.
@@ -72,6 +76,9 @@ struct Kernels {
   void (*multiply_fp32)(const TileProduct&);
   void (*multiply_fp16)(const TileProduct&);
   void (*multiply_int8)(const TileProduct&);
+  // Turns `count` indices of 2, 3, 4 or 6 bits into int8 weights, in whole groups.
+  void (*expand_palette)(const std::byte* indices, int bits, const std::byte* table, int count,
+                         std::byte* weights);
   // row = gelu(row + bias) + residual, each part if asked for. `size` is a multiple of 8.
   void (*finish_row)(float* row, int size, const float* bias, bool gelu, const float* residual);
 

@@ -37,6 +37,21 @@ struct ActivationBlock {
   int16_t multipliers[2];  // the same twice
 };
 
+// A palettized matrix is the int8 layout with each byte replaced by an index of fewer bits:
+//   table     kPaletteEntries bytes, each a weight plus 128; unused at 8 bits
+//   indices   in groups of kPaletteGroup
+//   starts    a 32-bit word for each column, and one more: where its outliers begin
+//   outliers  added to the weights after scaling
+// A group holds its indices' low 2 or 4 bits as one field, then any others as a second. A field of
+// width w takes 32 w bytes, and has index i in byte i % (32 w), shifted left by w * (i / (32 w)).
+constexpr int kPaletteEntries = 64;
+constexpr int kPaletteGroup = 256;
+
+struct Outlier {
+  uint16_t position;  // along the depth
+  uint16_t half;
+};
+
 constexpr int kHeadSize = 64;
 constexpr int kBlockKeys = 16;
 

@@ -31,11 +31,12 @@ void prepare(const Linear& layer, const float* input, int rows, Activations& pre
   if (!quantised && !layer.norm_gain) return;
   const size_t depth = layer.depth;
   const size_t tile_blocks = depth / kBlockDepth * kTileRows;
+  // A palette's outliers multiply the unrounded input.
+  const bool keeps_floats = !quantised || layer.palette;
+  if (keeps_floats && layer.norm_gain) grow(prepared.normalised, rows * depth);
   if (quantised) {
     grow(prepared.blocks, ceil_div(rows, kTileRows) * tile_blocks);
     grow(prepared.scales, rows);
-  } else {
-    grow(prepared.normalised, rows * depth);
   }
 
   constexpr int kTaskRows = 4 * kTileRows;
@@ -44,7 +45,7 @@ void prepare(const Linear& layer, const float* input, int rows, Activations& pre
     for (int row = task * kTaskRows; row < std::min(rows, (task + 1) * kTaskRows); ++row) {
       const float* values = input + row * depth;
       if (layer.norm_gain) {
-        float* normalised = quantised ? buffer.data() : &prepared.normalised[row * depth];
+        float* normalised = keeps_floats ? &prepared.normalised[row * depth] : buffer.data();
         kernels.layer_norm(values, layer.norm_gain, layer.norm_bias, layer.depth, normalised);
         values = normalised;
       }
@@ -72,12 +73,13 @@ void multiply(const Linear& layer, const float* input, const Activations& prepar
                                                : kernels.multiply_fp32;
   const size_t depth = layer.depth;
   const size_t panel_bytes = depth * kPanelColumns * layer.weight_size;
-  const int group = rows <= kStreamedRows ? kStreamedPanels : 1;
+  const int group = rows <= kStreamedRows && !layer.palette ? kStreamedPanels : 1;
   for (int panel = task.first_panel; panel < task.end_panel; panel += group) {
     TileProduct job{};
     job.depth = layer.depth;
     job.panels = std::min(group, task.end_panel - panel);
-    job.weights = layer.weights + panel * panel_bytes;
+    job.weights =
+        layer.palette ? layer.palette->panel(panel, kernels) : layer.weights + panel * panel_bytes;
     const int column = panel * kPanelColumns;
     const int width = std::min(job.panels * kPanelColumns, layer.columns - column);
     // The matrix's padded edge is computed aside, and only its real columns are kept.
@@ -96,7 +98,7 @@ void multiply(const Linear& layer, const float* input, const Activations& prepar
         job.column_scales = layer.scales + column;
         // The first tile brings these weights in; the others share the fetching of the next.
         const int share = std::min(tile - task.first_tile, kPrefetchShares) - 1;
-        if (share >= 0 && panel + 2 * group <= task.end_panel) {
+        if (share >= 0 && !layer.palette && panel + 2 * group <= task.end_panel) {
           job.upcoming =
               job.weights + group * panel_bytes * (kPrefetchShares + share) / kPrefetchShares;
         }
@@ -108,6 +110,16 @@ void multiply(const Linear& layer, const float* input, const Activations& prepar
         std::copy_n(&edge[r * job.output_stride], width, corner + r * layer.columns);
       }
     }
+  }
+}
+
+void add_outliers(const Linear& layer, const float* input, int rows, const Task& task,
+                  float* output) {
+  for (int row = task.first_tile * kTileRows; row < task.end_tile * kTileRows; row += kTileRows) {
+    layer.palette->add_outliers(input + static_cast<size_t>(row) * layer.depth,
+                                std::min(kTileRows, rows - row), task.first_panel * kPanelColumns,
+                                std::min(task.end_panel * kPanelColumns, layer.columns),
+                                output + static_cast<size_t>(row) * layer.columns);
   }
 }
 
@@ -145,6 +157,7 @@ void apply(const Linear& layer, const float* input, int rows, const float* resid
                     part_start(panels, column_parts, index % column_parts),
                     part_start(panels, column_parts, index % column_parts + 1)};
     multiply(layer, input, prepared, rows, task, output, kernels);
+    if (layer.palette) add_outliers(layer, input, rows, task, output);
     finish(layer, rows, task, residual, output, kernels);
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/kernels.h"
+#include "kernels/palette.h"
 #include "kernels/workers.h"
 
 namespace harken::kernels {
@@ -16,6 +17,7 @@ struct Linear {
   const float* norm_gain = nullptr;
   const float* norm_bias = nullptr;
   bool gelu = false;
+  const Palette* palette = nullptr;  // in place of int8 weights
 };
 
 void apply(const Linear& layer, const float* input, int rows, const float* residual, float* output,

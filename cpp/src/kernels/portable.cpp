@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
+#include "kernels/half.h"
 #include "kernels/kernels.h"
 
 namespace harken::kernels {
@@ -59,12 +59,19 @@ float quantise_row(const float* input, int size, ActivationBlock* blocks) {
   return unit;
 }
 
-float widen(float value) { return value; }
-
-// Scaling by 2^112 moves the exponent's bias, and serves subnormal halves too.
-float widen(uint16_t half) {
-  const uint32_t bits = (half & 0x8000U) << 16 | (half & 0x7FFFU) << 13;
-  return std::bit_cast<float>(bits) * 0x1p112F;
+void expand_palette(const std::byte* indices, int bits, const std::byte* table, int count,
+                    std::byte* weights) {
+  const auto field = [](const std::byte* bytes, int width, int i) {
+    const int size = 32 * width;
+    return std::to_integer<int>(bytes[i % size] >> (i / size * width)) & ((1 << width) - 1);
+  };
+  const int low = bits < 4 ? 2 : 4;
+  for (int first = 0; first < count; first += kPaletteGroup, indices += 32 * bits) {
+    for (int i = 0; i < kPaletteGroup; ++i) {
+      const int high = bits > low ? field(indices + 32 * low, bits - low, i) : 0;
+      weights[first + i] = table[high << low | field(indices, low, i)];
+    }
+  }
 }
 
 template <class Weight>
@@ -197,27 +204,29 @@ void weigh(const float* scores, int count, Value value, float* output) {
 
 template <class Block>
 void attend(const AttentionTile& job) {
-  std::vector<const Block*> blocks;
-  for (const KeySpan& span : {job.live, job.tail}) {
-    for (int b = 0; b < ceil_div(span.count, kBlockKeys); ++b) {
-      blocks.push_back(reinterpret_cast<const Block*>(span.blocks) + b);
+  struct Key {
+    const Block* block;
+    int position;
+    float log_count;
+  };
+  std::vector<Key> keys;
+  for (const KeySpan& span : job.spans) {
+    for (int p = span.first; p < span.end; ++p) {
+      keys.push_back({reinterpret_cast<const Block*>(span.blocks) + p / kBlockKeys, p % kBlockKeys,
+                      static_cast<float>(span.doublings) * std::numbers::ln2_v<float>});
     }
   }
-  std::vector<float> scores(blocks.size() * kBlockKeys);
+  std::vector<float> scores(keys.size());
   for (int row = 0; row < job.rows; ++row) {
     const float* query = job.queries + row * job.query_stride;
-    for (size_t b = 0; b < blocks.size(); ++b) {
-      std::array<float, kBlockKeys> sums{};
-      for (int d = 0; d < kHeadSize; ++d) {
-        for (int p = 0; p < kBlockKeys; ++p) sums[p] += query[d] * key_at(*blocks[b], p, d);
-      }
-      for (int p = 0; p < kBlockKeys; ++p) scores[b * kBlockKeys + p] = sums[p] * kScoreScale;
-    }
-    if (job.scores[row]) std::copy_n(scores.begin(), job.live.count, job.scores[row]);
-    const auto value = [&](int p, int d) {
-      return value_at(*blocks[p / kBlockKeys], p % kBlockKeys, d);
-    };
-    weigh(scores.data(), job.live.count + job.tail.count, value,
+    std::ranges::transform(keys, scores.begin(), [query](const Key& key) {
+      float sum = 0;
+      for (int d = 0; d < kHeadSize; ++d) sum += query[d] * key_at(*key.block, key.position, d);
+      return sum * kScoreScale + key.log_count;
+    });
+    if (job.scores[row]) std::copy_n(scores.begin(), job.spans[0].end, job.scores[row]);
+    const auto value = [&](int p, int d) { return value_at(*keys[p].block, keys[p].position, d); };
+    weigh(scores.data(), static_cast<int>(keys.size()), value,
           job.output + row * job.output_stride);
   }
 }
@@ -247,6 +256,7 @@ const Kernels& portable() {
       .multiply_fp32 = each_panel<multiply_float<float>, 4>,
       .multiply_fp16 = each_panel<multiply_float<uint16_t>, 2>,
       .multiply_int8 = each_panel<multiply_int8, 1>,
+      .expand_palette = expand_palette,
       .finish_row = finish_row,
       .pack_float = pack_float,
       .pack_int8 = pack_int8,

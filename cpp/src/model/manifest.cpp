@@ -32,6 +32,15 @@ Precision read_precision(const std::string& name) {
   throw std::out_of_range("the precision " + name + " is unknown");
 }
 
+EncoderBlocks read_blocks(const Json& json) {
+  const int frames = field(json, "frames", 1, kWindowFrames);
+  const std::string mask = json.at("mask");
+  if (kWindowFrames % frames != 0 || (mask != "causal" && mask != "diagonal")) {
+    throw std::out_of_range("its encoder's blocks are of an unknown kind");
+  }
+  return {frames, mask == "causal"};
+}
+
 Architecture read_architecture(const Json& json) {
   Architecture shape;
   shape.mel_bands = field(json, "mel_bands", 1, 256);
@@ -47,6 +56,7 @@ Architecture read_architecture(const Json& json) {
          bounded(pair.at(1), 0, shape.heads - 1, "an alignment head")});
   }
   if (shape.alignment_heads.empty()) throw std::out_of_range("it names no alignment heads");
+  if (json.contains("encoder_blocks")) shape.encoder_blocks = read_blocks(json["encoder_blocks"]);
   return shape;
 }
 

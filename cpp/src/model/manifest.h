@@ -8,7 +8,7 @@
 
 namespace harken {
 
-constexpr int kBundleFormat = 1;
+constexpr int kBundleFormat = 2;  // the newest that can be read
 
 struct Language {
   std::string code;

@@ -53,7 +53,13 @@ int LiveAudio::reusable_frames(size_t samples) const {
   const int step = model_.backend().capabilities().reuse_step;
   if (!encoded_ || step == 0 || samples < encoded_samples_) return 0;
   const int64_t settled = static_cast<int64_t>(encoded_samples_) - to_samples(kSettledSeconds);
-  return static_cast<int>(std::max<int64_t>(settled, 0) / kEncoderFrame) / step * step;
+  int frames = static_cast<int>(std::max<int64_t>(settled, 0) / kEncoderFrame);
+  // A block never hears what follows it, but for the reach of the convolutions.
+  if (const std::optional<EncoderBlocks>& blocks = model_.architecture().encoder_blocks) {
+    const int whole = static_cast<int>(encoded_samples_ / kEncoderFrame) - 2;
+    frames = std::max(frames, whole / blocks->frames * blocks->frames);
+  }
+  return frames / step * step;
 }
 
 std::shared_ptr<const EncodedAudio> LiveAudio::encode(int frames, Call& call) {

@@ -3,15 +3,15 @@
 import argparse
 import copy
 import json
-import os
-import shlex
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from harken.cli import flags
 from harken.cli.console import emit, report
+from harken.cli.destinations import check_destinations
+from harken.cli.versus import overridden
 from harken.errors import AudioError, OptionError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> bool:
     from harken.cli.profile_run import measure
 
     configurations = _configurations(arguments)
-    _check_outputs(arguments.file, [arguments.timeline, *(c.trace for c in configurations)])
+    check_destinations([arguments.file], [arguments.timeline, *(c.trace for c in configurations)])
     _check_input(arguments.file)
     for configuration in configurations:
         _prepare_models(configuration)
@@ -79,11 +79,6 @@ def _add_configuration(parser: argparse.ArgumentParser) -> None:
     flags.add_options(parser)
 
 
-class _VersusParser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise OptionError(f"--versus: {message}")
-
-
 def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
     if arguments.versus is None:
         sides = {"": arguments}
@@ -100,15 +95,9 @@ def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
 
 
 def _overridden(arguments: argparse.Namespace) -> argparse.Namespace:
-    parser = _VersusParser(add_help=False, allow_abbrev=False)
-    _add_configuration(parser)
-    try:
-        words = shlex.split(arguments.versus)
-    except ValueError as error:
-        parser.error(str(error).lower())
     second = copy.copy(arguments)
     second.trace = None  # that file is the first run's
-    return parser.parse_args(words, second)
+    return overridden(second, arguments.versus, _add_configuration)
 
 
 def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
@@ -139,20 +128,6 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
         trace=arguments.trace,
         operators=arguments.operators,
     )
-
-
-def _check_outputs(recording: Path, outputs: list[Path | None]) -> None:
-    """A run can take long, so a path that will not do should show before it."""
-    taken = {recording.resolve()}
-    for output in filter(None, outputs):
-        path = output.resolve()
-        if path in taken:
-            raise OptionError(f"cannot write {output}: it is the recording, or another output")
-        if output.exists() and not output.is_file():
-            raise OptionError(f"cannot write {output}: it is not a regular file")
-        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise OptionError(f"cannot write {output}: its folder is missing or read-only")
-        taken.add(path)
 
 
 def _check_input(file: Path) -> None:

@@ -8,27 +8,30 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
 from harken import _core, hub, runtime
-from harken.cache import MANIFEST, TRAINED_DRAFTER
-from harken.compile.checkpoint import Checkpoint, Floats, Shape
+from harken.cache import MANIFEST, TRAINED_DRAFTER, Form
+from harken.compile import silence
+from harken.compile.checkpoint import Checkpoint, Shape
+from harken.compile.compression import (
+    check_reachable,
+    choose_recipe,
+    measure_sensitivity,
+    replaced_size,
+)
 from harken.compile.onnx_cpu import write_graphs
+from harken.compile.palettes import Recipe
 from harken.compile.vocabulary import Vocabulary
 from harken.errors import ModelError
-from harken.media import AudioReader
 
-_CLIPS = Path(__file__).with_name("clips")
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
-_SILENCE = "silence.bin"
-# The mel value of padding follows the clip's loudness. This brings ours to that of real speech.
-_CLIP_GAIN = np.float32(2)
+_MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' longer names
 
 
-def ensure_bundle(source: Path | str, identity: str, precision: str, destination: Path) -> None:
+def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Path) -> None:
     """Leave a whole bundle of `source`, a folder or hub id, at `destination`."""
     destination = destination.resolve()
     staging = destination.with_name(f".{destination.name}.partial")
@@ -36,14 +39,14 @@ def ensure_bundle(source: Path | str, identity: str, precision: str, destination
         destination.parent.mkdir(parents=True, exist_ok=True)
         # Whoever loses a race waits here, and then finds the winner's bundle.
         with FileLock(destination.with_name(f".{destination.name}.lock")):
-            if _is_whole(destination, identity, precision):
+            if _is_whole(destination, identity, form):
                 return
             _check_replaceable(destination)
             folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
             name = source.name if isinstance(source, Path) else source
             shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
             try:
-                _compile(Checkpoint(folder), name, identity, precision, staging / "new")
+                _compile(Checkpoint(folder), name, identity, form, staging / "new")
                 if (destination / TRAINED_DRAFTER).exists():  # it cannot be made again so easily
                     shutil.copy(destination / TRAINED_DRAFTER, staging / "new")
                 if destination.exists():
@@ -55,12 +58,16 @@ def ensure_bundle(source: Path | str, identity: str, precision: str, destination
         raise ModelError(f"cannot compile {source} into {destination}: {error}") from error
 
 
-def _is_whole(bundle: Path, identity: str, precision: str) -> bool:
+def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
     try:
         manifest = json.loads((bundle / MANIFEST).read_bytes())
-        made = (manifest["format"], manifest["source"], manifest["precision"])
-        return made == (_core.BUNDLE_FORMAT, identity, precision) and all(
-            _describe_file(bundle / name) == entry for name, entry in manifest["files"].items()
+        made = (manifest["source"], Form(manifest["precision"], manifest.get("target_size")))
+        return (
+            manifest["format"] <= _core.BUNDLE_FORMAT
+            and made == (identity, form)
+            and all(
+                _describe_file(bundle / name) == entry for name, entry in manifest["files"].items()
+            )
         )
     except (OSError, ValueError, LookupError, TypeError):
         return False
@@ -69,7 +76,8 @@ def _is_whole(bundle: Path, identity: str, precision: str) -> bool:
 def _check_replaceable(destination: Path) -> None:
     own = {
         MANIFEST,
-        _SILENCE,
+        silence.WHOLE,
+        silence.POOLED,
         "weights.bin",
         "weights.json",
         "tokenizer.bin",
@@ -80,43 +88,41 @@ def _check_replaceable(destination: Path) -> None:
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
     present = {name for name in present - {TRAINED_DRAFTER} if not name.endswith(".partial")}
     # One file with a common name does not make a bundle.
-    if present and not (present <= own and len(present) > len(own) / 2):
+    if present and not (present <= own and len(present) >= len(own) / 2):
         raise ModelError(f"{destination} holds other files; give a new or empty folder")
 
 
-def _compile(
-    checkpoint: Checkpoint, name: str, identity: str, precision: str, bundle: Path
-) -> None:
+def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundle: Path) -> None:
     shape = checkpoint.shape
     vocabulary = Vocabulary(checkpoint)
     tokens = vocabulary.describe()
     manifest: dict[str, Any] = {
-        "format": _core.BUNDLE_FORMAT,
+        # The lowest that will do, so that an app with an older core can still be given the bundle.
+        "format": 2 if checkpoint.encoder_blocks or form.target_size else 1,
         "name": os.fsencode(name).decode(errors="replace"),
         "source": identity,
-        "precision": precision,
+        "precision": form.precision,
         "architecture": {**vars(shape), "alignment_heads": _alignment_heads(checkpoint)},
         "tokens": tokens,
         # Turbo and the distilled models were trained on transcription alone.
         "translates": bool(tokens["languages"]) and shape.decoder_layers >= shape.encoder_layers,
         "files": {},
     }
+    if checkpoint.encoder_blocks:
+        manifest["architecture"]["encoder_blocks"] = checkpoint.encoder_blocks
     shutil.copytree(_SMALL_MODELS, bundle, copy_function=shutil.copyfile)
     (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
 
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(
-        desc=f"Compiling {name}", total=1, bar_format=layout, disable=None, leave=False
-    ) as bar:
-        share = 0.3 / _linear_parameters(shape)
-        index = write_graphs(checkpoint, precision, bundle, lambda count: bar.update(count * share))
-        (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
-        manifest["silence_cache"] = _make_silence_cache(bundle, manifest, bar)
-        manifest["files"] = {
-            path.name: _describe_file(path)
-            for path in sorted(bundle.iterdir())
-            if path.name != MANIFEST
-        }
+    _write_network(checkpoint, manifest, bundle)
+    if form.target_size:
+        recipe = _fit_recipe(checkpoint, name, bundle, form.target_size)
+        manifest |= {"target_size": form.target_size, "palettes": recipe}
+        _write_network(checkpoint, manifest, bundle, recipe)
+    manifest["files"] = {
+        path.name: _describe_file(path)
+        for path in sorted(bundle.iterdir())
+        if path.name != MANIFEST
+    }
     _write_manifest(bundle, manifest)
     # Otherwise a power cut could keep the rename and lose the content.
     for path in bundle.iterdir():
@@ -124,30 +130,41 @@ def _compile(
             os.fsync(file.fileno())
 
 
-def _make_silence_cache(bundle: Path, manifest: dict[str, Any], bar: "tqdm[Any]") -> dict[str, Any]:
-    def open_model(*, with_cache: bool) -> _core.Model:
+def _write_network(
+    checkpoint: Checkpoint, manifest: dict[str, Any], bundle: Path, recipe: Recipe | None = None
+) -> None:
+    """The weights, graphs and silence cache, after which the bundle can be opened."""
+    parameters = _linear_parameters(checkpoint.shape)
+
+    def open_model(with_cache: bool) -> _core.Model:
         _write_manifest(bundle, {**manifest, "silence_cache": {"enabled": with_cache}})
+        bar.update(parameters // 2)
         return runtime.open_bundle(bundle)
 
-    examples = [_CLIP_GAIN * clip for clip in _read_clips("build")]
-    open_model(with_cache=False).build_silence_cache(examples, bundle / _SILENCE)
-    bar.update(0.4)
-    model, clips = open_model(with_cache=True), _read_clips("check")
-    verdicts = []
-    for clip in clips:
-        verdicts.append(model.check_silence_cache(clip))
-        bar.update(0.25 / len(clips))
-    del model  # Windows cannot delete a mapped file
-
-    fault = next((fault for _, fault in verdicts if fault), None)
-    if fault:
-        (bundle / _SILENCE).unlink()
-        warnings.warn(
-            f"the silence cache is off for {manifest['name']}, because {fault}; "
-            "short recordings will take longer",
-            stacklevel=1,
+    with _progress(f"Compiling {manifest['name']}", 3 * parameters) as bar:
+        index = write_graphs(checkpoint, manifest["precision"], bundle, bar.update, recipe)
+        (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
+        manifest["silence_cache"] = silence.make_silence_cache(
+            checkpoint, manifest["name"], bundle, open_model, compact=recipe is not None
         )
-    return {"enabled": not fault, "divergence": max(d for d, _ in verdicts), "fault": fault}
+    _write_manifest(bundle, manifest)
+
+
+def _fit_recipe(checkpoint: Checkpoint, name: str, bundle: Path, target: int) -> Recipe:
+    files = (path for path in bundle.iterdir() if path.name not in (silence.WHOLE, silence.POOLED))
+    other_bytes = sum(path.stat().st_size for path in files) - replaced_size(checkpoint, bundle)
+    other_bytes += silence.compact_size(checkpoint) + _MANIFEST_GROWTH
+    check_reachable(checkpoint, other_bytes, target)
+    with _progress(f"Probing {name}", _linear_parameters(checkpoint.shape)) as bar:
+        matrices = measure_sensitivity(
+            checkpoint, bundle, silence.read_clips("check")[1], bar.update
+        )
+    return choose_recipe(matrices, target - other_bytes)
+
+
+def _progress(title: str, total: int) -> "tqdm[Any]":
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    return tqdm(desc=title, total=total, bar_format=layout, disable=None, leave=False)
 
 
 def _alignment_heads(checkpoint: Checkpoint) -> list[list[int]]:
@@ -170,12 +187,6 @@ def _linear_parameters(shape: Shape) -> int:
     encoder = shape.encoder_layers * (4 * shape.width + 2 * shape.encoder_inner)
     decoder = shape.decoder_layers * (8 * shape.width + 2 * shape.decoder_inner)
     return shape.width * (encoder + decoder + shape.vocabulary_size)
-
-
-def _read_clips(purpose: str) -> list[Floats]:
-    """They are stored as 16 kHz mono."""
-    readers = (AudioReader(path) for path in sorted(_CLIPS.glob(f"{purpose}-*.flac")))
-    return [np.concatenate([samples[0] for samples, _ in iter(r.read, None)]) for r in readers]
 
 
 def _describe_file(path: Path) -> dict[str, Any]:

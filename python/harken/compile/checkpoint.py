@@ -49,6 +49,7 @@ class Checkpoint:
         generation = "generation_config.json"
         self.generation = self.read_json(generation) if (folder / generation).exists() else {}
         self.shape = self._read_shape()
+        self.encoder_blocks = self._read_blocks()
         self._readers = {name.removeprefix("model."): read for name, read in self._open().items()}
 
     def __contains__(self, name: str) -> bool:
@@ -132,6 +133,18 @@ class Checkpoint:
             if not met:
                 raise ModelError(f"{path} departs from Whisper's design: Harken needs {need}")
         return shape
+
+    def _read_blocks(self) -> dict[str, Any] | None:
+        """The attention mask that `harken train encoder` recorded, if it made this checkpoint."""
+        match self.config.get("encoder_blocks"):
+            case None:
+                return None
+            case {"mask": "diagonal" | "causal" as mask, "frames": int(frames)} if (
+                frames > 0 and WINDOW_FRAMES % frames == 0
+            ):
+                return {"mask": mask, "frames": frames}
+            case blocks:
+                raise _damaged(self.folder / "config.json", f"encoder_blocks is {blocks!r}")
 
     def _open(self) -> _Readers:
         for name, read in (

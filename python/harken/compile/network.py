@@ -1,13 +1,16 @@
 """Whisper's network, described once. Each back end supplies a Builder that makes its graph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
 from harken.compile.checkpoint import WINDOW_FRAMES, Checkpoint, Floats
 
 Value = TypeVar("Value")
+
+OUTPUT_LAYER = "proj_out"
 
 
 @dataclass(frozen=True)
@@ -93,9 +96,28 @@ def describe_decoder(checkpoint: Checkpoint, build: Builder[Value]) -> None:
         x = build.linear(heard, read.square(f"{block}.encoder_attn.out_proj"), residual=x)
         x = _feed_forward(x, block, shape.decoder_inner, read, build)
     hidden = build.normalise(build.wanted_rows(x), read.norm("decoder.layer_norm"))
-    untied = "proj_out.weight" in checkpoint
-    output = read.table("proj_out", shape.vocabulary_size) if untied else embeddings
-    build.decoder_outputs(build.linear(hidden, Layer("proj_out", output.weight)), hidden)
+    tied = ties_embeddings(checkpoint)
+    output = embeddings if tied else read.table(OUTPUT_LAYER, shape.vocabulary_size)
+    build.decoder_outputs(build.linear(hidden, Layer(OUTPUT_LAYER, output.weight)), hidden)
+
+
+def ties_embeddings(checkpoint: Checkpoint) -> bool:
+    """Whether the output layer is the table of token embeddings."""
+    return f"{OUTPUT_LAYER}.weight" not in checkpoint
+
+
+def linear_layers(checkpoint: Checkpoint, visit: Callable[[Layer], object]) -> None:
+    """Visit each in turn, so that only one is in memory."""
+
+    class Visitor:
+        def linear(self, x: None, layer: Layer, **_: Any) -> None:
+            visit(layer)
+
+        def __getattr__(self, name: str) -> Callable[..., None]:
+            return lambda *_: None
+
+    for describe in (describe_encoder, describe_decoder):
+        describe(checkpoint, cast(Builder[None], Visitor()))
 
 
 class _Layers:

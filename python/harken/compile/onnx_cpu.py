@@ -6,31 +6,45 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from harken.compile.checkpoint import Checkpoint, Floats
-from harken.compile.network import Layer, describe_decoder, describe_encoder
+from harken.compile.network import (
+    OUTPUT_LAYER,
+    Layer,
+    describe_decoder,
+    describe_encoder,
+    ties_embeddings,
+)
 from harken.compile.packing import pack, to_half
+from harken.compile.palettes import Recipe, palettize
 
 WEIGHTS = "weights.bin"
+ALIGNMENT = 4096  # tensors start on a page, since ONNX Runtime maps each by itself
 
 _DOMAIN = "ai.harken"
 _WEIGHT_SIZES = {"int8": 1, "fp16": 2, "fp32": 4}
-_ALIGNMENT = 4096  # tensors start on a page, since ONNX Runtime maps each by itself
 
 
 def write_graphs(
-    checkpoint: Checkpoint, precision: str, bundle: Path, progress: Callable[[int], object]
+    checkpoint: Checkpoint,
+    precision: str,
+    bundle: Path,
+    progress: Callable[[int], object],
+    recipe: Recipe | None = None,
 ) -> dict[str, Any]:
     """Write both graphs and their weights, and return where each tensor lies.
 
-    `progress` is given the number of parameters as they are written.
+    `progress` is given the number of parameters as they are written. The matrices in `recipe` are
+    palettized.
     """
     with (bundle / WEIGHTS).open("wb") as file:
         weights = _WeightFile(file)
         for name, describe in (("encoder", describe_encoder), ("decoder", describe_decoder)):
-            builder = _GraphBuilder(precision, weights, progress)
+            builder = _GraphBuilder(
+                precision, weights, progress, recipe or {}, ties_embeddings(checkpoint)
+            )
             describe(checkpoint, builder)
             (bundle / f"{name}.onnx").write_bytes(builder.finish(name).SerializeToString())
     return weights.index
@@ -42,7 +56,7 @@ class _WeightFile:
         self.index: dict[str, Any] = {}
 
     def add(self, name: str, values: NDArray[Any]) -> TensorProto:
-        self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+        self._file.write(bytes(-self._file.tell() % ALIGNMENT))
         offset = self._file.tell()
         self._file.write(np.ascontiguousarray(values).data)
         self.index[name] = {"offset": offset, "type": values.dtype.name, "shape": values.shape}
@@ -59,11 +73,19 @@ class _GraphBuilder:
     """A network.Builder whose values are the names of tensors."""
 
     def __init__(
-        self, precision: str, weights: _WeightFile, progress: Callable[[int], object]
+        self,
+        precision: str,
+        weights: _WeightFile,
+        progress: Callable[[int], object],
+        recipe: Recipe,
+        tied: bool,
     ) -> None:
         self._precision = precision
         self._weights = weights
         self._progress = progress
+        self._recipe = recipe
+        self._tied = tied
+        self._palettes: dict[str, tuple[list[str], dict[str, int]]] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -73,25 +95,35 @@ class _GraphBuilder:
     def stem(self, first: Layer, second: Layer, positions: Layer) -> str:
         x = self._input("mel", TensorProto.FLOAT, [1, first.weight.shape[1], "mel_frames"])
         frames = self._input("frames", TensorProto.INT64, [1])
-        for layer, stride in ((first, 1), (second, 2)):
-            kernel = self._widen(self._table(layer))
-            bias = self._constant(f"{layer.name}.bias", layer.bias)
+        zero = self._integers("zero", [0])
+        offsets = self._widen(self._node("Slice", [self._table(positions), zero, frames]))
+        x = self._convolve(x, first, 1)
+        if self._precision != "int8":
             x = self._node(
-                "Gelu", [self._node("Conv", [x, kernel, bias], pads=[1, 1], strides=[stride])]
+                "Transpose", [self._node("Squeeze", [self._convolve(x, second, 2), zero])]
             )
-        self._constants.append(numpy_helper.from_array(np.zeros(1, np.int64), "zero"))
-        x = self._node("Transpose", [self._node("Squeeze", [x, "zero"])])
-        offsets = self._widen(self._node("Slice", [self._table(positions), "zero", frames]))
-        return self._node("Add", [self._node("Slice", [x, "zero", frames]), offsets])
+            return self._node("Add", [self._node("Slice", [x, zero, frames]), offsets])
+        # The second convolution is most of the work, and in int8 a product of three rows at a time.
+        x = self._node("Transpose", [self._node("Squeeze", [x, zero])])
+        x = self._node("Pad", [x, self._integers("one_row_before", [1, 0, 0, 0])])
+        taps = self._integers("taps", 2 * np.arange(len(positions.weight))[:, None] + np.arange(3))
+        x = self._node(
+            "Flatten", [self._node("Gather", [x, self._node("Slice", [taps, zero, frames])])]
+        )
+        matrix = second.weight.transpose(0, 2, 1).reshape(len(second.weight), -1)
+        return self.linear(x, Layer(second.name, matrix, second.bias), gelu=True, residual=offsets)
 
     def embed(self, tokens: Layer, positions: Layer) -> str:
-        rows = [
-            self._node(
-                "Gather", [self._table(table), self._input(name, TensorProto.INT64, ["rows"])]
+        ids, places = (
+            self._input(name, TensorProto.INT64, ["rows"]) for name in ("tokens", "positions")
+        )
+        offsets = self._look_up(positions, places)
+        if self._tied and OUTPUT_LAYER in self._recipe:
+            constants, attributes = self._palette(Layer(OUTPUT_LAYER, tokens.weight))
+            return self._custom(
+                "PaletteEmbedding", tokens.name, [offsets, *constants], **attributes
             )
-            for name, table in (("tokens", tokens), ("positions", positions))
-        ]
-        return self._node("Add", [self._widen(row) for row in rows])
+        return self._node("Add", [self._look_up(tokens, ids), offsets])
 
     def linear(
         self,
@@ -102,21 +134,24 @@ class _GraphBuilder:
         gelu: bool = False,
         residual: str | None = None,
     ) -> str:
-        packed, scales = pack(layer.weight, self._precision)
+        if layer.name in self._recipe:
+            operator, (constants, attributes) = "PaletteLinear", self._palette(layer)
+        else:
+            constants = self._matrix(layer, *pack(layer.weight, self._precision))
+            attributes = {
+                "columns": len(layer.weight),
+                "weight_size": _WEIGHT_SIZES[self._precision],
+            }
+            operator = "Linear"
         self._progress(layer.weight.size)
         inputs = [
             x,
-            self._constant(f"{layer.name}.packed", packed),
-            self._constant(f"{layer.name}.scales", scales),
+            *constants,
             self._constant(f"{layer.name}.bias", layer.bias),
             *(self._norm_constants(norm) if norm else ["", ""]),
             residual or "",
         ]
-        size = _WEIGHT_SIZES[self._precision]
-        columns = len(layer.weight)
-        return self._custom(
-            "Linear", layer.name, inputs, columns=columns, weight_size=size, gelu=int(gelu)
-        )
+        return self._custom(operator, layer.name, inputs, **attributes, gelu=int(gelu))
 
     def normalise(self, x: str, norm: Layer) -> str:
         return self._node("LayerNormalization", [x, *self._norm_constants(norm)], epsilon=1e-5)
@@ -150,6 +185,37 @@ class _GraphBuilder:
         graph = helper.make_graph(self._nodes, name, self._inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_DOMAIN, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
+
+    def _convolve(self, x: str, layer: Layer, stride: int) -> str:
+        inputs = [
+            x,
+            self._widen(self._table(layer)),
+            self._constant(f"{layer.name}.bias", layer.bias),
+        ]
+        return self._node("Gelu", [self._node("Conv", inputs, pads=[1, 1], strides=[stride])])
+
+    def _look_up(self, table: Layer, rows: str) -> str:
+        return self._widen(self._node("Gather", [self._table(table), rows]))
+
+    def _palette(self, layer: Layer) -> tuple[list[str], dict[str, int]]:
+        """Its constants and attributes. Tied embeddings share the output layer's."""
+        if layer.name not in self._palettes:
+            bits = self._recipe[layer.name]
+            palette = palettize(layer.weight, bits)
+            outliers = len(palette.outlier_values)
+            attributes = {"columns": len(layer.weight), "bits": bits, "outliers": outliers}
+            self._palettes[layer.name] = self._matrix(layer, *palette.pack()), attributes
+        return self._palettes[layer.name]
+
+    def _matrix(self, layer: Layer, packed: NDArray[np.uint8], scales: Floats | None) -> list[str]:
+        return [
+            self._constant(f"{layer.name}.packed", packed),
+            self._constant(f"{layer.name}.scales", scales),
+        ]
+
+    def _integers(self, name: str, values: ArrayLike) -> str:
+        self._constants.append(numpy_helper.from_array(np.asarray(values, np.int64), name))
+        return name
 
     def _input(self, name: str, kind: int, shape: list[int | str]) -> str:
         self._inputs.append(helper.make_tensor_value_info(name, kind, shape))

@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harken.compile.checkpoint import Floats
-from harken.compile.packing import integer_unit, quantise, to_half
+from harken.compile.packing import byte_panels, integer_unit, pad_outputs, quantise, to_half
 
 # The bits of each matrix, by its layer's name.
 Recipe: TypeAlias = Mapping[str, int]
 
 WIDTHS = (2, 3, 4, 6, 8)  # those that Core ML has too
 OUTLIER_SHARE = 0.005
+
+_TABLE_BYTES = 64
+_GROUP = 256
 
 # Weights are sorted into bins, in units of their row's spread, and the table is fitted to those.
 _BINS_PER_UNIT = 128
@@ -36,6 +39,24 @@ class Palettized:
         weight = self.table[self.indices] * self.scales[:, None]
         weight.ravel()[self.outlier_positions] += self.outlier_values
         return weight
+
+    def pack(self) -> tuple[NDArray[np.uint8], Floats]:
+        """The bytes that cpp/src/kernels/layout.h describes, and the scales."""
+        bits = len(self.table).bit_length() - 1
+        table = np.zeros(_TABLE_BYTES, np.uint8)
+        indices = byte_panels(pad_outputs(self.indices)).reshape(-1, _GROUP)
+        if bits < 8:
+            table[: len(self.table)] = self.table + 128
+            low = 2 if bits < 4 else 4
+            fields = [_field(indices & (2**low - 1), low)]
+            indices = np.hstack(
+                fields + ([_field(indices >> low, bits - low)] if bits > low else [])
+            )
+        outputs, inputs = np.divmod(self.outlier_positions, self.indices.shape[1])
+        starts = np.searchsorted(outputs, np.arange(len(self.indices) + 1)).astype(np.uint32)
+        outliers = np.stack([inputs.astype(np.uint16), self.outlier_values.view(np.uint16)], axis=1)
+        parts = [part.ravel().view(np.uint8) for part in (table, indices, starts, outliers)]
+        return np.concatenate(parts), pad_outputs(self.scales)
 
 
 def palettize(matrix: Floats, bits: int) -> Palettized:
@@ -94,6 +115,12 @@ class _Histogram:
     def error(self, bits: int) -> float:
         levels = self.levels(bits)
         return float(self._shares @ (levels[_nearest(levels)] - _CENTRES) ** 2)
+
+
+def _field(groups: NDArray[Any], width: int) -> NDArray[np.uint8]:
+    layers = groups.reshape(len(groups), 8 // width, -1)
+    shifts = np.arange(0, 8, width, dtype=np.uint8)[:, None]
+    return np.asarray(np.bitwise_or.reduce(layers << shifts, axis=1), np.uint8)
 
 
 def _nearest(levels: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -74,10 +74,11 @@ class OnnxBackend final : public Backend {
         cells_(std::make_shared<CellPool>(2 * architecture.width * architecture.decoder_layers)) {
     if (!silence_cache.empty()) {
       silence_.emplace(silence_cache, architecture);
-      // The cached tail must start at a block of keys.
-      for (int frames = kernels::kBlockKeys; frames < kWindowFrames;
-           frames += kernels::kBlockKeys) {
-        capabilities_.encoder_lengths.push_back(frames);
+      const std::optional<EncoderBlocks>& blocks = architecture.encoder_blocks;
+      for (int frames = 1; frames < kWindowFrames; ++frames) {
+        if (blocks ? frames % blocks->frames == 0 : silence_->follows(frames)) {
+          capabilities_.encoder_lengths.push_back(frames);
+        }
       }
     }
     capabilities_.encoder_lengths.push_back(kWindowFrames);

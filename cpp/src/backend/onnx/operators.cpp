@@ -12,7 +12,7 @@ namespace harken::onnx {
 namespace {
 
 using kernels::kHeadSize;
-using Attributes = std::array<int, 3>;
+using Attributes = std::array<int, 4>;
 
 thread_local Pass* current_pass = nullptr;
 
@@ -29,27 +29,20 @@ const float* encoder_output(Pass& pass, const OperatorCall::Matrix& input) {
   return states;
 }
 
-void linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
-  const auto [columns, weight_size, gelu] = attributes;
+size_t padded(int columns) {
+  return kernels::ceil_div(columns, kernels::kPanelColumns) * size_t{kernels::kPanelColumns};
+}
+
+// `layer` comes with its weights, and gains the rest from the call.
+void run_product(const OperatorCall& call, kernels::Linear layer, Pass& pass) {
   auto [input, rows, depth] = call.matrix(0);
-  require(columns > 0 && depth > 0 && depth % kernels::kBlockDepth == 0);
-  require(depth <= kernels::kMaxDepth &&
-          (weight_size == 1 || weight_size == 2 || weight_size == 4));
-  const size_t padded = kernels::ceil_div(columns, kernels::kPanelColumns) * kernels::kPanelColumns;
-  const kernels::Linear layer{
-      .depth = depth,
-      .columns = columns,
-      .weight_size = weight_size,
-      .weights = call.optional<std::byte>(1, padded * depth * weight_size),
-      .scales = call.optional<float>(2, padded),
-      .bias = call.optional<float>(3, columns),
-      .norm_gain = call.optional<float>(4, depth),
-      .norm_bias = call.optional<float>(5, depth),
-      .gelu = gelu != 0,
-  };
+  const int columns = layer.columns;
+  layer.scales = call.optional<float>(2, padded(columns));
+  layer.bias = call.optional<float>(3, columns);
+  layer.norm_gain = call.optional<float>(4, depth);
+  layer.norm_bias = call.optional<float>(5, depth);
   const auto* residual = call.optional<float>(6, static_cast<size_t>(rows) * columns);
-  require(layer.weights && (layer.scales || weight_size != 1) &&
-          !layer.norm_gain == !layer.norm_bias);
+  require((layer.scales || layer.weight_size != 1) && !layer.norm_gain == !layer.norm_bias);
   require(columns % 8 == 0 || !(layer.bias || layer.gelu || residual));
   float* output = call.output(rows, columns);
   // Every other product in the encoder has a LayerNorm or a residual.
@@ -64,11 +57,78 @@ void linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) 
                  kernels::best(), call);
 }
 
+void linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+  const int columns = attributes[0];
+  const int size = attributes[1];
+  const int depth = call.matrix(0).columns;
+  require(columns > 0 && depth > 0 && depth % kernels::kBlockDepth == 0);
+  require(depth <= kernels::kMaxDepth && (size == 1 || size == 2 || size == 4));
+  const auto* weights = call.optional<std::byte>(1, padded(columns) * depth * size);
+  require(weights != nullptr);
+  run_product(call,
+              {.depth = depth,
+               .columns = columns,
+               .weight_size = size,
+               .weights = weights,
+               .gelu = attributes[2] != 0},
+              pass);
+}
+
+kernels::Palette read_palette(const OperatorCall& call, const Attributes& attributes, int depth) {
+  const kernels::Palette::Shape shape{depth, attributes[0], attributes[1], attributes[2]};
+  require(shape.is_valid());
+  const auto* data = call.optional<std::byte>(1, shape.bytes());
+  require(data != nullptr);
+  return {shape, data};
+}
+
+void palette_linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+  const int depth = call.matrix(0).columns;
+  const kernels::Palette palette = read_palette(call, attributes, depth);
+  run_product(call,
+              {.depth = depth,
+               .columns = attributes[0],
+               .weight_size = 1,
+               .gelu = attributes[3] != 0,
+               .palette = &palette},
+              pass);
+}
+
+void palette_embedding(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+  const int width = pass.architecture.width;
+  const int columns = attributes[0];
+  const kernels::Palette palette = read_palette(call, attributes, width);
+  const auto* scales = call.optional<float>(2, padded(columns));
+  const auto [positions, rows, depth] = call.matrix(0);
+  require(scales && rows == std::ssize(pass.rows) && depth == width);
+  float* output = call.output(rows, width);
+  for (const StepRow& row : pass.rows) {
+    require(row.token >= 0 && row.token < columns);
+    palette.read_column(row.token, scales[row.token], kernels::best(), output);
+    kernels::best().finish_row(output, width, positions + (&row - pass.rows.data()) * width, false,
+                               nullptr);
+    output += width;
+  }
+}
+
 void pack_site(const OperatorCall& call, const Pass& pass, int site, const float* projected,
                int stride) {
   if (pass.average != nullptr) pass.average->add(site, projected, stride);
   kernels::pack_keys(projected, stride, pass.window->layout(), pass.window->storage(site),
                      kernels::best(), call, pass.first_row / kernels::kBlockKeys);
+}
+
+std::vector<kernels::QueryGroup> encoder_queries(const Pass& pass, int layer) {
+  const EncodedWindow& window = *pass.window;
+  const std::optional<EncoderBlocks>& blocks = pass.architecture.encoder_blocks;
+  if (!blocks) return {{pass.first_row, window.frames() - pass.first_row, window.keys(layer)}};
+  std::vector<kernels::QueryGroup> groups;
+  for (int row = pass.first_row; row < window.frames(); row += groups.back().rows) {
+    const int start = row - row % blocks->frames;
+    const int end = std::min(start + blocks->frames, window.frames());
+    groups.push_back({row, end - row, window.own_keys(layer, blocks->causal ? 0 : start, end)});
+  }
+  return groups;
 }
 
 void encoder_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
@@ -80,8 +140,8 @@ void encoder_attention(const OperatorCall& call, const Attributes& attributes, P
   float* output = call.output(rows, width);
   if (!pass.known_states.empty()) return;
   pack_site(call, pass, layer, projected + width, stride);
-  const kernels::QueryGroup group{pass.first_row, rows - pass.first_row, pass.window->keys(layer)};
-  kernels::attend(projected, stride, {&group, 1}, {}, output, kernels::best(), call);
+  kernels::attend(projected, stride, encoder_queries(pass, layer), {}, output, kernels::best(),
+                  call);
 }
 
 void store_cross_keys(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
@@ -163,7 +223,7 @@ void cross_attention(const OperatorCall& call, const Attributes& attributes, Pas
 struct Operator : CustomOperator {
   const char* label;
   size_t inputs;  // floats, but for the second, which holds packed weights
-  std::array<const char*, 3> attribute_names;
+  std::array<const char*, 4> attribute_names;
   void (*body)(const OperatorCall&, const Attributes&, Pass&);
 };
 
@@ -235,8 +295,10 @@ Pass::Pass(const Architecture& architecture, int threads, const Checkpoint& chec
 Pass::~Pass() { current_pass = outer_; }
 
 OrtCustomOpDomain* operator_domain() {
-  static const std::array<Operator, 5> kOperators{{
+  static const std::array<Operator, 7> kOperators{{
       {callbacks(), "Linear", 7, {"columns", "weight_size", "gelu"}, linear},
+      {callbacks(), "PaletteLinear", 7, {"columns", "bits", "outliers", "gelu"}, palette_linear},
+      {callbacks(), "PaletteEmbedding", 3, {"columns", "bits", "outliers"}, palette_embedding},
       {callbacks(), "EncoderAttention", 1, {"layer"}, encoder_attention},
       {callbacks(), "StoreCrossKeys", 1, {"layer"}, store_cross_keys},
       {callbacks(), "DecoderAttention", 1, {"layer"}, decoder_attention},

@@ -4,47 +4,13 @@
 // Attention layers are numbered as sites: the encoder's first, then the decoder's cross-attention.
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "backend/backend.h"
-#include "files.h"
+#include "backend/onnx/silence_cache.h"
 #include "kernels/attention.h"
 
 namespace harken::onnx {
-
-kernels::KeyLayout key_layout(const Architecture& architecture, int frames);
-
-// The file is a whole window's packed keys for each site in turn.
-class SilenceCache {
- public:
-  SilenceCache(const std::filesystem::path& file, const Architecture& architecture);
-
-  // Adds the site's silence behind the live keys.
-  void complete(int site, kernels::WindowKeys& keys) const;
-
- private:
-  MappedFile file_;
-  kernels::KeyLayout layout_;
-};
-
-// Averages each site's keys and values, position by position, over the windows in which that
-// position is padding.
-class SilenceAverage {
- public:
-  explicit SilenceAverage(const Architecture& architecture);
-
-  void start_window(int padding_start);
-  void add(int site, const float* projected, int stride);
-  void write(const std::filesystem::path& file);
-
- private:
-  kernels::KeyLayout layout_;
-  size_t row_size_;
-  int padding_start_ = 0;
-  std::vector<int> counts_;
-  std::vector<std::vector<float>> sums_;
-};
 
 // A window's cross-attention keys, and the encoder's own if it is reusable.
 class EncodedWindow final : public EncodedAudio {
@@ -58,6 +24,9 @@ class EncodedWindow final : public EncodedAudio {
   std::span<float> states() { return states_; }
   const kernels::KeyLayout& layout() const { return layout_; }
   std::byte* storage(int site) const;
+  // The window's own, from `first` up to `end`.
+  kernels::WindowKeys own_keys(int site, int first, int end) const;
+  // All of its own, and the silence.
   kernels::WindowKeys keys(int site) const;
 
  private:

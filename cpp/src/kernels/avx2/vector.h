@@ -116,6 +116,31 @@ HARKEN_INLINE void store_interleaved(int8_t* data, Bytes even, Bytes odd) {
   store_bytes(data + 32, _mm256_unpackhi_epi8(even, odd));
 }
 
+HARKEN_INLINE Bytes bit_field(Bytes bytes, int shift, int width) {
+  return _mm256_and_si256(_mm256_srli_epi16(bytes, shift),
+                          _mm256_set1_epi8(static_cast<char>((1 << width) - 1)));
+}
+
+HARKEN_INLINE Bytes with_high_bits(Bytes low, Bytes high, int shift) {
+  return _mm256_or_si256(low, _mm256_slli_epi16(high, shift));
+}
+
+HARKEN_INLINE Bytes load_table(const void* entries) {
+  return _mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(entries)));
+}
+
+template <int kTables>
+HARKEN_INLINE Bytes look_up(const Bytes* tables, Bytes index) {
+  if constexpr (kTables == 1) {
+    return _mm256_shuffle_epi8(*tables, index);
+  } else {
+    // The blend goes by a byte's top bit, so the bit that tells the halves apart is moved there.
+    return _mm256_blendv_epi8(look_up<kTables / 2>(tables, index),
+                              look_up<kTables / 2>(tables + kTables / 2, index),
+                              _mm256_slli_epi16(index, kTables == 2 ? 3 : 2));
+  }
+}
+
 // Rounds 16 values to 16 bits, in order.
 HARKEN_INLINE __m256i to_shorts(Floats low, Floats high) {
   return _mm256_permute4x64_epi64(

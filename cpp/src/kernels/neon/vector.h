@@ -111,6 +111,35 @@ HARKEN_INLINE void store_interleaved(int8_t* data, Bytes even, Bytes odd) {
   store_bytes(data + 32, {vzip1q_s8(even.high, odd.high), vzip2q_s8(even.high, odd.high)});
 }
 
+HARKEN_INLINE Bytes bit_field(Bytes bytes, int shift, int width) {
+  const int8x16_t right = vdupq_n_s8(static_cast<int8_t>(-shift));
+  const int8x16_t mask = vdupq_n_s8(static_cast<int8_t>((1 << width) - 1));
+  return {vandq_s8(vshlq_s8(bytes.low, right), mask), vandq_s8(vshlq_s8(bytes.high, right), mask)};
+}
+
+HARKEN_INLINE Bytes with_high_bits(Bytes low, Bytes high, int shift) {
+  const int8x16_t left = vdupq_n_s8(static_cast<int8_t>(shift));
+  return {vorrq_s8(low.low, vshlq_s8(high.low, left)),
+          vorrq_s8(low.high, vshlq_s8(high.high, left))};
+}
+
+HARKEN_INLINE Bytes load_table(const void* entries) {
+  const int8x16_t table = vld1q_s8(static_cast<const int8_t*>(entries));
+  return {table, table};
+}
+
+template <int kTables>
+HARKEN_INLINE Bytes look_up(const Bytes* tables, Bytes index) {
+  const uint8x16_t low = vreinterpretq_u8_s8(index.low);
+  const uint8x16_t high = vreinterpretq_u8_s8(index.high);
+  if constexpr (kTables == 1) {
+    return {vqtbl1q_s8(tables->low, low), vqtbl1q_s8(tables->low, high)};
+  } else {
+    const int8x16x4_t all{{tables[0].low, tables[1].low, tables[2].low, tables[3].low}};
+    return {vqtbl4q_s8(all, low), vqtbl4q_s8(all, high)};
+  }
+}
+
 HARKEN_INLINE void prefetch(const void* address) {
 #if defined(__GNUC__) || defined(__clang__)
   __builtin_prefetch(address);

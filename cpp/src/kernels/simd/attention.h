@@ -45,24 +45,25 @@ void attend(const AttentionTile& job) {
   RunningSoftmax softmax[kRows];
   for (int row = 0; row < kRows; ++row) format.set_query(row, job.queries + row * job.query_stride);
 
-  for (int part = 0; part < 2; ++part) {
-    const KeySpan& span = part == 0 ? job.live : job.tail;
+  for (int part = 0; part < kKeySpans; ++part) {
+    const KeySpan& span = job.spans[part];
+    const std::byte* next_span = part + 1 < kKeySpans ? job.spans[part + 1].blocks : nullptr;
     const auto* blocks = reinterpret_cast<const typename Format::Block*>(span.blocks);
-    for (int first = 0; first < span.count;
-         first += kChunkKeys, blocks += kChunkKeys / kBlockKeys) {
-      const int keys = span.count - first < kChunkKeys ? span.count - first : kChunkKeys;
+    for (int first = 0; first < span.end; first += kChunkKeys) {
+      const int keys = span.end - first < kChunkKeys ? span.end - first : kChunkKeys;
       const int count = (keys + kBlockKeys - 1) / kBlockKeys;
       float peaks[kRows];
       float totals[kRows];
-      const bool before_tail = part == 0 && first + keys == span.count && job.tail.count > 0;
-      format.upcoming =
-          before_tail ? job.tail.blocks : reinterpret_cast<const std::byte*>(blocks + count);
+      format.upcoming = first + keys == span.end && next_span
+                            ? next_span
+                            : reinterpret_cast<const std::byte*>(blocks + count);
       format.score(blocks, count);
       for (int row = 0; row < kRows; ++row) {
         float* scores = format.scores[row];
         if (part == 0 && job.scores[row]) {
           for (int i = 0; i < keys; ++i) job.scores[row][first + i] = scores[i] * (1 / kLog2E);
         }
+        for (int i = first; i < span.first; ++i) scores[i] = kLowest;
         for (int i = keys; i < count * kBlockKeys; ++i) scores[i] = kLowest;
         peaks[row] = maximum(scores, count * kBlockKeys);
       }
@@ -71,8 +72,10 @@ void attend(const AttentionTile& job) {
       }
       format.mix(blocks, count);
       for (int row = 0; row < kRows; ++row) {
-        softmax[row].merge(peaks[row], totals[row], format.mixed[row]);
+        softmax[row].merge(peaks[row] + static_cast<float>(span.doublings), totals[row],
+                           format.mixed[row]);
       }
+      blocks += count;
     }
   }
 

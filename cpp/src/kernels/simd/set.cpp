@@ -12,6 +12,7 @@ const Kernels& set() {
       .multiply_fp32 = multiply_fp32,
       .multiply_fp16 = multiply_fp16,
       .multiply_int8 = multiply_int8,
+      .expand_palette = expand_palette,
       .finish_row = finish_row,
       .pack_float = portable().pack_float,
       .pack_int8 = pack_int8,

@@ -18,6 +18,10 @@ float sum_exp(const float* values, int size, float shift);
 void multiply_fp32(const TileProduct& job);
 void multiply_fp16(const TileProduct& job);
 
+// palette.cpp
+void expand_palette(const std::byte* indices, int bits, const std::byte* table, int count,
+                    std::byte* weights);
+
 // packing.cpp, float_attention.cpp and history.cpp
 void pack_int8(const float* keys, const float* values, int stride, int count, void* destination);
 void attend_float(const AttentionTile& job);

@@ -8,6 +8,9 @@
 //   add_to_exponent(x, n)      x * 2^n, with n in the low bits of each lane
 //   to_bytes(values, scale)    32 scaled values, rounded, in order
 //   block_offsets(bytes)       both of ActivationBlock::offsets
+//   with_high_bits(a, b, n)    a | b << n in each byte
+//   load_table(entries)        16 bytes, twice
+//   look_up<n>(tables, index)  each byte's entry, in 1 or 4 such tables
 
 #ifdef HARKEN_ARM
 #include "kernels/neon/vector.h"

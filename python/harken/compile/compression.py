@@ -1,0 +1,145 @@
+"""Chooses each matrix's bits so that a bundle meets a size with the least change to its output."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harken import _core, runtime
+from harken.compile.checkpoint import Checkpoint, Floats
+from harken.compile.network import OUTPUT_LAYER, Layer, linear_layers, ties_embeddings
+from harken.compile.onnx_cpu import ALIGNMENT, WEIGHTS
+from harken.compile.packing import pack, to_half
+from harken.compile.palettes import OUTLIER_SHARE, WIDTHS, palettize, relative_errors
+from harken.errors import OptionError
+
+# The coarsest width, whose effect stands clear of the noise of int8's activations.
+_PROBE_BITS = WIDTHS[0]
+# The scores of a token's closest rivals are what decides a transcript.
+_RIVALS = 32
+_EMBEDDINGS = "decoder.embed_tokens.weight"
+
+
+@dataclass(frozen=True)
+class Matrix:
+    name: str
+    outputs: int
+    inputs: int
+    harm: Mapping[int, float]  # the expected change of the logits, by bits
+
+    def size(self, bits: int) -> int:
+        return _stored_size(self.outputs, self.inputs, bits)
+
+
+def _stored_size(outputs: int, inputs: int, bits: int) -> int:
+    """An upper bound of a matrix's bytes in a bundle."""
+    weights = -(-outputs // 16) * 16 * inputs
+    outliers = OUTLIER_SHARE * weights if bits < 8 else 0
+    return int(weights * bits / 8 + 4 * outliers + 4 * outputs) + 2 * ALIGNMENT
+
+
+def check_reachable(checkpoint: Checkpoint, other_bytes: int, target: int) -> None:
+    sizes = [other_bytes]
+
+    def add(layer: Layer) -> None:
+        sizes.append(_stored_size(layer.weight.shape[0], layer.weight.shape[1], WIDTHS[0]))
+
+    linear_layers(checkpoint, add)
+    if sum(sizes) > target:
+        raise OptionError(f"the smallest bundle of this model takes {-(-sum(sizes) // 10**6)} MB")
+
+
+def measure_sensitivity(
+    checkpoint: Checkpoint, bundle: Path, clip: Floats, progress: Callable[[int], object]
+) -> list[Matrix]:
+    """Coarsen one matrix at a time in an int8 bundle, and see how far the logits move on a clip.
+
+    To second order that distance follows the weights' squared error, so one probe serves for all
+    widths. `progress` is given the number of parameters as they are done.
+    """
+    index = json.loads((bundle / "weights.json").read_bytes())
+    tokens = _transcript(bundle, clip)
+    stock = _logits(bundle, clip, tokens)
+    rivals = np.argpartition(stock, -_RIVALS)[:, -_RIVALS:]
+    matrices = []
+
+    def probe(name: str, weight: Floats) -> None:
+        coarse = palettize(weight, _PROBE_BITS).dense()
+        packed, scales = pack(coarse, "int8")
+        tensors: dict[str, Any] = {f"{name}.packed": packed, f"{name}.scales": scales}
+        if name == OUTPUT_LAYER and ties_embeddings(checkpoint):
+            tensors[_EMBEDDINGS] = to_half(coarse)
+        with _patched(bundle / WEIGHTS, {index[key]["offset"]: tensors[key] for key in tensors}):
+            change = np.take_along_axis(_logits(bundle, clip, tokens) - stock, rivals, axis=1)
+        errors = relative_errors(weight)
+        sensitivity = float(change.var(axis=1).mean()) / errors[_PROBE_BITS]
+        harm = {bits: sensitivity * error for bits, error in errors.items()}
+        matrices.append(Matrix(name, weight.shape[0], weight.shape[1], harm))
+        progress(weight.size)
+
+    linear_layers(checkpoint, lambda layer: probe(layer.name, layer.weight))
+    return matrices
+
+
+def replaced_size(checkpoint: Checkpoint, bundle: Path) -> int:
+    """The bytes of an int8 bundle that the palettes take the place of."""
+    index = json.loads((bundle / "weights.json").read_bytes())
+    names = [name for name in index if name.endswith(".packed") and ".conv" not in name]
+    names += [_EMBEDDINGS] if ties_embeddings(checkpoint) else []
+    tensors = (index[name] for name in names)
+    return sum(int(np.prod(t["shape"])) * np.dtype(t["type"]).itemsize for t in tensors)
+
+
+def choose_recipe(matrices: Sequence[Matrix], budget: int) -> dict[str, int]:
+    """From the fewest bits, keep widening the matrix that gains most for its bytes."""
+    recipe = {matrix.name: WIDTHS[0] for matrix in matrices}
+    size = sum(matrix.size(WIDTHS[0]) for matrix in matrices)
+    while True:
+        steps = [
+            ((matrix.harm[now] - matrix.harm[bits]) / cost, cost, matrix.name, bits)
+            for matrix in matrices
+            for now in [recipe[matrix.name]]
+            for bits in WIDTHS
+            if bits > now and size + (cost := matrix.size(bits) - matrix.size(now)) <= budget
+        ]
+        if not steps:
+            return recipe
+        _, cost, name, bits = max(steps)
+        recipe[name] = bits
+        size += cost
+
+
+def _transcript(bundle: Path, clip: Floats) -> list[int]:
+    """The prompt, and what the model writes after it."""
+    special = json.loads((bundle / "manifest.json").read_bytes())["tokens"]
+    english = special["languages"].get("en")
+    task = [] if english is None else [english, special["transcribe"]]
+    options = json.dumps({"language": "en", "drafter": None})
+    ((written, _),) = _core.inspection.decode_each(runtime.open_bundle(bundle), clip, [options])
+    return [special["start"], *task, *written[:-1]]
+
+
+def _logits(bundle: Path, clip: Floats, tokens: list[int]) -> Floats:
+    return _core.inspection.logits(runtime.open_bundle(bundle), clip, tokens, True)
+
+
+@contextmanager
+def _patched(path: Path, tensors: Mapping[int, NDArray[Any]]) -> Iterator[None]:
+    def swap(contents: Mapping[int, bytes]) -> dict[int, bytes]:
+        before = {}
+        with path.open("r+b") as file:
+            for offset, content in contents.items():
+                file.seek(offset)
+                before[offset] = file.read(len(content))
+                file.seek(offset)
+                file.write(content)
+        return before
+
+    original = swap({offset: tensor.tobytes() for offset, tensor in tensors.items()})
+    yield
+    swap(original)
