@@ -32,7 +32,7 @@ WINDOW_SAMPLES = 30 * SAMPLE_RATE
 
 @dataclass(frozen=True)
 class Setup:
-    """How to load an engine. Every engine decodes greedily.
+    """How to load an engine. Every engine decodes greedily, unless a call has `beam_size`.
 
     With `fastest`, a peer gives up whatever costs it time: fallback, the previous text as a
     prompt, and timestamps within one window. Harken always keeps its defaults.
@@ -58,7 +58,7 @@ class Engine(ABC):
         """Transcribe 16 kHz float samples. `options` go to the engine under its own names."""
 
     def peak_megabytes(self) -> float:
-        return _peak_megabytes(os.getpid())
+        return peak_megabytes(os.getpid())
 
     def close(self) -> None:  # noqa: B027 - only an engine with a process of its own needs it
         pass
@@ -101,7 +101,7 @@ class FasterWhisper(Engine):
         # With word times it goes on to encode the audio after the last word as another window.
         most_segments = 1 if options.pop("one_window", False) else None
         lazy_segments, info = self.pipeline.transcribe(
-            audio, language=language, beam_size=1, best_of=1, **options
+            audio, language=language, best_of=1, **{"beam_size": 1} | options
         )
         segments = list(islice(lazy_segments, most_segments))
         return _transcript("".join(segment.text for segment in segments), info.language, segments)
@@ -117,6 +117,8 @@ class OpenVino(Engine):
         )
 
     def transcribe(self, audio: Any, language: str | None, **options: Any) -> Transcript:
+        if "beam_size" in options:
+            options["num_beams"] = options.pop("beam_size")
         result = self.pipeline.generate(
             audio, language=f"<|{language}|>", task="transcribe", **options
         )
@@ -157,13 +159,13 @@ class WhisperCpp(Engine):
             }
         fields = {name: str(value).encode() for name, value in options.items()}
         connection = HTTPConnection("127.0.0.1", self.port)
-        connection.request("POST", "/inference", *_multipart({"file": _wav(audio), **fields}))
+        connection.request("POST", "/inference", *_multipart({"file": wav_bytes(audio), **fields}))
         text = json.load(connection.getresponse())["text"]
         connection.close()
         return Transcript(text.replace("\n", ""), language)
 
     def peak_megabytes(self) -> float:
-        return _peak_megabytes(self.server.pid)
+        return peak_megabytes(self.server.pid)
 
     def close(self) -> None:
         self.server.kill()
@@ -199,13 +201,13 @@ def _transcript(text: str, language: str | None, segments: Any) -> Transcript:
     )
 
 
-def _peak_megabytes(pid: int) -> float:
+def peak_megabytes(pid: int) -> float:
     # Not getrusage, whose peak starts from the size of the parent process.
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
-def _wav(samples: Any) -> bytes:
+def wav_bytes(samples: Any) -> bytes:
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))

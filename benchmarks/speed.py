@@ -1,4 +1,5 @@
-"""Harken's time beside its peers', on utterances one at a time and on one chapter.
+"""Harken's time beside its peers', on utterances one at a time and on one chapter, greedy and
+with five beams.
 
 Run it on an idle machine. Loading, one warm-up call and reading the audio are not timed.
 """
@@ -8,8 +9,10 @@ import sys
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from arguments import add_harken_options, add_peers, benchmark_parser
+from chart import bar_chart
 from engines import FASTER_WHISPER_BATCHED, HARKEN, PEERS, WHISPER_CPP, Setup
 from harken.evaluate.scoring import Errors, word_errors
 from report import Limits, check_each_model, percent, print_table
@@ -17,7 +20,10 @@ from speech import Clip, load_set
 from worker import Worker, compile_harken
 
 CHAPTER = "long/test-clean_121_127105.flac"
-REQUIRED_LEAD = {"short": 4.0, "long": 1.3}
+REQUIRED_LEAD = {"short": 8.0, "long": 2.5, "beams": 2.5}
+TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
+# The peer whose peak of memory bounds Harken's, and the share of it that is allowed.
+MEMORY_BOUND = {"short": (WHISPER_CPP, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.5)}
 # Only so that broken output cannot win. The sample is too small for a finer limit.
 WER_MARGIN = 0.02
 CLIPS_PER_ROUND = 5
@@ -32,8 +38,13 @@ class Tally:
     peak_megabytes: float = 0.0
 
 
-def race(workers: list[Worker], clips: list[Clip], options: dict[str, object]) -> dict[str, Tally]:
-    """Let the engines take turns, in rotating order, so that a slow spell hits them alike."""
+def race(
+    workers: list[Worker], clips: list[Clip], options: dict[str, object], shared: dict[str, object]
+) -> dict[str, Tally]:
+    """Let the engines take turns, in rotating order, so that a slow spell hits them alike.
+
+    `options` are for Harken, and `shared` for all.
+    """
     tallies = {worker.engine: Tally() for worker in workers}
     for number, first in enumerate(range(0, len(clips), CLIPS_PER_ROUND)):
         heat = [(clip, clip.samples()) for clip in clips[first : first + CLIPS_PER_ROUND]]
@@ -41,7 +52,7 @@ def race(workers: list[Worker], clips: list[Clip], options: dict[str, object]) -
         for worker in workers[lead:] + workers[:lead]:
             time.sleep(SETTLE_SECONDS)
             tally = tallies[worker.engine]
-            own_options = options if worker.engine == HARKEN else {}
+            own_options = shared | (options if worker.engine == HARKEN else {})
             for clip, samples in heat:
                 transcript, seconds = worker.transcribe(samples, "en", **own_options)
                 tally.seconds += seconds
@@ -77,15 +88,17 @@ def report(
             tallies[HARKEN].errors.rate <= worst + WER_MARGIN,
             f"WER within {100 * WER_MARGIN:g} points of the worst peer's",
         )
+        peer, share = MEMORY_BOUND.get(set_name, (None, 0))
+        if peer in tallies:
+            used = tallies[HARKEN].peak_megabytes / tallies[peer].peak_megabytes
+            limits.check(used <= share, f"{used:.2f} of {peer}'s memory, at most {share}")
 
 
 def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
     short = load_set(args.speech, "short")
     # In this order, since a process's peak of memory only rises.
-    samples = {
-        "short": short[: args.clips],
-        "long": [clip for clip in load_set(args.speech, "long") if clip.name == CHAPTER],
-    }
+    chapter = [clip for clip in load_set(args.speech, "long") if clip.name == CHAPTER]
+    samples = {"short": short[: args.clips], "long": chapter, "beams": chapter}
     warm_up = min(short[args.clips :] or short, key=lambda clip: clip.seconds).samples()
     if HARKEN in args.engines:
         compile_harken(model, args.threads)
@@ -95,14 +108,23 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
         for set_name, clips in samples.items():
             if set_name not in args.sets:
                 continue
-            batched = set_name == "long" or args.batched_short
+            batched = set_name != "short" or args.batched_short
             engines = [name for name in args.engines if batched or name != FASTER_WHISPER_BATCHED]
             for engine in engines:
                 if engine not in workers:
                     workers[engine] = stack.enter_context(start(args, engine, model))
                     workers[engine].transcribe(warm_up, "en")
-            tallies = race([workers[engine] for engine in engines], clips, dict(args.options))
+            shared = {"beam_size": 5} if set_name == "beams" else {}
+            tallies = race(
+                [workers[engine] for engine in engines], clips, dict(args.options), shared
+            )
             report(model, set_name, clips, tallies, limits)
+            if args.chart:
+                audio = sum(clip.seconds for clip in clips)
+                speeds = {engine: audio / tally.seconds for engine, tally in tallies.items()}
+                args.panels[f"{model}: {TITLES[set_name]}"] = speeds
+                title = f"Multiples of real time on {args.threads} threads"
+                args.chart.write_text(bar_chart(title, args.panels, HARKEN), encoding="utf-8")
 
 
 def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
@@ -120,13 +142,17 @@ def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
 def main() -> None:
     parser = benchmark_parser(__doc__, cache=False)
     parser.add_argument("--engines", nargs="+", choices=[HARKEN, *PEERS], default=[HARKEN, *PEERS])
-    parser.add_argument("--sets", nargs="+", choices=list(REQUIRED_LEAD), default=["short", "long"])
+    parser.add_argument(
+        "--sets", nargs="+", choices=list(REQUIRED_LEAD), default=list(REQUIRED_LEAD)
+    )
     parser.add_argument("--clips", type=int, default=40, help="how many utterances to time")
     parser.add_argument(
         "--batched-short",
         action="store_true",
         help="time batched faster-whisper on the utterances too, where each is a batch of one",
     )
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the speeds too")
+    parser.set_defaults(panels={})
     add_peers(parser)
     add_harken_options(parser)
     args = parser.parse_args()

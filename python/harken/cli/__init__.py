@@ -28,6 +28,8 @@ _BROKEN_PIPE = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    # NumPy's threads have nothing to do here, yet spin on the cores while a model loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         arguments = _parser().parse_args(argv)
         return 0 if arguments.run(arguments) else _FAILED

@@ -1,0 +1,110 @@
+"""Bundles compiled to a size, beside plain rounding of every weight to the same size.
+
+Plain rounding has evenly spaced levels up to each row's peak, as many as the bytes could index.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import harken
+from arguments import benchmark_parser
+from comparison import score
+from harken import hub
+from harken.compile import bundle as compiler
+from harken.compile import onnx_cpu
+from harken.compile.checkpoint import Checkpoint, Floats
+from harken.compile.network import linear_layers
+from harken.compile.palettes import Palettized, palettize
+from report import Limits, check_each_model, percent, print_table
+from speech import load_set
+
+TARGET_SHARE = 0.38  # of the checkpoint in fp16
+WER_MARGIN = 0.01
+
+
+def size_of(bundle: Path) -> int:
+    return sum(path.stat().st_size for path in bundle.iterdir())
+
+
+def compile_rounded(name: str, layers: dict[str, int], bits: float, bundle: Path) -> Path:
+    """Stored in 8 bits, and otherwise just like a compressed bundle."""
+
+    def rounded(matrix: Floats, _: int) -> Palettized:
+        levels = int(2**bits)
+        step = 2.0001 * np.abs(matrix).max(axis=1, keepdims=True) / levels + 1e-20
+        indices = np.floor(matrix / step + levels / 2)
+        return palettize((indices - (levels - 1) / 2) * step, 8)
+
+    with (
+        patch.object(compiler, "_fit_recipe", lambda *_: dict.fromkeys(layers, 8)),
+        patch.object(onnx_cpu, "palettize", rounded),
+    ):
+        return harken.compile_model(name, target_size="100 GB", output_dir=bundle)
+
+
+def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
+    folder = hub.download_checkpoint(hub.NAMES[name])
+    half_size = (folder / "model.safetensors").stat().st_size // 2  # OpenAI's are in fp32
+    layers: dict[str, int] = {}
+    linear_layers(Checkpoint(folder), lambda layer: layers.update({layer.name: layer.weight.size}))
+    weights = sum(layers.values())
+    clips = load_set(args.speech, "short")[: args.clips]
+    stock = score(harken.load(name, threads=args.threads), clips)
+    rows = [
+        [
+            "int8",
+            f"{size_of(harken.compile_model(name)) / 1e6:.0f}",
+            "",
+            percent(stock.errors.rate),
+            *[""] * 3,
+        ]
+    ]
+
+    probes = []
+
+    def probe_once(*arguments, probe=compiler.measure_sensitivity):
+        if not probes:
+            probes.extend(probe(*arguments))
+        return probes
+
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        patch.object(compiler, "measure_sensitivity", probe_once),
+    ):
+        target = int(TARGET_SHARE * half_size)
+        other_bytes = size_of(compile_rounded(name, layers, 8, Path(scratch, "8"))) - weights
+        for size in (target, *(other_bytes + weights * bits // 8 for bits in args.bits)):
+            bits = 8 * (size - other_bytes) / weights
+            bundle = harken.compile_model(name, target_size=size, output_dir=Path(scratch, "own"))
+            plain = compile_rounded(name, layers, bits, Path(scratch, str(size)))
+            own, rounded = (
+                score(harken.load(path, threads=args.threads), clips, stock)
+                for path in (bundle, plain)
+            )
+            rates = [percent(e.rate) for s in (own, rounded) for e in (s.errors, s.differences)]
+            taken = size_of(bundle)
+            rows.append([f"{bits:.1f}", f"{taken / 1e6:.0f}", f"{taken / half_size:.0%}", *rates])
+            closer = own.differences.rate < rounded.differences.rate
+            limits.check(
+                closer and taken <= size, f"{bits:.1f} bits: fits, and beats plain rounding"
+            )
+            if size == target and name == "small":
+                excess = own.errors.rate - stock.errors.rate
+                limits.check(excess <= WER_MARGIN, f"WER {100 * excess:+.2f} points, at most +1")
+    header = ["bits a weight", "MB", "of fp16", "WER", "differing", "rounded: WER", "differing"]
+    print_table(f"{name}, {len(clips)} clips of short", header, rows)
+
+
+def main() -> None:
+    parser = benchmark_parser(__doc__, cache=False)
+    parser.add_argument("--clips", type=int, default=100)
+    parser.add_argument("--bits", type=int, nargs="*", default=[6, 5, 3], help="the curve's points")
+    check_each_model(parser.parse_args(), measure)
+
+
+if __name__ == "__main__":
+    main()
