@@ -17,7 +17,9 @@ Drafting::Drafting(Model& model, const Options& options, std::vector<int> script
       automatic_(name_ == "auto") {
   if (!script.empty()) script_ = std::make_shared<Script>(std::move(script));
   const std::filesystem::path path = std::u8string(name_.begin(), name_.end());
+  const bool greedy = options.beam_size == 1 && options.temperature.front() == 0;
   if (automatic_) {
+    if (!greedy || translates_) return;
     for (const std::filesystem::path& file : model.own_drafters()) {
       try {
         recurrent_.push_back(&model.drafter(file));
@@ -31,8 +33,7 @@ Drafting::Drafting(Model& model, const Options& options, std::vector<int> script
   } else if (!name_.empty()) {
     recurrent_.push_back(&model.drafter(path));
   }
-  const bool greedy = options.beam_size == 1 && options.temperature.front() == 0;
-  if (!greedy || (automatic_ && translates_)) recurrent_.clear();
+  if (!greedy) recurrent_.clear();
   needs_states_ = assistant_         ? shares_encoder(model, *assistant_)
                   : options.language ? recurrent_for(language_code(*options.language)) != nullptr
                                      : !recurrent_.empty();

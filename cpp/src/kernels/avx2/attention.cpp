@@ -24,9 +24,13 @@ struct Sums {
       HARKEN_UNROLL
       for (int row = 0; row < kRows; ++row) {
         const __m256i factor = splat_word(factors + row * factor_stride + 2 * i);
-        sums[row][0] = _mm256_add_epi32(sums[row][0], _mm256_madd_epi16(factor, left));
+        __m256i first = _mm256_madd_epi16(factor, left);
+        HARKEN_PIN(first);
+        __m256i second = _mm256_madd_epi16(factor, right);
+        HARKEN_PIN(second);
+        sums[row][0] = _mm256_add_epi32(sums[row][0], first);
         HARKEN_PIN(sums[row][0]);
-        sums[row][1] = _mm256_add_epi32(sums[row][1], _mm256_madd_epi16(factor, right));
+        sums[row][1] = _mm256_add_epi32(sums[row][1], second);
         HARKEN_PIN(sums[row][1]);
       }
     }

@@ -29,9 +29,14 @@ struct Panel {
       HARKEN_UNROLL
       for (int row = 0; row < kRows; ++row) {
         const __m256i values = splat_word(blocks[row].values + k);
-        sums[row][0] = _mm256_add_epi16(sums[row][0], _mm256_maddubs_epi16(left, values));
+        // Both products before either sum, which Zen 3 spreads better over its pipes.
+        __m256i first = _mm256_maddubs_epi16(left, values);
+        HARKEN_PIN(first);
+        __m256i second = _mm256_maddubs_epi16(right, values);
+        HARKEN_PIN(second);
+        sums[row][0] = _mm256_add_epi16(sums[row][0], first);
         HARKEN_PIN(sums[row][0]);
-        sums[row][1] = _mm256_add_epi16(sums[row][1], _mm256_maddubs_epi16(right, values));
+        sums[row][1] = _mm256_add_epi16(sums[row][1], second);
         HARKEN_PIN(sums[row][1]);
       }
     }
