@@ -197,6 +197,12 @@ def test_a_fast_pipe_is_held_up(listen, model, monkeypatch):
     assert done.updates[-1]["time"] == pytest.approx(len(audio) / RATE, abs=0.05)
 
 
+def test_listening_needs_no_hang_up_signal(listen, monkeypatch):
+    monkeypatch.delattr(signal, "SIGHUP")  # as on Windows
+    done = listen("-", stdin=pcm(clip("thanks")))
+    assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")
+
+
 def test_a_file_is_replayed(listen):
     done = listen(clip_path("thanks"), "-o", "out.srt")
     assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 AudioInput: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
 Block: TypeAlias = tuple[NDArray[np.float32], int]
 
+WAV_PLACEHOLDER = 0x7F000000  # or more is what programs write to a pipe for a size: 2 or 4 GiB
+
 _DEFAULT_RATE = 16000
 _MIN_RATE, _MAX_RATE = 1000, 768000
 _MAX_ARRAY_CHANNELS = 8
@@ -270,8 +272,7 @@ def _open_container(file: IO[bytes], name: str) -> InputContainer:
 def _is_cut_wav(head: bytes, size: int) -> bool:
     """FFmpeg shortens a WAV's declared length to what is there, so ask the header itself."""
     declared = int.from_bytes(head[4:8], "little")
-    is_placeholder = declared >= 0x7F000000  # what programs write to a pipe: 2 or 4 GiB
-    return head.startswith(b"RIFF") and not is_placeholder and declared > size
+    return head.startswith(b"RIFF") and size < declared < WAV_PLACEHOLDER
 
 
 def _samples_of(frame: AudioFrame) -> NDArray[np.float32]:

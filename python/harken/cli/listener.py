@@ -121,16 +121,17 @@ def _on_first_signal(stop: Callable[[], None]) -> Iterator[None]:
     A KeyboardInterrupt at the first could land as the core returns, and lose that update.
     """
     was_called = False
+    hang_ups = [signal.SIGHUP] if hasattr(signal, "SIGHUP") else []  # Windows has none
 
     def handle(number: int, _: object) -> None:
         nonlocal was_called
-        if was_called and number != signal.SIGHUP:  # a closing terminal may send two
+        if was_called and number not in hang_ups:  # a closing terminal may send two
             raise KeyboardInterrupt
         was_called = True
         Thread(target=stop).start()  # the interrupted code may hold a lock that `stop` takes
 
     with ExitStack() as handlers:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, *hang_ups):
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 handlers.callback(signal.signal, number, signal.signal(number, handle))
         yield

@@ -5,12 +5,14 @@ import os
 import select
 import struct
 import sys
+import time
 from threading import Event
 
 import numpy as np
 
 from harken.cli.sources import POLL, Blocks, Warn
 from harken.errors import AudioError, OptionError
+from harken.media import WAV_PLACEHOLDER
 
 # Taken for samples, these would be noise.
 _SIGNATURES = {
@@ -28,12 +30,11 @@ _CONVERT = "convert it with: ffmpeg -i INPUT -f wav -"
 
 _WAV_TYPES = {(1, 8): "u1", (1, 16): "<i2", (1, 32): "<i4", (3, 32): "<f4"}  # by tag and bits
 _WAV_EXTENSIBLE = 0xFFFE
-_WAV_PLACEHOLDER = 0x7F000000  # what programs write to a pipe for a size: 2 or 4 GiB
 _MAX_READ = 1 << 16
 
 
 class PipedAudio:
-    """Reads the descriptor itself: `select` knows nothing of what Python has buffered."""
+    """Reads the descriptor itself: the system knows nothing of what Python has buffered."""
 
     can_wait = True
 
@@ -68,7 +69,7 @@ class PipedAudio:
                 if data:
                     warn("standard input ends within a sample; are its format and channels right?")
                 return
-            if select.select([self._input], [], [], POLL)[0]:
+            if _can_read(self._input):
                 more = os.read(self._input, int(min(_MAX_READ, self._bytes_left)))
                 self._bytes_left -= len(more)
                 data, has_ended = data + more, not (more and self._bytes_left)
@@ -77,7 +78,8 @@ class PipedAudio:
         """`size` bytes, or fewer at the end."""
         data = bytearray()
         while len(data) < size:
-            select.select([self._input], [], [])  # the pipe may be a non-blocking one
+            if not _can_read(self._input):  # the pipe may be a non-blocking one
+                continue
             if not (more := os.read(self._input, min(size - len(data), _MAX_READ))):
                 break
             data += more
@@ -89,7 +91,7 @@ class PipedAudio:
         try:
             while True:
                 name, size = struct.unpack("<4sI", self._read(8))
-                if name == b"data" or size >= _WAV_PLACEHOLDER:
+                if name == b"data" or size >= WAV_PLACEHOLDER:
                     break
                 chunk = self._read(size + size % 2)
                 if name == b"fmt ":
@@ -105,6 +107,22 @@ class PipedAudio:
             raise AudioError(
                 f"the WAV on standard input is not 8, 16 or 32-bit PCM or 32-bit float; {_CONVERT}"
             )
-        if 0 < size < _WAV_PLACEHOLDER:  # tags may follow the samples
+        if 0 < size < WAV_PLACEHOLDER:  # tags may follow the samples
             self._bytes_left = size
         return rate, channels, _WAV_TYPES[tag, bits]
+
+
+def _can_read(descriptor: int) -> bool:
+    """Whether a read would return at once. If not, this waits a little for that."""
+    if sys.platform == "win32":  # where `select` takes only sockets
+        import _winapi
+        import msvcrt
+
+        try:
+            waiting = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0]
+        except OSError:  # a file, or a pipe that has ended
+            return True
+        if not waiting:
+            time.sleep(POLL / 10)
+        return bool(waiting)
+    return bool(select.select([descriptor], [], [], POLL)[0])
