@@ -189,6 +189,13 @@ def test_an_opening_quote_stays_in_its_cell(text):
     assert read_tsv(render(result, "tsv")) == [(0, 1000, text), (1000, 2000, "Next.")]
 
 
+def test_every_character_is_kept_on_one_line_and_trimmed_as_python_would():
+    for character in map(chr, [*range(0x3100), 0xDCE9, 0xFEFF, 0x1F600]):
+        text = f"{character} a{character}{character}b {character}"
+        expected = re.sub("[\x00-\x1f\x85\u2028\u2029]+", " ", text).strip()
+        assert render(transcript(segment(0, 1, text)), "txt") == expected + "\n"
+
+
 def test_a_segment_without_text_gives_no_cue():
     result = transcript(segment(0, 1, " "), segment(1, 2, " Next."))
     assert read_srt(render(result, "srt")) == [(1000, 2000, "Next.")]

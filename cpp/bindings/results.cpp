@@ -2,12 +2,14 @@
 
 #include "results.h"
 
+#include "speakers/name.h"
+
 namespace harken::python {
 namespace {
 
-py::object speaker_name(std::optional<int> speaker) {
+py::object name_of(std::optional<int> speaker) {
   if (!speaker) return py::none();
-  return py::str("SPEAKER_{:02d}").format(*speaker);
+  return py::str(speaker_name(*speaker));
 }
 
 }  // namespace
@@ -18,7 +20,7 @@ py::object result_type(const char* name) {
 
 py::object to_python(const Word& word) {
   return result_type("Word")(word.text, word.start, word.end, word.probability,
-                             speaker_name(word.speaker));
+                             name_of(word.speaker));
 }
 
 py::object to_python(const Segment& segment) {
@@ -27,7 +29,7 @@ py::object to_python(const Segment& segment) {
   return result_type("Segment")(segment.id, from.seek, segment.start, segment.end, segment.text,
                                 py::tuple(py::cast(segment.tokens)), from.temperature,
                                 from.avg_logprob, from.compression_ratio, from.no_speech_prob,
-                                from.language, words, speaker_name(segment.speaker));
+                                from.language, words, name_of(segment.speaker));
 }
 
 py::object to_python(const DroppedRange& range) {
@@ -35,7 +37,7 @@ py::object to_python(const DroppedRange& range) {
 }
 
 py::object to_python(const SpeakerTurn& turn) {
-  return result_type("SpeakerTurn")(turn.start, turn.end, speaker_name(turn.speaker));
+  return result_type("SpeakerTurn")(turn.start, turn.end, name_of(turn.speaker));
 }
 
 py::object to_python(const Summary& summary) {

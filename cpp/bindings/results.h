@@ -7,6 +7,8 @@
 
 namespace harken::python {
 
+void bind_writers(py::module_& module);
+
 py::object result_type(const char* name);
 
 inline py::object to_python(const Error& error) { return to_exception(error); }

@@ -115,6 +115,7 @@ void bind_transcription(py::module_& module) {
            py::keep_alive<1, 6>(), py::keep_alive<1, 7>())
       .def("next", next_event);
   module.def("cut_cues", cues_of);
+  bind_writers(module);
   module.def("check_options", [](const std::string& json) { parse_options(json); });
 }
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harken.errors import HarkenError
-from harken.results import Segment, Transcript, Update
+from harken.profiling import Span
+from harken.results import Cue, Segment, Transcript, Update
 from harken.shutdown import Watch
 
 BUNDLE_FORMAT: int
@@ -56,3 +57,6 @@ def cut_cues(
     duration: float | None,
     /,
 ) -> list[tuple[float, float, tuple[str, ...], str | None]]: ...
+def write_subtitles(cues: Sequence[Cue], format: str, /) -> str: ...
+def write_trace(spans: Sequence[Span], write: Callable[[bytes], object], /) -> None: ...
+def one_line(text: str, /) -> str: ...

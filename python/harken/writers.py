@@ -1,22 +1,18 @@
 """Transcripts as txt, srt, vtt, tsv and json, laid out as Whisper does, and as rttm."""
 
-import html
 import json
 import math
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from harken.errors import OptionError
 from harken.files import replacing
-from harken.results import Cue, Transcript
+from harken.results import Transcript
 
 FORMATS = ("txt", "srt", "vtt", "tsv", "json", "rttm")
-
-_WORD_JOINER = "\u2060"  # invisible
 
 
 def render(
@@ -33,11 +29,14 @@ def render(
     `name` identifies the recording in rttm. The limits shape the cues of srt and vtt.
     """
     if format in ("srt", "vtt"):
+        from harken import _core
+
         cues = result.cues(
             max_line_width=max_line_width, max_line_count=max_line_count, max_duration=max_duration
         )
-        lines = _srt(cues) if format == "srt" else _vtt(cues)
-    elif format == "txt":
+        return _core.write_subtitles(cues, format)
+    lines: Iterator[str]
+    if format == "txt":
         lines = (_label(s.speaker) + _one_line(s.text) for s in result.segments)
     elif format == "tsv":
         lines = _tsv(result)
@@ -97,7 +96,9 @@ def json_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x85\u2028\u2029]+", " ", text).strip()
+    from harken import _core  # only now, as the command line imports this module to start
+
+    return _core.one_line(text)
 
 
 def _label(speaker: str | None) -> str:
@@ -106,41 +107,6 @@ def _label(speaker: str | None) -> str:
 
 def _milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
-
-
-def _timestamp(seconds: float, decimal_mark: str) -> str:
-    whole, milliseconds = divmod(_milliseconds(seconds), 1000)
-    hours, minutes = divmod(whole // 60, 60)
-    return f"{hours:02d}:{minutes:02d}:{whole % 60:02d}{decimal_mark}{milliseconds:03d}"
-
-
-def _with_text(cues: Iterable[Cue]) -> Iterator[tuple[Cue, str]]:
-    """The cues that say something, without the blank lines that would end them early."""
-    for cue in cues:
-        if text := "\n".join(filter(None, map(_one_line, cue.lines))):
-            yield cue, text
-
-
-def _srt(cues: Iterable[Cue]) -> Iterator[str]:
-    for number, (cue, text) in enumerate(_with_text(cues), 1):
-        # SRT has no escapes. Arrows are shortened, as Whisper does, and what players would
-        # take for markup (<i>, {\an8}) is broken up invisibly.
-        text = re.sub(r"-{2,}>", "->", text)
-        text = re.sub(r"<(?=[/A-Za-z])|\{(?=\\)", rf"\g<0>{_WORD_JOINER}", text)
-        yield str(number)
-        yield f"{_timestamp(cue.start, ',')} --> {_timestamp(cue.end, ',')}"
-        yield _label(cue.speaker) + text
-        yield ""
-
-
-def _vtt(cues: Iterable[Cue]) -> Iterator[str]:
-    yield "WEBVTT"
-    yield ""
-    for cue, text in _with_text(cues):
-        voice = f"<v {html.escape(_one_line(cue.speaker), quote=False)}>" if cue.speaker else ""
-        yield " --> ".join(_timestamp(t, ".").removeprefix("00:") for t in (cue.start, cue.end))
-        yield voice + html.escape(text, quote=False)
-        yield ""
 
 
 def _tsv(result: Transcript) -> Iterator[str]:

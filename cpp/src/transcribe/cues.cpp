@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "error.h"
+#include "speakers/name.h"
 #include "text/utf8.h"
 
 namespace harken {
@@ -86,8 +87,9 @@ std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& li
   std::vector<Cue> cues;
   for (size_t index = 0; index < segments.size(); ++index) {
     const Segment& segment = segments[index];
+    const std::string speaker = segment.speaker ? speaker_name(*segment.speaker) : "";
     if (!limits.line_width && !limits.duration) {
-      cues.push_back({segment.start, segment.end, {trimmed(segment.text)}, index});
+      cues.push_back({segment.start, segment.end, {trimmed(segment.text)}, index, speaker});
       continue;
     }
     if (!segment.words) throw Error(ErrorKind::option, "limits on subtitles need word_timestamps");
@@ -95,7 +97,7 @@ std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& li
     for (const size_t end : cheapest_breaks(*segment.words, limits)) {
       const Words words = Words(*segment.words).subspan(first, end - first);
       cues.push_back({words.front().start, words.back().end,
-                      wrap_evenly(words, limits.line_width.value_or(INT32_MAX)), index});
+                      wrap_evenly(words, limits.line_width.value_or(INT32_MAX)), index, speaker});
       first = end;
     }
   }

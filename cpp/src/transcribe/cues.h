@@ -19,7 +19,8 @@ struct Cue {
   double start = 0;
   double end = 0;
   std::vector<std::string> lines;
-  size_t segment = 0;  // the index of the one it comes from
+  size_t segment = 0;   // the index of the one it comes from
+  std::string speaker;  // empty for none
 };
 
 // Subtitles: one for each segment, or as few as the limits allow, even in length and cut at

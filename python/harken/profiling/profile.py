@@ -4,12 +4,13 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from harken.files import write_whole
-from harken.profiling.trace import chrome_trace
+from harken import _core
+from harken.files import replacing
 
 
 class Span(NamedTuple):
@@ -75,4 +76,5 @@ class Profile:
 
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the spans as a Chrome trace, which Perfetto opens: all of it, or nothing."""
-        write_whole(path, chrome_trace(self.spans))
+        with replacing(Path(path).resolve()) as file:  # a link stays a link
+            _core.write_trace(self.spans, file.write)
