@@ -3,6 +3,8 @@ foreach(folder simd avx2 vnni neon)
   file(GLOB ${folder}_sources CONFIGURE_DEPENDS src/kernels/${folder}/*.cpp)
   list(REMOVE_ITEM core_sources ${${folder}_sources})
 endforeach()
+file(GLOB c_api_sources CONFIGURE_DEPENDS src/c_api/*.cpp)
+list(REMOVE_ITEM core_sources ${c_api_sources})
 
 add_library(harken_core STATIC ${core_sources})
 target_include_directories(harken_core PUBLIC src)
@@ -27,15 +29,40 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND vnni_flags -Wno-maybe-uninitialized)  # GCC 12 warns about its own intrinsics
   list(APPEND neon_flags -fno-schedule-insns)  # that pass hoists loads until the sums spill
+  if(WIN32)  # there GCC spills wide registers to a stack that it has not aligned for them
+    list(APPEND avx2_flags -Wa,-muse-unaligned-vector-move)
+    list(APPEND vnni_flags -Wa,-muse-unaligned-vector-move)
+  endif()
 endif()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+set(processor "${CMAKE_SYSTEM_PROCESSOR}")
+if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+  set(processor "${CMAKE_OSX_ARCHITECTURES}")  # several at once get the portable kernels
+endif()
+if(processor MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_definitions(harken_core PRIVATE HARKEN_X86)
   add_kernels("${simd_sources};${avx2_sources}" "${avx2_flags}")
   add_kernels("${vnni_sources}" "${vnni_flags}")
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+elseif(processor MATCHES "^(aarch64|arm64|ARM64)$")
   target_compile_definitions(harken_core PRIVATE HARKEN_ARM)
   add_kernels("${simd_sources};${neon_sources}" "${neon_flags}")
+endif()
+
+file(GLOB_RECURSE kernel_sources src/kernels/*.cpp)
+if(NOT MSVC)  # without optimisation, the kernels are too slow even to debug with
+  set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
+endif()
+
+add_library(harken_c_api OBJECT ${c_api_sources})
+target_include_directories(harken_c_api PUBLIC include)
+target_compile_definitions(harken_c_api PUBLIC HARKEN_BUILDING)
+set_source_files_properties(src/c_api/library.cpp PROPERTIES
+                            COMPILE_DEFINITIONS HARKEN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(harken_c_api PUBLIC harken_core harken::json)
+if(SKBUILD AND NOT HARKEN_TESTS)  # a wheel has no use for the SDK
+  set_target_properties(harken_c_api PROPERTIES EXCLUDE_FROM_ALL ON)
+else()
+  include(../cmake/sdk.cmake)
 endif()
 
 if(HARKEN_PYTHON)
@@ -44,12 +71,33 @@ if(HARKEN_PYTHON)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
   target_link_libraries(_core PRIVATE harken_core)
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
-  install(TARGETS _core DESTINATION harken)
+  if(SKBUILD)
+    install(TARGETS _core DESTINATION harken)
+  endif()
 endif()
 
 if(HARKEN_TESTS)
-  find_package(doctest REQUIRED)
+  find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
   add_executable(harken_tests tests/main.cpp ${test_sources})
-  target_link_libraries(harken_tests PRIVATE harken_core doctest::doctest)
+  target_link_libraries(harken_tests PRIVATE harken_c_api)
+  target_include_directories(harken_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}")
+  if(HARKEN_SANITIZE MATCHES thread)
+    target_sources(harken_tests PRIVATE tests/thread_pool_order.cpp)
+  endif()
+
+  # Never built: it tells clang-tidy how these compile.
+  file(GLOB other_sources CONFIGURE_DEPENDS examples/*.cpp fuzz/*.cpp)
+  add_library(harken_tidy OBJECT EXCLUDE_FROM_ALL ${other_sources})
+  target_link_libraries(harken_tidy PRIVATE harken_c_api)
+endif()
+
+if(HARKEN_FUZZ)
+  # Tracing the kernels' comparisons would be slow, and their branches do not follow the input.
+  set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+  foreach(name bundle tokenizer c_api)
+    add_executable(fuzz_${name} fuzz/${name}.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE harken_c_api)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
 endif()

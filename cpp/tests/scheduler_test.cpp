@@ -12,6 +12,8 @@
 namespace harken {
 namespace {
 
+TEST_SUITE_BEGIN("threads");
+
 TEST_CASE("only one call works at a time, and every call gets its turns") {
   Scheduler scheduler;
   std::atomic<int> working = 0;
@@ -80,6 +82,8 @@ TEST_CASE("a waiting call can be cancelled, and leaves the line") {
   scheduler.close();
   CHECK_THROWS_WITH(running.checkpoint(), "the model was closed");
 }
+
+TEST_SUITE_END();
 
 }  // namespace
 }  // namespace harken

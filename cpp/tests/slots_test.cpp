@@ -75,7 +75,7 @@ TEST_CASE("logits are bit-identical however tokens are grouped into steps and ba
   }
 }
 
-TEST_CASE("logits do not depend on the number of threads") {
+TEST_CASE("logits do not depend on the number of threads" * doctest::test_suite("threads")) {
   Bench one{testing::open_tiny("int8", 1)};
   Bench three{testing::open_tiny("int8", 3)};
   const Tokens tokens = one.draw(5);

@@ -3,13 +3,12 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "backend/onnx/runtime.h"
+#include "fixtures.h"
 #include "kernels/workers.h"
 #include "model/model.h"
 
@@ -40,24 +39,10 @@ class PretendWorkers final : public kernels::Workers {
   int threads_;
 };
 
-// tests/test_cpp.py compiles the bundles and decodes the clips, and says where they are.
-inline std::filesystem::path fixture(const std::string& name) {
-  const char* folder = std::getenv("HARKEN_FIXTURES");
-  REQUIRE_MESSAGE(folder != nullptr, "run these through tests/test_cpp.py");
-  return std::filesystem::path(folder ? folder : "") / name;
-}
-
 inline std::shared_ptr<Model> open_tiny(const std::string& precision, int threads = 2,
                                         const Model::BackendAdapter& adapt = {}) {
   onnx::load_runtime(fixture("onnxruntime"));
   return Model::open(fixture("tiny-" + precision), threads, adapt);
-}
-
-inline std::vector<float> clip(const std::string& name) {
-  const MappedFile file(fixture(name + ".f32"));
-  std::vector<float> samples(file.bytes().size() / sizeof(float));
-  std::memcpy(samples.data(), file.bytes().data(), file.bytes().size());
-  return samples;
 }
 
 }  // namespace harken::testing

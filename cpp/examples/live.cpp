@@ -1,0 +1,40 @@
+// Transcribes a WAV on standard input. One thread feeds, as a microphone's would, and one updates.
+
+#include <chrono>
+#include <future>
+#include <harken/harken.hpp>
+#include <vector>
+
+#include "wav.h"
+
+int main(int argc, char** argv) try {
+  Wav wav{};
+  if (argc != 2 || !wav_start(&wav, stdin)) {
+    fprintf(stderr, "usage: arecord -f S16_LE -r 16000 | %s BUNDLE\n", argv[0]);
+    return 2;
+  }
+
+  const harken::Model model(argv[1]);
+  harken::Stream stream(model, wav.rate, wav.channels);
+  auto feeder = std::async(std::launch::async, [&] {
+    constexpr size_t kBlockFrames = 256;
+    std::vector<float> block(kBlockFrames * wav.channels);
+    while (const ptrdiff_t frames = wav_read(&wav, block.data(), kBlockFrames)) {
+      if (frames < 0) throw std::runtime_error("cannot read the audio");
+      stream.feed(block.data(), frames);
+    }
+  });
+
+  const auto show = [](const harken::Update& update) {
+    printf("%s%s", update->confirmed, update->utterance_ended ? "\n" : "");
+    fflush(stdout);
+  };
+  while (feeder.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
+    if (stream.backlog() >= stream.interval()) show(stream.update());
+  }
+  show(stream.finish());
+  feeder.get();
+} catch (const std::exception& error) {
+  fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

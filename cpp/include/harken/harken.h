@@ -1,0 +1,267 @@
+/* Harken's C interface. docs/sdk.md explains it, and lists the options.
+ *
+ *   HarkenModel* model = NULL;
+ *   HarkenTranscript* transcript = NULL;
+ *   HarkenError* error = harken_model_load("whisper-small", NULL, &model);
+ *   if (!error) error = harken_transcribe(model, samples, frames, 16000, 1, NULL, &transcript);
+ *   puts(error ? harken_error_message(error) : transcript->text);
+ *   harken_error_free(error);
+ *   harken_transcript_free(transcript);
+ *   harken_model_free(model);
+ *
+ * Errors     A function that can fail returns NULL, or an error and a NULL result.
+ * Ownership  Free each error and result with its own function, in any order; those take NULL.
+ *            Arguments are copied or done with on return, except a callback's `user`.
+ * Threads    Any thread may use any object, and several may at once, except that nothing else may
+ *            use options while they are set, or any object while it is freed. Callbacks run on the
+ *            thread that made the call, and may call Harken.
+ * Data       Text and paths are UTF-8. Times are seconds. Samples are interleaved floats with full
+ *            scale at 1, and a frame is one sample of each channel.
+ * Growth     Later versions add functions, options, kinds of error, and fields at the end of a
+ *            record. So only the library makes records, and lists hold pointers to them.
+ */
+#ifndef HARKEN_HARKEN_H
+#define HARKEN_HARKEN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if !defined(_WIN32)
+#define HARKEN_API __attribute__((visibility("default")))
+#elif defined(HARKEN_BUILDING)
+#define HARKEN_API __declspec(dllexport)
+#else
+#define HARKEN_API __declspec(dllimport)
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct HarkenError HarkenError;
+typedef struct HarkenCancel HarkenCancel;
+typedef struct HarkenOptions HarkenOptions;
+typedef struct HarkenModel HarkenModel;
+typedef struct HarkenStream HarkenStream;
+
+/* ---- Records. All that a result points to is read-only, and lives until the result is freed. */
+
+typedef struct HarkenWord {
+  const char* text; /* with its leading space and its punctuation */
+  double start;
+  double end;
+  double probability;
+  int speaker; /* from 0, or -1 if speakers were not asked for */
+} HarkenWord;
+
+typedef struct HarkenSegment {
+  const char* text;
+  double start;
+  double end;
+  int id;
+  int speaker;
+  const char* language;
+  const HarkenWord* const* words; /* none without word_timestamps */
+  size_t word_count;
+  const int* tokens;
+  size_t token_count;
+  double temperature; /* these four mean what they do in Whisper */
+  double avg_logprob;
+  double compression_ratio;
+  double no_speech_prob;
+} HarkenSegment;
+
+/* Audio that seemed to hold speech, but gave no believable text. */
+typedef struct HarkenDroppedRange {
+  double start;
+  double end;
+  const char* reason;
+} HarkenDroppedRange;
+
+typedef struct HarkenSpeakerTurn {
+  double start;
+  double end;
+  int speaker;
+} HarkenSpeakerTurn;
+
+typedef struct HarkenTranscript {
+  const char* text;
+  const char* language; /* empty if it was to be detected and nobody spoke */
+  double duration;
+  const HarkenSegment* const* segments;
+  size_t segment_count;
+  const HarkenSpeakerTurn* const* turns;
+  size_t turn_count;
+  const HarkenDroppedRange* const* dropped;
+  size_t dropped_count;
+  const char* const* warnings;
+  size_t warning_count;
+} HarkenTranscript;
+
+/* What one pass over a stream found. docs/live.md explains the fields. */
+typedef struct HarkenUpdate {
+  const char* confirmed;  /* by this pass; never taken back */
+  const char* hypothesis; /* all the tentative text after it */
+  const char* language;   /* empty until it has been given or heard */
+  double time;
+  double lag;
+  bool utterance_ended;
+  const HarkenWord* const* words;
+  size_t word_count;
+  const HarkenWord* const* hypothesis_words;
+  size_t hypothesis_word_count;
+  const HarkenSegment* const* segments;
+  size_t segment_count;
+  const HarkenDroppedRange* const* dropped;
+  size_t dropped_count;
+  const char* const* warnings; /* about the options, in the first update */
+  size_t warning_count;
+} HarkenUpdate;
+
+/* One run of a stage. docs/profiling.md lists the stages and the counters. */
+typedef struct HarkenSpan {
+  const char* name;
+  double start; /* since profiling began */
+  double duration;
+  int thread; /* numbered from 0 as they appear */
+} HarkenSpan;
+
+typedef struct HarkenCounter {
+  const char* name;
+  int64_t value;
+} HarkenCounter;
+
+typedef struct HarkenProfile {
+  const HarkenSpan* const* spans;
+  size_t span_count;
+  const HarkenCounter* const* counters;
+  size_t counter_count;
+} HarkenProfile;
+
+/* ---- Errors */
+
+typedef enum HarkenErrorKind {
+  HARKEN_OK = 0,              /* the kind of NULL */
+  HARKEN_ERROR_AUDIO = 1,     /* the audio is unusable, or a stream has too much waiting */
+  HARKEN_ERROR_MODEL = 2,     /* a bundle or drafter is missing, damaged or too new */
+  HARKEN_ERROR_OPTION = 3,    /* an option or argument is wrong */
+  HARKEN_ERROR_CANCELLED = 4, /* by a HarkenCancel or a callback */
+  HARKEN_ERROR_RUNTIME = 5    /* anything else, such as no ONNX Runtime or no memory */
+} HarkenErrorKind;
+
+HARKEN_API HarkenErrorKind harken_error_kind(const HarkenError* error);
+/* Lives as long as the error. */
+HARKEN_API const char* harken_error_message(const HarkenError* error);
+HARKEN_API void harken_error_free(HarkenError* error);
+
+/* ---- The library */
+
+/* Such as "0.1.0". Not to be freed. */
+HARKEN_API const char* harken_version(void);
+
+/* Loads ONNX Runtime from this file, or for NULL from beside libharken, as the first model does
+ * unasked. After one success, calls do nothing. Loading sets ORT_DISABLE_TELEMETRY in the
+ * environment, so do it before other threads may read that. */
+HARKEN_API HarkenError* harken_load_runtime(const char* library);
+
+HARKEN_API void harken_text_free(char* text);
+
+/* ---- Cancellation. Once it is requested, the calls and streams whose options had it fail with
+ * HARKEN_ERROR_CANCELLED, now and later. They look ten times a second. */
+
+HARKEN_API HarkenError* harken_cancel_create(HarkenCancel** cancel);
+HARKEN_API void harken_cancel_request(HarkenCancel* cancel);
+HARKEN_API void harken_cancel_free(HarkenCancel* cancel);
+
+/* ---- Options. NULL stands for the defaults. The function that takes them checks names, types and
+ * ranges, and refuses an option that is not its own. */
+
+/* Both return true to go on, and false to cancel. */
+typedef bool (*HarkenProgressCallback)(void* user, double seconds_done);
+typedef bool (*HarkenSegmentCallback)(void* user, const HarkenSegment* segment);
+
+HARKEN_API HarkenError* harken_options_create(HarkenOptions** options);
+HARKEN_API HarkenError* harken_options_set_bool(HarkenOptions* options, const char* name,
+                                                bool value);
+HARKEN_API HarkenError* harken_options_set_int(HarkenOptions* options, const char* name,
+                                               int64_t value);
+HARKEN_API HarkenError* harken_options_set_double(HarkenOptions* options, const char* name,
+                                                  double value);
+/* NULL is Python's None, which turns a threshold or the drafter off. */
+HARKEN_API HarkenError* harken_options_set_string(HarkenOptions* options, const char* name,
+                                                  const char* value);
+/* For lists, such as "[0, 0.2]". */
+HARKEN_API HarkenError* harken_options_set_json(HarkenOptions* options, const char* name,
+                                                const char* value);
+/* For loading, transcribing and streams. NULL takes it away. */
+HARKEN_API HarkenError* harken_options_set_cancel(HarkenOptions* options,
+                                                  const HarkenCancel* cancel);
+/* These two are for transcribing. A segment lives until its callback returns. */
+HARKEN_API HarkenError* harken_options_on_progress(HarkenOptions* options,
+                                                   HarkenProgressCallback callback, void* user);
+HARKEN_API HarkenError* harken_options_on_segment(HarkenOptions* options,
+                                                  HarkenSegmentCallback callback, void* user);
+HARKEN_API void harken_options_free(HarkenOptions* options);
+
+/* ---- Models. Calls and streams on one model share its weights and take turns on its threads. */
+
+/* `bundle` is a folder that `harken compile` made. Its files must not change while it is loaded. */
+HARKEN_API HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
+                                          HarkenModel** model);
+/* The memory goes when its streams have been freed too. */
+HARKEN_API void harken_model_free(HarkenModel* model);
+
+/* ---- Recordings */
+
+HARKEN_API HarkenError* harken_transcribe(HarkenModel* model, const float* samples, size_t frames,
+                                          int sample_rate, int channels,
+                                          const HarkenOptions* options,
+                                          HarkenTranscript** transcript);
+
+/* Writes up to `frames` frames, and returns how many: 0 at the end, or less on failure. */
+typedef ptrdiff_t (*HarkenReadCallback)(void* user, float* samples, size_t frames);
+
+/* Reads as it goes, so a recording of any length needs little memory. */
+HARKEN_API HarkenError* harken_transcribe_reader(HarkenModel* model, HarkenReadCallback read,
+                                                 void* user, int sample_rate, int channels,
+                                                 const HarkenOptions* options,
+                                                 HarkenTranscript** transcript);
+HARKEN_API void harken_transcript_free(HarkenTranscript* transcript);
+
+/* `segments` come from transcripts or updates, and `format` is "srt" or "vtt". Free the result with
+ * harken_text_free. */
+HARKEN_API HarkenError* harken_subtitles(const HarkenSegment* const* segments, size_t count,
+                                         const char* format, const HarkenOptions* options,
+                                         char** text);
+
+/* ---- Live audio */
+
+HARKEN_API HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, int channels,
+                                           const HarkenOptions* options, HarkenStream** stream);
+/* Buffers all the samples, or none. It never waits for inference, but does allocate and lock. */
+HARKEN_API HarkenError* harken_stream_feed(HarkenStream* stream, const float* samples,
+                                           size_t frames);
+/* The audio that no update has taken, and how much should gather before the next. */
+HARKEN_API double harken_stream_backlog(const HarkenStream* stream);
+HARKEN_API double harken_stream_interval(const HarkenStream* stream);
+/* One pass over what has arrived, up to 30 s of it. */
+HARKEN_API HarkenError* harken_stream_update(HarkenStream* stream, HarkenUpdate** update);
+/* Ends the audio, and confirms the rest. */
+HARKEN_API HarkenError* harken_stream_finish(HarkenStream* stream, HarkenUpdate** update);
+HARKEN_API void harken_update_free(HarkenUpdate* update);
+HARKEN_API void harken_stream_free(HarkenStream* stream);
+
+/* ---- Profiling, of all calls and streams on a model. It has one profile at a time. */
+
+HARKEN_API HarkenError* harken_profile_start(HarkenModel* model);
+HARKEN_API HarkenError* harken_profile_stop(HarkenModel* model, HarkenProfile** profile);
+/* A Chrome trace, which Perfetto opens. Free it with harken_text_free. */
+HARKEN_API HarkenError* harken_profile_trace(const HarkenProfile* profile, char** text);
+HARKEN_API void harken_profile_free(HarkenProfile* profile);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* HARKEN_HARKEN_H */

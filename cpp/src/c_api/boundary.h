@@ -1,0 +1,50 @@
+#pragma once
+
+// What every function of the C interface does on its way in and out.
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "error.h"
+#include "harken/harken.h"
+
+namespace harken::c_api {
+
+// For use in a catch block.
+HarkenError* current_error() noexcept;
+
+template <class Body>
+HarkenError* guarded(Body body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
+}
+
+template <class T>
+T* required(T* argument, const char* name) {
+  if (argument == nullptr) throw Error(ErrorKind::option, std::string(name) + " must not be NULL");
+  return argument;
+}
+
+// `make` returns a unique_ptr, whose object the caller then owns.
+template <class T, class Make>
+HarkenError* produce(T** result, Make make) noexcept {
+  return guarded([&] {
+    *required(result, "the place for the result") = nullptr;
+    *result = make().release();
+  });
+}
+
+// For `harken_text_free`.
+std::unique_ptr<char[]> copy_text(const std::string& text);
+
+inline std::filesystem::path utf8_path(std::string_view text) {
+  return std::u8string(text.begin(), text.end());
+}
+
+}  // namespace harken::c_api

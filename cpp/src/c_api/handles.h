@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "c_api/boundary.h"
+#include "model/model.h"
+#include "transcribe/option_value.h"
+#include "transcribe/options.h"
+
+struct HarkenCancel {
+  std::shared_ptr<std::atomic<bool>> requested = std::make_shared<std::atomic<bool>>(false);
+};
+
+struct HarkenOptions {
+  // The defaults for null.
+  static const HarkenOptions& of(const HarkenOptions* options);
+
+  // Throws once cancellation has been requested. It may outlive the options.
+  std::function<void()> poll() const;
+  void refuse_callbacks() const;
+
+  nlohmann::json values = nlohmann::json::object();
+  std::shared_ptr<const std::atomic<bool>> cancelled;
+  std::function<bool(double)> on_progress;
+  std::function<bool(const HarkenSegment*)> on_segment;
+};
+
+struct HarkenModel {
+  // A draft model is a bundle too, and is verified as the model's own was.
+  void verify_draft_model(const harken::Options& options, const std::function<void()>& poll);
+
+  std::shared_ptr<harken::Model> core;
+  bool verify = true;
+  std::mutex mutex;
+  std::set<std::string> verified_drafters;
+};

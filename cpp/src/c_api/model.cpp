@@ -1,0 +1,123 @@
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+#include <algorithm>
+#include <thread>
+
+#include "c_api/handles.h"
+#include "c_api/library.h"
+#include "c_api/records.h"
+#include "model/checksums.h"
+#include "profile/trace.h"
+
+using namespace harken;
+using namespace harken::c_api;
+
+namespace {
+
+constexpr int kMaxThreads = 256;
+constexpr int kMaxDefaultThreads = 8;  // decoding is bound by memory, and gains little beyond this
+
+int usable_cores() {
+#ifdef __linux__
+  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+// docs/sdk.md explains each.
+struct LoadOptions {
+  int threads = std::clamp(usable_cores(), 1, kMaxDefaultThreads);
+  bool verify = true;
+  std::filesystem::path drafter_folder = library_folder() / "harken-drafters";
+};
+
+LoadOptions parse_load_options(const nlohmann::json& values) {
+  LoadOptions options;
+  for (const auto& [name, json] : values.items()) {
+    const OptionValue value{name, json};
+    if (name == "threads") {
+      options.threads = value.number(1, kMaxThreads);
+    } else if (name == "verify") {
+      options.verify = value.flag();
+    } else if (name == "drafter_folder") {
+      options.drafter_folder = utf8_path(value.text());
+    } else {
+      throw Error(ErrorKind::option, "there is no option called " + name + " for loading a model");
+    }
+  }
+  return options;
+}
+
+// Some files are opened only when first needed, and the working folder may have changed by then.
+std::filesystem::path existing_folder(const std::filesystem::path& path, ErrorKind kind) {
+  if (std::error_code failure; !std::filesystem::is_directory(path, failure)) {
+    throw Error(kind, "\"" + display(path) + "\" is not a folder");
+  }
+  return std::filesystem::absolute(path);
+}
+
+}  // namespace
+
+void HarkenModel::verify_draft_model(const Options& options, const std::function<void()>& poll) {
+  const std::filesystem::path bundle = utf8_path(options.drafter);
+  std::error_code failure;
+  if (!verify || options.drafter == "auto" || !is_directory(bundle, failure)) return;
+  std::unique_lock lock(mutex);
+  if (verified_drafters.contains(options.drafter)) return;
+  lock.unlock();
+  verify_bundle(bundle, poll);
+  lock.lock();
+  verified_drafters.insert(options.drafter);
+}
+
+HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
+                               HarkenModel** model) {
+  return produce(model, [&] {
+    const HarkenOptions& given = HarkenOptions::of(options);
+    given.refuse_callbacks();
+    LoadOptions load = parse_load_options(given.values);
+    if (given.values.contains("drafter_folder") && !load.drafter_folder.empty()) {
+      load.drafter_folder = existing_folder(load.drafter_folder, ErrorKind::option);
+    }
+    const auto folder = existing_folder(utf8_path(required(bundle, "bundle")), ErrorKind::model);
+    given.poll()();
+    load_runtime(nullptr);
+    if (load.verify) verify_bundle(folder, given.poll());
+
+    auto loaded = std::make_unique<HarkenModel>();
+    loaded->core = Model::open(folder, load.threads);
+    loaded->core->set_drafter_folder(load.drafter_folder);
+    loaded->verify = load.verify;
+    return loaded;
+  });
+}
+
+void harken_model_free(HarkenModel* model) { delete model; }
+
+HarkenError* harken_profile_start(HarkenModel* model) {
+  return guarded([&] {
+    required(model, "model")->core->check_process();
+    model->core->profiler().start();
+  });
+}
+
+HarkenError* harken_profile_stop(HarkenModel* model, HarkenProfile** profile) {
+  return produce(profile, [&] {
+    Profiler& profiler = required(model, "model")->core->profiler();
+    if (!profiler.on()) throw Error(ErrorKind::option, "this model is not being profiled");
+    return std::make_unique<ProfileRecord>(profiler.stop());
+  });
+}
+
+HarkenError* harken_profile_trace(const HarkenProfile* profile, char** text) {
+  return produce(text, [&] {
+    std::string trace;
+    write_trace(static_cast<const ProfileRecord*>(required(profile, "profile"))->core().spans,
+                [&trace](std::string_view piece) { trace += piece; });
+    return copy_text(trace);
+  });
+}
+
+void harken_profile_free(HarkenProfile* profile) { delete static_cast<ProfileRecord*>(profile); }

@@ -1,0 +1,119 @@
+#include "c_api/records.h"
+
+#include <algorithm>
+
+#include "text/utf8.h"
+
+namespace harken::c_api {
+namespace {
+
+// Whisper has a token for the byte 0, which would end a C string.
+const char* c_text(std::string& text) {
+  std::ranges::replace(text, '\0', ' ');
+  return text.c_str();
+}
+
+// Returns the words' text.
+std::string add_words(std::vector<Word>& words, List<HarkenWord>& list) {
+  std::string text;
+  for (Word& word : words) {
+    list.add(HarkenWord{c_text(word.text), word.start, word.end, word.probability,
+                        word.speaker.value_or(-1)});
+    text += word.text;
+  }
+  return text;
+}
+
+void add_dropped(const std::vector<DroppedRange>& ranges, List<HarkenDroppedRange>& list) {
+  for (const DroppedRange& range : ranges) {
+    list.add(HarkenDroppedRange{range.start, range.end, range.reason.c_str()});
+  }
+}
+
+// A message may quote a path, which need not be UTF-8.
+std::vector<const char*> c_messages(std::vector<std::string>& messages) {
+  std::vector<const char*> pointers;
+  pointers.reserve(messages.size());
+  for (std::string& message : messages) {
+    message = valid_utf8(message);
+    pointers.push_back(c_text(message));
+  }
+  return pointers;
+}
+
+}  // namespace
+
+SegmentRecord::SegmentRecord(Segment segment) : HarkenSegment{}, core_(std::move(segment)) {
+  text = c_text(core_.text);
+  start = core_.start;
+  end = core_.end;
+  id = core_.id;
+  speaker = core_.speaker.value_or(-1);
+  language = core_.provenance.language.c_str();
+  if (core_.words) add_words(*core_.words, words_);
+  words_.show(words, word_count);
+  tokens = core_.tokens.data();
+  token_count = core_.tokens.size();
+  temperature = core_.provenance.temperature;
+  avg_logprob = core_.provenance.avg_logprob;
+  compression_ratio = core_.provenance.compression_ratio;
+  no_speech_prob = core_.provenance.no_speech_prob;
+}
+
+const HarkenSegment* TranscriptRecord::add(Segment segment) {
+  const HarkenSegment* added = segments_.add(std::move(segment));
+  text_ += added->text;
+  return added;
+}
+
+void TranscriptRecord::finish(Summary summary) {
+  summary_ = std::move(summary);
+  text = text_.c_str();
+  language = summary_.language ? summary_.language->c_str() : "";
+  duration = summary_.duration;
+  segments_.show(segments, segment_count);
+  for (const SpeakerTurn& turn : summary_.turns) {
+    turns_.add(HarkenSpeakerTurn{turn.start, turn.end, turn.speaker});
+  }
+  turns_.show(turns, turn_count);
+  add_dropped(summary_.dropped, dropped_);
+  dropped_.show(dropped, dropped_count);
+  warnings_ = c_messages(summary_.warnings);
+  warnings = warnings_.data();
+  warning_count = warnings_.size();
+}
+
+UpdateRecord::UpdateRecord(Update update, std::vector<std::string> messages)
+    : HarkenUpdate{}, core_(std::move(update)), messages_(std::move(messages)) {
+  confirmed_ = add_words(core_.confirmed, words_);
+  hypothesis_ = add_words(core_.hypothesis, hypothesis_words_);
+  confirmed = confirmed_.c_str();
+  hypothesis = hypothesis_.c_str();
+  language = core_.language ? core_.language->c_str() : "";
+  time = core_.time;
+  lag = core_.lag;
+  utterance_ended = core_.utterance_ended;
+  words_.show(words, word_count);
+  hypothesis_words_.show(hypothesis_words, hypothesis_word_count);
+  for (Segment& segment : core_.segments) segments_.add(std::move(segment));
+  segments_.show(segments, segment_count);
+  add_dropped(core_.dropped, dropped_);
+  dropped_.show(dropped, dropped_count);
+  warnings_ = c_messages(messages_);
+  warnings = warnings_.data();
+  warning_count = warnings_.size();
+}
+
+ProfileRecord::ProfileRecord(Profile profile) : HarkenProfile{}, core_(std::move(profile)) {
+  std::ranges::stable_sort(core_.spans, {}, &Profile::Span::start);
+  for (const Profile::Span& span : core_.spans) {
+    spans_.add(HarkenSpan{span.name.c_str(), span.start, span.duration, span.thread});
+  }
+  spans_.show(spans, span_count);
+  for (const auto& [name, value] : core_.counters) {
+    counters_.add(HarkenCounter{name.c_str(), value});
+  }
+  counters_.show(counters, counter_count);
+}
+
+}  // namespace harken::c_api

@@ -1,0 +1,92 @@
+#pragma once
+
+// The core's results as the records of harken.h. Each owns what its base points to.
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "harken/harken.h"
+#include "profile/profiler.h"
+#include "stream/update.h"
+#include "transcribe/transcript.h"
+
+namespace harken::c_api {
+
+// Items that stay where they are, and the list of pointers to them that callers see.
+template <class Public, class Item = Public>
+class List {
+ public:
+  List() = default;
+  List(const List&) = delete;
+  List& operator=(const List&) = delete;
+
+  template <class Source>
+  const Public* add(Source&& source) {
+    return pointers_.emplace_back(&items_.emplace_back(std::forward<Source>(source)));
+  }
+  void show(const Public* const*& list, size_t& count) const {
+    list = pointers_.data();
+    count = pointers_.size();
+  }
+
+ private:
+  std::deque<Item> items_;
+  std::vector<const Public*> pointers_;
+};
+
+class SegmentRecord : public HarkenSegment {
+ public:
+  explicit SegmentRecord(Segment segment);
+  const Segment& core() const { return core_; }
+
+ private:
+  Segment core_;
+  List<HarkenWord> words_;
+};
+
+using SegmentList = List<HarkenSegment, SegmentRecord>;
+
+class TranscriptRecord : public HarkenTranscript {
+ public:
+  TranscriptRecord() : HarkenTranscript{} {}
+  const HarkenSegment* add(Segment segment);
+  void finish(Summary summary);
+
+ private:
+  std::string text_;
+  Summary summary_;
+  SegmentList segments_;
+  List<HarkenSpeakerTurn> turns_;
+  List<HarkenDroppedRange> dropped_;
+  std::vector<const char*> warnings_;
+};
+
+class UpdateRecord : public HarkenUpdate {
+ public:
+  UpdateRecord(Update update, std::vector<std::string> messages);
+
+ private:
+  Update core_;
+  std::string confirmed_;
+  std::string hypothesis_;
+  List<HarkenWord> words_;
+  List<HarkenWord> hypothesis_words_;
+  SegmentList segments_;
+  List<HarkenDroppedRange> dropped_;
+  std::vector<std::string> messages_;
+  std::vector<const char*> warnings_;
+};
+
+class ProfileRecord : public HarkenProfile {
+ public:
+  explicit ProfileRecord(Profile profile);
+  const Profile& core() const { return core_; }
+
+ private:
+  Profile core_;
+  List<HarkenSpan> spans_;
+  List<HarkenCounter> counters_;
+};
+
+}  // namespace harken::c_api

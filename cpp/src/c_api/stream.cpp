@@ -1,0 +1,92 @@
+#include "stream/stream.h"
+
+#include <utility>
+
+#include "c_api/handles.h"
+#include "c_api/records.h"
+#include "c_api/samples.h"
+
+using namespace harken;
+using namespace harken::c_api;
+
+struct HarkenStream {
+  HarkenStream(std::shared_ptr<Model> model, Options options, const LiveOptions& live,
+               const std::function<void()>& check_cancelled)
+      : core(std::move(model), std::move(options), live, check_cancelled),
+        channels(live.channels),
+        poll(check_cancelled),
+        warnings(core.warnings()) {}
+
+  Stream core;
+  int channels;
+  // The core polls only while the model works.
+  std::function<void()> poll;
+  std::mutex updating;
+  std::vector<std::string> warnings;  // until an update takes them
+};
+
+namespace {
+
+// Takes the stream's own options out of `values`, which leaves those of a transcription.
+LiveOptions take_live_options(nlohmann::json& values, int sample_rate, int channels) {
+  nlohmann::json live{{"sample_rate", sample_rate}, {"channels", channels}};
+  for (const char* name : {"update_interval", "end_silence", "max_backlog"}) {
+    if (values.contains(name)) live[name] = values[name];
+    values.erase(name);
+  }
+  return parse_live_options(live.dump());
+}
+
+HarkenError* take_update(HarkenStream* stream, Update (Stream::*pass)(), HarkenUpdate** update) {
+  return produce(update, [&] {
+    const std::scoped_lock lock(required(stream, "stream")->updating);
+    stream->poll();
+    Update found = (stream->core.*pass)();
+    return std::make_unique<UpdateRecord>(std::move(found), std::exchange(stream->warnings, {}));
+  });
+}
+
+}  // namespace
+
+HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, int channels,
+                                const HarkenOptions* options, HarkenStream** stream) {
+  return produce(stream, [&] {
+    const HarkenOptions& given = HarkenOptions::of(options);
+    given.refuse_callbacks();
+    nlohmann::json values = given.values;
+    const LiveOptions live = take_live_options(values, sample_rate, channels);
+    Options parsed = parse_stream_options(values.dump());
+    required(model, "model")->verify_draft_model(parsed, given.poll());
+    return std::make_unique<HarkenStream>(model->core, std::move(parsed), live, given.poll());
+  });
+}
+
+HarkenError* harken_stream_feed(HarkenStream* stream, const float* samples, size_t frames) {
+  return guarded([&] {
+    required(stream, "stream")->poll();
+    std::vector<float> block;
+    separate_channels(given_samples(samples, frames, stream->channels), stream->channels, block);
+    stream->core.feed(block);
+  });
+}
+
+// `waiting` throws only for a closed model, and this interface never closes one.
+double harken_stream_backlog(const HarkenStream* stream) {
+  return stream ? stream->core.waiting() : 0;
+}
+
+double harken_stream_interval(const HarkenStream* stream) {
+  return stream ? stream->core.interval() : 0;
+}
+
+HarkenError* harken_stream_update(HarkenStream* stream, HarkenUpdate** update) {
+  return take_update(stream, &Stream::update, update);
+}
+
+HarkenError* harken_stream_finish(HarkenStream* stream, HarkenUpdate** update) {
+  return take_update(stream, &Stream::finish, update);
+}
+
+void harken_update_free(HarkenUpdate* update) { delete static_cast<UpdateRecord*>(update); }
+
+void harken_stream_free(HarkenStream* stream) { delete stream; }

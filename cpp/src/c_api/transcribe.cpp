@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "c_api/handles.h"
+#include "c_api/records.h"
+#include "c_api/samples.h"
+#include "transcribe/pipeline.h"
+#include "transcribe/subtitles.h"
+
+using namespace harken;
+using namespace harken::c_api;
+
+namespace {
+
+constexpr size_t kBlockFrames = 16384;
+
+struct Layout {
+  Layout(int given_rate, int given_channels)
+      : rate(OptionValue{"sample_rate", given_rate}.number<int>(Resampler::kMinRate,
+                                                                Resampler::kMaxRate)),
+        channels(OptionValue{"channels", given_channels}.number(1, Conditioner::kMaxChannels)) {}
+
+  int rate;
+  int channels;
+};
+
+// Gives up to kBlockFrames interleaved frames, and none at the end.
+using NextBlock = std::function<std::span<const float>()>;
+
+class InterleavedSource final : public AudioSource {
+ public:
+  InterleavedSource(NextBlock next, Layout layout) : next_(std::move(next)), layout_(layout) {}
+
+  std::optional<AudioBlock> read() override {
+    separate_channels(next_(), layout_.channels, block_);
+    if (block_.empty()) return std::nullopt;
+    return AudioBlock{block_, layout_.channels, layout_.rate};
+  }
+
+ private:
+  NextBlock next_;
+  Layout layout_;
+  std::vector<float> block_;
+};
+
+void obey(bool go_on) {
+  if (!go_on) throw Error(ErrorKind::cancelled, "a callback cancelled the call");
+}
+
+std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next, Layout layout,
+                                             const HarkenOptions* given) {
+  const HarkenOptions own = HarkenOptions::of(given);  // a callback may change or free the caller's
+  Options options = parse_options(own.values.dump());
+  const std::shared_ptr<Model> core = required(model, "model")->core;
+  own.poll()();
+  model->verify_draft_model(options, own.poll());
+
+  std::unique_ptr<AudioSource> source =
+      std::make_unique<InterleavedSource>(std::move(next), layout);
+  Pipeline::Callbacks callbacks{.next_source = [&source] { return std::move(source); },
+                                .poll = own.poll()};
+  if (own.on_progress) callbacks.progress = [&own](double done) { obey(own.on_progress(done)); };
+  Pipeline pipeline(core, std::move(options), std::move(callbacks));
+  auto transcript = std::make_unique<TranscriptRecord>();
+  while (std::optional<Pipeline::Event> event = pipeline.next()) {
+    if (const auto* error = std::get_if<Error>(&event->content)) throw *error;
+    if (auto* summary = std::get_if<Summary>(&event->content)) {
+      transcript->finish(std::move(*summary));
+      continue;
+    }
+    const HarkenSegment* segment = transcript->add(std::move(std::get<Segment>(event->content)));
+    if (own.on_segment) obey(own.on_segment(segment));
+  }
+  return transcript;
+}
+
+CueLimits parse_limits(const HarkenOptions& options) {
+  options.refuse_callbacks();
+  CueLimits limits;
+  for (const auto& [name, json] : options.values.items()) {
+    const OptionValue value{name, json};
+    if (name == "max_line_width") {
+      limits.line_width = value.optional(1, INT32_MAX);
+    } else if (name == "max_line_count") {
+      limits.line_count = value.optional(1, INT32_MAX);
+    } else if (name == "max_duration") {
+      limits.duration = value.optional(0.0, 1e9);
+    } else {
+      throw Error(ErrorKind::option, "there is no option called " + name + " for subtitles");
+    }
+  }
+  return limits;
+}
+
+}  // namespace
+
+HarkenError* harken_transcribe(HarkenModel* model, const float* samples, size_t frames,
+                               int sample_rate, int channels, const HarkenOptions* options,
+                               HarkenTranscript** transcript) {
+  return produce(transcript, [&] {
+    const Layout layout(sample_rate, channels);
+    std::span<const float> rest = given_samples(samples, frames, channels);
+    const auto next = [&] {
+      const auto block = rest.first(std::min(rest.size(), kBlockFrames * channels));
+      rest = rest.subspan(block.size());
+      return block;
+    };
+    return transcribe(model, next, layout, options);
+  });
+}
+
+HarkenError* harken_transcribe_reader(HarkenModel* model, HarkenReadCallback read, void* user,
+                                      int sample_rate, int channels, const HarkenOptions* options,
+                                      HarkenTranscript** transcript) {
+  return produce(transcript, [&] {
+    const Layout layout(sample_rate, channels);
+    required(read, "read");
+    std::vector<float> block(kBlockFrames * channels);
+    const auto next = [&] {
+      const ptrdiff_t frames = read(user, block.data(), kBlockFrames);
+      if (frames < 0) throw Error(ErrorKind::audio, "the audio cannot be read");
+      if (static_cast<size_t>(frames) > kBlockFrames) {
+        throw Error(ErrorKind::audio, "the reader returned more frames than it was asked for");
+      }
+      return std::span<const float>(block).first(frames * channels);
+    };
+    return transcribe(model, next, layout, options);
+  });
+}
+
+void harken_transcript_free(HarkenTranscript* transcript) {
+  delete static_cast<TranscriptRecord*>(transcript);
+}
+
+HarkenError* harken_subtitles(const HarkenSegment* const* segments, size_t count,
+                              const char* format, const HarkenOptions* options, char** text) {
+  return produce(text, [&] {
+    std::vector<Segment> own;
+    own.reserve(count);
+    for (size_t i = 0; i < count; ++i) {
+      const HarkenSegment* segment = required(required(segments, "segments")[i], "a segment");
+      own.push_back(static_cast<const SegmentRecord*>(segment)->core());
+    }
+    const std::vector<Cue> cues = cut_cues(own, parse_limits(HarkenOptions::of(options)));
+    return copy_text(write_subtitles(cues, required(format, "format")));
+  });
+}

@@ -1,0 +1,59 @@
+#include "model/checksums.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "error.h"
+#include "files.h"
+#include "model/manifest.h"
+#include "model/sha256.h"
+
+namespace harken {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t kPiece = 1 << 20;
+
+[[noreturn]] void refuse(const std::filesystem::path& file, const std::string& fault) {
+  throw Error(ErrorKind::model, display(file) + " " + fault + "; copy or compile the bundle again");
+}
+
+// Read, not mapped, so that a failing disk gives an error and not a signal.
+std::string hash_file(const std::filesystem::path& path, const std::function<void()>& poll) {
+  std::ifstream file(path, std::ios::binary);
+  std::vector<char> piece(kPiece);
+  Sha256 hash;
+  while (file) {
+    poll();
+    file.read(piece.data(), std::ssize(piece));
+    hash.add({piece.data(), static_cast<size_t>(file.gcount())});
+  }
+  if (!file.eof()) refuse(path, "cannot be read");
+  return hash.finish();
+}
+
+}  // namespace
+
+void verify_bundle(const std::filesystem::path& bundle, const std::function<void()>& poll) {
+  read_manifest(bundle);
+  const std::filesystem::path path = bundle / "manifest.json";
+  const Json manifest = Json::parse(std::ifstream(path, std::ios::binary));
+  const Json& files = manifest.at("files");
+  for (const char* name : {"weights.bin", "weights.json", "encoder.onnx", "decoder.onnx",
+                           "silence.bin", "tokenizer.bin", "vad.onnx", "speaker.onnx"}) {
+    if (std::error_code failure; !files.contains(name) && exists(bundle / name, failure)) {
+      refuse(path, std::string("has no checksum for ") + name);
+    }
+  }
+  for (const auto& [name, entry] : files.items()) {
+    const std::filesystem::path file = bundle / std::u8string(name.begin(), name.end());
+    if (!entry.contains("sha256")) refuse(path, "has no checksum for " + name);
+    if (entry.at("sha256") != hash_file(file, poll)) {
+      refuse(file, "is damaged: its SHA-256 is not the manifest's");
+    }
+  }
+}
+
+}  // namespace harken

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+namespace harken {
+
+// Checks all that `read_manifest` does, then reads every file and compares its SHA-256 with the
+// manifest's. `poll` is called for each megabyte, and may throw to cancel.
+void verify_bundle(const std::filesystem::path& bundle, const std::function<void()>& poll);
+
+}  // namespace harken

@@ -1,0 +1,202 @@
+// The C interface, mostly by way of its C++ wrapper. tests/test_sdk.py compares it with Python's.
+
+#include <atomic>
+#include <cmath>
+#include <future>
+#include <span>
+#include <thread>
+
+#include "c_api_support.h"
+
+namespace harken::testing {
+namespace {
+
+using doctest::Contains;
+
+doctest::String text_of(const Transcript& transcript) { return transcript->text; }
+
+TEST_CASE("C: results outlive their model and options, and callbacks see them grow") {
+  const std::vector<float> samples = clip("thanks");
+  std::string heard;
+  std::vector<double> progress;
+  Transcript result;
+  Profile profile;
+  {
+    const Model model = tiny();
+    Options options;
+    options.set("speakers", 1).set("language", "English").set_json("temperature", "[0, 0.5]");
+    options.on_segment([&](const HarkenSegment& segment) { heard += segment.text; });
+    options.on_progress([&](double seconds) { progress.push_back(seconds); });
+    model.start_profile();
+    result = transcribe(model, samples, options);
+    profile = model.stop_profile();
+  }
+  CHECK(text_of(result) == Contains("Thank you"));
+  CHECK(heard == result->text);
+  CHECK(progress.back() == result->duration);
+  REQUIRE(result->turn_count == 1);
+  CHECK(std::string(result->segments[0]->words[0]->text) == " Thank");
+  CHECK(result->segments[0]->words[0]->speaker == 0);
+  const std::string file =
+      subtitles(result->segments, result->segment_count, "vtt", Options().set("max_line_width", 5));
+  CHECK(file.find("<v SPEAKER_00>Thank\nyou") != std::string::npos);
+  CHECK(trace(*profile).find(R"({"name":"speakers","cat":"stage")") != std::string::npos);
+}
+
+TEST_CASE("C: a reader of interleaved channels keeps them apart") {
+  const std::vector<float> samples = clip("thanks");
+  size_t position = 0;
+  const auto right_only = [&](float* block, size_t frames) {
+    frames = std::min({frames, size_t{777}, samples.size() - position});
+    for (size_t i = 0; i < frames; ++i) {
+      block[2 * i] = 0;
+      block[2 * i + 1] = samples[position++];
+    }
+    return frames;
+  };
+  const Transcript result =
+      tiny().transcribe(right_only, kRate, 2, Options().set("speakers", "channels"));
+  REQUIRE(result->segment_count == 1);
+  CHECK(text_of(result) == Contains("Thank you"));
+  CHECK(result->segments[0]->speaker == 1);
+}
+
+TEST_CASE("C: what is wrong is named, and leaves the model fit for use") {
+  const Model model = tiny();
+  const std::vector<float> quiet(1600);
+  const auto refused = [](const std::string& words, auto call) {
+    check_fails(HARKEN_ERROR_OPTION, words, call);
+  };
+  const auto with = [&](const char* name, auto value) {
+    return [&, name, value] { transcribe(model, quiet, Options().set(name, value)); };
+  };
+  refused("no option called threads", with("threads", 2));
+  refused("beam_size must be a whole number", with("beam_size", "5"));
+  refused("logprob_threshold must be finite", with("logprob_threshold", NAN));
+  refused("initial_prompt must be UTF-8", with("initial_prompt", "caf\xE9"));
+  refused("hotwords must be JSON", [] { Options().set_json("hotwords", R"(1, "seed": 2)"); });
+  refused("nested too deeply",
+          [] { Options().set_json("end", std::string(99999, '[') + std::string(99999, ']')); });
+  refused("language for loading", [] { Model("", Options().set("language", "en")); });
+  refused("channels must be", [&] { model.transcribe(quiet.data(), 1, kRate, 0); });
+  refused("sample_rate must be", [&] { model.transcribe(quiet.data(), 1, 16, 1); });
+  refused("samples must not be NULL", [&] { model.transcribe(nullptr, 1, kRate, 1); });
+  refused("more than memory", [&] { model.transcribe(quiet.data(), SIZE_MAX, kRate, 2); });
+  refused("cannot take beam_size", [&] { Stream(model, kRate, 1, Options().set("beam_size", 2)); });
+  refused("callbacks", [&] { Stream(model, kRate, 1, Options().on_progress([](double) {})); });
+  refused("srt or vtt", [] { subtitles(nullptr, 0, "doc"); });
+  refused("not being profiled", [&] { model.stop_profile(); });
+  check_fails(HARKEN_ERROR_AUDIO, "NaN", [&] { transcribe(model, {0, NAN}); });
+  check_fails(HARKEN_ERROR_AUDIO, "32768", [&] { transcribe(model, {0, -12000}); });
+  check_fails(HARKEN_ERROR_AUDIO, "more frames", [&] {
+    model.transcribe([](float*, size_t frames) { return frames + 1; }, kRate, 1);
+  });
+  CHECK(model.transcribe(nullptr, 0, kRate, 1)->segment_count == 0);
+  CHECK(text_of(transcribe(model, clip("thanks"))) == Contains("Thank you"));
+}
+
+TEST_CASE("C: NULL is refused, and a failure leaves NULL") {
+  const auto refused = [](HarkenError* error) {
+    CHECK(harken_error_kind(error) == HARKEN_ERROR_OPTION);
+    harken_error_free(error);
+  };
+  HarkenTranscript stale{};
+  HarkenTranscript* transcript = &stale;
+  refused(harken_transcribe(nullptr, nullptr, 0, kRate, 1, nullptr, &transcript));
+  CHECK(transcript == nullptr);
+  HarkenModel* model = nullptr;
+  refused(harken_model_load(nullptr, nullptr, &model));
+  refused(harken_options_create(nullptr));
+  refused(harken_options_set_int(nullptr, "seed", 1));
+  refused(harken_options_set_int(Options().get(), nullptr, 1));
+  refused(harken_stream_feed(nullptr, nullptr, 0));
+  refused(harken_profile_start(nullptr));
+  CHECK(harken_error_kind(nullptr) == HARKEN_OK);
+}
+
+TEST_CASE("C: a callback can stop the call, and its exception comes out of the wrapper") {
+  const Model model = tiny();
+  const std::vector<float> quiet(kRate);
+  const Options options;
+  const auto stop = [](void*, double) { return false; };
+  REQUIRE(harken_options_on_progress(options.get(), stop, nullptr) == nullptr);
+  check_fails(HARKEN_ERROR_CANCELLED, "callback", [&] { transcribe(model, quiet, options); });
+
+  const auto fail = [](auto...) -> size_t { throw std::domain_error("mine"); };
+  CHECK_THROWS_AS(transcribe(model, quiet, Options().on_progress(fail)), std::domain_error);
+  CHECK_THROWS_AS(model.transcribe(fail, kRate, 1), std::domain_error);
+}
+
+TEST_SUITE_BEGIN("threads");
+
+TEST_CASE("C: another thread cancels a recording that would never end") {
+  const Model model = tiny();
+  const std::vector<float> speech = clip("a");
+  Cancel cancel;
+  std::promise<void> reading;
+  size_t position = 0;
+  const auto endless = [&](float* block, size_t frames) {
+    if (position == 0) reading.set_value();
+    for (float& sample : std::span(block, frames)) sample = speech[position++ % speech.size()];
+    return frames;
+  };
+  auto call = std::async(std::launch::async, [&] {
+    model.transcribe(endless, kRate, 1, Options().set_cancel(cancel));
+  });
+  reading.get_future().wait();
+  cancel.request();
+  check_fails(HARKEN_ERROR_CANCELLED, "cancelled", [&] { call.get(); });
+  check_fails(HARKEN_ERROR_CANCELLED, "cancelled",
+              [&] { Model(utf8(fixture("tiny-int8")), Options().set_cancel(cancel)); });
+}
+
+TEST_CASE("C: recordings, a stream with its own feeder, and a profile share one model") {
+  const Model model = tiny();
+  const std::vector<float> samples = clip("thanks");
+  Options english;
+  english.set("language", "en");
+  const std::string alone = transcribe(model, samples, english)->text;
+
+  model.start_profile();
+  const auto recording = [&] { return std::string(transcribe(model, samples, english)->text); };
+  auto first = std::async(std::launch::async, recording);
+  auto second = std::async(std::launch::async, recording);
+  Stream stream(model, kRate, 1, english);
+  auto feeder = std::async(std::launch::async, [&] {
+    for (size_t at = 0; at < samples.size(); at += 160) {
+      stream.feed(&samples[at], std::min<size_t>(160, samples.size() - at));
+    }
+  });
+  while (stream.backlog() < stream.interval()) std::this_thread::yield();
+  std::string live = stream.update()->confirmed;
+  const Profile profile = model.stop_profile();
+  feeder.get();
+  const Update last = stream.finish();
+  live += last->confirmed;
+
+  CHECK(live.starts_with(" Thank you"));
+  CHECK(std::string(last->hypothesis).empty());
+  CHECK(first.get() == alone);
+  CHECK(second.get() == alone);
+  CHECK(profile->span_count > 0);
+  check_fails(HARKEN_ERROR_OPTION, "ended", [&] { stream.feed(samples.data(), 1); });
+}
+
+TEST_CASE("C: a stream outlives its model, and another thread cancels it") {
+  const std::vector<float> speech = clip("a");
+  Cancel cancel;
+  Stream stream(tiny(), kRate, 1, Options().set_cancel(cancel).set("end_silence", 1));
+  stream.feed(speech.data(), speech.size());
+  auto updates = std::async(std::launch::async, [&] {
+    while (true) stream.update();
+  });
+  while (stream.backlog() > 1) std::this_thread::yield();
+  cancel.request();
+  check_fails(HARKEN_ERROR_CANCELLED, "cancelled", [&] { updates.get(); });
+  check_fails(HARKEN_ERROR_CANCELLED, "cancelled", [&] { stream.finish(); });
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace harken::testing

@@ -1,0 +1,42 @@
+// ThreadSanitizer cannot see how ONNX Runtime's pool hands out and collects work, so it would take
+// every operator for a race. Told of just that order, it still finds races among an operator's
+// tasks.
+
+#include <sanitizer/tsan_interface.h>
+
+#include "backend/onnx/runtime.h"
+#include "fixtures.h"
+
+namespace harken::onnx {
+namespace {
+
+using Task = void (*)(void*, size_t);
+
+decltype(Api::KernelContext_ParallelFor) parallel_for = nullptr;
+
+OrtStatus* ordered_parallel_for(const OrtKernelContext* context, Task task, size_t count,
+                                size_t batches, void* state) {
+  struct Job {
+    Task task;    // its address stands for the start
+    void* state;  // and this one's for the end
+  } job{task, state};
+  const Task ordered = [](void* shared, size_t index) {
+    auto* own = static_cast<Job*>(shared);
+    __tsan_acquire(static_cast<void*>(&own->task));
+    own->task(own->state, index);
+    __tsan_release(static_cast<void*>(&own->state));
+  };
+  __tsan_release(static_cast<void*>(&job.task));
+  OrtStatus* status = parallel_for(context, ordered, count, batches, &job);
+  __tsan_acquire(static_cast<void*>(&job.state));
+  return status;
+}
+
+[[gnu::constructor]] void interpose() {
+  load_runtime(testing::fixture("onnxruntime"));
+  parallel_for = api().KernelContext_ParallelFor;
+  const_cast<Api&>(api()).KernelContext_ParallelFor = ordered_parallel_for;
+}
+
+}  // namespace
+}  // namespace harken::onnx
