@@ -27,8 +27,10 @@ py::object to_exception(const Error& error);
 // None, which must outlive it.
 std::function<void()> interrupt_poll(py::handle cancel);
 
+void bind_devices(py::module_& module);
 void bind_transcription(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_inspection(py::module_& module);
+void bind_stand_ins(py::module_& module);
 
 }  // namespace harken::python

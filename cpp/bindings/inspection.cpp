@@ -27,6 +27,35 @@ Samples logits(Model& model, const Samples& samples, const std::vector<int>& tok
   return to_array(results.logits, std::ssize(tokens), model.vocabulary().size);
 }
 
+// The seam itself. The model must outlive the windows and slots.
+void bind_slots(py::module_& module) {
+  // NOLINTNEXTLINE(bugprone-unused-raii)
+  py::class_<EncodedAudio, std::shared_ptr<EncodedAudio>>(module, "Audio");
+  py::class_<Slot>(module, "Slot")
+      .def("keep",
+           [](Slot& slot, int length, const std::vector<int>& path) { slot.keep(length, path); })
+      .def("fork", &Slot::fork);
+  module.def("encode_audio", [](Model& model, const Samples& samples) {
+    Call call(model.scheduler(), false, {});
+    return std::const_pointer_cast<EncodedAudio>(model.encode(span_of(samples), true, call));
+  });
+  module.def("open_slot", [](Model& model, const std::shared_ptr<EncodedAudio>& audio) {
+    return model.backend().open_slot(audio);
+  });
+  // Each row is a slot, a token, its parent and whether it wants logits.
+  module.def("step", [](Model& model, const std::vector<std::tuple<Slot*, int, int, bool>>& given) {
+    std::vector<StepRow> rows;
+    rows.reserve(given.size());
+    for (const auto& [slot, token, parent, wanted] : given)
+      rows.push_back({slot, token, parent, wanted});
+    Call call(model.scheduler(), false, {});
+    StepResults results;
+    model.step(rows, results, call);
+    return to_array(results.logits, std::ranges::count(rows, true, &StepRow::wants_logits),
+                    model.vocabulary().size);
+  });
+}
+
 std::vector<std::string> words(const Model& model, const std::vector<int>& tokens) {
   std::vector<std::string> texts;
   for (const WordSpan& word : split_words(model.tokenizer(), tokens)) {
@@ -115,6 +144,7 @@ void bind_inspection(py::module_& module) {
                     2 * kWindowFrames);
   });
   module.def("logits", logits);
+  bind_slots(module);
   module.def("decode_each", decode_each);
   module.def("step_seconds", step_seconds);
   module.def("drafter_logits", drafter_logits);

@@ -27,12 +27,13 @@ py::tuple stop_profile(Model& model) {
 void bind_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def(py::init([](const std::filesystem::path& bundle, int threads,
-                       const std::filesystem::path& drafters) {
-        const py::gil_scoped_release release;
-        std::shared_ptr<Model> model = Model::open(bundle, threads);
-        model->set_drafter_folder(drafters);
-        return model;
-      }))
+                       const std::filesystem::path& drafters, const Device& device) {
+             const py::gil_scoped_release release;
+             std::shared_ptr<Model> model = Model::open(bundle, threads, {}, device);
+             model->set_drafter_folder(drafters);
+             return model;
+           }),
+           py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("device") = Device())
       .def("close", [](Model& model) { model.scheduler().close(); })
       .def("fingerprint", [](Model& model) { return model.fingerprint().whole; })
       .def("start_profile",
@@ -98,9 +99,11 @@ PYBIND11_MODULE(_core, module) {
   module.attr("BUNDLE_FORMAT") = kBundleFormat;
   module.def("load_runtime", onnx::load_runtime);
   module.def("language_code", language_code);
+  python::bind_devices(module);
   python::bind_model(module);
   python::bind_transcription(module);
   python::bind_stream(module);
   py::module_ inspection = module.def_submodule("inspection");
   python::bind_inspection(inspection);
+  python::bind_stand_ins(inspection);
 }

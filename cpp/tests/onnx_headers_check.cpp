@@ -23,10 +23,13 @@ struct Plain<Result (*)(Parameters...) noexcept(kNoexcept)> {
   using Type = typename Plain<Result>::Type (*)(typename Plain<Parameters>::Type...);
 };
 
+struct AllFunctions : Api, PlacementApi {};
+
 #define HARKEN_CHECK(position, name, ...)                            \
   static_assert(offsetof(OrtApi, name) == position * sizeof(void*)); \
-  static_assert(std::is_same_v<Plain<decltype(OrtApi::name)>::Type, decltype(Api::name)>);
+  static_assert(std::is_same_v<Plain<decltype(OrtApi::name)>::Type, decltype(AllFunctions::name)>);
 HARKEN_ONNX_FUNCTIONS(HARKEN_CHECK)
+HARKEN_ONNX_PLACEMENT_FUNCTIONS(HARKEN_CHECK)
 
 #define HARKEN_SAME(ours, theirs)                                                 \
   static_assert(offsetof(CustomOperator, ours) == offsetof(OrtCustomOp, theirs)); \
@@ -55,6 +58,8 @@ static_assert(kDeviceAllocator == OrtDeviceAllocator && kDefaultMemory == OrtMem
 static_assert(kRequired == INPUT_OUTPUT_REQUIRED && kOptional == INPUT_OUTPUT_OPTIONAL);
 static_assert(kFloat == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT);
 static_assert(kUint8 == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8);
+static_assert(kFloat16 == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16);
+static_assert(kInt32 == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32);
 static_assert(kInt64 == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64);
 
 }  // namespace harken::onnx

@@ -9,7 +9,8 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from harken import _core, hub, runtime
-from harken.cache import find_bundle, find_drafter
+from harken.cache import find_drafter
+from harken.devices import bundle_for, find_device
 from harken.errors import Cancelled, HarkenError, OptionError
 from harken.live import Stream
 from harken.media import AudioInput
@@ -34,12 +35,11 @@ def load(
     """Load a size name, hub id, checkpoint folder or bundle, compiling it on first use.
 
     `precision` is "int8" (the default), "fp16" or "fp32"; a bundle has its own. `threads` is shared
-    by all calls on the model.
+    by all calls on the model. docs/devices.md lists the devices; "auto" is the CPU.
     """
-    if device not in ("auto", "cpu"):
-        raise OptionError(f'device must be "auto" or "cpu", not {device!r}')
     threads = runtime.thread_count(threads)
-    return Model(runtime.open_bundle(find_bundle(model, precision), threads))
+    found = find_device(device)
+    return Model(runtime.open_bundle(bundle_for(found, model, precision), threads, found))
 
 
 class Model:

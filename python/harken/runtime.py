@@ -22,7 +22,11 @@ def library_path() -> Path:
         for pattern in _LIBRARY_PATTERNS:
             for library in Path(folder, "capi").glob(pattern):
                 return library
-    raise HarkenError("ONNX Runtime's library is missing; run `pip install onnxruntime`")
+    # Uninstalling one of two builds deletes the files of both, while pip still lists the other.
+    raise HarkenError(
+        "ONNX Runtime's library is missing; run `pip install --force-reinstall onnxruntime`, "
+        "or the same with onnxruntime-gpu"
+    )
 
 
 def thread_count(threads: int | None) -> int:
@@ -42,6 +46,8 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-def open_bundle(bundle: Path, threads: int | None = None) -> _core.Model:
+def open_bundle(
+    bundle: Path, threads: int | None = None, device: _core.Device | None = None
+) -> _core.Model:
     _core.load_runtime(library_path())
-    return _core.Model(bundle, thread_count(threads), _DRAFTERS)
+    return _core.Model(bundle, thread_count(threads), _DRAFTERS, device or _core.Device("cpu"))

@@ -45,27 +45,30 @@ class ProfiledNetwork final : public Network {
 }  // namespace
 
 std::shared_ptr<Model> Model::open(const std::filesystem::path& bundle, int threads,
-                                   const BackendAdapter& adapt) {
+                                   const BackendAdapter& adapt, const Device& device) {
   kernels::best();  // so that a wrong choice of kernels shows now
   // A forked child must not wait for threads that only its parent has.
   const auto destroy = [](Model* model) {
     if (model->process_ == getpid()) delete model;
   };
-  return {new Model(bundle, threads, adapt), destroy};
+  return {new Model(bundle, threads, adapt, device), destroy};
 }
 
-Model::Model(const std::filesystem::path& bundle, int threads, const BackendAdapter& adapt)
+Model::Model(const std::filesystem::path& bundle, int threads, const BackendAdapter& adapt,
+             const Device& device)
     : bundle_(bundle),
       threads_(threads),
       process_(getpid()),
       manifest_(read_manifest(bundle)),
       tokenizer_(bundle / "tokenizer.bin"),
       log_mel_(architecture().mel_bands),
-      backend_(open_onnx_backend(bundle, architecture(),
-                                 manifest_.silence_cache ? bundle / "silence.bin" : "", threads,
-                                 profiler_)),
       voice_activity_(std::make_unique<ProfiledNetwork>(open_network(bundle / "vad.onnx", threads),
                                                         profiler_, "voice_activity")) {
+  backend_ = open_backend(device, bundle, architecture(), threads, profiler_, [&] {
+    return open_onnx_backend(bundle, architecture(),
+                             manifest_.silence_cache ? bundle / "silence.bin" : "", threads,
+                             profiler_);
+  });
   if (adapt) backend_ = adapt(std::move(backend_));
 }
 

@@ -9,6 +9,7 @@
 
 #include "audio/log_mel.h"
 #include "backend/backend.h"
+#include "backend/device/device.h"
 #include "backend/network.h"
 #include "model/drafter_weights.h"
 #include "model/fingerprint.h"
@@ -31,9 +32,10 @@ class Model {
  public:
   using BackendAdapter = std::function<std::unique_ptr<Backend>(std::unique_ptr<Backend>)>;
 
-  // `adapt` may put another back end in front of the bundle's.
+  // `adapt` may put another back end in front of the device's. Draft models and the small
+  // networks stay on the CPU.
   static std::shared_ptr<Model> open(const std::filesystem::path& bundle, int threads,
-                                     const BackendAdapter& adapt = {});
+                                     const BackendAdapter& adapt = {}, const Device& device = {});
 
   const Manifest& manifest() const { return manifest_; }
   const Architecture& architecture() const { return manifest_.architecture; }
@@ -74,7 +76,8 @@ class Model {
   void step(std::span<const StepRow> rows, StepResults& results, Call& call);
 
  private:
-  Model(const std::filesystem::path& bundle, int threads, const BackendAdapter& adapt);
+  Model(const std::filesystem::path& bundle, int threads, const BackendAdapter& adapt,
+        const Device& device);
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              Call& call);
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harken.cli import compile, listen, profile, train, transcribe
+from harken.cli import compile, doctor, listen, profile, train, transcribe
 from harken.cli.console import report
 from harken.errors import HarkenError, OptionError
 
@@ -16,6 +16,7 @@ _COMMANDS = {
     "compile": compile,
     "profile": profile,
     "train": train,
+    "doctor": doctor,
 }
 
 _FAILED = 1

@@ -14,6 +14,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("--precision", choices=PRECISIONS, default="int8", help="default: int8")
     parser.add_argument(
+        "--target",
+        type=str.lower,
+        choices=("cpu", "onnx", "coreml"),
+        default="cpu",
+        help="add the programs for a device: onnx serves cuda, coreml-encoder and other providers; "
+        "default: cpu",
+    )
+    parser.add_argument(
         "-o",
         "--output-dir",
         type=Path,
@@ -23,8 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
+    from harken.devices import add_target, require_compiler
+
+    require_compiler(arguments.target)
     bundle = harken.compile_model(
         arguments.model, precision=arguments.precision, output_dir=arguments.output_dir
     )
+    if arguments.target != "cpu":
+        add_target(arguments.model, bundle, arguments.target)
     emit(f"{bundle}\n")
     return True

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), a hub id or a folder"
+DEVICE_HELP = "cpu, or untested: cuda, cuda:N, coreml, coreml-encoder, a provider of ONNX Runtime"
 PRECISIONS = ("int8", "fp16", "fp32")
 
 
@@ -53,7 +54,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("-m", "--model", default="small", help=f"{MODEL_HELP}; default: small")
     group.add_argument("--precision", choices=PRECISIONS, help="default: int8, or a bundle's own")
-    group.add_argument("--device", choices=("auto", "cpu"), default="auto", help="default: auto")
+    group.add_argument("--device", default="auto", help=f"{DEVICE_HELP}; default: auto (cpu)")
     group.add_argument("--threads", type=COUNT, metavar="N", help="CPU threads to use")
 
 

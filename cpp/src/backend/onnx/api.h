@@ -10,9 +10,12 @@
 
 struct OrtAllocator;
 struct OrtApi;
+struct OrtCUDAProviderOptionsV2;
 struct OrtCustomOp;
 struct OrtCustomOpDomain;
 struct OrtEnv;
+struct OrtEpAssignedNode;
+struct OrtEpAssignedSubgraph;
 struct OrtKernelContext;
 struct OrtKernelInfo;
 struct OrtMemoryInfo;
@@ -28,6 +31,7 @@ struct OrtValue;
 namespace harken::onnx {
 
 constexpr uint32_t kApiVersion = 17;
+constexpr uint32_t kPlacementApiVersion = 24;
 
 constexpr int kLogFatalOnly = 4;
 constexpr int kFailure = 1;
@@ -38,7 +42,9 @@ constexpr int kOptional = 1;
 
 constexpr int kFloat = 1;
 constexpr int kUint8 = 2;
+constexpr int kInt32 = 6;
 constexpr int kInt64 = 7;
+constexpr int kFloat16 = 10;
 
 using PathChar = std::filesystem::path::value_type;
 using ShapeInfo = OrtTensorTypeAndShapeInfo;
@@ -65,6 +71,8 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(33, SessionGetInputTypeInfo, OrtStatus*, const OrtSession*, size_t, OrtTypeInfo**)             \
   X(36, SessionGetInputName, OrtStatus*, const OrtSession*, size_t, OrtAllocator*, char**)         \
   X(37, SessionGetOutputName, OrtStatus*, const OrtSession*, size_t, OrtAllocator*, char**)        \
+  X(48, CreateTensorAsOrtValue, OrtStatus*, OrtAllocator*, const int64_t*, size_t, int,            \
+    OrtValue**)                                                                                    \
   X(49, CreateTensorWithDataAsOrtValue, OrtStatus*, const OrtMemoryInfo*, void*, size_t,           \
     const int64_t*, size_t, int, OrtValue**)                                                       \
   X(51, GetTensorMutableData, OrtStatus*, OrtValue*, void**)                                       \
@@ -74,6 +82,7 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(62, GetDimensions, OrtStatus*, const ShapeInfo*, int64_t*, size_t)                             \
   X(64, GetTensorShapeElementCount, OrtStatus*, const ShapeInfo*, size_t*)                         \
   X(65, GetTensorTypeAndShape, OrtStatus*, const OrtValue*, ShapeInfo**)                           \
+  X(68, CreateMemoryInfo, OrtStatus*, const char*, int, int, int, OrtMemoryInfo**)                 \
   X(69, CreateCpuMemoryInfo, OrtStatus*, int, int, OrtMemoryInfo**)                                \
   X(76, AllocatorFree, OrtStatus*, OrtAllocator*, void*)                                           \
   X(78, GetAllocatorWithDefaultOptions, OrtStatus*, OrtAllocator**)                                \
@@ -82,6 +91,7 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(91, KernelContext_GetOutput, OrtStatus*, OrtKernelContext*, size_t, const int64_t*, size_t,    \
     OrtValue**)                                                                                    \
   X(93, ReleaseStatus, void, OrtStatus*)                                                           \
+  X(94, ReleaseMemoryInfo, void, OrtMemoryInfo*)                                                   \
   X(95, ReleaseSession, void, OrtSession*)                                                         \
   X(96, ReleaseValue, void, OrtValue*)                                                             \
   X(98, ReleaseTypeInfo, void, OrtTypeInfo*)                                                       \
@@ -92,16 +102,40 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(116, ModelMetadataLookupCustomMetadataMap, OrtStatus*, const OrtModelMetadata*, OrtAllocator*, \
     const char*, char**)                                                                           \
   X(118, ReleaseModelMetadata, void, OrtModelMetadata*)                                            \
+  X(124, AddFreeDimensionOverrideByName, OrtStatus*, OrtSessionOptions*, const char*, int64_t)     \
+  X(125, GetAvailableProviders, OrtStatus*, char***, int*)                                         \
+  X(126, ReleaseAvailableProviders, OrtStatus*, char**, int)                                       \
   X(130, AddSessionConfigEntry, OrtStatus*, OrtSessionOptions*, const char*, const char*)          \
+  X(131, CreateAllocator, OrtStatus*, const OrtSession*, const OrtMemoryInfo*, OrtAllocator**)     \
+  X(132, ReleaseAllocator, void, OrtAllocator*)                                                    \
+  X(204, SessionOptionsAppendExecutionProvider_CUDA_V2, OrtStatus*, OrtSessionOptions*,            \
+    const OrtCUDAProviderOptionsV2*)                                                               \
+  X(205, CreateCUDAProviderOptions, OrtStatus*, OrtCUDAProviderOptionsV2**)                        \
+  X(206, UpdateCUDAProviderOptions, OrtStatus*, OrtCUDAProviderOptionsV2*, const char* const*,     \
+    const char* const*, size_t)                                                                    \
+  X(208, ReleaseCUDAProviderOptions, void, OrtCUDAProviderOptionsV2*)                              \
+  X(216, SessionOptionsAppendExecutionProvider, OrtStatus*, OrtSessionOptions*, const char*,       \
+    const char* const*, const char* const*, size_t)                                                \
   X(274, KernelContext_ParallelFor, OrtStatus*, const OrtKernelContext*, void (*)(void*, size_t),  \
     size_t, size_t, void*)
 
-struct Api {
+// These tell which provider runs what. They came later, and only devices need them.
+#define HARKEN_ONNX_PLACEMENT_FUNCTIONS(X)                                                     \
+  X(407, Session_GetEpGraphAssignmentInfo, OrtStatus*, const OrtSession*,                      \
+    const OrtEpAssignedSubgraph* const**, size_t*)                                             \
+  X(408, EpAssignedSubgraph_GetEpName, OrtStatus*, const OrtEpAssignedSubgraph*, const char**) \
+  X(409, EpAssignedSubgraph_GetNodes, OrtStatus*, const OrtEpAssignedSubgraph*,                \
+    const OrtEpAssignedNode* const**, size_t*)
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HARKEN_DECLARE(position, name, result, ...) result (*name)(__VA_ARGS__);
+struct Api {
   HARKEN_ONNX_FUNCTIONS(HARKEN_DECLARE)
-#undef HARKEN_DECLARE
 };
+struct PlacementApi {
+  HARKEN_ONNX_PLACEMENT_FUNCTIONS(HARKEN_DECLARE)
+};
+#undef HARKEN_DECLARE
 
 // Laid out as OrtApiBase.
 struct ApiBase {

@@ -17,6 +17,7 @@ namespace harken::onnx {
 namespace {
 
 // Never released: sessions may outlive any static destructor.
+const ApiBase* base = nullptr;
 Api functions{};
 OrtEnv* shared_environment = nullptr;
 OrtMemoryInfo* shared_memory = nullptr;
@@ -44,23 +45,29 @@ EntryPoint open_without_telemetry(const std::filesystem::path& library) {
   return reinterpret_cast<EntryPoint>(entry);
 }
 
+void* const* function_table(uint32_t version) {
+  const auto* table = reinterpret_cast<void* const*>(base->get_api(version));
+  if (table == nullptr) {
+    throw Error(ErrorKind::runtime,
+                std::string("ONNX Runtime ") + base->get_version() + " is too old; upgrade it");
+  }
+  return table;
+}
+
 }  // namespace
+
+#define HARKEN_BIND(position, name, ...) \
+  bound.name = reinterpret_cast<decltype(bound.name)>(table[position]);
 
 void load_runtime(const std::filesystem::path& library) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (shared_environment != nullptr) return;
 
-  const ApiBase* base = open_without_telemetry(library)();
-  const auto* table = reinterpret_cast<void* const*>(base->get_api(kApiVersion));
-  if (table == nullptr) {
-    throw Error(ErrorKind::runtime,
-                std::string("ONNX Runtime ") + base->get_version() + " is too old; upgrade it");
-  }
-#define HARKEN_BIND(position, name, ...) \
-  functions.name = reinterpret_cast<decltype(functions.name)>(table[position]);
+  base = open_without_telemetry(library)();
+  void* const* table = function_table(kApiVersion);
+  Api& bound = functions;
   HARKEN_ONNX_FUNCTIONS(HARKEN_BIND)
-#undef HARKEN_BIND
 
   shared_memory = get<OrtMemoryInfo*>(api().CreateCpuMemoryInfo, kDeviceAllocator, kDefaultMemory);
   // Failures reach the caller as errors, so logging them as well would only be noise.
@@ -69,6 +76,13 @@ void load_runtime(const std::filesystem::path& library) {
 }
 
 const Api& api() { return functions; }
+
+PlacementApi placement_api() {
+  void* const* table = function_table(kPlacementApiVersion);
+  PlacementApi bound{};
+  HARKEN_ONNX_PLACEMENT_FUNCTIONS(HARKEN_BIND)
+  return bound;
+}
 
 const OrtEnv* environment() {
   if (shared_environment == nullptr) throw Error(ErrorKind::runtime, "ONNX Runtime is not loaded");

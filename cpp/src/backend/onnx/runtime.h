@@ -12,6 +12,7 @@ void load_runtime(const std::filesystem::path& library);
 
 // These need a loaded runtime.
 const Api& api();
+PlacementApi placement_api();
 const OrtEnv* environment();
 const OrtMemoryInfo* cpu_memory();
 
@@ -19,6 +20,11 @@ const OrtMemoryInfo* cpu_memory();
 void check(OrtStatus* status);
 
 struct Release {
+  void operator()(OrtAllocator* allocator) const { api().ReleaseAllocator(allocator); }
+  void operator()(OrtCUDAProviderOptionsV2* options) const {
+    api().ReleaseCUDAProviderOptions(options);
+  }
+  void operator()(OrtMemoryInfo* info) const { api().ReleaseMemoryInfo(info); }
   void operator()(OrtModelMetadata* metadata) const { api().ReleaseModelMetadata(metadata); }
   void operator()(OrtSession* session) const { api().ReleaseSession(session); }
   void operator()(OrtSessionOptions* options) const { api().ReleaseSessionOptions(options); }

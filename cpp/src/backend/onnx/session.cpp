@@ -31,6 +31,10 @@ Owned<OrtValue> view(const float* data, std::span<const int64_t> shape) {
   return view_as(kFloat, data, shape);
 }
 
+Owned<OrtValue> view(const int32_t* data, std::span<const int64_t> shape) {
+  return view_as(kInt32, data, shape);
+}
+
 Owned<OrtValue> view(const int64_t* data, std::span<const int64_t> shape) {
   return view_as(kInt64, data, shape);
 }
@@ -43,6 +47,13 @@ std::vector<int64_t> shape_of(const ShapeInfo* info) {
 
 Session::Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators,
                  const std::filesystem::path& profile_prefix)
+    : Session(graph, threads, [&](OrtSessionOptions* options) {
+        if (operators != nullptr) check(api().AddCustomOpDomain(options, operators));
+        if (!profile_prefix.empty()) check(api().EnableProfiling(options, profile_prefix.c_str()));
+      }) {}
+
+Session::Session(const std::filesystem::path& graph, int threads,
+                 const std::function<void(OrtSessionOptions*)>& configure)
     : file_(display(graph)) {
   const OrtEnv* env = environment();
   const auto options = create<OrtSessionOptions>(api().CreateSessionOptions);
@@ -54,8 +65,7 @@ Session::Session(const std::filesystem::path& graph, int threads, OrtCustomOpDom
   check(api().AddSessionConfigEntry(options.get(), "session.intra_op.spin_duration_us", "100"));
   // Shapes change from run to run, and a plan would be stored for each.
   check(api().DisableMemPattern(options.get()));
-  if (operators != nullptr) check(api().AddCustomOpDomain(options.get(), operators));
-  if (!profile_prefix.empty()) check(api().EnableProfiling(options.get(), profile_prefix.c_str()));
+  configure(options.get());
   try {
     session_ = create<OrtSession>(api().CreateSession, env, graph.c_str(), options.get());
   } catch (const Error& error) {

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "backend/device/lanes.h"
+
+namespace harken::device {
+
+// A token to run, and where its results go. Each may be null.
+struct Row {
+  const Token* token = nullptr;
+  float* logits = nullptr;
+  float* hidden = nullptr;
+  float* alignment = nullptr;
+};
+
+// The rows that a lane has yet to run, ancestors first.
+struct LaneWork {
+  Lane* lane = nullptr;
+  const Window* window = nullptr;
+  std::vector<Row> rows;
+};
+
+// By the lane's index in its bank.
+using BankWork = std::map<int, LaneWork>;
+
+// Runs as many of the rows as one run takes, and removes them from the work.
+void run_decoder(BankWork& work, const Layout& layout, const Architecture& architecture);
+
+// Numbers past the range of 16 bits must not turn into a wrong transcript.
+void check_finite(std::span<const float> values);
+
+}  // namespace harken::device

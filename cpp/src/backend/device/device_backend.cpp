@@ -1,0 +1,187 @@
+#include "backend/device/device_backend.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "backend/device/decoder_run.h"
+#include "backend/device/lanes.h"
+#include "error.h"
+
+namespace harken::device {
+namespace {
+
+// The half of a back end that encodes on the device.
+class EncoderOnDevice : public Backend {
+ public:
+  EncoderOnDevice(std::shared_ptr<Runner> runner, const Architecture& architecture,
+                  Profiler& profiler, Capabilities capabilities)
+      : runner_(std::move(runner)),
+        architecture_(architecture),
+        profiler_(profiler),
+        capabilities_(std::move(capabilities)) {}
+
+  const Capabilities& capabilities() const override { return capabilities_; }
+
+  void write_silence_cache(std::span<const PaddedWindow> /*windows*/,
+                           const std::filesystem::path& /*file*/,
+                           const Checkpoint& /*checkpoint*/) override {
+    throw Error(ErrorKind::option, "the silence cache is made on the device cpu only");
+  }
+
+  void start_operator_trace(const std::filesystem::path& /*folder*/) override {
+    throw Error(ErrorKind::option, "operators can be timed on the device cpu only");
+  }
+
+ protected:
+  std::vector<float> states_of(const MelWindow& mel, const EncodeOptions& options) {
+    if (!options.known_states.empty()) {
+      return {options.known_states.begin(), options.known_states.end()};
+    }
+    const Stage stage(profiler_, "encoder");
+    // A whole window lacks the last two mel frames, where the convolution would read zeros.
+    const int bands = architecture_.mel_bands;
+    const int mel_frames = 2 * mel.frames + 2;
+    std::vector<float> values(bands * mel_frames);
+    for (int band = 0; band < bands; ++band) {
+      std::copy_n(&mel.values[band * mel.mel_frames], mel.mel_frames, &values[band * mel_frames]);
+    }
+    std::vector<float> states(mel.frames * architecture_.width);
+    const std::scoped_lock lock(mutex_);
+    runner_->run({.program = "encoder",
+                  .frames = mel.frames,
+                  .inputs = {{"mel", {1, bands, mel_frames}, values.data()}},
+                  .outputs = {{"states", {1, mel.frames, architecture_.width}, states.data()}}});
+    check_finite(states);
+    return states;
+  }
+
+  // Guards the runner and the lanes. It is never held at a checkpoint, where another call may run.
+  std::mutex mutex_;
+  std::shared_ptr<Runner> runner_;
+  Architecture architecture_;
+  Profiler& profiler_;
+
+ private:
+  Capabilities capabilities_;
+};
+
+class SplitBackend final : public EncoderOnDevice {
+ public:
+  SplitBackend(std::shared_ptr<Runner> runner, const Layout& layout,
+               const Architecture& architecture, Profiler& profiler,
+               std::unique_ptr<Backend> decoder)
+      : EncoderOnDevice(std::move(runner), architecture, profiler,
+                        {layout.encoder_lengths, decoder->capabilities().max_rows,
+                         decoder->capabilities().max_slots}),
+        decoder_(std::move(decoder)) {}
+
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
+                                             const Checkpoint& checkpoint) override {
+    const std::vector<float> states = states_of(mel, options);
+    return decoder_->encode(mel, {.keep_states = options.keep_states, .known_states = states},
+                            checkpoint);
+  }
+
+  std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
+    return decoder_->open_slot(std::move(audio));
+  }
+
+  void step(std::span<const StepRow> rows, StepOutput output,
+            const Checkpoint& checkpoint) override {
+    decoder_->step(rows, output, checkpoint);
+  }
+
+ private:
+  std::unique_ptr<Backend> decoder_;
+};
+
+class DeviceBackend final : public EncoderOnDevice {
+ public:
+  DeviceBackend(const std::shared_ptr<Runner>& runner, const Layout& layout,
+                const Architecture& architecture, Profiler& profiler)
+      : EncoderOnDevice(
+            runner, architecture, profiler,
+            {layout.encoder_lengths, layout.lanes * layout.rows, layout.lanes * layout.rows}),
+        layout_(layout),
+        pool_(runner, layout) {}
+
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
+                                             const Checkpoint& /*checkpoint*/) override {
+    return std::make_shared<Window>(mel.frames, states_of(mel, options));
+  }
+
+  std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
+    return std::make_unique<LaneSlot>(std::static_pointer_cast<const Window>(std::move(audio)));
+  }
+
+  void step(std::span<const StepRow> rows, StepOutput output,
+            const Checkpoint& checkpoint) override {
+    for (auto& [bank, work] : plan(rows, output)) {
+      for (const auto& [index, lane] : work) load_keys(*lane.lane, *lane.window);
+      while (!work.empty()) {
+        checkpoint();
+        const std::scoped_lock lock(mutex_);
+        run_decoder(work, layout_, architecture_);
+      }
+    }
+  }
+
+ private:
+  // Gives each row a cell.
+  std::map<const Bank*, BankWork> plan(std::span<const StepRow> rows, StepOutput output) {
+    const std::scoped_lock lock(mutex_);
+    std::map<const Bank*, BankWork> banks;
+    while (!rows.empty()) {
+      auto* slot = static_cast<LaneSlot*>(rows.front().slot);
+      const auto is_other = [slot](const StepRow& row) { return row.slot != slot; };
+      const int count = static_cast<int>(std::ranges::find_if(rows, is_other) - rows.begin());
+      const std::vector<const Token*> moved = slot->make_room(count, pool_);
+      profiler_.count("moved_tokens", std::ssize(moved));
+
+      Lane& lane = slot->lane();
+      LaneWork& work = banks[lane.bank.get()][lane.index];
+      work.lane = &lane;
+      work.window = &slot->window();
+      for (const Token* token : moved) work.rows.push_back({token});
+      for (const StepRow& row : rows.first(count)) {
+        Row& planned = work.rows.emplace_back();
+        planned = {.token = slot->append(row), .alignment = row.alignment};
+        if (!row.wants_logits) continue;
+        planned.logits = output.logits;
+        planned.hidden = output.hidden;
+        output.logits += architecture_.vocabulary_size;
+        output.hidden += architecture_.width;
+      }
+      rows = rows.subspan(count);
+    }
+    return banks;
+  }
+
+  void load_keys(Lane& lane, const Window& window) {
+    const std::scoped_lock lock(mutex_);
+    if (lane.has_keys) return;
+    const Stage stage(profiler_, "cross_keys");
+    const Input states{"states", {1, window.frames(), architecture_.width}, window.states().data()};
+    runner_->run({.program = "keys",
+                  .frames = window.frames(),
+                  .inputs = {states},
+                  .caches = lane.bank->caches.get(),
+                  .first_lane = lane.index});
+    lane.has_keys = true;
+  }
+
+  Layout layout_;
+  LanePool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(std::shared_ptr<Runner> runner, const Layout& layout,
+                                      const Architecture& architecture, Profiler& profiler,
+                                      std::unique_ptr<Backend> decoder) {
+  if (!decoder) return std::make_unique<DeviceBackend>(runner, layout, architecture, profiler);
+  return std::make_unique<SplitBackend>(std::move(runner), layout, architecture, profiler,
+                                        std::move(decoder));
+}
+
+}  // namespace harken::device

@@ -1,0 +1,47 @@
+#include "backend/device/layout.h"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "error.h"
+#include "files.h"
+#include "kernels/layout.h"
+
+namespace harken::device {
+namespace {
+
+bool fits(const Layout& layout, const Architecture& architecture) {
+  const std::vector<int>& lengths = layout.encoder_lengths;
+  // The CPU's decoder, which may follow a device's encoder, starts the silence at a block of keys.
+  const auto whole_blocks = [](int frames) {
+    return frames == kWindowFrames || (frames > 0 && frames % kernels::kBlockKeys == 0);
+  };
+  return !lengths.empty() && lengths.back() == kWindowFrames && std::ranges::is_sorted(lengths) &&
+         std::ranges::all_of(lengths, whole_blocks) && layout.lanes >= 1 && layout.lanes <= 256 &&
+         layout.rows >= 1 && layout.rows <= 512 && layout.cells > architecture.text_positions &&
+         layout.cells <= 8192 && (!layout.fixed_rows || layout.lanes == 1);
+}
+
+}  // namespace
+
+Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture) {
+  const std::filesystem::path path = folder / "device.json";
+  try {
+    const auto json = nlohmann::json::parse(std::ifstream(path));
+    if (const int format = json.at("format"); format > kFormat) {
+      throw Error(ErrorKind::model, display(folder) + " has device format " +
+                                        std::to_string(format) + ", which needs a newer Harken");
+    }
+    Layout layout{json.at("encoder_lengths").get<std::vector<int>>(), json.at("lanes"),
+                  json.at("cells"), json.at("rows"), json.at("fixed_rows")};
+    if (!fits(layout, architecture)) throw std::out_of_range("its sizes do not fit the model");
+    return layout;
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(ErrorKind::model, display(path) + " is missing or damaged (" + error.what() + ")");
+  }
+}
+
+}  // namespace harken::device

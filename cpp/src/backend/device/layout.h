@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "backend/backend.h"
+
+namespace harken::device {
+
+constexpr int kFormat = 1;
+
+// The shapes that a folder's programs were compiled for.
+struct Layout {
+  std::vector<int> encoder_lengths;
+  int lanes = 1;            // in one set of caches
+  int cells = 0;            // tokens in a lane; the last one takes the rows that only fill a shape
+  int rows = 1;             // the most for one lane in one run
+  bool fixed_rows = false;  // every run has that many
+};
+
+// Reads device.json, and checks every value that later code relies on.
+Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture);
+
+}  // namespace harken::device

@@ -1,0 +1,52 @@
+#pragma once
+
+// All that the device back end asks of a platform: to run a program, and to hold caches.
+// docs/devices.md states each program's inputs and outputs.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace harken::device {
+
+// Inputs and outputs lie in the host's memory, in row-major order.
+struct Input {
+  const char* name;
+  std::vector<int64_t> shape;
+  std::variant<const float*, const int32_t*> values;
+};
+
+struct Output {
+  const char* name;
+  std::vector<int64_t> shape;
+  float* values;
+};
+
+// The decoder's keys and values, on the device, with a lane for each of a few windows.
+class Caches {
+ public:
+  virtual ~Caches() = default;
+};
+
+// "encoder" has no caches. "keys" readies one lane for a window, and "decoder" steps some lanes.
+struct Run {
+  std::string program;
+  int frames = 0;  // of the window; 0 for the decoder, which takes any
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;  // those that are wanted
+  Caches* caches = nullptr;
+  int first_lane = 0;
+  int lanes = 1;
+};
+
+// Called by one thread at a time, though any thread may destroy caches. It outlives them.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+  virtual std::unique_ptr<Caches> new_caches() = 0;
+  virtual void run(const Run& run) = 0;
+};
+
+}  // namespace harken::device

@@ -1,0 +1,96 @@
+"""Adds a device's programs to a bundle, in a folder that appears only when it is whole."""
+
+import json
+import logging
+import os
+import shutil
+from contextlib import redirect_stderr
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from harken import _core, hub
+from harken.cache import MANIFEST
+from harken.compile.bundle import _SILENCE, _describe_file
+from harken.compile.checkpoint import Checkpoint
+from harken.compile.onnx_stock import write_graphs
+from harken.compile.palettes import Recipe
+from harken.compile.programs import Source
+from harken.devices import DEVICE_MANIFEST, require_compiler
+from harken.errors import ModelError
+
+
+def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
+    """Leave the target's whole programs in `bundle`, which was compiled from `origin`."""
+    require_compiler(target)
+    bundle = bundle.resolve()
+    destination = _core.target_folder(bundle, target)
+    staging = bundle / f".{target}.partial"
+    try:
+        # The bundle's own lock, since compiling that again replaces the whole folder.
+        with FileLock(bundle.with_name(f".{bundle.name}.lock")):
+            if _is_whole(destination):
+                return
+            folder = origin if isinstance(origin, Path) else hub.download_checkpoint(origin)
+            shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
+            try:
+                (staging / "new").mkdir(parents=True)
+                _compile(Checkpoint(folder), bundle, target, staging / "new")
+                if destination.exists():
+                    destination.rename(staging / "old")
+                (staging / "new").rename(destination)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise ModelError(f"cannot compile {origin} into {destination}: {error}") from error
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        files = json.loads((folder / DEVICE_MANIFEST).read_bytes())["files"]
+        return all(_describe_file(folder / name) == entry for name, entry in files.items())
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) -> None:
+    if checkpoint.config.get("encoder_blocks"):
+        raise ModelError(
+            f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
+            "which runs on the device cpu only"
+        )
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    source = Source(
+        checkpoint,
+        manifest["architecture"]["alignment_heads"],
+        bundle / _SILENCE if manifest["silence_cache"]["enabled"] else None,
+        silence_is_int8=manifest["precision"] == "int8",
+    )
+    title = f"Compiling {manifest['name']} for {target}"
+    with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
+        if target == "coreml":
+            layout = _write_packages(source, folder, manifest.get("palettes", {}))
+        else:
+            layout = write_graphs(source, folder)
+
+    def files() -> list[Path]:
+        return sorted(path for path in folder.rglob("*") if path.is_file())
+
+    index = {path.relative_to(folder).as_posix(): _describe_file(path) for path in files()}
+    description = {"format": _core.DEVICE_FORMAT, **layout, "files": index}
+    (folder / DEVICE_MANIFEST).write_text(json.dumps(description, indent=1), encoding="utf-8")
+    for path in files():  # or a power cut could keep the rename and lose the content
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def _write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, Any]:
+    # coremltools warns of frameworks and libraries that are not needed, and draws bars of its own.
+    logging.getLogger("coremltools").setLevel(logging.ERROR)
+    with redirect_stderr(StringIO()):
+        from harken.compile.coreml import write_packages
+
+        return write_packages(source, folder, recipe)
