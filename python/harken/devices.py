@@ -62,7 +62,9 @@ def _load_nvidia_libraries() -> None:
     spec = find_spec("nvidia")
     folders = (spec.submodule_search_locations if spec else None) or ()
     for name in _NVIDIA_LIBRARIES:
-        for library in (p for folder in folders for p in Path(folder).glob(f"*/lib/lib{name}.so.*")):
+        for library in (
+            p for folder in folders for p in Path(folder).glob(f"*/lib/lib{name}.so.*")
+        ):
             try:
                 ctypes.CDLL(str(library))
             except OSError:

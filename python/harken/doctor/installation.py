@@ -16,7 +16,7 @@ _DEVICES = ("cuda", "coreml", "coreml-encoder")
 
 
 def describe() -> Iterator[Finding]:
-    versions = f"{metadata.version('harken')}, Python {platform.python_version()}"
+    versions = f"{_version('harken')}, Python {platform.python_version()}"
     yield Finding("Harken", f"{versions}, {platform.platform()}")
     try:
         kernels, chosen = _core.kernel_sets()
@@ -32,10 +32,14 @@ def describe() -> Iterator[Finding]:
         yield _cached_model(manifest.parent)
 
 
+def _version(package: str) -> str:
+    return next((found.version for found in metadata.distributions(name=package)), "not installed")
+
+
 def _runtime_packages() -> Finding:
     """Every build of ONNX Runtime installs into the same folder, over any other."""
     names = sorted(set(metadata.packages_distributions().get("onnxruntime", ())))
-    found = " and ".join(f"{name} {metadata.version(name)}" for name in names)
+    found = " and ".join(f"{name} {_version(name)}" for name in names)
     if len(names) < 2:
         return Finding("ONNX Runtime", found or "no package that pip knows")
     wanted = '"onnxruntime-gpu[cuda,cudnn]"' if "onnxruntime-gpu" in names else names[-1]

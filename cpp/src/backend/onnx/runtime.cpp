@@ -94,7 +94,8 @@ const OrtMemoryInfo* cpu_memory() { return shared_memory; }
 void check(OrtStatus* status) {
   if (status == nullptr) return;
   const Owned<OrtStatus> owned(status);
-  throw Error(ErrorKind::model, api().GetErrorMessage(status));
+  const std::string message = api().GetErrorMessage(status);
+  throw Error(ErrorKind::model, message.substr(0, message.find_last_not_of(" \n") + 1));
 }
 
 }  // namespace harken::onnx

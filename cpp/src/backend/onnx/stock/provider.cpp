@@ -48,10 +48,8 @@ void append(OrtSessionOptions* options, const Provider& provider,
             ? "it needs that NVIDIA GPU, with a driver that `nvidia-smi` shows to have CUDA 13 or "
               "later; if another library is missing, " +
                   std::string(kInstallCuda)
-            : "install what that provider needs, or use the device cpu";
-    std::string cause = error.what();
-    cause.erase(cause.find_last_not_of(" \n") + 1);
-    throw Error(ErrorKind::runtime, "cannot start " + name + " (" + cause + "); " + remedy);
+            : "install what it needs, if it is one that can be named, or use another device";
+    throw Error(ErrorKind::runtime, "cannot start " + name + " (" + error.what() + "); " + remedy);
   }
 }
 
