@@ -17,7 +17,6 @@ import harken
 from checkpoints import V3, reference_logits, write_random
 from harken import _core, cli, devices
 from harken._core import inspection
-from harken.compile.checkpoint import Checkpoint
 from harken.compile.palettes import palettize
 from helpers import clip
 from stand_ins import NEEDS_COREMLTOOLS, WHOLE_DEVICES, open_stand_in
@@ -125,20 +124,20 @@ def test_core_ml_holds_the_recipes_palettes(checkpoint, bundle):
         "encoder.layers.1.self_attn.out_proj": 4,
         "decoder.layers.0.fc1": 6,
         "decoder.layers.1.fc2": 8,
+        "proj_out": 4,
     }
     edit(bundle / "manifest.json", palettes=recipe)
     model = open_stand_in("coreml", checkpoint[0], bundle)
     functions = (f for p in model.runner.programs.values() for f in p.functions.values())
     operations = [op for function in functions for op in function.operations]
     tables = [op.lut.shape[-2] for op in operations if op.op_type == "constexpr_lut_to_dense"]
-    assert sorted(tables) == [2**bits for bits in recipe.values()]
-    assert sum(op.op_type == "constexpr_sparse_to_dense" for op in operations) == 4
+    assert sorted(tables) == [4, 8, 16, 16, 16, 64, 256]  # the output layer is the embeddings too
+    assert sum(op.op_type == "constexpr_sparse_to_dense" for op in operations) == 6
 
-    reference, tensors = copy.deepcopy(checkpoint[1]), Checkpoint(checkpoint[0])
+    reference = copy.deepcopy(checkpoint[1])
     for name, bits in recipe.items():
-        weight = reference.model.get_submodule(name).weight
-        dense = palettize(tensors.tensor(f"{name}.weight", *weight.shape), bits).dense()
-        weight.data = torch.from_numpy(dense)
+        weight = reference.get_submodule(name if name == "proj_out" else f"model.{name}").weight
+        weight.data = torch.from_numpy(palettize(weight.data.numpy(), bits).dense())
     tokens = list(range(50250, 50258))
     found = inspection.logits(model._core, clip("a"), tokens, True)
     assert_close(found, reference_logits(reference, clip("a"), tokens))
@@ -224,7 +223,7 @@ def test_a_failed_compilation_leaves_nothing(checkpoint, bundle, monkeypatch):
 
 def test_a_block_masked_encoder_is_refused_by_name(checkpoint, bundle, tmp_path):
     folder = shutil.copytree(checkpoint[0], tmp_path / "masked")
-    edit(folder / "config.json", encoder_blocks=[750, 750])
+    edit(folder / "config.json", encoder_blocks={"mask": "diagonal", "frames": 750})
     with pytest.raises(harken.ModelError, match="encoder_blocks"):
         devices.add_target(folder, bundle, "onnx")
 

@@ -102,16 +102,19 @@ class _FunctionBuilder(ExitStack):
         self._begin("decoder", **grid, mask=mask, wanted=wanted, **states)
 
         # What needs integers cannot run on the Neural Engine, so all of it comes first.
-        token, position = (
-            mb.gather(x=self._weights.half(table.name, table.weight), indices=self._inputs[name])
+        if "proj_out.weight" not in self._source.checkpoint:  # stored once, as the output layer
+            tokens = Layer("proj_out", tokens.weight)
+        rows = [
+            mb.gather(x=part, indices=mb.reshape(x=self._inputs[name], shape=[_ROWS]))
             for name, table in (("tokens", tokens), ("positions", positions))
-        )
+            for part in self._weights.kernels(table)
+        ]
         self._placement = _one_hot(self._inputs["cells"], cells)
         self._selection = _one_hot(self._inputs["wanted"], _ROWS)
         self._mask = self._half_input("mask")
         written = mb.reduce_max(x=self._placement, axes=[2], keep_dims=True)
         self._unwritten = mb.sub(x=np.float16(1), y=written)
-        return _channels_first(mb.add(x=token, y=position))
+        return mb.transpose(x=_sum(rows), perm=[2, 1, 3, 0])
 
     def linear(
         self,
@@ -126,7 +129,7 @@ class _FunctionBuilder(ExitStack):
         dense, *outliers = self._weights.kernels(layer)
         parts = [mb.conv(x=x, weight=dense, bias=self._bias(layer))]
         parts += [mb.conv(x=x, weight=kernel) for kernel in outliers]
-        x = reduce(lambda a, b: mb.add(x=a, y=b), parts)
+        x = _sum(parts)
         x = mb.gelu(x=x, mode="EXACT") if gelu else x
         return x if residual is None else mb.add(x=x, y=residual)
 
@@ -139,7 +142,9 @@ class _FunctionBuilder(ExitStack):
         self._output_rows("states", x, shape)
         self.close()
         self._begin("keys", states=mb.TensorSpec(shape))
-        return _channels_first(self._half_input("states"))
+        return mb.expand_dims(
+            x=mb.transpose(x=self._half_input("states"), perm=[0, 2, 1]), axes=[2]
+        )
 
     def encoder_attention(self, projected: Var, layer: int) -> Var:
         queries, *own = self._split(projected, 3)
@@ -231,16 +236,16 @@ def _score(queries: Var, keys: Var) -> Var:
     return mb.matmul(x=mb.mul(x=queries, y=QUERY_SCALE), y=keys, transpose_x=True)
 
 
+def _sum(parts: list[Var]) -> Var:
+    return reduce(lambda a, b: mb.add(x=a, y=b), parts)
+
+
 def _join(parts: list[Var]) -> Var:
     return mb.concat(values=parts, axis=3) if len(parts) > 1 else parts[0]
 
 
 def _first(x: Var, positions: int) -> Var:
     return mb.slice_by_size(x=x, begin=[0, 0, 0, 0], size=[*x.shape[:3], positions])
-
-
-def _channels_first(rows: Var) -> Var:
-    return mb.expand_dims(x=mb.transpose(x=rows, perm=[0, 2, 1]), axes=[2])
 
 
 def _one_hot(indices: Var, size: int) -> Var:
