@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harken.cli import compile, evaluate, listen, profile, train, transcribe
+from harken.cli import compile, doctor, evaluate, listen, profile, train, transcribe
 from harken.cli.console import report
 from harken.errors import HarkenError, OptionError
 
@@ -17,6 +17,7 @@ _COMMANDS = {
     "profile": profile,
     "train": train,
     "evaluate": evaluate,
+    "doctor": doctor,
 }
 
 _FAILED = 1
