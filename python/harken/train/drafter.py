@@ -1,16 +1,12 @@
 """From a model and recordings to a drafter in its bundle."""
 
-import hashlib
 import json
-import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from filelock import FileLock, Timeout
 
 from harken import runtime
 from harken.cache import MANIFEST, TRAINED_DRAFTER
@@ -21,6 +17,7 @@ from harken.train.drafter_data import SPECIAL_CLASSES, Classes
 from harken.train.drafter_file import write_drafter
 from harken.train.drafter_fit import depth_accuracy, fit_drafter, weights_of
 from harken.train.labels import StoredExample, label, stored_examples
+from harken.train.workspace import digest, own_share, team, workspace
 
 # `auto` uses a drafter for the languages that have this share of its tokens.
 _LANGUAGE_SHARE = 0.1
@@ -50,29 +47,22 @@ class Result:
     tokens_a_step: float
 
 
-def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result:
-    work = plan.work or plan.bundle.with_name(f".{plan.bundle.name}.training")
+def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
+    """Of several processes, only the first has a result."""
     file = plan.output or plan.bundle / TRAINED_DRAFTER
     if file.is_dir() or not file.parent.is_dir():
         raise OptionError(f"cannot write {file}: give a file in a folder that exists")
-    work.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(work / "lock", timeout=0))
-        except Timeout:
-            raise OptionError(f"another training is using {work}") from None
-        result = _train(plan, work, file, warn)
-    if plan.work is None:
-        shutil.rmtree(work)
-    return result
+    with workspace(plan.work, plan.bundle) as work:
+        return _train(plan, work, file, warn)
 
 
-def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> Result:
+def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> Result | None:
     core = runtime.open_bundle(plan.bundle, plan.threads)
-    labels = work / f"{core.fingerprint()}-{_digest(plan.language)}"
+    labels = work / f"{core.fingerprint()}-{digest(plan.language)}"
     labels.mkdir(exist_ok=True)
-    for failure in label(core, plan.recordings, plan.language, labels):
+    for failure in label(core, own_share(plan.recordings), plan.language, labels):
         warn(f"skipped {failure}")
+    team().wait_for_everyone()
 
     spoken = [r for r in plan.recordings if next(stored_examples(labels, [r]), None)]
     if len(spoken) < 2:
@@ -84,7 +74,7 @@ def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> R
     classes = Classes(examples, manifest["tokens"]["end"], manifest["tokens"]["first_timestamp"])
 
     torch.set_num_threads(plan.threads)
-    run = _digest([e.file.name for e in examples], plan.listens, plan.epochs)
+    run = digest([e.file.name for e in examples], plan.listens, plan.epochs)
     network = fit_drafter(
         plan.bundle,
         examples,
@@ -93,6 +83,8 @@ def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> R
         epochs=plan.epochs,
         checkpoint=labels / f"{run}.pt",
     )
+    if not team().is_main_process:
+        return None
     languages = _main_languages(examples)
     description = {
         "model": manifest["name"],
@@ -110,10 +102,6 @@ def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> R
         depth_accuracy(network, list(stored_examples(labels, held_out)), classes),
         _tokens_a_step(Model(core), file, held_out, plan.language),
     )
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:12]
 
 
 def _main_languages(examples: Sequence[StoredExample]) -> list[str]:

@@ -16,6 +16,7 @@ from harken.train.drafter_network import IGNORED, SIZE, DrafterNetwork
 from harken.train.labels import StoredExample
 from harken.train.loop import fit
 from harken.train.optimiser import Muon
+from harken.train.workspace import team
 
 _MATRIX_RATE = 4e-3
 _OTHER_RATE = 2e-3
@@ -35,7 +36,7 @@ def fit_drafter(
     epochs: int,
     checkpoint: Path,
 ) -> DrafterNetwork:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = team().device
     network = _new_network(bundle, examples, classes, listens).to(device)
     table = network.output.weight
     others = [p for p in network.parameters() if p is not table]

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
+from accelerate.utils import broadcast, reduce  # type: ignore[import-untyped]
 from torch import Tensor
 from tqdm import tqdm
 
 from harken.files import replacing
+from harken.train.workspace import team
 
 _SAVE_SECONDS = 30
 _WARM_UP = 0.03
@@ -22,7 +24,11 @@ def fit(
     steps: int,
     checkpoint: Path,
 ) -> None:
-    """`loss_at` gives a step's loss, and must depend on nothing but the step and the network."""
+    """`loss_at` gives a step's loss, and must depend on nothing but the step and the network.
+
+    Several processes take a step each, and make one update from the mean of their gradients.
+    """
+    processes, leads = team().num_processes, team().is_main_process
     peak_rates = [group["lr"] for each in optimisers for group in each.param_groups]
     first = 0
     if checkpoint.exists():
@@ -32,26 +38,41 @@ def fit(
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
     groups = [group for each in optimisers for group in each.param_groups]
+    trained = [parameter for group in groups for parameter in group["params"]]
+    broadcast(network.state_dict())  # machines may have rounded differently in making it
 
     network.train()
     due = 0.0
-    with tqdm(range(first, steps), desc="Training", total=steps, initial=first, unit="step") as bar:
-        for step in bar:
+    with tqdm(desc="Training", total=steps, initial=first, unit="step", disable=not leads) as bar:
+        for start in range(first, steps, processes):
+            step, end = start + team().process_index, min(start + processes, steps)
             torch.manual_seed(step)
-            done = (step + 0.5) / steps
+            done = (start + end) / 2 / steps
             for group, rate in zip(groups, peak_rates, strict=True):
                 group["lr"] = rate * min(1, done / _WARM_UP, (1 - done) / _COOL_DOWN)
             network.zero_grad()
-            loss = loss_at(step)
-            torch.autograd.backward(loss)
+            if step < end:
+                loss = loss_at(step)
+                torch.autograd.backward(loss)
+                bar.set_postfix_str(f"loss {loss.item():.3g}", refresh=False)
+            if processes > 1:
+                _average_gradients(trained, end - start)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             for optimiser in optimisers:
                 optimiser.step()
-            bar.set_postfix_str(f"loss {loss.item():.2f}", refresh=False)
-            if time.monotonic() > due or step + 1 == steps:
-                _save(network, optimisers, step + 1, checkpoint)
+            if leads and (time.monotonic() > due or end == steps):
+                _save(network, optimisers, end, checkpoint)
                 due = time.monotonic() + _SAVE_SECONDS
+            bar.update(end - start)
     network.eval()
+
+
+def _average_gradients(parameters: Sequence[Tensor], count: int) -> None:
+    """In one message. The last update may leave some processes without a step."""
+    own = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
+    mean = reduce(torch.cat([gradient.flatten() for gradient in own]), "sum") / count
+    for parameter, part in zip(parameters, mean.split([g.numel() for g in own]), strict=True):
+        parameter.grad = part.view_as(parameter)
 
 
 def _save(
