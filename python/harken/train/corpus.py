@@ -4,7 +4,7 @@ import csv
 import hashlib
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harken._core import language_code
@@ -18,6 +18,7 @@ _HELD_OUT_SHARE = 0.05
 class Recording:
     path: Path
     speaker: str
+    text: str = ""  # what was said, if a table gives it
 
     @property
     def key(self) -> str:
@@ -30,7 +31,7 @@ class Recording:
 def find_recordings(source: Path, language: str | None = None) -> list[Recording]:
     """The audio in a folder, or in a table with a `path` column.
 
-    A table's `speaker` column is used if it has one, and its rows in other languages are left out.
+    A table's `speaker` and `text` are used if it has them. Rows in other languages are left out.
     """
     recordings = _from_folder(source) if source.is_dir() else _from_table(source, language)
     if len(recordings) < 2:
@@ -84,7 +85,9 @@ def _from_table(table: Path, language: str | None) -> list[Recording]:
     if missing := next((path for path in paths if not path.is_file()), None):
         raise AudioError(f"{table} lists {missing}, which is not a file")
     speakers = [row.get("speaker") or row["path"] for row in rows]
-    return _with_speakers(paths, speakers, guess="speaker" not in names)
+    recordings = _with_speakers(paths, speakers, guess="speaker" not in names)
+    texts = (row.get("text") or row.get("sentence", "") for row in rows)
+    return [replace(r, text=text) for r, text in zip(recordings, texts, strict=True)]
 
 
 def _with_speakers(paths: list[Path], names: list[str], *, guess: bool) -> list[Recording]:
