@@ -94,7 +94,8 @@ def test_the_core_computes_what_pytorch_does(audio, tmp_path, listens):
 
 
 def test_the_loop_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("harken.train.loop._SAVE_SECONDS", -1)
+    monkeypatch.setattr("harken.train.loop._SAVE_SECONDS", 0)
+    monkeypatch.setattr("harken.train.loop._MAX_SAVING_SHARE", float("inf"))
 
     def run(file, stop_at=None):
         torch.manual_seed(0)

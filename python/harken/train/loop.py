@@ -13,6 +13,7 @@ from harken.files import replacing
 from harken.train.workspace import team
 
 _SAVE_SECONDS = 30
+_MAX_SAVING_SHARE = 0.03  # of the time, which a large network's checkpoints would exceed
 _WARM_UP = 0.03
 _COOL_DOWN = 0.6
 
@@ -60,9 +61,10 @@ def fit(
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             for optimiser in optimisers:
                 optimiser.step()
-            if leads and (time.monotonic() > due or end == steps):
+            if leads and (time.monotonic() >= due or end == steps):
+                began = time.monotonic()
                 _save(network, optimisers, end, checkpoint)
-                due = time.monotonic() + _SAVE_SECONDS
+                due = began + max(_SAVE_SECONDS, (time.monotonic() - began) / _MAX_SAVING_SHARE)
             bar.update(end - start)
     network.eval()
 
