@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harken.cli import compile, listen, profile, train, transcribe
+from harken.cli import compile, jobs, listen, profile, serve, train, transcribe, worker
 from harken.cli.console import report
 from harken.errors import HarkenError, OptionError
 
@@ -16,6 +16,9 @@ _COMMANDS = {
     "compile": compile,
     "profile": profile,
     "train": train,
+    "serve": serve,
+    "worker": worker,
+    "jobs": jobs,
 }
 
 _FAILED = 1

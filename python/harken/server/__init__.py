@@ -1,0 +1,1 @@
+"""The transcription service: an HTTP API, a queue and a library. docs/server.md describes it."""

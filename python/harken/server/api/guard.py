@@ -1,0 +1,106 @@
+"""What every request passes first: who may ask, from which page, and with how much data."""
+
+import hmac
+import ipaddress
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harken.server.api.errors import error_response
+from harken.server.limits import Refusal
+
+_FORM_ALLOWANCE = 1 << 16  # bytes, for what a request holds besides its file
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def session_cookie(key: str) -> tuple[str, str]:
+    """A name and a value that stand for the key where a browser cannot send a header."""
+    digest = hmac.new(key.encode(), b"harken session", "sha512").hexdigest()
+    return f"harken-{digest[:8]}", digest[64:]  # the ports of one host share their cookies
+
+
+def too_large(limit: int) -> Refusal:
+    message = f"the request is larger than this server's limit of {limit / 1e6:g} MB"
+    return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, key: str | None, upload_bytes: int) -> None:
+        self._app = app
+        self._key = key
+        self._upload_bytes = upload_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        connection = HTTPConnection(scope)
+        is_upload = scope.get("method") == "POST"
+        received, has_answered = 0, False
+
+        def check_size(size: int) -> None:
+            if size > _FORM_ALLOWANCE + is_upload * self._upload_bytes:
+                raise too_large(self._upload_bytes if is_upload else _FORM_ALLOWANCE)
+
+        async def counting_receive() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            check_size(received)
+            return message
+
+        async def marking_send(message: Message) -> None:
+            nonlocal has_answered
+            has_answered = True
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        try:
+            self._admit(connection)
+            check_size(int(connection.headers.get("content-length", 0)))
+            await self._app(scope, counting_receive, marking_send)
+        except Exception as error:
+            if has_answered:
+                raise
+            await error_response(error)(scope, receive, marking_send)
+
+    def _admit(self, connection: HTTPConnection) -> None:
+        headers, path = connection.headers, connection.scope["path"]
+        host = headers.get("host", "")
+        # Another site can point a name of its own at this address, and then is its own origin.
+        if self._key is None and not is_loopback(urlsplit(f"//{host}").hostname):
+            message = "without an API key, the server answers only to localhost"
+            raise Refusal(HTTPStatus.FORBIDDEN, "wrong_host", message)
+        if path in ("/", "/health") or path.startswith("/page/"):  # these hold nobody's data
+            return
+        origin = headers.get("origin")
+        is_foreign = origin is not None and origin.partition("://")[2].lower() != host.lower()
+        if is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            message = "requests from other sites' pages are refused"
+            raise Refusal(HTTPStatus.FORBIDDEN, "wrong_origin", message)
+        if self._key is not None and not _knows(connection, self._key):
+            message = "the API key is missing or wrong; send it as Authorization: Bearer KEY"
+            raise Refusal(HTTPStatus.UNAUTHORIZED, "invalid_api_key", message)
+
+
+def _knows(connection: HTTPConnection, key: str) -> bool:
+    scheme, _, given = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return hmac.compare_digest(given.strip().encode(), key.encode())
+    name, value = session_cookie(key)
+    return hmac.compare_digest(connection.cookies.get(name, "").encode(), value.encode())

@@ -1,0 +1,88 @@
+"""A Realtime session's settings, in OpenAI's current dialect and in its beta one."""
+
+from typing import Any, Literal, Self
+
+import av
+from pydantic import BaseModel, Field
+
+from harken import Stream
+from harken.server.api.uploads import Vocabulary
+from harken.server.models import Models
+
+_BETA_FORMATS = {"pcm16": "audio/pcm", "g711_ulaw": "audio/pcmu", "g711_alaw": "audio/pcma"}
+_G711_CODECS = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
+_G711_RATE = 8000
+
+
+class _Format(BaseModel):
+    type: Literal["audio/pcm", "audio/pcmu", "audio/pcma"] = "audio/pcm"
+    rate: int = Field(default=24000, ge=8000, le=192000)
+
+
+class _Turns(BaseModel):
+    type: Literal["server_vad", "semantic_vad"] = "server_vad"
+    silence_duration_ms: int = 600
+
+
+class Settings(BaseModel):
+    """`session.audio.input`."""
+
+    format: _Format = _Format()
+    transcription: Vocabulary | None = None
+    turn_detection: _Turns | None = _Turns()
+
+    @property
+    def rate(self) -> int:
+        return _G711_RATE if self.format.type in _G711_CODECS else self.format.rate
+
+    def updated(self, session: dict[str, Any]) -> Self:
+        """With the changes that a client's `session` object makes, in either dialect."""
+        given = _Session.model_validate(session)
+        changes = dict(given.audio.input)
+        if given.input_audio_format:
+            changes["format"] = {"type": _BETA_FORMATS[given.input_audio_format]}
+        if "input_audio_transcription" in session:
+            changes["transcription"] = session["input_audio_transcription"]
+        if "turn_detection" in session:
+            changes["turn_detection"] = session["turn_detection"]
+        return self.model_validate(self.model_dump() | changes)
+
+    def described(self, is_beta: bool) -> dict[str, Any]:
+        current = self.model_dump(exclude_none=True)
+        turns = current.setdefault("turn_detection", None)
+        if self.format.type in _G711_CODECS:
+            del current["format"]["rate"]
+        if not is_beta:
+            return {"type": "transcription", "audio": {"input": current}}
+        names = {kind: name for name, kind in _BETA_FORMATS.items()}
+        return {
+            "input_audio_format": names[self.format.type],
+            "input_audio_transcription": current.get("transcription"),
+            "turn_detection": turns,
+            "client_secret": {"value": "", "expires_at": 0},  # the dialect requires one
+        }
+
+    def open_stream(self, models: Models) -> Stream:
+        vocabulary = self.transcription or Vocabulary()
+        return models[vocabulary.model].stream(
+            sample_rate=self.rate,
+            end_silence=(self.turn_detection or _Turns()).silence_duration_ms / 1000,
+            **vocabulary.options(),
+        )
+
+    def as_pcm(self, data: bytes) -> bytes:
+        if not data or self.format.type not in _G711_CODECS:
+            return data
+        decoder: Any = av.CodecContext.create(_G711_CODECS[self.format.type], "r")
+        decoder.sample_rate, decoder.layout = _G711_RATE, "mono"
+        return b"".join(frame.to_ndarray().tobytes() for frame in decoder.decode(av.Packet(data)))
+
+
+class _Audio(BaseModel):
+    input: dict[str, Any] = {}
+
+
+class _Session(BaseModel):
+    type: Literal["transcription"] = "transcription"
+    audio: _Audio = _Audio()
+    input_audio_format: Literal["pcm16", "g711_ulaw", "g711_alaw"] | None = None

@@ -1,0 +1,85 @@
+"""Transcripts in OpenAI's response formats and stream events."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from harken import Segment, Transcript, writers
+from harken._core import language_code
+
+# verbose_json gives a language by Whisper's name for it.
+_LANGUAGES = (
+    "afrikaans,albanian,amharic,arabic,armenian,assamese,azerbaijani,bashkir,basque,belarusian,"
+    "bengali,bosnian,breton,bulgarian,cantonese,catalan,chinese,croatian,czech,danish,dutch,"
+    "english,estonian,faroese,finnish,french,galician,georgian,german,greek,gujarati,"
+    "haitian creole,hausa,hawaiian,hebrew,hindi,hungarian,icelandic,indonesian,italian,japanese,"
+    "javanese,kannada,kazakh,khmer,korean,lao,latin,latvian,lingala,lithuanian,luxembourgish,"
+    "macedonian,malagasy,malay,malayalam,maltese,maori,marathi,mongolian,myanmar,nepali,norwegian,"
+    "nynorsk,occitan,pashto,persian,polish,portuguese,punjabi,romanian,russian,sanskrit,serbian,"
+    "shona,sindhi,sinhala,slovak,slovenian,somali,spanish,sundanese,swahili,swedish,tagalog,tajik,"
+    "tamil,tatar,telugu,thai,tibetan,turkish,turkmen,ukrainian,urdu,uzbek,vietnamese,welsh,"
+    "yiddish,yoruba"
+)
+_LANGUAGE_NAMES = {language_code(name): name for name in _LANGUAGES.split(",")}
+_SEGMENT_FIELDS = (
+    *("id", "seek", "start", "end", "text", "tokens", "temperature"),
+    *("avg_logprob", "compression_ratio", "no_speech_prob"),
+)
+
+
+def usage(seconds: float) -> dict[str, Any]:
+    return {"type": "duration", "seconds": math.ceil(seconds)}
+
+
+def reply(result: Transcript, format: str, task: str) -> Response:
+    text = result.text.lstrip()
+    if format == "text":
+        return PlainTextResponse(text + "\n")
+    if format in ("srt", "vtt"):
+        return PlainTextResponse(writers.render(result, format))
+    body: dict[str, Any] = {"text": text, "usage": usage(result.duration)}
+    if format != "json":
+        body |= {"task": task, "duration": result.duration}
+    if format == "diarized_json":
+        body["segments"] = [_diarized(segment) for segment in result.segments]
+    if format == "verbose_json":
+        language = "en" if task == "translate" else result.language or ""
+        body["language"] = _LANGUAGE_NAMES.get(language, language)
+        body["segments"] = [{f: getattr(s, f) for f in _SEGMENT_FIELDS} for s in result.segments]
+        if any(segment.words for segment in result.segments):
+            body["words"] = [
+                {"word": word.word.strip(), "start": word.start, "end": word.end}
+                for segment in result.segments
+                for word in segment.words or ()
+            ]
+    if result.warnings:
+        body["warnings"] = result.warnings
+    return JSONResponse(body)
+
+
+def events(segments: Iterable[Segment]) -> Iterator[dict[str, Any]]:
+    """Only finished segments are sent, so the deltas join into the final text."""
+    deltas: list[str] = []
+    for segment in segments:
+        deltas.append(segment.text if deltas else segment.text.lstrip())
+        delta = {"type": "transcript.text.delta", "delta": deltas[-1]}
+        if segment.speaker:
+            yield delta | {"segment_id": _diarized(segment)["id"]}
+            yield _diarized(segment)
+        else:
+            yield delta
+    yield {"type": "transcript.text.done", "text": "".join(deltas)}
+
+
+def _diarized(segment: Segment) -> dict[str, Any]:
+    number = int((segment.speaker or "0").rpartition("_")[2])
+    return {
+        "type": "transcript.text.segment",
+        "id": f"seg_{segment.id}",
+        "start": segment.start,
+        "end": segment.end,
+        "text": segment.text,
+        "speaker": chr(ord("A") + number),
+    }

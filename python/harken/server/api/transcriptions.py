@@ -1,0 +1,172 @@
+"""OpenAI's `/v1/audio/transcriptions` and `/v1/audio/translations`."""
+
+import asyncio
+import json
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, suppress
+from http import HTTPStatus
+from typing import Any, Literal, TypeVar
+
+from fastapi import Request
+from pydantic import Field
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from harken import Cancelled
+from harken.server.api import replies
+from harken.server.api.errors import as_refusal, error_object
+from harken.server.api.metrics import AUDIO_SECONDS
+from harken.server.api.uploads import Upload, Vocabulary, receive_upload
+from harken.server.limits import Limits, Refusal, Slots, check_duration
+from harken.server.models import Models
+
+T = TypeVar("T")
+
+_LONGEST_URGENT = 60.0  # seconds
+_LEAN_BYTES_A_SECOND = 8000  # to judge a file that declares no length, as browsers record them
+
+
+class _Fields(Vocabulary):
+    response_format: Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"] = "json"
+    temperature: float = Field(0, ge=0, le=1)
+    timestamp_granularities: tuple[Literal["word", "segment"], ...] = ()
+    stream: bool = False
+    include: tuple[str, ...] = ()
+    known_speaker_names: tuple[str, ...] = ()
+
+    def check(self, task: str) -> None:
+        def refuse(param: str, reason: str) -> Refusal:
+            return Refusal(HTTPStatus.BAD_REQUEST, "unsupported_value", f"{param} {reason}", param)
+
+        for param in ("include", "known_speaker_names"):
+            if getattr(self, param):
+                raise refuse(param, "is not supported")
+        format = self.response_format
+        if "word" in self.timestamp_granularities and format != "verbose_json":
+            raise refuse("timestamp_granularities", "needs response_format=verbose_json")
+        if self.stream and format not in ("json", "text", "diarized_json"):
+            raise refuse("stream", "needs response_format json, text or diarized_json")
+        if task == "translate" and format == "diarized_json":
+            raise refuse("response_format", "cannot be diarized_json for a translation")
+
+    def options(self) -> dict[str, Any]:
+        # At 0 the model's own sequence applies, which starts there and falls back.
+        sampling = {"temperature": self.temperature} if self.temperature else {}
+        return {
+            **super().options(),
+            **sampling,
+            "word_timestamps": "word" in self.timestamp_granularities,
+            "speakers": self.response_format == "diarized_json",
+        }
+
+
+class Transcriptions:
+    """Short requests go before all else, and have slots that long ones cannot use up."""
+
+    def __init__(self, models: Models, limits: Limits) -> None:
+        self.short = Slots("short requests", limits.requests)
+        self.long = Slots("long requests", limits.requests)
+        self._models = models
+        self._limits = limits
+
+    async def transcribe(self, request: Request) -> Response:
+        return await self._answer(request, "transcribe")
+
+    async def translate(self, request: Request) -> Response:
+        return await self._answer(request, "translate")
+
+    async def _answer(self, request: Request, task: str) -> Response:
+        async with AsyncExitStack() as stack:
+            upload = await stack.enter_async_context(receive_upload(request, _Fields, self._limits))
+            fields = upload.fields
+            fields.check(task)
+            model = self._models[fields.model]
+            stack.enter_context((self.short if _is_short(upload) else self.long).take())
+            call = _Call(request)
+            stack.push_async_callback(call.close)
+            options: dict[str, Any] = fields.options() | {
+                "task": task,
+                "urgent": _is_short(upload),
+                "cancel": call.cancel,
+                "progress": self._meter(),
+            }
+            if not fields.stream:
+                return await call.run(
+                    lambda: replies.reply(
+                        model.transcribe(upload.audio, **options), fields.response_format, task
+                    )
+                )
+            events = replies.events(model.iter_segments(upload.audio, **options))
+            first = await call.run(lambda: next(events))  # an early failure still gets its status
+            return _EventStream(_encoded(first, events, call), stack.pop_all())
+
+    def _meter(self) -> Callable[[float], None]:
+        counted = 0.0
+
+        def progress(seconds: float) -> None:
+            nonlocal counted
+            AUDIO_SECONDS.inc(seconds - counted)
+            counted = seconds
+            check_duration(seconds, self._limits.duration)  # a file can hold more than it declares
+
+        return progress
+
+
+def _is_short(upload: Upload[_Fields]) -> bool:
+    return (upload.duration or upload.size / _LEAN_BYTES_A_SECOND) <= _LONGEST_URGENT
+
+
+class _Call:
+    """Runs a request's blocking work in threads, and cancels it when the client hangs up."""
+
+    def __init__(self, request: Request) -> None:
+        self.cancel = threading.Event()
+        self._watcher = asyncio.create_task(self._watch(request))
+        self._running: asyncio.Future[Any] | None = None
+
+    async def run(self, work: Callable[[], T]) -> T:
+        self._running = running = asyncio.ensure_future(asyncio.to_thread(work))
+        try:
+            return await asyncio.shield(running)
+        except Cancelled:
+            raise ClientDisconnect from None
+
+    async def close(self) -> None:
+        """Returns once no thread reads the upload, whose descriptor is about to be reused."""
+        self.cancel.set()
+        self._watcher.cancel()
+        if self._running:
+            with suppress(Exception):
+                await self._running
+
+    async def _watch(self, request: Request) -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        self.cancel.set()
+
+
+async def _encoded(
+    first: dict[str, Any], rest: Iterator[dict[str, Any]], call: _Call
+) -> AsyncIterator[str]:
+    event: dict[str, Any] | None = first
+    try:
+        while event:
+            yield f"data: {json.dumps(event)}\n\n"
+            event = await call.run(lambda: next(rest, None))
+    except Exception as error:
+        yield f"data: {json.dumps({'error': error_object(as_refusal(error))})}\n\n"
+    yield "data: [DONE]\n\n"
+
+
+class _EventStream(StreamingResponse):
+    """Holds the request's resources until it ends. `_Call` listens for the client's leaving."""
+
+    def __init__(self, events: AsyncIterator[str], resources: AsyncExitStack) -> None:
+        super().__init__(events, media_type="text/event-stream")
+        self._resources = resources
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._resources:
+            await self.stream_response(send)

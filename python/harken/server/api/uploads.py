@@ -1,0 +1,91 @@
+"""A multipart form with one recording, which goes to a temporary file as it arrives."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import IO, Any, Generic, TypeVar
+
+from fastapi import Request
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from harken.media import AudioReader
+from harken.server.api.guard import too_large
+from harken.server.library.storage import named_reader
+from harken.server.limits import Limits, Refusal, check_duration
+
+_LONGEST_NAME = 255
+_LISTS = ("languages", "keywords", "timestamp_granularities", "include", "known_speaker_names")
+
+
+class Vocabulary(BaseModel):
+    """The fields that requests, jobs and live sessions have in common."""
+
+    model: str | None = None
+    language: str | None = None
+    languages: list[str] | None = None
+    prompt: str | None = None
+    keywords: list[str] | None = None
+
+    def options(self) -> dict[str, Any]:
+        given = {
+            "language": None if self.language == "auto" else self.language,
+            "languages": self.languages,
+            "initial_prompt": self.prompt,
+            "hotwords": self.keywords,
+        }
+        return {name: value for name, value in given.items() if value}
+
+
+Fields = TypeVar("Fields", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Upload(Generic[Fields]):
+    fields: Fields
+    name: str
+    audio: IO[bytes]
+    size: int
+    duration: float | None  # as the file declares it
+
+
+@asynccontextmanager
+async def receive_upload(
+    request: Request, kind: type[Fields], limits: Limits
+) -> AsyncIterator[Upload[Fields]]:
+    async with request.form(max_files=1, max_fields=500, max_part_size=1 << 16) as form:
+        file = form.get("file")
+        if not isinstance(file, UploadFile):
+            message = "send the recording as the field `file` of a multipart form"
+            raise Refusal(HTTPStatus.BAD_REQUEST, "missing_file", message, "file")
+        if (size := file.size or 0) > limits.upload_bytes:
+            raise too_large(limits.upload_bytes)
+        values: dict[str, Any] = {}
+        for field, value in form.multi_items():
+            if (name := field.removesuffix("[]")) in _LISTS:
+                values.setdefault(name, []).append(value)
+            elif value != "":
+                values[name] = value
+        fields = kind.model_validate(values)
+        name = _plain_name(file.filename or "")
+        audio, duration = await run_in_threadpool(_probe, file, name)
+        check_duration(duration or 0, limits.duration)
+        yield Upload(fields, name, audio, size, duration)
+
+
+def _plain_name(sent: str) -> str:
+    """A name to show. It never becomes part of a path."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sent).strip()[-_LONGEST_NAME:] or "recording"
+
+
+def _probe(file: UploadFile, name: str) -> tuple[IO[bytes], float | None]:
+    """Raises `AudioError` unless the file begins with audio."""
+    descriptor = file.file.fileno()  # which moves a small upload from memory to disk
+    file.file.flush()
+    with closing(AudioReader(named_reader(descriptor, name))) as reader:
+        duration = reader.duration
+        reader.read()
+    return named_reader(descriptor, name), duration

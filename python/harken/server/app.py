@@ -1,0 +1,121 @@
+"""Puts the routes together, and serves them."""
+
+import asyncio
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.staticfiles import StaticFiles
+
+from harken.errors import HarkenError, OptionError
+from harken.server.api import metrics
+from harken.server.api.errors import error_response
+from harken.server.api.guard import Guard, is_loopback, session_cookie
+from harken.server.api.library import library_routes
+from harken.server.api.realtime import Realtime
+from harken.server.api.transcriptions import Transcriptions
+from harken.server.library.database import read
+from harken.server.limits import Limits
+from harken.server.models import Models
+from harken.server.queue.jobs import Jobs
+
+_PAGE = Path(__file__).parent / "page"
+_LARGEST_EVENT = 21 << 20  # bytes: OpenAI's 15 MiB of audio, in base64
+_GRACE = 5  # seconds that requests get to finish when the server stops
+
+
+def bind(host: str, port: int, key: str | None) -> socket.socket:
+    if key is None and not is_loopback(host):
+        raise OptionError(f"serving on {host} needs an API key; set HARKEN_API_KEY or --api-key")
+    if key is not None and not (key.isascii() and key.isprintable() and " " not in key):
+        raise OptionError("an API key must be printable ASCII without spaces, to fit in a header")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise HarkenError(f"cannot listen on {host}, port {port}: {error}") from error
+    # asyncio sets this only on sockets of its own making, and replies would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    listener: socket.socket, jobs: Jobs, models: Models, limits: Limits, key: str | None
+) -> None:
+    config = uvicorn.Config(
+        _application(jobs, models, limits, key),
+        log_level="warning",
+        ws_max_size=_LARGEST_EVENT,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=_GRACE,
+    )
+
+    async def main() -> None:
+        # A thread for every slot, so that no call waits for another to end.
+        threads = ThreadPoolExecutor(2 * (limits.requests + limits.streams))
+        asyncio.get_running_loop().set_default_executor(threads)
+        await uvicorn.Server(config).serve([listener])
+
+    asyncio.run(main())
+
+
+def _application(jobs: Jobs, models: Models, limits: Limits, key: str | None) -> FastAPI:
+    app = FastAPI(openapi_url=None)  # its documentation pages load outside assets
+    app.add_middleware(Guard, key=key, upload_bytes=limits.upload_bytes)
+    app.add_middleware(metrics.Timer)
+    for kind in (HTTPException, RequestValidationError):  # the guard answers for all others
+        app.add_exception_handler(kind, _on_error)
+
+    transcriptions, realtime = Transcriptions(models, limits), Realtime(models, limits)
+    app.post("/v1/audio/transcriptions")(transcriptions.transcribe)
+    app.post("/v1/audio/translations")(transcriptions.translate)
+    app.websocket("/v1/realtime")(realtime.connect)
+    app.include_router(library_routes(jobs, models, limits))
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    about_model = {"object": "model", "created": int(time.time()), "owned_by": "harken"}
+
+    @app.get("/")
+    def page() -> Response:
+        return FileResponse(_PAGE / "index.html")
+
+    @app.get("/v1/models")
+    def list_models() -> Response:
+        data = [{"id": name, **about_model} for name in models.loaded]
+        return JSONResponse({"object": "list", "data": data})
+
+    @app.get("/v1/models/{name:path}")
+    def describe_model(name: str) -> Response:
+        return JSONResponse({"id": models.resolve(name), **about_model})
+
+    @app.post("/library/session")
+    def sign_in(request: Request) -> Response:
+        response = Response(status_code=HTTPStatus.NO_CONTENT)
+        if key is not None:
+            is_secure = request.url.scheme == "https"
+            name, value = session_cookie(key)
+            response.set_cookie(name, value, httponly=True, samesite="strict", secure=is_secure)
+        return response
+
+    @app.get("/health")
+    def health() -> Response:
+        read(jobs.recordings.engine, "SELECT 1")
+        return JSONResponse({"status": "ok"})
+
+    @app.get("/metrics")
+    def show_metrics() -> Response:
+        slots = (transcriptions.short, transcriptions.long, realtime.slots)
+        return Response(metrics.render(jobs.recordings, slots), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
+async def _on_error(_: Request, error: Exception) -> Response:
+    return error_response(error)

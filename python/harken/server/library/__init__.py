@@ -1,0 +1,1 @@
+"""What is kept: recordings, their transcripts and the index over them."""

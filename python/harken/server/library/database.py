@@ -1,0 +1,88 @@
+"""One SQLAlchemy engine, which the library and DBOS share so that they can commit together."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from harken.errors import HarkenError, OptionError
+from harken.server.library.schema import migrate
+
+T = TypeVar("T")
+
+# What passes when the database is back, or has room again.
+OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError)
+
+_POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 12}
+_log = logging.getLogger(__name__)
+
+
+def connect(place: str | Path) -> sa.Engine:
+    """Open and migrate a SQLite file or, given a string, the PostgreSQL database at that URL."""
+    engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+    try:
+        migrate(engine)
+    except sa.exc.DBAPIError as error:
+        raise HarkenError(f"cannot open the database: {error.orig}") from error
+    return engine
+
+
+def execute(connection: sa.Connection, statement: str, **values: Any) -> sa.CursorResult[Any]:
+    return connection.execute(sa.text(statement), values)
+
+
+def read(engine: sa.Engine, statement: str, **values: Any) -> list[sa.Row[Any]]:
+    with engine.connect() as connection:
+        return list(execute(connection, statement, **values))
+
+
+def write(engine: sa.Engine, statement: str, **values: Any) -> int:
+    """Commit one statement, and return the number of rows that it changed."""
+    with engine.begin() as connection:
+        return execute(connection, statement, **values).rowcount
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Wait out an outage. The action must be safe to repeat, since a commit's reply can be lost."""
+    while True:
+        try:
+            return action()
+        except OUTAGES as error:
+            _log.warning("waiting for the database: %s", getattr(error, "orig", error))
+            time.sleep(2)
+
+
+def _sqlite(path: Path) -> sa.Engine:
+    # DBOS sets up its own engines with the same isolation level and timeout.
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(path)),
+        connect_args={"isolation_level": "IMMEDIATE", "timeout": 30},
+        **_POOL,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA journal_mode=WAL")  # readers never wait for a writer
+        connection.execute("PRAGMA foreign_keys=ON")
+
+    return engine
+
+
+def _postgresql(url: str) -> sa.Engine:
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise OptionError("the database must be a URL that starts with postgresql://")
+    return sa.create_engine(
+        sa.make_url(url).set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        connect_args={
+            "connect_timeout": 5,
+            "client_encoding": "utf8",
+            # A machine that vanishes in mid-transaction must not keep its locks.
+            "options": "-c idle_in_transaction_session_timeout=60s",
+        },
+        **_POOL,
+    )

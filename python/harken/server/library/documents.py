@@ -1,0 +1,65 @@
+"""Transcripts as they are stored, which is Harken's json format."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from harken import DroppedRange, Segment, SpeakerTurn, Transcript, Word
+
+Span = TypeVar("Span", Word, Segment, DroppedRange, SpeakerTurn)
+
+_SEEKS_A_SECOND = 100
+
+
+def parse(document: str, names: Mapping[str, str] | None = None) -> Transcript:
+    """The transcript, with its speakers renamed by `names`."""
+
+    def named(fields: dict[str, Any]) -> dict[str, Any]:
+        if names and "speaker" in fields:
+            fields["speaker"] = names.get(fields["speaker"], fields["speaker"])
+        return fields
+
+    def segment(fields: dict[str, Any]) -> Segment:
+        fields["tokens"] = tuple(fields["tokens"])
+        fields["words"] = tuple(Word(**word) for word in fields["words"])
+        return Segment(**fields)
+
+    stored = json.loads(document, object_hook=named)
+    return Transcript(
+        text=stored["text"],
+        language=stored["language"],
+        duration=stored["duration"],
+        segments=tuple(map(segment, stored["segments"])),
+        warnings=tuple(stored["warnings"]),
+        dropped=tuple(DroppedRange(**fields) for fields in stored["dropped"]),
+        turns=tuple(SpeakerTurn(**fields) for fields in stored.get("turns", ())),
+    )
+
+
+def join(parts: Sequence[tuple[float, Transcript]], warnings: Sequence[str]) -> Transcript:
+    """One transcript from consecutive parts, each with the time at which it starts."""
+    segments: list[Segment] = []
+    spoken: Counter[str | None] = Counter()
+    for start, part in parts:
+        spoken[part.language] += len(part.text)
+        for segment in part.segments:
+            words = tuple(_later(word, start) for word in segment.words or ())
+            seek = segment.seek + round(start * _SEEKS_A_SECOND)
+            segments.append(
+                replace(_later(segment, start), id=len(segments), seek=seek, words=words)
+            )
+    last_start, last = parts[-1]
+    return Transcript(
+        text="".join(segment.text for segment in segments),
+        language=spoken.most_common(1)[0][0],
+        duration=max([last_start + last.duration, *(s.end for s in segments[-1:])]),  # as rounded
+        segments=tuple(segments),
+        warnings=tuple(dict.fromkeys([*warnings, *(w for _, p in parts for w in p.warnings)])),
+        dropped=tuple(_later(span, start) for start, part in parts for span in part.dropped),
+    )
+
+
+def _later(span: Span, seconds: float) -> Span:
+    return replace(span, start=round(span.start + seconds, 3), end=round(span.end + seconds, 3))

@@ -1,0 +1,85 @@
+"""The audio files, in a folder or wherever else fsspec reaches."""
+
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from harken.errors import HarkenError
+from harken.files import replacing
+
+_CHUNK = 1 << 20
+
+
+def named_reader(descriptor: int, name: str) -> io.FileIO:
+    """An open file from its start, under the name that Harken takes its type and messages from."""
+    file = io.FileIO(descriptor, closefd=False)
+    file.name = name
+    file.seek(0)
+    return file
+
+
+def audio_key(recording: str) -> str:
+    return f"audio/{recording}"
+
+
+def parts_key(recording: str) -> str:
+    return f"parts/{recording}"
+
+
+def part_key(recording: str, number: int) -> str:
+    return f"{parts_key(recording)}/{number}.wav"
+
+
+class Storage:
+    def __init__(self, place: str) -> None:
+        try:
+            # Other processes write here too, so no listing may be remembered.
+            self._files, self._root = fsspec.url_to_fs(place, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise HarkenError(f"cannot use the storage: {error}") from error
+        self._is_local = isinstance(self._files, LocalFileSystem)
+
+    def put(self, key: str, source: IO[bytes]) -> None:
+        """Store all of the file, or nothing."""
+        source.seek(0)
+        path = self._path(key)
+        if self._is_local:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                shutil.copyfileobj(source, file, _CHUNK)
+            return
+        file = self._files.open(path, "wb")
+        try:
+            shutil.copyfileobj(source, file, _CHUNK)
+        except BaseException:
+            file.discard()
+            raise
+        file.close()
+
+    def fetch(self, key: str) -> IO[bytes]:
+        """The file itself or a temporary copy, on this machine."""
+        if self._is_local:
+            return open(self._path(key), "rb")
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        with self._files.open(self._path(key), "rb") as file:
+            shutil.copyfileobj(file, copy, _CHUNK)
+        copy.flush()
+        return copy
+
+    def chunks(self, key: str, start: int, end: int) -> Iterator[bytes]:
+        for offset in range(start, end, _CHUNK):
+            yield self._files.cat_file(self._path(key), start=offset, end=min(offset + _CHUNK, end))
+
+    def remove(self, key: str) -> None:
+        with suppress(FileNotFoundError):
+            self._files.rm(self._path(key), recursive=True)
+
+    def _path(self, key: str) -> str:
+        return f"{self._root}/{key}"

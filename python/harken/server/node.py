@@ -1,0 +1,110 @@
+"""What `harken serve` and `harken worker` both are: models, a library and a DBOS executor."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from dbos import DBOS, DBOSPortableJSONSerializer
+from filelock import FileLock, Timeout
+
+from harken.errors import HarkenError
+from harken.server.library.database import connect
+from harken.server.library.recordings import Recordings
+from harken.server.library.storage import Storage
+from harken.server.models import Models
+from harken.server.queue import jobs
+from harken.server.queue.heartbeat import Heartbeat
+from harken.server.queue.worker import Worker
+
+# Short jobs wait in a worker, to refill its batch. A second long one covers the gaps of the first.
+_SHORT_AT_ONCE, _LONG_AT_ONCE = 24, 2
+_POLL_INTERVAL = 0.5  # seconds
+_MAX_CRASHES = 20
+
+_log = logging.getLogger(__name__)
+
+
+class Node:
+    def __init__(self, data_dir: Path, database: str | None, storage: str | None) -> None:
+        logging.basicConfig(format="harken: %(message)s")
+        data_dir = data_dir.expanduser().resolve()
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Uploads spool here, since the system's folder is often held in memory.
+        tempfile.tempdir = str(data_dir)
+        self._executor = f"{socket.gethostname()}-{os.urandom(6).hex()}"
+        if database is None:
+            # As the only process, it keeps its name, and so DBOS resumes its work at launch.
+            self._executor = "local"
+            self._lock = FileLock(data_dir / "library.lock")
+            try:
+                self._lock.acquire(blocking=False)
+            except Timeout:
+                raise HarkenError(f"another server is using {data_dir}") from None
+        files = Storage(storage or str(data_dir))
+        self.recordings = Recordings(connect(database or data_dir / "library.sqlite"), files)
+        self.jobs = jobs.Jobs(self.recordings)
+
+    def run(self, models: Models, main: Callable[[], object], *, works: bool) -> NoReturn:
+        """Run `main` until Ctrl-C or SIGTERM, then end the process.
+
+        Stopping is crashing: jobs under way are simply left, to be resumed as after a power cut.
+        """
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        heartbeat = Heartbeat(self.jobs, self._executor)
+        status = 1
+        try:
+            with suppress(KeyboardInterrupt):
+                self._launch(models, works)
+                heartbeat.start()
+                main()
+            status = 0
+        except Exception:
+            _log.exception("stopped by an error")
+        finally:
+            heartbeat.stop()
+            sys.stderr.flush()
+            os._exit(status)  # Python would wait for DBOS's threads
+
+    def _launch(self, models: Models, works: bool) -> None:
+        DBOS(
+            config={
+                "name": jobs.APPLICATION,
+                "application_version": jobs.WORKFLOW_VERSION,
+                "executor_id": self._executor,
+                "system_database_url": str(self.recordings.engine.url),
+                "system_database_engine": self.recordings.engine,
+                "serializer": DBOSPortableJSONSerializer(),  # pickle would run what it reads
+                "use_listen_notify": False,
+                "log_level": "WARNING",
+            }
+        )
+        worker = Worker(self.jobs, models)
+        _register(jobs.SPLIT, worker.split)
+        _register(jobs.TRANSCRIBE, worker.transcribe)
+        queues = {
+            jobs.queue_name(model, is_short): _SHORT_AT_ONCE if is_short else _LONG_AT_ONCE
+            for model in models.loaded
+            for is_short in (True, False)
+        }
+        DBOS.listen_queues(list(queues) if works else [])
+        DBOS.launch()
+        for name, count in queues.items():
+            DBOS.register_queue(name, worker_concurrency=count, polling_interval_sec=_POLL_INTERVAL)
+
+
+def _register(name: str, work: Callable[..., None]) -> None:
+    # The tries span a minute, to outlast a restart of the storage.
+    @DBOS.step(name=f"{name}-step", retries_allowed=True, max_attempts=7)
+    def step(*arguments: object) -> None:
+        work(*arguments)
+
+    @DBOS.workflow(name=name, max_recovery_attempts=_MAX_CRASHES)
+    def workflow(*arguments: object) -> None:
+        step(*arguments)

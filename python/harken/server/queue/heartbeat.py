@@ -1,0 +1,84 @@
+"""Notices dead processes, which DBOS leaves to its user, and clears away ended workflows."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from dbos import DBOS
+
+from harken.server.library.database import OUTAGES, read, write
+from harken.server.queue.jobs import Jobs
+
+_INTERVAL = 2.0  # seconds
+_PATIENCE = 15.0
+_ENDED = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+_log = logging.getLogger(__name__)
+
+
+class Heartbeat:
+    """Every process counts up in the database, and watches the others' counts on its own clock.
+
+    Clocks need not agree, and a process that is wrongly taken for dead only does work twice.
+    """
+
+    def __init__(self, jobs: Jobs, executor: str) -> None:
+        self._jobs = jobs
+        self._engine = jobs.recordings.engine
+        self._executor = executor
+        self._since: dict[tuple[str, int], float] = {}  # when each count was first seen
+        self._stopped = threading.Event()
+        self._beat()  # before DBOS takes any work under this name
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="heartbeat", daemon=True).start()
+
+    def stop(self) -> None:
+        """Let the others take over at once."""
+        self._stopped.set()
+        with suppress(*OUTAGES):
+            self._forget(self._executor)
+
+    def _run(self) -> None:
+        while not self._stopped.wait(_INTERVAL):
+            try:
+                self._beat()
+                self._take_over()
+                self._clear_ended()
+            except Exception as error:
+                self._since.clear()  # the others could not beat either
+                _log.warning("missed a heartbeat: %s", getattr(error, "orig", error))
+
+    def _beat(self) -> None:
+        upsert = """INSERT INTO workers VALUES (:id, 0)
+            ON CONFLICT (id) DO UPDATE SET beats = workers.beats + 1"""
+        write(self._engine, upsert, id=self._executor)
+
+    def _forget(self, executor: str) -> None:
+        write(self._engine, "DELETE FROM workers WHERE id = :id", id=executor)
+
+    def _take_over(self) -> None:
+        # In this order, or a process that has just started would seem to be missing.
+        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        counts = [(row.id, row.beats) for row in read(self._engine, "SELECT * FROM workers")]
+        now = time.monotonic()
+        self._since = {count: self._since.get(count, now) for count in counts}
+        alive = set()
+        for (executor, _), since in self._since.items():
+            if now - since < _PATIENCE:
+                alive.add(executor)
+            else:
+                self._forget(executor)
+        if dead := {w.executor_id for w in pending if w.executor_id} - alive:
+            recovered = DBOS.recover_workflows(sorted(dead))
+            _log.warning("took back %d tasks from %s", len(recovered), ", ".join(dead))
+
+    def _clear_ended(self) -> None:
+        ended = DBOS.list_workflows(status=_ENDED, limit=500, load_output=False)
+        for workflow in ended:
+            if workflow.status != "SUCCESS" and workflow.input:
+                id, attempt, *_ = workflow.input["args"]
+                self._jobs.fail(id, attempt, "it kept failing, or crashing workers; see their logs")
+        if ended:
+            DBOS.delete_workflows([workflow.workflow_id for workflow in ended])

@@ -1,0 +1,258 @@
+"""A job's changes of state. Each is one transaction with the workflows that it enqueues.
+
+DBOS runs a workflow at least once. What a worker writes counts only while its attempt is the
+recording's current one, and only the first time, which makes that exactly one result.
+"""
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import IO, Any
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+
+from harken import Transcript, writers
+from harken.server.library import documents, search
+from harken.server.library.database import OUTAGES, execute, read, write
+from harken.server.library.recordings import ACTIVE, Recordings
+from harken.server.library.storage import audio_key
+from harken.server.limits import Limits, Refusal
+from harken.server.queue.splitting import LONGEST_PART
+
+APPLICATION = "harken"
+# DBOS runs only workflows of its own version, which by default changes with their source code.
+WORKFLOW_VERSION = "1"
+SPLIT, TRANSCRIBE = "split", "transcribe"
+
+_LONGEST_SHORT = 120.0  # seconds; up to here a recording cannot fill a batch by itself
+_CURRENT = f"id = :id AND attempt = :attempt AND {ACTIVE}"
+
+
+def queue_name(model: str, is_short: bool) -> str:
+    return f"{'short' if is_short else 'long'}:{model}"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One attempt at a recording."""
+
+    id: str
+    attempt: int
+    name: str
+    duration: float | None
+    model: str
+    options: dict[str, Any]
+
+    @property
+    def is_short(self) -> bool:
+        return self.duration is not None and self.duration <= _LONGEST_SHORT
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {"id": self.id, "attempt": self.attempt}
+
+
+class Jobs:
+    def __init__(self, recordings: Recordings) -> None:
+        self.recordings = recordings
+        self._engine = recordings.engine
+        self._client = DBOSClient(
+            system_database_engine=self._engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+        )
+
+    # What users do
+
+    def check_room(self, limits: Limits) -> None:
+        with self._engine.connect() as connection:
+            _check_length(connection, limits.queue, joining=1)
+
+    def submit(self, job: Job, audio: IO[bytes], size: int, limits: Limits) -> None:
+        """Store the audio and queue its job, unless that id is there already."""
+        storage = self.recordings.storage
+        storage.put(audio_key(job.id), audio)
+        try:
+            with self._engine.begin() as connection:
+                if _insert(connection, job, size):
+                    _check_length(connection, limits.queue)
+                    self._start(connection, job, limits.duration)
+        except Exception:
+            # If the database cannot say that the commit failed, the audio has to stay.
+            with suppress(*OUTAGES):
+                if not self.recordings.find(job.id):
+                    storage.remove(audio_key(job.id))
+            raise
+        DBOS.wake_queue(queue_name(job.model, job.is_short))
+
+    def cancel(self, id: str) -> None:
+        update = f"UPDATE recordings SET status = 'cancelled' WHERE id = :id AND {ACTIVE}"
+        if not write(self._engine, update, id=id):
+            raise self._wrong_status(id, "cancelled")
+
+    def retry(self, id: str, limits: Limits) -> None:
+        """Queue a failed or cancelled job again. Its finished parts are kept."""
+        update = """UPDATE recordings SET status = 'queued', attempt = attempt + 1, error = NULL
+            WHERE id = :id AND status IN ('failed', 'cancelled') RETURNING *"""
+        with self._engine.begin() as connection:
+            if row := execute(connection, update, id=id).first():
+                _check_length(connection, limits.queue)
+                self._start(connection, _job(row), limits.duration)
+                return
+        raise self._wrong_status(id, "retried")
+
+    # What workers do
+
+    def begin(self, id: str, attempt: int) -> Job | None:
+        """The job, now running; or None if this attempt is over."""
+        with self._engine.begin() as connection:
+            row = _hold(connection, id, attempt)
+        return _job(row) if row else None
+
+    def is_wanted(self, job: Job) -> bool:
+        """False once it is known to be cancelled or deleted."""
+        try:
+            return bool(read(self._engine, f"SELECT 1 FROM recordings WHERE {_CURRENT}", **job.key))
+        except OUTAGES:
+            return True
+
+    def parts_done(self, job: Job) -> list[bool]:
+        with self._engine.connect() as connection:
+            return _parts_done(connection, job)
+
+    def divide(
+        self,
+        job: Job,
+        starts: Sequence[float],
+        duration: float,
+        warnings: Sequence[str],
+        max_duration: float,
+    ) -> None:
+        update = """UPDATE recordings SET duration = :duration, warnings = :warnings
+            WHERE id = :id RETURNING *"""
+        with self._engine.begin() as connection:
+            if _hold(connection, **job.key) and not _parts_done(connection, job):
+                found = {"duration": duration, "warnings": json.dumps(warnings)}
+                row = execute(connection, update, id=job.id, **found).one()
+                _add_parts(connection, job, starts)
+                self._start(connection, _job(row), max_duration)
+
+    def note_progress(self, job: Job, number: int, seconds: float) -> None:
+        update = """UPDATE parts SET seconds_done = :seconds
+            WHERE recording = :id AND number = :number AND document IS NULL"""
+        with suppress(*OUTAGES):
+            write(self._engine, update, id=job.id, number=number, seconds=seconds)
+
+    def finish_part(self, job: Job, number: int, result: Transcript) -> None:
+        """Keep a part's transcript. The last one to arrive completes the job."""
+        update = """UPDATE parts SET document = :document, seconds_done = :seconds
+            WHERE recording = :id AND number = :number AND document IS NULL"""
+        document = writers.render(result, "json")
+        with self._engine.begin() as connection:
+            if not (recording := _hold(connection, **job.key)):
+                return
+            if len(_parts_done(connection, job)) > 1:
+                part = {"number": number, "document": document, "seconds": result.duration}
+                execute(connection, update, id=job.id, **part)
+                if not all(_parts_done(connection, job)):
+                    return
+                result = _join_parts(connection, job, json.loads(recording.warnings))
+                document = writers.render(result, "json")
+            _complete(connection, job, result, document)
+
+    def fail(self, id: str, attempt: int, reason: str) -> None:
+        update = f"UPDATE recordings SET status = 'failed', error = :reason WHERE {_CURRENT}"
+        write(self._engine, update, id=id, attempt=attempt, reason=reason)
+
+    def _start(self, connection: sa.Connection, job: Job, max_duration: float) -> None:
+        """Enqueue what is left to do."""
+
+        def enqueue(workflow: str, *numbers: int) -> None:
+            options: EnqueueOptions = {
+                "workflow_name": workflow,
+                "queue_name": queue_name(job.model, job.is_short),
+                "app_version": WORKFLOW_VERSION,
+            }
+            arguments = (job.id, job.attempt, max_duration, *numbers)
+            self._client.enqueue_in_transaction(connection, options, *arguments)
+
+        done = _parts_done(connection, job)
+        if not done:
+            # Speakers can be told apart only within one call, so such a recording stays whole.
+            is_one_part = job.duration is not None and job.duration <= LONGEST_PART
+            if not is_one_part and not job.options.get("speakers"):
+                enqueue(SPLIT)
+                return
+            _add_parts(connection, job, [0.0])
+            done = [False]
+        for number, is_done in enumerate(done):
+            if not is_done:
+                enqueue(TRANSCRIBE, number)
+
+    def _wrong_status(self, id: str, action: str) -> Refusal:
+        message = f"a job that is {self.recordings.get(id)['status']} cannot be {action}"
+        return Refusal(HTTPStatus.CONFLICT, "wrong_status", message)
+
+
+def _job(row: sa.Row[Any]) -> Job:
+    return Job(row.id, row.attempt, row.name, row.duration, row.model, json.loads(row.options))
+
+
+def _insert(connection: sa.Connection, job: Job, size: int) -> bool:
+    statement = """INSERT INTO recordings
+        (id, name, created, bytes, duration, model, options, status, attempt, warnings, speakers)
+        VALUES (:id, :name, :created, :size, :duration, :model, :options, 'queued', :attempt,
+        '[]', '{}') ON CONFLICT DO NOTHING RETURNING id"""
+    values = vars(job) | {"options": json.dumps(job.options), "created": time.time(), "size": size}
+    return execute(connection, statement, **values).first() is not None
+
+
+def _check_length(connection: sa.Connection, limit: int, joining: int = 0) -> None:
+    length = execute(connection, f"SELECT count(*) FROM recordings WHERE {ACTIVE}").scalar_one()
+    if length + joining > limit:
+        message = f"the queue is at its limit of {limit} jobs; try again when some are done"
+        raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "queue_full", message)
+
+
+def _hold(connection: sa.Connection, id: str, attempt: int) -> sa.Row[Any] | None:
+    """Lock the recording until the transaction ends, if this attempt is its current one."""
+    update = f"UPDATE recordings SET status = 'running' WHERE {_CURRENT} RETURNING *"
+    return execute(connection, update, id=id, attempt=attempt).first()
+
+
+def _add_parts(connection: sa.Connection, job: Job, starts: Iterable[float]) -> None:
+    insert = "INSERT INTO parts VALUES (:id, :number, :start, 0, NULL)"
+    for number, start in enumerate(starts):
+        execute(connection, insert, id=job.id, number=number, start=start)
+
+
+def _parts_done(connection: sa.Connection, job: Job) -> list[bool]:
+    select = "SELECT document IS NOT NULL FROM parts WHERE recording = :id ORDER BY number"
+    return [bool(is_done) for is_done in execute(connection, select, id=job.id).scalars()]
+
+
+def _join_parts(connection: sa.Connection, job: Job, warnings: Sequence[str]) -> Transcript:
+    select = "SELECT start, document FROM parts WHERE recording = :id ORDER BY number"
+    rows = execute(connection, select, id=job.id)
+    return documents.join([(row.start, documents.parse(row.document)) for row in rows], warnings)
+
+
+def _complete(connection: sa.Connection, job: Job, result: Transcript, document: str) -> None:
+    execute(connection, "DELETE FROM parts WHERE recording = :id", id=job.id)
+    execute(connection, "INSERT INTO transcripts VALUES (:id, :text)", id=job.id, text=document)
+    search.index(connection, job.id, ((s.start, s.text.strip()) for s in result.segments))
+    lost = (f"no text for {d.start:.1f} s to {d.end:.1f} s: {d.reason}" for d in result.dropped)
+    execute(
+        connection,
+        """UPDATE recordings SET status = 'done', duration = :duration, language = :language,
+            warnings = :warnings, speakers = :speakers WHERE id = :id""",
+        id=job.id,
+        duration=result.duration,
+        language=result.language,
+        warnings=json.dumps([*result.warnings, *lost]),
+        speakers=json.dumps({s.speaker: s.speaker for s in result.segments if s.speaker}),
+    )

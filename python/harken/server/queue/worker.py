@@ -1,0 +1,97 @@
+"""The work that DBOS's workflows do: splitting a recording, and transcribing one part."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import IO, Any
+
+from harken import Cancelled, HarkenError
+from harken.media import AudioReader
+from harken.server.library.database import patiently
+from harken.server.library.storage import audio_key, named_reader, part_key, parts_key
+from harken.server.limits import Refusal, check_duration
+from harken.server.models import Models
+from harken.server.queue.batcher import Batcher
+from harken.server.queue.jobs import Job, Jobs
+from harken.server.queue.splitting import split
+
+_REPORT_INTERVAL = 1.0  # seconds
+
+
+class Worker:
+    def __init__(self, jobs: Jobs, models: Models) -> None:
+        self._jobs = jobs
+        self._storage = jobs.recordings.storage
+        self._models = models
+        self._batchers = {name: Batcher(model) for name, model in models.loaded.items()}
+
+    def split(self, id: str, attempt: int, max_duration: float) -> None:
+        self._attempt(id, attempt, partial(self._split, max_duration=max_duration))
+
+    def transcribe(self, id: str, attempt: int, max_duration: float, number: int) -> None:
+        work = partial(self._transcribe, max_duration=max_duration, number=number)
+        self._attempt(id, attempt, work)
+
+    def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
+        """What trying again would not mend fails the job. DBOS retries on any other error."""
+        try:
+            if job := patiently(partial(self._jobs.begin, id, attempt)):
+                work(job)
+        except Cancelled:
+            pass
+        except (HarkenError, Refusal) as error:
+            reason = error.detail if isinstance(error, Refusal) else str(error)
+            patiently(partial(self._jobs.fail, id, attempt, reason))
+        recording = patiently(partial(self._jobs.recordings.find, id))
+        if not recording or recording["status"] == "done":
+            self._storage.remove(parts_key(id))
+
+    def _split(self, job: Job, max_duration: float) -> None:
+        starts: list[float] = []
+        with self._open(job, audio_key(job.id)) as audio, closing(AudioReader(audio)) as reader:
+            for part in split(reader):
+                check_duration(part.end, max_duration)
+                if not self._jobs.is_wanted(job):
+                    raise Cancelled
+                self._storage.put(part_key(job.id, len(starts)), part.as_wav())
+                starts.append(part.start)
+        patiently(partial(self._jobs.divide, job, starts, part.end, reader.warnings, max_duration))
+
+    def _transcribe(self, job: Job, max_duration: float, number: int) -> None:
+        done = patiently(partial(self._jobs.parts_done, job))
+        if not done or done[number]:
+            return
+        # A file can hold more than it declares, so reading stops just past the limit.
+        options: dict[str, Any] = job.options | {"word_timestamps": True, "end": max_duration + 1}
+        key = part_key(job.id, number) if len(done) > 1 else audio_key(job.id)
+        with self._open(job, key) as audio:
+            if job.is_short:
+                is_wanted = partial(self._jobs.is_wanted, job)
+                result = self._batchers[job.model].transcribe(audio, options, is_wanted)
+            else:
+                progress = self._reporter(job, number)
+                result = self._models[job.model].transcribe(audio, progress=progress, **options)
+        check_duration(result.duration, max_duration)
+        patiently(partial(self._jobs.finish_part, job, number, result))
+
+    @contextmanager
+    def _open(self, job: Job, key: str) -> Iterator[IO[bytes]]:
+        name = job.name if key == audio_key(job.id) else f"{job.name}.wav"
+        with self._storage.fetch(key) as file:
+            yield named_reader(file.fileno(), name)
+
+    def _reporter(self, job: Job, number: int) -> Callable[[float], None]:
+        """A progress callback, which also ends the call once the job is cancelled."""
+        due = 0.0
+
+        def report(seconds: float) -> None:
+            nonlocal due
+            if time.monotonic() < due:
+                return
+            if not self._jobs.is_wanted(job):
+                raise Cancelled
+            self._jobs.note_progress(job, number, seconds)
+            due = time.monotonic() + _REPORT_INTERVAL
+
+        return report

@@ -1,0 +1,75 @@
+import itertools
+import os
+
+import numpy as np
+import pytest
+
+from helpers import clip, encode, silence
+
+pytest.register_assert_rewrite("service")
+from service import Postgres, Process, Server  # noqa: E402
+
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _only_what_the_tests_start():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("HARKEN_API_KEY", "HARKEN_DATABASE", "HARKEN_SERVER"):
+            patch.delenv(name, raising=False)
+        patch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
+        yield
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """With the default limits. Tests that share it leave nothing running."""
+    running = Server(tmp_path_factory.mktemp("server"))
+    try:
+        yield running.ready()
+    finally:
+        running.kill()
+    assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a server or a worker that ends with the test."""
+    started = []
+
+    def launch(command, *flags, folder=None, **options):
+        folder = folder or tmp_path / f"{command}-{len(started)}"
+        is_server = command == "serve"
+        kind, first = (Server, ()) if is_server else (Process, (command,))
+        started.append(kind(folder, *first, *flags, **options))
+        return started[-1].ready()
+
+    yield launch
+    for process in started:
+        process.kill()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (programs := Postgres.find_programs()):
+        pytest.skip("PostgreSQL is not installed")
+    cluster = Postgres(programs)
+    yield cluster
+    cluster.remove()
+
+
+@pytest.fixture
+def database_url(postgres):
+    return postgres.create(f"library{next(_numbers)}")
+
+
+@pytest.fixture(scope="session")
+def conversation():
+    """Two voices in turn, as a file."""
+    return encode(np.concatenate([clip("a"), silence(0.8), clip("b"), silence(0.8), clip("a")]))
+
+
+@pytest.fixture(scope="session")
+def ten_minutes():
+    """Unbroken speech, as a file."""
+    return encode(np.resize(clip("long"), 600 * 16000))

@@ -1,0 +1,152 @@
+"""Jobs and the library's routes, on SQLite."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from service import RECORDINGS, refusal, until
+
+from harken import writers
+from harken.cli import main
+from harken.server.library import documents
+from helpers import (
+    RATE,
+    check_result,
+    clip,
+    clip_path,
+    encode,
+    hiss,
+    text_of,
+    word_error,
+    words_of,
+)
+
+SAMPLE_LIBRARY = Path(__file__).parent / "library-1.sqlite.gz"
+
+
+def test_jobs_give_what_the_python_api_does_in_every_format(server, tiny):
+    names = ["a", "b", "numbers", "word"]
+    ids = [server.submit(clip_path(name), f"{name}.flac") for name in names]
+    for name, id in zip(names, ids, strict=True):
+        assert server.wait(id)["progress"] == 1
+        expected = tiny.transcribe(clip_path(name), word_timestamps=True)
+        for format in writers.FORMATS:
+            assert server.export(id, format).text == writers.render(expected, format)
+
+
+def test_a_long_recording_is_cut_at_a_pause_and_joined_on_its_own_clock(server, tiny):
+    # Speech runs across both ends of the stretch in which the cut is sought.
+    audio, starts = hiss(400, 1e-4), {"a": 267, "b": 327, "thanks": 396}
+    for name, start in starts.items():
+        audio[start * RATE :][: len(clip(name))] += clip(name)
+    id = server.submit(encode(audio))
+    assert server.wait(id)["duration"] == pytest.approx(400)
+    result = check_result(documents.parse(server.export(id).text))
+    whole = tiny.transcribe(audio, word_timestamps=True)
+    assert word_error(whole.text, result.text) == 0
+    times = [[word.end for word in words_of(each)] for each in (result, whole)]
+    np.testing.assert_allclose(*times, atol=0.3)
+    assert [segment.id for segment in result.segments] == list(range(len(result.segments)))
+    until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
+
+
+def test_a_running_job_holds_nobody_up_and_can_be_cancelled_and_deleted(server, ten_minutes):
+    id = server.submit(ten_minutes)
+    until(lambda: server.job(id)["progress"] > 0, "progress")
+    reply = server.post("/v1/audio/transcriptions", clip_path("a")).json()
+    assert word_error(text_of("a"), reply["text"]) < 0.1
+    assert server.act(id, "cancel").json()["status"] == "cancelled"
+    assert refusal(server.act(id, "cancel")) == (409, "wrong_status")
+    assert refusal(server.http.get(f"{RECORDINGS}/{id}/transcript")) == (409, "not_done")
+    assert server.http.delete(f"{RECORDINGS}/{id}").status_code == 204
+    assert refusal(server.act(id, "retry")) == (404, "not_found")
+    assert not list(server.data.glob(f"*/{id}"))
+
+
+def test_speakers_can_be_renamed(server, conversation):
+    id = server.submit(conversation, speakers=True)
+    assert list(server.wait(id)["speakers"]) == ["SPEAKER_00", "SPEAKER_01"]
+
+    def rename(**speakers):
+        return server.http.patch(f"{RECORDINGS}/{id}", json={"speakers": speakers})
+
+    rename(SPEAKER_01=" <Хозяин> ").raise_for_status()
+    assert "\n[<Хозяин>]: Please" in server.export(id, "txt").text
+    assert "<v &lt;Хозяин&gt;>" in server.export(id, "vtt").text
+    assert {t["speaker"] for t in server.export(id).json()["turns"]} == {"SPEAKER_00", "<Хозяин>"}
+    for wrong in ({"SPEAKER_07": "x"}, {"SPEAKER_00": " "}, {"SPEAKER_00": "a\nb"}):
+        assert refusal(rename(**wrong)) == (400, "invalid_value")
+
+
+def test_search_finds_the_moment_until_the_recording_is_deleted(server):
+    id = server.submit(clip_path("long"), "house.opus")
+    server.wait(id)
+    (hit,) = (hit for hit in server.search("Apple GARDEN") if hit["recording"] == id)
+    (segment,) = (s for s in server.export(id).json()["segments"] if "apple" in s["text"])
+    assert (hit["name"], hit["start"]) == ("house.opus", segment["start"])
+    server.http.delete(f"{RECORDINGS}/{id}").raise_for_status()
+    assert id not in [hit["recording"] for hit in server.search("apple")]
+
+
+def test_audio_is_served_in_ranges(server):
+    content = clip_path("word").read_bytes()
+    path = f"{RECORDINGS}/{server.submit(content)}/audio"
+    assert server.http.get(path).content == content
+    for wanted, part in (("10-19", content[10:20]), ("100-", content[100:]), ("-7", content[-7:])):
+        response = server.http.get(path, headers={"Range": f"bytes={wanted}"})
+        assert (response.status_code, response.content) == (206, part)
+    assert server.http.get(path, headers={"Range": f"bytes={len(content)}-"}).status_code == 416
+
+
+def test_a_job_that_cannot_work_is_refused_at_once(server):
+    before = sum(server.counts().values())
+    assert refusal(server.post(RECORDINGS, b"not audio")) == (400, "invalid_audio")
+    assert refusal(server.post(RECORDINGS, clip_path("a"), language="klingon"))[0] == 400
+    assert refusal(server.post(RECORDINGS, clip_path("a"), model="base"))[0] == 404
+    assert sum(server.counts().values()) == before
+
+
+def test_the_command_line(server, tmp_path, capfd, ten_minutes):
+    def jobs(*arguments, status=0):
+        assert main(["jobs", *map(str, arguments), "--server", server.url, "--json"]) == status
+        out, err = capfd.readouterr()
+        return [json.loads(line) for line in out.splitlines()], err
+
+    shutil.copy(clip_path("thanks"), tmp_path / "merci é.flac")
+    (tmp_path / "broken.mp3").write_text("not audio")
+    (job,), err = jobs("submit", tmp_path, "-l", "en", status=1)
+    assert job["name"] == "merci é.flac" and "broken.mp3" in err
+    server.wait(job["id"])
+    (again,), _ = jobs("submit", tmp_path / "merci é.flac", "-l", "en")
+    assert (again["id"], again["status"]) == (job["id"], "done")
+    assert jobs("list")[0][0] == again
+
+    long = server.submit(ten_minutes)
+    assert jobs("cancel", long)[0][0]["status"] == "cancelled"
+    (retried,), err = jobs("retry", job["id"], long, status=1)
+    assert retried["status"] in ("queued", "running") and "done cannot be retried" in err
+    jobs("cancel", long)
+
+
+def test_a_library_of_format_1_still_opens_and_finishes_its_queue(start, tmp_path):
+    data = tmp_path / "old" / "data"
+    (data / "audio").mkdir(parents=True)
+    (data / "library.sqlite").write_bytes(gzip.decompress(SAMPLE_LIBRARY.read_bytes()))
+    with closing(sqlite3.connect(data / "library.sqlite")) as database:
+        ids = dict(database.execute("SELECT name, id FROM recordings"))
+    for name, id in ids.items():
+        shutil.copy(clip_path(Path(name).stem), data / "audio" / id)
+
+    server = start("serve", folder=data.parent)
+    assert server.export(ids["a.flac"], "txt").text.startswith("[Narrator]: The children")
+    assert [hit["name"] for hit in server.search("river")] == ["a.flac"]
+    assert server.job(ids["word.flac"])["status"] == "cancelled"
+    server.act(ids["word.flac"], "retry").raise_for_status()
+    for name in ("thanks", "word"):  # the first was in the queue
+        server.wait(ids[f"{name}.flac"])
+        assert word_error(text_of(name), server.export(ids[f"{name}.flac"], "txt").text) == 0

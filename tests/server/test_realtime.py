@@ -1,0 +1,130 @@
+"""The Realtime socket, through the official client."""
+
+import base64
+import json
+
+import numpy as np
+import pytest
+from openai.types.beta.realtime import RealtimeServerEvent as BetaEvent
+from openai.types.realtime import RealtimeServerEvent
+from pydantic import TypeAdapter
+from service import PATIENCE, until
+from websockets.sync.client import connect
+
+from helpers import clip_path, encode, load_samples, text_of, word_error
+
+COMPLETED = "conversation.item.input_audio_transcription.completed"
+DELTA = "conversation.item.input_audio_transcription.delta"
+CURRENT, BETA = TypeAdapter(RealtimeServerEvent), TypeAdapter(BetaEvent)
+
+
+def pcm(name):
+    return (32767 * load_samples(clip_path(name), 24000).clip(-1, 1)).astype("<i2").tobytes()
+
+
+def append(connection, data, size=4801):
+    for start in range(0, len(data), size):
+        audio = base64.b64encode(data[start : start + size]).decode()
+        connection.input_audio_buffer.append(audio=audio)
+
+
+def events_until(connection, last, dialect=CURRENT):
+    """Each must be valid by the client's own types, and only the last may be an error."""
+    events = []
+    while not events or events[-1]["type"] != last:
+        assert not events or events[-1]["type"] != "error", events[-1]
+        events.append(json.loads(connection.recv_bytes()))
+        if events[-1]["type"] != "harken.hypothesis":
+            dialect.validate_python(events[-1], strict=True)
+    return events
+
+
+def check_item(events, name):
+    transcript = events[-1]["transcript"]
+    assert word_error(text_of(name), transcript) <= 0.15
+    assert "".join(event["delta"] for event in events if event["type"] == DELTA) == transcript
+    assert len({event["item_id"] for event in events if "item_id" in event}) == 1
+
+
+def configure(connection, **input):
+    connection.session.update(session={"type": "transcription", "audio": {"input": input}})
+
+
+@pytest.fixture
+def connection(server):
+    with server.openai.realtime.connect(extra_query={"intent": "transcription"}) as opened:
+        events_until(opened, "session.created")
+        yield opened
+    until(lambda: not server.metric("harken_active", kind="live streams"), "the stream to end")
+
+
+def test_pauses_end_turns(connection):
+    previous, offset = None, 0
+    for name in ("a", "b"):
+        audio = pcm(name) + bytes(2 * 24000 * 2)
+        append(connection, audio[:120000])
+        events = events_until(connection, "harken.hypothesis")
+        assert events[-1]["text"]
+        append(connection, audio[120000:])
+        events += events_until(connection, COMPLETED)
+        check_item(events, name)
+        started, stopped, committed, added = (
+            e for e in events[:-1] if e["type"] not in (DELTA, "harken.hypothesis")
+        )
+        assert started["audio_start_ms"] == pytest.approx(offset, abs=700)
+        assert stopped["audio_end_ms"] == pytest.approx(offset + len(pcm(name)) / 48, abs=700)
+        assert committed["previous_item_id"] == added["previous_item_id"] == previous
+        previous, offset = committed["item_id"], offset + len(audio) / 48
+
+
+def test_the_client_can_commit_and_clear(connection):
+    configure(connection, turn_detection=None, transcription={"language": "en"})
+    (updated,) = events_until(connection, "session.updated")
+    assert updated["session"]["audio"]["input"]["turn_detection"] is None
+    append(connection, pcm("numbers"))
+    connection.input_audio_buffer.clear()
+    events_until(connection, "input_audio_buffer.cleared")
+    append(connection, pcm("thanks") + bytes(96000))
+    connection.input_audio_buffer.commit()
+    check_item(events_until(connection, COMPLETED), "thanks")
+    append(connection, bytes(48000))
+    connection.input_audio_buffer.commit()
+    assert events_until(connection, COMPLETED)[-1]["transcript"] == ""
+
+
+def test_the_beta_dialect_with_telephone_audio(server):
+    with server.openai.beta.realtime.connect(model="gpt-4o-transcribe") as connection:
+        connection.recv_bytes()
+        connection.transcription_session.update(session={"input_audio_format": "g711_ulaw"})
+        events_until(connection, "transcription_session.updated", BETA)
+        samples = load_samples(clip_path("b"), 8000)
+        append(connection, encode(np.clip(samples, -1, 1), "mulaw", "pcm_mulaw", rate=8000))
+        connection.input_audio_buffer.commit()
+        events = events_until(connection, COMPLETED, BETA)
+    check_item(events, "b")
+    assert events[-2]["type"] == "conversation.item.created"
+
+
+def test_errors_leave_the_session_usable(connection):
+    connection.input_audio_buffer.commit(event_id="mine")
+    error = events_until(connection, "error")[-1]["error"]
+    assert (error["code"], error["event_id"]) == ("input_audio_buffer_commit_empty", "mine")
+    for input, cause in (
+        ({"transcription": {"model": "base"}}, "choose among tiny"),
+        ({"transcription": {"language": "klingon"}}, "klingon"),
+        ({"format": {"type": "audio/mp3"}}, "format"),
+    ):
+        configure(connection, **input)
+        assert cause in events_until(connection, "error")[-1]["error"]["message"]
+    append(connection, pcm("thanks"))
+    connection.input_audio_buffer.commit()
+    check_item(events_until(connection, COMPLETED), "thanks")
+
+
+def test_frames_that_are_not_events(server):
+    bad_audio = json.dumps({"type": "input_audio_buffer.append", "audio": "é!"})
+    with connect(f"ws://127.0.0.1:{server.port}/v1/realtime") as socket:
+        socket.recv(PATIENCE)
+        for frame in ("{", "[]", b"\0\1", '{"type": "response.create"}', bad_audio):
+            socket.send(frame)
+            assert json.loads(socket.recv(PATIENCE))["error"]["type"] == "invalid_request_error"

@@ -1,0 +1,190 @@
+"""Processes are killed and the database crashes, and every job still gets one result."""
+
+import random
+import sqlite3
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import httpx2
+import numpy as np
+import pytest
+from service import RECORDINGS, free_port, refusal, until
+
+from harken.server.library.database import connect, read
+from helpers import RATE, clip, clip_path, encode, normalise, text_of, word_error
+
+NAMES = ("thanks", "word")
+
+
+def submit_surely(server, number):
+    """As a careful client does: again and again, under one key, until the server says yes."""
+    name = NAMES[number % 2]
+
+    def attempt():
+        try:
+            headers = {"Idempotency-Key": str(number)}
+            response = server.post(RECORDINGS, clip_path(name), name, headers, language="en")
+        except httpx2.TransportError:
+            return None
+        assert response.status_code in (200, 201, 503), response.text
+        return response.is_success and response.json()["id"]
+
+    return until(attempt, "the server to take a job")
+
+
+def check_one_result_each(server, ids):
+    for number, id in enumerate(ids):
+        server.wait(id)
+        assert word_error(text_of(NAMES[number % 2]), server.export(id, "txt").text) == 0
+    assert sum(server.counts().values()) == len(set(ids)) == len(ids)
+    hits = server.search("thank", limit=1000) + server.search("yes", limit=1000)
+    assert sorted(hit["recording"] for hit in hits) == sorted(ids)
+
+
+def in_parts(seconds_of_speech):
+    """Twelve minutes, which make three parts, each with speech in it."""
+    audio = np.zeros(720 * RATE, np.float32)
+    for start in (10, 340, 620):
+        audio[start * RATE :][: seconds_of_speech * RATE] = np.resize(
+            clip("long"), seconds_of_speech * RATE
+        )
+    return encode(audio, "flac", "flac")
+
+
+def test_a_dead_workers_jobs_are_taken_over_across_a_database_crash(
+    start, postgres, database_url, tmp_path
+):
+    shared = ("--database", database_url, "--storage", tmp_path / "shared")
+    server = start("serve", "--no-worker", *shared)
+    ids = [submit_surely(server, number) for number in range(12)]
+    doomed = start("worker", *shared)
+    until(lambda: server.counts()["running"], "the worker to begin")
+    doomed.kill()
+    assert server.counts()["running"]
+
+    postgres.crash()
+    assert refusal(server.http.get("/health")) == (503, "database_unavailable")
+    postgres.start()
+    start("worker", *shared)
+    check_one_result_each(server, ids)
+
+
+@pytest.mark.slow
+def test_200_jobs_on_postgresql_with_two_workers(start, postgres, database_url, tmp_path):
+    shared = ("--database", database_url, "--storage", tmp_path / "shared")
+    server = start("serve", "--no-worker", *shared)
+    first, second = start("worker", *shared), start("worker", *shared)
+
+    def crash_database():
+        postgres.crash()
+        time.sleep(3)
+        postgres.start()
+        until(lambda: server.http.get("/health").is_success, "the database")
+
+    blows = [server.restart, first.restart, crash_database, second.restart, server.restart]
+    run_200_jobs(server, [*blows, first.restart, crash_database])
+
+
+@pytest.mark.slow
+def test_200_jobs_on_sqlite(start):
+    server = start("serve")
+    run_200_jobs(server, [server.restart] * 6)
+
+
+def run_200_jobs(server, blows):
+    """Jobs arrive in waves, so that each blow falls on both uploads and running jobs."""
+    rng, submitted = random.Random(0), []
+    with ThreadPoolExecutor(2) as pool:
+        for wave, blow in zip(np.array_split(range(200), len(blows)), blows, strict=True):
+            submitted += [pool.submit(submit_surely, server, int(number)) for number in wave]
+            submitted[-rng.randint(5, 15)].result()
+            until(lambda: server.counts()["running"], "a running job")
+            blow()
+        ids = [future.result() for future in submitted]
+    check_one_result_each(server, ids)
+
+
+@pytest.mark.slow
+def test_finished_parts_survive_a_kill_and_a_retry(start):
+    server = start("serve")
+    id = server.submit(in_parts(60), language="en")
+
+    def finished_parts():
+        with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
+            return database.execute("SELECT number FROM parts WHERE document NOT NULL").fetchall()
+
+    until(finished_parts, "a part")
+    server.kill()
+    done = finished_parts()
+    assert 1 <= len(done) < 3
+    for (number,) in done:  # doing one again would now fail the job
+        (server.data / "parts" / id / f"{number}.wav").write_bytes(b"")
+    server.restart()
+    server.act(id, "cancel").raise_for_status()
+    server.act(id, "retry").raise_for_status()
+    server.wait(id)
+    assert normalise(server.export(id, "txt").text).count("apple trees") == 3
+
+
+@pytest.mark.slow
+def test_workers_share_a_long_recording_through_s3(start, database_url, monkeypatch):
+    s3fs, moto = pytest.importorskip("s3fs"), pytest.importorskip("moto.server")
+    port = free_port()
+    for name, value in {
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": "/dev/null",
+        "AWS_SHARED_CREDENTIALS_FILE": "/dev/null",
+    }.items():
+        monkeypatch.setenv(name, value)
+    mock = moto.ThreadedMotoServer("127.0.0.1", port)
+    mock.start()
+    try:
+        bucket = s3fs.S3FileSystem(
+            key="dummy",
+            secret="dummy",
+            endpoint_url=f"http://127.0.0.1:{port}",
+            use_listings_cache=False,
+        )
+        bucket.mkdir("library")
+        shared = ("--database", database_url, "--storage", "s3://library/harken")
+        server = start("serve", "--no-worker", *shared)
+        for _ in range(2):
+            start("worker", *shared)
+        id = server.submit(audio := in_parts(60), language="en")
+        engine = connect(database_url)
+        busy = "SELECT DISTINCT executor_id FROM dbos.workflow_status WHERE status = 'PENDING'"
+        until(lambda: len(read(engine, busy)) == 2, "both workers to hold a part")
+        engine.dispose()
+        server.wait(id)
+        assert normalise(server.export(id, "txt").text).count("apple trees") == 3
+        piece = server.http.get(f"{RECORDINGS}/{id}/audio", headers={"Range": "bytes=5-99"})
+        assert piece.content == audio[5:100]
+        server.http.delete(f"{RECORDINGS}/{id}").raise_for_status()
+        assert bucket.find("library") == []
+    finally:
+        mock.stop()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_comes_back_after_dropped_and_cancelled_work(start, ten_minutes):
+    server = start("serve")
+
+    def megabytes_after_a_round():
+        id = server.submit(ten_minutes)
+        form = {"files": {"file": ten_minutes}, "data": {"stream": "true"}}
+        with server.http.stream("POST", "/v1/audio/transcriptions", **form) as response:
+            next(response.iter_lines())
+        server.http.delete(f"{RECORDINGS}/{id}").raise_for_status()
+        time.sleep(3)
+        with open(f"/proc/{server.process.pid}/statm") as file:
+            return int(file.read().split()[1]) * 4096 / 1e6
+
+    sizes = [megabytes_after_a_round() for _ in range(10)]
+    assert min(sizes[-3:]) < max(sizes[:3]) + 50, sizes

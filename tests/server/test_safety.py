@@ -1,0 +1,161 @@
+"""Keys, other sites, limits and awkward uploads."""
+
+import http.client
+import select
+import socket
+import subprocess
+from urllib.parse import unquote
+
+import httpx2
+import pytest
+from service import RECORDINGS, Server, refusal, until
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from harken.cli import main
+from harken.server.app import bind
+from helpers import clip, clip_path, encode, hiss, silence
+
+KEY = "a-test-key"
+ROUTE = "/v1/audio/transcriptions"
+UPLOADS = pytest.mark.parametrize("route", [ROUTE, RECORDINGS])
+
+
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    limits = ("--max-upload=1", "--max-duration=60", "--max-queue=1", "--max-streams=1")
+    running = Server(tmp_path_factory.mktemp("strict"), *limits, "--max-requests=1", key=KEY)
+    try:
+        yield running.ready()
+    finally:
+        running.kill()
+
+
+def open_socket(server, **options):
+    return connect(f"ws://127.0.0.1:{server.port}/v1/realtime", **options)
+
+
+def socket_status(server, **options):
+    with pytest.raises(InvalidStatus) as caught, open_socket(server, **options):
+        pass
+    return caught.value.response.status_code
+
+
+def test_another_address_needs_a_key(capfd, monkeypatch):
+    monkeypatch.setenv("HARKEN_API_KEY", "")
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it would listen"))
+    assert main(["serve", "--host", "0.0.0.0"]) == 2
+    assert "needs an API key" in capfd.readouterr().err
+
+
+def test_a_taken_port_or_data_folder_is_named(server, start):
+    with pytest.raises(Exception, match=f"cannot listen on 127.0.0.1, port {server.port}"):
+        bind("127.0.0.1", server.port, None)
+    with pytest.raises(AssertionError, match="another server is using"):
+        start("serve", folder=server.data.parent)
+
+
+@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
+def test_all_data_needs_the_key(strict, headers):
+    with httpx2.Client(base_url=strict.url, headers=headers) as stranger:
+        for path in ("/v1/models", "/metrics", RECORDINGS, f"{RECORDINGS}/00/audio"):
+            assert refusal(stranger.get(path)) == (401, "invalid_api_key")
+        for path in (ROUTE, RECORDINGS, "/library/session"):
+            assert refusal(stranger.post(path)) == (401, "invalid_api_key")
+        assert stranger.get("/health").is_success
+    assert socket_status(strict, additional_headers=headers) == 401
+
+
+def test_another_sites_page_is_refused(server):
+    for origin in ("http://example.test", "http://127.0.0.1:1", "null"):
+        response = server.post(RECORDINGS, clip_path("word"), headers={"Origin": origin})
+        assert refusal(response) == (403, "wrong_origin")
+        assert socket_status(server, origin=origin) == 403
+    embedded = server.http.get(RECORDINGS, headers={"Sec-Fetch-Site": "cross-site"})
+    assert refusal(embedded) == (403, "wrong_origin")
+    rebound = server.http.get(RECORDINGS, headers={"Host": f"example.test:{server.port}"})
+    assert refusal(rebound) == (403, "wrong_host")
+    assert "frame-ancestors 'none'" in server.http.get("/").headers["content-security-policy"]
+
+
+@UPLOADS
+def test_a_playlist_reads_nothing_else(server, tmp_path, route):
+    other = tmp_path / "other.mp3"
+    other.write_bytes(encode(clip("a"), "mp3", "mp3"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        for target in (other, f"http://127.0.0.1:{listener.getsockname()[1]}/other.mp3"):
+            hls = f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{target}\n#EXT-X-ENDLIST\n"
+            concat = f"ffconcat version 1.0\nfile '{target}'\n"
+            for name, text in (("list.m3u8", hls), ("list.ffconcat", concat)):
+                assert refusal(server.post(route, text.encode(), name)) == (400, "invalid_audio")
+        assert not select.select([listener], [], [], 0)[0]
+
+
+def test_a_files_name_stays_text(server):
+    name = "../../<b>音声'; --.html"
+    id = server.submit(clip_path("word"), name)
+    assert server.wait(id)["name"] == name
+    assert (server.data / "audio" / id).is_file()
+    header = server.export(id, "srt").headers["content-disposition"]
+    assert unquote(header.partition("''")[2]) == name.replace(".html", ".srt")
+    assert not set("<>/") & set(header)
+    assert "html" not in server.http.get(f"{RECORDINGS}/{id}/audio").headers["content-type"]
+
+
+@UPLOADS
+def test_size_is_limited_before_and_while_it_arrives(strict, route):
+    connection = http.client.HTTPConnection("127.0.0.1", strict.port)
+    headers = {"Authorization": f"Bearer {KEY}", "Content-Length": str(10**10)}
+    connection.request("POST", route, headers=headers)
+    assert connection.getresponse().status == 413
+    connection.close()
+    form = httpx2.Request("POST", strict.url, files={"file": encode(silence(50))})
+    headers = {"Content-Type": form.headers["content-type"]}
+    unmeasured = strict.http.post(route, content=iter([form.read()]), headers=headers)
+    assert refusal(unmeasured) == (413, "too_large")
+
+
+def test_duration_is_limited_whatever_the_file_declares(strict):
+    declared = encode(silence(70), "flac", "flac")
+    # The low bytes of STREAMINFO's count of samples: none, or one second's.
+    for count in (0, 16000):
+        flac = declared[:22] + count.to_bytes(4, "big") + declared[26:]
+        assert refusal(strict.post(ROUTE, flac)) == (400, "audio_too_long")
+        assert "limit of 60 s" in strict.wait(strict.submit(flac), "failed")["error"]
+    for route in (ROUTE, RECORDINGS):
+        assert refusal(strict.post(route, declared)) == (400, "audio_too_long")
+
+
+def test_the_queue_the_requests_and_the_streams_are_limited(strict):
+    speech = encode(clip("long")[: 59 * 16000], "mp3", "mp3")
+    id = strict.submit(speech)
+    assert refusal(strict.post(RECORDINGS, clip_path("word"))) == (429, "queue_full")
+    strict.wait(id)
+
+    slow = {"files": {"file": speech}, "data": {"stream": "true"}}
+    form = httpx2.Request("POST", strict.url, headers=strict.http.headers, **slow)
+    connection = http.client.HTTPConnection("127.0.0.1", strict.port)
+    connection.request("POST", ROUTE, form.read(), dict(form.headers))
+    until(lambda: strict.metric("harken_active", kind="short requests"), "the first request")
+    assert refusal(strict.post(ROUTE, clip_path("word"))) == (429, "server_busy")
+    connection.close()
+
+    keyed = {"additional_headers": {"Authorization": f"Bearer {KEY}"}}
+    with open_socket(strict, **keyed):
+        assert socket_status(strict, **keyed) == 429
+
+
+def test_a_full_disk_fails_the_upload_and_nothing_else(start, tmp_path):
+    data = tmp_path / "small" / "data"
+    data.mkdir(parents=True)
+    # A disk of 12 MB that only the server sees.
+    mount = 'mount -t tmpfs -o size=12m tmpfs "$0" && exec "$@"'
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(data)]
+    if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode:
+        pytest.skip("this machine does not let a test mount a small disk")
+    server = start("serve", folder=data.parent, wrapper=wrapper)
+    # The first cannot be received. The second can, but not stored as well.
+    for seconds in (500, 230):
+        assert refusal(server.post(RECORDINGS, encode(hiss(seconds)))) == (507, "disk_full")
+    assert sum(server.counts().values()) == 0
+    server.wait(server.submit(encode(silence(90))))
