@@ -56,11 +56,20 @@ def test_a_long_recording_is_cut_at_a_pause_and_joined_on_its_own_clock(server, 
 
 
 def test_a_running_job_holds_nobody_up_and_can_be_cancelled_and_deleted(server, ten_minutes):
-    id = server.submit(ten_minutes)
-    until(lambda: server.job(id)["progress"] > 0, "progress")
+    def cpu_seconds():
+        return server.metric("process_cpu_seconds_total")
+
+    began, id = cpu_seconds(), server.submit(ten_minutes)
+    until(lambda: server.job(id)["progress"] > 0.1, "progress")
+    a_tenth = cpu_seconds() - began
     reply = server.post("/v1/audio/transcriptions", clip_path("a")).json()
     assert word_error(text_of("a"), reply["text"]) < 0.1
     assert server.act(id, "cancel").json()["status"] == "cancelled"
+    began = cpu_seconds()
+    with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
+        running = "SELECT 1 FROM workflow_status WHERE status = 'PENDING'"
+        until(lambda: not database.execute(running).fetchall(), "the work to end")
+    assert cpu_seconds() - began <= a_tenth
     assert refusal(server.act(id, "cancel")) == (409, "wrong_status")
     assert refusal(server.http.get(f"{RECORDINGS}/{id}/transcript")) == (409, "not_done")
     assert server.http.delete(f"{RECORDINGS}/{id}").status_code == 204

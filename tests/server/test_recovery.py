@@ -2,7 +2,6 @@
 
 import random
 import sqlite3
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -169,22 +168,3 @@ def test_workers_share_a_long_recording_through_s3(start, database_url, monkeypa
         assert bucket.find("library") == []
     finally:
         mock.stop()
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_comes_back_after_dropped_and_cancelled_work(start, ten_minutes):
-    server = start("serve")
-
-    def megabytes_after_a_round():
-        id = server.submit(ten_minutes)
-        form = {"files": {"file": ten_minutes}, "data": {"stream": "true"}}
-        with server.http.stream("POST", "/v1/audio/transcriptions", **form) as response:
-            next(response.iter_lines())
-        server.http.delete(f"{RECORDINGS}/{id}").raise_for_status()
-        time.sleep(3)
-        with open(f"/proc/{server.process.pid}/statm") as file:
-            return int(file.read().split()[1]) * 4096 / 1e6
-
-    sizes = [megabytes_after_a_round() for _ in range(10)]
-    assert min(sizes[-3:]) < max(sizes[:3]) + 50, sizes

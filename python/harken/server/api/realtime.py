@@ -32,7 +32,8 @@ class Realtime:
         self._limits = limits
 
     async def connect(self, socket: WebSocket, model: str | None = None) -> None:
-        settings = Settings(transcription=Vocabulary(model=self._models.resolve(model)))
+        self._models.resolve(model)
+        settings = Settings(transcription=Vocabulary(model=model))
         with self.slots.take():
             await socket.accept()
             await _Session(socket, self._models, self._limits, settings).run()
@@ -214,7 +215,7 @@ class _Session:
             await self._send(f"{_TRANSCRIPTION}.delta", delta=delta, **place)
         if update.words:
             item.speech_end = update.words[-1].end
-        if update.hypothesis != item.hypothesis:
+        if delta or update.hypothesis != item.hypothesis:
             item.hypothesis = update.hypothesis
             await self._send("harken.hypothesis", text=item.hypothesis, **place)
 

@@ -9,7 +9,8 @@ let signingIn = null;
 async function signIn() {
   let explanation = "This server needs its API key.";
   for (;;) {
-    const key = await ask("Sign in", { explanation, agree: "Sign in", input: { type: "password" } });
+    const input = { type: "password" };
+    const key = await ask("Sign in", { explanation, agree: "Sign in", input, canDecline: false });
     if (key === null) continue;
     const headers = { Authorization: `Bearer ${key.trim()}` };
     const response = await fetch("library/session", { method: "POST", headers }).catch(() => null);

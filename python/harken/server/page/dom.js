@@ -17,10 +17,11 @@ export function toast(message) {
 }
 
 // Resolves to null if declined, or else to the answer. `input` holds the properties of its field.
-export function ask(question, { explanation = "", agree, input }) {
+export function ask(question, { explanation = "", agree, input, canDecline = true }) {
   $("question").textContent = question;
   Object.assign($("explanation"), { textContent: explanation, hidden: !explanation });
   $("agree").textContent = agree;
+  $("decline").hidden = !canDecline;
   Object.assign($("answer"), { type: "text", value: "", hidden: !input, required: !!input }, input);
   const dialog = $("dialog");
   dialog.returnValue = "";

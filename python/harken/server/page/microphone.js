@@ -59,7 +59,10 @@ function openLiveText(rate) {
   socket.onclose = () => toast("Live text is not available. The recording goes on.");
   socket.onmessage = ({ data }) => {
     const event = JSON.parse(data);
-    if (event.type === `${TRANSCRIPTION}.delta`) $("confirmed").append(event.delta);
+    if (event.type === `${TRANSCRIPTION}.delta`) {
+      $("confirmed").append(event.delta);
+      $("hypothesis").replaceChildren();
+    }
     if (event.type === `${TRANSCRIPTION}.completed`) $("confirmed").append(" ");
     if (event.type === "harken.hypothesis") $("hypothesis").textContent = event.text;
     if (event.type === "error") {

@@ -8,7 +8,7 @@ export function row({ name, href, detail, error, progress }, ...buttons) {
     { className: "about" },
     element(href ? "a" : "span", { className: "name", title: name, ...(href && { href }) }, name),
     progress !== undefined && element("progress", { value: progress, ariaLabel: "Progress" }),
-    element("p", { className: error ? "error" : "muted" }, error ?? detail),
+    element("p", { className: error ? "error" : "muted" }, error?.replace(`${name}: `, "") ?? detail),
   );
   return element("li", {}, about, ...buttons);
 }
