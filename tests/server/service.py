@@ -74,6 +74,7 @@ class Server(Process):
         self.http = httpx2.Client(base_url=self.url, headers=headers, timeout=PATIENCE)
         self.openai = openai.OpenAI(
             base_url=f"{self.url}/v1",
+            websocket_base_url=f"ws://127.0.0.1:{self.port}/v1",  # the beta client assumes TLS
             api_key=key or "unused",
             max_retries=0,
             _strict_response_validation=True,

@@ -57,7 +57,7 @@ def test_a_dead_workers_jobs_are_taken_over_across_a_database_crash(
 ):
     shared = ("--database", database_url, "--storage", tmp_path / "shared")
     server = start("serve", "--no-worker", *shared)
-    ids = [submit_surely(server, number) for number in range(12)]
+    ids = [submit_surely(server, number) for number in range(24)]
     doomed = start("worker", *shared)
     until(lambda: server.counts()["running"], "the worker to begin")
     doomed.kill()

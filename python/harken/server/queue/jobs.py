@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import error as dbos_errors
 
 from harken import Transcript, writers
 from harken.server.library import documents, search
@@ -87,7 +88,8 @@ class Jobs:
                 if not self.recordings.find(job.id):
                     storage.remove(audio_key(job.id))
             raise
-        DBOS.wake_queue(queue_name(job.model, job.is_short))
+        with suppress(dbos_errors.DBOSException):  # if this process leaves the queue to others
+            DBOS.wake_queue(queue_name(job.model, job.is_short))
 
     def cancel(self, id: str) -> None:
         update = f"UPDATE recordings SET status = 'cancelled' WHERE id = :id AND {ACTIVE}"
