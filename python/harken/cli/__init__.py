@@ -6,7 +6,18 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harken.cli import compile, doctor, evaluate, listen, profile, train, transcribe
+from harken.cli import (
+    compile,
+    doctor,
+    evaluate,
+    jobs,
+    listen,
+    profile,
+    serve,
+    train,
+    transcribe,
+    worker,
+)
 from harken.cli.console import report
 from harken.errors import HarkenError, OptionError
 
@@ -18,6 +29,9 @@ _COMMANDS = {
     "train": train,
     "evaluate": evaluate,
     "doctor": doctor,
+    "serve": serve,
+    "worker": worker,
+    "jobs": jobs,
 }
 
 _FAILED = 1
