@@ -45,6 +45,7 @@ class Setup:
     fastest: bool = False
     peer_models: Path | None = None
     whisper_cpp: Path | None = None
+    device: str = "cpu"
 
     def converted_model(self, folder: str, suffix: str = "") -> str:
         if self.peer_models is None:
@@ -68,7 +69,9 @@ class Harken(Engine):
     def __init__(self, setup: Setup) -> None:
         import harken
 
-        self.model = harken.load(setup.model, precision=setup.precision, threads=setup.threads)
+        self.model = harken.load(
+            setup.model, precision=setup.precision, device=setup.device, threads=setup.threads
+        )
 
     def transcribe(self, audio: Any, language: str | None, **options: Any) -> Transcript:
         result = self.model.transcribe(audio, language=language, **options)
@@ -85,8 +88,8 @@ class FasterWhisper(Engine):
         self.batched = setup.engine == FASTER_WHISPER_BATCHED
         model = WhisperModel(
             setup.converted_model("ctranslate2"),
-            device="cpu",
-            compute_type="int8",
+            device=setup.device,
+            compute_type="int8" if setup.device == "cpu" else "float16",
             cpu_threads=setup.threads,
         )
         self.pipeline = BatchedInferencePipeline(model) if self.batched else model

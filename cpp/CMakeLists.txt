@@ -9,6 +9,7 @@ list(REMOVE_ITEM core_sources ${c_api_sources})
 add_library(harken_core STATIC ${core_sources})
 target_include_directories(harken_core PUBLIC src)
 target_link_libraries(harken_core PRIVATE harken::json ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+add_subdirectory(src/backend/coreml)
 
 # Only these files may use wider instruction sets; the core picks among them at run time.
 # tests/test_kernel_sets.py repeats the flags.

@@ -1,4 +1,5 @@
-// The core's stages one at a time, so that tests can hold each against an independent reference.
+// The core's stages one at a time: for the compiler and for training, and so that tests can hold
+// each against an independent reference.
 
 #include "audio/conditioner.h"
 #include "bindings.h"

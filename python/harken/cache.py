@@ -101,14 +101,18 @@ def _identity(source: Path | str) -> str:
     return "folder-" + hashlib.sha256(ascii([source, state]).encode()).hexdigest()[:16]
 
 
-def _cached(source: Path | str, form: Form) -> Path:
+def cache_folder() -> Path:
     root = os.environ.get("HARKEN_CACHE")
     if not root:
         from platformdirs import user_cache_dir
 
         root = user_cache_dir("harken")
+    return Path(root).expanduser()
+
+
+def _cached(source: Path | str, form: Form) -> Path:
     # The suffix versions this naming, and stays the same for every format of bundle.
-    return Path(root).expanduser() / f"{_identity(source)}.{form.target_size or form.precision}.v1"
+    return cache_folder() / f"{_identity(source)}.{form.target_size or form.precision}.v1"
 
 
 def _read_size(size: int | str) -> int:

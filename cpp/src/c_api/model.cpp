@@ -29,6 +29,7 @@ int usable_cores() {
 // docs/sdk.md explains each.
 struct LoadOptions {
   int threads = std::clamp(usable_cores(), 1, kMaxDefaultThreads);
+  std::string device = "auto";
   bool verify = true;
   std::filesystem::path drafter_folder = library_folder() / "harken-drafters";
 };
@@ -39,6 +40,8 @@ LoadOptions parse_load_options(const nlohmann::json& values) {
     const OptionValue value{name, json};
     if (name == "threads") {
       options.threads = value.number(1, kMaxThreads);
+    } else if (name == "device") {
+      options.device = value.text();
     } else if (name == "verify") {
       options.verify = value.flag();
     } else if (name == "drafter_folder") {
@@ -84,10 +87,11 @@ HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
     const auto folder = existing_folder(utf8_path(required(bundle, "bundle")), ErrorKind::model);
     given.poll()();
     load_runtime(nullptr);
+    const Device device = find_device(load.device);
     if (load.verify) verify_bundle(folder, given.poll());
 
     auto loaded = std::make_unique<HarkenModel>();
-    loaded->core = Model::open(folder, load.threads);
+    loaded->core = Model::open(folder, load.threads, {}, device);
     loaded->core->set_drafter_folder(load.drafter_folder);
     loaded->verify = load.verify;
     return loaded;

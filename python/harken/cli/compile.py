@@ -22,6 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "default: cpu",
     )
     parser.add_argument(
+        "--target-size", metavar="SIZE", help="compress until the bundle fits, as in 180MB"
+    )
+    parser.add_argument(
         "-o",
         "--output-dir",
         type=Path,
@@ -35,7 +38,10 @@ def run(arguments: argparse.Namespace) -> bool:
 
     require_compiler(arguments.target)
     bundle = harken.compile_model(
-        arguments.model, precision=arguments.precision, output_dir=arguments.output_dir
+        arguments.model,
+        precision=arguments.precision,
+        output_dir=arguments.output_dir,
+        target_size=arguments.target_size,
     )
     if arguments.target != "cpu":
         add_target(arguments.model, bundle, arguments.target)

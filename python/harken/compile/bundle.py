@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -87,6 +88,7 @@ def _check_replaceable(destination: Path) -> None:
     own |= {path.name for path in _SMALL_MODELS.iterdir()}
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
     present = {name for name in present - {TRAINED_DRAFTER} if not name.endswith(".partial")}
+    present = {name for name in present if not re.fullmatch(r"(onnx|coreml)\.v\d+", name)}
     # One file with a common name does not make a bundle.
     if present and not (present <= own and len(present) >= len(own) / 2):
         raise ModelError(f"{destination} holds other files; give a new or empty folder")

@@ -33,8 +33,7 @@ def make_silence_cache(
     compact: bool,
 ) -> dict[str, Any]:
     """The manifest's entry. `open_model` opens the bundle with or without the cache."""
-    examples = [_CLIP_GAIN * clip for clip in read_clips("build")]
-    open_model(False).build_silence_cache(examples, bundle / WHOLE)
+    build(open_model(False), bundle)
     if checkpoint.encoder_blocks:  # it was trained with this very cache
         return {"enabled": True}
 
@@ -60,6 +59,10 @@ def make_silence_cache(
             stacklevel=1,
         )
     return {"enabled": not fault, "divergence": divergence, "fault": fault}
+
+
+def build(model: _core.Model, folder: Path) -> None:
+    model.build_silence_cache([_CLIP_GAIN * clip for clip in read_clips("build")], folder / WHOLE)
 
 
 def compact_size(checkpoint: Checkpoint) -> int:

@@ -1,6 +1,7 @@
 #include "decode/drafters/draft_model.h"
 
 #include <algorithm>
+#include <tuple>
 #include <cmath>
 
 #include "error.h"
@@ -21,7 +22,11 @@ void check_draft_model(const Model& target, const Model& assistant) {
 }
 
 bool shares_encoder(Model& target, Model& assistant) {
-  return target.architecture().width == assistant.architecture().width &&
+  const auto form = [](const Architecture& shape) {
+    const EncoderBlocks blocks = shape.encoder_blocks.value_or(EncoderBlocks{});
+    return std::tuple(shape.width, blocks.frames, blocks.causal);
+  };
+  return form(target.architecture()) == form(assistant.architecture()) &&
          target.fingerprint().encoder == assistant.fingerprint().encoder;
 }
 
