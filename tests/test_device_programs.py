@@ -228,6 +228,11 @@ def test_a_block_masked_encoder_is_refused_by_name(checkpoint, bundle, tmp_path)
         devices.add_target(folder, bundle, "onnx")
 
 
+def test_a_bundle_of_other_weights_is_refused(bundle):
+    with pytest.raises(harken.ModelError, match="has changed"):
+        devices.add_target("tiny", bundle, "onnx")
+
+
 def test_a_bundle_without_the_programs_names_the_command(bundle):
     with pytest.raises(harken.ModelError, match="--target onnx --output-dir"):
         harken.load(bundle, device=STOCK)

@@ -16,7 +16,7 @@ from harken.errors import ModelError
 Var: TypeAlias = Any  # coremltools has no annotations
 
 # Moved from the table to the scales, which would otherwise be subnormal in 16 bits.
-_TABLE_RANGE = 128
+_TABLE_RANGE = np.float32(128)
 
 
 class Weights:

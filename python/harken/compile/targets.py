@@ -1,7 +1,6 @@
 """Adds a device's programs to a bundle, in a folder that appears only when it is whole."""
 
 import json
-import logging
 import os
 import shutil
 from contextlib import redirect_stderr
@@ -9,6 +8,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
@@ -16,6 +16,7 @@ from harken import _core, hub
 from harken.cache import MANIFEST
 from harken.compile.bundle import _SILENCE, _describe_file
 from harken.compile.checkpoint import Checkpoint
+from harken.compile.onnx_cpu import WEIGHTS
 from harken.compile.onnx_stock import write_graphs
 from harken.compile.palettes import Recipe
 from harken.compile.programs import Source
@@ -44,7 +45,7 @@ def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
                 (staging / "new").rename(destination)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
-    except OSError as error:
+    except (OSError, RuntimeError) as error:  # coremltools reports a failed write as the latter
         raise ModelError(f"cannot compile {origin} into {destination}: {error}") from error
 
 
@@ -56,12 +57,22 @@ def _is_whole(folder: Path) -> bool:
         return False
 
 
+def _check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
+    """A hub's model may have changed since the bundle was made, which stores biases exactly."""
+    index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
+    for name in ("encoder.layer_norm.bias", "decoder.layer_norm.bias"):
+        stored = np.fromfile(bundle / WEIGHTS, np.float32, width, offset=index[name]["offset"])
+        if not np.array_equal(stored, checkpoint.tensor(name, width)):
+            raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
+
+
 def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) -> None:
     if checkpoint.config.get("encoder_blocks"):
         raise ModelError(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
             "which runs on the device cpu only"
         )
+    _check_same_model(checkpoint, bundle)
     manifest = json.loads((bundle / MANIFEST).read_bytes())
     source = Source(
         checkpoint,
@@ -89,7 +100,6 @@ def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) ->
 
 def _write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, Any]:
     # coremltools warns of frameworks and libraries that are not needed, and draws bars of its own.
-    logging.getLogger("coremltools").setLevel(logging.ERROR)
     with redirect_stderr(StringIO()):
         from harken.compile.coreml import write_packages
 
