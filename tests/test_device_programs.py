@@ -161,7 +161,6 @@ def test_core_ml_packages_keep_the_interface_of_format_1(checkpoint, compiled):
         for function in description.functions or [description]
     }
     found["layout"] = {**json.loads((compiled / "coreml.v1/device.json").read_bytes()), "files": {}}
-    (ROOT / "tests/samples/coreml.v1.json").write_text(json.dumps(found, indent=1) + "\n")  # ONCE
     assert found == json.loads((ROOT / "tests/samples/coreml.v1.json").read_bytes())
 
 

@@ -90,6 +90,7 @@ def test_a_batch_with_drafts_and_word_times_is_the_cpus(device, cpu):
         np.testing.assert_allclose(*times, atol=0.11)
 
 
+@pytest.mark.slow
 def test_the_recurrent_drafter_hears_the_devices_encoder(device):
     options = [json.dumps({"language": "en", "drafter": drafter}) for drafter in (None, "auto")]
     (plain, _), (drafted, counters) = inspection.decode_each(device._core, clip("a"), options)
@@ -97,6 +98,7 @@ def test_the_recurrent_drafter_hears_the_devices_encoder(device):
     assert counters["accepted_tokens"] > 0
 
 
+@pytest.mark.slow
 def test_beams_find_the_cpus_text(device, cpu):
     options = {"beam_size": 3, "without_timestamps": True, **PLAIN}
     assert device.transcribe(clip("a"), **options).text == cpu.transcribe(clip("a"), **options).text
@@ -115,6 +117,7 @@ def test_timing_operators_is_refused_by_name(device):
         pass
 
 
+@pytest.mark.slow
 def test_threads_share_a_device(bundle):
     model, names = open_stand_in("onnx", "tiny", bundle), ["word", "thanks", "word"]
     with ThreadPoolExecutor(len(names)) as pool:
