@@ -161,7 +161,6 @@ def test_core_ml_packages_keep_the_interface_of_format_1(checkpoint, compiled):
         for function in description.functions or [description]
     }
     found["layout"] = {**json.loads((compiled / "coreml.v1/device.json").read_bytes()), "files": {}}
-    (ROOT / "tests/samples/coreml.v1.json").write_text(json.dumps(found, indent=1) + "\n")  # ONCE
     assert found == json.loads((ROOT / "tests/samples/coreml.v1.json").read_bytes())
 
 
@@ -226,6 +225,11 @@ def test_a_block_masked_encoder_is_refused_by_name(checkpoint, bundle, tmp_path)
     edit(folder / "config.json", encoder_blocks={"mask": "diagonal", "frames": 750})
     with pytest.raises(harken.ModelError, match="encoder_blocks"):
         devices.add_target(folder, bundle, "onnx")
+
+
+def test_a_bundle_of_other_weights_is_refused(bundle):
+    with pytest.raises(harken.ModelError, match="has changed"):
+        devices.add_target("tiny", bundle, "onnx")
 
 
 def test_a_bundle_without_the_programs_names_the_command(bundle):
