@@ -288,3 +288,9 @@ def test_a_provider_that_leaves_the_work_to_the_cpu_is_refused(bundle, graphs):
 def test_another_precision_is_refused_by_name():
     with pytest.raises(harken.OptionError, match="fp16"):
         harken.load("tiny", device=STOCK, precision="int8")
+
+
+@pytest.mark.filterwarnings("ignore:the silence cache")
+def test_a_bundle_with_programs_can_be_compiled_again(checkpoint, bundle, graphs):
+    harken.compile_model(checkpoint[0], output_dir=bundle)
+    assert not graphs.exists()

@@ -48,6 +48,12 @@ def device(request, bundle):
     return open_stand_in(request.param, "tiny", bundle)
 
 
+@pytest.fixture(scope="module")
+def compact(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compact") / "tiny"
+    return harken.compile_model("tiny", target_size="50 MB", output_dir=folder)
+
+
 @cache
 def reference_tokens(path):
     return generated(load_samples(path))
@@ -160,3 +166,12 @@ def test_graphs_stored_in_format_1_still_run(bundle, cpu, tmp_path):
         path.write_bytes(content)
     model = harken.load(old, device="CPUExecutionProvider", threads=2)
     assert divergence(model, cpu, clip("a")[: 206 * RATE // 50]) < 1e-3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", DEVICES)
+def test_a_bundle_of_a_target_size_serves_devices_too(kind, compact):
+    model = open_stand_in(kind, "tiny", compact)
+    with model.profile() as profile:
+        assert word_error(text_of("a"), model.transcribe(clip("a"), **PLAIN).text) == 0
+    assert profile.counters["silence_frames"] > 0

@@ -14,7 +14,13 @@ from coremltools.converters.mil.mil import Function, Program, types
 
 from harken.compile.checkpoint import HEAD_SIZE, WINDOW_FRAMES
 from harken.compile.coreml_weights import Var, Weights
-from harken.compile.network import Layer, describe_decoder, describe_encoder
+from harken.compile.network import (
+    OUTPUT_LAYER,
+    Layer,
+    describe_decoder,
+    describe_encoder,
+    ties_embeddings,
+)
 from harken.compile.palettes import Recipe
 from harken.compile.programs import NORM_EPSILON, QUERY_SCALE, Halves, Source
 
@@ -102,8 +108,8 @@ class _FunctionBuilder(ExitStack):
         self._begin("decoder", **grid, mask=mask, wanted=wanted, **states)
 
         # What needs integers cannot run on the Neural Engine, so all of it comes first.
-        if "proj_out.weight" not in self._source.checkpoint:  # stored once, as the output layer
-            tokens = Layer("proj_out", tokens.weight)
+        if ties_embeddings(self._source.checkpoint):  # stored once, as the output layer
+            tokens = Layer(OUTPUT_LAYER, tokens.weight)
         rows = [
             mb.gather(x=part, indices=mb.reshape(x=self._inputs[name], shape=[_ROWS]))
             for name, table in (("tokens", tokens), ("positions", positions))

@@ -12,9 +12,10 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from harken import _core, hub
+from harken import _core, hub, runtime
 from harken.cache import MANIFEST
-from harken.compile.bundle import _SILENCE, _describe_file
+from harken.compile import silence
+from harken.compile.bundle import _describe_file
 from harken.compile.checkpoint import Checkpoint
 from harken.compile.onnx_cpu import WEIGHTS
 from harken.compile.onnx_stock import write_graphs
@@ -67,7 +68,7 @@ def _check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
 
 
 def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) -> None:
-    if checkpoint.config.get("encoder_blocks"):
+    if checkpoint.encoder_blocks:
         raise ModelError(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
             "which runs on the device cpu only"
@@ -77,7 +78,7 @@ def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) ->
     source = Source(
         checkpoint,
         manifest["architecture"]["alignment_heads"],
-        bundle / _SILENCE if manifest["silence_cache"]["enabled"] else None,
+        _whole_silence(bundle, manifest, folder.parent),
         silence_is_int8=manifest["precision"] == "int8",
     )
     title = f"Compiling {manifest['name']} for {target}"
@@ -96,6 +97,15 @@ def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) ->
     for path in files():  # or a power cut could keep the rename and lose the content
         with path.open("r+b") as file:
             os.fsync(file.fileno())
+
+
+def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path | None:
+    if not manifest["silence_cache"]["enabled"]:
+        return None
+    if "palettes" not in manifest:
+        return bundle / silence.WHOLE
+    silence.build(runtime.open_bundle(bundle), scratch)  # a compact bundle has only a part
+    return scratch / silence.WHOLE
 
 
 def _write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from harken import _core, runtime
-from harken.cache import MANIFEST, _cached
+from harken.cache import MANIFEST, cache_folder
 from harken.devices import DEVICE_MANIFEST, find_device
 from harken.doctor import Finding
 from harken.errors import HarkenError
@@ -26,7 +26,7 @@ def describe() -> Iterator[Finding]:
         yield Finding("CPU", str(error), passed=False)
     yield _runtime_packages()
     yield from _devices()
-    root = _cached("any", "int8").parent
+    root = cache_folder()
     yield Finding("Cache", str(root))
     for manifest in sorted(root.glob(f"*/{MANIFEST}")):
         yield _cached_model(manifest.parent)
