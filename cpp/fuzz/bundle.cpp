@@ -75,9 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (file == 3) read_drafter(input.rest());
   } catch (const Error& error) {
     expect(error.kind() == ErrorKind::model, "a bad file is the model's fault");
-    const std::string_view message = error.what();
-    expect(message.find(display(bundle().path)) != message.npos || message.starts_with("/"),
-           "the message names a file");
+    expect(error.what()[0] == '/', "the message begins with a path");
   }
   return 0;
 }

@@ -33,9 +33,15 @@ struct Bundle : Scratch {
 
 TEST_CASE("SHA-256 gives the standard's examples, in pieces of any size") {
   const auto hash = [](std::string_view text, size_t piece) {
-    Sha256 sha;
-    for (size_t at = 0; at < text.size(); at += piece) sha.add(text.substr(at, piece));
-    return sha.finish();
+    Sha256 fastest;
+    Sha256 portable(true);
+    for (size_t at = 0; at < text.size(); at += piece) {
+      fastest.add(text.substr(at, piece));
+      portable.add(text.substr(at, piece));
+    }
+    std::string digits = fastest.finish();
+    CHECK(portable.finish() == digits);
+    return digits;
   };
   CHECK(hash("", 1) == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
   CHECK(hash("abc", 2) == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
@@ -81,8 +87,8 @@ TEST_CASE("a damaged, cut or newer bundle is refused by name") {
     bundle.check_refused("no checksum for weights.bin");
   }
   SUBCASE("newer") {
-    bundle.edit_manifest([](Json& manifest) { manifest = {{"format", 2}}; });
-    bundle.check_refused("format 2, which needs a newer Harken");
+    bundle.edit_manifest([](Json& manifest) { manifest = {{"format", 999}}; });
+    bundle.check_refused("format 999, which needs a newer Harken");
   }
 }
 

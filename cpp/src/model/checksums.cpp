@@ -34,22 +34,32 @@ std::string hash_file(const std::filesystem::path& path, const std::function<voi
   return hash.finish();
 }
 
+Json read_list(const std::filesystem::path& list) {
+  Json json = Json::parse(std::ifstream(list, std::ios::binary), nullptr, false);
+  if (!json.contains("files")) refuse(list, "is missing or damaged");
+  return std::move(json["files"]);
+}
+
 }  // namespace
 
 void verify_bundle(const std::filesystem::path& bundle, const std::function<void()>& poll) {
   read_manifest(bundle);
-  const std::filesystem::path path = bundle / "manifest.json";
-  const Json manifest = Json::parse(std::ifstream(path, std::ios::binary));
-  const Json& files = manifest.at("files");
+  const std::filesystem::path manifest = bundle / "manifest.json";
+  const Json files = read_list(manifest);
   for (const char* name : {"weights.bin", "weights.json", "encoder.onnx", "decoder.onnx",
                            "silence.bin", "tokenizer.bin", "vad.onnx", "speaker.onnx"}) {
     if (std::error_code failure; !files.contains(name) && exists(bundle / name, failure)) {
-      refuse(path, std::string("has no checksum for ") + name);
+      refuse(manifest, std::string("has no checksum for ") + name);
     }
   }
+  verify_listed_files(manifest, poll);
+}
+
+void verify_listed_files(const std::filesystem::path& list, const std::function<void()>& poll) {
+  const Json files = read_list(list);
   for (const auto& [name, entry] : files.items()) {
-    const std::filesystem::path file = bundle / std::u8string(name.begin(), name.end());
-    if (!entry.contains("sha256")) refuse(path, "has no checksum for " + name);
+    const std::filesystem::path file = list.parent_path() / std::u8string(name.begin(), name.end());
+    if (!entry.contains("sha256")) refuse(list, "has no checksum for " + name);
     if (entry.at("sha256") != hash_file(file, poll)) {
       refuse(file, "is damaged: its SHA-256 is not the manifest's");
     }

@@ -1,5 +1,11 @@
 #include "model/sha256.h"
 
+#if defined(__x86_64__) && defined(__GNUC__)
+#define HARKEN_SHA_INSTRUCTIONS
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -26,6 +32,11 @@ std::array<uint32_t, kCount> root_fractions(Root root) {
   return fractions;
 }
 
+const std::array<uint32_t, 64>& round_constants() {
+  static const auto kConstants = root_fractions<64>([](double x) { return std::cbrt(x); });
+  return kConstants;
+}
+
 // The variables stay where they are and their names move, so that nothing is copied.
 template <size_t kRound>
 void mix(State& v, uint32_t input) {
@@ -40,21 +51,21 @@ void mix(State& v, uint32_t input) {
 }
 
 void compress(State& state, const char* block) {
-  static const auto kConstants = root_fractions<64>([](double x) { return std::cbrt(x); });
+  const auto& constants = round_constants();
   const auto* bytes = reinterpret_cast<const uint8_t*>(block);
   std::array<uint32_t, 64> words;
   for (size_t i = 0; i < 16; ++i, bytes += 4) {
     words[i] = uint32_t{bytes[0]} << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
   }
   State v = state;
-  const auto input = [&words](size_t i) {
+  const auto input = [&](size_t i) {
     if (i >= 16) {
       const uint32_t x = words[i - 15];
       const uint32_t y = words[i - 2];
       words[i] = words[i - 16] + (std::rotr(x, 7) ^ std::rotr(x, 18) ^ x >> 3) + words[i - 7] +
                  (std::rotr(y, 17) ^ std::rotr(y, 19) ^ y >> 10);
     }
-    return words[i] + kConstants[i];
+    return words[i] + constants[i];
   };
   for (size_t first = 0; first < words.size(); first += 8) {
     [&]<size_t... kRounds>(std::index_sequence<kRounds...>) {
@@ -64,9 +75,48 @@ void compress(State& state, const char* block) {
   for (size_t i = 0; i < state.size(); ++i) state[i] += v[i];
 }
 
+#ifdef HARKEN_SHA_INSTRUCTIONS
+[[gnu::target("sha,ssse3")]] void compress_by_instruction(State& state, const char* block) {
+  const auto* constants = reinterpret_cast<const __m128i*>(round_constants().data());
+  const auto* input = reinterpret_cast<const __m128i*>(block);
+  const __m128i big_endian = _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3);
+  auto& [a, b, c, d, e, f, g, h] = state;
+  __m128i abef = _mm_set_epi32(a, b, e, f);
+  __m128i cdgh = _mm_set_epi32(c, d, g, h);
+  __m128i words[16];  // four in each
+  for (int i = 0; i < 16; ++i) {
+    if (i < 4) {
+      words[i] = _mm_shuffle_epi8(_mm_loadu_si128(input + i), big_endian);
+    } else {
+      const __m128i older = _mm_add_epi32(_mm_sha256msg1_epu32(words[i - 4], words[i - 3]),
+                                          _mm_alignr_epi8(words[i - 1], words[i - 2], 4));
+      words[i] = _mm_sha256msg2_epu32(older, words[i - 1]);
+    }
+    const __m128i sums = _mm_add_epi32(words[i], _mm_loadu_si128(constants + i));
+    cdgh = _mm_sha256rnds2_epu32(cdgh, abef, sums);
+    abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_srli_si128(sums, 8));
+  }
+  const auto [f2, e2, b2, a2] = std::bit_cast<std::array<uint32_t, 4>>(abef);
+  const auto [h2, g2, d2, c2] = std::bit_cast<std::array<uint32_t, 4>>(cdgh);
+  state = {a + a2, b + b2, c + c2, d + d2, e + e2, f + f2, g + g2, h + h2};
+}
+#endif
+
+decltype(&compress) fastest_compress() {
+#ifdef HARKEN_SHA_INSTRUCTIONS
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  if (__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_SHA) != 0) {
+    return compress_by_instruction;
+  }
+#endif
+  return compress;
+}
+
 }  // namespace
 
-Sha256::Sha256() : state_(root_fractions<8>([](double x) { return std::sqrt(x); })) {}
+Sha256::Sha256(bool portable)
+    : compress_(portable ? compress : fastest_compress()),
+      state_(root_fractions<8>([](double x) { return std::sqrt(x); })) {}
 
 void Sha256::add(std::string_view bytes) {
   size_ += bytes.size();
@@ -75,9 +125,9 @@ void Sha256::add(std::string_view bytes) {
     partial_ += bytes.substr(0, taken);
     bytes.remove_prefix(taken);
     if (partial_.size() < kBlock) return;
-    compress(state_, partial_.data());
+    compress_(state_, partial_.data());
   }
-  for (; bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) compress(state_, bytes.data());
+  for (; bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) compress_(state_, bytes.data());
   partial_ = bytes;
 }
 

@@ -10,13 +10,17 @@ namespace harken {
 // SHA-256, as FIPS 180-4 defines it.
 class Sha256 {
  public:
-  Sha256();
+  // It uses the CPU's own instructions where it can, unless `portable`.
+  explicit Sha256(bool portable = false);
   void add(std::string_view bytes);
   // In lower-case hexadecimal. Nothing can be added after it.
   std::string finish();
 
  private:
-  std::array<uint32_t, 8> state_{};
+  using State = std::array<uint32_t, 8>;
+
+  void (*compress_)(State& state, const char* block);
+  State state_;
   std::string partial_;  // less than a block
   uint64_t size_ = 0;
 };
