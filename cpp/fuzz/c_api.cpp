@@ -93,7 +93,7 @@ class Program {
  public:
   explicit Program(Input input) : input_(input) { succeeded(harken_options_create(&options_)); }
   ~Program() {
-    succeeded(harken_profile_stop(tiny(), renewed(profile_, harken_profile_free)));
+    succeeded(harken_profile_stop(model_, renewed(profile_, harken_profile_free)));
     harken_profile_free(profile_);
     harken_cancel_free(cancel_);
     harken_options_free(options_);
@@ -112,7 +112,7 @@ class Program {
   }
 
  private:
-  HarkenModel* model() { return input_.byte() == 255 ? nullptr : tiny(); }
+  HarkenModel* model() { return input_.byte() == 255 ? nullptr : model_; }
 
   // Speech makes an input take seconds, so it is rare and brief.
   std::vector<float> samples() {
@@ -256,6 +256,7 @@ class Program {
   }
 
   Input input_;
+  HarkenModel* const model_ = tiny();
   int speech_left_ = 1;
   int channels_ = 1;
   HarkenOptions* options_ = nullptr;
@@ -269,7 +270,6 @@ class Program {
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  tiny();
   Program({data, size}).run();
   return 0;
 }

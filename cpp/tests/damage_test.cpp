@@ -107,7 +107,8 @@ TEST_CASE("a manifest that does not fit the graphs gives an error or the right t
         manifest["silence_cache"]["enabled"] = false;
       });
       try {
-        CHECK(std::string(transcribe(load(bundle.path, false), samples)->text) == " Thank you.");
+        const std::string text = transcribe(load(bundle.path, false), samples)->text;
+        CHECK(text == " Thank you.");
       } catch (const Error& error) {
         CHECK(error.kind() == HARKEN_ERROR_MODEL);
       }

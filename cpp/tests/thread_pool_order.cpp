@@ -2,6 +2,7 @@
 // every operator for a race. Told of just that order, it still finds races among an operator's
 // tasks.
 
+#if __has_include(<sanitizer/tsan_interface.h>)  // clang-tidy's package lacks it
 #include <sanitizer/tsan_interface.h>
 
 #include "backend/onnx/runtime.h"
@@ -40,3 +41,4 @@ OrtStatus* ordered_parallel_for(const OrtKernelContext* context, Task task, size
 
 }  // namespace
 }  // namespace harken::onnx
+#endif

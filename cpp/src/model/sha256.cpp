@@ -127,7 +127,7 @@ void Sha256::add(std::string_view bytes) {
     if (partial_.size() < kBlock) return;
     compress_(state_, partial_.data());
   }
-  for (; bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) compress_(state_, bytes.data());
+  for (; bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) compress_(state_, &bytes.front());
   partial_ = bytes;
 }
 
