@@ -9,7 +9,7 @@ from contextlib import closing
 import httpx2
 import numpy as np
 import pytest
-from service import RECORDINGS, free_port, refusal, until
+from service import PATIENCE, RECORDINGS, free_port, refusal, until
 
 from harken.server.library.database import connect, read
 from helpers import RATE, clip, clip_path, encode, normalise, text_of, word_error
@@ -125,6 +125,22 @@ def test_finished_parts_survive_a_kill_and_a_retry(start):
     server.act(id, "retry").raise_for_status()
     server.wait(id)
     assert normalise(server.export(id, "txt").text).count("apple trees") == 3
+
+
+@pytest.mark.slow
+def test_lost_storage_fails_a_job_until_it_is_retried(start, database_url, tmp_path):
+    shared = ("--database", database_url, "--storage", tmp_path / "shared")
+    server = start("serve", "--no-worker", *shared)
+    id = submit_surely(server, 0)
+    (tmp_path / "shared").rename(tmp_path / "away")
+    worker = start("worker", *shared)
+    assert "kept failing" in server.wait(id, "failed")["error"]
+    (tmp_path / "away").rename(tmp_path / "shared")
+    server.act(id, "retry").raise_for_status()
+    check_one_result_each(server, [id])
+    for stopped in (worker, server):
+        stopped.process.terminate()
+        assert stopped.process.wait(PATIENCE) == 0
 
 
 @pytest.mark.slow

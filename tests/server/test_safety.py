@@ -4,6 +4,7 @@ import http.client
 import select
 import socket
 import subprocess
+import sys
 from urllib.parse import unquote
 
 import httpx2
@@ -46,6 +47,13 @@ def test_another_address_needs_a_key(capfd, monkeypatch):
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it would listen"))
     assert main(["serve", "--host", "0.0.0.0"]) == 2
     assert "needs an API key" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("command", [["serve"], ["worker"], ["jobs", "list"]])
+def test_a_missing_extra_names_the_remedy(command, capfd, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dbos", None)
+    assert main(command) == 1
+    assert "pip install 'harken[server]'" in capfd.readouterr().err
 
 
 def test_a_taken_port_or_data_folder_is_named(server, start):

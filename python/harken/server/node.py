@@ -27,6 +27,7 @@ from harken.server.queue.worker import Worker
 _SHORT_AT_ONCE, _LONG_AT_ONCE = 24, 2
 _POLL_INTERVAL = 0.5  # seconds
 _MAX_CRASHES = 20
+_GIL_INTERVAL = 0.0005  # the core calls Python for each second of audio, and idles while it waits
 
 _log = logging.getLogger(__name__)
 
@@ -57,6 +58,7 @@ class Node:
         Stopping is crashing: jobs under way are simply left, to be resumed as after a power cut.
         """
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.setswitchinterval(_GIL_INTERVAL)
         heartbeat = Heartbeat(self.jobs, self._executor)
         status = 1
         try:

@@ -3,6 +3,7 @@
 import hashlib
 import mimetypes
 import os
+import random
 import re
 from http import HTTPStatus
 from typing import Annotated, Any, Literal
@@ -49,7 +50,9 @@ def library_routes(jobs: Jobs, models: Models, limits: Limits) -> APIRouter:
     def enqueue(id: str, upload: Upload[_Submission]) -> dict[str, Any]:
         model, options = models.resolve(upload.fields.model), upload.fields.options()
         list(models[model].transcribe_many([], **options))  # raises if the model objects
-        job = Job(id, 1, upload.name, upload.duration, model, options)
+        # An id can come back after a deletion, while work on its last holder is still under way.
+        attempt = random.getrandbits(30)
+        job = Job(id, attempt, upload.name, upload.duration, model, options)
         jobs.submit(job, upload.audio, upload.size, limits)
         return recordings.get(id)
 

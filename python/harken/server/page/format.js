@@ -1,7 +1,7 @@
 // Numbers and codes as people read them.
 
 const languages = new Intl.DisplayNames("en", { type: "language" });
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export function clock(seconds) {
   const whole = Math.floor(seconds);

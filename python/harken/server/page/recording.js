@@ -46,7 +46,8 @@ function describe(recording, path) {
   $("facts").textContent = facts(recording);
   $("warnings").append(...recording.warnings.map((text) => element("p", { className: "note" }, text)));
   const hasSpeakers = Object.keys(recording.speakers).length > 0;
-  for (const [format, label] of Object.entries({ ...FORMATS, ...(hasSpeakers && { rttm: "Speaker turns" }) })) {
+  const formats = hasSpeakers ? { ...FORMATS, rttm: "Speaker turns" } : FORMATS;
+  for (const [format, label] of Object.entries(formats)) {
     const link = { href: `${path}/transcript?format=${format}`, download: "" };
     $("formats").append(element("a", link, label, element("span", { className: "muted" }, `.${format}`)));
   }

@@ -35,14 +35,17 @@ class Worker:
 
     def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
         """What trying again would not mend fails the job. DBOS retries on any other error."""
+        job = patiently(partial(self._jobs.begin, id, attempt))
         try:
-            if job := patiently(partial(self._jobs.begin, id, attempt)):
+            if job:
                 work(job)
         except Cancelled:
             pass
         except (HarkenError, Refusal) as error:
             reason = error.detail if isinstance(error, Refusal) else str(error)
             patiently(partial(self._jobs.fail, id, attempt, reason))
+        if job and job.is_short:  # which has no parts to clear away
+            return
         recording = patiently(partial(self._jobs.recordings.find, id))
         if not recording or recording["status"] == "done":
             self._storage.remove(parts_key(id))
@@ -56,6 +59,8 @@ class Worker:
                     raise Cancelled
                 self._storage.put(part_key(job.id, len(starts)), part.as_wav())
                 starts.append(part.start)
+        if len(starts) == 1:  # the upload itself will do
+            self._storage.remove(parts_key(job.id))
         patiently(partial(self._jobs.divide, job, starts, part.end, reader.warnings, max_duration))
 
     def _transcribe(self, job: Job, max_duration: float, number: int) -> None:
