@@ -30,6 +30,7 @@ WORKFLOW_VERSION = "1"
 SPLIT, TRANSCRIBE = "split", "transcribe"
 
 _LONGEST_SHORT = 120.0  # seconds; up to here a recording cannot fill a batch by itself
+_BATCH = 8
 _CURRENT = f"id = :id AND attempt = :attempt AND {ACTIVE}"
 
 
@@ -77,10 +78,11 @@ class Jobs:
         """Store the audio and queue its job, unless that id is there already."""
         storage = self.recordings.storage
         storage.put(audio_key(job.id), audio)
+        length = 0
         try:
             with self._engine.begin() as connection:
                 if _insert(connection, job, size):
-                    _check_length(connection, limits.queue)
+                    length = _check_length(connection, limits.queue)
                     self._start(connection, job, limits.duration)
         except Exception:
             # If the database cannot say that the commit failed, the audio has to stay.
@@ -88,8 +90,9 @@ class Jobs:
                 if not self.recordings.find(job.id):
                     storage.remove(audio_key(job.id))
             raise
-        with suppress(dbos_errors.DBOSException):  # if this process leaves the queue to others
-            DBOS.wake_queue(queue_name(job.model, job.is_short))
+        if length <= _BATCH:  # a longer queue can wait for the next poll, which takes many at once
+            with suppress(dbos_errors.DBOSException):  # if this process leaves the queue to others
+                DBOS.wake_queue(queue_name(job.model, job.is_short))
 
     def cancel(self, id: str) -> None:
         update = f"UPDATE recordings SET status = 'cancelled' WHERE id = :id AND {ACTIVE}"
@@ -213,11 +216,12 @@ def _insert(connection: sa.Connection, job: Job, size: int) -> bool:
     return execute(connection, statement, **values).first() is not None
 
 
-def _check_length(connection: sa.Connection, limit: int, joining: int = 0) -> None:
+def _check_length(connection: sa.Connection, limit: int, joining: int = 0) -> int:
     length = execute(connection, f"SELECT count(*) FROM recordings WHERE {ACTIVE}").scalar_one()
     if length + joining > limit:
         message = f"the queue is at its limit of {limit} jobs; try again when some are done"
         raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "queue_full", message)
+    return int(length)
 
 
 def _hold(connection: sa.Connection, id: str, attempt: int) -> sa.Row[Any] | None:
