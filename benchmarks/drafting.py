@@ -20,7 +20,7 @@ from speech import Clip, load_set
 
 PLAIN, AUTO, RIGHT_TEXT = "plain", "auto", "lookup, right text"
 DECODING = ("prefill", "step", "draft", "verify")
-MIN_TOKENS_A_STEP, MIN_RECURRENT_GAIN, MIN_LOOKUP_GAIN, MAX_LOSS = 2.5, 1.3, 2.5, 0.03
+MIN_TOKENS_A_STEP, MIN_RECURRENT_GAIN, MIN_LOOKUP_GAIN, MAX_LOSS = 2.5, 1.6, 2.5, 0.03
 
 
 @dataclass

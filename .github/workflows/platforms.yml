@@ -55,7 +55,7 @@ jobs:
           pip install cmake ninja -r tests/requirements.txt
           pip install --config-settings build-dir=build --config-settings cmake.define.HARKEN_TESTS=ON .
       - name: Test the back ends, the kernels and the SDK
-        run: pytest tests/test_cpp.py tests/test_parity.py tests/test_sdk.py tests/test_writers.py
+        run: pytest tests/test_cpp.py tests/test_devices.py tests/test_parity.py tests/test_sdk.py tests/test_writers.py
 
   wheels:
     if: github.event_name == 'workflow_dispatch' || github.ref_type == 'tag'

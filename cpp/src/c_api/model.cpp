@@ -89,6 +89,9 @@ HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
     load_runtime(nullptr);
     const Device device = find_device(load.device);
     if (load.verify) verify_bundle(folder, given.poll());
+    if (load.verify && !device.target.empty()) {
+      verify_listed_files(target_folder(folder, device.target) / "device.json", given.poll());
+    }
 
     auto loaded = std::make_unique<HarkenModel>();
     loaded->core = Model::open(folder, load.threads, {}, device);

@@ -30,7 +30,7 @@ EntryPoint open_without_telemetry(const std::filesystem::path& library) {
 #ifdef _WIN32
   _putenv_s("ORT_DISABLE_TELEMETRY", "1");
   HMODULE handle = LoadLibraryW(library.c_str());
-  FARPROC entry = handle ? GetProcAddress(handle, "OrtGetApiBase") : nullptr;
+  void* entry = handle ? reinterpret_cast<void*>(GetProcAddress(handle, "OrtGetApiBase")) : nullptr;
   const std::string reason = entry ? "" : "error " + std::to_string(GetLastError());
 #else
   setenv("ORT_DISABLE_TELEMETRY", "1", 1);
