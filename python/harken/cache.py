@@ -37,7 +37,7 @@ def compile_model(
     """
     from harken.compile.bundle import ensure_bundle
 
-    source = _source(model)
+    source = find_source(model)
     _check_precision(precision)
     form = Form(precision, None if target_size is None else _read_size(target_size))
     if form.target_size and precision != "int8":
@@ -48,7 +48,7 @@ def compile_model(
 
 
 def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
-    source = _source(model)
+    source = find_source(model)
     if isinstance(source, Path) and (source / MANIFEST).is_file():
         if precision is not None:
             _check_compiled_precision(source, precision)
@@ -64,7 +64,7 @@ def find_drafter(drafter: str | os.PathLike[str]) -> Path:
     if os.path.isfile(drafter):
         return Path(drafter).resolve()
     try:
-        _source(drafter)
+        find_source(drafter)
     except ModelError:
         raise OptionError(
             f'the drafter {os.fspath(drafter)!r} is not "auto", a drafter\'s file or a model'
@@ -72,7 +72,7 @@ def find_drafter(drafter: str | os.PathLike[str]) -> Path:
     return find_bundle(drafter, None)
 
 
-def _source(model: str | os.PathLike[str]) -> Path | str:
+def find_source(model: str | os.PathLike[str]) -> Path | str:
     """A folder, or a hub id. A size name wins over a folder of that name, which is ./small."""
     if isinstance(model, str) and model.strip().lower() in hub.NAMES:
         return hub.NAMES[model.strip().lower()]

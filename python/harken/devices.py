@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from harken import _core, runtime
-from harken.cache import MANIFEST, _source, find_bundle
+from harken.cache import MANIFEST, find_bundle, find_source
 from harken.errors import HarkenError, ModelError, OptionError
 
 DEVICE_MANIFEST = "device.json"
@@ -39,7 +39,7 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
 
 def add_target(model: str | os.PathLike[str], bundle: Path, target: str) -> None:
     """Compile a target's programs into the model's bundle, unless they are there and whole."""
-    origin = _source(model)
+    origin = find_source(model)
     if isinstance(origin, Path) and (origin / MANIFEST).is_file():
         raise ModelError(
             f"the bundle {bundle} has no programs for this device; make them from the original "

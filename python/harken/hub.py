@@ -34,7 +34,7 @@ _WEIGHTS = [
 
 def download_checkpoint(repository: str) -> Path:
     for patterns in _WEIGHTS:
-        folder = _download(repository, _DESCRIPTION + patterns)
+        folder = download(repository, _DESCRIPTION + patterns)
         if (folder / patterns[0]).exists():
             return folder
     raise ModelError(f"{repository} holds no weights in the format of transformers")
@@ -52,16 +52,16 @@ def speaker_model_file(name: str | os.PathLike[str]) -> Path:
         return sorted(folder.rglob("*.onnx"), key=lambda path: (len(path.name), path))
 
     try:
-        found = models(_download(name, ["*.onnx"], cached_only=True))
+        found = models(download(name, ["*.onnx"], cached_only=True))
     except ModelError:
         found = []
-    found = found or models(_download(name, ["*.onnx"]))
+    found = found or models(download(name, ["*.onnx"]))
     if not found:
         raise ModelError(f"{name} holds no ONNX model")
     return found[0]
 
 
-def _download(repository: str, patterns: list[str], *, cached_only: bool = False) -> Path:
+def download(repository: str, patterns: list[str], *, cached_only: bool = False) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read on import
     from huggingface_hub import snapshot_download
 

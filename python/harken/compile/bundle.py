@@ -1,6 +1,5 @@
 """Assembles a bundle in a private folder, and moves it into place only when it is whole."""
 
-import hashlib
 import json
 import os
 import re
@@ -9,7 +8,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from harken import _core, hub, runtime
@@ -22,6 +20,7 @@ from harken.compile.compression import (
     measure_sensitivity,
     replaced_size,
 )
+from harken.compile.folders import bundle_lock, describe_files, has_files, replacing_folder
 from harken.compile.onnx_cpu import write_graphs
 from harken.compile.palettes import Recipe
 from harken.compile.vocabulary import Vocabulary
@@ -35,26 +34,18 @@ _MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' long
 def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Path) -> None:
     """Leave a whole bundle of `source`, a folder or hub id, at `destination`."""
     destination = destination.resolve()
-    staging = destination.with_name(f".{destination.name}.partial")
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        # Whoever loses a race waits here, and then finds the winner's bundle.
-        with FileLock(destination.with_name(f".{destination.name}.lock")):
+        with bundle_lock(destination):
             if _is_whole(destination, identity, form):
                 return
             _check_replaceable(destination)
             folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
             name = source.name if isinstance(source, Path) else source
-            shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
-            try:
-                _compile(Checkpoint(folder), name, identity, form, staging / "new")
+            with replacing_folder(destination) as new:
+                _compile(Checkpoint(folder), name, identity, form, new)
                 if (destination / TRAINED_DRAFTER).exists():  # it cannot be made again so easily
-                    shutil.copy(destination / TRAINED_DRAFTER, staging / "new")
-                if destination.exists():
-                    destination.rename(staging / "old")
-                (staging / "new").rename(destination)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
+                    shutil.copy(destination / TRAINED_DRAFTER, new)
     except OSError as error:
         raise ModelError(f"cannot compile {source} into {destination}: {error}") from error
 
@@ -63,13 +54,8 @@ def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
     try:
         manifest = json.loads((bundle / MANIFEST).read_bytes())
         made = (manifest["source"], Form(manifest["precision"], manifest.get("target_size")))
-        return (
-            manifest["format"] <= _core.BUNDLE_FORMAT
-            and made == (identity, form)
-            and all(
-                _describe_file(bundle / name) == entry for name, entry in manifest["files"].items()
-            )
-        )
+        is_wanted = manifest["format"] <= _core.BUNDLE_FORMAT and made == (identity, form)
+        return is_wanted and has_files(bundle, manifest["files"])
     except (OSError, ValueError, LookupError, TypeError):
         return False
 
@@ -112,7 +98,7 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
     }
     if checkpoint.encoder_blocks:
         manifest["architecture"]["encoder_blocks"] = checkpoint.encoder_blocks
-    shutil.copytree(_SMALL_MODELS, bundle, copy_function=shutil.copyfile)
+    shutil.copytree(_SMALL_MODELS, bundle, copy_function=shutil.copyfile, dirs_exist_ok=True)
     (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
 
     _write_network(checkpoint, manifest, bundle)
@@ -120,16 +106,8 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
         recipe = _fit_recipe(checkpoint, name, bundle, form.target_size)
         manifest |= {"target_size": form.target_size, "palettes": recipe}
         _write_network(checkpoint, manifest, bundle, recipe)
-    manifest["files"] = {
-        path.name: _describe_file(path)
-        for path in sorted(bundle.iterdir())
-        if path.name != MANIFEST
-    }
-    _write_manifest(bundle, manifest)
-    # Otherwise a power cut could keep the rename and lose the content.
-    for path in bundle.iterdir():
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())
+    (bundle / MANIFEST).unlink()
+    _write_manifest(bundle, manifest | {"files": describe_files(bundle)})
 
 
 def _write_network(
@@ -189,12 +167,6 @@ def _linear_parameters(shape: Shape) -> int:
     encoder = shape.encoder_layers * (4 * shape.width + 2 * shape.encoder_inner)
     decoder = shape.decoder_layers * (8 * shape.width + 2 * shape.decoder_inner)
     return shape.width * (encoder + decoder + shape.vocabulary_size)
-
-
-def _describe_file(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"size": path.stat().st_size, "sha256": digest}
 
 
 def _write_manifest(bundle: Path, manifest: dict[str, Any]) -> None:

@@ -40,7 +40,7 @@ def write_graphs(
     palettized.
     """
     with (bundle / WEIGHTS).open("wb") as file:
-        weights = _WeightFile(file)
+        weights = WeightFile(file)
         for name, describe in (("encoder", describe_encoder), ("decoder", describe_decoder)):
             builder = _GraphBuilder(
                 precision, weights, progress, recipe or {}, ties_embeddings(checkpoint)
@@ -50,7 +50,7 @@ def write_graphs(
     return weights.index
 
 
-class _WeightFile:
+class WeightFile:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self.index: dict[str, Any] = {}
@@ -75,7 +75,7 @@ class _GraphBuilder:
     def __init__(
         self,
         precision: str,
-        weights: _WeightFile,
+        weights: WeightFile,
         progress: Callable[[int], object],
         recipe: Recipe,
         tied: bool,

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from harken.compile.checkpoint import HEAD_SIZE, WINDOW_FRAMES
 from harken.compile.network import Layer, describe_decoder, describe_encoder
-from harken.compile.onnx_cpu import WEIGHTS, _WeightFile
+from harken.compile.onnx_cpu import WEIGHTS, WeightFile
 from harken.compile.packing import to_half
 from harken.compile.programs import NORM_EPSILON, QUERY_SCALE, Source
 
@@ -26,7 +26,7 @@ _Shape = list[int | str]
 def write_graphs(source: Source, folder: Path) -> dict[str, Any]:
     """Write the three graphs and their weights, and return their layout."""
     with (folder / WEIGHTS).open("wb") as file:
-        builder = _GraphBuilder(source, folder, _WeightFile(file))
+        builder = _GraphBuilder(source, folder, WeightFile(file))
         describe_encoder(source.checkpoint, builder)
         builder.save("keys")
         describe_decoder(source.checkpoint, builder)
@@ -40,7 +40,7 @@ def write_graphs(source: Source, folder: Path) -> dict[str, Any]:
 class _GraphBuilder:
     """A network.Builder whose values are the names of [lanes, rows, channels] tensors."""
 
-    def __init__(self, source: Source, folder: Path, weights: _WeightFile) -> None:
+    def __init__(self, source: Source, folder: Path, weights: WeightFile) -> None:
         self._source = source
         self._shape = source.checkpoint.shape
         self._folder = folder

@@ -1,22 +1,19 @@
 """Adds a device's programs to a bundle, in a folder that appears only when it is whole."""
 
 import json
-import os
-import shutil
 from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from tqdm import tqdm
 
 from harken import _core, hub, runtime
 from harken.cache import MANIFEST
 from harken.compile import silence
-from harken.compile.bundle import _describe_file
 from harken.compile.checkpoint import Checkpoint
+from harken.compile.folders import bundle_lock, describe_files, has_files, replacing_folder
 from harken.compile.onnx_cpu import WEIGHTS
 from harken.compile.onnx_stock import write_graphs
 from harken.compile.palettes import Recipe
@@ -30,22 +27,14 @@ def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
     require_compiler(target)
     bundle = bundle.resolve()
     destination = _core.target_folder(bundle, target)
-    staging = bundle / f".{target}.partial"
     try:
         # The bundle's own lock, since compiling that again replaces the whole folder.
-        with FileLock(bundle.with_name(f".{bundle.name}.lock")):
+        with bundle_lock(bundle):
             if _is_whole(destination):
                 return
             folder = origin if isinstance(origin, Path) else hub.download_checkpoint(origin)
-            shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
-            try:
-                (staging / "new").mkdir(parents=True)
-                _compile(Checkpoint(folder), bundle, target, staging / "new")
-                if destination.exists():
-                    destination.rename(staging / "old")
-                (staging / "new").rename(destination)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
+            with replacing_folder(destination) as new:
+                _compile(Checkpoint(folder), bundle, target, new)
     except (OSError, RuntimeError) as error:  # coremltools reports a failed write as the latter
         raise ModelError(f"cannot compile {origin} into {destination}: {error}") from error
 
@@ -53,7 +42,7 @@ def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
 def _is_whole(folder: Path) -> bool:
     try:
         files = json.loads((folder / DEVICE_MANIFEST).read_bytes())["files"]
-        return all(_describe_file(folder / name) == entry for name, entry in files.items())
+        return has_files(folder, files)
     except (OSError, ValueError, LookupError, TypeError):
         return False
 
@@ -87,16 +76,8 @@ def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) ->
             layout = _write_packages(source, folder, manifest.get("palettes", {}))
         else:
             layout = write_graphs(source, folder)
-
-    def files() -> list[Path]:
-        return sorted(path for path in folder.rglob("*") if path.is_file())
-
-    index = {path.relative_to(folder).as_posix(): _describe_file(path) for path in files()}
-    description = {"format": _core.DEVICE_FORMAT, **layout, "files": index}
+    description = {"format": _core.DEVICE_FORMAT, **layout, "files": describe_files(folder)}
     (folder / DEVICE_MANIFEST).write_text(json.dumps(description, indent=1), encoding="utf-8")
-    for path in files():  # or a power cut could keep the rename and lose the content
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())
 
 
 def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path | None:

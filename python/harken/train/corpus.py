@@ -1,15 +1,13 @@
 """The recordings to train on, and which of them are held out."""
 
-import csv
 import hashlib
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from harken._core import language_code
 from harken.errors import AudioError
-from harken.folders import media_below
+from harken.manifests import read_manifest
 
 _HELD_OUT_SHARE = 0.05
 
@@ -29,14 +27,21 @@ class Recording:
 
 
 def find_recordings(source: Path, language: str | None = None) -> list[Recording]:
-    """The audio in a folder, or in a table with a `path` column.
-
-    A table's `speaker` and `text` are used if it has them. Rows in other languages are left out.
-    """
-    recordings = _from_folder(source) if source.is_dir() else _from_table(source, language)
-    if len(recordings) < 2:
+    """The audio in a folder or a manifest, whose rows in other languages are left out."""
+    entries = read_manifest(source, references=False)
+    if not source.is_dir():
+        entries = [e for e in entries if not language or e.language in (None, language)]
+        if missing := next((e.path for e in entries if not e.path.is_file()), None):
+            raise AudioError(f"{source} lists {missing}, which is not a file")
+    if len(entries) < 2:
         raise AudioError(f"{source} must give at least two recordings, since some are held out")
-    return recordings
+    speakers = [entry.speaker or entry.name for entry in entries]
+    if not any(entry.speaker for entry in entries):
+        # A file's first folder, or its name up to a hyphen or underscore.
+        speakers = [re.split("/" if "/" in name else "[-_]", name)[0] for name in speakers]
+    if len(set(speakers)) == 1:  # each file then counts as another speaker
+        speakers = [str(entry.path) for entry in entries]
+    return [Recording(e.path, s, e.text or "") for e, s in zip(entries, speakers, strict=True)]
 
 
 def held_out_speakers(recordings: list[Recording]) -> set[str]:
@@ -50,53 +55,3 @@ def held_out_speakers(recordings: list[Recording]) -> set[str]:
             break
         held.add(speaker)
     return held
-
-
-def _from_folder(folder: Path) -> list[Recording]:
-    def fail(message: str) -> None:
-        raise AudioError(message)
-
-    paths = sorted(media_below(str(folder), fail))
-    return _with_speakers(paths, [p.relative_to(folder).as_posix() for p in paths], guess=True)
-
-
-def _from_table(table: Path, language: str | None) -> list[Recording]:
-    try:
-        lines = table.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise AudioError(f"{table} is neither a folder nor a table in UTF-8") from error
-    for index, line in enumerate(lines):
-        names = [name.strip(' "').lower() for name in re.split(r"[\t,;]", line)]
-        if "path" in names:
-            lines = lines[index + 1 :]
-            break
-    else:
-        raise AudioError(f"{table} has no column called path")
-    separator = next((mark for mark in "\t;," if mark in line), "\t")
-    quoting = csv.QUOTE_NONE if separator == "\t" and '"' not in line else csv.QUOTE_MINIMAL
-    rows = [
-        {name: cell.strip() for name, cell in zip(names, cells, strict=False)}
-        for cells in csv.reader(lines, delimiter=separator, quoting=quoting)  # type: ignore[arg-type]
-    ]
-    rows = [row for row in rows if row.get("path")]
-    if language:
-        rows = [row for row in rows if language_code(row.get("language") or language) == language]
-    paths = [table.parent / row["path"] for row in rows]
-    if missing := next((path for path in paths if not path.is_file()), None):
-        raise AudioError(f"{table} lists {missing}, which is not a file")
-    speakers = [row.get("speaker") or row["path"] for row in rows]
-    recordings = _with_speakers(paths, speakers, guess="speaker" not in names)
-    texts = (row.get("text") or row.get("sentence", "") for row in rows)
-    return [replace(r, text=text) for r, text in zip(recordings, texts, strict=True)]
-
-
-def _with_speakers(paths: list[Path], names: list[str], *, guess: bool) -> list[Recording]:
-    """The guess is a file's first folder, or its name up to a hyphen or underscore.
-
-    With one speaker only, each file counts as another.
-    """
-    if guess:
-        names = [re.split("/" if "/" in name else "[-_]", name)[0] for name in names]
-    if len(set(names)) == 1:
-        names = [str(path) for path in paths]
-    return [Recording(path, name) for path, name in zip(paths, names, strict=True)]

@@ -77,9 +77,9 @@ def distil(plan: Plan, warn: Callable[[str], None]) -> Result | None:
 
 
 def _find_teacher(plan: Plan) -> Checkpoint:
-    source = cache._source(plan.model)
+    source = cache.find_source(plan.model)
     if isinstance(source, str):
-        hub._download(source, TOKENIZER_FILES)  # transformers reads more of them than Harken does
+        hub.download(source, TOKENIZER_FILES)  # transformers reads more of them than Harken does
         source = hub.download_checkpoint(source)
     if (source / cache.MANIFEST).exists():
         raise ModelError(f"{source} is a bundle; give the checkpoint that it was compiled from")

@@ -77,7 +77,7 @@ class EncoderCourse:
 
     def _live(self, lesson: Lesson) -> Tensor:
         samples = lesson.load("samples").astype("float32")
-        mel = _core.inspection.log_mel(samples, self._encoder.conv1.in_channels)  # type: ignore[attr-defined]
+        mel = _core.inspection.log_mel(samples, self._encoder.conv1.in_channels)
         frames = self._blocks.live_frames(len(samples))
         return encode(
             self._encoder, self._blocks, torch.from_numpy(mel).to(team().device), 0, frames

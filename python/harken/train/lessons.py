@@ -159,7 +159,7 @@ class _Labeller:
         _frames: list[int],
         hidden: NDArray[np.float32],
     ) -> None:
-        if _core.inspection.decode(self._teacher, tokens).split() != text.split():  # type: ignore[attr-defined]
+        if _core.inspection.decode(self._teacher, tokens).split() != text.split():
             return
         name = f"{progress.take.key}-{number}.npz"
         with replacing(self._folder / name) as stream:

@@ -51,7 +51,7 @@ def join(recordings: Sequence[Recording]) -> list[Take]:
 def read_samples(recording: Recording) -> Iterator[NDArray[np.float32]]:
     """Mono at 16 kHz, in pieces."""
     for rate, blocks in groupby(iter(AudioReader(recording.path).read, None), lambda b: b[1]):
-        yield _core.inspection.condition([samples for samples, _ in blocks], rate)  # type: ignore[attr-defined]
+        yield _core.inspection.condition([samples for samples, _ in blocks], rate)
 
 
 def cut(samples: NDArray[np.float32]) -> Iterator[NDArray[np.float32]]:

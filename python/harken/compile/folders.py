@@ -1,0 +1,52 @@
+"""Folders that appear whole or not at all, and the checksums that show them still whole."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+
+def bundle_lock(bundle: Path) -> FileLock:
+    """Whoever loses a race waits for this, and then finds the winner's files."""
+    return FileLock(bundle.with_name(f".{bundle.name}.lock"))
+
+
+@contextmanager
+def replacing_folder(destination: Path) -> Iterator[Path]:
+    """An empty folder that then takes the destination's place. Its parent is room for scratch."""
+    staging = destination.with_name(f".{destination.name}.partial")
+    shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
+    try:
+        (staging / "new").mkdir(parents=True)
+        yield staging / "new"
+        for path in _files(staging / "new"):
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())  # or a power cut could keep the rename and lose the content
+        if destination.exists():
+            destination.rename(staging / "old")
+        (staging / "new").rename(destination)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def describe_files(folder: Path) -> dict[str, Any]:
+    return {path.relative_to(folder).as_posix(): _describe(path) for path in _files(folder)}
+
+
+def has_files(folder: Path, described: Mapping[str, Any]) -> bool:
+    return all(_describe(folder / name) == entry for name, entry in described.items())
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _describe(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"size": path.stat().st_size, "sha256": digest}
