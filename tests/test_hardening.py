@@ -37,10 +37,12 @@ def test_address_and_undefined_behaviour(environment):
     print(run(address_build("harken_tests"), env=environment))
 
 
-def test_threads(environment):
+def test_threads(environment, tmp_path):
     program = instrumented("thread", "harken_tests", HARKEN_SANITIZE="thread", **UNOPTIMISED)
     # ONNX Runtime is not instrumented, so its own synchronisation cannot be seen.
-    options = {"TSAN_OPTIONS": "halt_on_error=1 ignore_noninstrumented_modules=1"}
+    # (On Linux, ignore_noninstrumented_modules would hide Harken's races as well.)
+    (tmp_path / "ignored").write_text("race:onnxruntime\n")
+    options = {"TSAN_OPTIONS": f"halt_on_error=1 suppressions={tmp_path}/ignored"}
     output = run(program, "--test-suite=threads", env=environment | options)
     print(output)
     assert int(re.search(r"test cases: +(\d+)", output)[1]) >= 7

@@ -1,6 +1,5 @@
 // ThreadSanitizer cannot see how ONNX Runtime's pool hands out and collects work, so it would take
-// every operator for a race. Told of just that order, it still finds races among an operator's
-// tasks.
+// every operator for a race. This tells it of that order.
 
 #if __has_include(<sanitizer/tsan_interface.h>)  // clang-tidy's package lacks it
 #include <sanitizer/tsan_interface.h>
