@@ -1,5 +1,6 @@
 """Cross builds, run in emulation, and the files that only other platforms' tools read."""
 
+import os
 import platform
 import shutil
 import sys
@@ -11,6 +12,16 @@ import pytest
 import harken
 from helpers import clip, encode, text_of, word_error
 from native import CLANG, ROOT, UNOPTIMISED, build, build_examples, require, run, with_fixtures
+
+ARM_CORE = """processor : {}
+Features : fp asimd asimddp
+CPU implementer : 0x41
+CPU architecture: 8
+CPU variant : 0x3
+CPU part : 0xd0c
+CPU revision : 1
+
+"""
 
 pytestmark = [
     pytest.mark.slow,
@@ -57,7 +68,12 @@ def test_arm_under_qemu(tmp_path, monkeypatch):
     files = {"ZLIB_INCLUDE_DIR": zlib / "include", "ZLIB_LIBRARY": zlib / "lib64/libz.so"}
     _, sdk, examples = cross_build("linux-aarch64", tmp_path, ["harken"], **files)
     shutil.copy(next(unpacked("onnxruntime", tag).rglob("libonnxruntime.so*")), sdk / "lib")
-    emulator = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", "/usr/aarch64-linux-gnu"]
+    # ONNX Runtime crashes on this machine's description of its CPUs, so QEMU shows it an Arm one.
+    root = tmp_path / "root"
+    (root / "proc").mkdir(parents=True)
+    (root / "lib").symlink_to("/usr/aarch64-linux-gnu/lib")
+    (root / "proc/cpuinfo").write_text("".join(map(ARM_CORE.format, range(os.cpu_count()))))
+    emulator = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", root]
     settings = ["-E", f"LD_LIBRARY_PATH={zlib}/lib64", "-E", "HARKEN_KERNELS=neon"]
     check_example([*emulator, *settings, examples / "file_c"], tmp_path, "thanks")
 
