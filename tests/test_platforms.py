@@ -75,7 +75,7 @@ def test_arm_under_qemu(tmp_path, monkeypatch):
     (root / "proc/cpuinfo").write_text("".join(map(ARM_CORE.format, range(os.cpu_count()))))
     emulator = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", root]
     settings = ["-E", f"LD_LIBRARY_PATH={zlib}/lib64", "-E", "HARKEN_KERNELS=neon"]
-    check_example([*emulator, *settings, examples / "file_c"], tmp_path, "thanks")
+    check_example([*emulator, *settings, examples / "file_c"], tmp_path, "thanks", timeout=1200)
 
 
 def test_windows_under_wine(tmp_path):
