@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from harken.train.block_encoder import SILENT_MEL, Blocks, encode_window
 
 import harken
 from checkpoints import MULTILINGUAL, features, tiny_folder, write_random
 from harken._core import inspection
+from harken.train.block_encoder import SILENT_MEL, Blocks, encode_window
 from helpers import RATE, check_result, clip, text_of, word_error
 
 TOKENS = [MULTILINGUAL[2], MULTILINGUAL[4], MULTILINGUAL[8], 7, 30000]
