@@ -1,8 +1,8 @@
 #include "decode/drafters/draft_model.h"
 
 #include <algorithm>
-#include <tuple>
 #include <cmath>
+#include <tuple>
 
 #include "error.h"
 
