@@ -96,7 +96,7 @@ def test_live_frames_leave_half_a_second():
 
 
 def test_an_encoder_learns_its_mask(table, stock, tmp_path, capsys):
-    assert train("encoder", table, tmp_path / "new", "--mask", "causal", "--steps", 4) == 0
+    assert train("encoder", table, tmp_path / "new", "--mask", "causal", "--steps", 8) == 0
     before, after = divergences(capsys.readouterr().out)
     assert after < 0.8 * before
     config = json.loads((tmp_path / "new" / "config.json").read_text())

@@ -102,7 +102,9 @@ def test_when_no_try_passes_the_likeliest_is_kept(tiny):
 
 
 def test_a_failed_try_falls_back_to_the_next_temperature(tiny):
-    result = tiny.transcribe(clip("thanks"), temperature=(2, 0.1), best_of=1)
+    result = tiny.transcribe(
+        clip("thanks"), temperature=(2, 0.1), best_of=1, logprob_threshold=-0.5
+    )
     assert (normalise(result.text), result.segments[0].temperature) == ("thank you", 0.1)
 
 

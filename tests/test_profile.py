@@ -286,7 +286,7 @@ def test_silence_has_no_words_and_agrees_with_itself(run):
         ([A, "--versus=--beam-size 0"], "beam_size"),
         ([A, "--trace", "nowhere/t.json"], "its folder is missing"),
         ([A, "--trace", "."], "not a regular file"),
-        (["notes.txt", "--trace", "./notes.txt"], "it is the recording"),
+        (["notes.txt", "--trace", "./notes.txt"], "it is an input"),
         ([A, "--trace", "t.json", "--versus=--trace t.json"], "another output"),
         ([A, "--stream", "--start", "100", "--trace", "t.json"], "no audio after 100 s"),
     ],

@@ -83,6 +83,11 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_dete
   return worth_retrying(attempt, options) ? Fault::improbable : Fault::none;
 }
 
+bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
+  return options.no_speech_threshold && speech.evidence() != Evidence::sure &&
+         improbable(attempt, options);
+}
+
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options) {
   const bool looped = repeats(attempts.front(), options.compression_ratio_hallucination_threshold);
   const Attempt* best = nullptr;

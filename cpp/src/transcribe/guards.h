@@ -31,6 +31,9 @@ enum class Fault { none, no_speech, repetition, token_limit, improbable };
 Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_detector,
                  const Options& options);
 
+// Whether only the no-speech score stands between the attempt and being taken for noise.
+bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options);
+
 // The attempt to keep when every one had a fault, or null if none can be believed. Being the last
 // or the hottest counts for nothing.
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);

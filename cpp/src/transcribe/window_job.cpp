@@ -89,6 +89,12 @@ void WindowJob::advance(Call& call) {
       attempts_.emplace_back(attempt_of(*search_, model_.tokenizer(), piece_time().start,
                                         options.temperature[temperature_index_], language_.code));
   const Fault fault = find_fault(attempt, SpeechMap(speech()), window_.heed_detector, options);
+  // The silence cache lowers the no-speech score, so the plain model decides what hangs on it.
+  if (fault == Fault::none && audio_->frames() < kWindowFrames &&
+      may_be_noise(attempt, SpeechMap(speech()), options)) {
+    retry(Fault::improbable, call);
+    return;
+  }
   if (fault == Fault::none && attempt.hypothesis.tokens.back().hidden) {
     result_.examples.push_back({audio_, attempt.hypothesis, language_.code});
   }

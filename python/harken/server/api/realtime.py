@@ -56,6 +56,7 @@ class _Buffer:
     seconds: float = 0.0
     seconds_in_items: float = 0.0
     is_committed: bool = False
+    is_cleared: bool = False
 
 
 @dataclass
@@ -140,6 +141,7 @@ class _Session:
                 self._end_buffer()
             case "input_audio_buffer.clear":
                 if self._buffer:
+                    self._buffer.is_cleared = True
                     self._buffer.stream.close()
                 self._buffer = None
                 await self._send("input_audio_buffer.cleared")
@@ -183,6 +185,8 @@ class _Session:
     async def _follow(self, buffer: _Buffer) -> None:
         item, is_answered = None, False
         async for update in buffer.stream:
+            if buffer.is_cleared:  # while this update was on its way
+                return
             if item is None and (update.confirmed or update.hypothesis):
                 item = await self._begin_item(buffer, update)
             if item is None:
