@@ -101,10 +101,9 @@ def test_when_no_try_passes_the_likeliest_is_kept(tiny):
     assert result.segments == tiny.transcribe(clip("a"), silence_cache=False).segments
 
 
-def test_a_failed_try_falls_back_to_the_next_temperature(tiny):
-    result = tiny.transcribe(
-        clip("thanks"), temperature=(2, 0.1), best_of=1, logprob_threshold=-0.5
-    )
+@pytest.mark.parametrize("seed", range(3))
+def test_a_failed_try_falls_back_to_the_next_temperature(tiny, seed):
+    result = tiny.transcribe(clip("thanks"), temperature=(2, 0.1), best_of=1, seed=seed)
     assert (normalise(result.text), result.segments[0].temperature) == ("thank you", 0.1)
 
 

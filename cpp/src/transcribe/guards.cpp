@@ -79,8 +79,11 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_dete
     return Fault::no_speech;
   }
   if (repeats(attempt, options.compression_ratio_threshold)) return Fault::repetition;
-  if (attempt.hypothesis.ending == Ending::token_limit) return Fault::token_limit;
-  return worth_retrying(attempt, options) ? Fault::improbable : Fault::none;
+  const bool retry = worth_retrying(attempt, options);
+  // Heat can ramble on to the limit, and then not even its first segments are worth keeping.
+  const bool rambles = retry && attempt.scores.temperature > 0;
+  if (attempt.hypothesis.ending == Ending::token_limit && !rambles) return Fault::token_limit;
+  return retry ? Fault::improbable : Fault::none;
 }
 
 bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
