@@ -4,9 +4,7 @@ import argparse
 import json
 import math
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import harken
@@ -99,12 +97,7 @@ class _Job:
         return pending
 
     def transcribe(self, recordings: list[Recording]) -> None:
-        from harken.devices import find_device
-
         arguments = self._arguments
-        find_device(arguments.device)  # loads the runtime, which must not race with other threads
-        # FFmpeg takes about as long to load as a small model, so the two load side by side.
-        Thread(target=import_module, args=["av"]).start()
         model = harken.load(
             arguments.model,
             precision=arguments.precision,
