@@ -46,6 +46,6 @@ def write_shaped_bundle(name: str, bundle: Path, *, whole: bool = False) -> None
     (bundle / "manifest.json").write_text(json.dumps(manifest))
     if whole:
         silence = [np.zeros(16_000, np.float32)]
-        runtime.open_bundle(bundle).build_silence_cache(silence, bundle / "silence.bin")
+        runtime.open_bundle(bundle).build_silence_cache(silence, bundle / "silence.bin", False)
         manifest["silence_cache"]["enabled"] = True
         (bundle / "manifest.json").write_text(json.dumps(manifest))

@@ -3,6 +3,8 @@
 Each operation computes in 32 bits, and its result is rounded to the type that the program declares.
 """
 
+from collections import Counter
+
 import coremltools as ct
 import numpy as np
 import torch
@@ -23,6 +25,7 @@ class Runner:
         packages = {path.stem: load_package(path) for path in folder.glob("*.mlpackage")}
         self.descriptions = {name: package[0] for name, package in packages.items()}
         self.programs = {name: package[1] for name, package in packages.items()}
+        self.runs = Counter()
         self._constants = {}
 
     def new_caches(self):
@@ -31,6 +34,7 @@ class Runner:
 
     def run(self, program, frames, inputs, outputs, caches):
         function = self.programs[program].functions[f"frames_{frames}" if frames else "main"]
+        self.runs[program] += 1
         threads = torch.get_num_threads()
         torch.set_num_threads(1)  # on a busy machine, its threads would mostly wait for each other
         try:
@@ -92,9 +96,11 @@ def _conv(x, weight, strides, pad_type, pad, dilations, groups, bias=None):
     return functional.conv2d(functional.pad(x, (left, right, top, bottom)), weight, bias, strides)
 
 
-def _layer_norm(x, axes, gamma, beta, epsilon):
+def _layer_norm(x, axes, epsilon, gamma=None, beta=None):
     (axis,) = axes
-    normal = functional.layer_norm(x.movedim(axis, -1), gamma.shape, gamma, beta, float(epsilon))
+    normal = functional.layer_norm(
+        x.movedim(axis, -1), [x.shape[axis]], gamma, beta, float(epsilon)
+    )
     return normal.movedim(-1, axis)
 
 
@@ -126,13 +132,17 @@ _OPERATIONS = {
     "gather": _gather,
     "gelu": lambda x, mode: functional.gelu(x, approximate={"EXACT": "none"}[mode]),
     "layer_norm": _layer_norm,
+    "linear": lambda x, weight, bias: functional.linear(x, weight, bias),
     "matmul": _matmul,
     "mul": lambda x, y: x * y,
     "reduce_max": lambda x, axes, keep_dims: x.amax(axes, keep_dims),
+    "reduce_mean": lambda x, axes, keep_dims: x.mean(axes, keep_dims),
     "reshape": lambda x, shape: x.reshape(shape),
+    "sigmoid": lambda x: x.sigmoid(),
     "slice_by_size": _slice_by_size,
     "softmax": lambda x, axis: x.softmax(axis),
     "split": lambda x, num_splits, axis: x.chunk(num_splits, axis),
     "sub": lambda x, y: x - y,
+    "tanh": lambda x: x.tanh(),
     "transpose": lambda x, perm: x.permute(perm),
 }

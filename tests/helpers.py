@@ -4,6 +4,8 @@ import csv
 import io
 import itertools
 import json
+import subprocess
+import time
 import unicodedata
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import numpy as np
 
 RATE = 16000
 CLIPS = Path(__file__).parent / "clips"
+STORED = Path(__file__).parent / "stored"  # a sample of each released format
 
 
 def clip_path(name):
@@ -144,3 +147,11 @@ def music(seconds):
         pitches = 220 * 2 ** ((random.integers(12) + np.array([0, 4, 7, 12, 19])) / 12)
         chords.append(np.sin(2 * np.pi * pitches[:, None] * time).sum(0) * np.exp(-6 * time))
     return (0.05 * np.concatenate(chords)).astype(np.float32)
+
+
+def kill_once_written(command, folder, pattern):
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while not list(folder.glob(pattern)):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()

@@ -17,8 +17,10 @@ import harken
 from checkpoints import V3, reference_logits, write_random
 from harken import _core, cli, devices
 from harken._core import inspection
+from harken.compile.drafter_file import write_drafter
 from harken.compile.palettes import palettize
-from helpers import clip
+from harken.train.drafter_network import DrafterNetwork
+from helpers import STORED, clip
 from stand_ins import NEEDS_COREMLTOOLS, WHOLE_DEVICES, open_stand_in
 
 ROOT = Path(__file__).parents[1]
@@ -146,6 +148,37 @@ def test_core_ml_holds_the_recipes_palettes(checkpoint, bundle):
 
 
 @NEEDS_COREMLTOOLS
+@pytest.mark.parametrize("listens", [True, False])
+def test_core_mls_drafter_computes_what_the_cpus_does(checkpoint, bundle, listens):
+    devices.add_target(checkpoint[0], bundle, "coreml")  # as if the drafter were trained later
+    cpu, width = harken.load(bundle, threads=2)._core, checkpoint[1].config.d_model
+    torch.manual_seed(0)
+    network = DrafterNetwork(torch.randn(64, 256), width, listens)
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    if listens:
+        weights["query.weight"] *= 8  # so that it matters where it looks
+        weights["audio_mean"] += 0.3
+        weights["audio_scale"] *= 1.5
+    about = {"model": "", "fingerprint": cpu.fingerprint(), "languages": [], "classes": 64}
+    file = bundle / "trained.drafter"
+    tokens = np.arange(59, dtype=np.int32)
+    write_drafter(file, weights | {"tokens": tokens}, about | {"listens": listens})
+    model = open_stand_in("coreml", checkpoint[0], bundle)
+
+    random = np.random.default_rng(0)
+    states, hidden = random.normal(size=(1500, width)), random.normal(size=width)
+    # Classes, and frames: at both ends too, and (-1) wherever the step before pointed.
+    steps = [1, 63, 7, 9, 20, 0, 30], [0, -1, 300, -1, 720, 749, -1]
+    for start in (hidden, []):
+        found, expected = (
+            inspection.drafter_logits(core, file, states, start, *steps)
+            for core in (model._core, cpu)
+        )
+        assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)
+    assert model.runner.runs.total() == 2 * (7 + listens)
+
+
+@NEEDS_COREMLTOOLS
 def test_core_ml_packages_keep_the_interface_of_format_1(checkpoint, compiled):
     def features(listed):
         arrays = {f.name: getattr(f.type, f.type.WhichOneof("Type")) for f in listed}
@@ -161,7 +194,7 @@ def test_core_ml_packages_keep_the_interface_of_format_1(checkpoint, compiled):
         for function in description.functions or [description]
     }
     found["layout"] = {**json.loads((compiled / "coreml.v1/device.json").read_bytes()), "files": {}}
-    assert found == json.loads((ROOT / "tests/samples/coreml.v1.json").read_bytes())
+    assert found == json.loads((STORED / "coreml.v1.json").read_bytes())
 
 
 def test_the_objective_cpp_passes_clang():

@@ -18,6 +18,7 @@ from harken.compile.programs import Source
 from harken.devices import add_target
 from helpers import (
     RATE,
+    STORED,
     check_result,
     clip,
     load_samples,
@@ -26,10 +27,10 @@ from helpers import (
     word_error,
     words_of,
 )
-from stand_ins import DEVICES, copy_of_tiny, open_stand_in
+from stand_ins import DEVICES, NEEDS_COREMLTOOLS, copy_of_tiny, open_stand_in
 from test_parity import EXACT, START, generated, log_probabilities, tokens_of
 
-SAMPLE = Path(__file__).parent / "samples" / "onnx.v1"
+SAMPLE = STORED / "onnx.v1"
 PLAIN = {"language": "en", "temperature": 0}
 
 
@@ -94,6 +95,25 @@ def test_a_batch_with_drafts_and_word_times_is_the_cpus(device, cpu):
         assert word_error(theirs.text, check_result(ours).text) == 0
         times = [[(word.start, word.end) for word in words_of(one)] for one in (ours, theirs)]
         np.testing.assert_allclose(*times, atol=0.11)
+
+
+def test_windows_of_one_length_share_a_pass_of_the_encoder(bundle, cpu):
+    model, names = open_stand_in("onnx", "tiny", bundle), ["word", "a", "thanks", "word"]
+    with model.profile() as profile:
+        found = [result.text for result in model.transcribe_many(map(clip, names), **PLAIN)]
+    assert found == [cpu.transcribe(clip(name), **PLAIN).text for name in names]
+    assert profile.stages["encoder"].count == 2
+
+
+@NEEDS_COREMLTOOLS
+def test_core_ml_runs_the_drafter_too(bundle):
+    model = open_stand_in("coreml", "tiny", bundle)
+    options = [json.dumps({"language": "en", "drafter": drafter}) for drafter in (None, "auto")]
+    (plain, _), (drafted, counters) = inspection.decode_each(model._core, clip("a"), options)
+    assert drafted == plain
+    (checksum,) = json.loads((bundle / "coreml.v1/device.json").read_bytes())["drafters"]
+    assert model.runner.runs[f"drafter-audio-{checksum}"] == 1
+    assert model.runner.runs[f"drafter-{checksum}"] >= counters["accepted_tokens"] > 1
 
 
 @pytest.mark.slow

@@ -3,11 +3,9 @@
 import json
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +25,7 @@ from harken.train.lessons import Lesson, lessons_of, prepare
 from harken.train.screening import close_enough
 from harken.train.student import Student, batch_at
 from harken.train.takes import cut, join
-from helpers import RATE, clip, clip_path, encode, hiss, silence, text_of
+from helpers import RATE, clip, clip_path, encode, hiss, kill_once_written, silence, text_of
 
 
 @pytest.fixture(scope="module")
@@ -227,11 +225,7 @@ def test_an_encoder_resumes_after_a_kill(table, tmp_path):
         flags = ("--mask", "causal", "--steps", 4)
         return [sys.executable, *command("encoder", table, tmp_path / name, *flags)]
 
-    with subprocess.Popen(whole("killed"), stderr=subprocess.DEVNULL) as process:
-        while not list(tmp_path.glob(".killed.training/*/*.pt")):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(signal.SIGKILL)
+    kill_once_written(whole("killed"), tmp_path, ".killed.training/*/*.pt")
     assert not (tmp_path / "killed").exists()
     resumed = subprocess.run(whole("killed"), capture_output=True, text=True, check=True)
     assert " 1/4" in resumed.stderr and " 0/4" not in resumed.stderr

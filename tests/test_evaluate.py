@@ -6,7 +6,6 @@ import shutil
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from html.parser import HTMLParser
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,9 +19,20 @@ from harken.evaluate.noise import Condition, find_noise, mix
 from harken.evaluate.scoring import japanese_words
 from harken.evaluate.text_report import as_text
 from harken.manifests import Entry
-from helpers import RATE, clip, clip_path, encode, hiss, recorded, silence, text_of, word_error
+from helpers import (
+    RATE,
+    STORED,
+    clip,
+    clip_path,
+    encode,
+    hiss,
+    recorded,
+    silence,
+    text_of,
+    word_error,
+)
 
-STORED = Path(__file__).parent / "formats" / "evaluation-1.json"
+SAMPLE = STORED / "evaluation-1.json"
 MARKUP = "<img src=x>&amp;.flac"
 # The model's text then has an insertion (children), a substitution (river) and two deletions.
 MISQUOTED = text_of("a").replace("children ", "").replace("river", "lake") + " Good night."
@@ -147,7 +157,7 @@ def fields(value, prefix=""):
 
 
 def test_format_1_keeps_its_fields(compared):
-    stored = json.loads(STORED.read_bytes())
+    stored = json.loads(SAMPLE.read_bytes())
     assert compared.document["format"] == stored["format"] == 1
     assert fields(stored) <= fields(compared.document)
     assert "17.02%" in as_text(stored) and "17.02%" in "".join(as_html(stored))

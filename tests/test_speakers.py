@@ -1,3 +1,6 @@
+from dataclasses import replace
+from threading import Event
+
 import numpy as np
 import onnx
 import pytest
@@ -135,3 +138,50 @@ def test_a_model_with_other_features_is_refused(tiny, tmp_path):
 def test_an_impossible_count_is_refused(tiny, speakers):
     with pytest.raises(ValueError, match="speakers"):
         tiny.transcribe(clip("a"), speakers=speakers)
+
+
+@pytest.fixture(scope="module")
+def unlabelled(tiny):
+    audio = np.concatenate([clip("a"), clip("b"), silence(20), clip("a")])
+    return audio, tiny.transcribe(audio, word_timestamps=True)
+
+
+@pytest.mark.parametrize("speakers", [True, 1, (3, 4)])
+def test_labelling_afterwards_gives_what_one_call_does(tiny, unlabelled, speakers):
+    audio, plain = unlabelled
+    with tiny.profile() as profile:
+        labelled = tiny.label_speakers(audio, plain, speakers=speakers)
+    assert "encoder" not in profile.stages
+    assert labelled == tiny.transcribe(audio, speakers=speakers)
+    assert tiny.label_speakers(audio, labelled).turns == tiny.label_speakers(audio, plain).turns
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"words": None}, "word_timestamps"),
+        ({"tokens": ()}, "not those of its tokens"),
+        ({"tokens": (10**9,)}, "not those of its tokens"),
+        ({"tokens": (-1, 10**9, -1)}, "not those of its tokens"),
+        ({"tokens": (1079,), "words": (harken.Word(" Yes", np.nan, 1, 1),)}, "finite time"),
+    ],
+)
+def test_labelling_refuses_a_segment_that_the_model_did_not_make(
+    tiny, unlabelled, changes, message
+):
+    audio, plain = unlabelled
+    with pytest.raises(harken.OptionError, match=message):
+        tiny.label_speakers(
+            audio, replace(plain, segments=(replace(plain.segments[0], **changes),))
+        )
+
+
+def test_labelling_refuses_channels_and_bad_audio_and_can_be_cancelled(tiny, unlabelled):
+    audio, plain = unlabelled
+    with pytest.raises(harken.OptionError, match="a count or a range"):
+        tiny.label_speakers(audio, plain, speakers="channels")
+    with pytest.raises(harken.AudioError, match=r"missing\.wav"):
+        tiny.label_speakers("missing.wav", plain)
+    (cancel := Event()).set()
+    with pytest.raises(harken.Cancelled):
+        tiny.label_speakers(audio, plain, cancel=cancel)

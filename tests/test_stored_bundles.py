@@ -4,7 +4,6 @@ Each archive is a miniature network of random weights, with the logits that its 
 """
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +11,7 @@ import pytest
 import harken
 from harken import runtime
 from harken._core import inspection
-from helpers import clip
-
-STORED = Path(__file__).with_name("stored")
+from helpers import STORED, clip
 
 
 @pytest.mark.parametrize("name", ["1", "2-blocks", "2-palettes"])

@@ -1,10 +1,8 @@
 """`harken train drafter`, on a few clips: too few to generalise, but enough to learn by heart."""
 
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -13,14 +11,14 @@ import torch
 import harken
 from harken import _core, runtime
 from harken.cli import main
+from harken.compile.drafter_file import write_drafter
 from harken.train.corpus import find_recordings, held_out_speakers
 from harken.train.drafter_data import Classes, make_batch
-from harken.train.drafter_file import write_drafter
 from harken.train.drafter_fit import fit_drafter, weights_of
 from harken.train.labels import label, stored_examples
 from harken.train.loop import fit
 from harken.train.optimiser import Muon
-from helpers import clip, clip_path, encode, silence
+from helpers import clip, clip_path, encode, kill_once_written, silence
 
 
 @pytest.fixture(scope="module")
@@ -126,11 +124,7 @@ def test_training_resumes_after_a_kill(audio, bundle, tmp_path):
 
     work = tmp_path / ".bundle.training"
     for pattern in ("*/*.npz", "*/*.pt"):
-        with subprocess.Popen(command("killed"), stderr=subprocess.DEVNULL) as process:
-            while not list(work.glob(pattern)):
-                assert process.poll() is None
-                time.sleep(0.01)
-            process.send_signal(signal.SIGKILL)
+        kill_once_written(command("killed"), work, pattern)
     assert not (tmp_path / "killed").exists()
     resumed = subprocess.run(command("killed"), capture_output=True, text=True, check=True)
     assert " 1/30" in resumed.stderr and " 0/30" not in resumed.stderr

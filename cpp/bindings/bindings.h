@@ -29,6 +29,7 @@ std::function<void()> interrupt_poll(py::handle cancel);
 
 void bind_devices(py::module_& module);
 void bind_transcription(py::module_& module);
+void bind_writers(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_inspection(py::module_& module);
 void bind_stand_ins(py::module_& module);

@@ -3,7 +3,7 @@
 
 #include "audio/conditioner.h"
 #include "bindings.h"
-#include "decode/drafters/recurrent_network.h"
+#include "decode/drafters/recurrent.h"
 #include "decode/search.h"
 #include "model/model.h"
 #include "text/words.h"
@@ -66,20 +66,20 @@ std::vector<std::string> words(const Model& model, const std::vector<int>& token
   return texts;
 }
 
-// Each step is given its class and its frame, as in training.
+// Each step is given its class and its frame, as in training. After -1 it goes on by itself.
 Samples drafter_logits(Model& model, const std::filesystem::path& file, const Samples& states,
                        const Samples& hidden, const std::vector<int>& classes,
                        const std::vector<int>& frames) {
   const DrafterWeights& weights = model.drafter(file);
-  RecurrentNetwork network(weights, span_of(states));
-  RecurrentNetwork::Beam beam = network.begin(span_of(hidden), 0, 0);
+  const std::unique_ptr<DraftNetwork> network = open_draft_network(model, weights, span_of(states));
+  DraftNetwork::Beam beam = network->begin(span_of(hidden), 0, 0);
   std::vector<float> logits;
   for (size_t i = 0; i < classes.size(); ++i) {
     beam.token_class = classes[i];
-    beam.frame = frames.at(i);
-    std::ranges::copy(network.advance({&beam, 1}), std::back_inserter(logits));
+    if (frames.at(i) >= 0) beam.frame = frames[i];
+    std::ranges::copy(network->advance({&beam, 1}), std::back_inserter(logits));
   }
-  return to_array(logits, std::ssize(classes), weights.output.columns);
+  return to_array(logits, std::ssize(classes), weights.classes);
 }
 
 // One greedy search of the same encoding for each set of options, every drafter with a clean

@@ -1,6 +1,8 @@
 #include "backend/onnx/runtime.h"
+#include "backend/onnx/silence_cache.h"
 #include "bindings.h"
 #include "decode/silence_check.h"
+#include "model/threads.h"
 #include "text/languages.h"
 
 namespace harken::python {
@@ -24,6 +26,19 @@ py::tuple stop_profile(Model& model) {
   return py::make_tuple(spans, profile.counters);
 }
 
+std::vector<std::filesystem::path> usable_drafters(Model& model) {
+  std::vector<std::filesystem::path> files = model.own_drafters();
+  std::erase_if(files, [&model](const std::filesystem::path& file) {
+    try {
+      model.drafter(file);
+      return false;
+    } catch (const Error&) {
+      return true;  // transcribing warns of it
+    }
+  });
+  return files;
+}
+
 void bind_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def(py::init([](const std::filesystem::path& bundle, int threads,
@@ -36,6 +51,7 @@ void bind_model(py::module_& module) {
            py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("device") = Device())
       .def("close", [](Model& model) { model.scheduler().close(); })
       .def("fingerprint", [](Model& model) { return model.fingerprint().whole; })
+      .def("drafters", usable_drafters)
       .def("start_profile",
            [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {
              model.check_process();
@@ -49,11 +65,14 @@ void bind_model(py::module_& module) {
            })
       .def("stop_profile", stop_profile)
       .def("build_silence_cache",
-           [](Model& model, const Clips& clips, const std::filesystem::path& file) {
+           [](Model& model, const Clips& clips, const std::filesystem::path& file, bool compact) {
              Call call(model.scheduler(), false, interrupt_poll(py::none()));
              const py::gil_scoped_release release;
              build_silence_cache(model, clips, file, call);
+             if (compact) onnx::make_cache_compact(file, model.architecture());
            })
+      .def("compact_silence_size",
+           [](const Model& model) { return onnx::compact_cache_bytes(model.architecture()); })
       .def("check_silence_cache", [](Model& model, const Samples& clip) {
         Call call(model.scheduler(), false, interrupt_poll(py::none()));
         const py::gil_scoped_release release;
@@ -97,11 +116,15 @@ PYBIND11_MODULE(_core, module) {
     }
   });
   module.attr("BUNDLE_FORMAT") = kBundleFormat;
+  module.attr("MAX_THREADS") = kMaxThreads;
+  module.def("default_threads", default_threads);
   module.def("load_runtime", onnx::load_runtime);
   module.def("language_code", language_code);
+  module.def("language_name", language_name);
   python::bind_devices(module);
   python::bind_model(module);
   python::bind_transcription(module);
+  python::bind_writers(module);
   python::bind_stream(module);
   py::module_ inspection = module.def_submodule("inspection");
   python::bind_inspection(inspection);

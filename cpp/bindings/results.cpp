@@ -46,4 +46,36 @@ py::object to_python(const Summary& summary) {
                                    to_tuple(summary.turns));
 }
 
+std::vector<Segment> segments_from(const py::sequence& given) {
+  std::vector<Segment> segments;
+  for (const py::handle item : given) {
+    Segment& segment = segments.emplace_back();
+    const auto read = []<class T>(py::handle from, const char* name, T& field) {
+      field = from.attr(name).cast<T>();
+    };
+    read(item, "id", segment.id);
+    read(item, "start", segment.start);
+    read(item, "end", segment.end);
+    read(item, "text", segment.text);
+    read(item, "tokens", segment.tokens);
+    Provenance& from = segment.provenance;
+    read(item, "seek", from.seek);
+    read(item, "temperature", from.temperature);
+    read(item, "avg_logprob", from.avg_logprob);
+    read(item, "compression_ratio", from.compression_ratio);
+    read(item, "no_speech_prob", from.no_speech_prob);
+    read(item, "language", from.language);
+    if (item.attr("words").is_none()) continue;
+    std::vector<Word>& words = segment.words.emplace();
+    for (const py::handle given_word : item.attr("words")) {
+      Word& word = words.emplace_back();
+      read(given_word, "word", word.text);
+      read(given_word, "start", word.start);
+      read(given_word, "end", word.end);
+      read(given_word, "probability", word.probability);
+    }
+  }
+  return segments;
+}
+
 }  // namespace harken::python

@@ -7,8 +7,6 @@
 
 namespace harken::python {
 
-void bind_writers(py::module_& module);
-
 py::object result_type(const char* name);
 
 inline py::object to_python(const Error& error) { return to_exception(error); }
@@ -18,6 +16,9 @@ py::object to_python(const DroppedRange& range);
 py::object to_python(const SpeakerTurn& turn);
 // A transcript that has yet to be given its segments.
 py::object to_python(const Summary& summary);
+
+// The way back, less the speakers.
+std::vector<Segment> segments_from(const py::sequence& given);
 
 template <class T>
 py::object to_tuple(const std::vector<T>& items) {

@@ -1,6 +1,7 @@
 #include "results.h"
 #include "transcribe/cues.h"
 #include "transcribe/pipeline.h"
+#include "transcribe/relabelling.h"
 
 namespace harken::python {
 namespace {
@@ -81,6 +82,17 @@ py::object next_event(Pipeline& pipeline) {
       std::visit([](const auto& content) { return to_python(content); }, event->content));
 }
 
+py::tuple label(Model& model, const std::string& options, py::handle reader,
+                const py::sequence& given, py::handle cancel) {
+  std::vector<Segment> segments = segments_from(given);
+  const Labelled labelled = [&] {
+    const py::gil_scoped_release release;
+    return label_speakers(model, parse_options(options), std::make_unique<ReaderSource>(reader),
+                          std::move(segments), interrupt_poll(cancel));
+  }();
+  return py::make_tuple(to_tuple(labelled.segments), to_tuple(labelled.turns));
+}
+
 py::list cues_of(const py::sequence& given, std::optional<int> line_width,
                  std::optional<int> line_count, std::optional<double> duration) {
   std::vector<Segment> segments;
@@ -115,7 +127,7 @@ void bind_transcription(py::module_& module) {
            py::keep_alive<1, 6>(), py::keep_alive<1, 7>())
       .def("next", next_event);
   module.def("cut_cues", cues_of);
-  bind_writers(module);
+  module.def("label_speakers", label);
   module.def("check_options", [](const std::string& json) { parse_options(json); });
 }
 

@@ -1,5 +1,5 @@
+#include "bindings.h"
 #include "profile/trace.h"
-#include "results.h"
 #include "transcribe/subtitles.h"
 
 namespace harken::python {

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from harken import _core, hub, runtime
 from harken.cache import find_drafter
 from harken.devices import bundle_for, find_device
-from harken.errors import Cancelled, HarkenError, OptionError
+from harken.errors import AudioError, Cancelled, HarkenError, OptionError
 from harken.live import Stream
-from harken.media import AudioInput
+from harken.media import AudioInput, AudioReader
 from harken.options import Options
-from harken.reading import Events, Inputs
+from harken.reading import Events, Inputs, audio_error
 from harken.results import Segment, Transcript
-from harken.shutdown import Watch
+from harken.shutdown import Watch, inside_core
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
@@ -95,6 +95,28 @@ class Model:
         if isinstance(audios, str | bytes | os.PathLike):
             raise OptionError("transcribe_many takes a list of inputs; use transcribe for one")
         return _transcripts(self._start(audios, sample_rate, progress, cancel, options))
+
+    def label_speakers(
+        self,
+        audio: AudioInput,
+        transcript: Transcript,
+        *,
+        speakers: bool | int | tuple[int, int] = True,
+        speaker_model: str | os.PathLike[str] | None = None,
+        sample_rate: int | None = None,
+        cancel: Event | None = None,
+    ) -> Transcript:
+        """Add speakers to this model's transcript of the audio, which must have word times."""
+        keywords = {"speakers": speakers, "speaker_model": speaker_model, "drafter": None}
+        core, options = self._open(), _resolve(keywords).to_json()
+        with closing(AudioReader(audio, sample_rate)) as reader, inside_core():
+            try:
+                segments, turns = _core.label_speakers(
+                    core, options, reader, transcript.segments, Watch(cancel)
+                )
+            except AudioError as error:
+                raise audio_error(reader, error) from None
+        return replace(transcript, segments=segments, turns=turns)
 
     def stream(
         self,

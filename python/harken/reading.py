@@ -48,5 +48,9 @@ class Inputs:
         done.close()
         if isinstance(result, Transcript):
             return replace(result, warnings=(*done.warnings, *result.warnings))
-        # The core can only pass a reader's error on as text.
-        return done.error or AudioError(f"{done.name}: {result}")
+        return audio_error(done, result)
+
+
+def audio_error(reader: AudioReader, from_core: HarkenError) -> HarkenError:
+    """The core can only pass a reader's error on as text."""
+    return reader.error or AudioError(f"{reader.name}: {from_core}")

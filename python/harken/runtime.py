@@ -1,6 +1,5 @@
 """Opens a bundle in the core, on the ONNX Runtime library that the onnxruntime wheel ships."""
 
-import os
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,8 +9,6 @@ from harken.errors import HarkenError, OptionError
 
 _LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
 _DRAFTERS = Path(__file__).with_name("drafters")
-_MAX_THREADS = 256
-_MAX_DEFAULT_THREADS = 8  # decoding is bound by memory, and gains little beyond this
 
 
 @cache
@@ -31,17 +28,14 @@ def library_path() -> Path:
 
 def thread_count(threads: int | None) -> int:
     if threads is None:
-        usable = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
-        return min(usable or 1, _MAX_DEFAULT_THREADS)
+        return _core.default_threads()
     if (
         isinstance(threads, bool)
         or not isinstance(threads, int)
-        or not 1 <= threads <= _MAX_THREADS
+        or not 1 <= threads <= _core.MAX_THREADS
     ):
         raise OptionError(
-            f"threads must be a whole number from 1 to {_MAX_THREADS}, not {threads!r}"
+            f"threads must be a whole number from 1 to {_core.MAX_THREADS}, not {threads!r}"
         )
     return threads
 

@@ -16,6 +16,7 @@ from harken.cli import main
 from harken.server.library import documents
 from helpers import (
     RATE,
+    STORED,
     check_result,
     clip,
     clip_path,
@@ -26,7 +27,7 @@ from helpers import (
     words_of,
 )
 
-SAMPLE_LIBRARY = Path(__file__).parent / "library-1.sqlite.gz"
+SAMPLE_LIBRARY = STORED / "library-1.sqlite.gz"
 
 
 def test_jobs_give_what_the_python_api_does_in_every_format(server, tiny):
@@ -90,6 +91,19 @@ def test_speakers_can_be_renamed(server, conversation):
     assert {t["speaker"] for t in server.export(id).json()["turns"]} == {"SPEAKER_00", "<Хозяин>"}
     for wrong in ({"SPEAKER_07": "x"}, {"SPEAKER_00": " "}, {"SPEAKER_00": "a\nb"}):
         assert refusal(rename(**wrong)) == (400, "invalid_value")
+
+
+def test_a_voice_keeps_its_name_across_the_parts_of_a_long_recording(server):
+    audio = hiss(400, 1e-4)
+    for name, start in (("a", 10), ("b", 30), ("b", 340), ("a", 360)):
+        audio[start * RATE :][: len(clip(name))] += clip(name)
+    id = server.submit(encode(audio), speakers=True)
+    assert list(server.wait(id)["speakers"]) == ["SPEAKER_00", "SPEAKER_01"]
+    result = check_result(documents.parse(server.export(id).text))
+    assert word_error(" ".join(map(text_of, "abba")), result.text) < 0.1
+    for word in words_of(result):
+        assert word.speaker == ("SPEAKER_01" if 25 < word.start < 355 else "SPEAKER_00")
+    until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
 
 
 def test_search_finds_the_moment_until_the_recording_is_deleted(server):

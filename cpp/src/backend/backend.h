@@ -10,6 +10,8 @@
 #include <span>
 #include <vector>
 
+#include "backend/draft_network.h"
+
 namespace harken {
 
 // The encoder's positions in a 30 s window. Each covers two mel frames, or 20 ms.
@@ -66,6 +68,9 @@ class EncodedAudio {
  public:
   virtual ~EncodedAudio() = default;
   virtual int frames() const = 0;
+  // A back end may put the work off, so that windows share a pass. This has it done, as does any
+  // use of the result.
+  virtual void finish() const {}
   // The encoder's output, frames x width. Empty unless it was asked for.
   virtual std::span<const float> states() const = 0;
 };
@@ -131,6 +136,11 @@ class Backend {
   // After a throw, the slots of the step are only fit to be destroyed.
   virtual void step(std::span<const StepRow> rows, StepOutput output,
                     const Checkpoint& checkpoint) = 0;
+  // The drafter over the encoder's output, or null to leave that to the CPU.
+  virtual std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& /*shape*/,
+                                                     std::span<const float> /*states*/) {
+    return nullptr;
+  }
   // Stores every attention's mean keys and values over the windows' padding.
   virtual void write_silence_cache(std::span<const PaddedWindow> windows,
                                    const std::filesystem::path& file,

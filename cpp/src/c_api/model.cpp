@@ -1,14 +1,8 @@
-#ifdef __linux__
-#include <sched.h>
-#endif
-
-#include <algorithm>
-#include <thread>
-
 #include "c_api/handles.h"
 #include "c_api/library.h"
 #include "c_api/records.h"
 #include "model/checksums.h"
+#include "model/threads.h"
 #include "profile/trace.h"
 
 using namespace harken;
@@ -16,19 +10,9 @@ using namespace harken::c_api;
 
 namespace {
 
-constexpr int kMaxThreads = 256;
-constexpr int kMaxDefaultThreads = 8;  // decoding is bound by memory, and gains little beyond this
-
-int usable_cores() {
-#ifdef __linux__
-  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
 // docs/sdk.md explains each.
 struct LoadOptions {
-  int threads = std::clamp(usable_cores(), 1, kMaxDefaultThreads);
+  int threads = default_threads();
   std::string device = "auto";
   bool verify = true;
   std::filesystem::path drafter_folder = library_folder() / "harken-drafters";

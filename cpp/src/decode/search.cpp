@@ -11,18 +11,19 @@ namespace harken {
 
 Search::Search(Model& model, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings)
     : settings_(std::move(settings)),
+      audio_(std::move(audio)),
       vocabulary_(model.vocabulary()),
       profiler_(model.profiler()),
       greedy_(settings_.temperature == 0 && settings_.width == 1),
       width_(model.architecture().width),
-      alignment_size_(model.architecture().alignment_heads.size() * audio->frames()),
+      alignment_size_(model.architecture().alignment_heads.size() * audio_->frames()),
       speculation_(model) {
   const int room =
       model.architecture().text_positions - static_cast<int>(settings_.prompt.tokens.size());
   settings_.max_tokens = std::min(settings_.max_tokens, room);
   Hypothesis start{.tokens = std::move(settings_.prefix)};
   for (const DecodedToken& token : start.tokens) start.logprob_sum += token.logprob;
-  live_.push_back({std::move(start), model.backend().open_slot(std::move(audio)), {}});
+  live_.push_back({std::move(start), model.backend().open_slot(audio_), {}});
 }
 
 float* Search::new_alignment(Alignment& alignment) const {
@@ -178,6 +179,12 @@ std::unique_ptr<Search> start_search(Model& model, std::shared_ptr<const Encoded
 
 void Stepper::step(Model& model, std::span<Search* const> searches, Call& call) {
   call.checkpoint();
+  // Now, or the encoder's time would be taken for that of a draft or a step.
+  for (const Search* search : searches) {
+    if (search->prompted()) continue;
+    search->audio().finish();
+    call.checkpoint();
+  }
   int sequences = 0;
   for (const Search* search : searches) sequences += search->sequences();
   int drafted = 0;

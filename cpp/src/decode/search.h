@@ -45,6 +45,7 @@ class Search {
   // Drafters are added before the first step. Only greedy decoding asks them.
   Speculation& speculation() { return speculation_; }
 
+  const EncodedAudio& audio() const { return *audio_; }
   bool done() const { return live_.empty(); }
   bool prompted() const { return prompted_; }
   int sequences() const { return static_cast<int>(live_.size()); }
@@ -82,6 +83,7 @@ class Search {
   void follow_draft(StepOutput output);
   double rank(const Hypothesis& hypothesis) const;
 
+  std::shared_ptr<const EncodedAudio> audio_;
   const Vocabulary& vocabulary_;
   Profiler& profiler_;
   bool greedy_;

@@ -53,7 +53,7 @@ class TensorReader {
   std::span<const std::byte> data_;
 };
 
-// Returns the header, and leaves the tensors in `bytes`.
+// Returns the header with the checksum added, and leaves the tensors in `bytes`.
 Json read_header(const std::filesystem::path& path, std::span<const std::byte>& bytes) {
   Preamble preamble{};
   if (bytes.size() >= sizeof preamble) std::memcpy(&preamble, bytes.data(), sizeof preamble);
@@ -73,7 +73,9 @@ Json read_header(const std::filesystem::path& path, std::span<const std::byte>& 
   }
   const auto* text = reinterpret_cast<const char*>(bytes.data());
   bytes = bytes.subspan(preamble.header_size);
-  return Json::parse(text, text + preamble.header_size);
+  Json header = Json::parse(text, text + preamble.header_size);
+  header["checksum"] = std::to_string(preamble.checksum);
+  return header;
 }
 
 }  // namespace
@@ -91,7 +93,8 @@ DrafterWeights::DrafterWeights(const std::filesystem::path& path, const std::str
     }
     languages = header.at("languages");
     listens = header.at("listens");
-    const int classes = header.at("classes").get<uint16_t>();
+    checksum = header.at("checksum");
+    classes = header.at("classes").get<uint16_t>();
     if (classes == 0 || classes % kernels::kPanelColumns != 0) {
       throw std::out_of_range("its classes do not fill whole panels");
     }

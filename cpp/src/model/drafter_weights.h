@@ -15,15 +15,8 @@ namespace harken {
 constexpr int kDrafterFormat = 1;
 
 // A recurrent drafter's file, mapped. docs/drafters.md describes the network and the format.
-class DrafterWeights {
+class DrafterWeights : public DrafterShape {
  public:
-  static constexpr int kSize = 256;  // of its state, embeddings and audio features
-  static constexpr int kHeads = 2;
-  static constexpr int kKeySize = 64;
-  // It attends to this many of its frames, 40 ms each, round the last token's.
-  static constexpr int kReach = 64;
-  static constexpr int kReachBack = 8;
-
   // The first classes. The others are tokens.
   enum Class { unknown, start, first_timestamp, new_timestamp, same_timestamp, kSpecialClasses };
 
@@ -37,7 +30,6 @@ class DrafterWeights {
   void embed(int token_class, float* embedding) const;
 
   std::vector<std::string> languages;
-  bool listens = false;
   kernels::Linear initial, input_gates, state_gates, mix, project, output;
   // If it listens:
   std::span<const float> audio_mean, audio_scale, feature_gain, feature_bias;

@@ -57,7 +57,7 @@ void Drafting::equip(Speculation& speculation, const Window& window) const {
     speculation.add(name_ + use, std::make_unique<ModelDrafter>(model_, *assistant_, window.samples,
                                                                 window.audio, window.timestamps));
   } else if (const DrafterWeights* weights = recurrent_for(window.language);
-             weights && !window.audio->states().empty()) {
+             weights && needs_states_) {
     speculation.add(name_ + use,
                     std::make_unique<RecurrentDrafter>(model_, *weights, window.audio));
   }

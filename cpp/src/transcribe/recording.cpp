@@ -5,8 +5,14 @@
 
 namespace harken {
 
-Recording::Recording(Model& model, const Settings& settings, std::unique_ptr<AudioSource> source)
-    : model_(model), settings_(settings), source_(std::move(source)), votes_(settings) {
+Recording::Recording(Model& model, const Settings& settings, std::unique_ptr<AudioSource> source,
+                     std::optional<std::vector<Segment>> known)
+    : model_(model),
+      settings_(settings),
+      source_(std::move(source)),
+      votes_(settings),
+      decodes_(!known),
+      segments_(std::move(known).value_or(std::vector<Segment>())) {
   const Options& options = settings.options;
   summary_.warnings = settings.warnings;
   const bool channels = options.speakers == Options::Speakers::channels;
@@ -25,7 +31,11 @@ bool Recording::advance(Call& call) {
     const Window* window = track->peek();
     if (window && track->can_start()) {
       listen_for_voices(*window);
-      track->start_window(votes_, call);
+      if (decodes_) {
+        track->start_window(votes_, call);
+      } else {
+        track->skip_window();
+      }
       return true;
     }
     waiting |= window != nullptr;

@@ -13,7 +13,9 @@ namespace harken {
 // One input on its way to a transcript. It is read only as far as the next window needs.
 class Recording {
  public:
-  Recording(Model& model, const Settings& settings, std::unique_ptr<AudioSource> source);
+  // With `known` segments, nothing is decoded.
+  Recording(Model& model, const Settings& settings, std::unique_ptr<AudioSource> source,
+            std::optional<std::vector<Segment>> known = {});
 
   // Starts a window, or reads a block towards one. False if it can do neither.
   bool advance(Call& call);
@@ -39,6 +41,7 @@ class Recording {
   std::vector<std::unique_ptr<Track>> tracks_;
   LanguageVotes votes_;
   std::optional<Diarizer> diarizer_;
+  bool decodes_;
   std::vector<Segment> segments_;
   int next_id_ = 0;
   Summary summary_;

@@ -3,10 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
+#include "error.h"
 #include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
+namespace {
+
+// Within the segment's tokens, which may have a timestamp at either end.
+std::vector<WordSpan> word_spans(const Tokenizer& tokenizer, std::span<const int> tokens) {
+  const bool opened = !tokens.empty() && tokens.front() >= tokenizer.size();
+  if (opened) tokens = tokens.subspan(1);
+  if (!tokens.empty() && tokens.back() >= tokenizer.size())
+    tokens = tokens.first(tokens.size() - 1);
+  std::vector<WordSpan> spans = split_words(tokenizer, tokens);
+  for (WordSpan& span : spans) {
+    span.first += opened;
+    span.end += opened;
+  }
+  return spans;
+}
+
+}  // namespace
 
 // Whole milliseconds, rounded down so that no time passes the end of the audio.
 double SegmentWriter::advance_to(double time) {
@@ -44,6 +62,22 @@ std::optional<Segment> SegmentWriter::write(const Passage& passage) {
   return segment;
 }
 
+void check_words(const Tokenizer& tokenizer, const Segment& segment) {
+  const std::string name = "segment " + std::to_string(segment.id);
+  if (!segment.words) {
+    throw Error(ErrorKind::option, name + " has no words; transcribe with word_timestamps");
+  }
+  if (word_spans(tokenizer, segment.tokens).size() != segment.words->size()) {
+    throw Error(ErrorKind::option,
+                "the words of " + name +
+                    " are not those of its tokens; give the transcript as this model made it");
+  }
+  for (const Word& word : *segment.words) {
+    if (std::isfinite(word.start) && std::isfinite(word.end)) continue;
+    throw Error(ErrorKind::option, "a word of " + name + " has no finite time");
+  }
+}
+
 std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
                                       std::span<const int> word_speakers) {
   std::vector<Segment> parts;
@@ -52,10 +86,7 @@ std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<cons
     if (!segment.words) continue;
     const std::vector<Word>& words = *segment.words;
     const std::span<const int> tokens = segment.tokens;
-    const bool opened = tokens.front() >= tokenizer.size();
-    const bool closed = tokens.back() >= tokenizer.size();
-    const std::vector<WordSpan> spans =
-        split_words(tokenizer, tokens.subspan(opened, tokens.size() - opened - closed));
+    const std::vector<WordSpan> spans = word_spans(tokenizer, tokens);
     for (size_t i = 0; i < spans.size(); ++i, ++speaker) {
       Word word = words.at(i);
       word.speaker = *speaker;
@@ -68,9 +99,8 @@ std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<cons
       Segment& part = parts.back();
       part.end = word.end;
       part.text += word.text;
-      part.tokens.insert(
-          part.tokens.end(), tokens.begin() + (i == 0 ? 0 : opened + spans[i].first),
-          i + 1 == spans.size() ? tokens.end() : tokens.begin() + opened + spans[i].end);
+      part.tokens.insert(part.tokens.end(), tokens.begin() + (i == 0 ? 0 : spans[i].first),
+                         i + 1 == spans.size() ? tokens.end() : tokens.begin() + spans[i].end);
       (part.words ? *part.words : part.words.emplace()).push_back(std::move(word));
     }
   }

@@ -24,6 +24,9 @@ class SegmentWriter {
   double clock_ = 0;
 };
 
+// Throws unless a segment from outside has the words that its tokens make.
+void check_words(const Tokenizer& tokenizer, const Segment& segment);
+
 // Gives each word its speaker, and cuts segments where the speaker changes.
 std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
                                       std::span<const int> word_speakers);

@@ -29,6 +29,7 @@ class Track {
   bool can_start() const;
   // Starts on the window that `peek` showed.
   void start_window(LanguageVotes& votes, Call& call);
+  void skip_window() { next_.reset(); }
 
   const std::deque<std::unique_ptr<WindowJob>>& jobs() const { return jobs_; }
   // Hands over what is final, in order.

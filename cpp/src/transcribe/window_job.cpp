@@ -92,7 +92,9 @@ void WindowJob::advance(Call& call) {
   // The silence cache lowers the no-speech score, so the plain model decides what hangs on it.
   if (fault == Fault::none && audio_->frames() < kWindowFrames &&
       may_be_noise(attempt, SpeechMap(speech()), options)) {
-    retry(Fault::improbable, call);
+    attempts_.pop_back();
+    exact_audio(call);
+    start_search();
     return;
   }
   if (fault == Fault::none && attempt.hypothesis.tokens.back().hidden) {

@@ -106,8 +106,8 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
         recipe = _fit_recipe(checkpoint, name, bundle, form.target_size)
         manifest |= {"target_size": form.target_size, "palettes": recipe}
         _write_network(checkpoint, manifest, bundle, recipe)
-    (bundle / MANIFEST).unlink()
-    _write_manifest(bundle, manifest | {"files": describe_files(bundle)})
+    files = {name: entry for name, entry in describe_files(bundle).items() if name != MANIFEST}
+    _write_manifest(bundle, manifest | {"files": files})
 
 
 def _write_network(
@@ -133,7 +133,7 @@ def _write_network(
 def _fit_recipe(checkpoint: Checkpoint, name: str, bundle: Path, target: int) -> Recipe:
     files = (path for path in bundle.iterdir() if path.name not in (silence.WHOLE, silence.POOLED))
     other_bytes = sum(path.stat().st_size for path in files) - replaced_size(checkpoint, bundle)
-    other_bytes += silence.compact_size(checkpoint) + _MANIFEST_GROWTH
+    other_bytes += runtime.open_bundle(bundle).compact_silence_size() + _MANIFEST_GROWTH
     check_reachable(checkpoint, other_bytes, target)
     with _progress(f"Probing {name}", _linear_parameters(checkpoint.shape)) as bar:
         matrices = measure_sensitivity(

@@ -1,6 +1,6 @@
 """Builds Core ML's programs, in the Neural Engine's layout: [1, channels, 1, positions]."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache, reduce
 from itertools import pairwise
@@ -13,7 +13,9 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import Function, Program, types
 
 from harken.compile.checkpoint import HEAD_SIZE, WINDOW_FRAMES
+from harken.compile.coreml_drafter import drafter_programs
 from harken.compile.coreml_weights import Var, Weights
+from harken.compile.drafter_file import StoredDrafter
 from harken.compile.network import (
     OUTPUT_LAYER,
     Layer,
@@ -31,8 +33,10 @@ _KINDS = ("keys", "values")
 _MASKED = -30000
 
 
-def write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, Any]:
-    """Write the three packages, and return their layout. `recipe` may be empty."""
+def write_packages(
+    source: Source, folder: Path, recipe: Recipe, drafters: Sequence[StoredDrafter]
+) -> dict[str, Any]:
+    """Write the packages, and return their layout. `recipe` may be empty."""
     programs = {name: Program() for name in ("encoder", "keys", "decoder")}
     weights, silence = Weights(recipe), cache(source.silence)
     for frames in source.encoder_lengths:
@@ -40,11 +44,13 @@ def write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, An
             describe_encoder(source.checkpoint, builder)
     with _FunctionBuilder(source, weights, silence, programs, 0) as builder:
         describe_decoder(source.checkpoint, builder)
+    for drafter in drafters:
+        programs |= drafter_programs(drafter, source.encoder_lengths)
 
     for name in list(programs):
         program = programs.pop(name)
         program.default_function_name = next(iter(program.functions))
-        program.export_as_multifunction = name != "decoder"
+        program.export_as_multifunction = "main" not in program.functions
         ct.convert(
             program,
             minimum_deployment_target=ct.target.macOS15,
@@ -52,7 +58,8 @@ def write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, An
             skip_model_load=True,
             package_dir=str(folder / f"{name}.mlpackage"),
         )
-    return source.layout(lanes=1, rows=_ROWS, fixed_rows=True)
+    layout = source.layout(lanes=1, rows=_ROWS, fixed_rows=True)
+    return layout | ({"drafters": [str(each.checksum) for each in drafters]} if drafters else {})
 
 
 class _FunctionBuilder(ExitStack):

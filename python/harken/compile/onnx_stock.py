@@ -15,6 +15,7 @@ from harken.compile.packing import to_half
 from harken.compile.programs import NORM_EPSILON, QUERY_SCALE, Source
 
 _ROWS = 32
+_BATCH_FRAMES = 4 * WINDOW_FRAMES  # for which large-v3's attention scores take 360 MB
 _CACHE_BYTES = 2**30  # for one set of lanes, unless that leaves too few
 _LANES = (4, 32)
 # Keys and values, as [lanes, heads, ...], are each kept the way that their product reads them.
@@ -34,7 +35,9 @@ def write_graphs(source: Source, folder: Path) -> dict[str, Any]:
     shape = source.checkpoint.shape
     lane_bytes = 4 * shape.decoder_layers * shape.width * (WINDOW_FRAMES + source.cells)
     lanes = int(np.clip(_CACHE_BYTES // lane_bytes, *_LANES))
-    return source.layout(lanes=lanes, rows=_ROWS, fixed_rows=False)
+    return source.layout(lanes=lanes, rows=_ROWS, fixed_rows=False) | {
+        "batch_frames": _BATCH_FRAMES
+    }
 
 
 class _GraphBuilder:
@@ -50,7 +53,9 @@ class _GraphBuilder:
         self._decodes = False
 
     def stem(self, first: Layer, second: Layer, positions: Layer) -> str:
-        x = self._float_input("mel", [1, self._shape.mel_bands, "mel_frames"])
+        x = self._float_input("mel", ["windows", self._shape.mel_bands, "mel_frames"])
+        windows = self._node("Shape", [x], end=1)
+        self._copies: str | None = self._node("Concat", [windows, self._ints(1, 1, 1)], axis=0)
         for layer, stride in ((first, 1), (second, 2)):
             inputs = [x, *self._parameters(layer)]
             x = self._node("Gelu", [self._node("Conv", inputs, pads=[1, 1], strides=[stride])])
@@ -97,10 +102,10 @@ class _GraphBuilder:
         if self._decodes:
             return x
         # The encoder ends here, and the graph of the decoder's keys begins.
-        shape: _Shape = [1, "frames", self._shape.width]
-        self._float_output("states", x, shape)
+        self._float_output("states", x, ["windows", "frames", self._shape.width])
         self.save("encoder")
-        x = self._float_input("states", shape)
+        self._copies = None
+        x = self._float_input("states", [1, "frames", self._shape.width])
         self._frames = self._node("Shape", [x], start=1, end=2)
         return x
 
@@ -173,6 +178,8 @@ class _GraphBuilder:
             cached = np.pad(cached, ((0, 0), (0, 1), (0, 0)))[None].swapaxes(2, axis)
             tail = self._large(f"silence.{site}.{kind}", cached)
             tail = self._slice(tail, self._frames, WINDOW_FRAMES + 1, axis)
+            if self._copies:
+                tail = self._node("Expand", [tail, self._copies])
             joined = self._node("Concat", [live[kind], tail], axis=axis)
             whole[kind] = self._slice(joined, 0, WINDOW_FRAMES, axis)
         return whole

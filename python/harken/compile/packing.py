@@ -35,6 +35,13 @@ def byte_panels(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return values.reshape(-1, _PANEL_COLUMNS, values.shape[1] // 4, 4).transpose(0, 2, 1, 3).ravel()
 
 
+def unpack(packed: NDArray[np.uint8], scales: Floats) -> Floats:
+    """The matrix that `pack` stored in int8, with its outputs still padded."""
+    panels = packed.reshape(len(scales) // _PANEL_COLUMNS, -1, _PANEL_COLUMNS, 4)
+    values = panels.transpose(0, 2, 1, 3).reshape(len(scales), -1)
+    return (values.astype(np.float32) - 128) * scales[:, None]
+
+
 def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
     scales = integer_unit(weight)
     return np.rint(weight / scales[:, None]).astype(np.int8), scales

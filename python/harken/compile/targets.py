@@ -13,6 +13,7 @@ from harken import _core, hub, runtime
 from harken.cache import MANIFEST
 from harken.compile import silence
 from harken.compile.checkpoint import Checkpoint
+from harken.compile.drafter_file import StoredDrafter, read_drafter
 from harken.compile.folders import bundle_lock, describe_files, has_files, replacing_folder
 from harken.compile.onnx_cpu import WEIGHTS
 from harken.compile.onnx_stock import write_graphs
@@ -30,20 +31,26 @@ def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
     try:
         # The bundle's own lock, since compiling that again replaces the whole folder.
         with bundle_lock(bundle):
-            if _is_whole(destination):
+            drafters = _own_drafters(bundle) if target == "coreml" else []
+            if _is_whole(destination, drafters):
                 return
             folder = origin if isinstance(origin, Path) else hub.download_checkpoint(origin)
             with replacing_folder(destination) as new:
-                _compile(Checkpoint(folder), bundle, target, new)
+                _compile(Checkpoint(folder), bundle, target, drafters, new)
     except (OSError, RuntimeError) as error:  # coremltools reports a failed write as the latter
         raise ModelError(f"cannot compile {origin} into {destination}: {error}") from error
 
 
-def _is_whole(folder: Path) -> bool:
+def _own_drafters(bundle: Path) -> list[StoredDrafter]:
+    return [read_drafter(file) for file in runtime.open_bundle(bundle).drafters()]
+
+
+def _is_whole(folder: Path, drafters: list[StoredDrafter]) -> bool:
     try:
-        files = json.loads((folder / DEVICE_MANIFEST).read_bytes())["files"]
-        return has_files(folder, files)
-    except (OSError, ValueError, LookupError, TypeError):
+        stored = json.loads((folder / DEVICE_MANIFEST).read_bytes())
+        missing = {str(drafter.checksum) for drafter in drafters} - set(stored.get("drafters", ()))
+        return not missing and has_files(folder, stored["files"])
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return False
 
 
@@ -56,7 +63,9 @@ def _check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
             raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
 
 
-def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) -> None:
+def _compile(
+    checkpoint: Checkpoint, bundle: Path, target: str, drafters: list[StoredDrafter], folder: Path
+) -> None:
     if checkpoint.encoder_blocks:
         raise ModelError(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
@@ -73,7 +82,7 @@ def _compile(checkpoint: Checkpoint, bundle: Path, target: str, folder: Path) ->
     title = f"Compiling {manifest['name']} for {target}"
     with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
         if target == "coreml":
-            layout = _write_packages(source, folder, manifest.get("palettes", {}))
+            layout = _write_packages(source, folder, manifest.get("palettes", {}), drafters)
         else:
             layout = write_graphs(source, folder)
     description = {"format": _core.DEVICE_FORMAT, **layout, "files": describe_files(folder)}
@@ -89,9 +98,11 @@ def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Pat
     return scratch / silence.WHOLE
 
 
-def _write_packages(source: Source, folder: Path, recipe: Recipe) -> dict[str, Any]:
+def _write_packages(
+    source: Source, folder: Path, recipe: Recipe, drafters: list[StoredDrafter]
+) -> dict[str, Any]:
     # coremltools warns of frameworks and libraries that are not needed, and draws bars of its own.
     with redirect_stderr(StringIO()):
         from harken.compile.coreml import write_packages
 
-        return write_packages(source, folder, recipe)
+        return write_packages(source, folder, recipe, drafters)

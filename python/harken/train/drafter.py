@@ -10,11 +10,11 @@ import torch
 
 from harken import runtime
 from harken.cache import MANIFEST, TRAINED_DRAFTER
+from harken.compile.drafter_file import write_drafter
 from harken.errors import AudioError, OptionError
 from harken.model import Model
 from harken.train.corpus import Recording, held_out_speakers
 from harken.train.drafter_data import SPECIAL_CLASSES, Classes
-from harken.train.drafter_file import write_drafter
 from harken.train.drafter_fit import depth_accuracy, fit_drafter, weights_of
 from harken.train.labels import StoredExample, label, stored_examples
 from harken.train.workspace import digest, own_share, team, workspace

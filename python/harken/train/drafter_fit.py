@@ -11,8 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from harken.compile.drafter_file import SIZE
 from harken.train.drafter_data import SPECIAL_CLASSES, Classes, group, make_batch
-from harken.train.drafter_network import IGNORED, SIZE, DrafterNetwork
+from harken.train.drafter_network import IGNORED, DrafterNetwork
 from harken.train.labels import StoredExample
 from harken.train.loop import fit
 from harken.train.optimiser import Muon

@@ -6,11 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-SIZE = 256
-HEADS = 2
-KEY_SIZE = 64
-REACH = 64
-REACH_BACK = 8
+from harken.compile.drafter_file import HEADS, KEY_SIZE, REACH, REACH_BACK, SIZE
+
 IGNORED = -100
 
 _DROPOUT = 0.15

@@ -1,15 +1,9 @@
 #include "backend/device/decoder_run.h"
 
 #include <algorithm>
-#include <cmath>
-
-#include "error.h"
 
 namespace harken::device {
 namespace {
-
-// Added to a score, it leaves no weight, and the sum still fits 16 bits.
-constexpr float kMasked = -30000;
 
 // Adjacent lanes with the same number of rows each. What no token fills goes to the spare cell.
 class Grid {
@@ -113,13 +107,6 @@ class Grid {
 void run_decoder(BankWork& work, const Layout& layout, const Architecture& architecture) {
   Grid(work, layout).run(*work.begin()->second.lane->bank, architecture);
   std::erase_if(work, [](const auto& entry) { return entry.second.rows.empty(); });
-}
-
-void check_finite(std::span<const float> values) {
-  if (std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return;
-  throw Error(ErrorKind::runtime,
-              "the device gave NaN or infinite values, as happens when a model outgrows 16 bits; "
-              "use the device cpu");
 }
 
 }  // namespace harken::device

@@ -28,7 +28,4 @@ using BankWork = std::map<int, LaneWork>;
 // Runs as many of the rows as one run takes, and removes them from the work.
 void run_decoder(BankWork& work, const Layout& layout, const Architecture& architecture);
 
-// Numbers past the range of 16 bits must not turn into a wrong transcript.
-void check_finite(std::span<const float> values);
-
 }  // namespace harken::device

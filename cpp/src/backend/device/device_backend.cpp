@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "backend/device/decoder_run.h"
+#include "backend/device/draft_programs.h"
 #include "backend/device/lanes.h"
 #include "error.h"
 
@@ -14,10 +15,11 @@ namespace {
 class EncoderOnDevice : public Backend {
  public:
   EncoderOnDevice(std::shared_ptr<Runner> runner, const Architecture& architecture,
-                  Profiler& profiler, Capabilities capabilities)
+                  Profiler& profiler, int batch_frames, Capabilities capabilities)
       : runner_(std::move(runner)),
         architecture_(architecture),
         profiler_(profiler),
+        encoder_(*runner_, mutex_, architecture_, profiler, batch_frames),
         capabilities_(std::move(capabilities)) {}
 
   const Capabilities& capabilities() const override { return capabilities_; }
@@ -33,33 +35,12 @@ class EncoderOnDevice : public Backend {
   }
 
  protected:
-  std::vector<float> states_of(const MelWindow& mel, const EncodeOptions& options) {
-    if (!options.known_states.empty()) {
-      return {options.known_states.begin(), options.known_states.end()};
-    }
-    const Stage stage(profiler_, "encoder");
-    // A whole window lacks the last two mel frames, where the convolution would read zeros.
-    const int bands = architecture_.mel_bands;
-    const int mel_frames = 2 * mel.frames + 2;
-    std::vector<float> values(bands * mel_frames);
-    for (int band = 0; band < bands; ++band) {
-      std::copy_n(&mel.values[band * mel.mel_frames], mel.mel_frames, &values[band * mel_frames]);
-    }
-    std::vector<float> states(mel.frames * architecture_.width);
-    const std::scoped_lock lock(mutex_);
-    runner_->run({.program = "encoder",
-                  .frames = mel.frames,
-                  .inputs = {{"mel", {1, bands, mel_frames}, values.data()}},
-                  .outputs = {{"states", {1, mel.frames, architecture_.width}, states.data()}}});
-    check_finite(states);
-    return states;
-  }
-
   // Guards the runner and the lanes. It is never held at a checkpoint, where another call may run.
   std::mutex mutex_;
   std::shared_ptr<Runner> runner_;
   Architecture architecture_;
   Profiler& profiler_;
+  Encoder encoder_;
 
  private:
   Capabilities capabilities_;
@@ -70,14 +51,15 @@ class SplitBackend final : public EncoderOnDevice {
   SplitBackend(std::shared_ptr<Runner> runner, const Layout& layout,
                const Architecture& architecture, Profiler& profiler,
                std::unique_ptr<Backend> decoder)
-      : EncoderOnDevice(std::move(runner), architecture, profiler,
+      : EncoderOnDevice(std::move(runner), architecture, profiler, 0,
                         {layout.encoder_lengths, decoder->capabilities().max_rows,
                          decoder->capabilities().max_slots}),
         decoder_(std::move(decoder)) {}
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const Checkpoint& checkpoint) override {
-    const std::vector<float> states = states_of(mel, options);
+    const std::shared_ptr<Encoding> encoding = encoder_.submit(mel, options);
+    const std::span<const float> states = encoder_.finish(*encoding);
     return decoder_->encode(mel, {.keep_states = options.keep_states, .known_states = states},
                             checkpoint);
   }
@@ -100,14 +82,14 @@ class DeviceBackend final : public EncoderOnDevice {
   DeviceBackend(const std::shared_ptr<Runner>& runner, const Layout& layout,
                 const Architecture& architecture, Profiler& profiler)
       : EncoderOnDevice(
-            runner, architecture, profiler,
+            runner, architecture, profiler, layout.batch_frames,
             {layout.encoder_lengths, layout.lanes * layout.rows, layout.lanes * layout.rows}),
         layout_(layout),
         pool_(runner, layout) {}
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const Checkpoint& /*checkpoint*/) override {
-    return std::make_shared<Window>(mel.frames, states_of(mel, options));
+    return std::make_shared<Window>(encoder_, encoder_.submit(mel, options));
   }
 
   std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
@@ -124,6 +106,12 @@ class DeviceBackend final : public EncoderOnDevice {
         run_decoder(work, layout_, architecture_);
       }
     }
+  }
+
+  std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& shape,
+                                             std::span<const float> states) override {
+    if (std::ranges::count(layout_.drafters, shape.checksum) == 0) return nullptr;
+    return std::make_unique<DraftPrograms>(*runner_, mutex_, shape, states, architecture_.width);
   }
 
  private:
@@ -158,6 +146,7 @@ class DeviceBackend final : public EncoderOnDevice {
   }
 
   void load_keys(Lane& lane, const Window& window) {
+    window.finish();  // which takes the lock itself
     const std::scoped_lock lock(mutex_);
     if (lane.has_keys) return;
     const Stage stage(profiler_, "cross_keys");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "backend/device/encoder.h"
 #include "backend/device/layout.h"
 #include "backend/device/runner.h"
 
@@ -59,16 +60,18 @@ class LanePool {
 // The encoder's output. Its keys go to the device when it is first decoded.
 class Window final : public EncodedAudio {
  public:
-  Window(int frames, std::vector<float> states) : frames_(frames), states_(std::move(states)) {}
+  Window(Encoder& encoder, std::shared_ptr<Encoding> encoding)
+      : encoder_(encoder), encoding_(std::move(encoding)) {}
 
-  int frames() const override { return frames_; }
-  std::span<const float> states() const override { return states_; }
+  int frames() const override { return encoding_->frames; }
+  void finish() const override { encoder_.finish(*encoding_); }
+  std::span<const float> states() const override { return encoder_.finish(*encoding_); }
   // One of the window's lanes, or else a new one. Callers must take turns.
   Lane& lane_with_room(int tokens, LanePool& pool) const;
 
  private:
-  int frames_;
-  std::vector<float> states_;
+  Encoder& encoder_;
+  std::shared_ptr<Encoding> encoding_;
   mutable std::vector<std::shared_ptr<Lane>> lanes_;
 };
 

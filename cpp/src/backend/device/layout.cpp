@@ -33,8 +33,13 @@ Layout read_layout(const std::filesystem::path& folder, const Architecture& arch
       throw Error(ErrorKind::model, display(folder) + " has device format " +
                                         std::to_string(format) + ", which needs a newer Harken");
     }
-    Layout layout{json.at("encoder_lengths").get<std::vector<int>>(), json.at("lanes"),
-                  json.at("cells"), json.at("rows"), json.at("fixed_rows")};
+    Layout layout{json.at("encoder_lengths").get<std::vector<int>>(),
+                  json.at("lanes"),
+                  json.at("cells"),
+                  json.at("rows"),
+                  json.at("fixed_rows"),
+                  json.value("batch_frames", 0),
+                  json.value("drafters", std::vector<std::string>())};
     if (!fits(layout, architecture)) throw std::out_of_range("its sizes do not fit the model");
     return layout;
   } catch (const Error&) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "backend/backend.h"
@@ -16,6 +17,8 @@ struct Layout {
   int cells = 0;            // tokens in a lane; the last one takes the rows that only fill a shape
   int rows = 1;             // the most for one lane in one run
   bool fixed_rows = false;  // every run has that many
+  int batch_frames = 0;     // windows share a run of the encoder, up to this many frames in all
+  std::vector<std::string> drafters;  // the checksums of those that have programs
 };
 
 // Reads device.json, and checks every value that later code relies on.

@@ -11,6 +11,9 @@
 
 namespace harken::device {
 
+// Added to a score, it leaves no weight, and the sum still fits 16 bits.
+constexpr float kMasked = -30000;
+
 // Inputs and outputs lie in the host's memory, in row-major order.
 struct Input {
   const char* name;
@@ -30,10 +33,10 @@ class Caches {
   virtual ~Caches() = default;
 };
 
-// "encoder" has no caches. "keys" readies one lane for a window, and "decoder" steps some lanes.
+// "keys" readies one lane for a window, and "decoder" steps some lanes. No other has caches.
 struct Run {
   std::string program;
-  int frames = 0;  // of the window; 0 for the decoder, which takes any
+  int frames = 0;  // of the window; 0 for a program that takes any
   std::vector<Input> inputs;
   std::vector<Output> outputs;  // those that are wanted
   Caches* caches = nullptr;

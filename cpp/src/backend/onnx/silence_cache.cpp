@@ -16,6 +16,11 @@ std::filesystem::path pooled_file(const std::filesystem::path& file) {
   return file.parent_path() / "silence-pooled.bin";
 }
 
+// The other precisions are references, and a block encoder's silence is exact.
+bool is_pooled(const Architecture& architecture) {
+  return architecture.precision == Precision::int8 && !architecture.encoder_blocks;
+}
+
 void write_sites(const std::filesystem::path& file, const std::vector<std::vector<float>>& sites,
                  const kernels::KeyLayout& layout) {
   std::ofstream stream(file, std::ios::binary);
@@ -76,6 +81,24 @@ void SilenceCache::complete(int site, kernels::WindowKeys& keys) const {
   if (is_whole) keys[1] = whole_.range(site - first_whole_site_, live, pooled_from, 0);
 }
 
+size_t compact_cache_bytes(const Architecture& architecture) {
+  const int encoder_keys = is_pooled(architecture) ? kPooledKeys : kWindowFrames;
+  return architecture.encoder_layers * key_layout(architecture, encoder_keys).bytes() +
+         architecture.decoder_layers * key_layout(architecture, kWindowFrames).bytes();
+}
+
+void make_cache_compact(const std::filesystem::path& file, const Architecture& architecture) {
+  if (!is_pooled(architecture)) return;
+  const auto site = static_cast<std::streamoff>(key_layout(architecture, kWindowFrames).bytes());
+  std::vector<char> kept(architecture.decoder_layers * site);
+  std::fstream stream(file, std::ios::in | std::ios::binary);
+  stream.seekg(architecture.encoder_layers * site).read(kept.data(), std::ssize(kept));
+  const bool was_read = stream.good();
+  stream = std::fstream(file, std::ios::out | std::ios::binary);
+  stream.write(kept.data(), std::ssize(kept)).flush();
+  if (!was_read || !stream) throw Error(ErrorKind::model, "cannot write " + display(file));
+}
+
 SilenceAverage::SilenceAverage(const Architecture& architecture)
     : architecture_(architecture),
       row_size_(2 * architecture.width),
@@ -102,8 +125,7 @@ void SilenceAverage::write(const std::filesystem::path& file) {
     }
   }
   write_sites(file, sums_, key_layout(architecture_, kWindowFrames));
-  // The other precisions are references, and a block encoder's silence is exact.
-  if (architecture_.precision != Precision::int8 || architecture_.encoder_blocks) return;
+  if (!is_pooled(architecture_)) return;
   sums_.resize(architecture_.encoder_layers);
   for (std::vector<float>& rows : sums_) rows = pool_keys(rows, architecture_.heads);
   write_sites(pooled_file(file), sums_, key_layout(architecture_, kPooledKeys));

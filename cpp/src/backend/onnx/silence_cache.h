@@ -41,6 +41,11 @@ class SilenceCache {
   std::optional<Table> pooled_;
 };
 
+// A compact bundle has only pooled keys for its encoder, if there are any. These give the bytes of
+// its cache, and cut a whole one down to that.
+size_t compact_cache_bytes(const Architecture& architecture);
+void make_cache_compact(const std::filesystem::path& file, const Architecture& architecture);
+
 // Averages each site's keys and values, position by position, over the windows in which that
 // position is padding.
 class SilenceAverage {

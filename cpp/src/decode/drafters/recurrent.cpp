@@ -4,15 +4,21 @@
 #include <cmath>
 #include <functional>
 
+#include "decode/drafters/recurrent_network.h"
 #include "decode/rules.h"
 
 namespace harken {
 namespace {
 
-constexpr size_t kBeams = 3;
 constexpr size_t kBranches = 3;
 
 }  // namespace
+
+std::unique_ptr<DraftNetwork> open_draft_network(Model& model, const DrafterWeights& weights,
+                                                 std::span<const float> states) {
+  if (auto on_device = model.backend().open_drafter(weights, states)) return on_device;
+  return std::make_unique<RecurrentNetwork>(weights, states);
+}
 
 int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,
                   std::span<const DecodedToken> written) {
@@ -24,12 +30,12 @@ int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,
   return repeated ? DrafterWeights::same_timestamp : DrafterWeights::new_timestamp;
 }
 
-RecurrentDrafter::RecurrentDrafter(const Model& model, const DrafterWeights& weights,
+RecurrentDrafter::RecurrentDrafter(Model& model, const DrafterWeights& weights,
                                    std::shared_ptr<const EncodedAudio> audio)
     : model_(model), weights_(weights), audio_(std::move(audio)) {}
 
-RecurrentNetwork::Beam RecurrentDrafter::root(RecurrentNetwork& network,
-                                              const DraftContext& context) const {
+DraftNetwork::Beam RecurrentDrafter::root(DraftNetwork& network,
+                                          const DraftContext& context) const {
   if (context.written.empty()) {
     // It was trained with timestamps, so without them it starts as if the first were written.
     const bool timestamps = opening_timestamp(context, model_.vocabulary()).has_value();
@@ -58,7 +64,7 @@ std::optional<int> RecurrentDrafter::token_after(int parent, int token_class,
 }
 
 void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draft& draft) {
-  const size_t classes = weights_.output.columns;
+  const size_t classes = weights_.classes;
   candidates_.clear();
   for (int beam = 0; beam < std::ssize(beams_); ++beam) {
     const Distribution next = distribution_of(logits.subspan(beam * classes, classes));
@@ -75,7 +81,8 @@ void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draf
 void RecurrentDrafter::propose(const DraftContext& context, Draft& draft, Call& /*call*/) {
   // After a prefix, it has nothing to go on until the decoder has read that.
   if (!context.written.empty() && context.hidden.empty()) return;
-  RecurrentNetwork& network = network_ ? *network_ : network_.emplace(weights_, audio_->states());
+  if (!network_) network_ = open_draft_network(model_, weights_, audio_->states());
+  DraftNetwork& network = *network_;
   beams_.assign(1, root(network, context));
   nodes_.assign(1, Draft::kRoot);
   while (!beams_.empty()) {
@@ -87,7 +94,8 @@ void RecurrentDrafter::propose(const DraftContext& context, Draft& draft, Call& 
       const std::optional<int> token = token_after(parent, candidate.token_class, context);
       const std::optional<int> node =
           token ? draft.add(parent, *token, candidate.confidence) : std::nullopt;
-      if (!node || next_beams_.size() == kBeams || !draft.can_extend(*node)) continue;
+      if (!node || next_beams_.size() == DraftNetwork::kMaxBeams || !draft.can_extend(*node))
+        continue;
       next_beams_.emplace_back(beams_[candidate.beam]).token_class = candidate.token_class;
       next_nodes_.push_back(*node);
     }

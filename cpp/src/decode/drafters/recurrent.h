@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "decode/draft.h"
-#include "decode/drafters/recurrent_network.h"
 
 namespace harken {
 
@@ -13,7 +12,7 @@ namespace harken {
 class RecurrentDrafter final : public Drafter {
  public:
   // The audio must have its states if the drafter listens.
-  RecurrentDrafter(const Model& model, const DrafterWeights& weights,
+  RecurrentDrafter(Model& model, const DrafterWeights& weights,
                    std::shared_ptr<const EncodedAudio> audio);
 
   bool needs_alignment() const override { return weights_.listens; }
@@ -27,18 +26,22 @@ class RecurrentDrafter final : public Drafter {
     int token_class;
   };
 
-  RecurrentNetwork::Beam root(RecurrentNetwork& network, const DraftContext& context) const;
+  DraftNetwork::Beam root(DraftNetwork& network, const DraftContext& context) const;
   void list_candidates(std::span<const float> logits, const Draft& draft);
   std::optional<int> token_after(int parent, int token_class, const DraftContext& context) const;
 
-  const Model& model_;
+  Model& model_;
   const DrafterWeights& weights_;
   std::shared_ptr<const EncodedAudio> audio_;
-  std::optional<RecurrentNetwork> network_;  // made by the first draft, and timed with it
-  std::vector<RecurrentNetwork::Beam> beams_, next_beams_;
+  std::unique_ptr<DraftNetwork> network_;  // made by the first draft, and timed with it
+  std::vector<DraftNetwork::Beam> beams_, next_beams_;
   std::vector<int> nodes_, next_nodes_;  // of the beams
   std::vector<Candidate> candidates_;
 };
+
+// On the model's device if that has programs for the drafter, and else on the CPU.
+std::unique_ptr<DraftNetwork> open_draft_network(Model& model, const DrafterWeights& weights,
+                                                 std::span<const float> states);
 
 // The class under which the drafter knows the last of `written`.
 int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,

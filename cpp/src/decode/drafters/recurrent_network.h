@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
@@ -8,23 +7,14 @@
 
 namespace harken {
 
-// The recurrent drafter's arithmetic over one window. It is small enough to run on the calling
-// thread, whatever the back end.
-class RecurrentNetwork {
+// On the CPU. It is small enough for the calling thread.
+class RecurrentNetwork final : public DraftNetwork {
  public:
-  struct Beam {
-    std::array<float, DrafterWeights::kSize> state{};
-    int token_class = 0;  // the last one written
-    int frame = 0;        // where that was spoken, in the drafter's frames
-  };
-
   // `states` is the encoder's output.
   RecurrentNetwork(const DrafterWeights& weights, std::span<const float> states);
 
-  // From the decoder's hidden state, which is empty before its first step.
-  Beam begin(std::span<const float> hidden, int token_class, int encoder_frame);
-  // Moves each beam past its token, and returns the logits of the next: beams x classes.
-  std::span<const float> advance(std::span<Beam> beams);
+  Beam begin(std::span<const float> hidden, int token_class, int encoder_frame) override;
+  std::span<const float> advance(std::span<Beam> beams) override;
 
  private:
   void listen(std::span<const float> states);

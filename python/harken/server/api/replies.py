@@ -7,22 +7,8 @@ from typing import Any
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from harken import Segment, Transcript, writers
-from harken._core import language_code
+from harken._core import language_name
 
-# verbose_json gives a language by Whisper's name for it.
-_LANGUAGES = (
-    "afrikaans,albanian,amharic,arabic,armenian,assamese,azerbaijani,bashkir,basque,belarusian,"
-    "bengali,bosnian,breton,bulgarian,cantonese,catalan,chinese,croatian,czech,danish,dutch,"
-    "english,estonian,faroese,finnish,french,galician,georgian,german,greek,gujarati,"
-    "haitian creole,hausa,hawaiian,hebrew,hindi,hungarian,icelandic,indonesian,italian,japanese,"
-    "javanese,kannada,kazakh,khmer,korean,lao,latin,latvian,lingala,lithuanian,luxembourgish,"
-    "macedonian,malagasy,malay,malayalam,maltese,maori,marathi,mongolian,myanmar,nepali,norwegian,"
-    "nynorsk,occitan,pashto,persian,polish,portuguese,punjabi,romanian,russian,sanskrit,serbian,"
-    "shona,sindhi,sinhala,slovak,slovenian,somali,spanish,sundanese,swahili,swedish,tagalog,tajik,"
-    "tamil,tatar,telugu,thai,tibetan,turkish,turkmen,ukrainian,urdu,uzbek,vietnamese,welsh,"
-    "yiddish,yoruba"
-)
-_LANGUAGE_NAMES = {language_code(name): name for name in _LANGUAGES.split(",")}
 _SEGMENT_FIELDS = (
     *("id", "seek", "start", "end", "text", "tokens", "temperature"),
     *("avg_logprob", "compression_ratio", "no_speech_prob"),
@@ -46,7 +32,7 @@ def reply(result: Transcript, format: str, task: str) -> Response:
         body["segments"] = [_diarized(segment) for segment in result.segments]
     if format == "verbose_json":
         language = "en" if task == "translate" else result.language or ""
-        body["language"] = _LANGUAGE_NAMES.get(language, language)
+        body["language"] = language_name(language)
         body["segments"] = [{f: getattr(s, f) for f in _SEGMENT_FIELDS} for s in result.segments]
         if any(segment.words for segment in result.segments):
             body["words"] = [

@@ -105,6 +105,7 @@ std::unique_ptr<Session> open_session(const std::filesystem::path& graph, const 
     check(api().AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1"));
     if (mel_frames > 0) {
       check(api().AddFreeDimensionOverrideByName(options, "mel_frames", mel_frames));
+      check(api().AddFreeDimensionOverrideByName(options, "windows", 1));
     }
     // Core ML's provider knows a cached model by its path alone, so each length has its own cache.
     append(options, provider, graph.parent_path() / ("compiled-" + std::to_string(mel_frames)));

@@ -1,0 +1,86 @@
+#include "backend/device/encoder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "error.h"
+
+namespace harken::device {
+
+Encoder::Encoder(Runner& runner, std::mutex& mutex, const Architecture& architecture,
+                 Profiler& profiler, int max_frames)
+    : runner_(runner),
+      mutex_(mutex),
+      architecture_(architecture),
+      profiler_(profiler),
+      max_frames_(max_frames) {}
+
+std::shared_ptr<Encoding> Encoder::submit(const MelWindow& mel, const EncodeOptions& options) {
+  auto encoding = std::make_shared<Encoding>();
+  encoding->frames = mel.frames;
+  if (!options.known_states.empty()) {
+    encoding->states.assign(options.known_states.begin(), options.known_states.end());
+    return encoding;
+  }
+  // A whole window lacks the last two mel frames, where the convolution would read zeros.
+  const int mel_frames = 2 * mel.frames + 2;
+  encoding->mel.resize(architecture_.mel_bands * mel_frames);
+  for (int band = 0; band < architecture_.mel_bands; ++band) {
+    std::copy_n(&mel.values[band * mel.mel_frames], mel.mel_frames,
+                &encoding->mel[band * mel_frames]);
+  }
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(waiting_, [](const std::weak_ptr<Encoding>& entry) {
+    const std::shared_ptr<Encoding> other = entry.lock();
+    return !other || other->mel.empty();
+  });
+  waiting_.push_back(encoding);
+  return encoding;
+}
+
+std::span<const float> Encoder::finish(Encoding& encoding) {
+  if (!encoding.finished) {
+    const std::scoped_lock lock(mutex_);
+    if (!encoding.mel.empty()) run_with_others(encoding);
+    check_finite(encoding.states);  // only now, so that one call's overflow fails no other
+    encoding.finished = true;
+  }
+  return encoding.states;
+}
+
+void Encoder::run_with_others(Encoding& first) {
+  const Stage stage(profiler_, "encoder");
+  const int frames = first.frames;
+  std::vector<float> mel = first.mel;
+  std::vector<std::shared_ptr<Encoding>> others;
+  for (const std::weak_ptr<Encoding>& entry : waiting_) {
+    if ((std::ssize(others) + 2) * frames > max_frames_) break;
+    std::shared_ptr<Encoding> other = entry.lock();
+    if (!other || other.get() == &first || other->frames != frames || other->mel.empty()) continue;
+    mel.insert(mel.end(), other->mel.begin(), other->mel.end());
+    others.push_back(std::move(other));
+  }
+
+  const int64_t windows = 1 + std::ssize(others);
+  const int64_t size = frames * architecture_.width;
+  std::vector<float> states(windows * size);
+  runner_.run({.program = "encoder",
+               .frames = frames,
+               .inputs = {{"mel", {windows, architecture_.mel_bands, 2 * frames + 2}, mel.data()}},
+               .outputs = {{"states", {windows, frames, architecture_.width}, states.data()}}});
+  for (int64_t i = 0; i < windows; ++i) {
+    Encoding& encoding = i == 0 ? first : *others[i - 1];
+    encoding.states.assign(states.begin() + i * size, states.begin() + (i + 1) * size);
+    encoding.mel = std::vector<float>();
+  }
+}
+
+void check_finite(std::span<const float> values) {
+  if (std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return;
+  throw Error(ErrorKind::runtime,
+              "the device gave NaN or infinite values, as happens when a model outgrows 16 bits; "
+              "use the device cpu");
+}
+
+}  // namespace harken::device

@@ -1,0 +1,46 @@
+#pragma once
+
+// Encodes windows on a device. A window waits until it is needed, and then takes others along.
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "backend/backend.h"
+#include "backend/device/runner.h"
+#include "profile/profiler.h"
+
+namespace harken::device {
+
+struct Encoding {
+  int frames = 0;
+  std::vector<float> mel;  // until it has run
+  std::vector<float> states;
+  std::atomic<bool> finished = false;
+};
+
+class Encoder {
+ public:
+  // `mutex` guards the runner. Windows of one length share a run, up to `max_frames` in all.
+  Encoder(Runner& runner, std::mutex& mutex, const Architecture& architecture, Profiler& profiler,
+          int max_frames);
+
+  std::shared_ptr<Encoding> submit(const MelWindow& mel, const EncodeOptions& options);
+  std::span<const float> finish(Encoding& encoding);
+
+ private:
+  void run_with_others(Encoding& first);
+
+  Runner& runner_;
+  std::mutex& mutex_;
+  const Architecture& architecture_;
+  Profiler& profiler_;
+  int max_frames_;
+  std::vector<std::weak_ptr<Encoding>> waiting_;
+};
+
+// Numbers past the range of 16 bits must not turn into a wrong transcript.
+void check_finite(std::span<const float> values);
+
+}  // namespace harken::device
