@@ -1,6 +1,7 @@
 """Processes are killed and the database crashes, and every job still gets one result."""
 
 import random
+import shutil
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -106,9 +107,10 @@ def run_200_jobs(server, blows):
 
 
 @pytest.mark.slow
-def test_finished_parts_survive_a_kill_and_a_retry(start):
+@pytest.mark.parametrize("speakers", [False, True])
+def test_finished_parts_survive_a_kill_and_a_retry(start, speakers):
     server = start("serve")
-    id = server.submit(in_parts(60), language="en")
+    id = server.submit(in_parts(60), language="en", speakers=speakers)
 
     def finished_parts():
         with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
@@ -123,8 +125,21 @@ def test_finished_parts_survive_a_kill_and_a_retry(start):
     server.restart()
     server.act(id, "cancel").raise_for_status()
     server.act(id, "retry").raise_for_status()
-    server.wait(id)
+    assert bool(server.wait(id)["speakers"]) == speakers
     assert normalise(server.export(id, "txt").text).count("apple trees") == 3
+
+
+@pytest.mark.slow
+def test_a_job_that_has_only_its_speakers_to_find_survives_a_kill_and_a_retry(start, ten_minutes):
+    server = start("serve")
+    id = server.submit(ten_minutes, language="en", speakers=True)
+    until(lambda: server.job(id)["progress"] > 0.9999, "the last part")
+    server.act(id, "cancel").raise_for_status()
+    server.act(id, "retry").raise_for_status()
+    server.kill()
+    shutil.rmtree(server.data / "parts" / id)
+    server.restart()
+    assert list(server.wait(id)["speakers"]) == ["SPEAKER_00"]
 
 
 @pytest.mark.slow

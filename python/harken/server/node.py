@@ -90,6 +90,7 @@ class Node:
         worker = Worker(self.jobs, models)
         _register(jobs.SPLIT, worker.split)
         _register(jobs.TRANSCRIBE, worker.transcribe)
+        _register(jobs.LABEL, worker.label)
         queues = {
             jobs.queue_name(model, is_short): _SHORT_AT_ONCE if is_short else _LONG_AT_ONCE
             for model in models.loaded

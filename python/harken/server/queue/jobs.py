@@ -27,7 +27,7 @@ from harken.server.queue.splitting import LONGEST_PART
 APPLICATION = "harken"
 # DBOS runs only workflows of its own version, which by default changes with their source code.
 WORKFLOW_VERSION = "1"
-SPLIT, TRANSCRIBE = "split", "transcribe"
+SPLIT, TRANSCRIBE, LABEL = "split", "transcribe", "label"
 
 _LONGEST_SHORT = 120.0  # seconds; up to here a recording cannot fill a batch by itself
 _BATCH = 8
@@ -152,22 +152,37 @@ class Jobs:
         with suppress(*OUTAGES):
             write(self._engine, update, id=job.id, number=number, seconds=seconds)
 
-    def finish_part(self, job: Job, number: int, result: Transcript) -> None:
-        """Keep a part's transcript. The last one to arrive completes the job."""
+    def finish_part(self, job: Job, number: int, result: Transcript, max_duration: float) -> None:
+        """Keep a part's transcript. After the last, the job is done or has its speakers to find."""
         update = """UPDATE parts SET document = :document, seconds_done = :seconds
             WHERE recording = :id AND number = :number AND document IS NULL"""
         document = writers.render(result, "json")
         with self._engine.begin() as connection:
-            if not (recording := _hold(connection, **job.key)):
+            if not _hold(connection, **job.key):
                 return
-            if len(_parts_done(connection, job)) > 1:
-                part = {"number": number, "document": document, "seconds": result.duration}
-                execute(connection, update, id=job.id, **part)
-                if not all(_parts_done(connection, job)):
-                    return
-                result = _join_parts(connection, job, json.loads(recording.warnings))
-                document = writers.render(result, "json")
-            _complete(connection, job, result, document)
+            if len(_parts_done(connection, job)) == 1:
+                _complete(connection, job, result, document)
+                return
+            part = {"number": number, "document": document, "seconds": result.duration}
+            is_new = execute(connection, update, id=job.id, **part).rowcount
+            if not is_new or not all(_parts_done(connection, job)):
+                return
+            if job.options.get("speakers"):
+                self._start(connection, job, max_duration)
+            else:
+                whole = _join_parts(connection, job)
+                _complete(connection, job, whole, writers.render(whole, "json"))
+
+    def joined(self, job: Job) -> Transcript | None:
+        """The transcripts of all parts as one; or None if this attempt is over."""
+        with self._engine.begin() as connection:
+            return _join_parts(connection, job) if _hold(connection, **job.key) else None
+
+    def finish(self, job: Job, result: Transcript) -> None:
+        document = writers.render(result, "json")
+        with self._engine.begin() as connection:
+            if _hold(connection, **job.key):
+                _complete(connection, job, result, document)
 
     def fail(self, id: str, attempt: int, reason: str) -> None:
         update = f"UPDATE recordings SET status = 'failed', error = :reason WHERE {_CURRENT}"
@@ -187,13 +202,13 @@ class Jobs:
 
         done = _parts_done(connection, job)
         if not done:
-            # Speakers can be told apart only within one call, so such a recording stays whole.
-            is_one_part = job.duration is not None and job.duration <= LONGEST_PART
-            if not is_one_part and not job.options.get("speakers"):
+            if job.duration is None or job.duration > LONGEST_PART:
                 enqueue(SPLIT)
                 return
             _add_parts(connection, job, [0.0])
             done = [False]
+        if all(done):
+            enqueue(LABEL)
         for number, is_done in enumerate(done):
             if not is_done:
                 enqueue(TRANSCRIBE, number)
@@ -241,7 +256,9 @@ def _parts_done(connection: sa.Connection, job: Job) -> list[bool]:
     return [bool(is_done) for is_done in execute(connection, select, id=job.id).scalars()]
 
 
-def _join_parts(connection: sa.Connection, job: Job, warnings: Sequence[str]) -> Transcript:
+def _join_parts(connection: sa.Connection, job: Job) -> Transcript:
+    select = "SELECT warnings FROM recordings WHERE id = :id"
+    warnings = json.loads(execute(connection, select, id=job.id).scalar_one())
     select = "SELECT start, document FROM parts WHERE recording = :id ORDER BY number"
     rows = execute(connection, select, id=job.id)
     return documents.join([(row.start, documents.parse(row.document)) for row in rows], warnings)

@@ -1,5 +1,6 @@
-"""The work that DBOS's workflows do: splitting a recording, and transcribing one part."""
+"""What DBOS's workflows do: splitting a recording, transcribing one part, finding speakers."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -32,6 +33,9 @@ class Worker:
     def transcribe(self, id: str, attempt: int, max_duration: float, number: int) -> None:
         work = partial(self._transcribe, max_duration=max_duration, number=number)
         self._attempt(id, attempt, work)
+
+    def label(self, id: str, attempt: int, max_duration: float) -> None:
+        self._attempt(id, attempt, self._label)
 
     def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
         """What trying again would not mend fails the job. DBOS retries on any other error."""
@@ -69,7 +73,9 @@ class Worker:
             return
         # A file can hold more than it declares, so reading stops just past the limit.
         options: dict[str, Any] = job.options | {"word_timestamps": True, "end": max_duration + 1}
-        key = part_key(job.id, number) if len(done) > 1 else audio_key(job.id)
+        key = audio_key(job.id)
+        if len(done) > 1:  # voices are told apart over the whole recording, afterwards
+            key, options["speakers"] = part_key(job.id, number), False
         with self._open(job, key) as audio:
             if job.is_short:
                 is_wanted = partial(self._jobs.is_wanted, job)
@@ -78,7 +84,29 @@ class Worker:
                 progress = self._reporter(job, number)
                 result = self._models[job.model].transcribe(audio, progress=progress, **options)
         check_duration(result.duration, max_duration)
-        patiently(partial(self._jobs.finish_part, job, number, result))
+        patiently(partial(self._jobs.finish_part, job, number, result, max_duration))
+
+    def _label(self, job: Job) -> None:
+        if whole := patiently(partial(self._jobs.joined, job)):
+            with self._open(job, audio_key(job.id)) as audio, self._unwanted(job) as cancel:
+                whole = self._models[job.model].label_speakers(audio, whole, cancel=cancel)
+            patiently(partial(self._jobs.finish, job, whole))
+
+    @contextmanager
+    def _unwanted(self, job: Job) -> Iterator[threading.Event]:
+        """An event that is set once the job is cancelled or deleted."""
+        event = threading.Event()
+
+        def watch() -> None:
+            while not event.wait(_REPORT_INTERVAL) and self._jobs.is_wanted(job):
+                pass
+            event.set()
+
+        threading.Thread(target=watch, name="watcher", daemon=True).start()
+        try:
+            yield event
+        finally:
+            event.set()
 
     @contextmanager
     def _open(self, job: Job, key: str) -> Iterator[IO[bytes]]:
