@@ -1,10 +1,17 @@
-"""Block encoders, trained and untrained, beside the stock encoder and the silence cache."""
+"""Block encoders, trained and untrained, beside the stock encoder and the silence cache.
+
+Words are scored in fp32 by default. In int8, any change moves some of them by rounding alone.
+"""
+
+import argparse
+from functools import partial
 
 import numpy as np
 
 import harken
 from arguments import add_limit, benchmark_parser
 from comparison import score
+from engines import SAMPLE_RATE
 from latency import Shown, measure
 from live import joined_words, play
 from report import Limits, percent, print_table
@@ -12,13 +19,15 @@ from speech import Samples, load_set
 
 WER_MARGIN = 0.01
 TIMED_CLIPS = 10
+FULL_SECONDS = 29
 
 
 def encoder_milliseconds(model: harken.Model, audio: list[Samples], **options: bool) -> str:
     with model.profile() as profile:
         for samples in audio:
             model.transcribe(samples, language="en", temperature=0, **options)
-    return f"{1000 * profile.stages['encoder'].total / len(audio):.0f}"
+    encoder = profile.stages["encoder"]
+    return f"{1000 * encoder.total / encoder.count:.0f}"
 
 
 def live_latency(model: harken.Model, samples: Samples, reference: list) -> str:
@@ -28,6 +37,20 @@ def live_latency(model: harken.Model, samples: Samples, reference: list) -> str:
     return f"{np.mean(found.hypothesis):.2f}, {np.mean(found.confirmed):.2f}"
 
 
+def compare_times(args: argparse.Namespace, utterances: list[Samples]) -> None:
+    speech, reference = joined_words(args)
+    windows = [speech[: FULL_SECONDS * SAMPLE_RATE]] * 3
+    stock = harken.load(args.models[0], threads=args.threads)
+    plain = [encoder_milliseconds(stock, a, silence_cache=False) for a in (utterances, windows)]
+    rows = [["stock", *plain, ""]]
+    trained = {name: harken.load(name, threads=args.threads) for _, name in args.pair}
+    for name, model in {"silence cache": stock, **trained}.items():
+        times = [encoder_milliseconds(model, audio) for audio in (utterances, windows)]
+        rows.append([name, *times, live_latency(model, speech, reference)])
+    header = ["encoder", "ms an utterance", "ms a full window", "hypothesis and confirmed, s"]
+    print_table("Time", header, rows)
+
+
 def main() -> None:
     parser = benchmark_parser(__doc__, models=["tiny"], cache=False)
     parser.add_argument(
@@ -35,21 +58,26 @@ def main() -> None:
     )
     parser.add_argument("--clips", type=int, default=200)
     parser.add_argument("--parts", nargs="+", choices=["words", "time"], default=["words", "time"])
+    parser.add_argument("--precision", default="fp32", help="for the words; times are in int8")
     add_limit(parser)
     args, limits = parser.parse_args(), Limits()
     clips = load_set(args.speech, "short")[: args.clips]
-    stock = harken.load(args.models[0], threads=args.threads)
-    masked = {name: harken.load(name, threads=args.threads) for pair in args.pair for name in pair}
 
     if "words" in args.parts:
+        load = partial(harken.load, threads=args.threads, precision=args.precision)
+        stock = load(args.models[0])
         whole = score(stock, clips, silence_cache=False)
         scores = {"stock": whole, "silence cache": score(stock, clips, whole)}
-        scores |= {name: score(model, clips, whole) for name, model in masked.items()}
+        scores |= {name: score(load(name), clips, whole) for pair in args.pair for name in pair}
         rows = [
             [name, percent(s.errors.rate), percent(s.differences.rate)]
             for name, s in scores.items()
         ]
-        print_table(f"{len(clips)} clips of short", ["encoder", "WER", "words differing"], rows)
+        print_table(
+            f"{len(clips)} clips of short in {args.precision}",
+            ["encoder", "WER", "words differing"],
+            rows,
+        )
         for untrained, trained in args.pair:
             excess = scores[trained].errors.rate - whole.errors.rate
             left = scores[trained].differences.rate / scores[untrained].differences.rate
@@ -61,13 +89,7 @@ def main() -> None:
             )
 
     if "time" in args.parts:
-        audio = [clip.samples() for clip in clips[:TIMED_CLIPS]]
-        rows = [["stock", encoder_milliseconds(stock, audio, silence_cache=False), ""]]
-        for name, model in {"silence cache": stock, **{n: masked[n] for _, n in args.pair}}.items():
-            rows.append(
-                [name, encoder_milliseconds(model, audio), live_latency(model, *joined_words(args))]
-            )
-        print_table("Time", ["encoder", "ms an utterance", "hypothesis and confirmed, s"], rows)
+        compare_times(args, [clip.samples() for clip in clips[:TIMED_CLIPS]])
     limits.exit()
 
 

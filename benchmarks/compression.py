@@ -53,16 +53,15 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     linear_layers(Checkpoint(folder), lambda layer: layers.update({layer.name: layer.weight.size}))
     weights = sum(layers.values())
     clips = load_set(args.speech, "short")[: args.clips]
-    stock = score(harken.load(name, threads=args.threads), clips)
-    rows = [
-        [
-            "int8",
-            f"{size_of(harken.compile_model(name)) / 1e6:.0f}",
-            "",
-            percent(stock.errors.rate),
-            *[""] * 3,
-        ]
-    ]
+    # The guards would keep trying to mend a broken model's text.
+    bounded = dict.fromkeys(
+        ("compression_ratio_threshold", "logprob_threshold", "no_speech_threshold")
+    )
+    bounded |= {"without_timestamps": True, "max_new_tokens": 80}
+    stock = score(harken.load(name, threads=args.threads), clips, **bounded)
+    int8_size = size_of(harken.compile_model(name))
+    rows = [["int8", f"{int8_size / 1e6:.0f}", f"{int8_size / half_size:.0%}", "1.00x"]]
+    rows[0] += [percent(stock.errors.rate), "", "", ""]
 
     probes = []
 
@@ -82,12 +81,20 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
             bundle = harken.compile_model(name, target_size=size, output_dir=Path(scratch, "own"))
             plain = compile_rounded(name, layers, bits, Path(scratch, str(size)))
             own, rounded = (
-                score(harken.load(path, threads=args.threads), clips, stock)
+                score(harken.load(path, threads=args.threads), clips, stock, **bounded)
                 for path in (bundle, plain)
             )
             rates = [percent(e.rate) for s in (own, rounded) for e in (s.errors, s.differences)]
             taken = size_of(bundle)
-            rows.append([f"{bits:.1f}", f"{taken / 1e6:.0f}", f"{taken / half_size:.0%}", *rates])
+            rows.append(
+                [
+                    f"{bits:.1f}",
+                    f"{taken / 1e6:.0f}",
+                    f"{taken / half_size:.0%}",
+                    f"{own.seconds / stock.seconds:.2f}x",
+                    *rates,
+                ]
+            )
             closer = own.differences.rate < rounded.differences.rate
             limits.check(
                 closer and taken <= size, f"{bits:.1f} bits: fits, and beats plain rounding"
@@ -95,7 +102,16 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
             if size == target and name == "small":
                 excess = own.errors.rate - stock.errors.rate
                 limits.check(excess <= WER_MARGIN, f"WER {100 * excess:+.2f} points, at most +1")
-    header = ["bits a weight", "MB", "of fp16", "WER", "differing", "rounded: WER", "differing"]
+    header = [
+        "bits a weight",
+        "MB",
+        "of fp16",
+        "time",
+        "WER",
+        "differing",
+        "rounded: WER",
+        "differing",
+    ]
     print_table(f"{name}, {len(clips)} clips of short", header, rows)
 
 
