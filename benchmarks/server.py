@@ -30,6 +30,7 @@ from speech import Samples, load_set
 THROUGHPUT = 0.9
 SLOWDOWN = 3
 SEARCH_SECONDS = 0.1
+POLL_SECONDS = 0.1  # asking more often would take the cores from the job
 PARTS = ("throughput", "latency", "search")
 HARKEN = (sys.executable, "-m", "harken")
 
@@ -73,7 +74,7 @@ def through_the_queue(http: httpx2.Client, paths: Sequence[Path]) -> None:
         client.submit(path, {})
     while (now := counts(http))["done"] < expected:
         assert not now["failed"]
-        time.sleep(0.25)
+        time.sleep(POLL_SECONDS)
 
 
 def through_the_command(flags: Sequence[str], paths: Sequence[Path]) -> None:
@@ -96,9 +97,12 @@ def check_throughput(args: argparse.Namespace, model: str, limits: Limits) -> No
             ],
             f"{args.minutes} minutes": [long],
         }.items():
-            command = timed(through_the_command, flags, paths) - start_up
-            with serving(*flags) as http:
-                rows.append((name, command, timed(through_the_queue, http, paths)))
+            commands, queues = [], []
+            for _ in range(args.rounds):
+                commands.append(timed(through_the_command, flags, paths) - start_up)
+                with serving(*flags) as http:
+                    queues.append(timed(through_the_queue, http, paths))
+            rows.append((name, statistics.median(commands), statistics.median(queues)))
     print_table(
         f"{model}: throughput",
         ("Input", "harken transcribe, less its start-up", "Queue", "Share"),
@@ -174,6 +178,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--jobs", type=int, default=100, help="utterances for the queue")
     parser.add_argument("--minutes", type=int, default=8, help="of the long recording; up to 15")
+    parser.add_argument("--rounds", type=int, default=3, help="of throughput; the median counts")
     parser.add_argument("--database", metavar="URL", help="a PostgreSQL of its own to search")
     parser.add_argument("--prepare", action="store_true")
     args = parser.parse_args()
