@@ -66,9 +66,10 @@ def main() -> None:
     if "words" in args.parts:
         load = partial(harken.load, threads=args.threads, precision=args.precision)
         stock = load(args.models[0])
+        students = {name: load(name) for pair in args.pair for name in pair}
         whole = score(stock, clips, silence_cache=False)
         scores = {"stock": whole, "silence cache": score(stock, clips, whole)}
-        scores |= {name: score(load(name), clips, whole) for pair in args.pair for name in pair}
+        scores |= {name: score(model, clips, whole) for name, model in students.items()}
         rows = [
             [name, percent(s.errors.rate), percent(s.differences.rate)]
             for name, s in scores.items()
