@@ -91,8 +91,7 @@ class Jobs:
                     storage.remove(audio_key(job.id))
             raise
         if length <= _BATCH:  # a longer queue can wait for the next poll, which takes many at once
-            with suppress(dbos_errors.DBOSException):  # if this process leaves the queue to others
-                DBOS.wake_queue(queue_name(job.model, job.is_short))
+            _wake(job)
 
     def cancel(self, id: str) -> None:
         update = f"UPDATE recordings SET status = 'cancelled' WHERE id = :id AND {ACTIVE}"
@@ -144,7 +143,9 @@ class Jobs:
                 found = {"duration": duration, "warnings": json.dumps(warnings)}
                 row = execute(connection, update, id=job.id, **found).one()
                 _add_parts(connection, job, starts)
-                self._start(connection, _job(row), max_duration)
+                job = _job(row)
+                self._start(connection, job, max_duration)
+        _wake(job)
 
     def note_progress(self, job: Job, number: int, seconds: float) -> None:
         update = """UPDATE parts SET seconds_done = :seconds
@@ -220,6 +221,11 @@ class Jobs:
 
 def _job(row: sa.Row[Any]) -> Job:
     return Job(row.id, row.attempt, row.name, row.duration, row.model, json.loads(row.options))
+
+
+def _wake(job: Job) -> None:
+    with suppress(dbos_errors.DBOSException):  # if this process leaves the queue to others
+        DBOS.wake_queue(queue_name(job.model, job.is_short))
 
 
 def _insert(connection: sa.Connection, job: Job, size: int) -> bool:
