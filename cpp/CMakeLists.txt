@@ -11,6 +11,18 @@ target_include_directories(harken_core PUBLIC src)
 target_link_libraries(harken_core PRIVATE harken::json ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 add_subdirectory(src/backend/coreml)
 
+# A unit for each folder. Files that include windows.h stay alone, because of its macros.
+set_target_properties(harken_core PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${core_sources})
+  get_filename_component(folder "${source}" DIRECTORY)
+  get_filename_component(folder "${folder}" NAME)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  file(STRINGS "${source}" includes_windows REGEX "<windows\\.h>")
+  if(includes_windows)
+    set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
+
 # Only these files may use wider instruction sets; the core picks among them at run time.
 # tests/test_kernel_sets.py repeats the flags.
 function(add_kernels sources flags)
@@ -57,7 +69,7 @@ endif()
 add_library(harken_c_api OBJECT ${c_api_sources})
 target_include_directories(harken_c_api PUBLIC include)
 target_compile_definitions(harken_c_api PUBLIC HARKEN_BUILDING)
-set_source_files_properties(src/c_api/library.cpp PROPERTIES
+set_source_files_properties(src/c_api/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_DEFINITIONS HARKEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(harken_c_api PUBLIC harken_core harken::json)
 if(SKBUILD AND NOT HARKEN_TESTS)  # a wheel has no use for the SDK
@@ -78,9 +90,20 @@ if(HARKEN_PYTHON)
 endif()
 
 if(HARKEN_TESTS)
-  find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
+  find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h)
+endif()
+if(HARKEN_TESTS AND NOT DOCTEST_INCLUDE_DIR)
+  message(WARNING "The C++ tests are left out, because doctest is not installed")
+elseif(HARKEN_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
   add_executable(harken_tests tests/main.cpp ${test_sources})
+  # The C++ wrapper and the core both have a Model and a Profile.
+  set_target_properties(harken_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${test_sources} PROPERTIES UNITY_GROUP core)
+  set_source_files_properties(tests/c_api_test.cpp tests/damage_test.cpp PROPERTIES UNITY_GROUP sdk)
+  if(NOT MSVC)  # they spend their time in the core, and take long to optimise
+    target_compile_options(harken_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   target_link_libraries(harken_tests PRIVATE harken_c_api)
   target_include_directories(harken_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}")
   if(HARKEN_SANITIZE MATCHES thread)
@@ -91,6 +114,7 @@ if(HARKEN_TESTS)
   file(GLOB other_sources CONFIGURE_DEPENDS examples/*.cpp fuzz/*.cpp)
   add_library(harken_tidy OBJECT EXCLUDE_FROM_ALL ${other_sources})
   target_link_libraries(harken_tidy PRIVATE harken_c_api)
+  set_target_properties(harken_tidy PROPERTIES UNITY_BUILD OFF)
 endif()
 
 if(HARKEN_FUZZ)

@@ -16,7 +16,7 @@ namespace {
 constexpr int kZeroCrossings = 32;  // on each side
 constexpr double kPassband = 0.97;  // of the lower Nyquist frequency
 constexpr int kMaxPhases = 1024;    // beyond this, rounding the phase is inaudible
-constexpr int kLanes = 8;
+constexpr int kPartialSums = 8;
 
 double blackman(double position) {
   const double angle = std::numbers::pi * position;
@@ -25,9 +25,9 @@ double blackman(double position) {
 
 // Separate partial sums let the compiler vectorise without reordering.
 float dot(const float* a, const float* b, int size) {
-  std::array<float, kLanes> sums{};
-  for (int i = 0; i < size; i += kLanes) {
-    for (int lane = 0; lane < kLanes; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  std::array<float, kPartialSums> sums{};
+  for (int i = 0; i < size; i += kPartialSums) {
+    for (int lane = 0; lane < kPartialSums; ++lane) sums[lane] += a[i + lane] * b[i + lane];
   }
   return std::accumulate(sums.begin(), sums.end(), 0.0F);
 }
@@ -42,7 +42,8 @@ Resampler::Resampler(int rate) : rate_(rate) {
   }
   if (rate == kSampleRate) return;
   const double cutoff = kPassband * std::min(1.0, static_cast<double>(kSampleRate) / rate);
-  const int half = static_cast<int>(std::ceil(kZeroCrossings / cutoff / kLanes)) * kLanes;
+  const int half =
+      static_cast<int>(std::ceil(kZeroCrossings / cutoff / kPartialSums)) * kPartialSums;
   taps_ = 2 * half;
   phases_ = std::min(kSampleRate / std::gcd(rate, kSampleRate), kMaxPhases);
   kernel_.resize(static_cast<size_t>(phases_) * taps_);

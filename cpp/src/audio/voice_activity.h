@@ -23,4 +23,6 @@ class VoiceActivity {
   std::vector<Tensor> inputs_;  // frames, then the two recurrent states
 };
 
+constexpr size_t kVoiceFrame = VoiceActivity::kFrame;  // for arithmetic on sample counts
+
 }  // namespace harken

@@ -6,7 +6,6 @@
 namespace harken {
 namespace {
 
-constexpr size_t kFrame = VoiceActivity::kFrame;
 constexpr size_t kEncoderFrame = 2 * LogMel::kHop;
 // A frame's encoding is kept once it has heard this much of what follows it.
 constexpr double kSettledSeconds = 2.5;
@@ -39,11 +38,11 @@ int LiveAudio::frame_at(double time) const {
 }
 
 std::span<const float> LiveAudio::samples(int frames) const {
-  return std::span(samples_).first(std::min(frames * kFrame, samples_.size()));
+  return std::span(samples_).first(std::min(frames * kVoiceFrame, samples_.size()));
 }
 
 Window LiveAudio::window(int first, int end) const {
-  const std::span<const float> part = samples(end).subspan(first * kFrame);
+  const std::span<const float> part = samples(end).subspan(first * kVoiceFrame);
   return {start_ + first * VoiceActivity::kFrame,
           {part.begin(), part.end()},
           {speech_.begin() + first, speech_.begin() + end}};

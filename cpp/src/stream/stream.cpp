@@ -5,7 +5,6 @@
 namespace harken {
 namespace {
 
-constexpr size_t kFrame = VoiceActivity::kFrame;
 // Noise makes single scores flicker.
 constexpr int kOnsetFrames = 2;
 constexpr int kLongPause = voice_frames(2);
@@ -55,13 +54,13 @@ bool Stream::receive() {
     received_.clear();
     scores_.clear();
     next_frame_ = 0;
-    inbox_.take(kFrame, voice_frames(kMaxUpdateSeconds), received_);
+    inbox_.take(kVoiceFrame, voice_frames(kMaxUpdateSeconds), received_);
     voice_activity_.score(received_, scores_);
   }
   look_for_ending();
   while (next_frame_ < scores_.size()) {
-    const std::span<const float> rest = std::span(received_).subspan(next_frame_ * kFrame);
-    hear(rest.first(std::min(kFrame, rest.size())), scores_[next_frame_]);
+    const std::span<const float> rest = std::span(received_).subspan(next_frame_ * kVoiceFrame);
+    hear(rest.first(std::min(kVoiceFrame, rest.size())), scores_[next_frame_]);
     ++next_frame_;
     look_for_ending();
   }

@@ -7,9 +7,8 @@
 namespace harken {
 namespace {
 
-constexpr size_t kFrame = VoiceActivity::kFrame;
 constexpr size_t kWholeWindow = 30 * kSampleRate;
-constexpr size_t kScoringBatch = voice_frames(8) * kFrame;
+constexpr size_t kScoringBatch = voice_frames(8) * kVoiceFrame;
 
 // Shorter pauses stay inside windows, so that a word which the detector missed is still heard.
 constexpr int kLongPause = voice_frames(2);
@@ -47,7 +46,7 @@ void Planner::push(std::span<const float> samples) {
 
 // Batches have a fixed size, so that the windows do not depend on how the audio arrived.
 void Planner::score() {
-  const size_t scored = std::min(speech_.size() * kFrame, samples_.size());
+  const size_t scored = std::min(speech_.size() * kVoiceFrame, samples_.size());
   const size_t count = std::min(samples_.size() - scored, kScoringBatch);
   voice_activity_.score(std::span(samples_).subspan(scored, count), speech_);
   forget_blips(speech_);
@@ -55,13 +54,13 @@ void Planner::score() {
 
 std::optional<Window> Planner::next() {
   for (;; score()) {
-    const bool complete = ended_ && speech_.size() * kFrame >= samples_.size();
+    const bool complete = ended_ && speech_.size() * kVoiceFrame >= samples_.size();
     if (!policy_.skip_silence || skip_to_speech()) {
       const SpeechMap map(speech_);
       if (const std::optional<int> cut = closing_pause()) return take(*cut, 0);
       if (complete && samples_.empty()) return std::nullopt;
       if (complete && samples_.size() <= kWholeWindow) return take(map.size(), 0);
-      if (speech_.size() * kFrame > kWholeWindow && samples_.size() > kWholeWindow) {
+      if (speech_.size() * kVoiceFrame > kWholeWindow && samples_.size() > kWholeWindow) {
         std::optional<Pause> pause = map.longest_pause(kEarliestCut, kLatestCut);
         if (!pause) pause = map.longest_pause(kEarliestForcedCut, kEarliestCut);
         return pause ? take(pause->middle(), 0) : take(kLatestCut, kOverlap);
@@ -69,7 +68,7 @@ std::optional<Window> Planner::next() {
     } else if (complete) {
       discard(static_cast<int>(speech_.size()));
     }
-    if (complete || (!ended_ && samples_.size() < speech_.size() * kFrame + kScoringBatch)) {
+    if (complete || (!ended_ && samples_.size() < speech_.size() * kVoiceFrame + kScoringBatch)) {
       return std::nullopt;
     }
   }
@@ -105,7 +104,7 @@ std::optional<int> Planner::closing_pause() const {
 }
 
 Window Planner::take(int frames, int overlap_frames) {
-  const auto end = samples_.begin() + std::min(frames * kFrame, samples_.size());
+  const auto end = samples_.begin() + std::min(frames * kVoiceFrame, samples_.size());
   Window window{position_,
                 {samples_.begin(), end},
                 {speech_.begin(), speech_.begin() + frames},
@@ -115,7 +114,7 @@ Window Planner::take(int frames, int overlap_frames) {
 }
 
 void Planner::discard(int frames) {
-  const size_t count = std::min(frames * kFrame, samples_.size());
+  const size_t count = std::min(frames * kVoiceFrame, samples_.size());
   samples_.erase(samples_.begin(), samples_.begin() + count);
   speech_.erase(speech_.begin(), speech_.begin() + frames);
   position_ += static_cast<int64_t>(count);

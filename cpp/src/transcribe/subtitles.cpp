@@ -10,7 +10,7 @@ namespace harken {
 namespace {
 
 constexpr std::string_view kWordJoiner = "\xE2\x81\xA0";  // invisible
-constexpr double kMaxSeconds = 1e15;
+constexpr double kMaxCueSeconds = 1e15;
 constexpr int64_t kHour = 3'600'000;
 
 bool breaks_line(char32_t c) { return c < 0x20 || c == 0x85 || c == 0x2028 || c == 0x2029; }
@@ -26,7 +26,7 @@ std::string padded(int64_t number, size_t digits) {
 }
 
 std::string timestamp(double seconds, bool vtt) {
-  if (!(std::abs(seconds) < kMaxSeconds)) {
+  if (!(std::abs(seconds) < kMaxCueSeconds)) {
     throw Error(ErrorKind::option, "a subtitle's time is out of range");
   }
   const auto total = static_cast<int64_t>(std::nearbyint(seconds * 1000));

@@ -7,7 +7,6 @@
 namespace harken {
 namespace {
 
-constexpr size_t kFrame = VoiceActivity::kFrame;
 constexpr int kMaxDepth = 16;
 // Shorter pieces have too little context to be worth making.
 constexpr int kMinHalf = voice_frames(1.5);
@@ -29,8 +28,8 @@ WindowJob::WindowJob(Model& model, const Settings& settings, Window window, Call
 }
 
 std::span<const float> WindowJob::samples() const {
-  const size_t end = std::min(piece_.end * kFrame, window_.samples.size());
-  return std::span(window_.samples).first(end).subspan(piece_.first * kFrame);
+  const size_t end = std::min(piece_.end * kVoiceFrame, window_.samples.size());
+  return std::span(window_.samples).first(end).subspan(piece_.first * kVoiceFrame);
 }
 
 std::span<const float> WindowJob::speech() const {
@@ -72,7 +71,7 @@ void WindowJob::start_search() {
   search.length_penalty = options.length_penalty;
   // Nothing carries over between searches, so neither batching nor earlier calls change the draws.
   search.seed = static_cast<uint64_t>(options.seed) * 1000003 +
-                (window_.start + piece_.first * kFrame) * 64 + temperature_index_;
+                (window_.start + piece_.first * kVoiceFrame) * 64 + temperature_index_;
   search.max_tokens = options.max_new_tokens.value_or(search.max_tokens);
   search.stop_loops = options.compression_ratio_threshold.has_value();
   search.hidden = settings_.examples;
