@@ -45,11 +45,13 @@ EntryPoint open_without_telemetry(const std::filesystem::path& library) {
   return reinterpret_cast<EntryPoint>(entry);
 }
 
-void* const* function_table(uint32_t version) {
+// ONNX Runtime 1.N is the first to have version N of the table.
+void* const* function_table(uint32_t version, const std::string& needed_for) {
   const auto* table = reinterpret_cast<void* const*>(base->get_api(version));
   if (table == nullptr) {
-    throw Error(ErrorKind::runtime,
-                std::string("ONNX Runtime ") + base->get_version() + " is too old; upgrade it");
+    throw Error(ErrorKind::runtime, needed_for + " needs ONNX Runtime 1." +
+                                        std::to_string(version) + " or later, not " +
+                                        base->get_version() + "; upgrade it");
   }
   return table;
 }
@@ -65,7 +67,7 @@ void load_runtime(const std::filesystem::path& library) {
   if (shared_environment != nullptr) return;
 
   base = open_without_telemetry(library)();
-  void* const* table = function_table(kApiVersion);
+  void* const* table = function_table(kApiVersion, "Harken");
   Api& bound = functions;
   HARKEN_ONNX_FUNCTIONS(HARKEN_BIND)
 
@@ -78,7 +80,7 @@ void load_runtime(const std::filesystem::path& library) {
 const Api& api() { return functions; }
 
 PlacementApi placement_api() {
-  void* const* table = function_table(kPlacementApiVersion);
+  void* const* table = function_table(kPlacementApiVersion, "this device");
   PlacementApi bound{};
   HARKEN_ONNX_PLACEMENT_FUNCTIONS(HARKEN_BIND)
   return bound;

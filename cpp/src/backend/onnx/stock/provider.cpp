@@ -96,6 +96,7 @@ void refuse_missing_provider(const std::string& name) {
 }
 
 void check_provider(const Provider& provider) {
+  placement_api();  // throws if the runtime is too old, before any programs are compiled for it
   append(create<OrtSessionOptions>(api().CreateSessionOptions).get(), provider, {});
 }
 
