@@ -6,17 +6,12 @@ from functools import cache
 import torch
 import transformers
 
-from harken import hub
+from tiny_checkpoint import tiny_folder
 
 # vocabulary size, end, start, translate, transcribe, previous, no speech, no timestamps, 0.00 s
 ENGLISH = (51864, 50256, 50257, 50357, 50358, 50360, 50361, 50362, 50363)
 MULTILINGUAL = (51865, 50257, 50258, 50358, 50359, 50361, 50362, 50363, 50364)
 V3 = (51866, 50257, 50258, 50359, 50360, 50362, 50363, 50364, 50365)
-
-
-@cache
-def tiny_folder():
-    return hub.download_checkpoint("openai/whisper-tiny")
 
 
 @cache

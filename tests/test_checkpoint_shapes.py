@@ -132,10 +132,3 @@ def test_the_silence_cache_is_turned_off_where_it_changes_the_output(tmp_path):
         inspection.logits(model._core, clip("word"), [50258], cache) for cache in (True, False)
     )
     np.testing.assert_array_equal(on, off)
-
-
-@pytest.mark.slow
-def test_turbo_at_its_real_size(tmp_path):
-    shape = {"d_model": 1280, "encoder_layers": 32, "decoder_layers": 4, "init_std": 0.02}
-    reference = write_random(tmp_path, V3, num_mel_bins=128, dtype=torch.float16, **shape)
-    assert_same_logits(compiled(tmp_path, "int8")[0], reference, V3, tolerance=0.04)

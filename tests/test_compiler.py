@@ -9,18 +9,17 @@ import sys
 import pytest
 
 import harken
-from checkpoints import tiny_folder, write_random
+from harken import _core
 from harken.compile import bundle as bundle_module
 from helpers import clip, clip_path, text_of, word_error
+from tiny_checkpoint import edit_json, tiny_folder, write_reduced
 
 pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
 
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("checkpoint")
-    write_random(folder, d_model=64, encoder_layers=1, decoder_layers=1)
-    return folder
+    return write_reduced(tmp_path_factory.mktemp("checkpoint"))
 
 
 @pytest.fixture
@@ -52,10 +51,13 @@ def halve(path):
     os.truncate(path, path.stat().st_size // 2)
 
 
-def edit_json(path, change):
-    content = json.loads(path.read_bytes())
-    change(content)
-    path.write_text(json.dumps(content))
+def zero_the_middle(path):
+    """Its size and its time of modification stay the same."""
+    before = path.stat()
+    with path.open("r+b") as file:
+        file.seek(before.st_size // 2)
+        file.write(bytes(min(before.st_size // 4, 2**20)))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def test_a_folder_is_compiled_once_and_again_when_it_changes(checkpoint, cache):
@@ -140,7 +142,7 @@ def test_a_broken_checkpoint_names_the_file_and_the_remedy(
 
 
 def test_a_missing_tokenizer_is_named(checkpoint, cache):
-    (checkpoint / "vocab.json").unlink()
+    (checkpoint / "tokenizer.json").unlink()
     with pytest.raises(harken.ModelError, match=r"tokenizer\.json is missing; download"):
         harken.load(checkpoint)
 
@@ -177,10 +179,49 @@ def test_a_cut_bundle_is_refused_by_name(tiny_bundle, name):
         harken.load(tiny_bundle)
 
 
+@pytest.mark.parametrize("name", ["weights.bin", "silence.bin", "tokenizer.bin", "speaker.onnx"])
+def test_damage_since_the_last_load_is_refused_by_name(tiny_bundle, tiny, name):
+    harken.load(tiny_bundle).close()
+    zero_the_middle(tiny_bundle / name)
+    for _ in range(2):
+        with pytest.raises(harken.ModelError, match=rf"{name} is damaged.*harken compile"):
+            harken.load(tiny_bundle)
+    with pytest.raises(harken.ModelError, match=f"{name} is damaged"):
+        tiny.transcribe(clip("word"), drafter=tiny_bundle)
+
+
+def test_a_damaged_bundle_in_the_cache_is_refused(tiny, monkeypatch, tmp_path):
+    bundle = harken.compile_model("tiny")
+    zero_the_middle(shutil.copytree(bundle, tmp_path / bundle.name) / "weights.bin")
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
+    with pytest.raises(harken.ModelError, match=r"weights\.bin is damaged"):
+        harken.load("tiny")
+
+
+def test_a_bundle_is_verified_only_when_it_has_changed(tiny_bundle, cache, monkeypatch):
+    verified = []
+    monkeypatch.setattr(_core, "verify_bundle", verified.append)
+    for _ in range(2):
+        harken.load(tiny_bundle)
+    assert len(verified) == 1
+    (tiny_bundle / "vad.onnx").touch()
+    for _ in range(2):
+        harken.load(tiny_bundle)
+    assert len(verified) == 2
+
+
+def test_a_bundle_is_verified_where_the_cache_cannot_be_written(tiny_bundle, cache):
+    cache.write_text("a file, so that no folder can be made there")
+    assert harken.load(tiny_bundle).transcribe(clip("thanks")).text
+    zero_the_middle(tiny_bundle / "weights.bin")
+    with pytest.raises(harken.ModelError, match="is damaged"):
+        harken.load(tiny_bundle)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format=3), "needs a newer Harken"),
+        (lambda m: m.update(format=_core.BUNDLE_FORMAT + 1), "needs a newer Harken"),
         (lambda m: m["architecture"].update(alignment_heads=[[9, 0]]), "alignment head"),
         (lambda m: m["tokens"].update(no_speech=99999), "no_speech"),
         (lambda m: m["architecture"].update(heads=8), "shape"),

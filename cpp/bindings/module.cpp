@@ -2,6 +2,7 @@
 #include "backend/onnx/silence_cache.h"
 #include "bindings.h"
 #include "decode/silence_check.h"
+#include "model/checksums.h"
 #include "model/threads.h"
 #include "text/languages.h"
 
@@ -37,6 +38,13 @@ std::vector<std::filesystem::path> usable_drafters(Model& model) {
     }
   });
   return files;
+}
+
+template <auto verify>
+void verifying(const std::filesystem::path& path) {
+  const std::function<void()> poll = interrupt_poll(py::none());
+  const py::gil_scoped_release release;
+  verify(path, poll);
 }
 
 void bind_model(py::module_& module) {
@@ -119,6 +127,8 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("default_threads", default_threads);
   module.def("load_runtime", onnx::load_runtime);
+  module.def("verify_bundle", python::verifying<verify_bundle>);
+  module.def("verify_listed_files", python::verifying<verify_listed_files>);
   module.def("language_code", language_code);
   module.def("language_name", language_name);
   python::bind_devices(module);

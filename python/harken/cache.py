@@ -5,8 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from harken import hub
+from harken import _core, hub
 from harken.errors import ModelError, OptionError
+from harken.layouts import refuse_file
+from harken.verification import verify_if_changed
 
 PRECISIONS = ("int8", "fp16", "fp32")
 MANIFEST = "manifest.json"
@@ -28,16 +30,17 @@ def compile_model(
     precision: str = "int8",
     output_dir: str | os.PathLike[str] | None = None,
     target_size: int | str | None = None,
+    revision: str | None = None,
 ) -> Path:
     """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
 
     The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
     and compiled again if it is damaged. With `target_size`, in bytes or as in "180 MB", the weights
-    are compressed until the whole bundle fits.
+    are compressed until the whole bundle fits. `revision` is a hub model's branch, tag or commit.
     """
     from harken.compile.bundle import ensure_bundle
 
-    source = find_source(model)
+    source = find_source(at_revision(model, revision))
     _check_precision(precision)
     form = Form(precision, None if target_size is None else _read_size(target_size))
     if form.target_size and precision != "int8":
@@ -48,15 +51,20 @@ def compile_model(
 
 
 def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
+    """The model's bundle, compiled if need be, and with its checksums verified."""
     source = find_source(model)
     if isinstance(source, Path) and (source / MANIFEST).is_file():
         if precision is not None:
             _check_compiled_precision(source, precision)
-        return source
-    precision = "int8" if precision is None else precision
-    _check_precision(precision)
-    bundle = _cached(source, Form(precision))
-    return bundle if (bundle / MANIFEST).is_file() else compile_model(model, precision=precision)
+        bundle = source
+    else:
+        precision = "int8" if precision is None else precision
+        _check_precision(precision)
+        bundle = _cached(source, Form(precision))
+        if not (bundle / MANIFEST).is_file():
+            compile_model(model, precision=precision)
+    verify_if_changed(bundle / MANIFEST, cache_folder(), lambda: _core.verify_bundle(bundle))
+    return bundle
 
 
 def find_drafter(drafter: str | os.PathLike[str]) -> Path:
@@ -72,8 +80,23 @@ def find_drafter(drafter: str | os.PathLike[str]) -> Path:
     return find_bundle(drafter, None)
 
 
+def at_revision(model: str | os.PathLike[str], revision: str | None) -> str | os.PathLike[str]:
+    """One name for the model and its revision, in the form ID@REVISION."""
+    if revision is None:
+        return model
+    source = find_source(model)
+    if isinstance(source, Path):
+        raise OptionError(f"a revision is for a model on the hub, but {source} is a folder")
+    if "@" in source:
+        raise OptionError(f"{model} names a revision already")
+    return hub.join_revision(source, revision)
+
+
 def find_source(model: str | os.PathLike[str]) -> Path | str:
-    """A folder, or a hub id. A size name wins over a folder of that name, which is ./small."""
+    """A folder, or a hub id with any revision after an @.
+
+    A size name wins over a folder of that name, which is ./small.
+    """
     if isinstance(model, str) and model.strip().lower() in hub.NAMES:
         return hub.NAMES[model.strip().lower()]
     if not isinstance(model, str | os.PathLike):
@@ -81,8 +104,13 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
     folder = Path(model).expanduser()
     if os.fspath(model) and os.path.isdir(folder):
         return folder.resolve()
-    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model, re.ASCII):
-        return model
+    if os.path.isfile(folder):
+        refuse_file(folder)
+    if isinstance(model, str):
+        name, has_revision, revision = model.partition("@")
+        name = hub.NAMES.get(name.strip().lower(), name)
+        if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
+            return hub.join_revision(name, revision) if has_revision else name
     raise ModelError(
         f"the model {os.fspath(model)!r} is not a folder, a hub id such as openai/whisper-small, "
         f"or one of {', '.join(hub.NAMES)}"
@@ -92,7 +120,8 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
 def _identity(source: Path | str) -> str:
     """What a bundle was made from. A folder's changes whenever one of its files does."""
     if isinstance(source, str):
-        return source.replace("/", "--")
+        name, at, revision = source.partition("@")
+        return name.replace("/", "--") + at + revision.replace("/", "%2F")
     import hashlib
 
     kinds = {".json", ".safetensors", ".bin"}

@@ -1,12 +1,14 @@
 """Readies a model for a device other than the CPU."""
 
 import os
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
 from harken import _core, runtime
-from harken.cache import MANIFEST, find_bundle, find_source
+from harken.cache import MANIFEST, cache_folder, find_bundle, find_source
 from harken.errors import HarkenError, ModelError, OptionError
+from harken.verification import verify_if_changed
 
 DEVICE_MANIFEST = "device.json"
 
@@ -32,8 +34,10 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
     if precision not in (None, "fp16") and not device.encoder_only:
         raise OptionError(f"this device computes in fp16; {precision!r} is for the device cpu")
     bundle = find_bundle(model, precision)
-    if not (_core.target_folder(bundle, device.target) / DEVICE_MANIFEST).is_file():
+    listing = _core.target_folder(bundle, device.target) / DEVICE_MANIFEST
+    if not listing.is_file():
         add_target(model, bundle, device.target)
+    verify_if_changed(listing, cache_folder(), lambda: _core.verify_listed_files(listing))
     return bundle
 
 
@@ -51,8 +55,18 @@ def add_target(model: str | os.PathLike[str], bundle: Path, target: str) -> None
 
 
 def require_compiler(target: str) -> None:
-    if target == "coreml" and not find_spec("coremltools"):
+    if target != "coreml":
+        return
+    spec = find_spec("coremltools")
+    if not spec:
         raise HarkenError("compiling for Core ML needs `pip install 'harken[coreml]'`")
+    # Where coremltools has no wheel, pip installs it without the library that writes weights.
+    if not PathFinder.find_spec("libmilstoragepython", spec.submodule_search_locations):
+        raise HarkenError(
+            "coremltools was installed without its native libraries, since it has no wheel for "
+            "this Python or system; run `harken compile MODEL --target coreml --output-dir DIR` "
+            "with Python 3.13 or earlier on macOS or x86-64 Linux, and load that folder here"
+        )
 
 
 def _load_nvidia_libraries() -> None:

@@ -65,18 +65,23 @@ LogitRules::LogitRules(const Vocabulary& vocabulary, std::vector<int> suppressed
 Distribution LogitRules::apply(std::span<const DecodedToken> written,
                                std::span<float> logits) const {
   const int first_timestamp = vocabulary_.first_timestamp;
+  const int first_added = vocabulary_.first_added();
   for (const int token : suppressed_) logits[token] = kForbidden;
+  for (const int token : vocabulary_.added_non_text) logits[token] = kForbidden;
   if (written.empty()) {
     for (const int token : vocabulary_.suppressed_at_start) logits[token] = kForbidden;
   }
-  forbid(logits, vocabulary_.end + 1, timestamps_ ? first_timestamp : logits.size());
+  forbid(logits, vocabulary_.end + 1, timestamps_ ? first_timestamp : first_added);
 
   if (timestamps_) {
     apply_timestamp_grammar(written, logits);
     // Timestamps share their probability among neighbours, so they compete as one token.
-    const float any_time = distribution_of(logits.subspan(first_timestamp)).normaliser;
-    if (any_time > kernels::best().maximum(logits.data(), first_timestamp)) {
+    const float any_time =
+        distribution_of(logits.first(first_added).subspan(first_timestamp)).normaliser;
+    if (any_time > kernels::best().maximum(logits.data(), first_timestamp) &&
+        std::ranges::all_of(logits.subspan(first_added), [&](float x) { return any_time > x; })) {
       forbid(logits, 0, first_timestamp);
+      forbid(logits, first_added, logits.size());
     }
   }
   const Distribution result = distribution_of(logits);
@@ -89,6 +94,7 @@ Distribution LogitRules::apply(std::span<const DecodedToken> written,
 void LogitRules::apply_timestamp_grammar(std::span<const DecodedToken> written,
                                          std::span<float> logits) const {
   const int first_timestamp = vocabulary_.first_timestamp;
+  const int first_added = vocabulary_.first_added();
   if (written.empty()) {
     forbid(logits, 0, first_timestamp);
     forbid(logits, first_timestamp + kMaxInitialTimestamp + 1, logits.size());
@@ -100,8 +106,12 @@ void LogitRules::apply_timestamp_grammar(std::span<const DecodedToken> written,
   const bool after_time = is_time(written.back());
   const bool closed = after_time && written.size() > 1 && !is_time(written[written.size() - 2]);
   // A segment's end is followed by the next one's start or by the end; a start, by text.
-  if (closed) forbid(logits, 0, vocabulary_.end);
-  if (after_time && !closed) forbid(logits, first_timestamp, logits.size());
+  if (closed) {
+    forbid(logits, 0, vocabulary_.end);
+    forbid(logits, first_added, logits.size());
+  } else if (after_time) {
+    forbid(logits, first_timestamp, first_added);
+  }
   // Time never runs backwards, and a segment has some length.
   const auto latest = std::find_if(written.rbegin(), written.rend(), is_time);
   if (latest != written.rend()) forbid(logits, first_timestamp, latest->id + (closed ? 0 : 1));

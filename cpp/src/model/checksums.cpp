@@ -17,7 +17,9 @@ using Json = nlohmann::json;
 constexpr size_t kPiece = 1 << 20;
 
 [[noreturn]] void refuse(const std::filesystem::path& file, const std::string& fault) {
-  throw Error(ErrorKind::model, display(file) + " " + fault + "; copy or compile the bundle again");
+  throw Error(ErrorKind::model,
+              display(file) + " " + fault +
+                  "; copy the bundle again, or run `harken compile` on the model");
 }
 
 // Read, not mapped, so that a failing disk gives an error and not a signal.

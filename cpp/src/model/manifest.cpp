@@ -1,6 +1,7 @@
 #include "model/manifest.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "error.h"
 #include "files.h"
@@ -75,13 +76,18 @@ Vocabulary read_vocabulary(const Json& json, int size) {
   tokens.no_speech = special(json.at("no_speech"), "no_speech");
   tokens.no_timestamps = special(json.at("no_timestamps"), "no_timestamps");
   for (const auto& [code, token] : json.at("languages").items()) {
-    tokens.languages.push_back({code, special(token, code)});
+    tokens.languages.push_back(
+        {code, bounded(token, tokens.end + 1, size - 1, "the token " + code)});
   }
   for (const Json& token : json.at("suppressed")) {
     tokens.suppressed.push_back(bounded(token, 0, size - 1, "a suppressed token"));
   }
   for (const Json& token : json.at("suppressed_at_start")) {
     tokens.suppressed_at_start.push_back(bounded(token, 0, size - 1, "a suppressed token"));
+  }
+  const auto added_text = json.value("added_text", std::set<int>());
+  for (int token = tokens.first_added(); token < size; ++token) {
+    if (!added_text.contains(token)) tokens.added_non_text.push_back(token);
   }
   return tokens;
 }
@@ -117,6 +123,9 @@ Manifest read_manifest(const std::filesystem::path& bundle) {
     manifest.architecture.precision = read_precision(json.at("precision"));
     manifest.vocabulary = read_vocabulary(json.at("tokens"), manifest.architecture.vocabulary_size);
     manifest.translates = json.at("translates");
+    const Json defaults = json.value("defaults", Json::object());
+    if (defaults.contains("language")) manifest.default_language = defaults["language"];
+    manifest.translates_by_default = defaults.value("task", "") == "translate";
     manifest.silence_cache = json.at("silence_cache").at("enabled");
     check_sizes(bundle, json.at("files"));
     return manifest;

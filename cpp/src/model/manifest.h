@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,14 +10,15 @@
 
 namespace harken {
 
-constexpr int kBundleFormat = 2;  // the newest that can be read
+constexpr int kBundleFormat = 3;  // the newest that can be read
 
 struct Language {
   std::string code;
   int token = 0;
 };
 
-// Text tokens lie below `end`, and timestamps from `first_timestamp` up, 20 ms apart.
+// Text tokens lie below `end`. The special tokens follow, then the timestamps, 20 ms apart, and
+// last any tokens that a fine-tune added.
 struct Vocabulary {
   int size = 0;
   int end = 0;
@@ -29,9 +32,11 @@ struct Vocabulary {
   std::vector<Language> languages;  // none if the model knows English only
   std::vector<int> suppressed;
   std::vector<int> suppressed_at_start;
+  std::vector<int> added_non_text;  // added languages and unused ids, which are never written
 
-  bool is_text(int token) const { return token < end; }
-  bool is_timestamp(int token) const { return token >= first_timestamp; }
+  int first_added() const { return std::min(first_timestamp + kWindowFrames + 1, size); }
+  bool is_text(int token) const { return token < end || (token >= first_added() && token < size); }
+  bool is_timestamp(int token) const { return token >= first_timestamp && token < first_added(); }
 };
 
 struct Manifest {
@@ -39,6 +44,9 @@ struct Manifest {
   Architecture architecture;
   Vocabulary vocabulary;
   bool translates = false;
+  // What a fine-tune's generation config fixes, unless the caller asks for something else.
+  std::optional<std::string> default_language;
+  bool translates_by_default = false;
   bool silence_cache = false;
 };
 

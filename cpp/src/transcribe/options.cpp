@@ -62,6 +62,7 @@ void read_option(const Value& value, Options& o) {
   else if (name == "urgent") o.urgent = value.flag();
   // clang-format on
   else if (name == "task") {
+    o.task_is_given = true;
     o.translate = value.json == "translate";
     if (!o.translate && value.json != "transcribe") value.refuse(R"("transcribe" or "translate")");
   } else if (name == "temperature") {

@@ -14,6 +14,7 @@ struct Options {
   std::vector<std::string> languages;   // the candidates for detection; all if empty
   bool multilingual = false;            // detect it for each utterance
   bool translate = false;
+  bool task_is_given = false;  // if not, the model's default decides `translate`
 
   std::vector<double> temperature{0, 0.2, 0.4, 0.6, 0.8, 1};
   int beam_size = 1;

@@ -12,10 +12,10 @@ namespace {
 
 // Within the segment's tokens, which may have a timestamp at either end.
 std::vector<WordSpan> word_spans(const Tokenizer& tokenizer, std::span<const int> tokens) {
-  const bool opened = !tokens.empty() && tokens.front() >= tokenizer.size();
+  const auto is_timestamp = [&](int token) { return tokenizer.bytes(token).empty(); };
+  const bool opened = !tokens.empty() && is_timestamp(tokens.front());
   if (opened) tokens = tokens.subspan(1);
-  if (!tokens.empty() && tokens.back() >= tokenizer.size())
-    tokens = tokens.first(tokens.size() - 1);
+  if (!tokens.empty() && is_timestamp(tokens.back())) tokens = tokens.first(tokens.size() - 1);
   std::vector<WordSpan> spans = split_words(tokenizer, tokens);
   for (WordSpan& span : spans) {
     span.first += opened;

@@ -9,6 +9,14 @@
 namespace harken {
 namespace {
 
+Options with_model_defaults(Options options, const Manifest& manifest) {
+  if (!options.language && options.languages.empty() && !options.multilingual) {
+    options.language = manifest.default_language;
+  }
+  if (!options.task_is_given) options.translate |= manifest.translates_by_default;
+  return options;
+}
+
 std::vector<int> suppressed_tokens(const Vocabulary& vocabulary, const std::vector<int>& asked) {
   std::vector<int> tokens;
   for (const int token : asked) {
@@ -31,7 +39,9 @@ std::vector<Language> candidate_languages(const Manifest& manifest, const Option
   std::vector<Language> chosen;
   for (const std::string& name :
        options.language ? std::vector{*options.language} : options.languages) {
-    const std::string code = language_code(name);
+    // A language that a fine-tune added may have any name, such as zh-tw.
+    const bool is_code = std::ranges::count(known, name, &Language::code) > 0;
+    const std::string code = is_code ? name : language_code(name);
     const auto found = std::ranges::find(known, code, &Language::code);
     if (found == known.end()) {
       throw Error(ErrorKind::option,
@@ -53,7 +63,7 @@ std::vector<int> encode_prompt(const Tokenizer& tokenizer, const std::string& te
 }  // namespace
 
 Settings::Settings(Model& model, Options given)
-    : options(std::move(given)),
+    : options(with_model_defaults(std::move(given), model.manifest())),
       rules(model.vocabulary(), suppressed_tokens(model.vocabulary(), options.suppress_tokens),
             !options.without_timestamps),
       languages(candidate_languages(model.manifest(), options)),

@@ -12,6 +12,7 @@ SUMMARY = "prepare a model ahead of its first use, and print the bundle's path"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    parser.add_argument("--revision", help="a hub model's branch, tag or commit; default: main")
     parser.add_argument("--precision", choices=PRECISIONS, default="int8", help="default: int8")
     parser.add_argument(
         "--target",
@@ -34,16 +35,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
+    from harken.cache import at_revision
     from harken.devices import add_target, require_compiler
 
     require_compiler(arguments.target)
+    model = at_revision(arguments.model, arguments.revision)
     bundle = harken.compile_model(
-        arguments.model,
+        model,
         precision=arguments.precision,
         output_dir=arguments.output_dir,
         target_size=arguments.target_size,
     )
     if arguments.target != "cpu":
-        add_target(arguments.model, bundle, arguments.target)
+        add_target(model, bundle, arguments.target)
     emit(f"{bundle}\n")
     return True

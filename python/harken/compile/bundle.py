@@ -20,7 +20,7 @@ from harken.compile.compression import (
     measure_sensitivity,
     replaced_size,
 )
-from harken.compile.folders import bundle_lock, describe_files, has_files, replacing_folder
+from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.onnx_cpu import write_graphs
 from harken.compile.palettes import Recipe
 from harken.compile.vocabulary import Vocabulary
@@ -54,9 +54,10 @@ def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
     try:
         manifest = json.loads((bundle / MANIFEST).read_bytes())
         made = (manifest["source"], Form(manifest["precision"], manifest.get("target_size")))
-        is_wanted = manifest["format"] <= _core.BUNDLE_FORMAT and made == (identity, form)
-        return is_wanted and has_files(bundle, manifest["files"])
-    except (OSError, ValueError, LookupError, TypeError):
+        if made == (identity, form):
+            _core.verify_bundle(bundle)
+        return made == (identity, form)
+    except (ModelError, OSError, ValueError, LookupError, TypeError):
         return False
 
 
@@ -85,13 +86,13 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
     vocabulary = Vocabulary(checkpoint)
     tokens = vocabulary.describe()
     manifest: dict[str, Any] = {
-        # The lowest that will do, so that an app with an older core can still be given the bundle.
-        "format": 2 if checkpoint.encoder_blocks or form.target_size else 1,
+        "format": _lowest_format(checkpoint, form, tokens),
         "name": os.fsencode(name).decode(errors="replace"),
         "source": identity,
         "precision": form.precision,
         "architecture": {**vars(shape), "alignment_heads": _alignment_heads(checkpoint)},
         "tokens": tokens,
+        "defaults": vocabulary.defaults(),
         # Turbo and the distilled models were trained on transcription alone.
         "translates": bool(tokens["languages"]) and shape.decoder_layers >= shape.encoder_layers,
         "files": {},
@@ -108,6 +109,14 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
         _write_network(checkpoint, manifest, bundle, recipe)
     files = {name: entry for name, entry in describe_files(bundle).items() if name != MANIFEST}
     _write_manifest(bundle, manifest | {"files": files})
+
+
+def _lowest_format(checkpoint: Checkpoint, form: Form, tokens: dict[str, Any]) -> int:
+    """The lowest that will do, so that an app with an older core can still be given the bundle."""
+    last_language = max(tokens["languages"].values(), default=0)
+    if tokens["added_text"] or last_language >= tokens["first_timestamp"]:
+        return 3
+    return 2 if checkpoint.encoder_blocks or form.target_size else 1
 
 
 def _write_network(

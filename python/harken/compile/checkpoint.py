@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from harken.compile.torch_archive import read_archive
 from harken.errors import ModelError
+from harken.layouts import refuse_other_layout
 
 Floats: TypeAlias = NDArray[np.float32]
 _Readers: TypeAlias = dict[str, Callable[[], NDArray[Any]]]
@@ -45,6 +46,9 @@ class Checkpoint:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        refuse_other_layout(
+            str(folder), [path.name for path in (*folder.iterdir(), *folder.glob("onnx/*"))]
+        )
         self.config = self.read_json("config.json")
         generation = "generation_config.json"
         self.generation = self.read_json(generation) if (folder / generation).exists() else {}

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,6 @@ def replacing_folder(destination: Path) -> Iterator[Path]:
 
 def describe_files(folder: Path) -> dict[str, Any]:
     return {path.relative_to(folder).as_posix(): _describe(path) for path in _files(folder)}
-
-
-def has_files(folder: Path, described: Mapping[str, Any]) -> bool:
-    return all(_describe(folder / name) == entry for name, entry in described.items())
 
 
 def _files(folder: Path) -> list[Path]:

@@ -14,7 +14,7 @@ from harken.cache import MANIFEST
 from harken.compile import silence
 from harken.compile.checkpoint import Checkpoint
 from harken.compile.drafter_file import StoredDrafter, read_drafter
-from harken.compile.folders import bundle_lock, describe_files, has_files, replacing_folder
+from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.onnx_cpu import WEIGHTS
 from harken.compile.onnx_stock import write_graphs
 from harken.compile.palettes import Recipe
@@ -48,9 +48,9 @@ def _own_drafters(bundle: Path) -> list[StoredDrafter]:
 def _is_whole(folder: Path, drafters: list[StoredDrafter]) -> bool:
     try:
         stored = json.loads((folder / DEVICE_MANIFEST).read_bytes())
-        missing = {str(drafter.checksum) for drafter in drafters} - set(stored.get("drafters", ()))
-        return not missing and has_files(folder, stored["files"])
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        _core.verify_listed_files(folder / DEVICE_MANIFEST)
+        return {str(drafter.checksum) for drafter in drafters} <= set(stored.get("drafters", ()))
+    except (ModelError, OSError, ValueError, LookupError, TypeError, AttributeError):
         return False
 
 

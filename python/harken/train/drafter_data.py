@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from harken.compile.checkpoint import WINDOW_FRAMES
 from harken.train.drafter_network import IGNORED, Batch
 from harken.train.labels import Example, StoredExample
 
@@ -38,6 +39,7 @@ class Classes:
         classes[tokens > first] = NEW_TIMESTAMP
         classes[(tokens > first) & (np.diff(tokens, prepend=-1) == 0)] = SAME_TIMESTAMP
         classes[tokens == first] = FIRST_TIMESTAMP
+        classes[tokens > first + WINDOW_FRAMES] = UNKNOWN  # words that a fine-tune added
         return classes
 
 

@@ -32,10 +32,7 @@ bool shares_encoder(Model& target, Model& assistant) {
 
 std::optional<int> translate_token(int token, const Vocabulary& from, const Vocabulary& to) {
   if (token <= from.end) return token;
-  if (from.is_timestamp(token)) {
-    const int moved = token - from.first_timestamp + to.first_timestamp;
-    return moved < to.size ? std::optional(moved) : std::nullopt;
-  }
+  if (from.is_timestamp(token)) return token - from.first_timestamp + to.first_timestamp;
   for (const auto special : {&Vocabulary::start, &Vocabulary::translate, &Vocabulary::transcribe,
                              &Vocabulary::previous, &Vocabulary::no_timestamps}) {
     if (token == from.*special) return to.*special;
