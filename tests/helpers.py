@@ -7,6 +7,8 @@ import json
 import subprocess
 import time
 import unicodedata
+from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -34,7 +36,7 @@ def text_of(name):
 def load_samples(path, rate=RATE):
     """Mono float32 samples, decoded and resampled by FFmpeg rather than by Harken."""
     resampler = av.AudioResampler("flt", "mono", rate)
-    with av.open(str(path)) as container:
+    with av.open(path) as container:
         frames = itertools.chain(container.decode(audio=0), [None])
         pieces = [out.to_ndarray()[0] for frame in frames for out in resampler.resample(frame)]
     return np.concatenate(pieces)
@@ -44,22 +46,63 @@ def silence(seconds):
     return np.zeros(round(seconds * RATE), np.float32)
 
 
+@dataclass
+class Sound:
+    """An audio track of (frames,) or (channels, frames) float samples."""
+
+    samples: np.ndarray
+    codec: str = "pcm_s16le"
+    rate: int = RATE
+    start: float = 0
+    language: str | None = None
+    disposition: str | None = None
+
+
 def encode(samples, format="wav", codec="pcm_s16le", *, rate=RATE, tags=None):
     """The bytes of a file that holds (frames,) or (channels, frames) float samples."""
-    samples = np.atleast_2d(samples).astype(np.float32)
-    layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(samples)]
+    return mux([Sound(samples, codec, rate)], format, tags=tags)
+
+
+def mux(sounds, format="matroska", *, picture_seconds=0, tags=None, options=None):
+    """The bytes of a file with these audio tracks, and perhaps a picture."""
     file = io.BytesIO()
-    with av.open(file, "w", format=format) as container:
+    with av.open(file, "w", format=format, container_options=options or {}) as container:
         container.metadata.update(tags or {})
-        stream = container.add_stream(codec, rate=rate, layout=layout)
+        sources = [_picture_packets(container, picture_seconds)] if picture_seconds else []
+        sources += [_sound_packets(container, sound) for sound in sounds]
         container.start_encoding()
+        for packets in sources:
+            for packet in packets:
+                container.mux(packet)
+    return file.getvalue()
+
+
+def _sound_packets(container, sound):
+    samples, rate = np.atleast_2d(sound.samples).astype(np.float32), sound.rate
+    layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(samples)]
+    stream = container.add_stream(sound.codec, rate=rate, layout=layout)
+    stream.codec_context.options = {"strict": "experimental"}  # as FFmpeg's Vorbis encoder is
+    if sound.language:
+        stream.metadata["language"] = sound.language
+    if sound.disposition:
+        stream.disposition = av.stream.Disposition[sound.disposition]
+
+    def frames():
         for start in range(0, samples.shape[1], rate):
             second = np.ascontiguousarray(samples[:, start : start + rate])
             frame = av.AudioFrame.from_ndarray(second, format="fltp", layout=layout)
-            frame.sample_rate, frame.pts = rate, start
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
-    return file.getvalue()
+            frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
+            frame.pts = round(sound.start * rate) + start
+            yield frame
+
+    return map(stream.encode, itertools.chain(frames(), [None]))
+
+
+def _picture_packets(container, seconds):
+    stream = container.add_stream("libvpx", rate=1, width=16, height=16)
+    black = np.zeros((16, 16, 3), np.uint8)
+    frames = [av.VideoFrame.from_ndarray(black, format="rgb24") for _ in range(seconds)]
+    return map(stream.encode, [*frames, None])
 
 
 def with_placeholder_sizes(wav, placeholder=0xFFFFFFFF):

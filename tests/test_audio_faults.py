@@ -1,5 +1,7 @@
 """Audio that trips up other runtimes, from the input to the transcript."""
 
+import io
+
 import numpy as np
 import pytest
 
@@ -121,7 +123,9 @@ def long_mp3():
 def test_a_bad_frame_costs_a_warning_and_no_more(tiny, long_mp3):
     result = check_result(tiny.transcribe(zero_mp3_frames(long_mp3, at=40.5), language="en"))
     assert word_error(text_of("long"), result.text) <= 0.05
-    assert result.duration == pytest.approx(len(clip("long")) / RATE, abs=0.01)
+    assert result.duration == pytest.approx(
+        len(load_samples(io.BytesIO(long_mp3))) / RATE, abs=0.01
+    )
     assert any("0:00:40." in warning for warning in result.warnings)
 
 

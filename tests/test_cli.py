@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import pty
+import resource
 import shutil
 import signal
 import struct
@@ -24,7 +25,17 @@ import harken
 from harken.cli import main
 from harken.options import Options
 from harken.results import DroppedRange, Segment, Transcript
-from helpers import RATE, clip, clip_path, encode, normalise, text_of, with_placeholder_sizes
+from helpers import (
+    RATE,
+    Sound,
+    clip,
+    clip_path,
+    encode,
+    mux,
+    normalise,
+    text_of,
+    with_placeholder_sizes,
+)
 
 HARKEN = [sys.executable, "-m", "harken"]
 TRANSCRIBE = [*HARKEN, "transcribe", "--model", "tiny", "--threads", "2"]
@@ -65,7 +76,7 @@ class Echo:
         self.loads.append((name, settings))
         return self
 
-    def transcribe_many(self, audios, *, progress, **options):
+    def transcribe_many(self, audios, *, track, progress, **options):
         self.options = options
         for audio in audios:
             text = audio.read_text(encoding="utf-8")
@@ -187,6 +198,8 @@ def test_every_option_has_a_flag():
         ("--format srt --max-line-width 0", "above 0"),
         ("--speakers many", "range"),
         ("--beam-size 0", "beam"),
+        ("--track=-1", "from 0, or all"),
+        ("--track first", "from 0, or all"),
         ("--lang en", "unrecognized"),
     ],
 )
@@ -304,6 +317,27 @@ def test_an_output_that_cannot_be_written_does_not_stop_the_rest(run, echo):
     assert set(outputs()) == {"a.txt/in the way", "b.txt"}
 
 
+def test_a_full_disk_costs_no_name(run, echo):
+    create("talk.wav")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))  # files can be made, but not filled
+    try:
+        done = run("transcribe", "talk.wav", "-o", "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert done.status == 1 and "cannot write" in done.err
+    assert run("transcribe", "talk.wav", "-o", "out").status == 0
+    assert outputs() == {"talk.txt": "talk.wav"}
+
+
+def test_an_empty_note_leaves_its_name_free_for_one_input(run, echo):
+    create("talk.wav", "talk.mp3", "out/.harken/talk.source")
+    os.truncate("out/.harken/talk.source", 0)
+    for name in ("talk.wav", "talk.mp3"):
+        run("transcribe", name, "-o", "out")
+    assert outputs() == {"talk.txt": "talk.wav", "talk.mp3.txt": "talk.mp3"}
+
+
 def test_an_unusable_output_folder_shows_before_any_work(run, echo):
     create("a.wav", "out")
     done = run("transcribe", "a.wav", "-o", "out")
@@ -348,6 +382,19 @@ def test_speakers_reach_every_file(transcribe):
     assert transcribe("call.wav", "--speakers", "2", "-f", "all", "-o", "out").status == 0
     assert len(outputs()) == 6
     assert all("SPEAKER_00" in text and "SPEAKER_01" in text for text in outputs().values())
+
+
+def test_a_track_can_be_chosen(transcribe):
+    Path("two.mka").write_bytes(mux([Sound(clip("thanks")), Sound(clip("a"))]))
+    done = transcribe("two.mka")
+    assert normalise(done.out) == "thank you"
+    assert "warning: two.mka: read only audio track 0" in done.err and "--track" in done.err
+    done = transcribe("two.mka", A, "--track", 1, "-o", "out")
+    assert is_a(outputs()["two.txt"])
+    assert (done.status, done.err) == (
+        1,
+        f"harken: error: {A}: there is no audio track 1; the file has only track 0\n",
+    )
 
 
 def test_an_option_that_the_model_refuses_is_wrong_usage(transcribe):

@@ -31,10 +31,12 @@ from harken.cli.sources import ReplayedFile
 from harken.results import Update
 from helpers import (
     RATE,
+    Sound,
     clip,
     clip_path,
     encode,
     load_samples,
+    mux,
     normalise,
     silence,
     text_of,
@@ -197,10 +199,28 @@ def test_a_fast_pipe_is_held_up(listen, model, monkeypatch):
     assert done.updates[-1]["time"] == pytest.approx(len(audio) / RATE, abs=0.05)
 
 
-def test_listening_needs_no_hang_up_signal(listen, monkeypatch):
-    monkeypatch.delattr(signal, "SIGHUP")  # as on Windows
-    done = listen("-", stdin=pcm(clip("thanks")))
-    assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")
+@pytest.mark.parametrize("blocking", [True, False])
+def test_a_pipe_that_stays_open_can_be_left(blocking, monkeypatch):
+    reading, writing = os.pipe()
+    os.set_blocking(reading, blocking)
+    with open(reading, "rb") as stdin, open(writing, "wb", buffering=0) as pipe:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        threading.Timer(0.1, pipe.write, [bytes(12)]).start()
+        stop = threading.Event()
+        blocks = PipedAudio(None, None, None).blocks(stop, pytest.fail, pytest.fail)
+        assert len(next(blocks)) == 6
+        threading.Timer(0.1, stop.set).start()
+        assert list(blocks) == []
+
+
+def test_a_track_of_a_file_is_replayed(listen):
+    sounds = [Sound(silence(0.2), language="ger"), Sound(clip("thanks"), language="eng")]
+    Path("two.mka").write_bytes(mux(sounds))
+    done = listen("two.mka")
+    assert normalise(confirmed(done.updates)) == "thank you"
+    assert "left out track 0 (ger)" in done.err
+    done = listen("two.mka", "--track", 0)
+    assert (done.status, confirmed(done.updates), done.err) == (0, "", "")
 
 
 def test_a_file_is_replayed(listen):
@@ -241,6 +261,7 @@ def test_damage_in_a_replayed_file_is_reported_and_saved(listen):
         ("- --microphone 1", b"", 2, "not allowed"),
         ("- --update-interval 0", b"", 2, "above 0"),
         ("- --beam-size 5", b"", 2, "unrecognized"),
+        ("- --track 0", b"", 2, "for a file"),
         ("absent.wav", b"", 1, "absent.wav: No such file"),
         ("fifo", b"", 2, "listen - < fifo"),
         ("a.wav --sample-rate 8000", b"", 2, "for the input - only"),
@@ -284,9 +305,22 @@ def test_the_text_is_saved_when_the_reader_goes_away(start):
 # Signals
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_confirms_the_rest_and_saves(start, number):
-    process = start("-", "-o", "out.txt")
+# Windows has none of these, but for a `select` that takes no pipes.
+LIKE_WINDOWS = """
+import select, signal, sys
+del signal.SIGHUP, signal.SIGPIPE, signal.SIGALRM, select.poll
+select.select = None
+sys.modules.update(dict.fromkeys(["termios", "pty", "tty"]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("number", "prelude"),
+    [(signal.SIGINT, LIKE_WINDOWS), (signal.SIGTERM, "")],
+    ids=["Ctrl-C, with only what Windows has", "SIGTERM"],
+)
+def test_a_signal_confirms_the_rest_and_saves(start, number, prelude):
+    process = start("-", "-o", "out.txt", prelude=prelude)
     process.stdin.write(pcm(clip("a")[: 2 * RATE]))
     updates = read_until(process, "children")
     assert updates[-1]["hypothesis"]

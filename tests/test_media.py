@@ -10,7 +10,6 @@ import subprocess
 import sys
 import threading
 import tracemalloc
-from fractions import Fraction
 
 import av
 import numpy as np
@@ -18,7 +17,16 @@ import pytest
 
 from harken.errors import AudioError, OptionError
 from harken.media import AudioReader
-from helpers import RATE, clip, clip_path, encode, with_placeholder_sizes, zero_mp3_frames
+from helpers import (
+    RATE,
+    Sound,
+    clip,
+    clip_path,
+    encode,
+    mux,
+    with_placeholder_sizes,
+    zero_mp3_frames,
+)
 
 
 def blocks_of(reader):
@@ -152,28 +160,15 @@ def test_a_headerless_file_is_known_by_its_extension(tmp_path):
     assert read_all(tmp_path / "call.ul")[0].shape == (1, 4410)
 
 
-def test_tags_that_are_not_utf8_do_no_harm(a):
-    wav = encode(a, tags={"title": "cafe"}).replace(b"cafe", b"caf\xe9")
-    np.testing.assert_array_equal(read_all(wav)[0], a[None])
-
-
-def video(sound=None, sound_start=0):
-    file = io.BytesIO()
-    with av.open(file, "w", format="matroska") as container:
-        pictures = container.add_stream("mpeg4", rate=1, width=16, height=16)
-        if sound is not None:
-            audio = container.add_stream("pcm_s16le", rate=RATE, layout="mono")
-            frame = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
-            frame.sample_rate, frame.time_base = RATE, Fraction(1, RATE)
-            frame.pts = sound_start * RATE
-            container.mux(audio.encode(frame))
-        black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), format="rgb24")
-        container.mux(pictures.encode(black) + pictures.encode(None))
-    return file.getvalue()
+@pytest.mark.parametrize("format", ["wav", "matroska"])
+def test_tags_that_are_not_utf8_do_no_harm(format, a):
+    data = mux([Sound(a, language="cafe")], format, tags={"title": "cafe"})
+    assert b"cafe" in data
+    np.testing.assert_array_equal(read_all(data.replace(b"cafe", b"caf\xe9"))[0], a[None])
 
 
 def test_sound_that_starts_late_stays_on_the_clock_of_its_video(a):
-    samples, warnings = read_all(video(a[:RATE], sound_start=3))
+    samples, warnings = read_all(mux([Sound(a[:RATE], start=3)], picture_seconds=1))
     np.testing.assert_array_equal(samples[0], np.pad(a[:RATE], (3 * RATE, 0)))
     assert warnings == []
 
@@ -220,8 +215,9 @@ def test_tags_between_joined_mp3s_take_no_time(a):
 
 @pytest.mark.parametrize("count", [1, 60])
 def test_zeroed_mp3_frames_become_silence_of_their_length(count, story):
-    samples, warnings = read_all(zero_mp3_frames(mp3(story), at=8, count=count))
-    assert lag(samples[0], story, at=15) == pytest.approx(0, abs=0.005)
+    whole = mp3(story)  # some encoders understate their delay
+    samples, warnings = read_all(zero_mp3_frames(whole, at=8, count=count))
+    assert lag(samples[0], read_all(whole)[0][0], at=15) == pytest.approx(0, abs=0.005)
     (warning,) = warnings
     assert re.search(r"from 0:00:0(7\.9|8\.0)", warning)
 
@@ -256,6 +252,98 @@ def test_a_clock_that_restarts_is_no_loss(a):
     reader = AudioReader(2 * encode(a, "ogg", "libopus"))
     assert seconds_in(reader) == pytest.approx(2 * len(a) / RATE, abs=0.05)
     assert reader.warnings == []
+
+
+def link(samples, codec="libopus", **settings):
+    return mux([Sound(samples, codec, **settings)], "ogg")
+
+
+@pytest.mark.parametrize(
+    "layouts",
+    [
+        [("libopus", 2, 48000), ("libopus", 1, 48000), ("libopus", 2, 48000)],
+        [("vorbis", 2, 44100), ("vorbis", 2, 22050)],
+        [("flac", 1, RATE), ("libopus", 1, 48000), ("vorbis", 2, 32000)],
+    ],
+    ids=["channels", "rate", "codec"],
+)
+def test_every_link_of_a_chained_ogg_is_read(layouts, a):
+    links = [link(np.tile(a, (n, 1)), codec, rate=rate) for codec, n, rate in layouts]
+    reader = AudioReader(b"".join(links))
+    seconds = sum(len(a) / rate for *_, rate in layouts)
+    assert reader.duration == pytest.approx(seconds, abs=0.1)
+    blocks = blocks_of(reader)
+    assert sum(s.shape[1] / rate for s, rate in blocks) == pytest.approx(seconds, abs=0.1)
+    alone = [block for data in links for block in blocks_of(AudioReader(data))]
+    np.testing.assert_equal(blocks, alone)
+    assert reader.warnings == []
+
+
+def test_a_link_is_found_wherever_it_lies(a, monkeypatch):
+    first, second = link(a[:RATE]), link(np.stack([a, a])[:, :RATE])
+    for chunk in range(len(first) - 1, len(first) + 16):  # which ends within the next page's header
+        monkeypatch.setattr("harken.media.ogg._CHUNK", chunk)
+        assert seconds_in(AudioReader(first + second)) == pytest.approx(2, abs=0.01)
+
+
+def test_a_link_that_joins_a_broadcast_late_brings_no_silence(a):
+    reader = AudioReader(link(a) + link(np.stack([a, a]), start=500))
+    assert seconds_in(reader) == pytest.approx(2 * len(a) / RATE, abs=0.05)
+    assert reader.warnings == []
+
+
+def test_damage_in_a_chain_is_reported_on_the_clock_of_the_whole(story):
+    sound = link(story[: 10 * RATE])
+    holed = sound[: len(sound) // 2] + bytes(100) + sound[len(sound) // 2 + 100 :]
+    reader = AudioReader(sound + sound[:60] + holed)
+    assert seconds_in(reader) == pytest.approx(20, abs=0.05)
+    skipped, gap = reader.warnings
+    assert skipped.startswith("the part that begins at 0:00:10.00 was skipped")
+    assert re.match(r"audio from 0:00:1[345]", gap)
+    with pytest.raises(AudioError, match="too damaged"):
+        AudioReader(sound[:60] + bytes(10) + sound[:60]).read()
+
+
+def without_track_lengths(matroska):
+    """As from the writers that, unlike FFmpeg, tag no track with its length."""
+    assert b"DURATION" in matroska
+    return matroska.replace(b"DURATION", b"XURATION")
+
+
+def with_unknown_size(matroska):
+    size = matroska.index(b"\x18\x53\x80\x67") + 4
+    return matroska[:size] + b"\x01" + b"\xff" * 7 + matroska[size + 8 :]
+
+
+@pytest.mark.parametrize("form", [bytes, without_track_lengths, with_unknown_size])
+@pytest.mark.parametrize("format", ["matroska", "webm"])
+def test_a_picture_may_outlast_the_sound(format, form, a):
+    reader = AudioReader(form(mux([Sound(a, "libopus")], format, picture_seconds=12)))
+    assert seconds_in(reader) == pytest.approx(len(a) / RATE, abs=0.05)
+    assert reader.warnings == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: with_unknown_size(data)[: len(data) // 2],
+        lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
+    ],
+    ids=["cut", "of unknown size", "zeroed"],
+)
+def test_a_cut_film_gives_a_warning(damage, story):
+    reader = AudioReader(damage(mux([Sound(story)], picture_seconds=22)))
+    assert seconds_in(reader) == pytest.approx(10, abs=1.5)
+    (warning,) = reader.warnings
+    assert "cut off" in warning
+
+
+def test_a_cut_film_gives_a_warning_though_its_picture_is_whole(story):
+    # The picture is written first, and with this option nearly all of it stays there.
+    data = mux([Sound(story)], picture_seconds=20, options={"max_interleave_delta": "1"})
+    (warning,) = read_all(data[: len(data) // 2])[1]
+    assert "cut off" in warning
 
 
 def test_warnings_are_bounded(story):
@@ -306,7 +394,7 @@ def test_random_damage_gives_audio_or_an_audio_error(format, codec, a):
         (lambda path: path.mkdir(), "Is a directory"),
         (lambda path: path.touch(), "empty"),
         (lambda path: path.write_text("Just some words.\n" * 50), "not an audio or video file"),
-        (lambda path: path.write_bytes(video()), "no audio stream"),
+        (lambda path: path.write_bytes(mux([], picture_seconds=1)), "no audio stream"),
         (lambda path: path.write_bytes(encode(clip("a"), "ipod", "aac")[:9000]), "too damaged"),
         (lambda path: path.write_bytes(encode(np.zeros(90), rate=9)), "rate of 9 Hz"),
     ],

@@ -13,7 +13,7 @@ from harken.cache import find_drafter
 from harken.devices import bundle_for, find_device
 from harken.errors import AudioError, Cancelled, HarkenError, OptionError
 from harken.live import Stream
-from harken.media import AudioInput, AudioReader
+from harken.media import AudioInput, AudioReader, Track, TrackChoice
 from harken.options import Options
 from harken.reading import Events, Inputs, audio_error
 from harken.results import Segment, Transcript
@@ -46,7 +46,8 @@ class Model:
     """Made by `harken.load`. Threads may share it.
 
     Each call takes the options of docs/python.md as keywords. `progress` is called with the seconds
-    of audio finished so far, and setting `cancel` makes the call raise `Cancelled`.
+    of audio finished so far, and setting `cancel` makes the call raise `Cancelled`. `track` is one
+    of a file's audio tracks, counted from 0, or "all".
     """
 
     def __init__(self, core: _core.Model) -> None:
@@ -57,12 +58,15 @@ class Model:
         audio: AudioInput,
         *,
         sample_rate: int | None = None,
+        track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
         **options: Any,
     ) -> Transcript:
         """Transcribe a path, a binary file, encoded bytes or an array of samples."""
-        (result,) = _transcripts(self._start([audio], sample_rate, progress, cancel, options))
+        (result,) = _transcripts(
+            self._start([audio], sample_rate, track, progress, cancel, options)
+        )
         if isinstance(result, HarkenError):
             raise result
         return result
@@ -72,6 +76,7 @@ class Model:
         audio: AudioInput,
         *,
         sample_rate: int | None = None,
+        track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
         **options: Any,
@@ -80,13 +85,14 @@ class Model:
 
         What `transcribe` reports in `warnings` and `dropped` goes to Python's warnings at the end.
         """
-        return _segments(self._start([audio], sample_rate, progress, cancel, options))
+        return _segments(self._start([audio], sample_rate, track, progress, cancel, options))
 
     def transcribe_many(
         self,
         audios: Iterable[AudioInput],
         *,
         sample_rate: int | None = None,
+        track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
         **options: Any,
@@ -94,7 +100,7 @@ class Model:
         """Yield each input's transcript, or its error, in order. The inputs share one batch."""
         if isinstance(audios, str | bytes | os.PathLike):
             raise OptionError("transcribe_many takes a list of inputs; use transcribe for one")
-        return _transcripts(self._start(audios, sample_rate, progress, cancel, options))
+        return _transcripts(self._start(audios, sample_rate, track, progress, cancel, options))
 
     def label_speakers(
         self,
@@ -104,19 +110,27 @@ class Model:
         speakers: bool | int | tuple[int, int] = True,
         speaker_model: str | os.PathLike[str] | None = None,
         sample_rate: int | None = None,
+        track: Track = None,
         cancel: Event | None = None,
     ) -> Transcript:
-        """Add speakers to this model's transcript of the audio, which must have word times."""
+        """Add speakers to this model's transcript of the audio, which must have word times.
+
+        Without `track`, one in the transcript's language is preferred.
+        """
         keywords = {"speakers": speakers, "speaker_model": speaker_model, "drafter": None}
         core, options = self._open(), _resolve(keywords).to_json()
-        with closing(AudioReader(audio, sample_rate)) as reader, inside_core():
+        choice = TrackChoice(track, transcript.language)
+        with closing(AudioReader(audio, sample_rate, choice)) as reader, inside_core():
             try:
                 segments, turns = _core.label_speakers(
                     core, options, reader, transcript.segments, Watch(cancel)
                 )
             except AudioError as error:
                 raise audio_error(reader, error) from None
-        return replace(transcript, segments=segments, turns=turns)
+        news = (warning for warning in reader.warnings if warning not in transcript.warnings)
+        return replace(
+            transcript, segments=segments, turns=turns, warnings=(*transcript.warnings, *news)
+        )
 
     def stream(
         self,
@@ -169,12 +183,13 @@ class Model:
         self,
         audios: Iterable[AudioInput],
         sample_rate: int | None,
+        track: Track,
         progress: Progress | None,
         cancel: Event | None,
         keywords: dict[str, Any],
     ) -> Events:
         core, options = self._open(), _resolve(keywords)
-        inputs = Inputs(audios, sample_rate)
+        inputs = Inputs(audios, sample_rate, TrackChoice(track, options.language))
         return inputs.events(
             _core.Pipeline(core, options.to_json(), inputs.open_next, progress, Watch(cancel), None)
         )

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from harken import _core
 from harken.errors import AudioError, HarkenError
-from harken.media import AudioInput, AudioReader
+from harken.media import AudioInput, AudioReader, TrackChoice
 from harken.results import Segment, Transcript
 from harken.shutdown import inside_core
 
@@ -16,14 +16,20 @@ Events: TypeAlias = Generator[tuple[int, Segment | Transcript | HarkenError], No
 class Inputs:
     """Opens inputs as the core asks for them, and closes each when its result has come."""
 
-    def __init__(self, audios: Iterable[AudioInput], sample_rate: int | None) -> None:
+    def __init__(
+        self,
+        audios: Iterable[AudioInput],
+        sample_rate: int | None,
+        choice: TrackChoice | None = None,
+    ) -> None:
         self._waiting = enumerate(audios)
         self._sample_rate = sample_rate
+        self._choice = choice
         self._open: dict[int, AudioReader] = {}
 
     def open_next(self) -> AudioReader | None:
         for index, audio in self._waiting:
-            self._open[index] = AudioReader(audio, self._sample_rate)
+            self._open[index] = AudioReader(audio, self._sample_rate, self._choice)
             return self._open[index]
         return None
 

@@ -45,6 +45,12 @@ def _speakers(text: str) -> bool | int | tuple[int, int] | str:
     return (int(least), int(most)) if is_range else int(text)
 
 
+def _track(text: str) -> int | str:
+    if text != "all" and int(text) < 0:
+        raise ValueError(text)
+    return text if text == "all" else int(text)
+
+
 COUNT = value(_positive(int), "a whole number above 0")
 DURATION = value(_positive(float), "seconds above 0")
 _THRESHOLD = value(lambda text: None if text.lower() == "none" else float(text), "a number or none")
@@ -71,6 +77,16 @@ def add_vocabulary(parser: argparse.ArgumentParser) -> None:
     add("--task", choices=("transcribe", "translate"), help="translate gives English")
     add("--initial-prompt", metavar="TEXT", help="text taken to precede the recording")
     add("--hotwords", type=_list_of(str), metavar="A,B", help="names and terms to expect")
+
+
+def add_track(add: Callable[..., argparse.Action]) -> None:
+    add(
+        "--track",
+        type=value(_track, "a number from 0, or all"),
+        metavar="N",
+        help="which of a file's audio tracks: a number from 0, or all; "
+        "default: one in --language, or else the main one",
+    )
 
 
 def add_drafter(add: Callable[..., argparse.Action]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harken.cli import flags
 from harken.cli.console import emit, report
 from harken.cli.inputs import find_recordings
 from harken.server.flags import DEFAULT_PORT, add_key, require_extra
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--task", choices=("transcribe", "translate"), help="translate gives English")
     add("--initial-prompt", dest="prompt", metavar="TEXT", help="text taken to precede the audio")
     add("--speakers", action="store_true", help="label speakers")
+    flags.add_track(add)
     action("list", "show every job, newest first")
     action("cancel", "stop queued or running jobs")("ids", nargs="+", metavar="ID")
     action("retry", "queue failed or cancelled jobs again")("ids", nargs="+", metavar="ID")
@@ -83,7 +85,10 @@ def _act(client: "Client", arguments: argparse.Namespace, subject: str) -> dict[
     if arguments.action != "submit":
         return client.change(subject, arguments.action)
     names = ("model", "language", "task", "prompt", "speakers")
-    return client.submit(Path(subject), {n: v for n in names if (v := getattr(arguments, n))})
+    fields = {name: given for name in names if (given := getattr(arguments, name))}
+    if arguments.track is not None:
+        fields["track"] = arguments.track
+    return client.submit(Path(subject), fields)
 
 
 def _line(job: dict[str, Any]) -> str:

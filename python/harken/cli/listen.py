@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--microphone", metavar="WHICH", help="a number or part of a name; default: the system's")
     add("--list-microphones", action="store_true", help="show the numbers and names, and exit")
+    flags.add_track(parser.add_argument)
     parser.add_argument(
         "-o",
         "--output",
@@ -95,7 +96,10 @@ def _open_source(arguments: argparse.Namespace) -> "Source":
     from harken.cli.microphone import Microphone
     from harken.cli.piped_audio import PipedAudio
     from harken.cli.sources import ReplayedFile
+    from harken.media import TrackChoice
 
+    if arguments.track is not None and arguments.input in (None, "-"):
+        raise OptionError("--track is for a file")
     layout = arguments.sample_rate, arguments.channels, _SAMPLE_TYPES.get(arguments.sample_format)
     if arguments.input == "-":
         return PipedAudio(*layout)
@@ -103,7 +107,8 @@ def _open_source(arguments: argparse.Namespace) -> "Source":
         raise OptionError("--sample-rate, --channels and --sample-format are for the input - only")
     if arguments.input is None:
         return Microphone(arguments.microphone)
-    return ReplayedFile(arguments.input)
+    choice = TrackChoice(arguments.track, getattr(arguments, "language", None))
+    return ReplayedFile(arguments.input, choice)
 
 
 def _check_destination(path: Path) -> None:

@@ -2,7 +2,7 @@
 
 `talk.mp3` is written to `talk.srt`. If that name is another recording's, it gets `talk.mp3.srt`,
 then `talk.mp3-2.srt`. A name's owner is noted in `.harken/NAME.source` beside the outputs. That
-file is created exclusively, so runs at the same time agree too.
+file is written under a lock, so runs at the same time agree too.
 """
 
 import itertools
@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harken.cli.inputs import Recording
+from harken.files import replacing
 
 
 class OutputFolder:
@@ -55,18 +56,22 @@ def _note(stem: Path) -> Path:
 
 
 def _owner(stem: Path) -> bytes | None:
+    """An empty note, as earlier versions left on a full disk, names nobody."""
     try:
-        return _note(stem).read_bytes()
+        return _note(stem).read_bytes() or None
     except FileNotFoundError:
         return None
 
 
 def _claim(stem: Path, source: bytes) -> bool:
     """Take the name if it is free, and say whether it is now this source's."""
-    _note(stem).parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with _note(stem).open("xb") as note:
-            note.write(source)
-    except FileExistsError:
-        return _owner(stem) == source
-    return True
+    if _owner(stem) is None:
+        from filelock import FileLock
+
+        note = _note(stem)
+        note.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(note.with_name("lock")):
+            if _owner(stem) is None:
+                with replacing(note) as file:
+                    file.write(source)
+    return _owner(stem) == source

@@ -2,11 +2,10 @@
 
 import math
 import os
-import select
 import struct
 import sys
-import time
-from threading import Event
+from concurrent.futures import Future, wait
+from threading import Event, Thread
 
 import numpy as np
 
@@ -34,7 +33,7 @@ _MAX_READ = 1 << 16
 
 
 class PipedAudio:
-    """Reads the descriptor itself: the system knows nothing of what Python has buffered."""
+    """Reads the descriptor itself: Python cannot exit while a thread waits in `sys.stdin`."""
 
     can_wait = True
 
@@ -69,8 +68,8 @@ class PipedAudio:
                 if data:
                     warn("standard input ends within a sample; are its format and channels right?")
                 return
-            if _can_read(self._input):
-                more = os.read(self._input, int(min(_MAX_READ, self._bytes_left)))
+            more = _read_some(self._input, int(min(_MAX_READ, self._bytes_left)), stop)
+            if more is not None:
                 self._bytes_left -= len(more)
                 data, has_ended = data + more, not (more and self._bytes_left)
 
@@ -78,9 +77,7 @@ class PipedAudio:
         """`size` bytes, or fewer at the end."""
         data = bytearray()
         while len(data) < size:
-            if not _can_read(self._input):  # the pipe may be a non-blocking one
-                continue
-            if not (more := os.read(self._input, min(size - len(data), _MAX_READ))):
+            if not (more := _read_some(self._input, min(size - len(data), _MAX_READ), Event())):
                 break
             data += more
         return bytes(data)
@@ -112,17 +109,24 @@ class PipedAudio:
         return rate, channels, _WAV_TYPES[tag, bits]
 
 
-def _can_read(descriptor: int) -> bool:
-    """Whether a read would return at once. If not, this waits a little for that."""
-    if sys.platform == "win32":  # where `select` takes only sockets
-        import _winapi
-        import msvcrt
+def _read_some(descriptor: int, size: int, stop: Event) -> bytes | None:
+    """Up to `size` bytes, which are none at the end; or None if `stop` is set before they come.
 
-        try:
-            waiting = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0]
-        except OSError:  # a file, or a pipe that has ended
-            return True
-        if not waiting:
-            time.sleep(POLL / 10)
-        return bool(waiting)
-    return bool(select.select([descriptor], [], [], POLL)[0])
+    A thread does the waiting, since Windows can neither select on a pipe nor interrupt a read.
+    """
+    outcome: Future[bytes] = Future()
+
+    def read() -> None:
+        while not (outcome.done() or stop.is_set()):
+            try:
+                outcome.set_result(os.read(descriptor, size))
+            except BlockingIOError:  # the pipe is a non-blocking one
+                stop.wait(POLL / 10)
+            except OSError as error:
+                outcome.set_exception(error)
+
+    Thread(target=read, daemon=True).start()
+    while not stop.is_set():
+        if wait([outcome], POLL).done:
+            return outcome.result()
+    return None

@@ -41,7 +41,8 @@ def run(arguments: argparse.Namespace) -> bool:
 
     configurations = _configurations(arguments)
     check_destinations([arguments.file], [arguments.timeline, *(c.trace for c in configurations)])
-    _check_input(arguments.file)
+    for configuration in configurations:
+        _check_input(configuration)
     for configuration in configurations:
         _prepare_models(configuration)
 
@@ -68,6 +69,7 @@ def _add_configuration(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="the least audio between a stream's updates",
     )
+    flags.add_track(add)
     add("--trace", type=Path, metavar="FILE", help="write a Chrome trace, which Perfetto opens")
     add(
         "--no-operators",
@@ -116,11 +118,14 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
         "update_interval": interval,
     }
     settings = {key: value for key, value in shown.items() if value} | options
+    if arguments.track is not None:
+        settings["track"] = arguments.track
     label = [arguments.model, "stream" if arguments.stream else "file"]
     label += (f"{key}={value}" for key, value in settings.items())
     return Configuration(
         label=name + ", ".join(label),
         file=arguments.file,
+        track=arguments.track,
         model=model,
         options=options,
         stream=arguments.stream,
@@ -130,12 +135,11 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     )
 
 
-def _check_input(file: Path) -> None:
-    from harken.media import AudioReader
-
+def _check_input(configuration: "Configuration") -> None:
+    file = configuration.file
     if str(file) == "-" or (file.exists() and not file.is_file()):
         raise AudioError(f"{file}: not a regular file; profiling reads it more than once")
-    with closing(AudioReader(file)) as reader:
+    with closing(configuration.open_audio()) as reader:
         if reader.read() is None:
             raise AudioError(f"{file}: the file holds no audio")
 

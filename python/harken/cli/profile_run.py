@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import harken
 from harken.cli.console import progress_bar, report
 from harken.errors import AudioError
-from harken.media import AudioReader
+from harken.media import AudioReader, Track, TrackChoice
 from harken.profiling import Profile
 from harken.profiling.latency import Sightings, WordLatency
 from harken.replay import replay
@@ -26,6 +26,7 @@ _WARM_UP_SECONDS = 5
 class Configuration:
     label: str
     file: Path
+    track: Track
     model: dict[str, Any]  # the arguments of `harken.load`
     options: dict[str, Any]
     stream: bool
@@ -40,6 +41,9 @@ class Configuration:
     @property
     def end(self) -> float:
         return float(self.options.get("end", math.inf))
+
+    def open_audio(self) -> AudioReader:
+        return AudioReader(self.file, choice=TrackChoice(self.track, self.options.get("language")))
 
 
 @dataclass
@@ -80,7 +84,7 @@ def _warm_up(model: harken.Model, configuration: Configuration) -> None:
     }
     if configuration.stream:
         options["word_timestamps"] = True
-    model.transcribe(configuration.file, **options)
+    model.transcribe(configuration.file, track=configuration.track, **options)
 
 
 class _Transcription:
@@ -91,7 +95,10 @@ class _Transcription:
         configuration = self._configuration
         with progress_bar(self._length) as progress, model.profile(operators=operators) as profile:
             result = model.transcribe(
-                configuration.file, progress=progress, **configuration.options
+                configuration.file,
+                track=configuration.track,
+                progress=progress,
+                **configuration.options,
             )
         if result.duration <= configuration.start:
             raise _no_audio(configuration)
@@ -101,14 +108,14 @@ class _Transcription:
         )
 
     def _length(self) -> float:
-        with closing(AudioReader(self._configuration.file)) as reader:
+        with closing(self._configuration.open_audio()) as reader:
             return min(reader.duration or 0.0, self._configuration.end)
 
 
 class _Replay:
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
-        with closing(AudioReader(configuration.file)) as reader:
+        with closing(configuration.open_audio()) as reader:
             self._samples, self._rate = _read_range(reader, configuration)
         self._warnings = reader.warnings
 

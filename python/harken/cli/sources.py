@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from harken.errors import AudioError, OptionError
-from harken.media import AudioReader
+from harken.media import AudioReader, TrackChoice
 
 Blocks: TypeAlias = Generator[NDArray[Any], None, None]
 Warn: TypeAlias = Callable[[str], None]
@@ -34,15 +34,15 @@ class ReplayedFile:
 
     can_wait = True
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, choice: TrackChoice | None = None) -> None:
         # The reader would wait for a pipe's end.
         if os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode):
             raise OptionError(f"{path} is a pipe; read it with: harken listen - < {path}")
-        with closing(AudioReader(path)) as reader:
+        with closing(AudioReader(path, choice=choice)) as reader:
             first = reader.read()
         if first is None:
             raise AudioError(f"{path}: the file holds no audio")
-        self._path = path
+        self._path, self._choice = path, choice
         self.channels, self.rate = len(first[0]), first[1]
 
     def blocks(self, stop: Event, announce: Warn, warn: Warn) -> Blocks:
@@ -57,7 +57,7 @@ class ReplayedFile:
 
     def _decoded(self, warn: Warn) -> Blocks:
         warned = 0
-        with closing(AudioReader(self._path)) as reader:
+        with closing(AudioReader(self._path, choice=self._choice)) as reader:
             while True:
                 block = reader.read()
                 for warning in reader.warnings[warned:]:

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input"
     )
+    flags.add_track(parser.add_argument)
     add = parser.add_argument_group("output").add_argument
     add(
         "-f",
@@ -106,7 +107,10 @@ class _Job:
         )
         with progress_bar(lambda: self._total_seconds(recordings)) as progress:
             results = model.transcribe_many(
-                [recording.audio for recording in recordings], progress=progress, **self._options
+                [recording.audio for recording in recordings],
+                track=arguments.track,
+                progress=progress,
+                **self._options,
             )
             for recording, result in zip(recordings, results, strict=True):
                 if isinstance(result, HarkenError):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harken.errors import AudioError
 from harken.manifests import Entry, read_manifest
-from harken.media import AudioReader
+from harken.media import AudioReader, TrackChoice
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,15 @@ def choose_entries(
 
 
 def open_clip(entry: Entry, language: str | None) -> Clip:
+    language = entry.language or language
     seconds, error = 0.0, None
     try:
         if entry.path.exists() and not entry.path.is_file():
             raise AudioError(f"{entry.path}: not a regular file")
-        with closing(AudioReader(entry.path)) as reader:
+        with closing(AudioReader(entry.path, choice=TrackChoice(language=language))) as reader:
             seconds = sum(block.shape[1] / rate for block, rate in iter(reader.read, None))
         if not seconds:
             raise AudioError(f"{entry.path}: the file holds no audio")
     except (AudioError, OSError) as failure:
         error = str(failure)
-    language = entry.language or language
     return Clip(entry.path, entry.name, entry.text or "", language, entry.speaker, seconds, error)

@@ -18,7 +18,7 @@ from harken import _core
 from harken.errors import AudioError, OptionError
 from harken.evaluate.clips import Clip
 from harken.folders import media_below
-from harken.media import AudioReader
+from harken.media import AudioReader, TrackChoice
 
 Samples: TypeAlias = NDArray[np.float32]
 Noise: TypeAlias = Callable[[Clip, int, np.random.Generator], Samples]
@@ -40,7 +40,7 @@ class Condition:
     def apply(self, clip: Clip) -> Path | Samples:
         if self.noise is None or self.snr is None:
             return clip.path
-        speech = read_samples(clip.path)
+        speech = read_samples(clip.path, language=clip.language)
         random = np.random.default_rng(zlib.crc32(ascii(clip.name).encode()))
         return mix(speech, self.noise(clip, len(speech), random), self.snr)
 
@@ -67,10 +67,10 @@ def mix(speech: Samples, noise: Samples, snr: float) -> Samples:
     return np.asarray(mixed / np.abs(mixed).max(initial=1), np.float32)
 
 
-def read_samples(path: Path, seconds: int | None = None) -> Samples:
+def read_samples(path: Path, seconds: int | None = None, language: str | None = None) -> Samples:
     """Mono at 16 kHz as the model hears it, so that no noise lies outside the band it hears."""
     condition = _core.inspection.condition
-    with closing(AudioReader(path)) as reader:
+    with closing(AudioReader(path, choice=TrackChoice(language=language))) as reader:
         runs = groupby(islice(iter(reader.read, None), seconds), key=lambda block: block[1])
         pieces = [condition([samples for samples, _ in run], rate) for rate, run in runs]
     return np.concatenate([np.zeros(0, np.float32), *pieces])

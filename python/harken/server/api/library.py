@@ -14,7 +14,7 @@ from pydantic import BaseModel, StringConstraints
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from harken.server.api.uploads import Upload, Vocabulary, receive_upload
+from harken.server.api.uploads import FileFields, Upload, receive_upload
 from harken.server.library.search import search
 from harken.server.library.storage import audio_key
 from harken.server.limits import Limits
@@ -31,7 +31,7 @@ _Name = Annotated[
 ]
 
 
-class _Submission(Vocabulary):
+class _Submission(FileFields):
     task: Literal["transcribe", "translate"] = "transcribe"
     speakers: bool = False
 

@@ -18,7 +18,7 @@ from harken import Cancelled
 from harken.server.api import replies
 from harken.server.api.errors import as_refusal, error_object
 from harken.server.api.metrics import AUDIO_SECONDS
-from harken.server.api.uploads import Upload, Vocabulary, receive_upload
+from harken.server.api.uploads import FileFields, Upload, receive_upload
 from harken.server.limits import Limits, Refusal, Slots, check_duration
 from harken.server.models import Models
 
@@ -28,7 +28,7 @@ _LONGEST_URGENT = 60.0  # seconds
 _LEAN_BYTES_A_SECOND = 8000  # to judge a file that declares no length, as browsers record them
 
 
-class _Fields(Vocabulary):
+class _Fields(FileFields):
     response_format: Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"] = "json"
     temperature: float = Field(0, ge=0, le=1)
     timestamp_granularities: tuple[Literal["word", "segment"], ...] = ()

@@ -8,11 +8,11 @@ from http import HTTPStatus
 from typing import IO, Any, Generic, TypeVar
 
 from fastapi import Request
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from harken.media import AudioReader
+from harken.media import AudioReader, Track, TrackChoice
 from harken.server.api.guard import too_large
 from harken.server.library.storage import named_reader
 from harken.server.limits import Limits, Refusal, check_duration
@@ -40,7 +40,21 @@ class Vocabulary(BaseModel):
         return {name: value for name, value in given.items() if value}
 
 
-Fields = TypeVar("Fields", bound=BaseModel)
+class FileFields(Vocabulary):
+    """The fields of every form with a recording."""
+
+    track: Track = None
+
+    @field_validator("track", mode="plain")
+    @classmethod
+    def _parse_track(cls, sent: Any) -> Track:
+        return TrackChoice(int(sent) if str(sent).isdecimal() else sent).track
+
+    def options(self) -> dict[str, Any]:
+        return super().options() | ({} if self.track is None else {"track": self.track})
+
+
+Fields = TypeVar("Fields", bound=FileFields)
 
 
 @dataclass(frozen=True)
@@ -71,7 +85,8 @@ async def receive_upload(
                 values[name] = value
         fields = kind.model_validate(values)
         name = _plain_name(file.filename or "")
-        audio, duration = await run_in_threadpool(_probe, file, name)
+        choice = TrackChoice(fields.track, fields.language)
+        audio, duration = await run_in_threadpool(_probe, file, name, choice)
         check_duration(duration or 0, limits.duration)
         yield Upload(fields, name, audio, size, duration)
 
@@ -81,11 +96,11 @@ def _plain_name(sent: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sent).strip()[-_LONGEST_NAME:] or "recording"
 
 
-def _probe(file: UploadFile, name: str) -> tuple[IO[bytes], float | None]:
+def _probe(file: UploadFile, name: str, choice: TrackChoice) -> tuple[IO[bytes], float | None]:
     """Raises `AudioError` unless the file begins with audio."""
     descriptor = file.file.fileno()  # which moves a small upload from memory to disk
     file.file.flush()
-    with closing(AudioReader(named_reader(descriptor, name))) as reader:
+    with closing(AudioReader(named_reader(descriptor, name), choice=choice)) as reader:
         duration = reader.duration
         reader.read()
     return named_reader(descriptor, name), duration

@@ -7,19 +7,17 @@ import io
 import wave
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 
 from harken.media import AudioReader
+from harken.media.conversion import RATE, resampled
 
 LONGEST_PART = 360  # seconds
 
-_RATE = 16000
-_TICK = _RATE // 100  # cuts fall on hundredths of a second, as Whisper's times do
-_EARLIEST_CUT, _LATEST_CUT = 270 * _RATE, 330 * _RATE
+_TICK = RATE // 100  # cuts fall on hundredths of a second, as Whisper's times do
+_EARLIEST_CUT, _LATEST_CUT = 270 * RATE, 330 * RATE
 _PAUSE_TICKS = 60
 
 
@@ -30,12 +28,12 @@ class Part:
 
     @property
     def end(self) -> float:
-        return self.start + len(self.samples) / _RATE
+        return self.start + len(self.samples) / RATE
 
     def as_wav(self) -> io.BytesIO:
         file = io.BytesIO()
         with wave.open(file, "wb") as wav:
-            wav.setparams((self.samples.shape[1], 2, _RATE, 0, "NONE", ""))
+            wav.setparams((self.samples.shape[1], 2, RATE, 0, "NONE", ""))
             wav.writeframes(self.samples.tobytes())
         return file
 
@@ -46,30 +44,22 @@ def split(reader: AudioReader) -> Iterator[Part]:
     for block in _resampled(reader):
         held.append(block)
         frames += len(block)
-        if frames > LONGEST_PART * _RATE:
+        if frames > LONGEST_PART * RATE:
             samples = _joined(held)
             cut = _EARLIEST_CUT + _quietest(samples[_EARLIEST_CUT:_LATEST_CUT])
-            yield Part(start / _RATE, samples[:cut])
+            yield Part(start / RATE, samples[:cut])
             held, start, frames = [samples[cut:]], start + cut, frames - cut
-    yield Part(start / _RATE, _joined(held))
+    yield Part(start / RATE, _joined(held))
 
 
 def _resampled(reader: AudioReader) -> Iterator[NDArray[np.int16]]:
     """Two channels stay two, since the core can mix even those wired in opposite phase."""
-    blocks = iter(reader.read, None)
-    for (channels, rate), run in groupby(blocks, lambda block: (len(block[0]), block[1])):
-        layout, width = ("stereo", 2) if channels == 2 else ("mono", 1)
-        resampler = av.AudioResampler("s16", layout, _RATE)
-        for samples, _ in run:
-            kept = samples if channels == 2 else samples.mean(axis=0, keepdims=True)
-            frame = av.AudioFrame.from_ndarray(kept, "fltp", layout)
-            frame.sample_rate = rate
-            yield from _arrays(resampler.resample(frame), width)
-        yield from _arrays(resampler.resample(None), width)
-
-
-def _arrays(frames: list[av.AudioFrame], channels: int) -> Iterator[NDArray[np.int16]]:
-    return (frame.to_ndarray().astype(np.int16).reshape(-1, channels) for frame in frames)
+    blocks = (
+        (samples if len(samples) == 2 else samples.mean(axis=0, keepdims=True), rate)
+        for samples, rate in iter(reader.read, None)
+    )
+    for samples in resampled(blocks):
+        yield np.nan_to_num(samples.T * 32768).round().clip(-32768, 32767).astype(np.int16)
 
 
 def _joined(blocks: list[NDArray[np.int16]]) -> NDArray[np.int16]:

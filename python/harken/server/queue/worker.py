@@ -4,11 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
 from harken import Cancelled, HarkenError
-from harken.media import AudioReader
+from harken.media import AudioReader, TrackChoice
 from harken.server.library.database import patiently
 from harken.server.library.storage import audio_key, named_reader, part_key, parts_key
 from harken.server.limits import Refusal, check_duration
@@ -56,7 +57,11 @@ class Worker:
 
     def _split(self, job: Job, max_duration: float) -> None:
         starts: list[float] = []
-        with self._open(job, audio_key(job.id)) as audio, closing(AudioReader(audio)) as reader:
+        choice = TrackChoice(job.options.get("track"), job.options.get("language"))
+        with (
+            self._open(job, audio_key(job.id)) as audio,
+            closing(AudioReader(audio, choice=choice)) as reader,
+        ):
             for part in split(reader):
                 check_duration(part.end, max_duration)
                 if not self._jobs.is_wanted(job):
@@ -76,6 +81,7 @@ class Worker:
         key = audio_key(job.id)
         if len(done) > 1:  # voices are told apart over the whole recording, afterwards
             key, options["speakers"] = part_key(job.id, number), False
+            options["track"] = None  # a part holds only what was chosen
         with self._open(job, key) as audio:
             if job.is_short:
                 is_wanted = partial(self._jobs.is_wanted, job)
@@ -88,9 +94,13 @@ class Worker:
 
     def _label(self, job: Job) -> None:
         if whole := patiently(partial(self._jobs.joined, job)):
+            # The parts' track was chosen by the language asked for, not by the one detected.
+            asked = replace(whole, language=job.options.get("language"))
             with self._open(job, audio_key(job.id)) as audio, self._unwanted(job) as cancel:
-                whole = self._models[job.model].label_speakers(audio, whole, cancel=cancel)
-            patiently(partial(self._jobs.finish, job, whole))
+                labelled = self._models[job.model].label_speakers(
+                    audio, asked, track=job.options.get("track"), cancel=cancel
+                )
+            patiently(partial(self._jobs.finish, job, replace(labelled, language=whole.language)))
 
     @contextmanager
     def _unwanted(self, job: Job) -> Iterator[threading.Event]:

@@ -1,0 +1,114 @@
+"""Opens a file with FFmpeg, which can reach nothing but that file."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import tempfile
+from contextlib import ExitStack
+from types import SimpleNamespace
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from harken.errors import AudioError
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+WAV_PLACEHOLDER = 0x7F000000  # or more is what programs write to a pipe for a size: 2 or 4 GiB
+
+_HEAD_BYTES = 256
+# EBML's header, then the segment's id and the bytes that can hold its size.
+_MATROSKA_SEGMENT = re.compile(rb"\x1a\x45\xdf\xa3.*?\x18\x53\x80\x67([^\0].{7})", re.DOTALL)
+
+
+class Container:
+    """A file with at least one audio track. Several may share a file object, in one thread."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        size = file.seek(0, os.SEEK_END)
+        if not size:
+            raise AudioError("the file is empty")
+        file.seek(0)
+        self.lacks_bytes = size < _declared_size(file.read(_HEAD_BYTES))
+        file.seek(0)
+        self.demuxer = _open_demuxer(file, name)
+        self.tracks = self.demuxer.streams.audio
+        if not self.tracks:
+            self.close()
+            raise AudioError("the file has no audio stream")
+        self.format = self.demuxer.format.name.split(",")[0]
+        self.duration = self.demuxer.duration / 1e6 if self.demuxer.duration else None
+        self.start_time = (self.demuxer.start_time or 0) / 1e6
+        self._file = file
+        self.save_position()
+
+    def save_position(self) -> None:
+        self._position = self._file.tell()
+
+    def restore_position(self) -> None:
+        """FFmpeg expects the file to be where it left it."""
+        self._file.seek(self._position)
+
+    def close(self) -> None:
+        self.demuxer.close()
+
+
+def open_seekable(audio: Any, resources: ExitStack) -> IO[bytes]:
+    """The audio as a seekable file whose first byte is the audio's."""
+    if isinstance(audio, bytes | bytearray):
+        return io.BytesIO(audio)
+    if isinstance(audio, io.TextIOBase):
+        raise AudioError("the file is open in text mode; open it with 'rb'")
+    try:
+        if isinstance(audio, str | os.PathLike):
+            audio = resources.enter_context(open(audio, "rb"))  # noqa: SIM115
+        # PyAV's callbacks swallow a KeyboardInterrupt raised in Python code, so only the
+        # built-in file types go to it directly.
+        built_in = type(audio) in (io.BytesIO, io.FileIO, io.BufferedReader, io.BufferedRandom)
+        if built_in and audio.readable() and audio.seekable() and audio.tell() == 0:
+            return cast(IO[bytes], audio)
+        spool = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(audio, spool)
+    except (TypeError, ValueError) as error:  # closed, not binary, or a NUL in the path
+        raise AudioError(f"cannot be read: {error}") from error
+    spool.seek(0)
+    return spool
+
+
+def _open_demuxer(file: IO[bytes], name: str) -> InputContainer:
+    import av
+
+    # FFmpeg gets only the extension, which headerless formats need, and no protocol with
+    # which a playlist could open another file or a URL.
+    extension = re.search(r"\.[A-Za-z0-9]+\Z", name)
+    anonymous: Any = SimpleNamespace(
+        name="audio" + (extension[0] if extension else ""),
+        read=file.read,
+        seek=file.seek,
+        tell=file.tell,
+    )
+    # PyAV 18 refuses tags that are not UTF-8 unless told otherwise. 19 lacks the argument.
+    tags: dict[str, Any] = (
+        {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+    )
+    try:
+        return av.open(anonymous, "r", container_options={"protocol_whitelist": "none"}, **tags)
+    except av.FFmpegError as error:
+        raise AudioError(
+            f"not an audio or video file, or too damaged to open ({error.strerror})"
+        ) from error
+
+
+def _declared_size(head: bytes) -> int:
+    """The file's size according to a WAV or Matroska header, or 0. FFmpeg does not tell it."""
+    if head.startswith(b"RIFF"):
+        size = int.from_bytes(head[4:8], "little")
+        return size if size < WAV_PLACEHOLDER else 0
+    if segment := _MATROSKA_SEGMENT.match(head):
+        width = 9 - segment[1][0].bit_length()  # the first bit that is set marks it
+        unknown = (1 << 7 * width) - 1
+        size = int.from_bytes(segment[1][:width], "big") & unknown
+        return segment.start(1) + width + size if size != unknown else 0
+    return 0
