@@ -7,9 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harken import hub
+
+DEFAULT_MODELS = ("base", "small")
+
 
 def benchmark_parser(
-    description: str | None, models: Sequence[str] = ("base", "small"), cache: bool = True
+    description: str | None,
+    models: Sequence[str] = DEFAULT_MODELS,
+    cache: bool = True,
+    named_only: bool = False,
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -17,9 +24,25 @@ def benchmark_parser(
     _add_path(parser, "--speech", "HARKEN_SPEECH", "the speech folder")
     if cache:
         _add_path(parser, "--cache", "HARKEN_BENCH_CACHE", "where transcripts are kept")
-    parser.add_argument("--models", nargs="+", default=list(models), metavar="SIZE")
+    add_models(parser, models, named_only)
     parser.add_argument("--threads", type=int, default=2)
     return parser
+
+
+def add_models(
+    parser: argparse.ArgumentParser,
+    default: Sequence[str] = DEFAULT_MODELS,
+    named_only: bool = False,
+) -> None:
+    """`named_only` refuses folders and hub ids, for a command that looks up `hub.NAMES`."""
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        choices=list(hub.NAMES) if named_only else None,
+        default=list(default),
+        metavar="SIZE",
+        help=f"such as small, medium or turbo (default: {' '.join(default)})",
+    )
 
 
 def add_limit(parser: argparse.ArgumentParser) -> None:
@@ -54,12 +77,8 @@ def add_harken_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_peer_models(parser: argparse.ArgumentParser) -> None:
-    _add_path(parser, "--peer-models", "HARKEN_PEER_MODELS", "the peers' converted models")
-
-
 def add_peers(parser: argparse.ArgumentParser) -> None:
-    add_peer_models(parser)
+    _add_path(parser, "--peer-models", "HARKEN_PEER_MODELS", "the peers' converted models")
     _add_path(parser, "--peer-python", "HARKEN_PEER_PYTHON", "the Python that has the peers")
     _add_path(
         parser, "--whisper-cpp", "HARKEN_WHISPER_CPP", "a native whisper-server", required=False

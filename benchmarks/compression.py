@@ -4,11 +4,13 @@ Plain rounding has evenly spaced levels up to each row's peak, as many as the by
 """
 
 import argparse
+import math
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from safetensors import safe_open
 
 import harken
 from arguments import benchmark_parser
@@ -30,6 +32,13 @@ def size_of(bundle: Path) -> int:
     return sum(path.stat().st_size for path in bundle.iterdir())
 
 
+def fp16_size(checkpoint: Path) -> int:
+    """Not from the file's size, since some checkpoints are stored in fp32 and others in fp16."""
+    with safe_open(checkpoint / "model.safetensors", "np") as file:
+        names = file.keys()
+        return 2 * sum(math.prod(file.get_slice(name).get_shape()) for name in names)
+
+
 def compile_rounded(name: str, layers: dict[str, int], bits: float, bundle: Path) -> Path:
     """Stored in 8 bits, and otherwise just like a compressed bundle."""
 
@@ -48,7 +57,7 @@ def compile_rounded(name: str, layers: dict[str, int], bits: float, bundle: Path
 
 def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     folder = hub.download_checkpoint(hub.NAMES[name])
-    half_size = (folder / "model.safetensors").stat().st_size // 2  # OpenAI's are in fp32
+    half_size = fp16_size(folder)
     layers: dict[str, int] = {}
     linear_layers(Checkpoint(folder), lambda layer: layers.update({layer.name: layer.weight.size}))
     weights = sum(layers.values())
@@ -116,7 +125,7 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
 
 
 def main() -> None:
-    parser = benchmark_parser(__doc__, cache=False)
+    parser = benchmark_parser(__doc__, cache=False, named_only=True)
     parser.add_argument("--clips", type=int, default=100)
     parser.add_argument("--bits", type=int, nargs="*", default=[6, 5, 3], help="the curve's points")
     check_each_model(parser.parse_args(), measure)

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,7 +14,6 @@ import harken
 from arguments import add_limit, benchmark_parser
 from harken import _core, runtime
 from report import Limits, print_table
-from shapes import DECODER_LAYERS, write_shaped_bundle
 from speech import Clip, load_set
 
 PLAIN, AUTO, RIGHT_TEXT = "plain", "auto", "lookup, right text"
@@ -169,20 +167,22 @@ def identity(args: argparse.Namespace, limits: Limits) -> None:
     )
 
 
-def projection(args: argparse.Namespace, measured: Tally) -> None:
+def projection(args: argparse.Namespace, source: str, measured: Tally) -> None:
+    """What larger models would gain from a drafter as good as the one that `source` has."""
+    if not measured.counters["drafted_tokens"]:
+        print(f"\n- no projection, since auto drafted nothing for {source}")
+        return
     steps = measured.counters["steps"]
     rows_a_step = 1 + round(measured.counters["drafted_tokens"] / steps)
     rows = []
-    for name in DECODER_LAYERS:
-        with tempfile.TemporaryDirectory() as folder:
-            write_shaped_bundle(name, Path(folder, name))
-            core = runtime.open_bundle(Path(folder, name), args.threads)
-            seconds = _core.inspection.step_seconds(core, [1, rows_a_step] * 15)
+    for name in args.project_to:
+        core = runtime.open_bundle(harken.compile_model(name), args.threads)
+        seconds = _core.inspection.step_seconds(core, [1, rows_a_step] * 15)
         plain, verify = np.median(np.reshape(seconds, (-1, 2)), axis=0)
         gain = measured.tokens_a_step * plain / (verify + measured.drafting / steps)
         rows.append([name, f"{1000 * plain:.1f}", f"{1000 * verify:.1f}", f"{gain:.2f}x"])
-    title = f"A projection, for {measured.tokens_a_step:.2f} tokens a step"
-    print_table(title, ["shape", "ms, 1 row", f"ms, {rows_a_step} rows", "decoding"], rows)
+    title = f"A projection, for {source}'s {measured.tokens_a_step:.2f} tokens a step"
+    print_table(title, ["model", "ms, 1 row", f"ms, {rows_a_step} rows", "decoding"], rows)
 
 
 def main() -> None:
@@ -200,6 +200,13 @@ def main() -> None:
         metavar="NAME=FILE",
         help="another drafter to measure; may be repeated",
     )
+    parser.add_argument(
+        "--project-to",
+        nargs="+",
+        default=["turbo"],
+        metavar="SIZE",
+        help="the models whose steps the projection times (default: turbo)",
+    )
     add_limit(parser)
     args, limits = parser.parse_args(), Limits()
     if "projection" in args.parts and "speed" not in args.parts:
@@ -208,7 +215,7 @@ def main() -> None:
     if "speed" in args.parts:
         measured = [speed(args, name, limits) for name in args.models]
         if "projection" in args.parts:
-            projection(args, measured[-1][AUTO])
+            projection(args, args.models[-1], measured[-1][AUTO])
     for name in args.models if "batched" in args.parts else ():
         batched(args, name, limits)
     if "identity" in args.parts:

@@ -57,7 +57,7 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
 
 
 def main() -> None:
-    parser = benchmark_parser(__doc__, models=["large-v3-turbo"], cache=False)
+    parser = benchmark_parser(__doc__, models=["turbo"], cache=False)
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--minutes", type=float, default=60, help="at least this much audio")
     parser.add_argument("--batch-size", type=int, default=16)

@@ -68,6 +68,9 @@ def latency(args: argparse.Namespace, name: str, model: harken.Model, limits: Li
     busy = sum(each.seconds for each in timed) * SAMPLE_RATE / len(samples)
     print(f"- Harken computed for {percent(busy)} of the time, in {len(timed)} updates")
 
+    if name not in TARGETS:
+        print(f"- {name} has no limits on latency")
+        return
     for kind, most, factor in zip(
         ("hypothesis", "confirmed"), TARGETS[name][:2], TARGETS[name][2:], strict=True
     ):

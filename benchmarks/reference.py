@@ -11,6 +11,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from arguments import add_limit, add_shard, benchmark_parser
 from engines import SAMPLE_RATE
+from harken import hub
 from speech import SINGLE_WORDS, Clip, load_set
 from transcripts import REFERENCE, Segment, Transcript, TranscriptFile
 
@@ -19,7 +20,7 @@ BATCH_SIZE = 8
 
 class Reference:
     def __init__(self, size: str) -> None:
-        checkpoint = f"openai/whisper-{size}"
+        checkpoint = hub.NAMES[size]
         self.processor = WhisperProcessor.from_pretrained(checkpoint)
         self.model = WhisperForConditionalGeneration.from_pretrained(
             checkpoint, dtype=torch.float32
@@ -77,7 +78,7 @@ def batches(clips: list[Clip]) -> list[list[Clip]]:
 
 
 def main() -> None:
-    parser = benchmark_parser(__doc__)
+    parser = benchmark_parser(__doc__, named_only=True)
     parser.add_argument("--sets", nargs="+", default=["short", SINGLE_WORDS, "languages"])
     add_limit(parser)
     add_shard(parser)

@@ -19,6 +19,7 @@ from pathlib import Path
 import httpx2
 import numpy as np
 
+import harken
 from arguments import benchmark_parser
 from engines import SAMPLE_RATE
 from harken.server.client import Client
@@ -186,6 +187,7 @@ def main() -> None:
     if "search" in args.parts or args.prepare:
         check_search(args, limits)
     for model in () if args.prepare else args.models:
+        harken.compile_model(model)  # a large one takes minutes, which no request should wait for
         if "throughput" in args.parts:
             check_throughput(args, model, limits)
         if "latency" in args.parts:

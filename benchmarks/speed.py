@@ -24,6 +24,7 @@ REQUIRED_LEAD = {"short": 8.0, "long": 2.5, "beams": 2.5}
 TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
 # The peer whose peak of memory bounds Harken's, and the share of it that is allowed.
 MEMORY_BOUND = {"short": (WHISPER_CPP, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.5)}
+MAX_MEGABYTES = {("turbo", "short"): 2000}
 # Only so that broken output cannot win. The sample is too small for a finer limit.
 WER_MARGIN = 0.02
 CLIPS_PER_ROUND = 5
@@ -80,6 +81,9 @@ def report(
     ]
     header = ["engine", "seconds", "x real time", "WER", "peak MB", "x fastest peer"]
     print_table(f"{model}, {set_name}: {audio:.0f} s of audio", header, rows)
+    if HARKEN in tallies and (most := MAX_MEGABYTES.get((model, set_name))):
+        peak = tallies[HARKEN].peak_megabytes
+        limits.check(peak < most, f"{peak:.0f} MB, under {most}")
     if fastest_peer and HARKEN in tallies:
         lead, required = fastest_peer / tallies[HARKEN].seconds, REQUIRED_LEAD[set_name]
         limits.check(lead >= required, f"{lead:.2f}x the fastest peer, at least {required}x")
