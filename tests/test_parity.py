@@ -18,10 +18,15 @@ def fp32():
     return harken.load("tiny", precision="fp32", threads=2)
 
 
-def generated(samples, **options):
+def generated(samples, reference=None, **options):
+    """The text and timestamp tokens that transformers writes, by default with tiny."""
+    reference = reference or tiny_reference()
     options = {"language": "en", "return_timestamps": True, **options}
-    tokens = tiny_reference().generate(**features(samples), **options)[0].tolist()
-    return [token for token in tokens if token < 50257 or token >= 50364]
+    inputs = features(samples, reference.config.num_mel_bins)
+    tokens = reference.generate(**inputs, **options)[0].tolist()
+    ids = reference.generation_config
+    special = range(ids.eos_token_id, ids.no_timestamps_token_id + 1)
+    return [token for token in tokens if token not in special]
 
 
 def tokens_of(result):
