@@ -100,6 +100,14 @@ def test_the_silence_cache_keeps_the_language_and_the_text(int8, speech):
     assert word_error(texts[False], texts[True]) <= 0.05, texts
 
 
+def test_the_silence_cache_keeps_the_next_tokens_probabilities(int8, speech):
+    """The compiler's check, on recorded speech. A faulty cache can still give the right words."""
+    for row in recorded(speech, "short")[-2:]:
+        divergence, fault = int8._core.check_silence_cache(load_samples(row["path"]))
+        assert not fault
+        assert 0 < divergence < 0.05
+
+
 def test_word_times_agree_with_a_forced_alignment(int8, speech):
     alignments = json.loads((speech / "words" / "times.json").read_bytes())
     one_for_each_speaker = {row["speaker"]: row["path"] for row in recorded(speech, "words")}
