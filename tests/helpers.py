@@ -89,8 +89,8 @@ def _sound_packets(container, sound):
 
     def frames():
         for start in range(0, samples.shape[1], rate):
-            second = np.ascontiguousarray(samples[:, start : start + rate])
-            frame = av.AudioFrame.from_ndarray(second, format="fltp", layout=layout)
+            second = samples[:, start : start + rate].T.flatten()[None]
+            frame = av.AudioFrame.from_ndarray(second, format="flt", layout=layout)
             frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
             frame.pts = round(sound.start * rate) + start
             yield frame

@@ -89,10 +89,9 @@ def _open_demuxer(file: IO[bytes], name: str) -> InputContainer:
         seek=file.seek,
         tell=file.tell,
     )
-    # PyAV 18 refuses tags that are not UTF-8 unless told otherwise. 19 lacks the argument.
-    tags: dict[str, Any] = (
-        {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-    )
+    # Before 19, which lacks the argument, PyAV refuses tags that are not UTF-8.
+    is_strict = int(av.__version__.split(".")[0]) < 19
+    tags: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     try:
         return av.open(anonymous, "r", container_options={"protocol_whitelist": "none"}, **tags)
     except av.FFmpegError as error:

@@ -160,7 +160,8 @@ class Decoder:
 def _samples_of(frame: AudioFrame) -> NDArray[np.float32]:
     dtype = _SAMPLE_TYPES[frame.format.name.removesuffix("p")]
     channels = frame.layout.nb_channels
-    planes: Any = frame.planes  # buffers, which PyAV's stubs do not say
+    # They are buffers, which the stubs do not say. Before 18.1.1, 8 channels get a stray plane.
+    planes: Any = frame.planes[:channels]
     if frame.format.is_planar:
         return to_float(np.array([np.frombuffer(p, dtype, frame.samples) for p in planes]))
     packed = np.frombuffer(planes[0], dtype, frame.samples * channels)
