@@ -1,11 +1,9 @@
 """Jobs and the library's routes, on SQLite."""
 
-import gzip
 import json
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +14,6 @@ from harken.cli import main
 from harken.server.library import documents
 from helpers import (
     RATE,
-    STORED,
     check_result,
     clip,
     clip_path,
@@ -26,8 +23,6 @@ from helpers import (
     word_error,
     words_of,
 )
-
-SAMPLE_LIBRARY = STORED / "library-1.sqlite.gz"
 
 
 def test_jobs_give_what_the_python_api_does_in_every_format(server, tiny):
@@ -154,22 +149,3 @@ def test_the_command_line(server, tmp_path, capfd, ten_minutes):
     (retried,), err = jobs("retry", job["id"], long, status=1)
     assert retried["status"] in ("queued", "running") and "done cannot be retried" in err
     jobs("cancel", long)
-
-
-def test_a_library_of_format_1_still_opens_and_finishes_its_queue(start, tmp_path):
-    data = tmp_path / "old" / "data"
-    (data / "audio").mkdir(parents=True)
-    (data / "library.sqlite").write_bytes(gzip.decompress(SAMPLE_LIBRARY.read_bytes()))
-    with closing(sqlite3.connect(data / "library.sqlite")) as database:
-        ids = dict(database.execute("SELECT name, id FROM recordings"))
-    for name, id in ids.items():
-        shutil.copy(clip_path(Path(name).stem), data / "audio" / id)
-
-    server = start("serve", folder=data.parent)
-    assert server.export(ids["a.flac"], "txt").text.startswith("[Narrator]: The children")
-    assert [hit["name"] for hit in server.search("river")] == ["a.flac"]
-    assert server.job(ids["word.flac"])["status"] == "cancelled"
-    server.act(ids["word.flac"], "retry").raise_for_status()
-    for name in ("thanks", "word"):  # the first was in the queue
-        server.wait(ids[f"{name}.flac"])
-        assert word_error(text_of(name), server.export(ids[f"{name}.flac"], "txt").text) == 0

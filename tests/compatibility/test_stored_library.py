@@ -1,0 +1,54 @@
+"""Today's server, on the library that a released one left behind."""
+
+import json
+import zipfile
+
+import pytest
+
+from compatibility.samples import cut_to
+from helpers import STORED, text_of, word_error
+from server.service import RECORDINGS
+
+with zipfile.ZipFile(STORED / "library-1.zip") as archive:
+    RELEASED = json.loads(archive.read("replies.json"))
+IDS = {name: recording["id"] for name, recording in RELEASED["recordings"].items()}
+
+
+def test_a_finished_recording_is_whole(server):
+    released = RELEASED["recordings"]["done é.ogg"]
+    id = released["id"]
+    assert cut_to(server.job(id), released) == released
+    with zipfile.ZipFile(STORED / "library-1.zip") as archive:
+        audio = archive.read(f"data/audio/{id}")
+    assert server.http.get(f"{RECORDINGS}/{id}/audio").content == audio
+    for format, text in RELEASED["exports"].items():
+        if format == "json":
+            assert cut_to(server.export(id).json(), json.loads(text)) == json.loads(text)
+        else:
+            assert server.export(id, format).text == text
+    assert server.export(id, "txt").text.startswith("[Narrator]: The children")
+    assert any(RELEASED["search"].values())
+    for words, hits in RELEASED["search"].items():
+        found = [hit for hit in server.search(words) if hit["recording"] == id]
+        assert cut_to(found, hits) == hits
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "clips"),
+    [("queued.flac", "queued", ["thanks"]), ("half done.flac", "running", ["word", "thanks"])],
+)
+def test_an_unfinished_job_is_finished(server, name, status, clips):
+    assert RELEASED["recordings"][name]["status"] == status
+    job = server.wait(IDS[name])
+    text = server.export(IDS[name]).json()["text"]
+    assert word_error(" ".join(map(text_of, clips)), text) == 0
+    assert bool(job["speakers"]) == (name == "queued.flac")  # as each was submitted
+    assert IDS[name] in [hit["recording"] for hit in server.search("thank")]
+
+
+def test_a_cancelled_job_can_be_retried(server):
+    id = IDS["cancelled.flac"]
+    assert server.job(id)["status"] == "cancelled"
+    server.act(id, "retry").raise_for_status()
+    server.wait(id)
+    assert word_error(text_of("word"), server.export(id, "txt").text) == 0

@@ -1,0 +1,84 @@
+"""Stored bundles, drafters and device programs open, and compute what their release did."""
+
+import zipfile
+
+import numpy as np
+import pytest
+
+import harken
+from compatibility.samples import drafter_logits, logits, stored_logits, unpack_bundle
+from harken import runtime
+from harken._core import inspection
+from helpers import STORED, check_result, clip
+from stand_ins import NEEDS_COREMLTOOLS
+
+BUNDLES = sorted(path.stem for path in STORED.glob("bundle-*-*.zip"))
+# Random weights write nonsense, which the guards would retry and drop.
+UNGUARDED = {
+    "temperature": 0,
+    "compression_ratio_threshold": None,
+    "compression_ratio_hallucination_threshold": None,
+    "logprob_threshold": None,
+    "no_speech_threshold": None,
+}
+
+
+def assert_as_released(found, name):
+    expected = stored_logits(name)
+    assert np.linalg.norm(found - expected) < 0.02 * np.linalg.norm(expected)
+
+
+def test_no_released_bundle_has_been_removed():
+    released = ("1-int8", "1-fp16", "1-fp32", "2-blocks", "2-palettes")
+    assert {f"bundle-{name}" for name in released} <= set(BUNDLES)
+
+
+@pytest.mark.parametrize("name", BUNDLES)
+def test_a_bundle(tmp_path, name):
+    with harken.load(unpack_bundle(tmp_path, name), threads=1) as model:
+        assert_as_released(logits(model), name)
+        assert check_result(model.transcribe(clip("thanks"), **UNGUARDED)).text
+
+
+def test_a_bundle_from_before_the_pooled_silence(tmp_path):
+    with zipfile.ZipFile(STORED / "bundle-1-int8.zip") as archive:
+        archive.extract("tokenizer.bin", tmp_path)
+    # The sample leaves out the tokenizer and its checksum, so `load` would refuse it.
+    with harken.Model(runtime.open_bundle(unpack_bundle(tmp_path, "bundle-1"), 1)) as model:
+        assert_as_released(logits(model, (257, 7, 300)), "bundle-1")
+
+
+def test_a_drafter(tmp_path):
+    with harken.load(unpack_bundle(tmp_path, "bundle-1-int8", "drafter-1"), threads=1) as model:
+        assert_as_released(drafter_logits(model, tmp_path / "trained.drafter"), "drafter-1")
+
+
+def test_the_cache_finds_its_bundle_and_the_drafter_in_it(tmp_path, monkeypatch):
+    unpack_bundle(tmp_path / "openai--whisper-tiny.int8.v1", "bundle-1-int8", "drafter-1")
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
+    with harken.load("tiny", threads=1) as model:
+        assert_as_released(logits(model), "bundle-1-int8")
+        with model.profile() as profile:
+            model.transcribe(clip("thanks"), **UNGUARDED)
+    assert "draft" in profile.stages
+
+
+def test_onnx_programs(tmp_path):
+    bundle = unpack_bundle(tmp_path, "bundle-1-int8", "device-programs-1-onnx")
+    with harken.load(bundle, device="CPUExecutionProvider", threads=1) as model:
+        assert_as_released(logits(model), "device-programs-1-onnx")
+
+
+@NEEDS_COREMLTOOLS
+def test_core_ml_programs(tmp_path):
+    from coreml_interpreter import Runner
+
+    bundle = unpack_bundle(tmp_path, "bundle-1-int8", "drafter-1", "device-programs-1-coreml")
+    runner = Runner(bundle / "coreml.v1")
+    device = inspection.device_on_runner("coreml", runner)
+    model = harken.Model(runtime.open_bundle(bundle, 1, device))
+    assert_as_released(logits(model), "device-programs-1-coreml")
+    assert runner.runs.total() > 0
+    runner.runs.clear()
+    assert_as_released(drafter_logits(model, bundle / "trained.drafter"), "drafter-1")
+    assert runner.runs.total() > 0
