@@ -1,0 +1,1 @@
+"""Writes samples of the formats that this checkout stores. See docs/compatibility.md."""

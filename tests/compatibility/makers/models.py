@@ -1,0 +1,110 @@
+"""Bundles, a drafter and device programs of a miniature network, with the logits that they give.
+
+The random weights repeat, so that the archives are small.
+"""
+
+import itertools
+import json
+from unittest import mock
+
+import numpy as np
+import torch
+import transformers
+
+import harken
+from compatibility import samples
+from compatibility.makers.archive import pack
+from harken.compile.drafter_file import write_drafter
+from harken.compile.network import linear_layers
+from harken.train.drafter_network import DrafterNetwork
+from stand_ins import open_stand_in
+
+_SPECIAL = ("endoftext", "startoftranscript", "translate", "transcribe", "startofprev", "nospeech")
+_CLASSES = 64
+
+
+def make(work, output):
+    plain = write_checkpoint(work / "checkpoints/miniature")
+    for precision in ("int8", "fp16", "fp32"):
+        make_bundle(plain, work / precision, output, precision=precision)
+    make_bundle(plain, work / "palettes", output, target_size="99MB")
+    causal = {"mask": "causal", "frames": 50}
+    blocks = write_checkpoint(work / "checkpoints/blocks", encoder_blocks=causal)
+    make_bundle(blocks, work / "blocks", output)
+
+    bundle = work / "int8"
+    drafter = _write_drafter(bundle)
+    logits = samples.drafter_logits(harken.load(bundle), drafter)
+    pack(output / "drafter-1.zip", bundle, [drafter], logits)
+    for target in ("onnx", "coreml"):
+        logits = samples.logits(open_stand_in(target, plain, bundle))
+        files = bundle.glob(f"{target}.v1/**/*")
+        pack(output / f"device-programs-1-{target}.zip", bundle, files, logits)
+
+
+def make_bundle(checkpoint, bundle, output, **keywords):
+    """Compile into the folder `bundle`, and return the archive, which is named after it."""
+    with mock.patch("harken.compile.bundle._fit_recipe", _every_palette):
+        harken.compile_model(checkpoint, output_dir=bundle, **keywords)
+    manifest = json.loads((bundle / "manifest.json").read_bytes())
+    assert manifest["silence_cache"]["enabled"], "the sample would leave out the silence cache"
+    archive = output / f"bundle-{manifest['format']}-{bundle.name}.zip"
+    files = [file for file in bundle.iterdir() if file.name not in samples.SHARED_MODELS]
+    pack(archive, bundle, files, samples.logits(harken.load(bundle)))
+    return archive
+
+
+def _fill(network, deviation):
+    random = np.random.default_rng(0)
+    for name, tensor in network.state_dict().items():
+        period = 16 * 64 if "encoder.embed_positions" in name else 251
+        values = np.resize(random.normal(0, deviation, period), tensor.shape)
+        is_gain = name.endswith(("norm.weight", "audio_scale"))
+        tensor.copy_(torch.from_numpy(values + is_gain))
+    return network
+
+
+def write_checkpoint(folder, added_text=False, **settings):
+    for part in ("encoder", "decoder"):
+        settings |= {f"{part}_layers": 1, f"{part}_attention_heads": 1, f"{part}_ffn_dim": 64}
+    settings |= dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id"), 256)
+    config = transformers.WhisperConfig(
+        vocab_size=1776,
+        d_model=64,
+        num_mel_bins=4,
+        max_target_positions=32,
+        decoder_start_token_id=257,
+        begin_suppress_tokens=None,
+        **settings,
+    )
+    _fill(transformers.WhisperForConditionalGeneration(config), 0.08).save_pretrained(folder)
+    visible = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x144)]  # GPT-2's bytes
+    special = [f"<|{name}|>" for name in (*_SPECIAL, "notimestamps")]
+    (folder / "vocab.json").write_text(json.dumps({chr(c): i for i, c in enumerate(visible)}))
+    added = dict(zip(special, itertools.count(256)))
+    if added_text:
+        added["[UH]"] = config.vocab_size - 1
+    (folder / "added_tokens.json").write_text(json.dumps(added))
+    return folder
+
+
+def _every_palette(checkpoint, *_):
+    """In the place of the compiler's choice, which would be one width for so small a network."""
+    names = []
+    linear_layers(checkpoint, lambda layer: names.append(layer.name))
+    return dict(zip(names, itertools.cycle((2, 3, 4, 6, 8))))
+
+
+def _write_drafter(bundle):
+    network = _fill(DrafterNetwork(torch.zeros(_CLASSES, 256), 64, listens=True), 0.06)
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    weights["tokens"] = np.arange(_CLASSES - 5, dtype=np.int32)
+    description = {
+        "model": "miniature",
+        "fingerprint": harken.load(bundle)._core.fingerprint(),
+        "languages": ["en"],
+        "listens": True,
+        "classes": _CLASSES,
+    }
+    write_drafter(bundle / "trained.drafter", weights, description)
+    return bundle / "trained.drafter"
