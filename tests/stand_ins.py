@@ -1,5 +1,6 @@
 """Each device's back end and programs, with the CPU in the place of its hardware."""
 
+import hashlib
 import shutil
 from importlib.util import find_spec
 
@@ -8,7 +9,8 @@ import pytest
 import harken
 from harken import _core, runtime
 from harken._core import inspection
-from harken.devices import add_target
+from harken.devices import DEVICE_MANIFEST, add_target
+from tiny_checkpoint import edit_json
 
 NEEDS_COREMLTOOLS = pytest.mark.skipif(
     not find_spec("coremltools"), reason="coremltools has no build for this platform"
@@ -21,6 +23,13 @@ def copy_of_tiny(folder, precision):
     """A bundle to add programs to, which leaves the cache as it is."""
     cached = harken.compile_model("tiny", precision=precision)
     return shutil.copytree(cached, folder / "tiny", ignore=shutil.ignore_patterns("*.v[0-9]*"))
+
+
+def update_checksum(file):
+    """Lets one of a device's files load after a test has changed its bytes."""
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    listing = file.with_name(DEVICE_MANIFEST)
+    edit_json(listing, lambda content: content["files"][file.name].update(sha256=digest))
 
 
 def open_stand_in(kind, model, bundle):

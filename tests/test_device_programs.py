@@ -21,7 +21,7 @@ from harken.compile.drafter_file import write_drafter
 from harken.compile.palettes import palettize
 from harken.train.drafter_network import DrafterNetwork
 from helpers import STORED, clip
-from stand_ins import NEEDS_COREMLTOOLS, WHOLE_DEVICES, open_stand_in
+from stand_ins import NEEDS_COREMLTOOLS, WHOLE_DEVICES, open_stand_in, update_checksum
 
 ROOT = Path(__file__).parents[1]
 STOCK = "CPUExecutionProvider"
@@ -213,6 +213,7 @@ def test_overflow_is_an_error_and_no_transcript(bundle, graphs):
     weights = np.memmap(graphs / "weights.bin", np.float16)
     weights[: 128 * 128 * 3] = 60000
     weights.flush()
+    update_checksum(graphs / "weights.bin")
     with pytest.raises(harken.HarkenError, match="NaN or infinite"):
         harken.load(bundle, device=STOCK).transcribe(clip("word"))
 

@@ -6,7 +6,7 @@ import pytest
 from harken import cli
 from harken.devices import add_target
 from helpers import clip_path, encode, silence
-from stand_ins import copy_of_tiny
+from stand_ins import copy_of_tiny, update_checksum
 
 
 @pytest.fixture(scope="module")
@@ -75,13 +75,17 @@ def test_a_device_that_hears_wrongly_fails(doctor, bundle, monkeypatch):
         "harken.doctor.device_check._TRIALS",
         {"Transcript": {"word_timestamps": True, "max_new_tokens": 8}},
     )
-    weights = np.memmap(bundle / "onnx.v1" / "weights.bin", np.float16)
-    first_kernel = weights[: 384 * 80 * 3]
-    first_kernel *= -1
+    weights = bundle / "onnx.v1" / "weights.bin"
+
+    def negate_the_first_kernel():
+        np.memmap(weights, np.float16)[: 384 * 80 * 3] *= -1
+        update_checksum(weights)
+
+    negate_the_first_kernel()
     try:
         status, text = check(doctor, bundle, "--audio", clip_path("thanks"))
     finally:
-        first_kernel *= -1
+        negate_the_first_kernel()
     assert status == 1
     assert "FAILED" in text
 

@@ -1,11 +1,11 @@
 """`harken listen`, with pyte as the terminal and a private PulseAudio sink as the microphone."""
 
+import ctypes.util
 import json
 import os
 import pty
 import re
 import select
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +16,7 @@ import time
 import unicodedata
 from contextlib import ExitStack
 from dataclasses import fields
+from glob import glob
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -44,6 +45,7 @@ from helpers import (
     word_error,
     zero_mp3_frames,
 )
+from native import require
 
 FLAGS = ["--model", "tiny", "--threads", "1", "--language", "en", "--update-interval", "1"]
 PATIENCE = 120  # seconds, after which something has hung
@@ -82,7 +84,7 @@ def listen(model, pipe_in, monkeypatch, capsys):
 
     def listen(*arguments, stdin=b""):
         loads = []
-        monkeypatch.setattr(harken, "load", lambda name, **_: loads.append(name) or model)
+        monkeypatch.setattr(harken, "load", lambda **given: loads.append(given["model"]) or model)
         pipe_in(stdin)
         try:
             status = main(["listen", *FLAGS, *map(str, arguments)])
@@ -486,8 +488,12 @@ def test_a_dumb_terminal_gets_no_escapes(display_on, terminal, monkeypatch):
 @pytest.fixture
 def sound_server(monkeypatch):
     """Two microphones and no others: `room`, which hears `pacat`, and a silent default."""
-    if sys.platform != "linux" or not shutil.which("pulseaudio"):
-        pytest.skip("the virtual microphone needs Linux and PulseAudio; see tests/run")
+    require("pulseaudio", "the package pulseaudio")
+    require("pacat", "the package pulseaudio-utils")
+    if not ctypes.util.find_library("portaudio"):
+        pytest.skip("needs PortAudio, from the package libportaudio2")
+    if not glob("/usr/lib*/alsa-lib/*pulse.so") + glob("/usr/lib/*/alsa-lib/*pulse.so"):
+        pytest.skip("needs ALSA's PulseAudio plugin, from the package libasound2-plugins")
     with tempfile.TemporaryDirectory() as folder:  # tmp_path may be too long for a socket
         Path(folder, "alsa.conf").write_text(
             'pcm.default { type pulse; device "attic.monitor" }\n'

@@ -12,8 +12,9 @@ from helpers import check_result, clip, text_of, word_error
 
 
 def test_python_and_the_core_have_the_same_defaults():
-    assert inspection.are_default_options(Options().to_json())
-    assert not inspection.are_default_options(Options(seed=1).to_json())
+    names = vars(Options()).keys() - {"task"}  # naming a task overrides a fine-tune's
+    assert inspection.are_default_options(Options().to_json(names))
+    assert not inspection.are_default_options(Options(seed=1).to_json(names))
 
 
 @pytest.mark.parametrize(

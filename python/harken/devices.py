@@ -37,7 +37,10 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
     listing = _core.target_folder(bundle, device.target) / DEVICE_MANIFEST
     if not listing.is_file():
         add_target(model, bundle, device.target)
-    verify_if_changed(listing, cache_folder(), lambda: _core.verify_listed_files(listing))
+    try:
+        verify_if_changed(listing, cache_folder(), lambda: _core.verify_listed_files(listing))
+    except ModelError as error:
+        raise ModelError(f"{error}, with `--target {device.target}`") from None
     return bundle
 
 

@@ -9,7 +9,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from harken import _core, hub, runtime
-from harken.cache import find_drafter
+from harken.cache import at_revision, find_drafter
 from harken.devices import bundle_for, find_device
 from harken.errors import AudioError, Cancelled, HarkenError, OptionError
 from harken.live import Stream
@@ -31,12 +31,15 @@ def load(
     precision: str | None = None,
     device: str = "auto",
     threads: int | None = None,
+    revision: str | None = None,
 ) -> "Model":
     """Load a size name, hub id, checkpoint folder or bundle, compiling it on first use.
 
     `precision` is "int8" (the default), "fp16" or "fp32"; a bundle has its own. `threads` is shared
-    by all calls on the model. docs/devices.md lists the devices; "auto" is the CPU.
+    by all calls on the model. docs/devices.md lists the devices; "auto" is the CPU. `revision` is a
+    hub model's branch, tag or commit.
     """
+    model = at_revision(model, revision)
     threads = runtime.thread_count(threads)
     found = find_device(device)
     return Model(runtime.open_bundle(bundle_for(found, model, precision), threads, found))
@@ -118,7 +121,7 @@ class Model:
         Without `track`, one in the transcript's language is preferred.
         """
         keywords = {"speakers": speakers, "speaker_model": speaker_model, "drafter": None}
-        core, options = self._open(), _resolve(keywords).to_json()
+        core, options = self._open(), _resolve(keywords).to_json(keywords)
         choice = TrackChoice(track, transcript.language)
         with closing(AudioReader(audio, sample_rate, choice)) as reader, inside_core():
             try:
@@ -190,8 +193,9 @@ class Model:
     ) -> Events:
         core, options = self._open(), _resolve(keywords)
         inputs = Inputs(audios, sample_rate, TrackChoice(track, options.language))
+        given = options.to_json(keywords)  # the model may have its own defaults for the rest
         return inputs.events(
-            _core.Pipeline(core, options.to_json(), inputs.open_next, progress, Watch(cancel), None)
+            _core.Pipeline(core, given, inputs.open_next, progress, Watch(cancel), None)
         )
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import harken
 from harken.cli.console import emit
-from harken.cli.flags import MODEL_HELP, PRECISIONS
+from harken.cli.flags import MODEL_HELP, PRECISIONS, REVISION_HELP
 
 SUMMARY = "prepare a model ahead of its first use, and print the bundle's path"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    parser.add_argument("--revision", help="a hub model's branch, tag or commit; default: main")
+    parser.add_argument("--revision", help=REVISION_HELP)
     parser.add_argument("--precision", choices=PRECISIONS, default="int8", help="default: int8")
     parser.add_argument(
         "--target",

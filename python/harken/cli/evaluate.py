@@ -158,10 +158,10 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     Options(**options)  # a bad value should show before a model is downloaded
     if options.keys() & {"start", "end"}:
         raise OptionError("--start and --end do not apply: a reference is that of a whole clip")
-    model = {key: getattr(arguments, key) for key in ("model", "precision", "device", "threads")}
+    model = flags.given_model(arguments)
     shown = {key: getattr(arguments, key) for key in ("precision", "threads", "detect_language")}
     settings = {key: value for key, value in shown.items() if value} | options
-    label = ", ".join([arguments.model, *(_setting(*item) for item in settings.items())])
+    label = ", ".join([model["model"], *(_setting(*item) for item in settings.items())])
     model["threads"] = thread_count(arguments.threads)
     detects = arguments.detect_language or bool(options.keys() & {"languages", "multilingual"})
     return Configuration(name, label, model, options, detects)

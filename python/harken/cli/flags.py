@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), a hub id or a folder"
+REVISION_HELP = "a hub model's branch, tag or commit; default: main"
 DEVICE_HELP = "cpu, or untested: cuda, cuda:N, coreml, coreml-encoder, a provider of ONNX Runtime"
 PRECISIONS = ("int8", "fp16", "fp32")
 
@@ -59,9 +60,18 @@ _THRESHOLD = value(lambda text: None if text.lower() == "none" else float(text),
 def add_model(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("-m", "--model", default="small", help=f"{MODEL_HELP}; default: small")
+    group.add_argument("--revision", help=REVISION_HELP)
     group.add_argument("--precision", choices=PRECISIONS, help="default: int8, or a bundle's own")
     group.add_argument("--device", default="auto", help=f"{DEVICE_HELP}; default: auto (cpu)")
     group.add_argument("--threads", type=COUNT, metavar="N", help="CPU threads to use")
+
+
+def given_model(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags of `add_model`, as keywords of `harken.load`."""
+    from harken.cache import at_revision
+
+    settings = {name: getattr(arguments, name) for name in ("precision", "device", "threads")}
+    return {"model": at_revision(arguments.model, arguments.revision), **settings}
 
 
 def unset_group(parser: argparse.ArgumentParser, title: str) -> Callable[..., argparse.Action]:

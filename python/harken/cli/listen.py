@@ -80,12 +80,7 @@ def run(arguments: argparse.Namespace) -> bool:
         _check_destination(arguments.output)
     source = _open_source(arguments)
 
-    model = harken.load(
-        arguments.model,
-        precision=arguments.precision,
-        device=arguments.device,
-        threads=arguments.threads,
-    )
+    model = harken.load(**flags.given_model(arguments))
     options |= {k: v for k, v in vars(arguments).items() if k in ("update_interval", "end_silence")}
     with model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream:
         Listener(source, stream, open_display(), arguments.output).run()

@@ -109,7 +109,7 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
 
     options = flags.given_options(arguments)
     Options(**options)  # a bad value should show before a model is downloaded
-    model = {key: getattr(arguments, key) for key in ("model", "precision", "device")}
+    model = flags.given_model(arguments)
     model["threads"] = thread_count(arguments.threads)
     interval = arguments.update_interval if arguments.stream else None
     shown: dict[str, Any] = {
@@ -120,7 +120,7 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     settings = {key: value for key, value in shown.items() if value} | options
     if arguments.track is not None:
         settings["track"] = arguments.track
-    label = [arguments.model, "stream" if arguments.stream else "file"]
+    label = [model["model"], "stream" if arguments.stream else "file"]
     label += (f"{key}={value}" for key, value in settings.items())
     return Configuration(
         label=name + ", ".join(label),

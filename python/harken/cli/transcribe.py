@@ -99,12 +99,7 @@ class _Job:
 
     def transcribe(self, recordings: list[Recording]) -> None:
         arguments = self._arguments
-        model = harken.load(
-            arguments.model,
-            precision=arguments.precision,
-            device=arguments.device,
-            threads=arguments.threads,
-        )
+        model = harken.load(**flags.given_model(arguments))
         with progress_bar(lambda: self._total_seconds(recordings)) as progress:
             results = model.transcribe_many(
                 [recording.audio for recording in recordings],

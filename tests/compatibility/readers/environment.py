@@ -49,4 +49,6 @@ def _refuses_unknown_kernels():
 
 def _jobs_finds(server):
     with mock.patch.dict(os.environ, HARKEN_SERVER=server.url, HARKEN_API_KEY=server.key):
-        return commands.run("jobs", "list") == 0
+        # Checked first, since another server may answer on the default port.
+        is_read = any(a.default == server.url for a in commands.arguments_of("jobs", "list"))
+        return is_read and commands.run("jobs", "list") == 0

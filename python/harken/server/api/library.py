@@ -32,11 +32,12 @@ _Name = Annotated[
 
 
 class _Submission(FileFields):
-    task: Literal["transcribe", "translate"] = "transcribe"
+    task: Literal["transcribe", "translate"] | None = None
     speakers: bool = False
 
     def options(self) -> dict[str, Any]:
-        return super().options() | {"task": self.task, "speakers": self.speakers}
+        task = {"task": self.task} if self.task else {}
+        return super().options() | task | {"speakers": self.speakers}
 
 
 class _Changes(BaseModel):

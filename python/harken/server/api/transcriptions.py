@@ -87,11 +87,12 @@ class Transcriptions:
             call = _Call(request)
             stack.push_async_callback(call.close)
             options: dict[str, Any] = fields.options() | {
-                "task": task,
                 "urgent": _is_short(upload),
                 "cancel": call.cancel,
                 "progress": self._meter(),
             }
+            if task == "translate":  # most clients know only the other route, so the model decides
+                options["task"] = task
             if not fields.stream:
                 return await call.run(
                     lambda: replies.reply(
