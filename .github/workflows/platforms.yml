@@ -26,6 +26,9 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2022]
+        python: ["3.12"]
+        include:
+          - { os: ubuntu-24.04, python: "3.14" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     env:
@@ -35,7 +38,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: ${{ matrix.python }}
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y doctest-dev
       - if: runner.os == 'macOS'
@@ -52,10 +55,10 @@ jobs:
           } >>"$GITHUB_ENV"
       - name: Build
         run: |
-          pip install cmake ninja -r tests/requirements.txt
+          pip install cmake ninja -r tests/requirements.txt -r tests/requirements-full.txt
           pip install --config-settings build-dir=build --config-settings cmake.define.HARKEN_TESTS=ON .
-      - name: Test the back ends, the kernels and the SDK
-        run: pytest tests/test_cpp.py tests/test_devices.py tests/test_parity.py tests/test_sdk.py tests/test_writers.py
+      - name: Test the back ends, the kernels, the SDK and audio files
+        run: pytest tests/test_{cpp,devices,parity,sdk,tracks,writers}.py
 
   wheels:
     if: github.event_name == 'workflow_dispatch' || github.ref_type == 'tag'
@@ -63,7 +66,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2022]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 120
     steps:
