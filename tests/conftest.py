@@ -5,21 +5,43 @@ from pathlib import Path
 import pytest
 
 import harken
+from harken._core import default_threads
+from tiny_checkpoint import write_reduced
 
 pytest.register_assert_rewrite("helpers")
 
 # A background job starts with Ctrl-C ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Parallel workers fill the cores already, and more threads would only wait for each other.
+THREADS = 1 if "PYTEST_XDIST_WORKER" in os.environ else 2
+
+
+def pytest_configure(config):
+    if config.getoption("numprocesses", None):  # PyTorch's threads spin while they wait
+        os.environ.update(OMP_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """The slow tests run in turn, since they share build folders and need all the memory."""
+    return min(default_threads(), 4) if config.option.markexpr == "not slow" else 0
+
 
 @pytest.fixture(scope="session")
 def tiny():
-    return harken.load("tiny", threads=2)
+    return harken.load("tiny", threads=THREADS)
 
 
 @pytest.fixture(scope="session")
 def base():
-    return harken.load("base", threads=2)
+    return harken.load("base", threads=THREADS)
+
+
+@pytest.fixture(scope="session")
+def reduced(tmp_path_factory):
+    """A checkpoint that compiles quickly. Copy it to change it."""
+    return write_reduced(tmp_path_factory.mktemp("reduced"))
 
 
 @pytest.fixture(scope="session")

@@ -72,8 +72,8 @@ class Echo:
     def __init__(self):
         self.loads, self.read, self.options, self.extras = [], [], None, {}
 
-    def load(self, name, **settings):
-        self.loads.append((name, settings))
+    def load(self, model, **settings):
+        self.loads.append((model, settings))
         return self
 
     def transcribe_many(self, audios, *, track, progress, **options):

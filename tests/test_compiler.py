@@ -12,19 +12,14 @@ import harken
 from harken import _core
 from harken.compile import bundle as bundle_module
 from helpers import clip, clip_path, text_of, word_error
-from tiny_checkpoint import edit_json, tiny_folder, write_reduced
+from tiny_checkpoint import edit_json, tiny_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    return write_reduced(tmp_path_factory.mktemp("checkpoint"))
-
-
 @pytest.fixture
-def checkpoint(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "checkpoint")
+def checkpoint(reduced, tmp_path):
+    return shutil.copytree(reduced, tmp_path / "checkpoint")
 
 
 @pytest.fixture

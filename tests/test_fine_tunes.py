@@ -13,7 +13,7 @@ from checkpoints import features, tiny_tokenizer
 from harken.compile.checkpoint import Checkpoint
 from harken.compile.vocabulary import Vocabulary
 from helpers import check_result, clip, text_of, word_error, words_of
-from tiny_checkpoint import EMBEDDINGS, edit_json, write_copy, write_reduced
+from tiny_checkpoint import EMBEDDINGS, edit_json, write_copy
 
 START, ENGLISH, GERMAN = 50258, 50259, 50261
 TRANSLATE, TRANSCRIBE, NO_TIMESTAMPS = 50358, 50359, 50363
@@ -97,11 +97,6 @@ def test_a_fixed_task_gives_way_to_the_callers_choice(tiny, tmp_path):
     assert translated != transcribed
     assert fixed.transcribe(audio, **brief) == translated
     assert fixed.transcribe(audio, task="transcribe", **brief) == transcribed
-
-
-@pytest.fixture(scope="module")
-def reduced(tmp_path_factory):
-    return write_reduced(tmp_path_factory.mktemp("reduced"))
 
 
 @pytest.fixture

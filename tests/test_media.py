@@ -146,13 +146,15 @@ def test_a_sound_file_has_its_length_and_no_warnings(format, codec, a):
     assert reader.warnings == []
 
 
-def test_recorded_formats_have_their_length_and_no_warnings(speech):
+def test_recorded_formats_have_their_length_and_no_damage(speech):
     rows = (speech / "formats.tsv").read_text(encoding="utf-8").splitlines()[1:]
     assert rows
     for path, seconds, *_ in (row.split("\t") for row in rows):
         reader = AudioReader(speech / path)
         assert seconds_in(reader) == pytest.approx(float(seconds), abs=0.02), path
-        assert reader.warnings == [], path
+        with av.open(speech / path) as container:
+            has_other_tracks = len(container.streams.audio) > 1
+        assert ["left out track" in w for w in reader.warnings] == [True] * has_other_tracks, path
 
 
 def test_a_headerless_file_is_known_by_its_extension(tmp_path):

@@ -14,7 +14,6 @@ from harken import devices
 from harken.cli import main
 from helpers import clip_path
 from mock_hub import MockHub
-from tiny_checkpoint import write_reduced
 
 pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
 
@@ -55,8 +54,8 @@ def hub(use_hub):
         server.shutdown()
 
 
-def test_a_revision_has_its_own_bundle_which_then_works_offline(hub, tmp_path, capsys):
-    files = {path.name: path.read_bytes() for path in write_reduced(tmp_path / "model").iterdir()}
+def test_a_revision_has_its_own_bundle_which_then_works_offline(reduced, hub, capsys):
+    files = {path.name: path.read_bytes() for path in reduced.iterdir()}
     german = files | {"generation_config.json": b'{"language": "de"}'}
     hub.models["org/model"] = {"main": {}, "refs/pr/7": german}
     assert main(["compile", "org/model", "--revision", "refs/pr/7"]) == 0

@@ -12,6 +12,12 @@ import harken
 from helpers import clip, clip_path, silence
 
 
+@pytest.fixture(scope="module")
+def tiny():
+    """With two threads even in a parallel run, since sharing them is under test."""
+    return harken.load("tiny", threads=2)
+
+
 def endless():
     """Hours of speech: a call on it only ends in time if it is stopped."""
     samples = clip("long")

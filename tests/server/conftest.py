@@ -52,7 +52,7 @@ def start(tmp_path):
 @pytest.fixture(scope="session")
 def postgres():
     if not (programs := Postgres.find_programs()):
-        pytest.skip("PostgreSQL is not installed")
+        pytest.skip("needs PostgreSQL, from the package postgresql")
     cluster = Postgres(programs)
     yield cluster
     cluster.remove()

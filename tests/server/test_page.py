@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
 from service import PATIENCE, RECORDINGS
 
 from helpers import clip, clip_path, encode, silence
+
+sync_api = pytest.importorskip("playwright.sync_api")
+expect = sync_api.expect
 
 DESKTOP, PHONE = {"width": 1000, "height": 640}, {"width": 375, "height": 700}
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -27,13 +29,13 @@ expect.set_options(timeout=1000 * PATIENCE / 4)
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
+        pytest.skip("needs Chromium, from the package chromium")
     voice = tmp_path_factory.mktemp("microphone") / "voice.wav"
     voice.write_bytes(encode(np.concatenate([silence(0.5), clip("b"), silence(1)])))
     fakes = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
     fakes += [f"--use-file-for-fake-audio-capture={voice}", "--disable-audio-output"]
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
+    with sync_api.sync_playwright() as playwright:
         arguments = [*fakes, offline, "--no-proxy-server"]
         yield playwright.chromium.launch(executable_path=chromium, args=arguments)
 
