@@ -151,9 +151,12 @@ def test_recorded_formats_have_their_length_and_no_damage(speech):
     assert rows
     for path, seconds, *_ in (row.split("\t") for row in rows):
         reader = AudioReader(speech / path)
-        assert seconds_in(reader) == pytest.approx(float(seconds), abs=0.02), path
         with av.open(speech / path) as container:
+            lengths = [float(seconds)]
+            if gapless := container.metadata.get("iTunSMPB"):  # which PyAV 19 obeys, and 18 not
+                lengths.append(int(gapless.split()[3], 16) / container.streams.audio[0].rate)
             has_other_tracks = len(container.streams.audio) > 1
+        assert seconds_in(reader) in [pytest.approx(length, abs=0.02) for length in lengths], path
         assert ["left out track" in w for w in reader.warnings] == [True] * has_other_tracks, path
 
 

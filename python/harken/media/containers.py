@@ -93,11 +93,14 @@ def _open_demuxer(file: IO[bytes], name: str) -> InputContainer:
     is_strict = int(av.__version__.split(".")[0]) < 19
     tags: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     try:
-        return av.open(anonymous, "r", container_options={"protocol_whitelist": "none"}, **tags)
+        container: InputContainer = av.open(
+            anonymous, "r", container_options={"protocol_whitelist": "none"}, **tags
+        )
     except av.FFmpegError as error:
         raise AudioError(
             f"not an audio or video file, or too damaged to open ({error.strerror})"
         ) from error
+    return container
 
 
 def _declared_size(head: bytes) -> int:

@@ -40,7 +40,7 @@ def downmixed(blocks: Iterable[Block]) -> Iterator[Block]:
             levels = np.sqrt(products.diagonal())
             loudest = levels.argmax()
             signs[products[loudest] < _OPPOSITE_CORRELATION * levels * levels[loudest]] *= -1
-            mono = (signs / len(signs))[None] @ samples
+            mono = (signs / np.float32(len(signs)))[None] @ samples
         yield mono, rate
 
 
