@@ -91,6 +91,15 @@ bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options
          improbable(attempt, options);
 }
 
+bool is_clear_by_chance(std::span<const float> samples, Network& detector) {
+  constexpr double kMinSeconds = 0.06;
+  std::vector<float> delayed(kVoiceFrame / 2);
+  delayed.insert(delayed.end(), samples.begin(), samples.end());
+  std::vector<float> scores;
+  VoiceActivity(detector).score(delayed, scores);
+  return SpeechMap(scores).seconds_above(SpeechMap::kClear) < kMinSeconds;
+}
+
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options) {
   const bool looped = repeats(attempts.front(), options.compression_ratio_hallucination_threshold);
   const Attempt* best = nullptr;

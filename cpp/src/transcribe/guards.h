@@ -34,6 +34,10 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool heed_dete
 // Whether only the no-speech score stands between the attempt and being taken for noise.
 bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options);
 
+// Whether the detector took a brief sound for a voice only because of where its frames fell. It
+// listens again half a frame later: a word is then still clear for a moment, and a sneeze is not.
+bool is_clear_by_chance(std::span<const float> samples, Network& detector);
+
 // The attempt to keep when every one had a fault, or null if none can be believed. Being the last
 // or the hottest counts for nothing.
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);

@@ -35,6 +35,7 @@ class SpeechMap {
   static constexpr float kPossible = 0.3F;
   static constexpr float kLikely = 0.5F;
   static constexpr float kCertain = 0.9F;
+  static constexpr float kClear = 0.98F;
 
   explicit SpeechMap(std::span<const float> probabilities) : probabilities_(probabilities) {}
 
@@ -43,8 +44,9 @@ class SpeechMap {
   Evidence evidence() const;
   // A word, however brief, holds the detector near its limit for a moment. A sneeze only touches
   // it.
-  bool has_clear_voice() const { return seconds_above(0.98F) >= 0.12; }
-  bool is_faint_burst() const { return !has_clear_voice() && seconds_above(kLikely) < 1; }
+  bool has_clear_voice() const { return seconds_above(kClear) >= 0.12; }
+  bool is_burst() const { return seconds_above(kLikely) < 1; }
+  bool is_faint_burst() const { return is_burst() && !has_clear_voice(); }
   // The first pause that has frames at or after `from`, cut to those. Empty at the end if none.
   Pause next_pause(int from) const;
   std::optional<Pause> longest_pause(int first, int end) const;

@@ -82,12 +82,21 @@ void WindowJob::start_search() {
                            {samples(), audio_, language_.code, parts.timestamps, starts_recording});
 }
 
+Fault WindowJob::judge(const Attempt& attempt) const {
+  const SpeechMap map(speech());
+  const Fault fault = find_fault(attempt, map, window_.heed_detector, settings_.options);
+  const bool hangs_on_burst = fault != Fault::no_speech && settings_.options.no_speech_threshold &&
+                              window_.heed_detector && map.is_burst();
+  return hangs_on_burst && is_clear_by_chance(samples(), model_.voice_activity()) ? Fault::no_speech
+                                                                                  : fault;
+}
+
 void WindowJob::advance(Call& call) {
   const Options& options = settings_.options;
   const Attempt& attempt =
       attempts_.emplace_back(attempt_of(*search_, model_.tokenizer(), piece_time().start,
                                         options.temperature[temperature_index_], language_.code));
-  const Fault fault = find_fault(attempt, SpeechMap(speech()), window_.heed_detector, options);
+  const Fault fault = judge(attempt);
   // The silence cache lowers the no-speech score, so the plain model decides what hangs on it.
   if (fault == Fault::none && audio_->frames() < kWindowFrames &&
       may_be_noise(attempt, SpeechMap(speech()), options)) {

@@ -61,6 +61,7 @@ class WindowJob {
   std::span<const float> speech() const;
   TimeSpan piece_time() const;
   bool ends_in_speech() const;
+  Fault judge(const Attempt& attempt) const;
   bool needs_alignment() const { return settings_.word_times || ends_in_speech(); }
 
   void start_search();
