@@ -20,6 +20,7 @@ import numpy as np
 from transcripts import Segment, Transcript
 
 HARKEN = "harken"
+HARKEN_BASELINE = "harken-baseline"  # another version, installed for another Python
 FASTER_WHISPER = "faster-whisper"
 FASTER_WHISPER_BATCHED = "faster-whisper-batched"
 OPENVINO = "openvino"
@@ -47,10 +48,13 @@ class Setup:
     whisper_cpp: Path | None = None
     device: str = "cpu"
 
-    def converted_model(self, folder: str, suffix: str = "") -> str:
+    def converted_folder(self, name: str) -> str:
         if self.peer_models is None:
             raise ValueError(f"{self.engine} needs the folder of the peers' models")
-        return str((self.peer_models / folder / f"{self.model}{suffix}").resolve(strict=True))
+        return str(self.peer_models / name)
+
+    def converted_model(self, folder: str, suffix: str = "") -> str:
+        return str(Path(self.converted_folder(folder), self.model + suffix).resolve(strict=True))
 
 
 class Engine(ABC):
@@ -177,7 +181,9 @@ class WhisperCpp(Engine):
 
 def load_engine(setup: Setup) -> Engine:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # faster-whisper's voice activity runs on it too
-    if setup.engine == HARKEN:
+    if setup.engine in (HARKEN, HARKEN_BASELINE):
+        if setup.engine == HARKEN_BASELINE:  # it may not read the same bundles
+            os.environ["HARKEN_CACHE"] = setup.converted_folder(HARKEN_BASELINE)
         return Harken(setup)
     if setup.engine == OPENVINO:
         return OpenVino(setup)

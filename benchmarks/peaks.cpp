@@ -1,60 +1,31 @@
-// Prints what this CPU can do at most on so many threads, as JSON. For AVX2; roofline.py builds it.
+// Prints what this CPU can do at most on so many threads, as JSON. roofline.py builds it for the
+// CPU at hand, so each loop has the widest x86 instructions that there are.
 
 #include <immintrin.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <string>
 #include <thread>
 #include <vector>
 
-#define AVX2 __attribute__((target("avx2,fma")))
-
 namespace {
+
+#ifdef __AVX512BW__
+constexpr int kVectorBytes = 64;
+#else
+constexpr int kVectorBytes = 32;
+#endif
+using Vector = int32_t __attribute__((vector_size(kVectorBytes)));
 
 constexpr int kSums = 12;  // enough to hide an instruction's latency
 constexpr long kRounds = 10'000'000;
 constexpr size_t kStreams = 4;
 constexpr size_t kStreamBytes = size_t{64} << 20;  // together far beyond any cache
-
-enum class Product { fp32, int16, int8, int8_widened };
-
-// Multiplies and adds in registers, with nothing else to do.
-template <Product kProduct>
-AVX2 void multiply_add() {
-  __m256i sums[kSums] = {};
-  __m256i a = _mm256_setzero_si256();
-  __m256i ones = _mm256_set1_epi16(1);
-  for (long round = 0; round < kRounds; ++round) {
-#pragma GCC unroll 12
-    for (__m256i& sum : sums) {
-      asm volatile("" : "+x"(a), "+x"(ones));
-      if constexpr (kProduct == Product::fp32) {
-        const __m256 x = _mm256_castsi256_ps(a);
-        sum = _mm256_castps_si256(_mm256_fmadd_ps(x, x, _mm256_castsi256_ps(sum)));
-      } else if constexpr (kProduct == Product::int16) {
-        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(a, a));
-      } else if constexpr (kProduct == Product::int8) {
-        sum = _mm256_add_epi16(sum, _mm256_maddubs_epi16(a, a));
-      } else {
-        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, a), ones));
-      }
-      asm volatile("" : "+x"(sum));
-    }
-  }
-}
-
-AVX2 void read_memory(const std::vector<char>& memory) {
-  __m256i sum = _mm256_setzero_si256();
-  for (size_t offset = 0; offset < kStreamBytes; offset += sizeof sum) {
-    for (size_t stream = 0; stream < kStreams; ++stream) {
-      const char* data = &memory[stream * kStreamBytes + offset];
-      sum = _mm256_or_si256(sum, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(data)));
-    }
-  }
-  asm volatile("" : : "x"(sum));
-}
 
 template <class Work>
 double per_second(int threads, double amount, Work work) {
@@ -68,20 +39,75 @@ double per_second(int threads, double amount, Work work) {
   return threads * amount / seconds.count();
 }
 
-template <Product kProduct>
-double operations(int threads, int lanes) {
-  return per_second(threads, 2.0 * lanes * kSums * kRounds, [](int) { multiply_add<kProduct>(); });
+// `step` multiplies values of `value_bytes` and adds them to a sum, with nothing else to do.
+template <class Step>
+double operations(int threads, int value_bytes, Step step) {
+  return per_second(threads, 2.0 * kVectorBytes / value_bytes * kSums * kRounds, [step](int) {
+    Vector sums[kSums] = {};
+    for (long round = 0; round < kRounds; ++round) {
+#pragma GCC unroll 12
+      for (Vector& sum : sums) step(sum, Vector{});
+    }
+  });
+}
+
+double fp32_operations(int threads) {
+  return operations(threads, 4, [](Vector& sum, Vector x) {
+    asm volatile("vfmadd231ps %1, %1, %0" : "+x"(sum) : "x"(x));
+  });
+}
+
+#if defined(__AMX_INT8__)
+double int8_operations(int threads) {
+  constexpr long kTileRounds = kRounds / 4;
+  struct alignas(64) {
+    std::array<uint8_t, 16> palette{1};
+    std::array<uint16_t, 16> row_bytes{64, 64, 64, 64, 64, 64};
+    std::array<uint8_t, 16> rows{16, 16, 16, 16, 16, 16};
+  } static constexpr kShapes;
+  syscall(SYS_arch_prctl, 0x1023, 18);  // asks Linux for the tile registers
+  return per_second(threads, 4 * 2.0 * 16 * 16 * 64 * kTileRounds, [](int) {
+    _tile_loadconfig(&kShapes);
+    for (long round = 0; round < kTileRounds; ++round) {
+      _tile_dpbsud(0, 4, 5);
+      _tile_dpbsud(1, 4, 5);
+      _tile_dpbsud(2, 4, 5);
+      _tile_dpbsud(3, 4, 5);
+    }
+  });
+}
+#else
+double int8_operations(int threads) {
+  return operations(threads, 1, [](Vector& sum, Vector x) {
+#if defined(__AVX512VNNI__)
+    asm volatile("vpdpbusd %1, %1, %0" : "+x"(sum) : "x"(x));
+#elif defined(__AVXVNNI__)
+    asm volatile("%{vex%} vpdpbusd %1, %1, %0" : "+x"(sum) : "x"(x));
+#else
+    // The sums are never widened, so no exact product can reach this.
+    Vector product;
+    asm volatile("vpmaddubsw %2, %2, %1; vpaddw %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x));
+#endif
+  });
+}
+#endif
+
+void read_memory(const std::vector<Vector>& memory) {
+  constexpr size_t kVectors = kStreamBytes / kVectorBytes;
+  Vector sum{};
+  for (size_t i = 0; i < kVectors; ++i) {
+    for (size_t stream = 0; stream < kStreams; ++stream) sum |= memory[stream * kVectors + i];
+  }
+  asm volatile("" : : "x"(sum));
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
   const int threads = count > 1 ? std::stoi(arguments[1]) : 1;
-  const std::vector memory(threads, std::vector<char>(kStreams * kStreamBytes, 1));
-  std::printf(R"({"fp32": %g, "int16": %g, "int8": %g, "int8, widened": %g, "memory": %g})",
-              operations<Product::fp32>(threads, 8), operations<Product::int16>(threads, 16),
-              operations<Product::int8>(threads, 32),
-              operations<Product::int8_widened>(threads, 32),
+  const std::vector memory(threads, std::vector<Vector>(kStreams * kStreamBytes / kVectorBytes));
+  std::printf(R"({"fp32": %g, "int8": %g, "memory": %g})", fp32_operations(threads),
+              int8_operations(threads),
               per_second(threads, kStreams * kStreamBytes,
                          [&memory](int thread) { read_memory(memory[thread]); }));
 }

@@ -1,6 +1,7 @@
 """Each stage's time beside the least that this CPU's arithmetic and memory allow.
 
-Needs a C++ compiler and AVX2. The peaks are measured in turn with the stages, so both drift alike.
+The peaks are those of the CPU's widest instructions, and are measured in turn with the stages, so
+both drift alike. Needs a C++ compiler, and x86-64 with at least AVX2.
 """
 
 import argparse
@@ -20,18 +21,18 @@ from report import Limits, check_each_model, print_table
 
 ROUNDS = 7
 FRAMES = 1500
-REQUIRED_SHARE = 0.7
+REQUIRED_SHARE = 0.55
 
 
 def work_of(shape: dict[str, int]) -> dict[str, dict[str, float]]:
     """What a stage needs of each peak: operations, or bytes."""
     width = 64 * shape["heads"]
     products = shape["encoder_layers"] * width * (4 * width + 2 * shape["encoder_inner"])
+    attention = shape["encoder_layers"] * 2 * FRAMES * width
     decoder = shape["decoder_layers"] * width * (6 * width + 2 * shape["decoder_inner"])
     return {
         "encoder": {
-            "int8": 2 * FRAMES * (products + 3 * width**2),
-            "int16": 4 * shape["encoder_layers"] * FRAMES**2 * width,
+            "int8": 2 * FRAMES * (products + attention + 3 * width**2),
             "fp32": 2 * 2 * FRAMES * 3 * shape["mel_bands"] * width,
         },
         "cross_keys": {"int8": 2 * FRAMES * shape["decoder_layers"] * 2 * width**2},
@@ -76,7 +77,7 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     ]
     print_table(f"{name}, a full window", ["stage", "ms", "limit, ms", "share"], rows)
     share = least["encoder"] / found["encoder"]
-    limits.check(share >= REQUIRED_SHARE, f"the encoder at {share:.0%} of its limit, at least 70%")
+    limits.check(share >= REQUIRED_SHARE, f"the encoder at {share:.0%} of its limit, at least 55%")
 
 
 def main() -> None:
@@ -84,9 +85,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         args.peaks = Path(folder, "peaks")
         source = Path(__file__).with_name("peaks.cpp")
-        subprocess.run(
-            ["c++", "-std=c++20", "-O2", "-pthread", source, "-o", args.peaks], check=True
-        )
+        flags = ["-std=c++20", "-O2", "-march=native", "-pthread"]
+        subprocess.run(["c++", *flags, source, "-o", args.peaks], check=True)
         check_each_model(args, measure)
 
 

@@ -13,18 +13,35 @@ from pathlib import Path
 
 from arguments import add_harken_options, add_peers, benchmark_parser
 from chart import bar_chart
-from engines import FASTER_WHISPER_BATCHED, HARKEN, PEERS, WHISPER_CPP, Setup
+from engines import (
+    FASTER_WHISPER,
+    FASTER_WHISPER_BATCHED,
+    HARKEN,
+    HARKEN_BASELINE,
+    PEERS,
+    WHISPER_CPP,
+    Setup,
+)
 from harken.evaluate.scoring import Errors, word_errors
 from report import Limits, check_each_model, percent, print_table
 from speech import Clip, load_set
 from worker import Worker, compile_harken
 
 CHAPTER = "long/test-clean_121_127105.flac"
-REQUIRED_LEAD = {"short": 8.0, "long": 2.5, "beams": 2.5}
+# Over the fastest of some peers. What is not listed needs OTHER_LEAD.
+REQUIRED_LEAD = {
+    ("base", "short"): (8.0, PEERS),
+    ("small", "short"): (10.0, PEERS),
+    ("turbo", "short"): (20.0, [FASTER_WHISPER]),
+    ("base", "long"): (3.5, PEERS),
+    ("small", "long"): (4.0, PEERS),
+    ("turbo", "long"): (4.0, PEERS),
+}
+OTHER_LEAD = (2.5, PEERS)
 TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
 # The peer whose peak of memory bounds Harken's, and the share of it that is allowed.
 MEMORY_BOUND = {"short": (WHISPER_CPP, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.5)}
-MAX_MEGABYTES = {("turbo", "short"): 2000}
+MAX_MEGABYTES = {("turbo", "short"): 1300, ("turbo", "long"): 1300}
 # Only so that broken output cannot win. The sample is too small for a finer limit.
 WER_MARGIN = 0.02
 CLIPS_PER_ROUND = 5
@@ -67,7 +84,7 @@ def report(
     model: str, set_name: str, clips: list[Clip], tallies: dict[str, Tally], limits: Limits
 ) -> None:
     audio = sum(clip.seconds for clip in clips)
-    fastest_peer = min((t.seconds for name, t in tallies.items() if name != HARKEN), default=None)
+    fastest_peer = min((t.seconds for name, t in tallies.items() if name in PEERS), default=None)
     rows = [
         [
             engine,
@@ -85,9 +102,12 @@ def report(
         peak = tallies[HARKEN].peak_megabytes
         limits.check(peak < most, f"{peak:.0f} MB, under {most}")
     if fastest_peer and HARKEN in tallies:
-        lead, required = fastest_peer / tallies[HARKEN].seconds, REQUIRED_LEAD[set_name]
-        limits.check(lead >= required, f"{lead:.2f}x the fastest peer, at least {required}x")
-        worst = max(t.errors.rate for name, t in tallies.items() if name != HARKEN)
+        required, rivals = REQUIRED_LEAD.get((model, set_name), OTHER_LEAD)
+        if times := {name: tallies[name].seconds for name in rivals if name in tallies}:
+            rival = min(times, key=times.__getitem__)
+            lead = times[rival] / tallies[HARKEN].seconds
+            limits.check(lead >= required, f"{lead:.2f}x {rival}, at least {required}x")
+        worst = max(t.errors.rate for name, t in tallies.items() if name in PEERS)
         limits.check(
             tallies[HARKEN].errors.rate <= worst + WER_MARGIN,
             f"WER within {100 * WER_MARGIN:g} points of the worst peer's",
@@ -106,6 +126,9 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
     warm_up = min(short[args.clips :] or short, key=lambda clip: clip.seconds).samples()
     if HARKEN in args.engines:
         compile_harken(model, args.threads)
+    if HARKEN_BASELINE in args.engines:
+        with start(args, HARKEN_BASELINE, model):
+            pass  # it compiles its bundle
 
     with ExitStack() as stack:
         workers: dict[str, Worker] = {}
@@ -140,15 +163,16 @@ def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
         peer_models=args.peer_models,
         whisper_cpp=args.whisper_cpp,
     )
-    return Worker(setup, args.peer_python)
+    return Worker(setup, args.baseline_python if engine == HARKEN_BASELINE else args.peer_python)
 
 
 def main() -> None:
     parser = benchmark_parser(__doc__, cache=False)
     parser.add_argument("--engines", nargs="+", choices=[HARKEN, *PEERS], default=[HARKEN, *PEERS])
     parser.add_argument(
-        "--sets", nargs="+", choices=list(REQUIRED_LEAD), default=list(REQUIRED_LEAD)
+        "--baseline-python", type=Path, help="a Python with another version of Harken, to time too"
     )
+    parser.add_argument("--sets", nargs="+", choices=list(TITLES), default=list(TITLES))
     parser.add_argument("--clips", type=int, default=40, help="how many utterances to time")
     parser.add_argument(
         "--batched-short",
@@ -162,6 +186,8 @@ def main() -> None:
     args = parser.parse_args()
     if WHISPER_CPP in args.engines and args.whisper_cpp is None:
         parser.error(f"give --whisper-cpp, or leave {WHISPER_CPP} out of --engines")
+    if args.baseline_python:
+        args.engines.insert(1, HARKEN_BASELINE)
 
     check_each_model(args, measure)
 

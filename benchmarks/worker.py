@@ -22,8 +22,9 @@ class Worker:
         self.engine = setup.engine
         self.peak_megabytes = 0.0
         python = sys.executable if setup.engine == HARKEN else peer_python
+        isolated = [] if setup.engine == HARKEN else ["-E"]  # from this Python's PYTHONPATH
         self.process = subprocess.Popen(
-            [str(python), __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [str(python), *isolated, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self._ask(setup)
 
