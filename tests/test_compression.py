@@ -14,6 +14,7 @@ from harken.compile import bundle as bundle_module
 from harken.compile.checkpoint import Checkpoint
 from harken.compile.compression import Matrix, choose_recipe
 from harken.compile.network import OUTPUT_LAYER, linear_layers
+from harken.compile.packing import WeightFormat
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
 from helpers import check_result, clip, text_of, word_error
 
@@ -31,7 +32,7 @@ def heavy_tailed(seed, outputs=40, inputs=256):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_palette_keeps_outliers_and_beats_plain_rounding(bits, seed):
     matrix = heavy_tailed(seed)
-    palette = palettize(matrix, bits)
+    palette = palettize(matrix, bits, outlier_share=0.005)
     dense, kept = palette.dense(), palette.outlier_positions
     assert palette.indices.max() < 2**bits == len(palette.table)
     assert 0 < len(kept) < 0.01 * matrix.size
@@ -40,12 +41,22 @@ def test_a_palette_keeps_outliers_and_beats_plain_rounding(bits, seed):
     step = 2 * np.abs(matrix).max(axis=1, keepdims=True) / 2**bits
     rounded = (np.floor(matrix / step) + 0.5) * step
     assert np.linalg.norm(dense - matrix) < 0.7 * np.linalg.norm(rounded - matrix)
-    error = np.mean(((dense - matrix) / np.abs(matrix).mean(axis=1, keepdims=True)) ** 2)
-    assert error == pytest.approx(relative_errors(matrix)[bits], rel=0.3)
 
     # The bound that keeps the kernels' 16-bit sums from overflowing.
     lanes = palette.table[palette.indices].reshape(len(matrix), -1, 8, 2, 2)
     assert np.sqrt((lanes**2).sum(axis=(2, 4))).max() <= 208
+
+
+@pytest.mark.parametrize("bits", WIDTHS[:-1])
+@pytest.mark.parametrize("seed", range(3))
+def test_rotation_lowers_a_palettes_error_to_what_is_predicted(bits, seed):
+    matrix = heavy_tailed(seed)
+    rotated = WeightFormat.ROTATED_INT8.transform(matrix)
+    dense = palettize(rotated, bits).dense()
+    error = np.mean(((dense - rotated) / np.abs(rotated).mean(axis=1, keepdims=True)) ** 2)
+    assert error == pytest.approx(relative_errors(rotated)[bits], rel=0.3)
+    restored, plain = WeightFormat.ROTATED_INT8.restore(dense), palettize(matrix, bits).dense()
+    assert np.linalg.norm(restored - matrix) < 0.9 * np.linalg.norm(plain - matrix)
 
 
 @pytest.mark.parametrize("value", [0, 0.25])
@@ -73,7 +84,9 @@ def test_the_core_runs_every_width_as_its_dense_weights(tmp_path, monkeypatch, t
 
     def coarsen(layer):
         recipe[layer.name] = next(widths)
-        dense = torch.from_numpy(palettize(layer.weight, recipe[layer.name]).dense())
+        stored = WeightFormat.of("int8", layer.weight.shape[1])
+        palette = palettize(stored.transform(layer.weight), recipe[layer.name])
+        dense = torch.from_numpy(stored.restore(palette.dense()))
         parent, _, name = layer.name.rpartition(".")
         joined = name in ("qkv_proj", "kv_proj")
         names = [f"{parent}.{part}_proj" for part in name[:-5]] if joined else [layer.name]

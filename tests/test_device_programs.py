@@ -136,10 +136,12 @@ def test_core_ml_holds_the_recipes_palettes(checkpoint, bundle):
     assert sorted(tables) == [4, 8, 16, 16, 16, 64, 256]  # the output layer is the embeddings too
     assert sum(op.op_type == "constexpr_sparse_to_dense" for op in operations) == 6
 
+    from harken.compile.coreml_weights import OUTLIER_SHARE
+
     reference = copy.deepcopy(checkpoint[1])
     for name, bits in recipe.items():
         weight = reference.get_submodule(name if name == "proj_out" else f"model.{name}").weight
-        weight.data = torch.from_numpy(palettize(weight.data.numpy(), bits).dense())
+        weight.data = torch.from_numpy(palettize(weight.data.numpy(), bits, OUTLIER_SHARE).dense())
     tokens = list(range(50250, 50258))
     found = inspection.logits(model._core, clip("a"), tokens, True)
     assert_close(found, reference_logits(reference, clip("a"), tokens))

@@ -15,12 +15,12 @@ ARM_COMPILER = "aarch64-linux-gnu-g++"
 FLAGS = ["-std=c++20", "-Icpp/src", "-ffp-contract=off"]
 AVX2 = ["-mavx2", "-mfma", "-mf16c"]
 NEON = ["-march=armv8.2-a+dotprod"]
+I8MM = ["-march=armv8.2-a+dotprod+i8mm"]
+ARM = ["-DHARKEN_ARM", "-DHARKEN_I8MM"]
 # SIMDe writes wrapping sums as signed additions.
-SIMDE = [*AVX2, "-include", "cpp/tests/emulation/avx512.h", "-fwrapv", "-Wno-psabi"]
-TESTS = [
-    f"cpp/tests/{name}.cpp"
-    for name in ("main", "linear_test", "attention_test", "kernel_sets_test")
-]
+SIMDE = [*AVX2, "-include", "cpp/tests/emulation/x86.h", "-fwrapv", "-Wno-psabi"]
+SUBJECTS = ["attention", "kernel_sets", "linear", "palette", "rescoring"]
+TESTS = ["cpp/tests/main.cpp", *(f"cpp/tests/{subject}_test.cpp" for subject in SUBJECTS)]
 
 pytestmark = [
     pytest.mark.slow,
@@ -69,12 +69,13 @@ def arm_program(tmp_path_factory):
     require("g++-aarch64-linux-gnu", ARM_COMPILER)
     require("qemu-user", "qemu-aarch64")
     folder = tmp_path_factory.mktemp("arm")
-    plain = ["-O3", "-DHARKEN_ARM"]
-    wide = [*plain, *NEON, "-fno-schedule-insns"]
+    plain = ["-O3", *ARM]
+    wide = [*plain, "-fno-schedule-insns"]
     objects = (
         compile_each(ARM_COMPILER, TESTS, ["-O1"], folder)
-        | compile_each(ARM_COMPILER, sources("."), plain, folder)
-        | compile_each(ARM_COMPILER, sources("simd", "neon"), wide, folder)
+        | compile_each(ARM_COMPILER, sources(".", "formats"), plain, folder)
+        | compile_each(ARM_COMPILER, sources("simd", "neon"), [*wide, *NEON], folder)
+        | compile_each(ARM_COMPILER, sources("i8mm"), [*wide, *I8MM], folder)
     )
     return link(ARM_COMPILER, objects, folder / "tests")
 
@@ -84,23 +85,28 @@ def x86_objects(tmp_path_factory):
     require("g++", "g++")
     require("libsimde-dev", header="simde/x86/avx512.h")
     folder = tmp_path_factory.mktemp("x86")
-    plain = ["-O3", "-DHARKEN_X86"]
+    plain = ["-O3", "-DHARKEN_X86", "-DHARKEN_AVX_VNNI", "-DHARKEN_AMX"]
     return (
         compile_each("g++", TESTS, ["-O1"], folder)
-        | compile_each("g++", sources("."), plain, folder)
+        | compile_each("g++", sources(".", "formats"), plain, folder)
         | compile_each("g++", sources("simd", "avx2"), [*plain, *AVX2], folder)
-        | compile_each("g++", sources("vnni"), ["-O1", *SIMDE], folder)
+        | compile_each("g++", sources("avx_vnni", "vnni", "amx"), ["-O1", *SIMDE], folder)
     )
 
 
-def test_neon_under_qemu(arm_program):
-    result = run("qemu-aarch64", "-cpu", "neoverse-n1", arm_program)
-    assert_passes(result, "portable neon (using neon)")
+def test_the_arm_sets_under_qemu(arm_program):
+    result = run("qemu-aarch64", "-cpu", "max", arm_program)
+    assert_passes(result, "portable neon i8mm (using i8mm)")
 
 
-def test_an_arm_cpu_without_dot_product_falls_back(arm_program):
-    command = ["qemu-aarch64", "-cpu", "cortex-a72", arm_program, "--source-file=*kernel_sets*"]
-    assert_passes(run(*command), "portable (using portable)")
+@pytest.mark.parametrize(
+    ("cpu", "sets"),
+    [("cortex-a72", "portable (using portable)"), ("neoverse-n1", "portable neon (using neon)")],
+)
+def test_older_arm_cpus_fall_back(arm_program, cpu, sets):
+    assert_passes(
+        run("qemu-aarch64", "-cpu", cpu, arm_program, "--source-file=*kernel_sets*"), sets
+    )
 
 
 def test_the_environment_picks_a_supported_set_only(arm_program):
@@ -112,12 +118,13 @@ def test_the_environment_picks_a_supported_set_only(arm_program):
     assert refusal in on("cortex-a72", "neon").stdout
 
 
-def test_vnni_through_simde(x86_objects, tmp_path):
+def test_the_newer_x86_sets_in_emulation(x86_objects, tmp_path):
     if "avx2" not in Path("/proc/cpuinfo").read_text().split():
-        pytest.skip("the VNNI set takes its other kernels from AVX2, which this CPU lacks")
+        pytest.skip("these sets take their other kernels from AVX2, which this CPU lacks")
     objects = x86_objects | compile_each("g++", ["cpp/tests/emulation/cpu.cpp"], [], tmp_path)
     del objects["cpp/src/kernels/cpu.cpp"]
-    assert_passes(run(link("g++", objects, tmp_path / "tests")), "portable avx2 vnni (using vnni)")
+    result = run(link("g++", objects, tmp_path / "tests"))
+    assert_passes(result, "portable avx2 avx-vnni vnni amx (using amx)")
 
 
 @pytest.mark.parametrize(
@@ -137,6 +144,6 @@ def test_older_x86_cpus_fall_back(x86_objects, tmp_path, cpu, sets):
 def test_the_arm_sources_are_tidy():
     require("g++-aarch64-linux-gnu", ARM_COMPILER)
     require("clang-tidy", "clang-tidy")
-    files = [*sources("neon"), "cpp/src/kernels/cpu.cpp", "cpp/src/kernels/dispatch.cpp"]
-    flags = [*FLAGS, *NEON, "-DHARKEN_ARM", "--target=aarch64-linux-gnu"]
+    files = [*sources("neon", "i8mm"), "cpp/src/kernels/cpu.cpp", "cpp/src/kernels/dispatch.cpp"]
+    flags = [*FLAGS, *I8MM, *ARM, "--target=aarch64-linux-gnu"]
     assert subprocess.call(["clang-tidy", "--quiet", *files, "--", *flags], cwd=ROOT) == 0

@@ -154,7 +154,9 @@ def test_recorded_formats_have_their_length_and_no_damage(speech):
         with av.open(speech / path) as container:
             lengths = [float(seconds)]
             if gapless := container.metadata.get("iTunSMPB"):  # which PyAV 19 obeys, and 18 not
-                lengths.append(int(gapless.split()[3], 16) / container.streams.audio[0].rate)
+                lengths.append(
+                    int(gapless.split()[3], 16) / container.streams.audio[0].codec_context.rate
+                )
             has_other_tracks = len(container.streams.audio) > 1
         assert seconds_in(reader) in [pytest.approx(length, abs=0.02) for length in lengths], path
         assert ["left out track" in w for w in reader.warnings] == [True] * has_other_tracks, path

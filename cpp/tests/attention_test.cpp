@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/byte_attention.h"
 #include "support.h"
 
 namespace harken::kernels {
@@ -130,6 +131,44 @@ TEST_CASE("a range leaves out the keys around it, and a pooled key counts as oft
       std::vector<double> scores;
       CHECK(worst_difference(output.data(), plain_attention(query.data(), written_out, 0, scores)) <
             (layout.int8 ? 0.03 : 1e-5));
+      if (!layout.int8) continue;
+      attend_in_bytes(query.data(), kWidth, {&group, 1}, output.data(), *kernels, CallingThread());
+      CHECK(worst_difference(output.data(), plain_attention(query.data(), written_out, 0, scores)) <
+            0.04);
+    }
+  }
+}
+
+TEST_CASE("attention in bytes is near the exact one, whatever a query's tile and thread") {
+  std::mt19937 random(4);
+  constexpr int kRows = 105;
+  const std::vector<float> queries = normal_values(random, kRows * kWidth, 2);
+  for (const int count : {1, 15, 64, 65, 531}) {
+    std::vector<float> rows = normal_values(random, count * 2 * kWidth);
+    std::fill_n(&rows[(count / 2 * 2 + 1) * kWidth], kWidth, 0);  // a value without a scale
+    const KeyLayout layout{kHeads, count, true};
+    for (const Kernels* kernels : supported()) {
+      INFO(std::string(kernels->name), " over ", count);
+      const auto bytes = packed(rows, layout, *kernels);
+      const auto attended = [&](std::initializer_list<int> sizes, int threads) {
+        std::vector<QueryGroup> groups;
+        for (int first = 0; const int size : sizes) {
+          groups.push_back({first, size, {KeyRange{layout, bytes.data(), 0, count}}});
+          first += size;
+        }
+        std::vector<float> output(queries.size(), NAN);
+        attend_in_bytes(queries.data(), kWidth, groups, output.data(), *kernels,
+                        PretendWorkers(threads));
+        return output;
+      };
+      const std::vector<float> output = attended({kRows}, 1);
+      for (int i = 0; i < kRows * kHeads; i += 7) {
+        std::vector<double> scores;
+        const auto exact = plain_attention(&queries[i / kHeads * kWidth], rows, i % kHeads, scores);
+        CHECK(worst_difference(&output[i * kHeadSize], exact) < 0.08);
+      }
+      CHECK(testing::same_bits(attended({kRows}, 2), output));
+      CHECK(testing::same_bits(attended({1, 9, 17, 33, 45}, 4), output));
     }
   }
 }

@@ -1,9 +1,12 @@
 // Each kernel against the portable one on the same input, and the choice among the sets.
 
 #include <cmath>
+#include <memory>
 
 #include "error.h"
-#include "kernels/kernels.h"
+#include "kernels/formats/grouped_int8.h"
+#include "kernels/formats/rotated_int8.h"
+#include "kernels/linear.h"
 #include "support.h"
 
 namespace harken::kernels {
@@ -47,33 +50,56 @@ std::vector<float> attended(const Kernels& kernels, const std::vector<float>& qu
   return output;
 }
 
-TEST_CASE("int8 products have the same bits in every set") {
+// Two columns of each panel are at the bound on the norm, one of either sign.
+std::vector<std::byte> bounded_weights(std::mt19937& random, int depth, int columns) {
+  std::vector<std::byte> weights(depth * columns);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const size_t column = i / 4 % kPanelColumns;
+    weights[i] = std::byte(column == 0 ? 128 + 52 : 128 - 52 + (column == 1 ? 0 : random() % 105));
+  }
+  return weights;
+}
+
+std::vector<float> awkward_rows(std::mt19937& random, int rows, int depth) {
+  std::vector<float> input;
+  for (int row = 0; row < rows; ++row) {
+    const std::vector<float> values =
+        row == 3 ? std::vector<float>(depth, 1) : uneven_row(random, depth, (row % 3 - 1) * 9);
+    input.insert(input.end(), values.begin(), values.end());
+  }
+  return input;
+}
+
+std::unique_ptr<GroupedTile> grouped(const Kernels& kernels, std::span<const float> rows,
+                                     int depth) {
+  auto tile = std::make_unique<GroupedTile>();
+  for (int row = 0; row * depth < std::ssize(rows); ++row) {
+    kernels.grouped_int8.prepare_row(&rows[row * depth], depth, row,
+                                     reinterpret_cast<std::byte*>(tile.get()));
+  }
+  return tile;
+}
+
+TEST_CASE("grouped int8 products have the same bits in every set") {
   std::mt19937 random(1);
   for (const int depth : {32, 96, 416, kMaxDepth}) {
-    for (int rows = 1; rows <= kTileRows; ++rows) {
+    for (int rows = 1; rows <= GroupedTile::kRows; ++rows) {
       const int panels = 1 + (rows + depth / kBlockDepth) % kStreamedPanels;
       const int columns = panels * kPanelColumns;
-      std::vector<std::byte> weights(depth * columns);
-      for (size_t i = 0; i < weights.size(); ++i) {
-        // Two columns of each panel are at the bound on the norm, one of either sign.
-        const size_t column = i / 4 % kPanelColumns;
-        weights[i] =
-            std::byte(column == 0 ? 128 + 52 : 128 - 52 + (column == 1 ? 0 : random() % 105));
-      }
-      std::vector<ActivationBlock> blocks(depth / kBlockDepth * kTileRows);
-      std::vector<float> row_scales(rows);
-      for (int row = 0; row < rows; ++row) {
-        const std::vector<float> input =
-            row == 3 ? std::vector<float>(depth, 1) : uneven_row(random, depth, (row % 3 - 1) * 9);
-        row_scales[row] = portable().quantise_row(input.data(), depth, &blocks[row]);
-      }
+      const std::vector<std::byte> weights = bounded_weights(random, depth, columns);
+      const auto tile = grouped(portable(), awkward_rows(random, rows, depth), depth);
       const std::vector<float> column_scales = normal_values(random, columns);
       const auto product = [&](const Kernels& kernels) {
         // The gaps between the rows must stay as they are.
-        std::vector<float> output(kTileRows * (columns + 3), 7);
-        kernels.multiply_int8({blocks.data(), row_scales.data(), rows, depth, panels,
-                               weights.data(), column_scales.data(), nullptr, output.data(),
-                               columns + 3});
+        std::vector<float> output(GroupedTile::kRows * (columns + 3), 7);
+        kernels.grouped_int8.multiply({.activations = reinterpret_cast<std::byte*>(tile.get()),
+                                       .rows = rows,
+                                       .depth = depth,
+                                       .panels = panels,
+                                       .weights = weights.data(),
+                                       .column_scales = column_scales.data(),
+                                       .output = output.data(),
+                                       .output_stride = columns + 3});
         return output;
       };
       const std::vector<float> expected = product(portable());
@@ -85,28 +111,50 @@ TEST_CASE("int8 products have the same bits in every set") {
   }
 }
 
-TEST_CASE("quantised rows match the portable ones but for rounding, and keep their bounds") {
+TEST_CASE("rotated products have the portable bits in every set with dot products") {
+  std::mt19937 random(6);
+  for (const int depth : {kRotationSize, 3 * kRotationSize, kMaxDepth}) {
+    for (const int rows : {1, 2, 3, 4, 5, 6, 7, 16, 17, 39}) {
+      const int columns = (1 + rows % 7) * kPanelColumns;
+      const std::vector<std::byte> weights = bounded_weights(random, depth, columns);
+      const std::vector<float> input = awkward_rows(random, rows, depth);
+      const std::vector<float> scales = normal_values(random, columns);
+      const auto product = [&](const Kernels& kernels) {
+        std::vector<float> output(rows * columns);
+        apply({&kRotatedInt8, depth, columns, weights.data(), scales.data()}, input.data(), rows,
+              nullptr, output.data(), kernels, CallingThread());
+        return output;
+      };
+      const std::vector<float> expected = product(portable());
+      for (const Kernels* kernels : supported()) {
+        INFO(std::string(kernels->name), " ", rows, "x", depth, "x", columns);
+        if (kernels->attend_in_bytes) CHECK(same_bits(product(*kernels), expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("grouped rows match the portable ones but for rounding, and keep their bounds") {
   std::mt19937 random(2);
   for (const int size : {32, 96, 416}) {
     for (const auto& input :
          {uneven_row(random, size, 0), uneven_row(random, size, -9), std::vector<float>(size)}) {
-      std::vector<ActivationBlock> expected(size / kBlockDepth * kTileRows);
-      const float unit = portable().quantise_row(input.data(), size, expected.data());
+      const auto expected = grouped(portable(), input, size);
       for (const Kernels* kernels : supported()) {
         INFO(std::string(kernels->name), " ", size);
-        std::vector<ActivationBlock> blocks(expected.size());
-        CHECK(std::abs(kernels->quantise_row(input.data(), size, blocks.data()) / unit - 1) < 1e-6);
-        for (size_t b = 0; b < blocks.size(); b += kTileRows) {
-          const ActivationBlock& block = blocks[b];
+        const auto tile = grouped(*kernels, input, size);
+        CHECK(std::abs(tile->row_scales[0] / expected->row_scales[0] - 1) < 1e-6);
+        for (int b = 0; b < size / kBlockDepth; ++b) {
+          const ActivationBlock& block = tile->blocks[b][0];
           int sums[2] = {};
           int squares[2] = {};
           for (int i = 0; i < kBlockDepth; ++i) {
-            CHECK(std::abs(block.values[i] - expected[b].values[i]) <= 1);
+            CHECK(std::abs(block.values[i] - expected->blocks[b][0].values[i]) <= 1);
             sums[i / 2 % 2] += block.values[i];
             squares[i / 2 % 2] += block.values[i] * block.values[i];
           }
           for (int lane = 0; lane < 2; ++lane) {
-            CHECK(block.multipliers[lane] == expected[b].multipliers[lane]);
+            CHECK(block.multipliers[lane] == expected->blocks[b][0].multipliers[lane]);
             CHECK(block.offsets[lane] == static_cast<int16_t>(-128 * sums[lane]));
             CHECK(squares[lane] <= kActivationNorm * kActivationNorm);
           }

@@ -1,7 +1,10 @@
-#include "kernels/palette.h"
+#include "kernels/formats/palette.h"
 
 #include <cstring>
 
+#include "kernels/formats/grouped_int8.h"
+#include "kernels/formats/rotated_int8.h"
+#include "kernels/linear.h"
 #include "support.h"
 
 namespace harken::kernels {
@@ -43,6 +46,43 @@ TEST_CASE("a palette's outliers are added to their own columns") {
     std::vector<float> column(kShape.depth);
     palette.read_column(0, 2, *kernels, column.data());
     CHECK(column == expected);
+  }
+}
+
+TEST_CASE("a palette's product has the bits of its expanded weights', for any number of rows") {
+  constexpr int kDepth = 2 * kRotationSize;
+  constexpr int kPanels = 6;
+  constexpr int kColumns = kPanels * kPanelColumns - 3;
+  std::mt19937 random(1);
+  const std::vector<float> scales = testing::normal_values(random, kPanels * kPanelColumns);
+  for (const int bits : {2, 3, 4, 6}) {
+    const Palette::Shape shape{kDepth, kColumns, bits, 0};
+    std::vector<std::byte> bytes(shape.bytes());
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(random());
+    for (int i = 0; i < kPaletteEntries; ++i) bytes[i] = std::byte(128 - 52 + random() % 105);
+    const Palette palette(shape, bytes.data());
+    std::vector<std::byte> weights(kPanels * kPanelColumns * kDepth);
+    expand_palette(palette.indices(), bits, palette.table(), std::ssize(weights), weights.data());
+    for (const int rows : {1, 2, 3, 4, 5, 6, 7, 18, 19}) {
+      const std::vector<float> input = testing::normal_values(random, rows * kDepth);
+      for (const Kernels* kernels : supported()) {
+        for (const WeightFormat* format : {&kGroupedInt8, &kRotatedInt8}) {
+          const auto product = [&](const Palette* indices) {
+            const Linear layer{.format = format,
+                               .depth = kDepth,
+                               .columns = kColumns,
+                               .weights = indices ? nullptr : weights.data(),
+                               .scales = scales.data(),
+                               .palette = indices};
+            std::vector<float> output(rows * kColumns);
+            apply(layer, input.data(), rows, nullptr, output.data(), *kernels, CallingThread());
+            return output;
+          };
+          INFO(std::string(kernels->name), " ", bits, " bits, ", rows, " rows");
+          CHECK(testing::same_bits(product(&palette), product(nullptr)));
+        }
+      }
+    }
   }
 }
 

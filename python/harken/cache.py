@@ -1,5 +1,6 @@
 """Finds the bundle for a model's name or folder, and has it compiled on first use."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -11,6 +12,7 @@ from harken.layouts import refuse_file
 from harken.verification import verify_if_changed
 
 PRECISIONS = ("int8", "fp16", "fp32")
+BUNDLE_FORMAT = 3
 MANIFEST = "manifest.json"
 TRAINED_DRAFTER = "trained.drafter"
 
@@ -35,10 +37,11 @@ def compile_model(
     """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
 
     The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
-    and compiled again if it is damaged. With `target_size`, in bytes or as in "180 MB", the weights
-    are compressed until the whole bundle fits. `revision` is a hub model's branch, tag or commit.
+    and compiled again if it is damaged or has an earlier, slower format. With `target_size`, in
+    bytes or as in "180 MB", the weights are compressed until the whole bundle fits. `revision` is a
+    hub model's branch, tag or commit.
     """
-    from harken.compile.bundle import ensure_bundle
+    from harken.compile.bundle import ensure_bundle, upgrade_bundle
 
     source = find_source(at_revision(model, revision))
     _check_precision(precision)
@@ -47,6 +50,8 @@ def compile_model(
         raise OptionError(f"a target size needs the precision int8, not {precision}")
     destination = _cached(source, form) if output_dir is None else Path(output_dir)
     ensure_bundle(source, _identity(source), form, destination)
+    if is_outdated(destination):
+        upgrade_bundle(source, _identity(source), form, destination, offline=False)
     return destination
 
 
@@ -63,8 +68,26 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
         bundle = _cached(source, Form(precision))
         if not (bundle / MANIFEST).is_file():
             compile_model(model, precision=precision)
+        elif is_outdated(bundle) and not outdated_note(bundle).exists():
+            from harken.compile.bundle import upgrade_bundle
+
+            upgrade_bundle(source, _identity(source), Form(precision), bundle, offline=True)
     verify_if_changed(bundle / MANIFEST, cache_folder(), lambda: _core.verify_bundle(bundle))
     return bundle
+
+
+def is_outdated(bundle: Path) -> bool:
+    """Whether compiling it again would make it faster."""
+    try:
+        manifest = json.loads((bundle / MANIFEST).read_bytes())
+        return bool(manifest["format"] < BUNDLE_FORMAT and manifest["precision"] == "int8")
+    except (OSError, ValueError, LookupError, TypeError):
+        return False  # the core says what is wrong with it
+
+
+def outdated_note(bundle: Path) -> Path:
+    """An empty file, there once the user has been told that the bundle could not be upgraded."""
+    return bundle.with_name(f".{bundle.name}.outdated")
 
 
 def find_drafter(drafter: str | os.PathLike[str]) -> Path:
@@ -158,8 +181,6 @@ def _check_precision(precision: str) -> None:
 
 
 def _check_compiled_precision(bundle: Path, precision: str) -> None:
-    import json
-
     try:
         compiled = json.loads((bundle / MANIFEST).read_bytes())["precision"]
     except (ValueError, LookupError, TypeError):

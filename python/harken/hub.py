@@ -49,6 +49,11 @@ def join_revision(name: str, revision: str) -> str:
     return name if revision == "main" else f"{name}@{revision}"
 
 
+def cached_checkpoint(repository: str) -> Path:
+    """What an earlier download left, which may lack files. This never uses the network."""
+    return download(repository, _DESCRIPTION, cached_only=True)
+
+
 def download_checkpoint(repository: str) -> Path:
     try:
         for patterns in _WEIGHTS:

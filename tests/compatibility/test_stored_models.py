@@ -53,6 +53,7 @@ def test_a_drafter(tmp_path):
         assert_as_released(drafter_logits(model, tmp_path / "trained.drafter"), "drafter-1")
 
 
+@pytest.mark.filterwarnings("ignore:.* is from an earlier Harken")
 def test_the_cache_finds_its_bundle_and_the_drafter_in_it(tmp_path, monkeypatch):
     unpack_bundle(tmp_path / "openai--whisper-tiny.int8.v1", "bundle-1-int8", "drafter-1")
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))

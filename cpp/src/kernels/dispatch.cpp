@@ -4,19 +4,28 @@
 #include "error.h"
 #include "kernels/cpu.h"
 #include "kernels/kernels.h"
-#include "kernels/simd/set.h"
-#include "kernels/vnni/set.h"
+#include "kernels/sets.h"
 
 namespace harken::kernels {
 
 std::vector<const Kernels*> supported() {
   std::vector<const Kernels*> sets{&portable()};
   [[maybe_unused]] const CpuFeatures cpu = cpu_features();
-#if defined(HARKEN_X86)
-  if (cpu.avx2) sets.push_back(&simd::set());
-  if (cpu.vnni) sets.push_back(&vnni::set());
-#elif defined(HARKEN_ARM)
-  if (cpu.neon_dot_product) sets.push_back(&simd::set());
+#ifdef HARKEN_X86
+  if (cpu.avx2) sets.push_back(&avx2_set());
+#ifdef HARKEN_AVX_VNNI
+  if (cpu.avx_vnni) sets.push_back(&avx_vnni_set());
+#endif
+  if (cpu.vnni) sets.push_back(&vnni_set());
+#ifdef HARKEN_AMX
+  if (cpu.amx) sets.push_back(&amx_set());
+#endif
+#endif
+#ifdef HARKEN_ARM
+  if (cpu.neon_dot_product) sets.push_back(&neon_set());
+#ifdef HARKEN_I8MM
+  if (cpu.i8mm) sets.push_back(&i8mm_set());
+#endif
 #endif
   return sets;
 }

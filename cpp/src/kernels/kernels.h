@@ -9,26 +9,12 @@
 #include <vector>
 
 #include "kernels/layout.h"
+#include "kernels/product.h"
 
 namespace harken::kernels {
 
-// One core reads memory a third faster as several streams than as one.
-constexpr int kStreamedPanels = 4;
-
-// Up to kTileRows rows times up to kStreamedPanels adjacent panels.
-struct TileProduct {
-  const void* activations;  // a tile of ActivationBlock for int8; else rows x depth floats
-  const float* row_scales;  // int8 only
-  int rows;
-  int depth;
-  int panels;
-  const std::byte* weights;
-  const float* column_scales;  // int8 only
-  // Weights needed soon, to fetch meanwhile at a line per block and panel. May be null.
-  const std::byte* upcoming;
-  float* output;
-  int output_stride;
-};
+// Queries that share one pass over the keys.
+constexpr int kTileRows = 6;
 
 // The positions from `first` up to `end` in consecutive key blocks of one head.
 struct KeySpan {
@@ -52,6 +38,28 @@ struct AttentionTile {
   float* scores[kTileRows];  // where set, receives the row's scores over the first span
 };
 
+// An Int8KeyBlock as dot products of bytes want it. A value's scale is folded into its weight.
+struct ByteKeyBlock {
+  int8_t keys[kHeadSize / 4][kBlockKeys][4];
+  int8_t values[kBlockKeys / 4][kHeadSize][4];
+  int32_t key_starts[kBlockKeys];   // -128 times each key's sum, for queries that are offset
+  int32_t value_starts[kHeadSize];  // 128 times each dimension's sum, for weights that are
+  float key_scales[kBlockKeys];
+  float biases[kBlockKeys];          // log2 of the value's scale, times how often the key counts
+  float value_inverses[kBlockKeys];  // of that scale; 0 for a key that does not count
+};
+
+// Any number of queries of one head.
+struct ByteAttention {
+  const float* queries;
+  int query_stride;
+  int rows;
+  const ByteKeyBlock* blocks;
+  int block_count;
+  float* output;
+  int output_stride;
+};
+
 // One query over the tokens up to its own. A token's keys are at `offset` in its cell.
 struct HistoryAttention {
   const float* query;
@@ -67,15 +75,14 @@ struct HistoryAttention {
 struct Kernels {
   const char* name;
 
-  // `size` is a multiple of kBlockDepth in these two.
+  // `size` is a multiple of kBlockDepth. The output may be the input.
   void (*layer_norm)(const float* input, const float* gain, const float* bias, int size,
                      float* output);
-  // Fills every kTileRows-th block, and returns the row's scale.
-  float (*quantise_row)(const float* input, int size, ActivationBlock* blocks);
 
-  void (*multiply_fp32)(const TileProduct&);
-  void (*multiply_fp16)(const TileProduct&);
-  void (*multiply_int8)(const TileProduct&);
+  ProductKernel fp32;
+  ProductKernel fp16;
+  ProductKernel grouped_int8;
+  ProductKernel rotated_int8;
   // Turns `count` indices of 2, 3, 4 or 6 bits into int8 weights, in whole groups.
   void (*expand_palette)(const std::byte* indices, int bits, const std::byte* table, int count,
                          std::byte* weights);
@@ -87,6 +94,7 @@ struct Kernels {
   void (*pack_int8)(const float* keys, const float* values, int stride, int count, void* block);
   void (*attend_float)(const AttentionTile&);
   void (*attend_int8)(const AttentionTile&);
+  void (*attend_in_bytes)(const ByteAttention&);  // null without dot products of bytes
   void (*attend_history)(const HistoryAttention&);
 
   float (*maximum)(const float* values, int size);

@@ -3,59 +3,16 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/scratch.h"
+
 namespace harken::kernels {
 namespace {
 
-// A task's activations and outputs should stay in the level-2 cache while panels pass over them.
-constexpr int kTaskTiles = 12;
+// A task's activations should stay in the level-2 cache while panels pass over them.
+constexpr size_t kTaskBytes = 512 << 10;
 constexpr int kTaskPanels = 24;
 // Up to this many rows, the product waits for memory rather than for arithmetic.
-constexpr int kStreamedRows = 3 * kTileRows;
-constexpr int kPrefetchShares = 8;
-
-// The input as the product wants it. Reused, so that a step allocates nothing.
-struct Activations {
-  std::vector<ActivationBlock> blocks;
-  std::vector<float> scales;
-  std::vector<float> normalised;
-};
-
-template <class T>
-void grow(std::vector<T>& buffer, size_t size) {
-  if (buffer.size() < size) buffer.resize(size);
-}
-
-void prepare(const Linear& layer, const float* input, int rows, Activations& prepared,
-             const Kernels& kernels, const Workers& workers) {
-  const bool quantised = layer.weight_size == 1;
-  if (!quantised && !layer.norm_gain) return;
-  const size_t depth = layer.depth;
-  const size_t tile_blocks = depth / kBlockDepth * kTileRows;
-  // A palette's outliers multiply the unrounded input.
-  const bool keeps_floats = !quantised || layer.palette;
-  if (keeps_floats && layer.norm_gain) grow(prepared.normalised, rows * depth);
-  if (quantised) {
-    grow(prepared.blocks, ceil_div(rows, kTileRows) * tile_blocks);
-    grow(prepared.scales, rows);
-  }
-
-  constexpr int kTaskRows = 4 * kTileRows;
-  workers.for_each(ceil_div(rows, kTaskRows), [&](int task) {
-    std::array<float, kMaxDepth> buffer;
-    for (int row = task * kTaskRows; row < std::min(rows, (task + 1) * kTaskRows); ++row) {
-      const float* values = input + row * depth;
-      if (layer.norm_gain) {
-        float* normalised = keeps_floats ? &prepared.normalised[row * depth] : buffer.data();
-        kernels.layer_norm(values, layer.norm_gain, layer.norm_bias, layer.depth, normalised);
-        values = normalised;
-      }
-      if (quantised) {
-        ActivationBlock* first = &prepared.blocks[row / kTileRows * tile_blocks + row % kTileRows];
-        prepared.scales[row] = kernels.quantise_row(values, layer.depth, first);
-      }
-    }
-  });
-}
+constexpr int kStreamedRows = 18;
 
 // A rectangle of the output, in tiles and panels.
 struct Task {
@@ -65,101 +22,205 @@ struct Task {
   int end_panel;
 };
 
-void multiply(const Linear& layer, const float* input, const Activations& prepared, int rows,
-              const Task& task, float* output, const Kernels& kernels) {
-  const bool quantised = layer.weight_size == 1;
-  const auto kernel = quantised                ? kernels.multiply_int8
-                      : layer.weight_size == 2 ? kernels.multiply_fp16
-                                               : kernels.multiply_fp32;
-  const size_t depth = layer.depth;
-  const size_t panel_bytes = depth * kPanelColumns * layer.weight_size;
-  const int group = rows <= kStreamedRows && !layer.palette ? kStreamedPanels : 1;
-  for (int panel = task.first_panel; panel < task.end_panel; panel += group) {
-    TileProduct job{};
-    job.depth = layer.depth;
-    job.panels = std::min(group, task.end_panel - panel);
-    job.weights =
-        layer.palette ? layer.palette->panel(panel, kernels) : layer.weights + panel * panel_bytes;
-    const int column = panel * kPanelColumns;
-    const int width = std::min(job.panels * kPanelColumns, layer.columns - column);
-    // The matrix's padded edge is computed aside, and only its real columns are kept.
-    const bool at_edge = width < job.panels * kPanelColumns;
-    std::array<float, kTileRows * kStreamedPanels * kPanelColumns> edge;
-    job.output_stride = at_edge ? kStreamedPanels * kPanelColumns : layer.columns;
+class Product {
+ public:
+  Product(const Linear& layer, int rows, const float* residual, float* output,
+          const Kernels& kernels)
+      : layer_(layer),
+        kernels_(kernels),
+        kernel_(kernels.*layer.format->kernel),
+        rows_(rows),
+        tiles_(ceil_div(rows, kernel_.tile_rows)),
+        tile_bytes_(Scratch::whole_lines(kernel_.tile_bytes(layer.depth))),
+        reads_nibbles_(layer.palette && layer.palette->bits() == 4 && kernel_.multiply_nibbles &&
+                       rows <= kStreamedRows && std::min(rows, kernel_.tile_rows) <= kNibbleRows),
+        expands_(layer.palette && layer.palette->bits() < 8 && !reads_nibbles_),
+        residual_(residual),
+        output_(output) {
+    thread_local Scratch tiles;
+    thread_local Scratch floats;
+    activations_ = tiles.reserve(tiles_ * tile_bytes_);
+    if (layer.palette && layer.palette->has_outliers()) {
+      unrounded_ = floats.reserve<float>(static_cast<size_t>(rows) * layer.depth);
+    }
+  }
 
-    for (int tile = task.first_tile; tile < task.end_tile; ++tile) {
-      const int row = tile * kTileRows;
-      float* corner = output + static_cast<size_t>(row) * layer.columns + column;
-      job.rows = std::min(kTileRows, rows - row);
-      job.output = at_edge ? edge.data() : corner;
-      if (quantised) {
-        job.activations = &prepared.blocks[row * depth / kBlockDepth];
-        job.row_scales = &prepared.scales[row];
-        job.column_scales = layer.scales + column;
-        // The first tile brings these weights in; the others share the fetching of the next.
-        const int share = std::min(tile - task.first_tile, kPrefetchShares) - 1;
-        if (share >= 0 && !layer.palette && panel + 2 * group <= task.end_panel) {
-          job.upcoming =
-              job.weights + group * panel_bytes * (kPrefetchShares + share) / kPrefetchShares;
-        }
-      } else {
-        job.activations = input + row * depth;
+  void prepare(const InputRows& input, const Workers& workers) const {
+    const int task_rows = ceil_div(24, kernel_.tile_rows) * kernel_.tile_rows;
+    workers.for_each(ceil_div(rows_, task_rows), [&](int task) {
+      for (int row = task * task_rows; row < std::min(rows_, (task + 1) * task_rows); ++row) {
+        prepare_row(input, row);
       }
-      kernel(job);
-      for (int r = 0; at_edge && r < job.rows; ++r) {
-        std::copy_n(&edge[r * job.output_stride], width, corner + r * layer.columns);
+    });
+  }
+
+  void multiply(const Workers& workers) const {
+    const int groups = ceil_div(layer_.columns, kStreamedPanels * kPanelColumns);
+    const int panels = ceil_div(layer_.columns, kPanelColumns);
+    const int task_tiles = std::clamp<int>(kTaskBytes / tile_bytes_, 1, kernel_.task_tiles);
+    const int row_parts = ceil_div(tiles_, task_tiles);
+    const int column_parts = std::min(
+        groups, ceil_div(ceil_div(panels, kTaskPanels), workers.count()) * workers.count());
+    const auto panel_at = [&](int part) {
+      return std::min(panels, kStreamedPanels * part_start(groups, column_parts, part));
+    };
+    workers.for_each(row_parts * column_parts, [&](int index) {
+      const Task task{part_start(tiles_, row_parts, index / column_parts),
+                      part_start(tiles_, row_parts, index / column_parts + 1),
+                      panel_at(index % column_parts), panel_at(index % column_parts + 1)};
+      run(task);
+    });
+  }
+
+ private:
+  void prepare_row(const InputRows& input, int row) const {
+    alignas(Scratch::kLine) std::array<float, kMaxDepth> buffer;
+    const int depth = layer_.depth;
+    const ptrdiff_t start = input.start + row * input.stride;
+    const float* values = buffer.data();
+    if (start >= 0 && start + depth <= std::ssize(input.values)) {
+      values = &input.values[start];
+    } else {
+      for (ptrdiff_t i = start; i < start + depth; ++i) {
+        buffer[i - start] = i >= 0 && i < std::ssize(input.values) ? input.values[i] : 0;
+      }
+    }
+    if (layer_.norm_gain) {
+      kernels_.layer_norm(values, layer_.norm_gain, layer_.norm_bias, depth, buffer.data());
+      values = buffer.data();
+    }
+    if (unrounded_) std::copy_n(values, depth, unrounded_ + static_cast<size_t>(row) * depth);
+    kernel_.prepare_row(values, depth, row % kernel_.tile_rows,
+                        activations_ + row / kernel_.tile_rows * tile_bytes_);
+  }
+
+  void run(const Task& task) const {
+    const int group = rows_ <= kStreamedRows ? kStreamedPanels : kernel_.tile_panels;
+    const int whole_panels = std::min(task.end_panel, layer_.columns / kPanelColumns);
+    for (int panel = task.first_panel; panel < whole_panels; panel += group) {
+      multiply_panels(task, panel, std::min(group, whole_panels - panel));
+    }
+    if (whole_panels < task.end_panel) multiply_edge(task, whole_panels);
+    if (unrounded_) add_outliers(task);
+    // The kernels finish all other columns themselves.
+    finish(task, unrounded_ ? task.first_panel : whole_panels);
+  }
+
+  size_t stored_panel_bytes() const {
+    if (layer_.palette) return layer_.palette->panel_bytes();
+    return static_cast<size_t>(layer_.depth) * kPanelColumns * layer_.format->weight_bytes;
+  }
+
+  const std::byte* stored(int panel) const {
+    return (layer_.palette ? layer_.palette->indices() : layer_.weights) +
+           panel * stored_panel_bytes();
+  }
+
+  TileProduct job_for(int panel, int count) const {
+    TileProduct job{};
+    job.depth = layer_.depth;
+    job.panels = count;
+    job.weights = expands_ ? layer_.palette->panels(panel, count, kernels_) : stored(panel);
+    if (reads_nibbles_) job.table = layer_.palette->table();
+    if (layer_.scales) job.column_scales = layer_.scales + panel * kPanelColumns;
+    return job;
+  }
+
+  void set_tile(TileProduct& job, int tile) const {
+    job.activations = activations_ + tile * tile_bytes_;
+    job.rows = std::min(kernel_.tile_rows, rows_ - tile * kernel_.tile_rows);
+  }
+
+  void multiply_tile(const TileProduct& job) const {
+    (reads_nibbles_ ? kernel_.multiply_nibbles : kernel_.multiply)(job);
+  }
+
+  size_t index_of(int row, int panel) const {
+    return static_cast<size_t>(row) * layer_.columns + panel * kPanelColumns;
+  }
+
+  void multiply_panels(const Task& task, int panel, int count) const {
+    TileProduct job = job_for(panel, count);
+    const bool finishes = unrounded_ == nullptr;
+    if (finishes && layer_.bias) job.bias = layer_.bias + panel * kPanelColumns;
+    job.gelu = finishes && layer_.gelu;
+    job.output_stride = layer_.columns;
+    for (int tile = task.first_tile; tile < task.end_tile; ++tile) {
+      set_tile(job, tile);
+      const size_t corner = index_of(tile * kernel_.tile_rows, panel);
+      job.output = output_ + corner;
+      if (finishes && residual_) job.residual = residual_ + corner;
+      // The first tile brings these weights in; the others share the fetching of the next.
+      const int share = tile - task.first_tile - (expands_ ? 0 : 1);
+      const size_t ahead = static_cast<size_t>(share) * count * layer_.depth * kPanelColumns;
+      const bool fetches = share >= 0 && panel + 2 * count <= task.end_panel &&
+                           ahead / kPrefetchShares < count * stored_panel_bytes();
+      job.upcoming = fetches ? stored(panel + count) + ahead / kPrefetchShares : nullptr;
+      multiply_tile(job);
+    }
+  }
+
+  // The matrix's padded edge is computed aside, and only its real columns are kept.
+  void multiply_edge(const Task& task, int panel) const {
+    std::array<float, kMaxTileRows * kPanelColumns> edge;
+    TileProduct job = job_for(panel, 1);
+    job.output = edge.data();
+    job.output_stride = kPanelColumns;
+    for (int tile = task.first_tile; tile < task.end_tile; ++tile) {
+      set_tile(job, tile);
+      multiply_tile(job);
+      for (int row = 0; row < job.rows; ++row) {
+        std::copy_n(&edge[row * kPanelColumns], layer_.columns % kPanelColumns,
+                    output_ + index_of(tile * kernel_.tile_rows + row, panel));
       }
     }
   }
-}
 
-void add_outliers(const Linear& layer, const float* input, int rows, const Task& task,
-                  float* output) {
-  for (int row = task.first_tile * kTileRows; row < task.end_tile * kTileRows; row += kTileRows) {
-    layer.palette->add_outliers(input + static_cast<size_t>(row) * layer.depth,
-                                std::min(kTileRows, rows - row), task.first_panel * kPanelColumns,
-                                std::min(task.end_panel * kPanelColumns, layer.columns),
-                                output + static_cast<size_t>(row) * layer.columns);
+  int end_row(const Task& task) const { return std::min(rows_, task.end_tile * kernel_.tile_rows); }
+  int end_column(const Task& task) const {
+    return std::min(layer_.columns, task.end_panel * kPanelColumns);
   }
-}
 
-void finish(const Linear& layer, int rows, const Task& task, const float* residual, float* output,
-            const Kernels& kernels) {
-  if (!layer.bias && !layer.gelu && !residual) return;
-  const int column = task.first_panel * kPanelColumns;
-  const int width = std::min(task.end_panel * kPanelColumns, layer.columns) - column;
-  for (int row = task.first_tile * kTileRows; row < std::min(rows, task.end_tile * kTileRows);
-       ++row) {
-    const size_t start = static_cast<size_t>(row) * layer.columns + column;
-    kernels.finish_row(output + start, width, layer.bias ? layer.bias + column : nullptr,
-                       layer.gelu, residual ? residual + start : nullptr);
+  void add_outliers(const Task& task) const {
+    const int row = task.first_tile * kernel_.tile_rows;
+    layer_.palette->add_outliers(unrounded_ + static_cast<size_t>(row) * layer_.depth,
+                                 end_row(task) - row, task.first_panel * kPanelColumns,
+                                 end_column(task), output_ + index_of(row, 0));
   }
-}
+
+  void finish(const Task& task, int first_panel) const {
+    const int column = first_panel * kPanelColumns;
+    if (column >= end_column(task) || !(layer_.bias || layer_.gelu || residual_)) return;
+    for (int row = task.first_tile * kernel_.tile_rows; row < end_row(task); ++row) {
+      const size_t start = index_of(row, first_panel);
+      kernels_.finish_row(output_ + start, end_column(task) - column,
+                          layer_.bias ? layer_.bias + column : nullptr, layer_.gelu,
+                          residual_ ? residual_ + start : nullptr);
+    }
+  }
+
+  const Linear& layer_;
+  const Kernels& kernels_;
+  const ProductKernel& kernel_;
+  int rows_;
+  int tiles_;
+  size_t tile_bytes_;
+  bool reads_nibbles_;  // with more rows, expanding a panel once for all of them is less work
+  bool expands_;
+  const float* residual_;
+  float* output_;
+  std::byte* activations_;
+  float* unrounded_ = nullptr;  // the input as a palette's outliers multiply it
+};
 
 }  // namespace
 
-void apply(const Linear& layer, const float* input, int rows, const float* residual, float* output,
+void apply(const Linear& layer, const InputRows& input, const float* residual, float* output,
            const Kernels& kernels, const Workers& workers) {
-  if (rows == 0) return;
-  thread_local Activations storage;
-  Activations& prepared = storage;  // the workers must see this thread's
-  prepare(layer, input, rows, prepared, kernels, workers);
-  if (layer.norm_gain) input = prepared.normalised.data();
-
-  const int tiles = ceil_div(rows, kTileRows);
-  const int panels = ceil_div(layer.columns, kPanelColumns);
-  const int row_parts = ceil_div(tiles, kTaskTiles);
-  const int column_parts =
-      std::min(panels, ceil_div(ceil_div(panels, kTaskPanels), workers.count()) * workers.count());
-  workers.for_each(row_parts * column_parts, [&](int index) {
-    const Task task{part_start(tiles, row_parts, index / column_parts),
-                    part_start(tiles, row_parts, index / column_parts + 1),
-                    part_start(panels, column_parts, index % column_parts),
-                    part_start(panels, column_parts, index % column_parts + 1)};
-    multiply(layer, input, prepared, rows, task, output, kernels);
-    if (layer.palette) add_outliers(layer, input, rows, task, output);
-    finish(layer, rows, task, residual, output, kernels);
-  });
+  if (input.count == 0) return;
+  const Product product(layer, input.count, residual, output, kernels);
+  product.prepare(input, workers);
+  product.multiply(workers);
 }
 
 }  // namespace harken::kernels

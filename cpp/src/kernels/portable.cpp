@@ -4,7 +4,10 @@
 #include <limits>
 #include <numbers>
 
-#include "kernels/half.h"
+#include "kernels/formats/floats.h"
+#include "kernels/formats/grouped_int8.h"
+#include "kernels/formats/palette.h"
+#include "kernels/formats/rotated_int8.h"
 #include "kernels/kernels.h"
 
 namespace harken::kernels {
@@ -24,112 +27,10 @@ void layer_norm(const float* input, const float* gain, const float* bias, int si
   }
 }
 
-// The finest step that keeps a block within its bounds, with room for rounding each value by 0.5.
-float finest_step(const float* block) {
-  float step = 0;
-  std::array<float, 2> squares{};
-  for (int i = 0; i < kBlockDepth; i += 2) {
-    const float a = block[i];
-    const float b = block[i + 1];
-    step = std::max(
-        step, std::max({std::abs(a), std::abs(b), std::abs(a + b)}) / (kActivationPairSum - 1));
-    squares[i / 2 % 2] += a * a + b * b;
-  }
-  return std::max(step, std::sqrt(std::max(squares[0], squares[1])) / (kActivationNorm - 2));
-}
-
-float quantise_row(const float* input, int size, ActivationBlock* blocks) {
-  std::array<float, kMaxDepth / kBlockDepth> steps{};
-  for (int b = 0; b < size / kBlockDepth; ++b) steps[b] = finest_step(input + b * kBlockDepth);
-  const float unit = std::max(std::ranges::max(steps), 1e-20F) / kMaxMultiplier;
-  for (int b = 0; b < size / kBlockDepth; ++b) {
-    ActivationBlock& block = blocks[b * kTileRows];
-    const float multiplier = std::clamp<float>(std::ceil(steps[b] / unit), 1, kMaxMultiplier);
-    const float inverse = 1 / (multiplier * unit);
-    std::array<int, 2> sums{};
-    for (int i = 0; i < kBlockDepth; ++i) {
-      block.values[i] = static_cast<int8_t>(std::lrint(input[b * kBlockDepth + i] * inverse));
-      sums[i / 2 % 2] += block.values[i];
-    }
-    for (int lane = 0; lane < 2; ++lane) {
-      block.offsets[lane] = static_cast<int16_t>(-128 * sums[lane]);
-      block.multipliers[lane] = static_cast<int16_t>(multiplier);
-    }
-  }
-  return unit;
-}
-
-void expand_palette(const std::byte* indices, int bits, const std::byte* table, int count,
-                    std::byte* weights) {
-  const auto field = [](const std::byte* bytes, int width, int i) {
-    const int size = 32 * width;
-    return std::to_integer<int>(bytes[i % size] >> (i / size * width)) & ((1 << width) - 1);
-  };
-  const int low = bits < 4 ? 2 : 4;
-  for (int first = 0; first < count; first += kPaletteGroup, indices += 32 * bits) {
-    for (int i = 0; i < kPaletteGroup; ++i) {
-      const int high = bits > low ? field(indices + 32 * low, bits - low, i) : 0;
-      weights[first + i] = table[high << low | field(indices, low, i)];
-    }
-  }
-}
-
-template <class Weight>
-void multiply_float(const TileProduct& job) {
-  const auto* weights = reinterpret_cast<const Weight*>(job.weights);
-  for (int row = 0; row < job.rows; ++row) {
-    const float* input = static_cast<const float*>(job.activations) + row * job.depth;
-    std::array<float, kPanelColumns> sums{};
-    for (int k = 0; k < job.depth; ++k) {
-      for (int c = 0; c < kPanelColumns; ++c) {
-        sums[c] += input[k] * widen(weights[k * kPanelColumns + c]);
-      }
-    }
-    std::ranges::copy(sums, job.output + row * job.output_stride);
-  }
-}
-
-void multiply_int8(const TileProduct& job) {
-  constexpr int kGroup = 4 * kPanelColumns;
-  const auto* tile = static_cast<const ActivationBlock*>(job.activations);
-  for (int row = 0; row < job.rows; ++row) {
-    const auto* weights = reinterpret_cast<const uint8_t*>(job.weights);
-    std::array<int32_t, kGroup> sums{};
-    for (int b = 0; b < job.depth / kBlockDepth; ++b) {
-      const ActivationBlock& block = tile[b * kTileRows + row];
-      std::array<int16_t, kGroup> partial{};
-      for (int k = 0; k < kBlockDepth; k += 4, weights += kGroup) {
-        for (int i = 0; i < kGroup; i += 4) {
-          for (int j = 0; j < 4; ++j) {
-            partial[i + j] += static_cast<int16_t>((weights[i + j] - 128) * block.values[k + j]);
-          }
-        }
-      }
-      for (int i = 0; i < kGroup; ++i) sums[i] += partial[i] * block.multipliers[0];
-    }
-    for (int c = 0; c < kPanelColumns; ++c) {
-      const int32_t sum = sums[4 * c] + sums[4 * c + 1] + sums[4 * c + 2] + sums[4 * c + 3];
-      job.output[row * job.output_stride + c] =
-          static_cast<float>(sum) * (job.row_scales[row] * job.column_scales[c]);
-    }
-  }
-}
-
-template <void (*kMultiply)(const TileProduct&), int kWeightSize>
-void each_panel(const TileProduct& job) {
-  TileProduct one = job;
-  for (int panel = 0; panel < job.panels; ++panel) {
-    kMultiply(one);
-    one.weights += job.depth * kPanelColumns * kWeightSize;
-    one.output += kPanelColumns;
-    if (one.column_scales) one.column_scales += kPanelColumns;
-  }
-}
-
-void finish_row(float* row, int size, const float* bias, bool gelu, const float* residual) {
+void finish_row(float* row, int size, const float* bias, bool has_gelu, const float* residual) {
   for (int i = 0; i < size; ++i) {
     float value = row[i] + (bias ? bias[i] : 0);
-    if (gelu) value *= 0.5F * (1 + std::erf(value / std::numbers::sqrt2_v<float>));
+    if (has_gelu) value = gelu(value);
     row[i] = value + (residual ? residual[i] : 0);
   }
 }
@@ -249,13 +150,13 @@ void attend_history(const HistoryAttention& job) {
 }  // namespace
 
 const Kernels& portable() {
-  static constexpr Kernels kSet{
+  static const Kernels kSet{
       .name = "portable",
       .layer_norm = layer_norm,
-      .quantise_row = quantise_row,
-      .multiply_fp32 = each_panel<multiply_float<float>, 4>,
-      .multiply_fp16 = each_panel<multiply_float<uint16_t>, 2>,
-      .multiply_int8 = each_panel<multiply_int8, 1>,
+      .fp32 = kFp32.reference,
+      .fp16 = kFp16.reference,
+      .grouped_int8 = kGroupedInt8.reference,
+      .rotated_int8 = kRotatedInt8.reference,
       .expand_palette = expand_palette,
       .finish_row = finish_row,
       .pack_float = pack_float,

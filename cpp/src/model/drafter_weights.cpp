@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "error.h"
+#include "kernels/formats/grouped_int8.h"
 
 namespace harken {
 namespace {
@@ -38,9 +39,9 @@ class TensorReader {
 
   kernels::Linear linear(const std::string& name, int depth, int columns, bool gelu = false) const {
     return {
+        .format = &kernels::kGroupedInt8,
         .depth = depth,
         .columns = columns,
-        .weight_size = 1,
         .weights = read<std::byte>(name + ".packed", static_cast<size_t>(depth) * columns).data(),
         .scales = read<float>(name + ".scales", columns).data(),
         .bias = read<float>(name + ".bias", columns).data(),

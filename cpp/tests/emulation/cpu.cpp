@@ -1,9 +1,9 @@
-// Stands in for kernels/cpu.cpp when the VNNI kernels are built with avx512.h.
+// Stands in for kernels/cpu.cpp when the kernels are built with x86.h.
 
 #include "kernels/cpu.h"
 
 namespace harken::kernels {
 
-CpuFeatures cpu_features() { return {.avx2 = true, .vnni = true}; }
+CpuFeatures cpu_features() { return {.avx2 = true, .avx_vnni = true, .vnni = true, .amx = true}; }
 
 }  // namespace harken::kernels

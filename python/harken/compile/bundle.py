@@ -5,13 +5,15 @@ import os
 import re
 import shutil
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from harken import _core, hub, runtime
-from harken.cache import MANIFEST, TRAINED_DRAFTER, Form
+from harken.cache import BUNDLE_FORMAT, MANIFEST, TRAINED_DRAFTER, Form, is_outdated, outdated_note
 from harken.compile import silence
 from harken.compile.checkpoint import Checkpoint, Shape
 from harken.compile.compression import (
@@ -21,13 +23,14 @@ from harken.compile.compression import (
     replaced_size,
 )
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
-from harken.compile.onnx_cpu import write_graphs
+from harken.compile.onnx_cpu import WEIGHTS, write_graphs
 from harken.compile.palettes import Recipe
 from harken.compile.vocabulary import Vocabulary
 from harken.errors import ModelError
 
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
+_DEVICE_FOLDER = re.compile(r"(onnx|coreml)\.v\d+")
 _MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' longer names
 
 
@@ -41,13 +44,54 @@ def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Pa
                 return
             _check_replaceable(destination)
             folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
-            name = source.name if isinstance(source, Path) else source
             with replacing_folder(destination) as new:
-                _compile(Checkpoint(folder), name, identity, form, new)
+                _compile(Checkpoint(folder), _name(source), identity, form, new)
                 if (destination / TRAINED_DRAFTER).exists():  # it cannot be made again so easily
                     shutil.copy(destination / TRAINED_DRAFTER, new)
     except OSError as error:
         raise ModelError(f"cannot compile {source} into {destination}: {error}") from error
+
+
+def upgrade_bundle(
+    source: Path | str, identity: str, form: Form, bundle: Path, *, offline: bool
+) -> None:
+    """Compile an outdated bundle again, keeping what was added to it; or leave it, and warn."""
+    fetch = hub.cached_checkpoint if offline else hub.download_checkpoint
+    try:
+        with bundle_lock(bundle.resolve()):
+            if not is_outdated(bundle):  # another process was first
+                return
+            _check_replaceable(bundle)
+            checkpoint = Checkpoint(source if isinstance(source, Path) else fetch(source))
+            check_same_model(checkpoint, bundle)
+            with replacing_folder(bundle.resolve()) as new:
+                _compile(checkpoint, _name(source), identity, form, new)
+                for path in bundle.iterdir():
+                    if path.name == TRAINED_DRAFTER:
+                        shutil.copy(path, new)
+                    elif _DEVICE_FOLDER.fullmatch(path.name):
+                        shutil.copytree(path, new / path.name)
+    except (ModelError, OSError, ValueError, LookupError) as error:
+        with suppress(OSError):  # a read-only cache can only be warned about each time
+            outdated_note(bundle).touch()
+        remedy = f"to gain the speed, run `harken compile {source}`" if offline else error
+        warnings.warn(
+            f"{bundle} is from an earlier Harken, and works, but more slowly; {remedy}",
+            stacklevel=1,
+        )
+
+
+def check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
+    """A hub's model may have changed since the bundle was made, which stores biases exactly."""
+    index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
+    for name in ("encoder.layer_norm.bias", "decoder.layer_norm.bias"):
+        stored = np.fromfile(bundle / WEIGHTS, np.float32, width, offset=index[name]["offset"])
+        if not np.array_equal(stored, checkpoint.tensor(name, width)):
+            raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
+
+
+def _name(source: Path | str) -> str:
+    return source.name if isinstance(source, Path) else source
 
 
 def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
@@ -75,7 +119,7 @@ def _check_replaceable(destination: Path) -> None:
     own |= {path.name for path in _SMALL_MODELS.iterdir()}
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
     present = {name for name in present - {TRAINED_DRAFTER} if not name.endswith(".partial")}
-    present = {name for name in present if not re.fullmatch(r"(onnx|coreml)\.v\d+", name)}
+    present = {name for name in present if not _DEVICE_FOLDER.fullmatch(name)}
     # One file with a common name does not make a bundle.
     if present and not (present <= own and len(present) >= len(own) / 2):
         raise ModelError(f"{destination} holds other files; give a new or empty folder")
@@ -86,7 +130,7 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
     vocabulary = Vocabulary(checkpoint)
     tokens = vocabulary.describe()
     manifest: dict[str, Any] = {
-        "format": _lowest_format(checkpoint, form, tokens),
+        "format": BUNDLE_FORMAT,
         "name": os.fsencode(name).decode(errors="replace"),
         "source": identity,
         "precision": form.precision,
@@ -102,7 +146,10 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
     shutil.copytree(_SMALL_MODELS, bundle, copy_function=shutil.copyfile, dirs_exist_ok=True)
     (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
 
-    _write_network(checkpoint, manifest, bundle)
+    # A size leaves no room for a second output layer.
+    _write_network(
+        checkpoint, manifest, bundle, rough_tokens=0 if form.target_size else tokens["end"]
+    )
     if form.target_size:
         recipe = _fit_recipe(checkpoint, name, bundle, form.target_size)
         manifest |= {"target_size": form.target_size, "palettes": recipe}
@@ -111,16 +158,12 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
     _write_manifest(bundle, manifest | {"files": files})
 
 
-def _lowest_format(checkpoint: Checkpoint, form: Form, tokens: dict[str, Any]) -> int:
-    """The lowest that will do, so that an app with an older core can still be given the bundle."""
-    last_language = max(tokens["languages"].values(), default=0)
-    if tokens["added_text"] or last_language >= tokens["first_timestamp"]:
-        return 3
-    return 2 if checkpoint.encoder_blocks or form.target_size else 1
-
-
 def _write_network(
-    checkpoint: Checkpoint, manifest: dict[str, Any], bundle: Path, recipe: Recipe | None = None
+    checkpoint: Checkpoint,
+    manifest: dict[str, Any],
+    bundle: Path,
+    recipe: Recipe | None = None,
+    rough_tokens: int = 0,
 ) -> None:
     """The weights, graphs and silence cache, after which the bundle can be opened."""
     parameters = _linear_parameters(checkpoint.shape)
@@ -131,7 +174,9 @@ def _write_network(
         return runtime.open_bundle(bundle)
 
     with _progress(f"Compiling {manifest['name']}", 3 * parameters) as bar:
-        index = write_graphs(checkpoint, manifest["precision"], bundle, bar.update, recipe)
+        index = write_graphs(
+            checkpoint, manifest["precision"], bundle, bar.update, recipe, rough_tokens
+        )
         (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
         manifest["silence_cache"] = silence.make_silence_cache(
             checkpoint, manifest["name"], bundle, open_model, compact=recipe is not None

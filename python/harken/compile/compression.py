@@ -14,8 +14,8 @@ from harken import _core, runtime
 from harken.compile.checkpoint import Checkpoint, Floats
 from harken.compile.network import OUTPUT_LAYER, Layer, linear_layers, ties_embeddings
 from harken.compile.onnx_cpu import ALIGNMENT, WEIGHTS
-from harken.compile.packing import pack, to_half
-from harken.compile.palettes import OUTLIER_SHARE, WIDTHS, palettize, relative_errors
+from harken.compile.packing import WeightFormat, to_half
+from harken.compile.palettes import WIDTHS, palettize, relative_errors
 from harken.errors import OptionError
 
 # The coarsest width, whose effect stands clear of the noise of int8's activations.
@@ -39,8 +39,7 @@ class Matrix:
 def _stored_size(outputs: int, inputs: int, bits: int) -> int:
     """An upper bound of a matrix's bytes in a bundle."""
     weights = -(-outputs // 16) * 16 * inputs
-    outliers = OUTLIER_SHARE * weights if bits < 8 else 0
-    return int(weights * bits / 8 + 4 * outliers + 4 * outputs) + 2 * ALIGNMENT
+    return weights * bits // 8 + 4 * outputs + 2 * ALIGNMENT
 
 
 def check_reachable(checkpoint: Checkpoint, other_bytes: int, target: int) -> None:
@@ -69,14 +68,15 @@ def measure_sensitivity(
     matrices = []
 
     def probe(name: str, weight: Floats) -> None:
-        coarse = palettize(weight, _PROBE_BITS).dense()
-        packed, scales = pack(coarse, "int8")
+        stored = WeightFormat.of("int8", weight.shape[1])
+        coarse = stored.restore(palettize(stored.transform(weight), _PROBE_BITS).dense())
+        packed, scales = stored.pack(coarse)
         tensors: dict[str, Any] = {f"{name}.packed": packed, f"{name}.scales": scales}
         if name == OUTPUT_LAYER and ties_embeddings(checkpoint):
             tensors[_EMBEDDINGS] = to_half(coarse)
         with _patched(bundle / WEIGHTS, {index[key]["offset"]: tensors[key] for key in tensors}):
             change = np.take_along_axis(_logits(bundle, clip, tokens) - stock, rivals, axis=1)
-        errors = relative_errors(weight)
+        errors = relative_errors(stored.transform(weight))
         sensitivity = float(change.var(axis=1).mean()) / errors[_PROBE_BITS]
         harm = {bits: sensitivity * error for bits, error in errors.items()}
         matrices.append(Matrix(name, weight.shape[0], weight.shape[1], harm))

@@ -147,9 +147,10 @@ class _FunctionBuilder(ExitStack):
         return x if residual is None else mb.add(x=x, y=residual)
 
     def normalise(self, x: Var, norm: Layer) -> Var:
+        return self._layer_norm(x, norm)
+
+    def encoder_output(self, x: Var, norm: Layer) -> Var:
         x = self._layer_norm(x, norm)
-        if not self._frames:
-            return x
         # The encoder ends here, and the function of the decoder's keys begins.
         shape = (1, self._frames, self._shape.width)
         self._output_rows("states", x, shape)

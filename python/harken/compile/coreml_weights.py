@@ -13,6 +13,9 @@ from harken.compile.packing import to_half
 from harken.compile.palettes import WIDTHS, Palettized, Recipe, palettize
 from harken.errors import ModelError
 
+# Core ML's weights are not rotated, so their largest would spoil a table.
+OUTLIER_SHARE = 0.005
+
 Var: TypeAlias = Any  # coremltools has no annotations
 
 # Moved from the table to the scales, which would otherwise be subnormal in 16 bits.
@@ -45,7 +48,7 @@ class Weights:
             return [self.half(f"{name}.weight", layer.weight.reshape(shape))]
         bits = self._recipe[name]
         if name not in self._palettized:
-            self._palettized[name] = palettize(layer.weight, bits)
+            self._palettized[name] = palettize(layer.weight, bits, OUTLIER_SHARE)
         matrix = self._palettized[name]
 
         table = mb.constexpr_lut_to_dense(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harken.compile.checkpoint import Floats
-from harken.compile.packing import pack, unpack
+from harken.compile.packing import WeightFormat, unpack
 from harken.files import replacing
 
 SIZE = 256
@@ -63,7 +63,7 @@ def write_drafter(
     for name, values in weights.items():
         if values.ndim == 2:
             layer = name.removesuffix(".weight")
-            packed, scales = pack(values, "int8")
+            packed, scales = WeightFormat.GROUPED_INT8.pack(values)
             tensors |= {f"{layer}.packed": packed, f"{layer}.scales": np.asarray(scales)}
         else:
             tensors[name] = values

@@ -47,6 +47,9 @@ class Builder(Protocol[Value]):
     def encoder_attention(self, projected: Value, layer: int) -> Value:
         """Over the window's own queries, keys and values, and then the silence cache."""
 
+    def encoder_output(self, x: Value, norm: Layer) -> Value:
+        """The encoder's last LayerNorm, whose result a drafter or another model may be given."""
+
     def store_cross_keys(self, projected: Value, layer: int) -> None:
         """Keeps a decoder layer's keys and values of the window."""
 
@@ -73,7 +76,7 @@ def describe_encoder(checkpoint: Checkpoint, build: Builder[Value]) -> None:
         heard = build.encoder_attention(_project(x, block, read, build), index)
         x = build.linear(heard, read.square(f"{block}.self_attn.out_proj"), residual=x)
         x = _feed_forward(x, block, shape.encoder_inner, read, build)
-    x = build.normalise(x, read.norm("encoder.layer_norm"))
+    x = build.encoder_output(x, read.norm("encoder.layer_norm"))
     for index in range(shape.decoder_layers):
         keys = read.joined(f"decoder.layers.{index}.encoder_attn", "kv")
         build.store_cross_keys(build.linear(x, keys), index)

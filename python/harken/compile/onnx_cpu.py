@@ -17,14 +17,14 @@ from harken.compile.network import (
     describe_encoder,
     ties_embeddings,
 )
-from harken.compile.packing import pack, to_half
+from harken.compile.packing import PANEL_COLUMNS, WeightFormat, pad_depth, to_half
 from harken.compile.palettes import Recipe, palettize
 
 WEIGHTS = "weights.bin"
 ALIGNMENT = 4096  # tensors start on a page, since ONNX Runtime maps each by itself
 
 _DOMAIN = "ai.harken"
-_WEIGHT_SIZES = {"int8": 1, "fp16": 2, "fp32": 4}
+_ROUGH_BITS = 4
 
 
 def write_graphs(
@@ -33,17 +33,23 @@ def write_graphs(
     bundle: Path,
     progress: Callable[[int], object],
     recipe: Recipe | None = None,
+    rough_tokens: int = 0,
 ) -> dict[str, Any]:
     """Write both graphs and their weights, and return where each tensor lies.
 
     `progress` is given the number of parameters as they are written. The matrices in `recipe` are
-    palettized.
+    palettized. In int8, the first `rough_tokens` are scored in 4 bits, and the best of them again.
     """
     with (bundle / WEIGHTS).open("wb") as file:
         weights = WeightFile(file)
         for name, describe in (("encoder", describe_encoder), ("decoder", describe_decoder)):
             builder = _GraphBuilder(
-                precision, weights, progress, recipe or {}, ties_embeddings(checkpoint)
+                precision,
+                weights,
+                progress,
+                recipe or {},
+                ties_embeddings(checkpoint),
+                rough_tokens,
             )
             describe(checkpoint, builder)
             (bundle / f"{name}.onnx").write_bytes(builder.finish(name).SerializeToString())
@@ -79,13 +85,15 @@ class _GraphBuilder:
         progress: Callable[[int], object],
         recipe: Recipe,
         tied: bool,
+        rough_tokens: int,
     ) -> None:
         self._precision = precision
         self._weights = weights
         self._progress = progress
         self._recipe = recipe
         self._tied = tied
-        self._palettes: dict[str, tuple[list[str], dict[str, int]]] = {}
+        self._rough_columns = rough_tokens - rough_tokens % PANEL_COLUMNS
+        self._palettes: dict[str, list[str]] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -97,21 +105,10 @@ class _GraphBuilder:
         frames = self._input("frames", TensorProto.INT64, [1])
         zero = self._integers("zero", [0])
         offsets = self._widen(self._node("Slice", [self._table(positions), zero, frames]))
-        x = self._convolve(x, first, 1)
-        if self._precision != "int8":
-            x = self._node(
-                "Transpose", [self._node("Squeeze", [self._convolve(x, second, 2), zero])]
-            )
-            return self._node("Add", [self._node("Slice", [x, zero, frames]), offsets])
-        # The second convolution is most of the work, and in int8 a product of three rows at a time.
         x = self._node("Transpose", [self._node("Squeeze", [x, zero])])
-        x = self._node("Pad", [x, self._integers("one_row_before", [1, 0, 0, 0])])
-        taps = self._integers("taps", 2 * np.arange(len(positions.weight))[:, None] + np.arange(3))
-        x = self._node(
-            "Flatten", [self._node("Gather", [x, self._node("Slice", [taps, zero, frames])])]
-        )
-        matrix = second.weight.transpose(0, 2, 1).reshape(len(second.weight), -1)
-        return self.linear(x, Layer(second.name, matrix, second.bias), gelu=True, residual=offsets)
+        # The first convolution is little of the work, and its input deserves more than 8 bits.
+        x = self._convolve(x, first, 1, "fp32" if self._precision == "fp32" else "fp16")
+        return self._convolve(x, second, 2, self._precision, offsets)
 
     def embed(self, tokens: Layer, positions: Layer) -> str:
         ids, places = (
@@ -119,10 +116,11 @@ class _GraphBuilder:
         )
         offsets = self._look_up(positions, places)
         if self._tied and OUTPUT_LAYER in self._recipe:
-            constants, attributes = self._palette(Layer(OUTPUT_LAYER, tokens.weight))
-            return self._custom(
-                "PaletteEmbedding", tokens.name, [offsets, *constants], **attributes
-            )
+            inputs = [offsets, *self._palette(Layer(OUTPUT_LAYER, tokens.weight))]
+            shape = {"columns": len(tokens.weight), "bits": self._recipe[OUTPUT_LAYER]}
+            if self._format(tokens) == WeightFormat.ROTATED_INT8:
+                return self._custom("RotatedEmbedding", tokens.name, inputs, **shape)
+            return self._custom("PaletteEmbedding", tokens.name, inputs, **shape, outliers=0)
         return self._node("Add", [self._look_up(tokens, ids), offsets])
 
     def linear(
@@ -134,16 +132,14 @@ class _GraphBuilder:
         gelu: bool = False,
         residual: str | None = None,
     ) -> str:
-        if layer.name in self._recipe:
-            operator, (constants, attributes) = "PaletteLinear", self._palette(layer)
-        else:
-            constants = self._matrix(layer, *pack(layer.weight, self._precision))
-            attributes = {
-                "columns": len(layer.weight),
-                "weight_size": _WEIGHT_SIZES[self._precision],
-            }
-            operator = "Linear"
         self._progress(layer.weight.size)
+        is_rotated = self._format(layer) == WeightFormat.ROTATED_INT8
+        if layer.name == OUTPUT_LAYER and self._rough_columns and is_rotated:
+            return self._rescored(x, layer)
+        if layer.name in self._recipe:
+            constants = self._palette(layer)
+        else:
+            constants = self._matrix(layer, *self._format(layer).pack(layer.weight))
         inputs = [
             x,
             *constants,
@@ -151,13 +147,25 @@ class _GraphBuilder:
             *(self._norm_constants(norm) if norm else ["", ""]),
             residual or "",
         ]
-        return self._custom(operator, layer.name, inputs, **attributes, gelu=int(gelu))
+        return self._custom(
+            "Dense",
+            layer.name,
+            inputs,
+            columns=len(layer.weight),
+            format=self._format(layer).value,
+            palette_bits=self._recipe.get(layer.name, 0),
+            gelu=int(gelu),
+        )
 
     def normalise(self, x: str, norm: Layer) -> str:
         return self._node("LayerNormalization", [x, *self._norm_constants(norm)], epsilon=1e-5)
 
     def encoder_attention(self, projected: str, layer: int) -> str:
-        return self._custom("EncoderAttention", f"attention.{layer}", [projected], layer=layer)
+        operator = "Int8EncoderAttention" if self._precision == "int8" else "EncoderAttention"
+        return self._custom(operator, f"attention.{layer}", [projected], layer=layer)
+
+    def encoder_output(self, x: str, norm: Layer) -> str:
+        return self._custom("EncoderOutput", norm.name, [x, "", *self._norm_constants(norm)])
 
     def store_cross_keys(self, projected: str, layer: int) -> None:
         self._stored.append(
@@ -186,25 +194,52 @@ class _GraphBuilder:
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_DOMAIN, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
 
-    def _convolve(self, x: str, layer: Layer, stride: int) -> str:
-        inputs = [
-            x,
-            self._widen(self._table(layer)),
-            self._constant(f"{layer.name}.bias", layer.bias),
-        ]
-        return self._node("Gelu", [self._node("Conv", inputs, pads=[1, 1], strides=[stride])])
+    def _rescored(self, x: str, layer: Layer) -> str:
+        """See cpp/src/kernels/rescoring.h."""
+        stored, columns = WeightFormat.ROTATED_INT8, self._rough_columns
+        # Most of a token's weights is what all tokens share. Without it, rounding loses a third
+        # as much.
+        mean = layer.weight[:columns].mean(axis=0)
+        centred = layer.weight - mean
+        rough = Layer(f"{layer.name}.rough", centred[:columns])
+        palette = palettize(stored.transform(rough.weight), _ROUGH_BITS)
+        scores = self._custom(
+            "Dense",
+            rough.name,
+            [x, *self._matrix(rough, *palette.pack()), "", "", "", ""],
+            columns=columns,
+            format=stored.value,
+            palette_bits=_ROUGH_BITS,
+            gelu=0,
+        )
+        inputs = [x, *self._matrix(layer, *stored.pack(centred))]
+        inputs += [self._constant(f"{layer.name}.mean", mean), scores]
+        return self._custom("Rescore", layer.name, inputs, columns=len(centred))
+
+    def _convolve(
+        self, x: str, layer: Layer, stride: int, precision: str, residual: str = ""
+    ) -> str:
+        columns = len(layer.weight)
+        matrix = pad_depth(layer.weight.transpose(0, 2, 1).reshape(columns, -1))
+        stored = WeightFormat.of(precision, matrix.shape[1])
+        bias = self._constant(f"{layer.name}.bias", layer.bias)
+        inputs = [x, *self._matrix(layer, *stored.pack(matrix)), bias, "", "", residual]
+        return self._custom(
+            "Convolution", layer.name, inputs, columns=columns, format=stored.value, stride=stride
+        )
+
+    def _format(self, layer: Layer) -> WeightFormat:
+        return WeightFormat.of(self._precision, layer.weight.shape[1])
 
     def _look_up(self, table: Layer, rows: str) -> str:
         return self._widen(self._node("Gather", [self._table(table), rows]))
 
-    def _palette(self, layer: Layer) -> tuple[list[str], dict[str, int]]:
-        """Its constants and attributes. Tied embeddings share the output layer's."""
+    def _palette(self, layer: Layer) -> list[str]:
+        """Its constants. Tied embeddings share the output layer's."""
         if layer.name not in self._palettes:
-            bits = self._recipe[layer.name]
-            palette = palettize(layer.weight, bits)
-            outliers = len(palette.outlier_values)
-            attributes = {"columns": len(layer.weight), "bits": bits, "outliers": outliers}
-            self._palettes[layer.name] = self._matrix(layer, *palette.pack()), attributes
+            stored = self._format(layer).transform(layer.weight)
+            palette = palettize(stored, self._recipe[layer.name])
+            self._palettes[layer.name] = self._matrix(layer, *palette.pack())
         return self._palettes[layer.name]
 
     def _matrix(self, layer: Layer, packed: NDArray[np.uint8], scales: Floats | None) -> list[str]:

@@ -50,7 +50,6 @@ class _GraphBuilder:
         self._weights = weights
         self._graph = onnx.GraphProto()
         self._scores: list[str] = []
-        self._decodes = False
 
     def stem(self, first: Layer, second: Layer, positions: Layer) -> str:
         x = self._float_input("mel", ["windows", self._shape.mel_bands, "mel_frames"])
@@ -65,7 +64,6 @@ class _GraphBuilder:
         return self._node("Add", [x, self._slice(table, 0, self._frames, axis=0)])
 
     def embed(self, tokens: Layer, positions: Layer) -> str:
-        self._decodes = True
         grid: _Shape = ["lanes", "rows"]
         rows = [
             self._node(
@@ -98,9 +96,10 @@ class _GraphBuilder:
         return self._node("Add", [x, residual]) if residual else x
 
     def normalise(self, x: str, norm: Layer) -> str:
+        return self._layer_norm(x, norm)
+
+    def encoder_output(self, x: str, norm: Layer) -> str:
         x = self._layer_norm(x, norm)
-        if self._decodes:
-            return x
         # The encoder ends here, and the graph of the decoder's keys begins.
         self._float_output("states", x, ["windows", "frames", self._shape.width])
         self.save("encoder")

@@ -1,5 +1,7 @@
-"""Weight matrices in the layouts of cpp/src/kernels/layout.h, which explains the bounds."""
+"""Weight matrices in the formats of cpp/src/kernels/formats, which explain the bounds."""
 
+from enum import IntEnum
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -10,34 +12,79 @@ from harken.errors import ModelError
 
 Number = TypeVar("Number", bound=np.generic)
 
-_PANEL_COLUMNS = 16
+PANEL_COLUMNS = 16
 _BLOCK_DEPTH = 32
+_ROTATION_SIZE = 128
 _WEIGHT_NORM = 208
 _ROUNDING_NORM = 2  # of 16 errors of 0.5
 
 
-def pack(weight: Floats, precision: str) -> tuple[NDArray[np.uint8], Floats | None]:
-    """An (outputs, inputs) matrix as bytes, and for int8 each output's scale."""
-    weight = pad_outputs(weight)
-    if precision == "int8":
-        values, scales = quantise(weight)
-        return byte_panels(values.view(np.uint8)) ^ np.uint8(128), scales
-    floats = to_half(weight) if precision == "fp16" else weight
-    columns = floats.reshape(-1, _PANEL_COLUMNS, weight.shape[1]).transpose(0, 2, 1)
-    return columns.ravel().view(np.uint8), None
+class WeightFormat(IntEnum):
+    """The values are those that graphs store."""
+
+    FP32 = 0
+    FP16 = 1
+    GROUPED_INT8 = 2
+    ROTATED_INT8 = 3
+
+    @classmethod
+    def of(cls, precision: str, depth: int) -> "WeightFormat":
+        if precision != "int8":
+            return cls[precision.upper()]
+        return cls.GROUPED_INT8 if depth % _ROTATION_SIZE else cls.ROTATED_INT8
+
+    def transform(self, weight: Floats) -> Floats:
+        """An (outputs, inputs) matrix as this format stores it, before any rounding."""
+        if self != self.ROTATED_INT8:
+            return weight
+        return (weight.reshape(-1, _ROTATION_SIZE) @ _rotation()).reshape(weight.shape)
+
+    def restore(self, stored: Floats) -> Floats:
+        """The inverse of `transform`."""
+        if self != self.ROTATED_INT8:
+            return stored
+        inverse = _ROTATION_SIZE * _rotation().T
+        return (stored.reshape(-1, _ROTATION_SIZE) @ inverse).reshape(stored.shape)
+
+    def pack(self, weight: Floats) -> tuple[NDArray[np.uint8], Floats | None]:
+        """An (outputs, inputs) matrix as bytes, and for int8 each output's scale."""
+        weight = pad_outputs(self.transform(weight))
+        if self in (self.GROUPED_INT8, self.ROTATED_INT8):
+            values, scales = quantise(weight)
+            return byte_panels(values.view(np.uint8)) ^ np.uint8(128), scales
+        floats = to_half(weight) if self == self.FP16 else weight
+        columns = floats.reshape(-1, PANEL_COLUMNS, weight.shape[1]).transpose(0, 2, 1)
+        return columns.ravel().view(np.uint8), None
+
+
+@cache
+def _rotation() -> Floats:
+    """Row i is the transform of the i-th unit vector."""
+    signs = [(-1) ** (i & i >> 4 & 7).bit_count() for i in range(_ROTATION_SIZE)]
+    hadamard = [
+        [sign * (-1) ** (i & j).bit_count() for j in range(_ROTATION_SIZE)]
+        for i, sign in enumerate(signs)
+    ]
+    return np.array(hadamard, np.float32) / np.float32(_ROTATION_SIZE)
+
+
+def pad_depth(weight: Floats) -> Floats:
+    return np.pad(weight, [(0, 0), (0, -weight.shape[1] % _BLOCK_DEPTH)])
 
 
 def pad_outputs(values: NDArray[Number]) -> NDArray[Number]:
-    return np.pad(values, [(0, -len(values) % _PANEL_COLUMNS)] + [(0, 0)] * (values.ndim - 1))
+    return np.pad(values, [(0, -len(values) % PANEL_COLUMNS)] + [(0, 0)] * (values.ndim - 1))
 
 
 def byte_panels(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return values.reshape(-1, _PANEL_COLUMNS, values.shape[1] // 4, 4).transpose(0, 2, 1, 3).ravel()
+    fours = np.ascontiguousarray(values).view(np.uint32)
+    panels = fours.reshape(-1, PANEL_COLUMNS, fours.shape[1]).transpose(0, 2, 1)
+    return panels.ravel().view(np.uint8)
 
 
 def unpack(packed: NDArray[np.uint8], scales: Floats) -> Floats:
-    """The matrix that `pack` stored in int8, with its outputs still padded."""
-    panels = packed.reshape(len(scales) // _PANEL_COLUMNS, -1, _PANEL_COLUMNS, 4)
+    """The matrix that is stored in int8, with its outputs still padded."""
+    panels = packed.reshape(len(scales) // PANEL_COLUMNS, -1, PANEL_COLUMNS, 4)
     values = panels.transpose(0, 2, 1, 3).reshape(len(scales), -1)
     return (values.astype(np.float32) - 128) * scales[:, None]
 

@@ -1,4 +1,4 @@
-"""Outlier-decomposed palettization: a few weights are kept exactly, the rest index a table."""
+"""Palettization: weights index a table, but for a share of outliers, which are kept exactly."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from harken.compile.packing import byte_panels, integer_unit, pad_outputs, quant
 Recipe: TypeAlias = Mapping[str, int]
 
 WIDTHS = (2, 3, 4, 6, 8)  # those that Core ML has too
-OUTLIER_SHARE = 0.005
 
 _TABLE_BYTES = 64
 _GROUP = 256
@@ -41,7 +40,7 @@ class Palettized:
         return weight
 
     def pack(self) -> tuple[NDArray[np.uint8], Floats]:
-        """The bytes that cpp/src/kernels/layout.h describes, and the scales."""
+        """The bytes that cpp/src/kernels/formats/palette.h describes, and the scales."""
         bits = len(self.table).bit_length() - 1
         table = np.zeros(_TABLE_BYTES, np.uint8)
         indices = byte_panels(pad_outputs(self.indices)).reshape(-1, _GROUP)
@@ -59,7 +58,7 @@ class Palettized:
         return np.concatenate(parts), pad_outputs(self.scales)
 
 
-def palettize(matrix: Floats, bits: int) -> Palettized:
+def palettize(matrix: Floats, bits: int, outlier_share: float = 0) -> Palettized:
     """An (outputs, inputs) matrix. Eight bits are plain int8, which needs no outliers."""
     if bits == 8:
         values, scales = quantise(matrix)
@@ -67,7 +66,7 @@ def palettize(matrix: Floats, bits: int) -> Palettized:
         table = np.arange(-128, 128, dtype=np.float32)
         return Palettized(indices, table, scales, np.zeros(0, np.intp), np.zeros(0, np.float16))
 
-    histogram = _Histogram(matrix)
+    histogram = _Histogram(matrix, outlier_share)
     levels = histogram.levels(bits)
     indices = _nearest(levels).astype(np.uint8)[histogram.bins]
     unit = integer_unit(levels.astype(np.float32)[indices]).max()
@@ -80,14 +79,14 @@ def palettize(matrix: Floats, bits: int) -> Palettized:
 
 def relative_errors(matrix: Floats) -> dict[int, float]:
     """The mean squared error at each width, in units of the rows' spread."""
-    histogram = _Histogram(matrix)
+    histogram = _Histogram(matrix, 0)
     # Rounding the table to whole numbers adds about as much as int8 loses.
     floor = float(np.mean((integer_unit(matrix) / histogram.spreads) ** 2)) / 12
     return {bits: floor + (histogram.error(bits) if bits < 8 else 0) for bits in WIDTHS}
 
 
 class _Histogram:
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, outlier_share: float) -> None:
         # The mean magnitude, which outliers sway less than they would a standard deviation.
         self.spreads: Floats = np.maximum(np.abs(matrix).mean(axis=1), np.float32(1e-12))
         middle = len(_CENTRES) // 2
@@ -97,7 +96,7 @@ class _Histogram:
         counts = np.bincount(self.bins.ravel(), minlength=len(_CENTRES))
         distances = np.abs(np.arange(len(_CENTRES)) - middle)
         within = np.cumsum(np.bincount(distances, counts))
-        self.is_inlier = distances <= np.searchsorted(within, (1 - OUTLIER_SHARE) * matrix.size)
+        self.is_inlier = distances <= np.searchsorted(within, (1 - outlier_share) * matrix.size)
         self._shares = counts * self.is_inlier / matrix.size
 
     def levels(self, bits: int) -> NDArray[np.float64]:

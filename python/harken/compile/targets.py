@@ -6,16 +6,15 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 from harken import _core, hub, runtime
 from harken.cache import MANIFEST
 from harken.compile import silence
+from harken.compile.bundle import check_same_model
 from harken.compile.checkpoint import Checkpoint
 from harken.compile.drafter_file import StoredDrafter, read_drafter
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
-from harken.compile.onnx_cpu import WEIGHTS
 from harken.compile.onnx_stock import write_graphs
 from harken.compile.palettes import Recipe
 from harken.compile.programs import Source
@@ -54,15 +53,6 @@ def _is_whole(folder: Path, drafters: list[StoredDrafter]) -> bool:
         return False
 
 
-def _check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
-    """A hub's model may have changed since the bundle was made, which stores biases exactly."""
-    index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
-    for name in ("encoder.layer_norm.bias", "decoder.layer_norm.bias"):
-        stored = np.fromfile(bundle / WEIGHTS, np.float32, width, offset=index[name]["offset"])
-        if not np.array_equal(stored, checkpoint.tensor(name, width)):
-            raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
-
-
 def _compile(
     checkpoint: Checkpoint, bundle: Path, target: str, drafters: list[StoredDrafter], folder: Path
 ) -> None:
@@ -71,7 +61,7 @@ def _compile(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
             "which runs on the device cpu only"
         )
-    _check_same_model(checkpoint, bundle)
+    check_same_model(checkpoint, bundle)
     manifest = json.loads((bundle / MANIFEST).read_bytes())
     source = Source(
         checkpoint,

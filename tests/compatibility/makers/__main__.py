@@ -13,7 +13,7 @@ one = commands.add_parser("bundle", help="add bundle-FORMAT-LABEL.zip to tests/s
 one.add_argument("label")
 one.add_argument("keywords", nargs="*", metavar="NAME=VALUE", help="for harken.compile_model")
 one.add_argument("--added-text", action="store_true", help="add a word after the timestamps")
-every = commands.add_parser("all", help="write the samples of release 0.1.0 again")
+every = commands.add_parser("all", help="write a sample of each of today's formats")
 every.add_argument("folder", type=Path, help="a new folder")
 arguments = parser.parse_args()
 

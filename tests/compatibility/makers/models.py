@@ -21,6 +21,7 @@ from stand_ins import open_stand_in
 
 _SPECIAL = ("endoftext", "startoftranscript", "translate", "transcribe", "startofprev", "nospeech")
 _CLASSES = 64
+_WIDTH = 128  # the least that is rotated; the feed-forward layers are too narrow for that
 
 
 def make(work, output):
@@ -57,7 +58,7 @@ def make_bundle(checkpoint, bundle, output, **keywords):
 def _fill(network, deviation):
     random = np.random.default_rng(0)
     for name, tensor in network.state_dict().items():
-        period = 16 * 64 if "encoder.embed_positions" in name else 251
+        period = 16 * _WIDTH if "encoder.embed_positions" in name else 251
         values = np.resize(random.normal(0, deviation, period), tensor.shape)
         is_gain = name.endswith(("norm.weight", "audio_scale"))
         tensor.copy_(torch.from_numpy(values + is_gain))
@@ -66,11 +67,11 @@ def _fill(network, deviation):
 
 def write_checkpoint(folder, added_text=False, **settings):
     for part in ("encoder", "decoder"):
-        settings |= {f"{part}_layers": 1, f"{part}_attention_heads": 1, f"{part}_ffn_dim": 64}
+        settings |= {f"{part}_layers": 1, f"{part}_attention_heads": 2, f"{part}_ffn_dim": 64}
     settings |= dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id"), 256)
     config = transformers.WhisperConfig(
         vocab_size=1776,
-        d_model=64,
+        d_model=_WIDTH,
         num_mel_bins=4,
         max_target_positions=32,
         decoder_start_token_id=257,
@@ -96,7 +97,7 @@ def _every_palette(checkpoint, *_):
 
 
 def _write_drafter(bundle):
-    network = _fill(DrafterNetwork(torch.zeros(_CLASSES, 256), 64, listens=True), 0.06)
+    network = _fill(DrafterNetwork(torch.zeros(_CLASSES, 256), _WIDTH, listens=True), 0.06)
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     weights["tokens"] = np.arange(_CLASSES - 5, dtype=np.int32)
     description = {

@@ -23,6 +23,7 @@ void require(bool condition) {
 
 OperatorCall::Matrix OperatorCall::matrix(size_t input) const {
   const auto* value = get<const OrtValue*>(api().KernelContext_GetInput, context_, input);
+  require(value != nullptr);
   const auto info = create<ShapeInfo>(api().GetTensorTypeAndShape, value);
   std::array<int64_t, 2> shape{};
   require(get<size_t>(api().GetDimensionsCount, info.get()) == shape.size());

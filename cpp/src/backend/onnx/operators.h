@@ -32,7 +32,7 @@ struct Pass {
   SilenceAverage* average = nullptr;
   // The operators leave out the rows before this one, whose keys the window already has.
   int first_row = 0;
-  std::span<const float> known_states;  // if given, they leave out the encoder's layers
+  std::span<const float> known_states;  // if given, they leave out all before the cross keys
   Stage* stage = nullptr;
   bool at_cross_keys = false;
 

@@ -1,3 +1,5 @@
+#include "kernels/avx2/product.h"
+
 #include "kernels/simd/int8_product.h"
 #include "kernels/simd/set.h"
 
@@ -15,17 +17,19 @@ struct Panel {
     for (int i = 0; i < 2 * kRows; ++i) totals[i / 2][i % 2] = start;
   }
 
-  // A block is summed in 16 bits, wrapping on the way, and widened once (see layout.h).
-  HARKEN_INLINE void add_block(const ActivationBlock* blocks, const std::byte* weights) {
+  // A block is summed in 16 bits, wrapping on the way, and widened once (see grouped_int8.h).
+  template <class Lines>
+  HARKEN_INLINE void add_block(const ActivationBlock* blocks, const std::byte* weights,
+                               Lines lines) {
     __m256i sums[kRows][2];
     HARKEN_UNROLL
     for (int row = 0; row < kRows; ++row) {
       sums[row][0] = sums[row][1] = splat_word(blocks[row].offsets);
     }
     HARKEN_UNROLL
-    for (int k = 0; k < kBlockDepth; k += 4, weights += kLine) {
-      const __m256i left = load_bytes(weights);
-      const __m256i right = load_bytes(weights + 32);
+    for (int k = 0; k < kBlockDepth; k += 4) {
+      const __m256i left = lines.load(weights, k / 4, 0);
+      const __m256i right = lines.load(weights, k / 4, 32);
       HARKEN_UNROLL
       for (int row = 0; row < kRows; ++row) {
         const __m256i values = splat_word(blocks[row].values + k);
@@ -59,6 +63,11 @@ struct Panel {
 
 void multiply_int8(const TileProduct& job) {
   with_rows(job.rows, [&](auto rows) { multiply_bytes<rows.kCount, Panel<rows.kCount>>(job); });
+}
+
+void multiply_nibbles(const TileProduct& job) {
+  with_rows(job.rows,
+            [&](auto rows) { multiply_bytes<rows.kCount, Panel<rows.kCount>, NibbleLines>(job); });
 }
 
 }  // namespace harken::kernels::simd

@@ -17,6 +17,7 @@ namespace harken::kernels::simd {
 namespace {
 
 constexpr const char* kSetName = "avx2";
+constexpr int kLanes = 8;
 
 using Floats = __m256;
 using Bytes = __m256i;
@@ -44,6 +45,12 @@ HARKEN_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_
 
 HARKEN_INLINE Floats subtract_product(Floats a, Floats b, Floats c) {
   return _mm256_fnmadd_ps(a, b, c);
+}
+
+HARKEN_INLINE Floats hadamard_lanes(Floats x) {
+  x = multiply_add(x, _mm256_setr_ps(1, -1, 1, -1, 1, -1, 1, -1), swap_neighbours(x));
+  x = multiply_add(x, _mm256_setr_ps(1, 1, -1, -1, 1, 1, -1, -1), _mm256_permute_ps(x, 0x4E));
+  return multiply_add(x, _mm256_setr_ps(1, 1, 1, 1, -1, -1, -1, -1), swap_halves(x));
 }
 
 HARKEN_INLINE Floats load(const uint16_t* halves) {

@@ -31,7 +31,8 @@ struct Panel {
   }
 
   // Eight columns at a time, since the sums of sixteen would leave too few registers.
-  HARKEN_INLINE void add_block(const ActivationBlock* blocks, const std::byte* weights) {
+  HARKEN_INLINE void add_block(const ActivationBlock* blocks, const std::byte* weights,
+                               ByteLines /*lines*/) {
     HARKEN_UNROLL
     for (int half = 0; half < 2; ++half) {
       HARKEN_OPAQUE(blocks);  // reloading the values is cheaper than spilling them

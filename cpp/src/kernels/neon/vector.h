@@ -13,6 +13,7 @@ namespace harken::kernels::simd {
 namespace {
 
 constexpr const char* kSetName = "neon";
+constexpr int kLanes = 8;
 
 struct Floats {
   float32x4_t low;
@@ -81,6 +82,14 @@ HARKEN_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
 
 HARKEN_INLINE Floats subtract_product(Floats a, Floats b, Floats c) {
   return {vfmsq_f32(c.low, a.low, b.low), vfmsq_f32(c.high, a.high, b.high)};
+}
+
+HARKEN_INLINE Floats hadamard_lanes(Floats x) {
+  static constexpr float kSigns[2][8] = {{1, -1, 1, -1, 1, -1, 1, -1},
+                                         {1, 1, -1, -1, 1, 1, -1, -1}};
+  x = multiply_add(x, load(kSigns[0]), swap_neighbours(x));
+  x = multiply_add(x, load(kSigns[1]), {vextq_f32(x.low, x.low, 2), vextq_f32(x.high, x.high, 2)});
+  return {vaddq_f32(x.low, x.high), vsubq_f32(x.low, x.high)};
 }
 
 HARKEN_INLINE Floats add_to_exponent(Floats x, Floats low_bits) {

@@ -9,7 +9,6 @@
 namespace harken::kernels::simd {
 namespace {
 
-constexpr float kScoreScale = 0.125F * kLog2E;  // 0.125 is 1 / sqrt(kHeadSize)
 constexpr int kChunkKeys = 256;
 
 HARKEN_INLINE float head_peak(const float* head) {

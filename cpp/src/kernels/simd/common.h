@@ -10,10 +10,12 @@
 
 #ifdef __GNUC__
 #define HARKEN_INLINE inline __attribute__((always_inline))
+#define HARKEN_NOINLINE __attribute__((noinline))
 #define HARKEN_UNROLL _Pragma("GCC unroll 16")
 #define HARKEN_OPAQUE(pointer) asm volatile("" : "+r"(pointer))
 #else
 #define HARKEN_INLINE __forceinline
+#define HARKEN_NOINLINE __declspec(noinline)
 #define HARKEN_UNROLL
 #define HARKEN_OPAQUE(pointer)
 #endif
@@ -23,6 +25,7 @@ namespace {
 
 constexpr int kLine = 64;
 constexpr float kLog2E = 1.44269504F;
+constexpr float kScoreScale = 0.125F * kLog2E;  // 0.125 is 1 / sqrt(kHeadSize)
 constexpr float kLowest = -3e38F;
 
 template <int N>
@@ -30,10 +33,9 @@ struct Rows {
   static constexpr int kCount = N;
 };
 
-// Calls `body` with the row count as a constant, so that its sums can live in registers.
+// Calls `body` with a row count of 1 to 6 as a constant, so that its sums can live in registers.
 template <class Body>
 HARKEN_INLINE void with_rows(int rows, Body body) {
-  static_assert(kTileRows == 6);
   switch (rows) {
     case 1:
       return body(Rows<1>{});

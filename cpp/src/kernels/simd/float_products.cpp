@@ -1,5 +1,5 @@
+#include "kernels/simd/row_math.h"
 #include "kernels/simd/set.h"
-#include "kernels/simd/vector.h"
 
 namespace harken::kernels::simd {
 namespace {
@@ -26,8 +26,9 @@ HARKEN_INLINE void add_block(const float* input, ptrdiff_t stride, const Weight*
 }
 
 template <int kRows, class Weight>
-void multiply_float(const TileProduct& job) {
-  const auto* input = static_cast<const float*>(job.activations);
+void multiply_float(const TileProduct& shared_job) {
+  const TileProduct job = shared_job;
+  const auto* input = reinterpret_cast<const float*>(job.activations);
   const auto* weights = reinterpret_cast<const Weight*>(job.weights);
   const ptrdiff_t depth = job.depth;
   Floats totals[kStreamedPanels][kRows][2];
@@ -37,10 +38,9 @@ void multiply_float(const TileProduct& job) {
       add_block(input + k, depth, weights + (panel * depth + k) * kPanelColumns, totals[panel]);
     }
   }
-  for (int panel = 0; panel < job.panels; ++panel) {
+  for (int column = 0; column < job.panels * kPanelColumns; column += 8) {
     for (int row = 0; row < kRows; ++row) {
-      std::memcpy(job.output + row * job.output_stride + panel * kPanelColumns, totals[panel][row],
-                  sizeof totals[0][0]);
+      store_outputs(job, row, column, totals[column / kPanelColumns][row][column / 8 % 2]);
     }
   }
 }

@@ -1,3 +1,4 @@
+#include "kernels/formats/palette.h"
 #include "kernels/simd/set.h"
 #include "kernels/simd/vector.h"
 

@@ -1,21 +1,9 @@
+#include "kernels/formats/grouped_int8.h"
+#include "kernels/simd/row_math.h"
 #include "kernels/simd/set.h"
-#include "kernels/simd/vector.h"
 
 namespace harken::kernels::simd {
 namespace {
-
-// x * Phi(x) is max(x, 0) - |x| * Phi(-|x|), and the logarithm of that tail is smooth enough for a
-// short polynomial. The absolute error is under 1e-6.
-HARKEN_INLINE Floats gelu_of(Floats x) {
-  const Floats a = smaller(magnitude(x), splat(6));
-  Floats p = multiply_add(a, splat(3.10119719e-05F), splat(-0.000749859126F));
-  p = multiply_add(a, p, splat(0.00801218992F));
-  p = multiply_add(a, p, splat(-0.0532957699F));
-  p = multiply_add(a, p, splat(-0.458868828F));
-  p = multiply_add(a, p, splat(-1.15116418F));
-  p = multiply_add(a, p, splat(-0.999997951F));
-  return subtract_product(a, power_of_two(p), larger(x, splat(0)));
-}
 
 // The finest step that keeps a block within its bounds, with room for rounding each value by 0.5.
 HARKEN_INLINE float finest_step(const float* block) {
@@ -44,33 +32,12 @@ HARKEN_INLINE Floats load_rest(const float* values, int count) {
 }  // namespace
 
 void layer_norm(const float* input, const float* gain, const float* bias, int size, float* output) {
-  Floats sums[4] = {};
-  for (int i = 0; i < size; i += 32) {
-    HARKEN_UNROLL
-    for (int j = 0; j < 4; ++j) sums[j] = add(sums[j], load(input + i + 8 * j));
-  }
-  const auto mean_of = [size](const Floats* parts) {
-    return splat(sum_lanes(add(add(parts[0], parts[1]), add(parts[2], parts[3]))) /
-                 static_cast<float>(size));
-  };
-  const Floats mean = mean_of(sums);
-  Floats squares[4] = {};
-  for (int i = 0; i < size; i += 32) {
-    HARKEN_UNROLL
-    for (int j = 0; j < 4; ++j) {
-      const Floats centred = subtract(load(input + i + 8 * j), mean);
-      squares[j] = multiply_add(centred, centred, squares[j]);
-    }
-  }
-  const Floats scale = divide(splat(1), square_root(add(mean_of(squares), splat(1e-5F))));
-  for (int i = 0; i < size; i += 8) {
-    const Floats normal = multiply(subtract(load(input + i), mean), scale);
-    store(output + i, multiply_add(normal, load(gain + i), load(bias + i)));
-  }
+  normalise(input, gain, bias, size, output);
 }
 
-float quantise_row(const float* input, int size, ActivationBlock* blocks) {
-  const int count = size / kBlockDepth;
+void quantise_row(const float* input, int depth, int row, std::byte* bytes_of_tile) {
+  auto* tile = reinterpret_cast<GroupedTile*>(bytes_of_tile);
+  const int count = depth / kBlockDepth;
   float steps[kMaxDepth / kBlockDepth];
   float coarsest = 1e-20F;
   for (int b = 0; b < count; ++b) {
@@ -79,7 +46,7 @@ float quantise_row(const float* input, int size, ActivationBlock* blocks) {
   }
   const float unit = coarsest / kMaxMultiplier;
   for (int b = 0; b < count; ++b) {
-    ActivationBlock& block = blocks[b * kTileRows];
+    ActivationBlock& block = tile->blocks[b][row];
     const float multiplier = round_up_within(steps[b] / unit, 1, kMaxMultiplier);
     const Bytes bytes = to_bytes(input + b * kBlockDepth, splat(1 / (multiplier * unit)));
     store_bytes(block.values, bytes);
@@ -87,7 +54,13 @@ float quantise_row(const float* input, int size, ActivationBlock* blocks) {
     std::memcpy(block.offsets, &offsets, sizeof offsets);
     block.multipliers[0] = block.multipliers[1] = static_cast<int16_t>(multiplier);
   }
-  return unit;
+  tile->row_scales[row] = unit;
+}
+
+void rotate_and_quantise_row(const float* input, int depth, int row, std::byte* tile) {
+  alignas(kLine) float rotated[kMaxDepth];
+  rotate(input, depth, rotated);
+  quantise_row(rotated, depth, row, tile);
 }
 
 void finish_row(float* row, int size, const float* bias, bool gelu, const float* residual) {

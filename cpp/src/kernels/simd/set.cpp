@@ -1,17 +1,32 @@
 #include "kernels/simd/set.h"
 
+#include "kernels/formats/floats.h"
+#include "kernels/formats/grouped_int8.h"
+#include "kernels/sets.h"
 #include "kernels/simd/vector.h"
 
-namespace harken::kernels::simd {
+namespace harken::kernels {
+namespace {
 
-const Kernels& set() {
+// These kernels keep the reference's tiles.
+ProductKernel in_place_of(const WeightFormat& format, decltype(ProductKernel::multiply) multiply,
+                          decltype(ProductKernel::prepare_row) prepare_row = nullptr) {
+  ProductKernel kernel = format.reference;
+  kernel.multiply = multiply;
+  if (prepare_row) kernel.prepare_row = prepare_row;
+  return kernel;
+}
+
+}  // namespace
+
+const Kernels& simd_set() {
+  using namespace simd;
   static const Kernels kSet{
       .name = kSetName,
       .layer_norm = layer_norm,
-      .quantise_row = quantise_row,
-      .multiply_fp32 = multiply_fp32,
-      .multiply_fp16 = multiply_fp16,
-      .multiply_int8 = multiply_int8,
+      .fp32 = in_place_of(kFp32, multiply_fp32),
+      .fp16 = in_place_of(kFp16, multiply_fp16),
+      .grouped_int8 = in_place_of(kGroupedInt8, multiply_int8, quantise_row),
       .expand_palette = expand_palette,
       .finish_row = finish_row,
       .pack_float = portable().pack_float,
@@ -25,4 +40,4 @@ const Kernels& set() {
   return kSet;
 }
 
-}  // namespace harken::kernels::simd
+}  // namespace harken::kernels

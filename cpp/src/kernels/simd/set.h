@@ -4,12 +4,10 @@
 
 namespace harken::kernels::simd {
 
-// The AVX2 set on x86, and the NEON set on Arm.
-const Kernels& set();
-
 // rows.cpp
 void layer_norm(const float* input, const float* gain, const float* bias, int size, float* output);
-float quantise_row(const float* input, int size, ActivationBlock* blocks);
+void quantise_row(const float* input, int depth, int row, std::byte* tile);
+void rotate_and_quantise_row(const float* input, int depth, int row, std::byte* tile);
 void finish_row(float* row, int size, const float* bias, bool gelu, const float* residual);
 float maximum(const float* values, int size);
 float sum_exp(const float* values, int size, float shift);

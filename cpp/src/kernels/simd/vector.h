@@ -1,49 +1,26 @@
 #pragma once
 
 // The kernels in this folder are compiled for AVX2 on x86 and for NEON on Arm. Each supplies Floats
-// (8 lanes), Bytes (32) and the same operations, of which these need a word:
+// (kLanes, which is 8), Bytes (32) and the same operations, of which these need a word:
 //   multiply_add(a, b, c)      a * b + c, rounded once
 //   subtract_product(a, b, c)  c - a * b, rounded once
 //   larger(a, b), smaller      b where a is NaN
 //   add_to_exponent(x, n)      x * 2^n, with n in the low bits of each lane
-//   to_bytes(values, scale)    32 scaled values, rounded, in order
+//   hadamard_lanes(x)          x times Sylvester's Hadamard matrix
+//   to_bytes(values, scale)    four Floats' worth of scaled values, rounded, in order
 //   block_offsets(bytes)       both of ActivationBlock::offsets
 //   with_high_bits(a, b, n)    a | b << n in each byte
 //   load_table(entries)        16 bytes, twice
 //   look_up<n>(tables, index)  each byte's entry, in 1 or 4 such tables
+// Some of the headers here are also compiled for AVX-512, with 16 lanes.
 
-#ifdef HARKEN_ARM
+#if defined(HARKEN_WIDE_VECTOR)
+#include "kernels/vnni/wide_vector.h"
+#elif defined(HARKEN_ARM)
 #include "kernels/neon/vector.h"
 #else
 #include "kernels/avx2/vector.h"
 #endif
-
-namespace harken::kernels::simd {
-namespace {
-
-// 2^x for x <= 0, to a relative error of 2e-7, or of 1e-4 when rough. The floor on x keeps later
-// products clear of subnormal numbers, which are slow.
-template <bool kRough = false>
-HARKEN_INLINE Floats power_of_two(Floats x) {
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-  const Floats rounder = splat(12582912.0F);
-  x = larger(x, splat(-60));
-  const Floats shifted = add(x, rounder);
-  const Floats f = subtract(x, subtract(shifted, rounder));
-  Floats p;
-  if constexpr (kRough) {
-    p = multiply_add(f, splat(0.0551716154F), splat(0.242611636F));
-    p = multiply_add(f, p, splat(0.693261033F));
-    p = multiply_add(f, p, splat(0.999928044F));
-  } else {
-    p = multiply_add(f, splat(0.0013276492F), splat(0.00967554913F));
-    p = multiply_add(f, p, splat(0.0555071329F));
-    p = multiply_add(f, p, splat(0.240221196F));
-    p = multiply_add(f, p, splat(0.693146967F));
-    p = multiply_add(f, p, splat(1.00000007F));
-  }
-  return add_to_exponent(p, shifted);
-}
-
-}  // namespace
-}  // namespace harken::kernels::simd
+#ifndef HARKEN_WIDE_VECTOR
+#include "kernels/simd/exponential.h"
+#endif

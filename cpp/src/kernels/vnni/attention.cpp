@@ -1,5 +1,5 @@
 #include "kernels/simd/int8_attention.h"
-#include "kernels/vnni/set.h"
+#include "kernels/vnni/loops.h"
 #include "kernels/vnni/vector.h"
 
 namespace harken::kernels::vnni {

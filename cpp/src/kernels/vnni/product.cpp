@@ -1,5 +1,5 @@
 #include "kernels/simd/int8_product.h"
-#include "kernels/vnni/set.h"
+#include "kernels/vnni/loops.h"
 #include "kernels/vnni/vector.h"
 
 namespace harken::kernels::vnni {
@@ -16,9 +16,10 @@ struct Panel {
   // Starts each row at what undoes the weights' offset. The blocks' own offsets are no use here:
   // they are modulo 2^16, and a whole block's sum needs 17 bits. The totals may wrap on the way.
   static HARKEN_INLINE Offsets start(const TileProduct& job) {
-    const auto* blocks = static_cast<const ActivationBlock*>(job.activations);
+    const auto* tile = reinterpret_cast<const GroupedTile*>(job.activations);
     __m256i sums[kRows] = {};
-    for (int k = 0; k < job.depth; k += kBlockDepth, blocks += kTileRows) {
+    for (int k = 0; k < job.depth; k += kBlockDepth) {
+      const ActivationBlock* blocks = tile->blocks[k / kBlockDepth];
       HARKEN_UNROLL
       for (int row = 0; row < kRows; ++row) {
         const __m256i pairs =
@@ -46,7 +47,8 @@ struct Panel {
       _mm512_store_si512(totals[row], _mm512_set1_epi32(start.rows[row]));
   }
 
-  HARKEN_INLINE void add_block(const ActivationBlock* blocks, const std::byte* weights) {
+  HARKEN_INLINE void add_block(const ActivationBlock* blocks, const std::byte* weights,
+                               simd::ByteLines /*lines*/) {
     __m512i sums[kRows] = {};
     HARKEN_UNROLL
     for (int k = 0; k < kBlockDepth; k += 4, weights += simd::kLine) {

@@ -1,18 +1,25 @@
-#include "kernels/vnni/set.h"
+#define HARKEN_WIDE_VECTOR
+#define HARKEN_DOT_VECTOR "kernels/vnni/wide_vector.h"
 
-#include "kernels/simd/set.h"
+#include "kernels/dot/attention.h"
+#include "kernels/dot/product.h"
+#include "kernels/sets.h"
+#include "kernels/vnni/loops.h"
 
-namespace harken::kernels::vnni {
+namespace harken::kernels {
 
-const Kernels& set() {
+const Kernels& vnni_set() {
   static const Kernels kSet = [] {
-    Kernels kernels = simd::set();
+    Kernels kernels = avx2_set();
     kernels.name = "vnni";
-    kernels.multiply_int8 = multiply_int8;
-    kernels.attend_int8 = attend_int8;
+    kernels.layer_norm = simd::normalise;
+    kernels.grouped_int8.multiply = vnni::multiply_int8;
+    kernels.attend_int8 = vnni::attend_int8;
+    kernels.rotated_int8 = simd::kDotProduct<>;
+    kernels.attend_in_bytes = simd::attend_in_bytes;
     return kernels;
   }();
   return kSet;
 }
 
-}  // namespace harken::kernels::vnni
+}  // namespace harken::kernels

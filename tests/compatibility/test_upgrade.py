@@ -1,0 +1,89 @@
+"""A cached bundle of an earlier format is compiled again on first use, or kept with a warning."""
+
+import json
+import shutil
+import socket
+import warnings
+from unittest import mock
+
+import pytest
+
+import harken
+from compatibility.samples import unpack_bundle
+from harken import cache
+from harken.compile import bundle as bundle_module
+from helpers import clip, text_of, word_error
+from tiny_checkpoint import edit_json, tiny_folder
+
+TINY = "openai--whisper-tiny.int8.v1"
+
+
+def format_of(bundle):
+    return json.loads((bundle / "manifest.json").read_bytes())["format"]
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture
+def miniature(tmp_path, monkeypatch):
+    """The checkpoint of the stored samples, and their released bundle as its cached one."""
+    pytest.importorskip("transformers")
+    from compatibility.makers.models import write_checkpoint
+
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "cache"))
+    checkpoint = write_checkpoint(tmp_path / "miniature")
+    bundle = harken.compile_model(checkpoint)
+    source = json.loads((bundle / "manifest.json").read_bytes())["source"]
+    shutil.rmtree(bundle)
+    unpack_bundle(bundle, "bundle-1-int8", "drafter-1", "device-programs-1-onnx")
+    edit_json(bundle / "manifest.json", lambda manifest: manifest.update(source=source))
+    return checkpoint, bundle
+
+
+@pytest.mark.parametrize("use", [harken.load, harken.compile_model])
+def test_the_drafter_and_the_device_programs_are_kept(miniature, use):
+    checkpoint, bundle = miniature
+    programs, drafter = contents(bundle / "onnx.v1"), (bundle / "trained.drafter").read_bytes()
+    use(checkpoint)
+    assert format_of(bundle) == cache.BUNDLE_FORMAT
+    assert contents(bundle / "onnx.v1") == programs
+    assert (bundle / "trained.drafter").read_bytes() == drafter
+    assert harken.load(checkpoint)._core.drafters() == [bundle / "trained.drafter"]
+
+
+def test_a_full_disk_leaves_the_bundle_as_it_was(miniature):
+    checkpoint, bundle = miniature
+    before = contents(bundle)
+    with (
+        mock.patch.object(bundle_module, "write_graphs", side_effect=OSError("No space left")),
+        pytest.warns(UserWarning, match="harken compile"),
+    ):
+        harken.load(checkpoint)
+    assert contents(bundle) == before
+
+
+def test_a_hub_model_is_upgraded_without_the_network(tmp_path, monkeypatch):
+    tiny_folder()
+    bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / TINY)
+    edit_json(bundle / "manifest.json", lambda manifest: manifest.update(format=2))
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
+    with mock.patch.object(socket, "getaddrinfo", side_effect=OSError) as look_up:
+        model = harken.load("tiny")
+    look_up.assert_not_called()
+    assert format_of(bundle) == cache.BUNDLE_FORMAT
+    assert word_error(text_of("a"), model.transcribe(clip("a")).text) < 0.1
+
+
+@pytest.mark.parametrize("name", [TINY, "someone--never-downloaded.int8.v1"])
+def test_without_the_same_checkpoint_the_user_is_told_once(tmp_path, monkeypatch, name):
+    tiny_folder()
+    before = contents(unpack_bundle(tmp_path / name, "bundle-1-int8"))
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
+    model = name.removesuffix(".int8.v1").replace("--", "/")
+    with pytest.warns(UserWarning, match=f"to gain the speed, run `harken compile {model}`"):
+        harken.load(model)
+    with warnings.catch_warnings(action="error"):
+        harken.load(model)
+    assert contents(tmp_path / name) == before
