@@ -30,11 +30,14 @@ function(add_kernels sources flags)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${flags}")
 endfunction()
 
-# For a set that older compilers lack.
-include(CheckCXXCompilerFlag)
-function(add_kernels_if_known name flags new_flag)
+# For a set that older tools lack. A compiler can know the flag while its assembler lacks the
+# instruction, as on RHEL 9. MSVC has no inline assembly, and needs no assembler.
+include(CheckCXXSourceCompiles)
+function(add_kernels_if_known name flags new_flag instruction)
   string(TOUPPER "HARKEN_${name}" definition)
-  check_cxx_compiler_flag(${new_flag} ${definition}_COMPILES)
+  set(CMAKE_REQUIRED_FLAGS ${new_flag})
+  check_cxx_source_compiles("int main() {\n#ifndef _MSC_VER\n__asm__(\"${instruction}\");\n#endif\n}"
+                            ${definition}_COMPILES)
   if(${definition}_COMPILES)
     target_compile_definitions(harken_core PRIVATE ${definition})
     add_kernels("${${name}_sources}" "${flags};${new_flag}")
@@ -69,22 +72,25 @@ if(processor MATCHES "^(x86_64|AMD64|amd64)$")
   add_kernels("${simd_sources};${avx2_sources}" "${avx2_flags}")
   add_kernels("${vnni_sources}" "${vnni_flags}")
   if(MSVC AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)  # it takes any intrinsic under any flag
-    add_kernels_if_known(avx_vnni "" /arch:AVX2)
+    add_kernels_if_known(avx_vnni "" /arch:AVX2 "")
   else()
-    add_kernels_if_known(avx_vnni "${avx2_flags}" -mavxvnni)
+    add_kernels_if_known(avx_vnni "${avx2_flags}" -mavxvnni "{vex} vpdpbusd %ymm0, %ymm1, %ymm2")
   endif()
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    add_kernels_if_known(amx "${vnni_flags};-mamx-tile" -mamx-int8)
+    add_kernels_if_known(amx "${vnni_flags};-mamx-tile" -mamx-int8 "tdpbsud %tmm0, %tmm1, %tmm2")
   endif()
 elseif(processor MATCHES "^(aarch64|arm64|ARM64)$")
   target_compile_definitions(harken_core PRIVATE HARKEN_ARM)
   add_kernels("${simd_sources};${neon_sources}" "${neon_flags}")
   if(CMAKE_SYSTEM_NAME MATCHES "^(Linux|Android)$")
-    add_kernels_if_known(i8mm "${neon_flags}" -march=armv8.2-a+dotprod+i8mm)
+    add_kernels_if_known(i8mm "${neon_flags}" -march=armv8.2-a+dotprod+i8mm
+                         "usmmla v0.4s, v1.16b, v2.16b")
   endif()
 endif()
 
 file(GLOB_RECURSE kernel_sources src/kernels/*.cpp)
+# Each format and each set gives its own functions the same names.
+set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)  # without optimisation, the kernels are too slow even to debug with
   set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
 endif()

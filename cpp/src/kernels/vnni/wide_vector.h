@@ -124,7 +124,7 @@ HARKEN_INLINE void prefetch_far(const void* address) {
   _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T1);
 }
 
-// As in simd/vector.h, from instructions that split and scale by an exponent.
+// As in simd/exponential.h, from instructions that split and scale by an exponent.
 template <bool kRough = false>
 HARKEN_INLINE Floats power_of_two(Floats x) {
   x = larger(x, splat(-60));
