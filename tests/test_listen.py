@@ -241,6 +241,16 @@ def test_a_replayed_block_waits_for_its_time(monkeypatch):
     assert waits == pytest.approx(np.cumsum(lengths) / RATE)
 
 
+def test_a_replayed_file_may_change_its_rate_and_channels():
+    links = [(np.stack([clip("a")] * 2), RATE), (load_samples(clip_path("b"), 24000), 24000)]
+    Path("a.ogg").write_bytes(b"".join(encode(x, "ogg", "flac", rate=rate) for x, rate in links))
+    source, stop = ReplayedFile("a.ogg"), SimpleNamespace(wait=lambda seconds: False)
+    played = np.concatenate(list(source.blocks(stop, pytest.fail, pytest.fail)))
+    expected = np.concatenate([clip("a"), clip("b")])
+    assert played.shape == (pytest.approx(len(expected), abs=2), 2)
+    assert np.corrcoef(played[: len(expected) - 2, 1], expected[:-2])[0, 1] > 0.99
+
+
 def test_damage_in_a_replayed_file_is_reported_and_saved(listen):
     mp3 = encode(clip("thanks"), "mp3", "libmp3lame")
     Path("a.mp3").write_bytes(zero_mp3_frames(mp3, 0.3, 3))

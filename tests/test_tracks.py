@@ -95,6 +95,11 @@ def test_a_commentary_is_the_last_choice_in_its_language():
     assert number_read(data, language="en")[0] == 2
 
 
+def test_an_untagged_main_track_goes_before_a_commentary_in_the_language():
+    data = numbered({"disposition": "default"}, {"language": "eng", "disposition": "comment"})
+    assert number_read(data, language="en")[0] == 0
+
+
 def test_an_odd_tag_is_neither_matched_nor_shown():
     data = numbered({}, {"language": "cafe"}, {"language": "\x1b[2J"}).replace(b"cafe", b"caf\xe9")
     number, (warning,) = number_read(data, language="ca")

@@ -3,8 +3,9 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from itertools import groupby
 from threading import Event
 from typing import Any, Protocol, TypeAlias
 
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 
 from harken.errors import AudioError, OptionError
 from harken.media import AudioReader, TrackChoice
+from harken.media.arrays import Block
+from harken.media.conversion import downmixed, resampled
 
 Blocks: TypeAlias = Generator[NDArray[Any], None, None]
 Warn: TypeAlias = Callable[[str], None]
@@ -56,6 +59,15 @@ class ReplayedFile:
                 yield block
 
     def _decoded(self, warn: Warn) -> Blocks:
+        """All in the file's first layout, since a stream's cannot change."""
+        for layout, blocks in groupby(self._read(warn), lambda block: (len(block[0]), block[1])):
+            if layout == (self.channels, self.rate):
+                yield from (samples.T for samples, _ in blocks)
+            else:
+                for mono in resampled(downmixed(blocks), self.rate):
+                    yield mono.T.repeat(self.channels, axis=1)
+
+    def _read(self, warn: Warn) -> Iterator[Block]:
         warned = 0
         with closing(AudioReader(self._path, choice=self._choice)) as reader:
             while True:
@@ -65,10 +77,4 @@ class ReplayedFile:
                 warned = len(reader.warnings)
                 if block is None:
                     return
-                samples, rate = block
-                if (len(samples), rate) != (self.channels, self.rate):
-                    raise AudioError(
-                        f"{self._path}: its sample rate or channels change midway, "
-                        "which only `harken transcribe` can follow"
-                    )
-                yield samples.T
+                yield block

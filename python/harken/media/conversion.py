@@ -44,13 +44,13 @@ def downmixed(blocks: Iterable[Block]) -> Iterator[Block]:
         yield mono, rate
 
 
-def resampled(blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
-    """Mono or stereo blocks as (channels, frames) at `RATE`."""
+def resampled(blocks: Iterable[Block], new_rate: int = RATE) -> Iterator[NDArray[np.float32]]:
+    """Mono or stereo blocks as (channels, frames) at the new rate."""
     import av
 
     for (channels, rate), run in groupby(blocks, lambda block: (len(block[0]), block[1])):
         layout = "stereo" if channels == 2 else "mono"
-        resampler = av.AudioResampler("fltp", layout, RATE)
+        resampler = av.AudioResampler("fltp", layout, new_rate)
         frames = (av.AudioFrame.from_ndarray(samples, "fltp", layout) for samples, _ in run)
         for frame in chain(frames, [None]):
             if frame is not None:

@@ -75,10 +75,16 @@ def _by_preference(container: Container, language: str | None) -> list[int]:
     best = container.demuxer.streams.best("audio")
     secondary = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
 
+    # An untagged main track may well be in the language, so it goes before a commentary.
+    has_untagged = any(
+        not _language_tag(s) and not s.disposition & secondary for s in container.tracks
+    )
+
     def rank(number: int) -> tuple[bool, ...]:
         stream = container.tracks[number]
+        competes = not (has_untagged and stream.disposition & secondary)
         return (
-            bool(language and _is_in(_language_tag(stream), language)),
+            bool(competes and language and _is_in(_language_tag(stream), language)),
             stream is best,
             not stream.disposition & secondary,
             bool(stream.disposition & Disposition.default),
