@@ -149,6 +149,20 @@ def test_the_english_in_openais_config_is_not_obeyed(fine_tune, generation, forc
     assert Vocabulary(Checkpoint(folder)).defaults() == expected
 
 
+def test_an_added_control_token_is_no_language(tmp_path):
+    def extend(weights):
+        return weights | {
+            EMBEDDINGS: np.concatenate([weights[EMBEDDINGS], weights[EMBEDDINGS][:2]])
+        }
+
+    folder = write_copy(tmp_path, extend, vocab_size=FIRST_ADDED + 2)
+    names = ["<|pad|>", "<|kab|>"]
+    tokens = [{"id": id, "content": name} for id, name in enumerate(names, FIRST_ADDED)]
+    edit_json(folder / "tokenizer.json", lambda content: content["added_tokens"].extend(tokens))
+    languages = Vocabulary(Checkpoint(folder)).describe()["languages"]
+    assert ("pad" in languages, "kab" in languages) == (False, True)
+
+
 def test_a_fixed_language_without_a_token_is_reported(fine_tune):
     with pytest.warns(UserWarning, match="'klingon', which has no token"):
         assert Vocabulary(Checkpoint(fine_tune({"language": "klingon"}))).defaults() == {}

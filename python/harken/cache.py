@@ -1,8 +1,11 @@
 """Finds the bundle for a model's name or folder, and has it compiled on first use."""
 
+import hashlib
 import json
 import os
 import re
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +40,7 @@ def compile_model(
     """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
 
     The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
-    and compiled again if it is damaged or has an earlier, slower format. With `target_size`, in
+    and compiled again if it is damaged or has an earlier format. With `target_size`, in
     bytes or as in "180 MB", the weights are compressed until the whole bundle fits. `revision` is a
     hub model's branch, tag or commit.
     """
@@ -62,13 +65,14 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
         if precision is not None:
             _check_compiled_precision(source, precision)
         bundle = source
+        _advise_upgrade(bundle)
     else:
         precision = "int8" if precision is None else precision
         _check_precision(precision)
         bundle = _cached(source, Form(precision))
         if not (bundle / MANIFEST).is_file():
             compile_model(model, precision=precision)
-        elif is_outdated(bundle) and not outdated_note(bundle).exists():
+        elif precision == "int8" and is_outdated(bundle) and not outdated_note(bundle).exists():
             from harken.compile.bundle import upgrade_bundle
 
             upgrade_bundle(source, _identity(source), Form(precision), bundle, offline=True)
@@ -77,10 +81,8 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
 
 
 def is_outdated(bundle: Path) -> bool:
-    """Whether compiling it again would make it faster."""
     try:
-        manifest = json.loads((bundle / MANIFEST).read_bytes())
-        return bool(manifest["format"] < BUNDLE_FORMAT and manifest["precision"] == "int8")
+        return bool(json.loads((bundle / MANIFEST).read_bytes())["format"] < BUNDLE_FORMAT)
     except (OSError, ValueError, LookupError, TypeError):
         return False  # the core says what is wrong with it
 
@@ -140,13 +142,30 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
     )
 
 
+def _advise_upgrade(bundle: Path) -> None:
+    """Say once how to speed up an old int8 bundle. One that is given by path is never changed."""
+    if not is_outdated(bundle):
+        return
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    note = outdated_note(cache_folder() / hashlib.sha256(bytes(bundle)).hexdigest()[:16])
+    if manifest.get("precision") != "int8" or note.exists():
+        return
+    with suppress(OSError):  # with a read-only cache, the advice is repeated
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.touch()
+    size = f" --target-size {manifest['target_size']}" if "target_size" in manifest else ""
+    warnings.warn(
+        f"{bundle} is from an earlier Harken, and works, but more slowly; to gain the speed, "
+        f"run `harken compile {manifest.get('name')}{size} -o {bundle}`",
+        stacklevel=1,
+    )
+
+
 def _identity(source: Path | str) -> str:
     """What a bundle was made from. A folder's changes whenever one of its files does."""
     if isinstance(source, str):
         name, at, revision = source.partition("@")
         return name.replace("/", "--") + at + revision.replace("/", "%2F")
-    import hashlib
-
     kinds = {".json", ".safetensors", ".bin"}
     files = sorted(path for path in source.iterdir() if path.suffix in kinds and path.is_file())
     state = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]

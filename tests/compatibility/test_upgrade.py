@@ -4,14 +4,18 @@ import json
 import shutil
 import socket
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 import pytest
+from safetensors.numpy import load_file, save_file
 
 import harken
 from compatibility.samples import unpack_bundle
 from harken import cache
 from harken.compile import bundle as bundle_module
+from harken.compile.checkpoint import Checkpoint
 from helpers import clip, text_of, word_error
 from tiny_checkpoint import edit_json, tiny_folder
 
@@ -61,6 +65,52 @@ def test_a_full_disk_leaves_the_bundle_as_it_was(miniature):
         pytest.warns(UserWarning, match="harken compile"),
     ):
         harken.load(checkpoint)
+    assert contents(bundle) == before
+
+
+def test_two_at_once_upgrade_it_once(miniature):
+    checkpoint, bundle = miniature
+    with (
+        mock.patch.object(bundle_module, "_compile", wraps=bundle_module._compile) as compile_,
+        ThreadPoolExecutor() as pool,
+    ):
+        list(pool.map(harken.load, [checkpoint] * 2))
+    assert (compile_.call_count, format_of(bundle)) == (1, cache.BUNDLE_FORMAT)
+
+
+def test_a_failed_last_rename_leaves_the_bundle_as_it_was(miniature, monkeypatch):
+    checkpoint, bundle = miniature
+    before, rename = contents(bundle), Path.rename
+
+    def refuse_the_new(path, target):
+        if path.name == "new":
+            raise PermissionError("in use")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", refuse_the_new)
+    with pytest.warns(UserWarning, match="harken compile"):
+        harken.load(checkpoint)
+    assert contents(bundle) == before
+
+
+def test_a_merged_lora_is_another_model(miniature):
+    checkpoint, bundle = miniature
+    bundle_module.check_same_model(Checkpoint(checkpoint), bundle)
+    weights = load_file(checkpoint / "model.safetensors")
+    weights["model.decoder.layers.0.encoder_attn.q_proj.weight"] *= 1.1
+    save_file(weights, checkpoint / "model.safetensors")
+    with pytest.raises(harken.ModelError, match="has changed"):
+        bundle_module.check_same_model(Checkpoint(checkpoint), bundle)
+
+
+def test_a_compressed_bundle_is_left_alone_and_its_command_is_named_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "cache"))
+    bundle = unpack_bundle(tmp_path / "small", "bundle-2-palettes")
+    before = contents(bundle)
+    with pytest.warns(UserWarning, match=r"harken compile \S+ --target-size \d+ -o "):
+        harken.load(bundle)
+    with warnings.catch_warnings(action="error"):
+        harken.load(bundle)
     assert contents(bundle) == before
 
 

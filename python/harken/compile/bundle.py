@@ -24,6 +24,7 @@ from harken.compile.compression import (
 )
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.onnx_cpu import WEIGHTS, write_graphs
+from harken.compile.packing import WeightFormat, unpack
 from harken.compile.palettes import Recipe
 from harken.compile.vocabulary import Vocabulary
 from harken.errors import ModelError
@@ -82,12 +83,27 @@ def upgrade_bundle(
 
 
 def check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
-    """A hub's model may have changed since the bundle was made, which stores biases exactly."""
+    """A hub's model may have changed since the bundle was made."""
     index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
-    for name in ("encoder.layer_norm.bias", "decoder.layer_norm.bias"):
-        stored = np.fromfile(bundle / WEIGHTS, np.float32, width, offset=index[name]["offset"])
-        if not np.array_equal(stored, checkpoint.tensor(name, width)):
-            raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
+
+    def stored(name: str, kind: type, count: int) -> Any:
+        return np.fromfile(bundle / WEIGHTS, kind, count, offset=index[name]["offset"])
+
+    biases = ("encoder.layer_norm.bias", "decoder.layer_norm.bias")
+    same = all(
+        np.array_equal(stored(name, np.float32, width), checkpoint.tensor(name, width))
+        for name in biases
+    )
+    # A merged LoRA leaves those as they were, and changes the queries' weights.
+    queries = "decoder.layers.0.encoder_attn.q_proj"
+    if same and {f"{queries}.packed", f"{queries}.scales"} <= index.keys():
+        scales = stored(f"{queries}.scales", np.float32, width)
+        rounded = unpack(stored(f"{queries}.packed", np.uint8, width * width), scales)
+        weight = checkpoint.tensor(f"{queries}.weight", width, width)
+        layouts = (weight, WeightFormat.of("int8", width).transform(weight))
+        same = any((np.abs(rounded - exact) <= scales[:, None]).all() for exact in layouts)
+    if not same:
+        raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
 
 
 def _name(source: Path | str) -> str:

@@ -20,7 +20,7 @@ def bundle_lock(bundle: Path) -> FileLock:
 def replacing_folder(destination: Path) -> Iterator[Path]:
     """An empty folder that then takes the destination's place. Its parent is room for scratch."""
     staging = destination.with_name(f".{destination.name}.partial")
-    shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
+    _clear(staging, destination)  # left by a process that was killed
     try:
         (staging / "new").mkdir(parents=True)
         yield staging / "new"
@@ -31,7 +31,13 @@ def replacing_folder(destination: Path) -> Iterator[Path]:
             destination.rename(staging / "old")
         (staging / "new").rename(destination)
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        _clear(staging, destination)
+
+
+def _clear(staging: Path, destination: Path) -> None:
+    if (staging / "old").exists() and not destination.exists():  # stopped between the renames
+        (staging / "old").rename(destination)
+    shutil.rmtree(staging, ignore_errors=True)
 
 
 def describe_files(folder: Path) -> dict[str, Any]:

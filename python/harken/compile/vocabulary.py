@@ -22,6 +22,7 @@ _SPECIAL_TOKENS = {
     "no_speech": ["nospeech", "nocaptions"],
     "no_timestamps": ["notimestamps"],
 }
+_CONTROL_NAMES = ("bos", "cls", "end", "eos", "eot", "pad", "sep", "sos", "sot", "unk")
 _ENGLISH_ONLY_END = 50256  # the multilingual vocabulary has one more text token
 
 # The core's CharacterClass, by Unicode category or its first letter; the rest is 0.
@@ -99,11 +100,17 @@ class Vocabulary:
         if not generation.get("is_multilingual", self._special["end"] != _ENGLISH_ONLY_END):
             return {}
         listed = generation.get("lang_to_id") or {}
+
+        def is_language(text: str, token: int) -> bool:
+            if text in listed or not re.fullmatch(r"<\|[a-z]{2,3}\|>", text):
+                return text in listed
+            # Among the added tokens, others look like a language's.
+            return token < self._first_timestamp or text.strip("<|>") not in _CONTROL_NAMES
+
         return {
             text.strip("<|>").lower(): token
             for text, token in self._ids.items()
-            if (text in listed or re.fullmatch(r"<\|[a-z]{2,3}\|>", text))
-            and self._special["end"] < token < size
+            if is_language(text, token) and self._special["end"] < token < size
         }
 
     def _read_added_text(self) -> dict[int, str]:
