@@ -24,7 +24,7 @@ foreach(source ${core_sources})
 endforeach()
 
 # Only these files may use wider instruction sets; the core picks among them at run time.
-# tests/test_kernel_sets.py repeats the flags.
+# tests/native/test_kernel_sets.py repeats the flags.
 function(add_kernels sources flags)
   target_sources(harken_core PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${flags}")
@@ -111,7 +111,7 @@ if(HARKEN_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-  target_link_libraries(_core PRIVATE harken_core)
+  target_link_libraries(_core PRIVATE harken_core harken::json)
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
   if(SKBUILD)
     install(TARGETS _core DESTINATION harken)

@@ -8,7 +8,7 @@
 #include <functional>
 #include <span>
 
-#include "error.h"
+#include "base/error.h"
 
 namespace harken::python {
 
@@ -18,6 +18,10 @@ using Samples = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
 inline std::span<const float> span_of(const Samples& samples) {
   return {samples.data(), static_cast<size_t>(samples.size())};
+}
+
+inline Samples to_array(std::span<const float> values, py::ssize_t rows, py::ssize_t columns) {
+  return Samples({rows, columns}, values.data());
 }
 
 // The exception from harken.errors that stands for it.
@@ -31,6 +35,7 @@ void bind_devices(py::module_& module);
 void bind_transcription(py::module_& module);
 void bind_writers(py::module_& module);
 void bind_stream(py::module_& module);
+void bind_tools(py::module_& module);
 void bind_inspection(py::module_& module);
 void bind_stand_ins(py::module_& module);
 

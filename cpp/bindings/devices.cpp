@@ -1,8 +1,8 @@
-#include "backend/device/device.h"
 #include "backend/device/layout.h"
-#include "backend/onnx/stock/provider.h"
+#include "backend/onnx/provider.h"
 #include "bindings.h"
 #include "kernels/kernels.h"
+#include "model/device.h"
 
 namespace harken::python {
 namespace {

@@ -1,25 +1,22 @@
 #include "backend/onnx/runtime.h"
-#include "backend/onnx/silence_cache.h"
+#include "base/threads.h"
 #include "bindings.h"
-#include "decode/silence_check.h"
-#include "model/checksums.h"
-#include "model/threads.h"
+#include "bundle/checksums.h"
+#include "model/model.h"
 #include "text/languages.h"
 
 namespace harken::python {
 namespace {
 
-using Clips = std::vector<std::vector<float>>;
-
 py::tuple stop_profile(Model& model) {
   try {
     const py::gil_scoped_release release;
-    model.backend().finish_operator_trace();
+    model.engine().backend().finish_operator_trace();
   } catch (const std::exception&) {
-    model.profiler().stop();
+    model.engine().profiler().stop();
     throw;
   }
-  const Profile profile = model.profiler().stop();
+  const Profile profile = model.engine().profiler().stop();
   py::list spans;
   for (const Profile::Span& span : profile.spans) {
     spans.append(py::make_tuple(span.name, span.start, span.duration, span.thread, span.node));
@@ -57,36 +54,21 @@ void bind_model(py::module_& module) {
              return model;
            }),
            py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("device") = Device())
-      .def("close", [](Model& model) { model.scheduler().close(); })
-      .def("fingerprint", [](Model& model) { return model.fingerprint().whole; })
+      .def("close", [](Model& model) { model.engine().close(); })
+      .def("fingerprint", [](Model& model) { return model.bundle().fingerprint().whole; })
       .def("drafters", usable_drafters)
       .def("start_profile",
            [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {
-             model.check_process();
-             model.profiler().start();
+             model.engine().check_process();
+             model.engine().profiler().start();
              try {
-               if (operator_folder) model.backend().start_operator_trace(*operator_folder);
+               if (operator_folder) model.engine().backend().start_operator_trace(*operator_folder);
              } catch (const Error&) {
-               model.profiler().stop();
+               model.engine().profiler().stop();
                throw;
              }
            })
-      .def("stop_profile", stop_profile)
-      .def("build_silence_cache",
-           [](Model& model, const Clips& clips, const std::filesystem::path& file, bool compact) {
-             Call call(model.scheduler(), false, interrupt_poll(py::none()));
-             const py::gil_scoped_release release;
-             build_silence_cache(model, clips, file, call);
-             if (compact) onnx::make_cache_compact(file, model.architecture());
-           })
-      .def("compact_silence_size",
-           [](const Model& model) { return onnx::compact_cache_bytes(model.architecture()); })
-      .def("check_silence_cache", [](Model& model, const Samples& clip) {
-        Call call(model.scheduler(), false, interrupt_poll(py::none()));
-        const py::gil_scoped_release release;
-        const SilenceVerdict verdict = check_silence_cache(model, span_of(clip), call);
-        return std::pair(verdict.divergence, verdict.fault);
-      });
+      .def("stop_profile", stop_profile);
 }
 
 }  // namespace
@@ -136,6 +118,8 @@ PYBIND11_MODULE(_core, module) {
   python::bind_transcription(module);
   python::bind_writers(module);
   python::bind_stream(module);
+  py::module_ tools = module.def_submodule("tools");
+  python::bind_tools(tools);
   py::module_ inspection = module.def_submodule("inspection");
   python::bind_inspection(inspection);
   python::bind_stand_ins(inspection);

@@ -25,7 +25,7 @@ py::object to_python(const Word& word) {
 
 py::object to_python(const Segment& segment) {
   const py::object words = segment.words ? to_tuple(*segment.words) : py::none();
-  const Provenance& from = segment.provenance;
+  const WindowScores& from = segment.scores;
   return result_type("Segment")(segment.id, from.seek, segment.start, segment.end, segment.text,
                                 py::tuple(py::cast(segment.tokens)), from.temperature,
                                 from.avg_logprob, from.compression_ratio, from.no_speech_prob,
@@ -58,7 +58,7 @@ std::vector<Segment> segments_from(const py::sequence& given) {
     read(item, "end", segment.end);
     read(item, "text", segment.text);
     read(item, "tokens", segment.tokens);
-    Provenance& from = segment.provenance;
+    WindowScores& from = segment.scores;
     read(item, "seek", from.seek);
     read(item, "temperature", from.temperature);
     read(item, "avg_logprob", from.avg_logprob);

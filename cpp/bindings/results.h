@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "bindings.h"
-#include "transcribe/transcript.h"
+#include "transcript/transcript.h"
 
 namespace harken::python {
 

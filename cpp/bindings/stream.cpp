@@ -1,25 +1,22 @@
-#include "stream/stream.h"
+#include "jobs/live/stream.h"
 
+#include "options/audio_format.h"
 #include "results.h"
 
 namespace harken::python {
 namespace {
 
-std::string text_of(std::span<const Word> words) {
-  std::string text;
-  for (const Word& word : words) text += word.text;
-  return text;
-}
-
-py::object take_update(Stream& stream, Update (Stream::*pass)()) {
-  const Update update = [&] {
-    const py::gil_scoped_release release;
-    return (stream.*pass)();
-  }();
+py::object as_python(const Update& update) {
   return result_type("Update")(text_of(update.confirmed), text_of(update.hypothesis),
                                to_tuple(update.confirmed), to_tuple(update.hypothesis),
                                to_tuple(update.segments), update.utterance_ended, update.language,
                                update.time, update.lag, to_tuple(update.dropped));
+}
+
+template <auto make>
+auto without_gil(Stream& stream) {
+  const py::gil_scoped_release release;
+  return (stream.*make)();
 }
 
 }  // namespace
@@ -27,18 +24,27 @@ py::object take_update(Stream& stream, Update (Stream::*pass)()) {
 void bind_stream(py::module_& module) {
   py::class_<Stream>(module, "Stream")
       .def(py::init([](std::shared_ptr<Model> model, const std::string& options,
-                       const std::string& live, py::handle cancel) {
-             return std::make_unique<Stream>(std::move(model), parse_stream_options(options),
-                                             parse_live_options(live), interrupt_poll(cancel));
+                       const std::string& format, py::handle cancel) {
+             const nlohmann::json given = parse_option_object(format);
+             return std::make_unique<Stream>(
+                 std::move(model), parse_options(options, kStreams),
+                 read_audio_format(given.at("sample_rate"), given.at("channels")),
+                 interrupt_poll(cancel));
            }),
            py::keep_alive<1, 5>())
       .def("feed", [](Stream& stream, const Samples& block) { stream.feed(span_of(block)); })
       .def("warnings", &Stream::warnings)
       .def("waiting", &Stream::waiting)
       .def("interval", &Stream::interval)
-      .def("update", [](Stream& stream) { return take_update(stream, &Stream::update); })
-      .def("finish", [](Stream& stream) { return take_update(stream, &Stream::finish); })
-      .attr("MAX_UPDATE") = Stream::kMaxUpdateSeconds;
+      .def("end", &Stream::end)
+      .def("seconds_until_due", &Stream::seconds_until_due)
+      .def("finished", &Stream::finished)
+      .def("update", [](Stream& stream) { return as_python(without_gil<&Stream::update>(stream)); })
+      .def("finish", [](Stream& stream) { return as_python(without_gil<&Stream::finish>(stream)); })
+      .def("advance", [](Stream& stream) -> py::object {
+        const std::optional<Update> update = without_gil<&Stream::advance>(stream);
+        return update ? as_python(*update) : py::none();
+      });
 }
 
 }  // namespace harken::python

@@ -1,7 +1,8 @@
+#include "jobs/file/pipeline.h"
+#include "jobs/file/relabelling.h"
+#include "jobs/file/splitting.h"
 #include "results.h"
-#include "transcribe/cues.h"
-#include "transcribe/pipeline.h"
-#include "transcribe/relabelling.h"
+#include "transcript/cues.h"
 
 namespace harken::python {
 namespace {
@@ -30,30 +31,11 @@ class ReaderSource final : public AudioSource {
   std::vector<float> samples_;
 };
 
-auto example_sink(const Architecture& architecture, py::handle receive) {
-  return [&architecture, receive](size_t input, const Example& example) {
-    const EncodedAudio& audio = *example.audio;
-    std::vector<int> tokens;
-    std::vector<int> frames;
-    std::vector<float> hidden;
-    for (const DecodedToken& token : example.hypothesis.tokens) {
-      tokens.push_back(token.id);
-      frames.push_back(attended_frame(token.alignment, architecture.alignment_heads.size()));
-      hidden.insert(hidden.end(), token.hidden->begin(), token.hidden->end());
-    }
-    const py::gil_scoped_acquire acquire;
-    const py::ssize_t width = architecture.width;
-    receive(input, example.language,
-            Samples({py::ssize_t{audio.frames()}, width}, audio.states().data()), tokens, frames,
-            Samples({std::ssize(tokens), width}, hidden.data()));
-  };
-}
-
 // The handles are kept alive by the binding, so the pipeline never counts references without the
 // GIL.
 std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std::string& options,
                                         py::handle next_reader, py::handle progress,
-                                        py::handle cancel, py::handle examples) {
+                                        py::handle cancel, bool early_text) {
   Pipeline::Callbacks callbacks;
   callbacks.next_source = [next_reader]() -> std::unique_ptr<AudioSource> {
     const py::gil_scoped_acquire acquire;
@@ -67,8 +49,8 @@ std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std:
     };
   }
   callbacks.poll = interrupt_poll(cancel);
-  if (!examples.is_none()) callbacks.examples = example_sink(model->architecture(), examples);
-  return std::make_unique<Pipeline>(std::move(model), parse_options(options), std::move(callbacks));
+  return std::make_unique<Pipeline>(std::move(model), parse_options(options), std::move(callbacks),
+                                    early_text);
 }
 
 py::object next_event(Pipeline& pipeline) {
@@ -124,11 +106,22 @@ py::list cues_of(const py::sequence& given, std::optional<int> line_width,
 void bind_transcription(py::module_& module) {
   py::class_<Pipeline>(module, "Pipeline")
       .def(py::init(&open_pipeline), py::keep_alive<1, 4>(), py::keep_alive<1, 5>(),
-           py::keep_alive<1, 6>(), py::keep_alive<1, 7>())
+           py::keep_alive<1, 6>())
       .def("next", next_event);
   module.def("cut_cues", cues_of);
   module.def("label_speakers", label);
-  module.def("check_options", [](const std::string& json) { parse_options(json); });
+  module.def("find_split", [](Model& model, const Samples& block, int rate) {
+    const AudioBlock audio{span_of(block), static_cast<int>(block.shape(0)), rate};
+    const py::gil_scoped_release release;
+    return find_split(audio, model.voice_activity());
+  });
+  py::enum_<OptionUse>(module, "Use")
+      .value("FILES", kFiles)
+      .value("STREAMS", kStreams)
+      .value("JOBS", kJobs);
+  module.def("describe_options", describe_options);
+  module.def("check_options",
+             [](const std::string& json, OptionUse use) { parse_options(json, use); });
 }
 
 }  // namespace harken::python

@@ -1,6 +1,6 @@
+#include "base/trace.h"
 #include "bindings.h"
-#include "profile/trace.h"
-#include "transcribe/subtitles.h"
+#include "transcript/subtitles.h"
 
 namespace harken::python {
 namespace {

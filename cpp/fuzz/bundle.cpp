@@ -4,12 +4,12 @@
 
 #include <array>
 
-#include "error.h"
+#include "base/error.h"
+#include "bundle/checksums.h"
+#include "bundle/drafter_weights.h"
+#include "bundle/fingerprint.h"
+#include "bundle/manifest.h"
 #include "fuzz.h"
-#include "model/checksums.h"
-#include "model/drafter_weights.h"
-#include "model/fingerprint.h"
-#include "model/manifest.h"
 
 namespace harken {
 namespace {

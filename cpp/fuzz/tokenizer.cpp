@@ -2,7 +2,7 @@
 
 #include "text/tokenizer.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "fuzz.h"
 #include "text/utf8.h"
 #include "text/words.h"

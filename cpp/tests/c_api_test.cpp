@@ -1,4 +1,5 @@
-// The C interface, mostly by way of its C++ wrapper. tests/test_sdk.py compares it with Python's.
+// The C interface, mostly by way of its C++ wrapper. tests/native/test_sdk.py compares it with
+// Python's.
 
 #include <atomic>
 #include <cmath>

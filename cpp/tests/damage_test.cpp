@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/sha256.h"
 #include "c_api_support.h"
-#include "model/sha256.h"
 
 namespace harken::testing {
 namespace {

@@ -14,7 +14,7 @@
 
 namespace harken::testing {
 
-// tests/native.py compiles the bundles and decodes the clips, and says where they are.
+// tests/support/builds.py compiles the bundles and decodes the clips, and says where they are.
 inline std::filesystem::path fixture(const std::string& name) {
   const char* folder = std::getenv("HARKEN_FIXTURES");
   if (folder == nullptr) throw std::runtime_error("run these through pytest, as tests/run does");

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <memory>
 
-#include "error.h"
+#include "base/error.h"
 #include "kernels/formats/grouped_int8.h"
 #include "kernels/formats/rotated_int8.h"
 #include "kernels/linear.h"
@@ -271,7 +271,7 @@ TEST_CASE("a set is chosen by name, and the fastest by default") {
   CHECK_THROWS_WITH_AS(choose("sse"), doctest::Contains("can run are: portable"), Error);
 }
 
-// tests/test_kernel_sets.py reads this message, to know which sets a run has tested.
+// tests/native/test_kernel_sets.py reads this message, to know which sets a run has tested.
 TEST_CASE("the set in use is a supported one") {
   std::string names;
   for (const Kernels* kernels : supported()) names += std::string(kernels->name) + " ";

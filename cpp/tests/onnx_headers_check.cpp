@@ -1,5 +1,5 @@
 // Compiles only if backend/onnx/api.h agrees with ONNX Runtime's official header.
-// tests/test_install.py fetches that.
+// tests/native/test_install.py fetches that.
 
 #include <onnxruntime_c_api.h>
 

@@ -1,4 +1,4 @@
-#include "transcribe/pipeline.h"
+#include "jobs/file/pipeline.h"
 
 #include "support.h"
 
@@ -32,25 +32,24 @@ class FixedShapes final : public Backend {
   const Capabilities& capabilities() const override { return limits_; }
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
-                                             const Checkpoint& checkpoint) override {
+                                             const YieldPoint& yield) override {
     REQUIRE(std::ranges::count(limits_.encoder_lengths, mel.frames) == 1);
-    return inner_->encode(mel, options, checkpoint);
+    return inner_->encode(mel, options, yield);
   }
 
   std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
     return inner_->open_slot(std::move(audio));
   }
 
-  void step(std::span<const StepRow> rows, StepOutput output,
-            const Checkpoint& checkpoint) override {
+  void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) override {
     REQUIRE(std::ssize(rows) <= limits_.max_rows);
     REQUIRE(rows.front().slot == rows.back().slot);
-    inner_->step(rows, output, checkpoint);
+    inner_->step(rows, output, yield);
   }
 
   void write_silence_cache(std::span<const PaddedWindow> windows, const std::filesystem::path& file,
-                           const Checkpoint& checkpoint) override {
-    inner_->write_silence_cache(windows, file, checkpoint);
+                           const YieldPoint& yield) override {
+    inner_->write_silence_cache(windows, file, yield);
   }
 
  private:

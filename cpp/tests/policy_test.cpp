@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "decode/rules.h"
+#include "audio/window_splitter.h"
+#include "decode/processors/token_rules.h"
+#include "families/whisper/alignment.h"
+#include "families/whisper/guards.h"
 #include "support.h"
-#include "transcribe/alignment.h"
-#include "transcribe/guards.h"
-#include "transcribe/overlap.h"
-#include "transcribe/planner.h"
+#include "transcript/overlap.h"
 
 namespace harken {
 namespace {
@@ -18,11 +18,12 @@ Vocabulary small_vocabulary() {
 
 TEST_CASE("whatever the logits, the rules give well-formed timestamps") {
   const Vocabulary vocabulary = small_vocabulary();
-  const LogitRules rules(vocabulary, {3}, true);
+  const std::array suppressed{3};
   std::mt19937 random(1);
   int segments = 0;
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<DecodedToken> written;
+    LogitProcessors rules = token_rules(vocabulary, suppressed, true);
     int time = vocabulary.first_timestamp;
     bool open = false;
     int words = 0;
@@ -42,6 +43,9 @@ TEST_CASE("whatever the logits, the rules give well-formed timestamps") {
         ++words;
       }
       written.push_back({token});
+      // A fork goes its own way.
+      LogitProcessors(rules).accept(vocabulary.size - 1);
+      rules.accept(token);
     }
   }
   CHECK(segments > 200);
@@ -64,7 +68,7 @@ TEST_CASE("a loop is seen through its timestamps, and three repeats are none") {
   CHECK_FALSE(repeated(2, 10));
 }
 
-TEST_CASE("the last and hottest try is not kept just for being last") {
+TEST_CASE("the attempt at the highest temperature is not kept just for being last") {
   const auto attempt = [](double temperature, double logprob, double ratio,
                           Ending ending = Ending::finished) {
     return Attempt{
@@ -102,17 +106,17 @@ TEST_CASE("warping finds a path that was planted in noise") {
 
 TEST_CASE("overlapping windows give each word once, though both garble their edge") {
   const auto model = testing::open_tiny("int8");
-  const Tokenizer& tokenizer = model->tokenizer();
+  const Tokenizer& tokenizer = model->bundle().tokenizer();
   const auto heard = [&](const char* text, double start, double end) {
-    Passage passage{.time = {start, end}};
+    TokenSegment segment{.time = {start, end}};
     const std::vector<int> ids = tokenizer.encode(text);
     const double each = (end - start) / static_cast<double>(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
-      passage.tokens.push_back({ids[i], 0, {start + each * i, start + each * (i + 1)}});
+      segment.tokens.push_back({ids[i], 0, {start + each * i, start + each * (i + 1)}});
     }
-    return passage;
+    return segment;
   };
-  const auto merged = [&](std::vector<Passage> earlier, std::vector<Passage> later) {
+  const auto merged = [&](std::vector<TokenSegment> earlier, std::vector<TokenSegment> later) {
     merge_overlap(tokenizer, {23, 28}, earlier, later);
     return tokenizer.decode(token_ids(earlier)) + tokenizer.decode(token_ids(later));
   };
@@ -148,15 +152,16 @@ TEST_CASE("windows cover all speech, fit the encoder, and overlap only where the
       const size_t frames = 3 + random() % (random() % 4 == 0 ? 1500 : 80);
       audio.insert(audio.end(), frames * kFrame, static_cast<float>((run + trial) % 2));
     }
-    const Planner::Policy policy{trial % 3 != 0, trial % 5 == 0};
-    Planner planner(detector, policy, 0);
-    std::vector<Window> windows;
-    for (std::span<const float> rest = audio; !planner.exhausted();) {
+    const WindowSplitter::Policy policy{trial % 3 != 0, trial % 5 == 0};
+    WindowSplitter splitter(detector, policy, 0);
+    std::vector<AudioWindow> windows;
+    for (std::span<const float> rest = audio; !splitter.exhausted();) {
       const size_t count = std::min<size_t>(rest.size(), random() % 50000);
-      planner.push(rest.first(count));
+      splitter.push(rest.first(count));
       rest = rest.subspan(count);
-      if (rest.empty()) planner.end();
-      while (std::optional<Window> window = planner.next()) windows.push_back(std::move(*window));
+      if (rest.empty()) splitter.end();
+      while (std::optional<AudioWindow> window = splitter.next())
+        windows.push_back(std::move(*window));
     }
 
     int64_t covered = 0;
@@ -165,7 +170,7 @@ TEST_CASE("windows cover all speech, fit the encoder, and overlap only where the
       CHECK((policy.skip_silence ? std::count(audio.begin() + covered, audio.begin() + end, 1.0F)
                                  : end - covered) == 0);
     };
-    for (const Window& window : windows) {
+    for (const AudioWindow& window : windows) {
       check_skipped(window.start);
       CHECK(window.samples.size() <= 30 * kSampleRate);
       CHECK(std::equal(window.samples.begin(), window.samples.end(), audio.begin() + window.start));

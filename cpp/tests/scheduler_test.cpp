@@ -1,5 +1,3 @@
-#include "model/scheduler.h"
-
 #include <doctest/doctest.h>
 
 #include <latch>
@@ -7,12 +5,53 @@
 #include <thread>
 #include <vector>
 
-#include "error.h"
+#include "base/error.h"
+#include "engine/fair_share.h"
+#include "engine/scheduler.h"
 
 namespace harken {
 namespace {
 
 TEST_SUITE_BEGIN("threads");
+
+// The seconds that each priority gets, if work is handed out in slices of 10 ms.
+std::array<double, kPriorities> run_for(FairShare& shares, double seconds) {
+  constexpr double kSlice = 0.01;
+  std::array<double, kPriorities> used{};
+  std::optional<Priority> running;
+  for (int slice = 0; slice * kSlice < seconds; ++slice) {
+    running = shares.next(running);
+    const Priority priority = running.value_or(kPriorities);
+    REQUIRE(priority != kPriorities);
+    shares.charge(priority, kSlice);
+    used[priority] += kSlice;
+  }
+  return used;
+}
+
+TEST_CASE("bulk work keeps a quarter of the time beside live work that never ends") {
+  FairShare shares;
+  shares.activate(kLive);
+  shares.activate(kBulk);
+  CHECK(run_for(shares, 100)[kBulk] == doctest::Approx(25).epsilon(0.02));
+}
+
+TEST_CASE("brief urgent work is not interrupted, however long bulk work has run") {
+  FairShare shares;
+  shares.activate(kBulk);
+  run_for(shares, 100);
+  shares.activate(kUrgent);
+  CHECK(run_for(shares, 0.9)[kBulk] == 0);
+  CHECK(run_for(shares, 3)[kBulk] > 0.5);
+}
+
+TEST_CASE("a priority saves up no time while it is idle") {
+  FairShare shares;
+  shares.activate(kLive);
+  run_for(shares, 100);
+  shares.activate(kBulk);
+  CHECK(run_for(shares, 1)[kLive] > 0.6);
+}
 
 TEST_CASE("only one call works at a time, and every call gets its turns") {
   Scheduler scheduler;
@@ -20,67 +59,114 @@ TEST_CASE("only one call works at a time, and every call gets its turns") {
   std::atomic<int> overlaps = 0;
   int units = 0;
   std::vector<std::thread> threads;
-  threads.reserve(4);
-  for (int i = 0; i < 4; ++i) {
+  threads.reserve(6);
+  for (int i = 0; i < 6; ++i) {
     threads.emplace_back([&, i] {
-      Call call(scheduler, i == 0, {});
+      Scheduler::Ticket ticket;
+      ticket.priority = static_cast<Priority>(i % kPriorities);
       for (int unit = 0; unit < 200; ++unit) {
-        call.checkpoint();
+        scheduler.take_turn(ticket, false, [] {});
         overlaps += working++;
         ++units;
         std::this_thread::yield();
         --working;
-        if (unit % 7 == 0) call.pause();
+        if (unit % 7 == 0) scheduler.leave(ticket);
       }
+      scheduler.leave(ticket);
     });
   }
   for (std::thread& thread : threads) thread.join();
   CHECK(overlaps == 0);
-  CHECK(units == 800);
+  CHECK(units == 1200);
 }
 
 TEST_CASE("an urgent call goes before the one at work and before those that waited longer") {
   Scheduler scheduler;
   std::string order;
-  Call running(scheduler, false, {});
-  running.checkpoint();
+  Scheduler::Ticket running;
+  scheduler.take_turn(running, false, [] {});
 
-  // A call polls once before it joins the line, and then while it waits there.
-  const auto queue_up = [&](bool urgent, char name) {
+  const auto queue_up = [&](Priority priority, char name) {
     auto waiting = std::make_shared<std::latch>(1);
-    std::thread thread([&, urgent, name, waiting] {
+    std::thread thread([&, priority, name, waiting] {
       int polls = 0;
-      Call call(scheduler, urgent, [&] {
-        if (++polls == 2) waiting->count_down();
+      Scheduler::Ticket ticket;
+      ticket.priority = priority;
+      scheduler.take_turn(ticket, false, [&] {
+        if (++polls == 1) waiting->count_down();
       });
-      call.checkpoint();
       order += name;
+      scheduler.leave(ticket);
     });
     waiting->wait();
     return thread;
   };
-  std::thread ordinary = queue_up(false, 'o');
-  std::thread urgent = queue_up(true, 'u');
-  running.checkpoint();
+  std::thread ordinary = queue_up(kBulk, 'o');
+  std::thread urgent = queue_up(kUrgent, 'u');
+  scheduler.take_turn(running, false, [] {});
   order += 'r';
-  running.pause();
+  scheduler.leave(running);
   ordinary.join();
   urgent.join();
   CHECK(order == "uor");
 }
 
-TEST_CASE("a waiting call can be cancelled, and leaves the line") {
+TEST_CASE("a waiting call can be cancelled, and leaves the queue") {
   Scheduler scheduler;
-  Call running(scheduler, false, {});
-  running.checkpoint();
-  int polls = 0;
-  Call waiting(scheduler, true, [&polls] {
-    if (++polls == 2) throw Error(ErrorKind::cancelled, "stop");
-  });
-  CHECK_THROWS_WITH(waiting.checkpoint(), "stop");
-  CHECK_NOTHROW(running.checkpoint());
-  scheduler.close();
-  CHECK_THROWS_WITH(running.checkpoint(), "the model was closed");
+  Scheduler::Ticket running;
+  Scheduler::Ticket waiting;
+  waiting.priority = kUrgent;
+  const Scheduler::Poll cancel = [] { throw Error(ErrorKind::cancelled, "stop"); };
+  scheduler.take_turn(running, false, cancel);
+  CHECK_THROWS_WITH(scheduler.take_turn(waiting, false, cancel), "stop");
+  scheduler.leave(waiting);
+  CHECK_NOTHROW(scheduler.take_turn(running, false, cancel));
+}
+
+// The scheduler only asks a task whether it is done.
+struct IdleTask final : Task {
+  bool is_done = false;
+
+  const EncodedAudio& audio() const override { throw std::logic_error("no audio"); }
+  bool started() const override { return true; }
+  bool done() const override { return is_done; }
+  void add_rows(std::vector<StepRow>& /*rows*/) override {}
+  void advance(StepOutput /*output*/) override {}
+};
+
+struct Caller {
+  IdleTask task;
+  std::array<Task*, 1> tasks{&task};
+  Scheduler::Ticket ticket;
+};
+
+TEST_CASE("a step carries the tasks of all waiting calls, and each call returns when its own end") {
+  Scheduler scheduler;
+  std::array<Caller, 3> callers;
+  for (Caller& caller : callers) scheduler.submit(caller.ticket, caller.tasks);
+  const Scheduler::Poll never_waits = [] { throw std::logic_error("it waited"); };
+
+  const std::vector<Scheduler::Ticket*> batch =
+      scheduler.begin_step(callers[0].ticket, never_waits);
+  CHECK(batch.size() == 3);
+  callers[1].task.is_done = true;
+  callers[2].ticket.failure = std::make_exception_ptr(std::runtime_error("its own fault"));
+  scheduler.end_step(batch);
+
+  CHECK(scheduler.begin_step(callers[1].ticket, never_waits).empty());
+  CHECK(scheduler.begin_step(callers[2].ticket, never_waits).empty());
+  CHECK(scheduler.begin_step(callers[0].ticket, never_waits).size() == 1);
+  CHECK(!callers[0].ticket.failure);
+}
+
+TEST_CASE("a live step does not carry bulk tasks") {
+  Scheduler scheduler;
+  Caller live;
+  Caller bulk;
+  live.ticket.priority = kLive;
+  scheduler.submit(live.ticket, live.tasks);
+  scheduler.submit(bulk.ticket, bulk.tasks);
+  CHECK(scheduler.begin_step(live.ticket, [] {}) == std::vector{&live.ticket});
 }
 
 TEST_SUITE_END();

@@ -11,32 +11,33 @@ using Audio = std::shared_ptr<const EncodedAudio>;
 
 struct Bench {
   std::shared_ptr<Model> model;
-  Call call{model->scheduler(), false, {}};
-  Audio a = model->encode(testing::clip("a"), true, call);
-  Audio b = model->encode(testing::clip("word"), true, call);
+  Call call{model->engine(), kBulk};
+  Audio a = call.encode(testing::clip("a"), true);
+  Audio b = call.encode(testing::clip("word"), true);
   StepResults results;
   std::mt19937 random{7};
 
   Tokens draw(size_t count) {
     Tokens tokens(count);
-    for (int& token : tokens) token = static_cast<int>(random() % model->vocabulary().size);
+    for (int& token : tokens)
+      token = static_cast<int>(random() % model->bundle().vocabulary().size);
     return tokens;
   }
 
   std::vector<float> row(size_t index) const {
-    const size_t size = model->vocabulary().size;
+    const size_t size = model->bundle().vocabulary().size;
     return {results.logits.data() + index * size, results.logits.data() + (index + 1) * size};
   }
 
   std::vector<float> feed(Slot& slot, int token) {
     const StepRow one{.slot = &slot, .token = token};
-    model->step({&one, 1}, results, call);
+    model->engine().step({&one, 1}, results, call.yield);
     return row(0);
   }
 
   // The logits after each token, fed one at a time into a slot of their own.
   std::vector<std::vector<float>> alone(const Audio& audio, const Tokens& tokens) {
-    const auto slot = model->backend().open_slot(audio);
+    const auto slot = model->engine().backend().open_slot(audio);
     std::vector<std::vector<float>> logits;
     logits.reserve(tokens.size());
     for (const int token : tokens) logits.push_back(feed(*slot, token));
@@ -53,7 +54,7 @@ TEST_CASE("logits are bit-identical however tokens are grouped into steps and ba
     std::vector<std::unique_ptr<Slot>> slots;
     for (const Audio& window : audio) {
       expected.push_back(bench.alone(window, tokens.emplace_back(bench.draw(24))));
-      slots.push_back(bench.model->backend().open_slot(window));
+      slots.push_back(bench.model->engine().backend().open_slot(window));
     }
     CHECK_FALSE(same_bits(expected[0][0], expected[1][0]));
 
@@ -69,7 +70,7 @@ TEST_CASE("logits are bit-identical however tokens are grouped into steps and ba
           if (rows.back().wants_logits) wanted.push_back(&expected[s][i]);
         }
       }
-      bench.model->step(rows, bench.results, bench.call);
+      bench.model->engine().step(rows, bench.results, bench.call.yield);
       for (size_t i = 0; i < wanted.size(); ++i) CHECK(same_bits(bench.row(i), *wanted[i]));
     }
   }
@@ -85,7 +86,7 @@ TEST_CASE("logits do not depend on the number of threads" * doctest::test_suite(
 TEST_CASE("each node of a tree gets its own path's logits, and a kept path goes on as if alone") {
   Bench bench{testing::open_tiny("int8")};
   for (int trial = 0; trial < 4; ++trial) {
-    const auto slot = bench.model->backend().open_slot(bench.a);
+    const auto slot = bench.model->engine().backend().open_slot(bench.a);
     const Tokens tokens = bench.draw(13);
     bench.feed(*slot, tokens[0]);
     std::vector<StepRow> rows;
@@ -96,7 +97,7 @@ TEST_CASE("each node of a tree gets its own path's logits, and a kept path goes 
       paths.push_back(paths[parent]);
       paths.back().push_back(node);
     }
-    bench.model->step(rows, bench.results, bench.call);
+    bench.model->engine().step(rows, bench.results, bench.call.yield);
     std::vector<std::vector<float>> found(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) found[i] = bench.row(i);
 
@@ -118,7 +119,7 @@ TEST_CASE("each node of a tree gets its own path's logits, and a kept path goes 
 TEST_CASE("a fork outlives its origin and is not disturbed by it") {
   Bench bench{testing::open_tiny("int8")};
   const Tokens tokens = bench.draw(4);
-  auto origin = bench.model->backend().open_slot(bench.a);
+  auto origin = bench.model->engine().backend().open_slot(bench.a);
   for (int i = 0; i < 3; ++i) bench.feed(*origin, tokens[i]);
   const auto fork = origin->fork();
   origin->keep(1, {});

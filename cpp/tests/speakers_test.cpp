@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "audio/sample_rate.h"
-#include "error.h"
+#include "base/error.h"
 #include "speakers/diarizer.h"
 #include "speakers/excerpts.h"
 

@@ -2,7 +2,9 @@
 
 #include "decode/drafters/draft_model.h"
 #include "decode/drafters/lookup.h"
+#include "decode/processors/token_rules.h"
 #include "decode/search.h"
+#include "families/whisper/prompt.h"
 #include "support.h"
 
 namespace harken {
@@ -14,7 +16,7 @@ class Oracle final : public Drafter {
   Oracle(const Hypothesis& truth, double right, int vocabulary, unsigned seed)
       : truth_(truth), right_(right), any_token_(0, vocabulary - 1), random_(seed) {}
 
-  void propose(const DraftContext& context, Draft& draft, Call& /*call*/) override {
+  void propose(const DraftContext& context, Draft& draft, const YieldPoint& /*yield*/) override {
     for (int tries = static_cast<int>(random_() % 24); tries > 0; --tries) {
       const int size = static_cast<int>(draft.nodes().size());
       const int parent = (random_() % 3 == 0 ? static_cast<int>(random_() % (size + 1)) : size) - 1;
@@ -32,31 +34,30 @@ class Oracle final : public Drafter {
 };
 
 struct Decoding {
-  explicit Decoding(bool timestamps)
-      : model(testing::open_tiny("int8")),
-        rules(model->vocabulary(), model->vocabulary().suppressed, timestamps) {
+  explicit Decoding(bool timestamps) : model(testing::open_tiny("int8")) {
     settings.prompt = build_prompt(
-        *model,
-        {.language = std::ranges::find(model->vocabulary().languages, "en", &Language::code)->token,
-         .timestamps = timestamps});
-    settings.rules = &rules;
+        model->bundle(), {.language = std::ranges::find(model->bundle().vocabulary().languages,
+                                                        "en", &Language::code)
+                                          ->token,
+                          .timestamps = timestamps});
+    const Vocabulary& vocabulary = model->bundle().vocabulary();
+    settings.processors = token_rules(vocabulary, vocabulary.suppressed, timestamps);
     settings.alignment = true;
   }
 
   // Counts the steps.
   Hypothesis run(const std::function<void(Speculation&)>& equip = [](Speculation&) {}) {
-    const std::unique_ptr<Search> search = start_search(*model, audio, settings);
+    const std::unique_ptr<Search> search = start_search(model->engine(), audio, settings);
     equip(search->speculation());
-    model->profiler().start();
-    Hypothesis hypothesis = Stepper().finish(*model, *search, call);
-    counters = model->profiler().stop().counters;
-    return hypothesis;
+    model->engine().profiler().start();
+    call.decode(*search);
+    counters = model->engine().profiler().stop().counters;
+    return search->best();
   }
 
   std::shared_ptr<Model> model;
-  LogitRules rules;
-  Call call{model->scheduler(), false, {}};
-  std::shared_ptr<const EncodedAudio> audio = model->encode(testing::clip("a"), true, call);
+  Call call{model->engine(), kBulk};
+  std::shared_ptr<const EncodedAudio> audio = call.encode(testing::clip("a"), true);
   SearchSettings settings;
   decltype(Profile::counters) counters;
 };
@@ -79,7 +80,7 @@ void check_oracles(Decoding& decoding) {
     const double right = std::array{1.0, 0.0, 0.7}[seed % 3];
     check_identical(decoding.run([&](Speculation& speculation) {
       speculation.add_unconditionally(
-          std::make_unique<Oracle>(plain, right, decoding.model->vocabulary().size, seed));
+          std::make_unique<Oracle>(plain, right, decoding.model->bundle().vocabulary().size, seed));
     }),
                     plain);
     CHECK(decoding.counters["tokens"] == length);
@@ -97,15 +98,17 @@ TEST_CASE("right, wrong and random trees leave tokens, scores and alignment as t
 TEST_CASE("drafts stop at the decoder's last position") {
   Decoding decoding(false);
   Prompt& prompt = decoding.settings.prompt;
-  const std::vector<int> filler = decoding.model->tokenizer().encode(" It was a fine day.");
-  const int positions = decoding.model->architecture().text_positions;
+  const std::vector<int> filler =
+      decoding.model->bundle().tokenizer().encode(" It was a fine day.");
+  const int positions = decoding.model->bundle().architecture().text_positions;
   for (size_t i = 0; std::ssize(prompt.tokens) < positions - 10; ++i, ++prompt.start_index) {
-    prompt.tokens.insert(prompt.tokens.begin() + i, i == 0 ? decoding.model->vocabulary().previous
-                                                           : filler[i % filler.size()]);
+    prompt.tokens.insert(
+        prompt.tokens.begin() + i,
+        i == 0 ? decoding.model->bundle().vocabulary().previous : filler[i % filler.size()]);
   }
   // So that it runs into the limit, whatever it makes of such a prompt.
-  const LogitRules endless(decoding.model->vocabulary(), {decoding.model->vocabulary().end}, false);
-  decoding.settings.rules = &endless;
+  const Vocabulary& vocabulary = decoding.model->bundle().vocabulary();
+  decoding.settings.processors = token_rules(vocabulary, {&vocabulary.end, 1}, false);
   REQUIRE(decoding.run().ending == Ending::token_limit);
   check_oracles(decoding);
 }

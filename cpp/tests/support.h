@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/onnx/runtime.h"
+#include "engine/call.h"
 #include "fixtures.h"
 #include "kernels/workers.h"
 #include "model/model.h"

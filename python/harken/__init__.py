@@ -11,8 +11,8 @@ from harken.errors import AudioError, Cancelled, HarkenError, ModelError, Option
 from harken.results import Cue, DroppedRange, Segment, SpeakerTurn, Transcript, Update, Word
 
 if TYPE_CHECKING:
-    from harken.cache import compile_model
     from harken.live import Stream
+    from harken.loading.cache import compile_model
     from harken.model import Model, load
 
 __all__ = [
@@ -36,7 +36,7 @@ __all__ = [
 
 # These bring in NumPy and the core, which `harken --help` should not wait for.
 _LAZY = {
-    "compile_model": "harken.cache",
+    "compile_model": "harken.loading.cache",
     "Model": "harken.model",
     "Stream": "harken.live",
     "load": "harken.model",

@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,28 +11,27 @@ from numpy.typing import ArrayLike
 from harken import _core
 from harken.errors import Cancelled, OptionError
 from harken.media import live_block
-from harken.options import to_json
+from harken.native.shutdown import Watch, inside_core
+from harken.options.table import to_json
 from harken.results import Update
-from harken.shutdown import Watch, inside_core
 
 _SHORTEST_WAIT = 0.005
+_LONGEST_ASYNC_WAIT = 0.05  # so that `end` is noticed soon
 
 
 class Stream:
     """Made by `Model.stream`. One thread may feed it while another takes its updates."""
 
-    def __init__(self, model: _core.Model, options: str, live: dict[str, Any]) -> None:
+    def __init__(self, model: _core.Model, options: str, sample_rate: int, channels: int) -> None:
+        layout = to_json({"sample_rate": sample_rate, "channels": channels})
         self._closed = threading.Event()
         self._ended = threading.Event()
-        self._core: _core.Stream | None = _core.Stream(
-            model, options, to_json(live), Watch(self._closed)
-        )
+        self._core: _core.Stream | None = _core.Stream(model, options, layout, Watch(self._closed))
         for message in self._core.warnings():
             warnings.warn(message, stacklevel=3)
-        self._channels = int(live["channels"])
+        self._channels = int(channels)
         self._loose_bytes = b""
         self._updating = threading.Lock()
-        self._finished = False
 
     @property
     def backlog(self) -> float:
@@ -63,14 +62,14 @@ class Stream:
     def end(self) -> None:
         """Say that no more audio will come, which lets a loop over the stream finish."""
         self._ended.set()
+        if core := self._core:
+            core.end()
 
     def finish(self) -> Update:
         """End the audio, and confirm all that is left."""
         self.end()
         with self._updating, inside_core():
-            update = self._open().finish()
-            self._finished = True
-            return update
+            return self._open().finish()
 
     def close(self) -> None:
         """Abandon the stream. An update under way raises `Cancelled`, and so does a loop."""
@@ -86,25 +85,21 @@ class Stream:
 
     def __iter__(self) -> Iterator[Update]:
         """Yield each update that brings news, at the stream's interval, until `end` is called."""
-        shown = ""
-        while not self._finished:
-            if wait := self._wait():
-                self._ended.wait(wait)
-            elif self._is_news(update := self._next(), shown):
-                shown = update.hypothesis
+        while not self._open().finished():
+            if wait := self._open().seconds_until_due():
+                self._ended.wait(max(wait, _SHORTEST_WAIT))
+            elif update := self._advance():
                 yield update
 
     async def __aiter__(self) -> AsyncIterator[Update]:
         """The same, with each pass in a thread. Cancelling the task closes the stream."""
         import asyncio
 
-        shown = ""
         try:
-            while not self._finished:
-                if wait := self._wait():
-                    await asyncio.sleep(min(wait, 10 * _SHORTEST_WAIT))
-                elif self._is_news(update := await asyncio.to_thread(self._next), shown):
-                    shown = update.hypothesis
+            while not self._open().finished():
+                if wait := self._open().seconds_until_due():
+                    await asyncio.sleep(min(max(wait, _SHORTEST_WAIT), _LONGEST_ASYNC_WAIT))
+                elif update := await asyncio.to_thread(self._advance):
                     yield update
         except asyncio.CancelledError:
             self.close()
@@ -116,17 +111,6 @@ class Stream:
             raise Cancelled("the stream was closed")
         return core
 
-    def _interval(self) -> float:
-        return self._open().interval()
-
-    def _wait(self) -> float:
-        missing = self._interval() - self.backlog
-        return 0 if self._ended.is_set() or missing <= 0 else max(missing, _SHORTEST_WAIT)
-
-    def _next(self) -> Update:
-        is_last = self._ended.is_set() and self.backlog <= _core.Stream.MAX_UPDATE
-        return self.finish() if is_last else self.update()
-
-    def _is_news(self, update: Update, shown: str) -> bool:
-        changed = update.confirmed or update.segments or update.dropped
-        return self._finished or bool(changed) or update.hypothesis != shown
+    def _advance(self) -> Update | None:
+        with self._updating, inside_core():
+            return self._open().advance()

@@ -2,22 +2,26 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
-from harken import _core, hub, runtime
-from harken.cache import at_revision, find_drafter
-from harken.devices import bundle_for, find_device
+from harken import _core
+from harken._core import Use
+from harken.checkpoints import hub
 from harken.errors import AudioError, Cancelled, HarkenError, OptionError
 from harken.live import Stream
+from harken.loading.cache import at_revision, find_drafter
+from harken.loading.devices import bundle_for, find_device
 from harken.media import AudioInput, AudioReader, Track, TrackChoice
-from harken.options import Options
-from harken.reading import Events, Inputs, audio_error
+from harken.native import runtime
+from harken.native.reading import Events, Inputs, audio_error
+from harken.native.shutdown import Watch, inside_core
+from harken.options.keywords import FileOptions, StreamOptions
+from harken.options.table import check_options, to_json
 from harken.results import Segment, Transcript
-from harken.shutdown import Watch, inside_core
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
@@ -48,9 +52,9 @@ def load(
 class Model:
     """Made by `harken.load`. Threads may share it.
 
-    Each call takes the options of docs/python.md as keywords. `progress` is called with the seconds
-    of audio finished so far, and setting `cancel` makes the call raise `Cancelled`. `track` is one
-    of a file's audio tracks, counted from 0, or "all".
+    Each call takes the options of docs/options.md as keywords. `progress` is called with the
+    seconds of audio finished so far, and setting `cancel` makes the call raise `Cancelled`. `track`
+    is one of a file's audio tracks, counted from 0, or "all".
     """
 
     def __init__(self, core: _core.Model) -> None:
@@ -64,7 +68,7 @@ class Model:
         track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
-        **options: Any,
+        **options: Unpack[FileOptions],
     ) -> Transcript:
         """Transcribe a path, a binary file, encoded bytes or an array of samples."""
         (result,) = _transcripts(
@@ -82,13 +86,15 @@ class Model:
         track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
-        **options: Any,
+        **options: Unpack[FileOptions],
     ) -> Iterator[Segment]:
         """Yield segments in order. Work happens only while one is awaited, so leaving cancels.
 
         What `transcribe` reports in `warnings` and `dropped` goes to Python's warnings at the end.
         """
-        return _segments(self._start([audio], sample_rate, track, progress, cancel, options))
+        return _segments(
+            self._start([audio], sample_rate, track, progress, cancel, options, early_text=True)
+        )
 
     def transcribe_many(
         self,
@@ -98,7 +104,7 @@ class Model:
         track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
-        **options: Any,
+        **options: Unpack[FileOptions],
     ) -> Iterator[Transcript | HarkenError]:
         """Yield each input's transcript, or its error, in order. The inputs share one batch."""
         if isinstance(audios, str | bytes | os.PathLike):
@@ -121,7 +127,7 @@ class Model:
         Without `track`, one in the transcript's language is preferred.
         """
         keywords = {"speakers": speakers, "speaker_model": speaker_model, "drafter": None}
-        core, options = self._open(), _resolve(keywords).to_json(keywords)
+        core, options = self._open(), _for_core(keywords)
         choice = TrackChoice(track, transcript.language)
         with closing(AudioReader(audio, sample_rate, choice)) as reader, inside_core():
             try:
@@ -140,20 +146,10 @@ class Model:
         *,
         sample_rate: int = 16000,
         channels: int = 1,
-        update_interval: float | None = None,
-        end_silence: float = 0.6,
-        max_backlog: float = 600,
-        **options: Any,
+        **options: Unpack[StreamOptions],
     ) -> Stream:
         """Start a live transcription. docs/live.md explains it, and which options it takes."""
-        live = {
-            "sample_rate": sample_rate,
-            "channels": channels,
-            "update_interval": update_interval,
-            "end_silence": end_silence,
-            "max_backlog": max_backlog,
-        }
-        return Stream(self._open(), _resolve(options).to_json(options), live)
+        return Stream(self._open(), _for_core(options, Use.STREAMS), sample_rate, channels)
 
     def profile(self, *, operators: bool = False) -> AbstractContextManager["Profile"]:
         """Time the stages of all calls on the model, for the length of a `with` block.
@@ -189,24 +185,27 @@ class Model:
         track: Track,
         progress: Progress | None,
         cancel: Event | None,
-        keywords: dict[str, Any],
+        options: FileOptions,
+        *,
+        early_text: bool = False,
     ) -> Events:
-        core, options = self._open(), _resolve(keywords)
-        inputs = Inputs(audios, sample_rate, TrackChoice(track, options.language))
-        given = options.to_json(keywords)  # the model may have its own defaults for the rest
+        """`early_text` decodes a recording's first window ahead of its batch."""
+        core, given = self._open(), _for_core(options)
+        inputs = Inputs(audios, sample_rate, TrackChoice(track, options.get("language")))
         return inputs.events(
-            _core.Pipeline(core, given, inputs.open_next, progress, Watch(cancel), None)
+            _core.Pipeline(core, given, inputs.open_next, progress, Watch(cancel), early_text)
         )
 
 
-def _resolve(keywords: dict[str, Any]) -> Options:
-    """The core takes files where the caller may give names."""
-    options = Options.from_keywords(keywords)
-    if options.speaker_model:
-        options = replace(options, speaker_model=hub.speaker_model_file(options.speaker_model))
-    if options.drafter not in (None, "auto"):
-        options = replace(options, drafter=find_drafter(options.drafter))
-    return options
+def _for_core(keywords: Mapping[str, Any], use: Use = Use.FILES) -> str:
+    """The options as JSON, with a file for each model that the caller gave by name."""
+    check_options(keywords, use)
+    options = dict(keywords)
+    if options.get("speaker_model"):
+        options["speaker_model"] = hub.speaker_model_file(options["speaker_model"])
+    if options.get("drafter") not in (None, "auto"):
+        options["drafter"] = find_drafter(options["drafter"])
+    return to_json(options)
 
 
 def _transcripts(events: Events) -> Iterator[Transcript | HarkenError]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from harken import _core
-from harken._core import inspection
+from harken._core import inspection, tools
 from helpers import STORED, clip
 
 # The same in every bundle and too large to store, so they come from the installed package.
@@ -38,7 +38,7 @@ def stored_logits(name):
 
 
 def logits(model, tokens=(257, 7, 100)):
-    return inspection.logits(model._core, clip("thanks"), list(tokens), True)
+    return tools.logits(model._core, clip("thanks"), list(tokens), True)
 
 
 def drafter_logits(model, file):

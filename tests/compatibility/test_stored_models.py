@@ -7,8 +7,8 @@ import pytest
 
 import harken
 from compatibility.samples import drafter_logits, logits, stored_logits, unpack_bundle
-from harken import runtime
 from harken._core import inspection
+from harken.native import runtime
 from helpers import STORED, check_result, clip
 from stand_ins import NEEDS_COREMLTOOLS
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from builds import require
 from compatibility import facts
 from compatibility.readers import (
     c_api,
@@ -16,7 +17,6 @@ from compatibility.readers import (
     routes,
 )
 from compatibility.samples import unpack_bundle
-from native import require
 
 SURFACE = Path(__file__).with_name("surface.txt")
 

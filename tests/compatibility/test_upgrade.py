@@ -13,9 +13,9 @@ from safetensors.numpy import load_file, save_file
 
 import harken
 from compatibility.samples import unpack_bundle
-from harken import cache
+from harken.checkpoints.checkpoint import Checkpoint
 from harken.compile import bundle as bundle_module
-from harken.compile.checkpoint import Checkpoint
+from harken.compile.bundle_format import BUNDLE_FORMAT
 from helpers import clip, text_of, word_error
 from tiny_checkpoint import edit_json, tiny_folder
 
@@ -37,7 +37,7 @@ def miniature(tmp_path, monkeypatch):
     from compatibility.makers.models import write_checkpoint
 
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "cache"))
-    checkpoint = write_checkpoint(tmp_path / "miniature")
+    checkpoint = write_checkpoint(tmp_path / "miniature", width=64)
     bundle = harken.compile_model(checkpoint)
     source = json.loads((bundle / "manifest.json").read_bytes())["source"]
     shutil.rmtree(bundle)
@@ -51,7 +51,7 @@ def test_the_drafter_and_the_device_programs_are_kept(miniature, use):
     checkpoint, bundle = miniature
     programs, drafter = contents(bundle / "onnx.v1"), (bundle / "trained.drafter").read_bytes()
     use(checkpoint)
-    assert format_of(bundle) == cache.BUNDLE_FORMAT
+    assert format_of(bundle) == BUNDLE_FORMAT
     assert contents(bundle / "onnx.v1") == programs
     assert (bundle / "trained.drafter").read_bytes() == drafter
     assert harken.load(checkpoint)._core.drafters() == [bundle / "trained.drafter"]
@@ -75,7 +75,7 @@ def test_two_at_once_upgrade_it_once(miniature):
         ThreadPoolExecutor() as pool,
     ):
         list(pool.map(harken.load, [checkpoint] * 2))
-    assert (compile_.call_count, format_of(bundle)) == (1, cache.BUNDLE_FORMAT)
+    assert (compile_.call_count, format_of(bundle)) == (1, BUNDLE_FORMAT)
 
 
 def test_a_failed_last_rename_leaves_the_bundle_as_it_was(miniature, monkeypatch):
@@ -122,7 +122,7 @@ def test_a_hub_model_is_upgraded_without_the_network(tmp_path, monkeypatch):
     with mock.patch.object(socket, "getaddrinfo", side_effect=OSError) as look_up:
         model = harken.load("tiny")
     look_up.assert_not_called()
-    assert format_of(bundle) == cache.BUNDLE_FORMAT
+    assert format_of(bundle) == BUNDLE_FORMAT
     assert word_error(text_of("a"), model.transcribe(clip("a")).text) < 0.1
 
 

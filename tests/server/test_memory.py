@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
-from service import RECORDINGS
 
 import harken
 from helpers import clip_path
+from service import RECORDINGS
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 

@@ -11,9 +11,9 @@ import srt
 import webvtt
 from openai.types import audio as types
 from pydantic import TypeAdapter
-from service import refusal, until
 
 from helpers import clip, clip_path, encode, recorded, silence, text_of, word_error
+from service import refusal, until
 
 ROUTE = "/v1/audio/transcriptions"
 

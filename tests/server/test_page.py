@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from service import PATIENCE, RECORDINGS
 
 from helpers import clip, clip_path, encode, silence
+from service import PATIENCE, RECORDINGS
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect

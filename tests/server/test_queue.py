@@ -7,7 +7,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from service import RECORDINGS, refusal, until
 
 from harken import writers
 from harken.cli import main
@@ -23,6 +22,7 @@ from helpers import (
     word_error,
     words_of,
 )
+from service import RECORDINGS, refusal, until
 
 
 def test_jobs_give_what_the_python_api_does_in_every_format(server, tiny):

@@ -8,10 +8,10 @@ import pytest
 from openai.types.beta.realtime import RealtimeServerEvent as BetaEvent
 from openai.types.realtime import RealtimeServerEvent
 from pydantic import TypeAdapter
-from service import PATIENCE, until
 from websockets.sync.client import connect
 
 from helpers import clip_path, encode, load_samples, text_of, word_error
+from service import PATIENCE, until
 
 COMPLETED = "conversation.item.input_audio_transcription.completed"
 DELTA = "conversation.item.input_audio_transcription.delta"

@@ -10,10 +10,10 @@ from contextlib import closing
 import httpx2
 import numpy as np
 import pytest
-from service import PATIENCE, RECORDINGS, free_port, refusal, until
 
 from harken.server.library.database import connect, read
 from helpers import RATE, clip, clip_path, encode, normalise, text_of, word_error
+from service import PATIENCE, RECORDINGS, free_port, refusal, until
 
 NAMES = ("thanks", "word")
 

@@ -9,13 +9,13 @@ from urllib.parse import unquote
 
 import httpx2
 import pytest
-from service import RECORDINGS, Server, refusal, until
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from harken.cli import main
 from harken.server.app import bind
 from helpers import clip, clip_path, encode, hiss, silence
+from service import RECORDINGS, Server, refusal, until
 
 KEY = "a-test-key"
 ROUTE = "/v1/audio/transcriptions"

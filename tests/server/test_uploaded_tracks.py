@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from service import RECORDINGS, refusal
 
 from harken.cli import main
 from helpers import RATE, Sound, clip, hiss, mux, normalise, text_of, word_error
+from service import RECORDINGS, refusal
 
 TRANSCRIPTIONS = "/v1/audio/transcriptions"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <string>
 
-#include "error.h"
+#include "base/error.h"
 
 namespace harken {
 namespace {

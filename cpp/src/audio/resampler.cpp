@@ -8,7 +8,7 @@
 #include <string>
 
 #include "audio/sample_rate.h"
-#include "error.h"
+#include "base/error.h"
 
 namespace harken {
 namespace {

@@ -6,6 +6,11 @@
 
 namespace harken {
 
+struct AudioFormat {
+  int rate = 16000;
+  int channels = 1;
+};
+
 // Samples as they were recorded: channels x frames, full scale at 1.
 struct AudioBlock {
   std::span<const float> samples;

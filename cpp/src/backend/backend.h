@@ -18,7 +18,7 @@ namespace harken {
 constexpr int kWindowFrames = 1500;
 
 // Called often during long work. It may block to let another call run, or throw to cancel.
-using Checkpoint = std::function<void()>;
+using YieldPoint = std::function<void()>;
 
 enum class Precision { fp32, fp16, int8 };
 
@@ -131,11 +131,10 @@ class Backend {
   virtual const Capabilities& capabilities() const = 0;
   virtual std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
                                                      const EncodeOptions& options,
-                                                     const Checkpoint& checkpoint) = 0;
+                                                     const YieldPoint& yield) = 0;
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;
   // After a throw, the slots of the step are only fit to be destroyed.
-  virtual void step(std::span<const StepRow> rows, StepOutput output,
-                    const Checkpoint& checkpoint) = 0;
+  virtual void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) = 0;
   // The drafter over the encoder's output, or null to leave that to the CPU.
   virtual std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& /*shape*/,
                                                      std::span<const float> /*states*/) {
@@ -143,8 +142,7 @@ class Backend {
   }
   // Stores every attention's mean keys and values over the windows' padding.
   virtual void write_silence_cache(std::span<const PaddedWindow> windows,
-                                   const std::filesystem::path& file,
-                                   const Checkpoint& checkpoint) = 0;
+                                   const std::filesystem::path& file, const YieldPoint& yield) = 0;
 
   // Between these two, each operator is timed; the second adds the times to the model's profiler.
   // `folder` is for the back end's own files.

@@ -8,8 +8,8 @@
 
 #include "c_api/boundary.h"
 #include "model/model.h"
-#include "transcribe/option_value.h"
-#include "transcribe/options.h"
+#include "options/option_value.h"
+#include "options/options.h"
 
 struct HarkenCancel {
   std::shared_ptr<std::atomic<bool>> requested = std::make_shared<std::atomic<bool>>(false);

@@ -9,8 +9,8 @@
 #include <atomic>
 
 #include "backend/onnx/runtime.h"
+#include "base/files.h"
 #include "c_api/boundary.h"
-#include "files.h"
 
 namespace harken::c_api {
 namespace {

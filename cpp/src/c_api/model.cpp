@@ -1,9 +1,9 @@
+#include "base/threads.h"
+#include "base/trace.h"
+#include "bundle/checksums.h"
 #include "c_api/handles.h"
 #include "c_api/library.h"
 #include "c_api/records.h"
-#include "model/checksums.h"
-#include "model/threads.h"
-#include "profile/trace.h"
 
 using namespace harken;
 using namespace harken::c_api;
@@ -89,14 +89,14 @@ void harken_model_free(HarkenModel* model) { delete model; }
 
 HarkenError* harken_profile_start(HarkenModel* model) {
   return guarded([&] {
-    required(model, "model")->core->check_process();
-    model->core->profiler().start();
+    required(model, "model")->core->engine().check_process();
+    model->core->engine().profiler().start();
   });
 }
 
 HarkenError* harken_profile_stop(HarkenModel* model, HarkenProfile** profile) {
   return produce(profile, [&] {
-    Profiler& profiler = required(model, "model")->core->profiler();
+    Profiler& profiler = required(model, "model")->core->engine().profiler();
     if (!profiler.on()) throw Error(ErrorKind::option, "this model is not being profiled");
     return std::make_unique<ProfileRecord>(profiler.stop());
   });

@@ -49,15 +49,15 @@ SegmentRecord::SegmentRecord(Segment segment) : HarkenSegment{}, core_(std::move
   end = core_.end;
   id = core_.id;
   speaker = core_.speaker.value_or(-1);
-  language = core_.provenance.language.c_str();
+  language = core_.scores.language.c_str();
   if (core_.words) add_words(*core_.words, words_);
   words_.show(words, word_count);
   tokens = core_.tokens.data();
   token_count = core_.tokens.size();
-  temperature = core_.provenance.temperature;
-  avg_logprob = core_.provenance.avg_logprob;
-  compression_ratio = core_.provenance.compression_ratio;
-  no_speech_prob = core_.provenance.no_speech_prob;
+  temperature = core_.scores.temperature;
+  avg_logprob = core_.scores.avg_logprob;
+  compression_ratio = core_.scores.compression_ratio;
+  no_speech_prob = core_.scores.no_speech_prob;
 }
 
 const HarkenSegment* TranscriptRecord::add(Segment segment) {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "base/profiler.h"
 #include "harken/harken.h"
-#include "profile/profiler.h"
-#include "stream/update.h"
-#include "transcribe/transcript.h"
+#include "jobs/live/update.h"
+#include "transcript/transcript.h"
 
 namespace harken::c_api {
 

@@ -1,19 +1,20 @@
-#include "stream/stream.h"
+#include "jobs/live/stream.h"
 
 #include <utility>
 
 #include "c_api/handles.h"
 #include "c_api/records.h"
 #include "c_api/samples.h"
+#include "options/audio_format.h"
 
 using namespace harken;
 using namespace harken::c_api;
 
 struct HarkenStream {
-  HarkenStream(std::shared_ptr<Model> model, Options options, const LiveOptions& live,
+  HarkenStream(std::shared_ptr<Model> model, Options options, AudioFormat format,
                const std::function<void()>& check_cancelled)
-      : core(std::move(model), std::move(options), live, check_cancelled),
-        channels(live.channels),
+      : core(std::move(model), std::move(options), format, check_cancelled),
+        channels(format.channels),
         poll(check_cancelled),
         warnings(core.warnings()) {}
 
@@ -26,16 +27,6 @@ struct HarkenStream {
 };
 
 namespace {
-
-// Takes the stream's own options out of `values`, which leaves those of a transcription.
-LiveOptions take_live_options(nlohmann::json& values, int sample_rate, int channels) {
-  nlohmann::json live{{"sample_rate", sample_rate}, {"channels", channels}};
-  for (const char* name : {"update_interval", "end_silence", "max_backlog"}) {
-    if (values.contains(name)) live[name] = values[name];
-    values.erase(name);
-  }
-  return parse_live_options(live.dump());
-}
 
 HarkenError* take_update(HarkenStream* stream, Update (Stream::*pass)(), HarkenUpdate** update) {
   return produce(update, [&] {
@@ -53,11 +44,10 @@ HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, int channel
   return produce(stream, [&] {
     const HarkenOptions& given = HarkenOptions::of(options);
     given.refuse_callbacks();
-    nlohmann::json values = given.values;
-    const LiveOptions live = take_live_options(values, sample_rate, channels);
-    Options parsed = parse_stream_options(values.dump());
+    const AudioFormat format = read_audio_format(sample_rate, channels);
+    Options parsed = parse_options(given.values.dump(), kStreams);
     required(model, "model")->verify_draft_model(parsed, given.poll());
-    return std::make_unique<HarkenStream>(model->core, std::move(parsed), live, given.poll());
+    return std::make_unique<HarkenStream>(model->core, std::move(parsed), format, given.poll());
   });
 }
 

@@ -3,8 +3,9 @@
 #include "c_api/handles.h"
 #include "c_api/records.h"
 #include "c_api/samples.h"
-#include "transcribe/pipeline.h"
-#include "transcribe/subtitles.h"
+#include "jobs/file/pipeline.h"
+#include "options/audio_format.h"
+#include "transcript/subtitles.h"
 
 using namespace harken;
 using namespace harken::c_api;
@@ -13,32 +14,22 @@ namespace {
 
 constexpr size_t kBlockFrames = 16384;
 
-struct Layout {
-  Layout(int given_rate, int given_channels)
-      : rate(OptionValue{"sample_rate", given_rate}.number<int>(Resampler::kMinRate,
-                                                                Resampler::kMaxRate)),
-        channels(OptionValue{"channels", given_channels}.number(1, Conditioner::kMaxChannels)) {}
-
-  int rate;
-  int channels;
-};
-
 // Gives up to kBlockFrames interleaved frames, and none at the end.
 using NextBlock = std::function<std::span<const float>()>;
 
 class InterleavedSource final : public AudioSource {
  public:
-  InterleavedSource(NextBlock next, Layout layout) : next_(std::move(next)), layout_(layout) {}
+  InterleavedSource(NextBlock next, AudioFormat format) : next_(std::move(next)), format_(format) {}
 
   std::optional<AudioBlock> read() override {
-    separate_channels(next_(), layout_.channels, block_);
+    separate_channels(next_(), format_.channels, block_);
     if (block_.empty()) return std::nullopt;
-    return AudioBlock{block_, layout_.channels, layout_.rate};
+    return AudioBlock{block_, format_.channels, format_.rate};
   }
 
  private:
   NextBlock next_;
-  Layout layout_;
+  AudioFormat format_;
   std::vector<float> block_;
 };
 
@@ -46,7 +37,7 @@ void obey(bool go_on) {
   if (!go_on) throw Error(ErrorKind::cancelled, "a callback cancelled the call");
 }
 
-std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next, Layout layout,
+std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next, AudioFormat format,
                                              const HarkenOptions* given) {
   const HarkenOptions own = HarkenOptions::of(given);  // a callback may change or free the caller's
   Options options = parse_options(own.values.dump());
@@ -55,11 +46,11 @@ std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next,
   model->verify_draft_model(options, own.poll());
 
   std::unique_ptr<AudioSource> source =
-      std::make_unique<InterleavedSource>(std::move(next), layout);
+      std::make_unique<InterleavedSource>(std::move(next), format);
   Pipeline::Callbacks callbacks{.next_source = [&source] { return std::move(source); },
                                 .poll = own.poll()};
   if (own.on_progress) callbacks.progress = [&own](double done) { obey(own.on_progress(done)); };
-  Pipeline pipeline(core, std::move(options), std::move(callbacks));
+  Pipeline pipeline(core, std::move(options), std::move(callbacks), own.on_segment != nullptr);
   auto transcript = std::make_unique<TranscriptRecord>();
   while (std::optional<Pipeline::Event> event = pipeline.next()) {
     if (const auto* error = std::get_if<Error>(&event->content)) throw *error;
@@ -97,14 +88,14 @@ HarkenError* harken_transcribe(HarkenModel* model, const float* samples, size_t 
                                int sample_rate, int channels, const HarkenOptions* options,
                                HarkenTranscript** transcript) {
   return produce(transcript, [&] {
-    const Layout layout(sample_rate, channels);
+    const AudioFormat format = read_audio_format(sample_rate, channels);
     std::span<const float> rest = given_samples(samples, frames, channels);
     const auto next = [&] {
       const auto block = rest.first(std::min(rest.size(), kBlockFrames * channels));
       rest = rest.subspan(block.size());
       return block;
     };
-    return transcribe(model, next, layout, options);
+    return transcribe(model, next, format, options);
   });
 }
 
@@ -112,7 +103,7 @@ HarkenError* harken_transcribe_reader(HarkenModel* model, HarkenReadCallback rea
                                       int sample_rate, int channels, const HarkenOptions* options,
                                       HarkenTranscript** transcript) {
   return produce(transcript, [&] {
-    const Layout layout(sample_rate, channels);
+    const AudioFormat format = read_audio_format(sample_rate, channels);
     required(read, "read");
     std::vector<float> block(kBlockFrames * channels);
     const auto next = [&] {
@@ -123,7 +114,7 @@ HarkenError* harken_transcribe_reader(HarkenModel* model, HarkenReadCallback rea
       }
       return std::span<const float>(block).first(frames * channels);
     };
-    return transcribe(model, next, layout, options);
+    return transcribe(model, next, format, options);
   });
 }
 

@@ -21,7 +21,7 @@ void BeamSearch::choose(std::span<const Distribution> next) {
   std::vector<Candidate> candidates;
   for (size_t beam = 0; beam < live_.size(); ++beam) {
     // One more than the width, since one of them may be the end.
-    for (const int token : leaders(next[beam].logits, width + 1)) {
+    for (const int token : top_tokens(next[beam].logits, width + 1)) {
       candidates.push_back(
           {live_[beam].hypothesis.logprob_sum + next[beam].logprob(token), beam, token});
     }
@@ -31,12 +31,13 @@ void BeamSearch::choose(std::span<const Distribution> next) {
   std::vector<Sequence> extended;
   for (const auto& [score, beam, token] : candidates) {
     if (extended.size() == width || ended_.size() == enough) break;
-    Hypothesis hypothesis = live_[beam].hypothesis;
-    append(hypothesis, {token, next[beam].logprob(token), live_[beam].alignment});
-    if (hypothesis.ending == Ending::open) {
-      extended.push_back({std::move(hypothesis), live_[beam].slot->fork(), {}});
+    Sequence sequence{live_[beam].hypothesis, live_[beam].processors};
+    append(sequence, {token, next[beam].logprob(token), live_[beam].alignment});
+    if (sequence.hypothesis.ending == Ending::open) {
+      sequence.slot = live_[beam].slot->fork();
+      extended.push_back(std::move(sequence));
     } else {
-      ended_.push_back(std::move(hypothesis));
+      ended_.push_back(std::move(sequence.hypothesis));
     }
   }
   live_ = std::move(extended);

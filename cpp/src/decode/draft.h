@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "decode/hypothesis.h"
-#include "decode/prompt.h"
-#include "model/model.h"
+#include "engine/engine.h"
 
 namespace harken {
 
@@ -66,7 +65,7 @@ class Drafter {
   virtual ~Drafter() = default;
   // Whether the written tokens must carry their alignment.
   virtual bool needs_alignment() const { return false; }
-  virtual void propose(const DraftContext& context, Draft& draft, Call& call) = 0;
+  virtual void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) = 0;
 };
 
 }  // namespace harken

@@ -23,4 +23,23 @@ int attended_frame(const Alignment& alignment, size_t heads) {
   return static_cast<int>(std::ranges::max_element(total) - total.begin());
 }
 
+bool ends_in_loop(std::span<const DecodedToken> written, const Vocabulary& vocabulary) {
+  constexpr int kLoopRepeats = 4;
+  constexpr int kLoopTokens = 40;
+  if (std::ssize(written) < kLoopTokens) return false;
+  thread_local std::vector<int> text;
+  text.clear();
+  for (const DecodedToken& token : written) {
+    if (vocabulary.is_text(token.id)) text.push_back(token.id);
+  }
+  for (int period = 1; period * kLoopRepeats <= std::ssize(text); ++period) {
+    const int span = std::max(period * kLoopRepeats, kLoopTokens);
+    if (span <= std::ssize(text) &&
+        std::equal(text.rbegin() + period, text.rbegin() + span, text.rbegin())) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace harken

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
+
+#include "bundle/manifest.h"
 
 namespace harken {
 
@@ -15,7 +18,12 @@ struct DecodedToken {
   int id = 0;
   float logprob = 0;
   Alignment alignment;
-  std::shared_ptr<const std::vector<float>> hidden;  // the decoder's state in that step
+};
+
+// The tokens that the decoder reads before it writes.
+struct Prompt {
+  std::vector<int> tokens;
+  int start_index = 0;  // of the start token, where the no-speech score is read
 };
 
 enum class Ending { open, finished, token_limit, loop };
@@ -28,5 +36,8 @@ struct Hypothesis {
 
   double mean_logprob() const { return logprob_sum / static_cast<double>(tokens.size()); }
 };
+
+// Whether the text ends in more repeats of one phrase than anyone is likely to say.
+bool ends_in_loop(std::span<const DecodedToken> written, const Vocabulary& vocabulary);
 
 }  // namespace harken

@@ -2,28 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "decode/beam_search.h"
 #include "decode/sampling.h"
 
 namespace harken {
 
-Search::Search(Model& model, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings)
+Search::Search(Engine& engine, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings)
     : settings_(std::move(settings)),
       audio_(std::move(audio)),
-      vocabulary_(model.vocabulary()),
-      profiler_(model.profiler()),
+      vocabulary_(engine.bundle().vocabulary()),
+      profiler_(engine.profiler()),
       greedy_(settings_.temperature == 0 && settings_.width == 1),
-      width_(model.architecture().width),
-      alignment_size_(model.architecture().alignment_heads.size() * audio_->frames()),
-      speculation_(model) {
-  const int room =
-      model.architecture().text_positions - static_cast<int>(settings_.prompt.tokens.size());
+      width_(engine.bundle().architecture().width),
+      alignment_size_(engine.bundle().architecture().alignment_heads.size() * audio_->frames()),
+      speculation_(engine) {
+  const int room = engine.bundle().architecture().text_positions -
+                   static_cast<int>(settings_.prompt.tokens.size());
   settings_.max_tokens = std::min(settings_.max_tokens, room);
   Hypothesis start{.tokens = std::move(settings_.prefix)};
-  for (const DecodedToken& token : start.tokens) start.logprob_sum += token.logprob;
-  live_.push_back({std::move(start), model.backend().open_slot(audio_), {}});
+  for (const DecodedToken& token : start.tokens) {
+    start.logprob_sum += token.logprob;
+    settings_.processors.accept(token.id);
+  }
+  live_.push_back(
+      {std::move(start), std::move(settings_.processors), engine.backend().open_slot(audio_), {}});
 }
 
 float* Search::new_alignment(Alignment& alignment) const {
@@ -33,18 +36,18 @@ float* Search::new_alignment(Alignment& alignment) const {
   return scores->data();
 }
 
-int Search::prepare(int step_sequences, Call& call) {
+int Search::draft(int step_sequences, const YieldPoint& yield) {
   if (!greedy_) return 0;
   settings_.alignment |= speculation_.needs_alignment();
   const std::vector<DecodedToken>& written = live_.front().hypothesis.tokens;
   const int room = settings_.max_tokens - static_cast<int>(written.size()) - 1;
-  speculation_.propose({settings_.prompt, written, hidden_}, room, step_sequences, call);
+  speculation_.propose({settings_.prompt, written, hidden_}, room, step_sequences, yield);
   return static_cast<int>(speculation_.draft().nodes().size());
 }
 
 void Search::add_rows(std::vector<StepRow>& rows) {
   for (Sequence& sequence : live_) {
-    if (!prompted_) add_prompt_rows(sequence, rows);
+    if (!started_) add_prompt_rows(sequence, rows);
     const std::vector<DecodedToken>& written = sequence.hypothesis.tokens;
     rows.push_back({.slot = sequence.slot.get(),
                     .token = written.empty() ? settings_.prompt.tokens.back() : written.back().id,
@@ -80,30 +83,25 @@ void Search::add_draft_rows(Slot& slot, int root, std::vector<StepRow>& rows) {
   }
 }
 
-void Search::advance(StepOutput& output) {
+void Search::advance(StepOutput output) {
   const size_t size = vocabulary_.size;
-  const auto skip_rows = [&](size_t count) {
-    output.logits += count * size;
-    output.hidden += count * width_;
+  const auto skip_row = [&] {
+    output.logits += size;
+    output.hidden += width_;
   };
-  if (!prompted_) {
-    prompted_ = true;
+  if (!started_) {
+    started_ = true;
     no_speech_probability_ =
         std::exp(distribution_of({output.logits, size}).logprob(vocabulary_.no_speech));
-    if (settings_.prompt.start_index + 1 < draft_start_) skip_rows(1);
+    if (settings_.prompt.start_index + 1 < draft_start_) skip_row();
   }
   profiler_.count("steps");
-  if (greedy_) {
-    const size_t rows = 1 + speculation_.draft().nodes().size();
-    follow_draft(output);
-    skip_rows(rows);
-    return;
-  }
+  if (greedy_) return follow_draft(output);
   distributions_.clear();
-  for (const Sequence& sequence : live_) {
+  for (Sequence& sequence : live_) {
     distributions_.push_back(
-        settings_.rules->apply(sequence.hypothesis.tokens, {output.logits, size}));
-    skip_rows(1);
+        sequence.processors.apply(sequence.hypothesis.tokens, {output.logits, size}));
+    skip_row();
   }
   choose(distributions_);
   profiler_.count("tokens");
@@ -117,17 +115,9 @@ void Search::follow_draft(StepOutput output) {
   for (int node = Draft::kRoot;;) {
     const std::span<const DecodedToken> written = live_.front().hypothesis.tokens;
     const std::span<float> logits(output.logits + (node + 1) * size, size);
-    Distribution next = settings_.rules->apply(written, logits);
-    if (next.best == vocabulary_.end && settings_.may_end && !settings_.may_end(written)) {
-      logits[vocabulary_.end] = std::numeric_limits<float>::lowest();
-      next.best = distribution_of(logits).best;
-    }
+    const Distribution next = live_.front().processors.apply(written, logits);
     hidden_.assign(output.hidden + (node + 1) * width_, output.hidden + (node + 2) * width_);
     choose({&next, 1});
-    if (settings_.hidden) {
-      (done() ? ended_.back() : live_.front().hypothesis).tokens.back().hidden =
-          std::make_shared<std::vector<float>>(hidden_);
-    }
     const std::optional<int> child = speculation_.draft().child(node, next.best);
     if (done() || !child) break;
     node = *child;
@@ -143,8 +133,10 @@ void Search::follow_draft(StepOutput output) {
   live_.front().slot->keep(draft_start_, path_);
 }
 
-void Search::append(Hypothesis& hypothesis, DecodedToken token) const {
+void Search::append(Sequence& sequence, DecodedToken token) const {
+  Hypothesis& hypothesis = sequence.hypothesis;
   const int id = token.id;
+  sequence.processors.accept(id);
   hypothesis.logprob_sum += token.logprob;
   hypothesis.tokens.push_back(std::move(token));
   if (id == vocabulary_.end) {
@@ -169,45 +161,12 @@ Hypothesis Search::best() const {
   });
 }
 
-std::unique_ptr<Search> start_search(Model& model, std::shared_ptr<const EncodedAudio> audio,
+std::unique_ptr<Search> start_search(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
                                      SearchSettings settings) {
   if (settings.temperature == 0 && settings.width > 1) {
-    return std::make_unique<BeamSearch>(model, std::move(audio), std::move(settings));
+    return std::make_unique<BeamSearch>(engine, std::move(audio), std::move(settings));
   }
-  return std::make_unique<Sampling>(model, std::move(audio), std::move(settings));
-}
-
-void Stepper::step(Model& model, std::span<Search* const> searches, Call& call) {
-  call.checkpoint();
-  // Now, or the encoder's time would be taken for that of a draft or a step.
-  for (const Search* search : searches) {
-    if (search->prompted()) continue;
-    search->audio().finish();
-    call.checkpoint();
-  }
-  int sequences = 0;
-  for (const Search* search : searches) sequences += search->sequences();
-  int drafted = 0;
-  for (Search* search : searches) drafted += search->prepare(sequences, call);
-  const bool prefills = !std::ranges::all_of(searches, &Search::prompted);
-
-  const Stage stage(model.profiler(), drafted > 0 ? "verify" : prefills ? "prefill" : "step");
-  const Clock::time_point start = Clock::now();
-  rows_.clear();
-  for (Search* search : searches) search->add_rows(rows_);
-  model.step(rows_, results_, call);
-  if (!prefills) {
-    const std::scoped_lock lock(model.experience().mutex);
-    model.experience().costs.observe(sequences, drafted, seconds_between(start, Clock::now()));
-  }
-  StepOutput output{results_.logits.data(), results_.hidden.data()};
-  for (Search* search : searches) search->advance(output);
-}
-
-Hypothesis Stepper::finish(Model& model, Search& search, Call& call) {
-  Search* const only = &search;
-  while (!search.done()) step(model, {&only, 1}, call);
-  return search.best();
+  return std::make_unique<Sampling>(engine, std::move(audio), std::move(settings));
 }
 
 }  // namespace harken

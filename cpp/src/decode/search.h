@@ -1,23 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "decode/hypothesis.h"
-#include "decode/prompt.h"
-#include "decode/rules.h"
+#include "decode/processors/logit_processor.h"
 #include "decode/speculation.h"
-#include "model/model.h"
+#include "engine/engine.h"
 
 namespace harken {
 
 struct SearchSettings {
   Prompt prompt;
-  const LogitRules* rules = nullptr;
+  LogitProcessors processors;
   float temperature = 0;
   int width = 1;  // beams at temperature 0, else samples
   double patience = 1;
@@ -26,34 +24,25 @@ struct SearchSettings {
   int max_tokens = INT32_MAX;
   bool stop_loops = true;
   bool alignment = false;
-  // For greedy decoding: the tokens that the text must start with, and whether each further one
-  // keeps its hidden state.
-  std::vector<DecodedToken> prefix;
-  bool hidden = false;
-  // Asked when the end is the likeliest token. If it says no, the next likeliest is taken.
-  std::function<bool(std::span<const DecodedToken>)> may_end;
+  std::vector<DecodedToken> prefix;  // for greedy decoding: what the text must start with
 };
 
-// Decodes one window. It never runs the model itself, so that many searches can share each step:
-// it adds its rows to a step, and is then handed their results. Greedy decoding also adds a draft,
-// and takes as many tokens from the step as the draft got right, and one more.
-class Search {
+// Decodes one window. Greedy decoding adds a draft to each step, and takes as many tokens from the
+// step as the draft got right, and one more.
+class Search : public Task {
  public:
-  Search(Model& model, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings);
-  virtual ~Search() = default;
+  Search(Engine& engine, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings);
 
   // Drafters are added before the first step. Only greedy decoding asks them.
   Speculation& speculation() { return speculation_; }
 
-  const EncodedAudio& audio() const { return *audio_; }
-  bool done() const { return live_.empty(); }
-  bool prompted() const { return prompted_; }
-  int sequences() const { return static_cast<int>(live_.size()); }
-  // Drafts for a step that has this many sequences in all, and returns the draft's size.
-  int prepare(int step_sequences, Call& call);
-  void add_rows(std::vector<StepRow>& rows);
-  // Moves `output` past this search's rows.
-  void advance(StepOutput& output);
+  const EncodedAudio& audio() const override { return *audio_; }
+  bool started() const override { return started_; }
+  bool done() const override { return live_.empty(); }
+  int sequences() const override { return static_cast<int>(live_.size()); }
+  int draft(int step_sequences, const YieldPoint& yield) override;
+  void add_rows(std::vector<StepRow>& rows) override;
+  void advance(StepOutput output) override;
 
   // These two are for when the search is done.
   Hypothesis best() const;
@@ -62,6 +51,7 @@ class Search {
  protected:
   struct Sequence {
     Hypothesis hypothesis;
+    LogitProcessors processors;
     std::unique_ptr<Slot> slot;
     Alignment alignment;  // of its row in the current step
   };
@@ -69,8 +59,8 @@ class Search {
   // Extends the live sequences, given the next token's distribution for each.
   virtual void choose(std::span<const Distribution> next) = 0;
 
-  // `hypothesis` gets the token, and its ending if that is its last.
-  void append(Hypothesis& hypothesis, DecodedToken token) const;
+  // The sequence gets the token, and its ending if that is its last.
+  void append(Sequence& sequence, DecodedToken token) const;
 
   SearchSettings settings_;
   std::vector<Sequence> live_;
@@ -89,7 +79,7 @@ class Search {
   bool greedy_;
   size_t width_;
   size_t alignment_size_;
-  bool prompted_ = false;
+  bool started_ = false;
   float no_speech_probability_ = 0;
   std::vector<Distribution> distributions_;
 
@@ -101,18 +91,7 @@ class Search {
 };
 
 // Greedy, sampling or beam search, as the settings say.
-std::unique_ptr<Search> start_search(Model& model, std::shared_ptr<const EncodedAudio> audio,
+std::unique_ptr<Search> start_search(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
                                      SearchSettings settings);
-
-// Runs searches side by side. The buffers are kept from step to step.
-class Stepper {
- public:
-  void step(Model& model, std::span<Search* const> searches, Call& call);
-  Hypothesis finish(Model& model, Search& search, Call& call);
-
- private:
-  std::vector<StepRow> rows_;
-  StepResults results_;
-};
 
 }  // namespace harken

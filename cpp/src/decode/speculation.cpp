@@ -18,9 +18,9 @@ constexpr float kUsualMinChance = 0.2F;
 }  // namespace
 
 void Speculation::add(const std::string& name, std::unique_ptr<Drafter> drafter) {
-  Experience& experience = model_.experience();
-  const std::scoped_lock lock(experience.mutex);
-  DraftRecord& record = experience.records[name];
+  DecodeStatistics& statistics = engine_.statistics();
+  const std::scoped_lock lock(statistics.mutex);
+  DraftRecord& record = statistics.records[name];
   entries_.push_back({std::move(drafter), &record, record.balance < 0});
 }
 
@@ -34,17 +34,18 @@ bool Speculation::needs_alignment() const {
   });
 }
 
-void Speculation::propose(const DraftContext& context, int depth, int sequences, Call& call) {
-  Experience& experience = model_.experience();
-  author_ = nullptr;
+void Speculation::propose(const DraftContext& context, int depth, int sequences,
+                          const YieldPoint& yield) {
+  DecodeStatistics& statistics = engine_.statistics();
+  source_ = nullptr;
   for (Entry& entry : entries_) {
-    if (entry.resting || author_) continue;
-    const int rows = model_.backend().capabilities().max_rows - 1;
+    if (entry.resting || source_) continue;
+    const int rows = engine_.backend().capabilities().max_rows - 1;
     Draft::Limits limits{std::min(Draft::kMaxTokens, rows), depth, 0, {}};
     {
-      const std::scoped_lock lock(experience.mutex);
-      plain_seconds_ = experience.costs.seconds(sequences, 0) / sequences;
-      row_seconds_ = experience.costs.row;
+      const std::scoped_lock lock(statistics.mutex);
+      plain_seconds_ = statistics.costs.seconds(sequences, 0) / sequences;
+      row_seconds_ = statistics.costs.row;
       if (entry.record) limits.record = *entry.record;
     }
     if (entry.record) {
@@ -57,26 +58,26 @@ void Speculation::propose(const DraftContext& context, int depth, int sequences,
     draft_.reset(limits);
     if (!draft_.can_extend(Draft::kRoot)) continue;
 
-    const Stage stage(model_.profiler(), "draft");
+    const Stage stage(engine_.profiler(), "draft");
     const Clock::time_point start = Clock::now();
-    entry.drafter->propose(context, draft_, call);
+    entry.drafter->propose(context, draft_, yield);
     entry.seconds = seconds_between(start, Clock::now());
-    if (!draft_.nodes().empty()) author_ = &entry;
+    if (!draft_.nodes().empty()) source_ = &entry;
   }
 }
 
 void Speculation::settle(std::span<const int> path) {
   if (entries_.empty()) return;
   const std::span<const Draft::Node> nodes = draft_.nodes();
-  model_.profiler().count("drafted_tokens", std::ssize(nodes));
-  model_.profiler().count("accepted_tokens", std::ssize(path));
+  engine_.profiler().count("drafted_tokens", std::ssize(nodes));
+  engine_.profiler().count("accepted_tokens", std::ssize(path));
 
-  const std::scoped_lock lock(model_.experience().mutex);
+  const std::scoped_lock lock(engine_.statistics().mutex);
   for (Entry& entry : entries_) {
     if (!entry.record) continue;
     DraftRecord& record = *entry.record;
-    const int drafted = &entry == author_ ? static_cast<int>(nodes.size()) : 0;
-    const int accepted = &entry == author_ ? static_cast<int>(path.size()) : 0;
+    const int drafted = &entry == source_ ? static_cast<int>(nodes.size()) : 0;
+    const int accepted = &entry == source_ ? static_cast<int>(path.size()) : 0;
     for (int node = 0; node < drafted; ++node) {
       if (nodes[node].parent == Draft::kRoot || std::ranges::count(path, nodes[node].parent)) {
         record.observe_token(nodes[node].confidence, std::ranges::count(path, node) > 0);

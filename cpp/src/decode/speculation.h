@@ -8,11 +8,11 @@
 
 namespace harken {
 
-// Decides for one search which drafter speaks and how much of its draft is checked, down to none.
-// It goes by the model's measured step costs, and by each drafter's record.
+// Decides for one search which drafter is asked, and how much of its draft is checked, down to
+// none. It goes by the model's measured step costs, and by each drafter's record.
 class Speculation {
  public:
-  explicit Speculation(Model& model) : model_(model) {}
+  explicit Speculation(Engine& engine) : engine_(engine) {}
 
   // Drafters are asked in the order added, until one has a guess. `name` says whose record it
   // shares; one that has lately cost more than it saved sits this search out.
@@ -22,7 +22,7 @@ class Speculation {
   bool needs_alignment() const;
 
   // `depth` is the room left in the sequence, and `sequences` the number that share the step.
-  void propose(const DraftContext& context, int depth, int sequences, Call& call);
+  void propose(const DraftContext& context, int depth, int sequences, const YieldPoint& yield);
   const Draft& draft() const { return draft_; }
   // `path` has the nodes that were right.
   void settle(std::span<const int> path);
@@ -35,9 +35,9 @@ class Speculation {
     double seconds = 0;  // spent on the current draft
   };
 
-  Model& model_;
+  Engine& engine_;
   std::vector<Entry> entries_;
-  const Entry* author_ = nullptr;
+  const Entry* source_ = nullptr;  // of the current draft
   Draft draft_;
   double plain_seconds_ = 0;  // this search's share of a step without drafts
   double row_seconds_ = 0;

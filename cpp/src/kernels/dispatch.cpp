@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "error.h"
+#include "base/error.h"
 #include "kernels/cpu.h"
 #include "kernels/kernels.h"
 #include "kernels/sets.h"

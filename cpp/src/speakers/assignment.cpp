@@ -8,7 +8,7 @@ namespace {
 // After a pause this long, a change is so cheap that a one-word reply can pay for two.
 constexpr double kFullPauseSeconds = 0.4;
 constexpr double kShareOfCostAtPause = 0.08;
-constexpr size_t kSamplesPerCheckpoint = 256;
+constexpr size_t kSamplesPerYield = 256;
 
 double share_of_cost(double pause) {
   const double fullness = std::clamp(pause / kFullPauseSeconds, 0.0, 1.0);
@@ -25,12 +25,12 @@ int index_of_largest(const std::vector<double>& scores) {
 // and one bit for each sample and voice is enough to trace it back.
 std::vector<int> assign_to_voices(std::span<const VoiceSample> samples,
                                   std::span<const Voice> voices, float change_cost,
-                                  const std::function<void()>& checkpoint) {
+                                  const std::function<void()>& yield) {
   std::vector<double> scores(voices.size());
   std::vector<int> leaders(samples.size());
   std::vector<bool> changed(samples.size() * voices.size());
   for (size_t i = 0; i < samples.size(); ++i) {
-    if (i % kSamplesPerCheckpoint == 0) checkpoint();
+    if (i % kSamplesPerYield == 0) yield();
     const TimeSpan time = samples[i].time;
     const double pause = i == 0 ? 0 : time.start - samples[i - 1].time.end;
     leaders[i] = index_of_largest(scores);

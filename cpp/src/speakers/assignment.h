@@ -13,6 +13,6 @@ namespace harken {
 // nor the voices may be empty.
 std::vector<int> assign_to_voices(std::span<const VoiceSample> samples,
                                   std::span<const Voice> voices, float change_cost,
-                                  const std::function<void()>& checkpoint);
+                                  const std::function<void()>& yield);
 
 }  // namespace harken

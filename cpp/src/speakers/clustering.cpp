@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "error.h"
+#include "base/error.h"
 #include "speakers/assignment.h"
 #include "speakers/merging.h"
 
@@ -51,11 +51,11 @@ bool has_more_evidence(const Voice& a, const Voice& b) { return a.evidence() > b
 class SpeakerSearch {
  public:
   SpeakerSearch(std::span<const VoiceSample> samples, const VoiceScale& scale,
-                const std::function<void()>& checkpoint)
+                const std::function<void()>& yield)
       : samples_(samples),
         scale_(scale),
         evidence_unit_(evidence_unit_for(samples)),
-        checkpoint_(checkpoint) {}
+        checkpoint_(yield) {}
 
   std::vector<int> run(size_t fewest, size_t most) {
     group_samples();
@@ -199,7 +199,7 @@ class SpeakerSearch {
 }  // namespace
 
 std::vector<int> cluster_speakers(std::span<const VoiceSample> samples, const VoiceScale& scale,
-                                  SpeakerCount count, const std::function<void()>& checkpoint) {
+                                  SpeakerCount count, const std::function<void()>& yield) {
   if (count.min < 1 || count.max < count.min) {
     throw Error(ErrorKind::option, "speakers must be a range from 1 upwards, but is " +
                                        std::to_string(count.min) + " to " +
@@ -207,7 +207,7 @@ std::vector<int> cluster_speakers(std::span<const VoiceSample> samples, const Vo
   }
   if (samples.empty()) return {};
   const size_t fewest = std::min(static_cast<size_t>(count.min), samples.size());
-  return SpeakerSearch(samples, scale, checkpoint).run(fewest, count.max);
+  return SpeakerSearch(samples, scale, yield).run(fewest, count.max);
 }
 
 }  // namespace harken

@@ -17,6 +17,6 @@ struct SpeakerCount {
 // A speaker, counted from 0, for each of the samples, which are in time order. There are fewer than
 // `count.min` speakers only if there are fewer samples. Time and memory are linear in the samples.
 std::vector<int> cluster_speakers(std::span<const VoiceSample> samples, const VoiceScale& scale,
-                                  SpeakerCount count, const std::function<void()>& checkpoint);
+                                  SpeakerCount count, const std::function<void()>& yield);
 
 }  // namespace harken

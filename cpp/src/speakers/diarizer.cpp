@@ -28,9 +28,9 @@ void Diarizer::add(double start_seconds, std::span<const float> samples,
 }
 
 Diarizer::Labels Diarizer::finish(std::span<const TimeSpan> words, SpeakerCount count,
-                                  const std::function<void()>& checkpoint) {
+                                  const std::function<void()>& yield) {
   const std::vector<int> speakers =
-      cluster_speakers(voice_samples_, embedder_.scale(), count, checkpoint);
+      cluster_speakers(voice_samples_, embedder_.scale(), count, yield);
   std::vector<SpeakerTurn> pieces;
   pieces.reserve(speakers.size());
   for (size_t i = 0; i < speakers.size(); ++i) {

@@ -27,10 +27,10 @@ class Diarizer {
   // the probability of speech for each 512 samples.
   void add(double start_seconds, std::span<const float> samples, std::span<const float> speech);
 
-  // Gives a speaker to each of the words, which are in time order. `checkpoint` is called often
+  // Gives a speaker to each of the words, which are in time order. `yield` is called often
   // and may throw to cancel.
   Labels finish(std::span<const TimeSpan> words, SpeakerCount count,
-                const std::function<void()>& checkpoint);
+                const std::function<void()>& yield);
 
  private:
   SpeakerEmbedder embedder_;

@@ -3,12 +3,9 @@
 #include <span>
 #include <vector>
 
-namespace harken {
+#include "base/time_span.h"
 
-struct TimeSpan {
-  double start;
-  double end;
-};
+namespace harken {
 
 // Speakers are numbered from 0 in the order in which they first speak.
 struct SpeakerTurn {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "error.h"
+#include "base/error.h"
 #include "text/utf8.h"
 
 namespace harken {

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "files.h"
+#include "base/files.h"
 
 namespace harken {
 

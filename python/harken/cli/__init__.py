@@ -18,7 +18,7 @@ from harken.cli import (
     transcribe,
     worker,
 )
-from harken.cli.console import report
+from harken.cli.common.console import report
 from harken.errors import HarkenError, OptionError
 
 _COMMANDS = {

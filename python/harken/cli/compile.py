@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import harken
-from harken.cli.console import emit
-from harken.cli.flags import MODEL_HELP, PRECISIONS, REVISION_HELP
+from harken.cli.common.console import emit
+from harken.cli.common.flags import MODEL_HELP, PRECISIONS, REVISION_HELP
 
 SUMMARY = "prepare a model ahead of its first use, and print the bundle's path"
 
@@ -35,8 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.cache import at_revision
-    from harken.devices import add_target, require_compiler
+    from harken.compile.devices.requirements import require_compiler
+    from harken.loading.cache import at_revision
+    from harken.loading.devices import add_target
 
     require_compiler(arguments.target)
     model = at_revision(arguments.model, arguments.revision)

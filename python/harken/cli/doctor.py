@@ -2,8 +2,8 @@
 
 import argparse
 
-from harken.cli.console import emit
-from harken.cli.flags import COUNT, DEVICE_HELP, MODEL_HELP
+from harken.cli.common.console import emit
+from harken.cli.common.flags import COUNT, DEVICE_HELP, MODEL_HELP
 
 SUMMARY = "describe this installation, and check a device against the CPU"
 

@@ -8,17 +8,20 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
-from harken.cli import flags
-from harken.cli.console import emit, progress_bar, report
-from harken.cli.destinations import check_destinations
-from harken.cli.versus import overridden
+from harken._core import Use
+from harken.cli.common import flags
+from harken.cli.common.console import emit, progress_bar, report
+from harken.cli.common.destinations import check_destinations
+from harken.cli.common.option_flags import add_options, given_options
+from harken.cli.common.versus import overridden
 from harken.errors import AudioError, HarkenError, OptionError
+from harken.options.table import check_options
 
 if TYPE_CHECKING:
+    from harken.datasets import Entry
     from harken.evaluate.clips import Clip
     from harken.evaluate.noise import Condition
     from harken.evaluate.passes import Configuration
-    from harken.manifests import Entry
 
 SUMMARY = "score a model against reference transcripts, or compare configurations"
 
@@ -134,7 +137,7 @@ def _parse_snrs(text: str) -> list[float]:
 def _add_configuration(parser: argparse.ArgumentParser) -> None:
     """The flags that `--versus` takes too."""
     flags.add_model(parser)
-    flags.add_options(parser)
+    add_options(parser, Use.FILES)
     parser.add_argument(
         "--detect-language", action="store_true", help="do not tell the model each clip's language"
     )
@@ -151,11 +154,10 @@ def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
 
 def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     from harken.evaluate.passes import Configuration
-    from harken.options import Options
-    from harken.runtime import thread_count
+    from harken.native.runtime import thread_count
 
-    options = flags.given_options(arguments)
-    Options(**options)  # a bad value should show before a model is downloaded
+    options = given_options(arguments)
+    check_options(options)  # a bad value should show before a model is downloaded
     if options.keys() & {"start", "end"}:
         raise OptionError("--start and --end do not apply: a reference is that of a whole clip")
     model = flags.given_model(arguments)

@@ -4,12 +4,17 @@ import argparse
 import json
 import os
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harken.cli import flags
-from harken.cli.console import emit, report
-from harken.cli.inputs import find_recordings
+from harken._core import Use
+from harken.cli.common import flags
+from harken.cli.common.console import emit, report
+from harken.cli.common.inputs import find_recordings
+from harken.cli.common.option_flags import add_options, given_options
+from harken.options import text
+from harken.options.table import options_for
 from harken.server.flags import DEFAULT_PORT, add_key, require_extra
 
 if TYPE_CHECKING:
@@ -17,9 +22,34 @@ if TYPE_CHECKING:
 
 SUMMARY = "submit, list, cancel and retry a server's jobs"
 
+_FIELD_NAMES = {"initial_prompt": "prompt"}  # as in OpenAI's form
+
+
+class _ActionParser(argparse.ArgumentParser):
+    """Lets `--speakers` stand alone before an input, which argparse would take for its value."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        words = [
+            "--speakers=auto"
+            if word == "--speakers" and not _is_speakers_value(following)
+            else word
+            for word, following in zip_longest(args, args[1:], fillvalue="")
+        ]
+        return super().parse_known_args(words, namespace)
+
+
+def _is_speakers_value(word: str) -> bool:
+    try:
+        text.parse(options_for(Use.JOBS)["speakers"], word)
+    except ValueError:
+        return False
+    return not os.path.exists(word)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", dest="action", required=True)
+    actions = parser.add_subparsers(
+        title="actions", metavar="ACTION", dest="action", required=True, parser_class=_ActionParser
+    )
 
     def action(name: str, summary: str) -> Callable[..., argparse.Action]:
         command = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -36,11 +66,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = action("submit", "queue recordings; one that was sent before keeps its job")
     add("inputs", nargs="+", metavar="INPUT", help="a file or a folder")
     add("-m", "--model", help="one of the server's; default: its first")
-    add("-l", "--language", help="a code or name; default: detected")
-    add("--task", choices=("transcribe", "translate"), help="translate gives English")
-    add("--initial-prompt", dest="prompt", metavar="TEXT", help="text taken to precede the audio")
-    add("--speakers", action="store_true", help="label speakers")
     flags.add_track(add)
+    add_options(actions.choices["submit"], Use.JOBS)
     action("list", "show every job, newest first")
     action("cancel", "stop queued or running jobs")("ids", nargs="+", metavar="ID")
     action("retry", "queue failed or cancelled jobs again")("ids", nargs="+", metavar="ID")
@@ -84,8 +111,9 @@ def _files(names: list[str], fail: Callable[[str], None]) -> list[str]:
 def _act(client: "Client", arguments: argparse.Namespace, subject: str) -> dict[str, Any]:
     if arguments.action != "submit":
         return client.change(subject, arguments.action)
-    names = ("model", "language", "task", "prompt", "speakers")
-    fields = {name: given for name in names if (given := getattr(arguments, name))}
+    fields = {"model": arguments.model} if arguments.model else {}
+    for name, value in given_options(arguments).items():
+        fields[_FIELD_NAMES.get(name, name)] = text.as_field(options_for(Use.JOBS)[name], value)
     if arguments.track is not None:
         fields["track"] = arguments.track
     return client.submit(Path(subject), fields)

@@ -2,8 +2,8 @@
 
 import argparse
 
-from harken.cli import flags
-from harken.cli.console import report
+from harken.cli.common import flags
+from harken.cli.common.console import report
 from harken.errors import OptionError
 from harken.server.flags import DEFAULT_PORT, add_key, add_node, open_node, require_extra
 

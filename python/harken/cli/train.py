@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from harken.cli import flags
-from harken.cli.console import emit, report
+from harken.cli.common import flags
+from harken.cli.common.console import emit, report
 from harken.errors import HarkenError
 
 if TYPE_CHECKING:
@@ -110,9 +110,9 @@ def run(arguments: argparse.Namespace) -> bool:
 def _train_drafter(
     arguments: argparse.Namespace, recordings: list["Recording"], language: str | None
 ) -> None:
-    from harken.cache import find_bundle
-    from harken.runtime import thread_count
-    from harken.train.drafter import Plan, train_drafter
+    from harken.loading.cache import find_bundle
+    from harken.native.runtime import thread_count
+    from harken.train.drafter.training import Plan, train_drafter
 
     plan = Plan(
         find_bundle(arguments.model, arguments.precision),
@@ -138,9 +138,9 @@ def _train_drafter(
 def _distil(
     arguments: argparse.Namespace, recordings: list["Recording"], language: str | None
 ) -> None:
-    from harken.runtime import thread_count
-    from harken.train.block_encoder import Blocks
-    from harken.train.distillation import FewerLayers, Plan, distil
+    from harken.native.runtime import thread_count
+    from harken.train.distillation.block_encoder import Blocks
+    from harken.train.distillation.training import FewerLayers, Plan, distil
 
     plan = Plan(
         arguments.model,

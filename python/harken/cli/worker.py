@@ -3,7 +3,7 @@
 import argparse
 import time
 
-from harken.cli.console import report
+from harken.cli.common.console import report
 from harken.errors import OptionError
 from harken.server.flags import add_node, open_node, require_extra
 

@@ -12,10 +12,19 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from harken import _core, hub, runtime
-from harken.cache import BUNDLE_FORMAT, MANIFEST, TRAINED_DRAFTER, Form, is_outdated, outdated_note
+from harken import _core
+from harken.checkpoints import hub
+from harken.checkpoints.checkpoint import Checkpoint, Shape
+from harken.checkpoints.vocabulary import Vocabulary
 from harken.compile import silence
-from harken.compile.checkpoint import Checkpoint, Shape
+from harken.compile.bundle_format import (
+    BUNDLE_FORMAT,
+    MANIFEST,
+    TRAINED_DRAFTER,
+    Form,
+    is_outdated,
+    outdated_note,
+)
 from harken.compile.compression import (
     check_reachable,
     choose_recipe,
@@ -26,8 +35,8 @@ from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.onnx_cpu import WEIGHTS, write_graphs
 from harken.compile.packing import WeightFormat, unpack
 from harken.compile.palettes import Recipe
-from harken.compile.vocabulary import Vocabulary
 from harken.errors import ModelError
+from harken.native import runtime
 
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
@@ -203,7 +212,7 @@ def _write_network(
 def _fit_recipe(checkpoint: Checkpoint, name: str, bundle: Path, target: int) -> Recipe:
     files = (path for path in bundle.iterdir() if path.name not in (silence.WHOLE, silence.POOLED))
     other_bytes = sum(path.stat().st_size for path in files) - replaced_size(checkpoint, bundle)
-    other_bytes += runtime.open_bundle(bundle).compact_silence_size() + _MANIFEST_GROWTH
+    other_bytes += _core.tools.compact_silence_size(runtime.open_bundle(bundle)) + _MANIFEST_GROWTH
     check_reachable(checkpoint, other_bytes, target)
     with _progress(f"Probing {name}", _linear_parameters(checkpoint.shape)) as bar:
         matrices = measure_sensitivity(

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harken import _core, runtime
-from harken.compile.checkpoint import Checkpoint, Floats
+from harken import _core
+from harken.checkpoints.checkpoint import Checkpoint, Floats
 from harken.compile.network import OUTPUT_LAYER, Layer, linear_layers, ties_embeddings
 from harken.compile.onnx_cpu import ALIGNMENT, WEIGHTS
 from harken.compile.packing import WeightFormat, to_half
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
 from harken.errors import OptionError
+from harken.native import runtime
 
 # The coarsest width, whose effect stands clear of the noise of int8's activations.
 _PROBE_BITS = WIDTHS[0]
@@ -116,16 +117,11 @@ def choose_recipe(matrices: Sequence[Matrix], budget: int) -> dict[str, int]:
 
 def _transcript(bundle: Path, clip: Floats) -> list[int]:
     """The prompt, and what the model writes after it."""
-    special = json.loads((bundle / "manifest.json").read_bytes())["tokens"]
-    english = special["languages"].get("en")
-    task = [] if english is None else [english, special["transcribe"]]
-    options = json.dumps({"language": "en", "drafter": None})
-    ((written, _),) = _core.inspection.decode_each(runtime.open_bundle(bundle), clip, [options])
-    return [special["start"], *task, *written[:-1]]
+    return _core.tools.english_tokens(runtime.open_bundle(bundle), clip)
 
 
 def _logits(bundle: Path, clip: Floats, tokens: list[int]) -> Floats:
-    return _core.inspection.logits(runtime.open_bundle(bundle), clip, tokens, True)
+    return _core.tools.logits(runtime.open_bundle(bundle), clip, tokens, True)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.compile.checkpoint import Floats
+from harken.checkpoints.checkpoint import Floats
 from harken.compile.packing import WeightFormat, unpack
 from harken.files import replacing
 

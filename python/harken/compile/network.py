@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
-from harken.compile.checkpoint import WINDOW_FRAMES, Checkpoint, Floats
+from harken.checkpoints.checkpoint import WINDOW_FRAMES, Checkpoint, Floats
 
 Value = TypeVar("Value")
 

@@ -9,7 +9,7 @@ import onnx
 from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from harken.compile.checkpoint import Checkpoint, Floats
+from harken.checkpoints.checkpoint import Checkpoint, Floats
 from harken.compile.network import (
     OUTPUT_LAYER,
     Layer,

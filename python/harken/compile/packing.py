@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.compile.checkpoint import Floats
+from harken.checkpoints.checkpoint import Floats
 from harken.errors import ModelError
 
 Number = TypeVar("Number", bound=np.generic)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.compile.checkpoint import Floats
+from harken.checkpoints.checkpoint import Floats
 from harken.compile.packing import byte_panels, integer_unit, pad_outputs, quantise, to_half
 
 # The bits of each matrix, by its layer's name.

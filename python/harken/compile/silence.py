@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from harken import _core
-from harken.compile.checkpoint import Checkpoint, Floats
+from harken.checkpoints.checkpoint import Checkpoint, Floats
 from harken.media import AudioReader
 
 WHOLE = "silence.bin"
@@ -36,7 +36,7 @@ def make_silence_cache(
 
     def check() -> tuple[float, str | None]:
         model = open_model(True)
-        verdicts = [model.check_silence_cache(clip) for clip in clips]
+        verdicts = [_core.tools.check_silence_cache(model, clip) for clip in clips]
         return max(d for d, _ in verdicts), next((fault for _, fault in verdicts if fault), None)
 
     divergence, fault = check()
@@ -56,7 +56,7 @@ def make_silence_cache(
 
 def build(model: _core.Model, folder: Path, *, compact: bool = False) -> None:
     clips = [_CLIP_GAIN * clip for clip in read_clips("build")]
-    model.build_silence_cache(clips, folder / WHOLE, compact)
+    _core.tools.build_silence_cache(model, clips, folder / WHOLE, compact)
 
 
 def read_clips(purpose: str) -> list[Floats]:

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from harken import _core, runtime
-from harken.cache import MANIFEST, cache_folder
-from harken.devices import DEVICE_MANIFEST, find_device
+from harken import _core
+from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
 from harken.doctor import Finding
 from harken.errors import HarkenError
+from harken.loading.cache import cache_folder
+from harken.loading.devices import find_device
+from harken.native import runtime
 
 _DEVICES = ("cuda", "coreml", "coreml-encoder")
 

@@ -5,8 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from harken.datasets import Entry, read_manifest
 from harken.errors import AudioError
-from harken.manifests import Entry, read_manifest
 from harken.media import AudioReader, TrackChoice
 
 

@@ -69,7 +69,7 @@ def mix(speech: Samples, noise: Samples, snr: float) -> Samples:
 
 def read_samples(path: Path, seconds: int | None = None, language: str | None = None) -> Samples:
     """Mono at 16 kHz as the model hears it, so that no noise lies outside the band it hears."""
-    condition = _core.inspection.condition
+    condition = _core.tools.condition
     with closing(AudioReader(path, choice=TrackChoice(language=language))) as reader:
         runs = groupby(islice(iter(reader.read, None), seconds), key=lambda block: block[1])
         pieces = [condition([samples for samples, _ in run], rate) for rate, run in runs]

@@ -45,14 +45,19 @@ def downmixed(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def resampled(blocks: Iterable[Block], new_rate: int = RATE) -> Iterator[NDArray[np.float32]]:
-    """Mono or stereo blocks as (channels, frames) at the new rate."""
+    """The blocks as (channels, frames) at the new rate."""
     import av
 
     for (channels, rate), run in groupby(blocks, lambda block: (len(block[0]), block[1])):
-        layout = "stereo" if channels == 2 else "mono"
-        resampler = av.AudioResampler("fltp", layout, new_rate)
-        frames = (av.AudioFrame.from_ndarray(samples, "fltp", layout) for samples, _ in run)
-        for frame in chain(frames, [None]):
-            if frame is not None:
-                frame.sample_rate = rate
-            yield from (np.asarray(f.to_ndarray(), np.float32) for f in resampler.resample(frame))
+        # One for each channel, since FFmpeg has layouts for some counts only.
+        resamplers = [av.AudioResampler("flt", "mono", new_rate) for _ in range(channels)]
+        for samples in chain((samples for samples, _ in run), [None]):
+            rows = []
+            for number, resampler in enumerate(resamplers):
+                frame = None
+                if samples is not None:
+                    row = np.ascontiguousarray(samples[None, number])
+                    frame = av.AudioFrame.from_ndarray(row, "flt", "mono")
+                    frame.sample_rate = rate
+                rows.append([out.to_ndarray()[0] for out in resampler.resample(frame)])
+            yield from (np.stack(pieces, dtype=np.float32) for pieces in zip(*rows, strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from harken.replay import TimedUpdate
+from harken.profiling.replay import TimedUpdate
 from harken.results import Word
 
 _SLACK = 4  # words that a hypothesis may lack, and still be matched to its end

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harken.cli import flags
+from harken.cli.common import flags
 from harken.errors import HarkenError
 
 if TYPE_CHECKING:

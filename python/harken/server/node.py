@@ -23,7 +23,7 @@ from harken.server.queue import jobs
 from harken.server.queue.heartbeat import Heartbeat
 from harken.server.queue.worker import Worker
 
-# Short jobs wait in a worker, to refill its batch. A second long one covers the gaps of the first.
+# Spare short jobs keep the engine busy between polls, and a second long one between its parts.
 _SHORT_AT_ONCE, _LONG_AT_ONCE = 24, 2
 _POLL_INTERVAL = 0.5  # seconds
 _MAX_CRASHES = 20

@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from harken.datasets import read_manifest
 from harken.errors import AudioError
-from harken.manifests import read_manifest
 
 _HELD_OUT_SHARE = 0.05
 

@@ -16,7 +16,7 @@ from compatibility import samples
 from compatibility.makers.archive import pack
 from harken.compile.drafter_file import write_drafter
 from harken.compile.network import linear_layers
-from harken.train.drafter_network import DrafterNetwork
+from harken.train.drafter.network import DrafterNetwork
 from stand_ins import open_stand_in
 
 _SPECIAL = ("endoftext", "startoftranscript", "translate", "transcribe", "startofprev", "nospeech")
@@ -58,20 +58,21 @@ def make_bundle(checkpoint, bundle, output, **keywords):
 def _fill(network, deviation):
     random = np.random.default_rng(0)
     for name, tensor in network.state_dict().items():
-        period = 16 * _WIDTH if "encoder.embed_positions" in name else 251
+        period = 16 * tensor.shape[1] if "encoder.embed_positions" in name else 251
         values = np.resize(random.normal(0, deviation, period), tensor.shape)
         is_gain = name.endswith(("norm.weight", "audio_scale"))
         tensor.copy_(torch.from_numpy(values + is_gain))
     return network
 
 
-def write_checkpoint(folder, added_text=False, **settings):
+def write_checkpoint(folder, added_text=False, width=_WIDTH, **settings):
     for part in ("encoder", "decoder"):
-        settings |= {f"{part}_layers": 1, f"{part}_attention_heads": 2, f"{part}_ffn_dim": 64}
+        settings |= {f"{part}_layers": 1, f"{part}_ffn_dim": 64}
+        settings[f"{part}_attention_heads"] = width // 64
     settings |= dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id"), 256)
     config = transformers.WhisperConfig(
         vocab_size=1776,
-        d_model=_WIDTH,
+        d_model=width,
         num_mel_bins=4,
         max_target_positions=32,
         decoder_start_token_id=257,

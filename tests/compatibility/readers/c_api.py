@@ -4,10 +4,10 @@ import ctypes as c
 import json
 import re
 
+from builds import ROOT, run
 from compatibility.readers.python_api import option_defaults
-from harken.runtime import library_path
+from harken.native.runtime import library_path
 from helpers import RATE
-from native import ROOT, run
 
 INCLUDE = ROOT / "cpp/include"
 

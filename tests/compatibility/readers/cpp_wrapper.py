@@ -1,7 +1,7 @@
 """Each public name of harken.hpp, as an expression that must compile and give its type."""
 
+from builds import run
 from compatibility.readers.c_api import INCLUDE
-from native import run
 
 _PREAMBLE = """
 #include <harken/harken.hpp>

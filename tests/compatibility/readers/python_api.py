@@ -36,9 +36,10 @@ _OPTION_VALUES = {
 
 def option_defaults():
     """No public call lists the options, so this is the one place that reads an internal."""
-    from harken.options import Options
+    from harken.options.table import all_options
 
-    return {field.name: field.default for field in dataclasses.fields(Options)}
+    defaults = {name: option.default for name, option in all_options().items()}
+    return defaults | {"max_backlog": round(defaults["max_backlog"])}  # released as an int
 
 
 def describe(model):

@@ -3,7 +3,7 @@
 #ifndef HARKEN_COREML
 
 #include "backend/coreml/runner.h"
-#include "error.h"
+#include "base/error.h"
 
 namespace harken::coreml {
 

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "error.h"
-#include "files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 namespace harken::coreml {
 namespace {

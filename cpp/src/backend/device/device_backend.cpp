@@ -6,7 +6,7 @@
 #include "backend/device/decoder_run.h"
 #include "backend/device/draft_programs.h"
 #include "backend/device/lanes.h"
-#include "error.h"
+#include "base/error.h"
 
 namespace harken::device {
 namespace {
@@ -26,7 +26,7 @@ class EncoderOnDevice : public Backend {
 
   void write_silence_cache(std::span<const PaddedWindow> /*windows*/,
                            const std::filesystem::path& /*file*/,
-                           const Checkpoint& /*checkpoint*/) override {
+                           const YieldPoint& /*yield*/) override {
     throw Error(ErrorKind::option, "the silence cache is made on the device cpu only");
   }
 
@@ -35,7 +35,7 @@ class EncoderOnDevice : public Backend {
   }
 
  protected:
-  // Guards the runner and the lanes. It is never held at a checkpoint, where another call may run.
+  // Guards the runner and the lanes. It is never held at a yield, where another call may run.
   std::mutex mutex_;
   std::shared_ptr<Runner> runner_;
   Architecture architecture_;
@@ -57,20 +57,19 @@ class SplitBackend final : public EncoderOnDevice {
         decoder_(std::move(decoder)) {}
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
-                                             const Checkpoint& checkpoint) override {
+                                             const YieldPoint& yield) override {
     const std::shared_ptr<Encoding> encoding = encoder_.submit(mel, options);
     const std::span<const float> states = encoder_.finish(*encoding);
     return decoder_->encode(mel, {.keep_states = options.keep_states, .known_states = states},
-                            checkpoint);
+                            yield);
   }
 
   std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
     return decoder_->open_slot(std::move(audio));
   }
 
-  void step(std::span<const StepRow> rows, StepOutput output,
-            const Checkpoint& checkpoint) override {
-    decoder_->step(rows, output, checkpoint);
+  void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) override {
+    decoder_->step(rows, output, yield);
   }
 
  private:
@@ -88,7 +87,7 @@ class DeviceBackend final : public EncoderOnDevice {
         pool_(runner, layout) {}
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
-                                             const Checkpoint& /*checkpoint*/) override {
+                                             const YieldPoint& /*yield*/) override {
     return std::make_shared<Window>(encoder_, encoder_.submit(mel, options));
   }
 
@@ -96,12 +95,11 @@ class DeviceBackend final : public EncoderOnDevice {
     return std::make_unique<LaneSlot>(std::static_pointer_cast<const Window>(std::move(audio)));
   }
 
-  void step(std::span<const StepRow> rows, StepOutput output,
-            const Checkpoint& checkpoint) override {
+  void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) override {
     for (auto& [bank, work] : plan(rows, output)) {
       for (const auto& [index, lane] : work) load_keys(*lane.lane, *lane.window);
       while (!work.empty()) {
-        checkpoint();
+        yield();
         const std::scoped_lock lock(mutex_);
         run_decoder(work, layout_, architecture_);
       }

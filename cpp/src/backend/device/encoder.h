@@ -9,7 +9,7 @@
 
 #include "backend/backend.h"
 #include "backend/device/runner.h"
-#include "profile/profiler.h"
+#include "base/profiler.h"
 
 namespace harken::device {
 

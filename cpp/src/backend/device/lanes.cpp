@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "error.h"
+#include "base/error.h"
 
 namespace harken::device {
 namespace {

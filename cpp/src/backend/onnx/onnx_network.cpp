@@ -1,7 +1,7 @@
 #include "backend/onnx/onnx_network.h"
 
 #include "backend/onnx/session.h"
-#include "error.h"
+#include "base/error.h"
 
 namespace harken {
 namespace onnx {

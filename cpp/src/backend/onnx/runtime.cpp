@@ -10,8 +10,8 @@
 #include <mutex>
 #include <string>
 
-#include "error.h"
-#include "files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 namespace harken::onnx {
 namespace {

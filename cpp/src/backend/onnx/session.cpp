@@ -3,8 +3,8 @@
 #include <functional>
 #include <numeric>
 
-#include "error.h"
-#include "files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 namespace harken::onnx {
 namespace {

@@ -4,30 +4,31 @@
 #include <cmath>
 #include <tuple>
 
-#include "error.h"
+#include "base/error.h"
+#include "decode/processors/token_rules.h"
 
 namespace harken {
 
-void check_draft_model(const Model& target, const Model& assistant) {
+void check_draft_model(const Bundle& target, const Bundle& draft_model) {
   const int size = target.vocabulary().end;
-  bool same = assistant.vocabulary().end == size;
+  bool same = draft_model.vocabulary().end == size;
   for (int token = 0; same && token < size; ++token) {
-    same = target.tokenizer().bytes(token) == assistant.tokenizer().bytes(token);
+    same = target.tokenizer().bytes(token) == draft_model.tokenizer().bytes(token);
   }
   if (same) return;
   throw Error(ErrorKind::option,
-              assistant.manifest().name + " cannot draft for " + target.manifest().name +
+              draft_model.manifest().name + " cannot draft for " + target.manifest().name +
                   ", because their vocabularies differ; pair English-only models with each other, "
                   "and multilingual ones with each other");
 }
 
-bool shares_encoder(Model& target, Model& assistant) {
+bool shares_encoder(const Bundle& target, const Bundle& draft_model) {
   const auto form = [](const Architecture& shape) {
     const EncoderBlocks blocks = shape.encoder_blocks.value_or(EncoderBlocks{});
     return std::tuple(shape.width, blocks.frames, blocks.causal);
   };
-  return form(target.architecture()) == form(assistant.architecture()) &&
-         target.fingerprint().encoder == assistant.fingerprint().encoder;
+  return form(target.architecture()) == form(draft_model.architecture()) &&
+         target.fingerprint().encoder == draft_model.fingerprint().encoder;
 }
 
 std::optional<int> translate_token(int token, const Vocabulary& from, const Vocabulary& to) {
@@ -43,45 +44,47 @@ std::optional<int> translate_token(int token, const Vocabulary& from, const Voca
   return same == to.languages.end() ? std::nullopt : std::optional(same->token);
 }
 
-ModelDrafter::ModelDrafter(Model& target, Model& assistant, std::span<const float> samples,
+ModelDrafter::ModelDrafter(Engine& target, Engine& draft_model, std::span<const float> samples,
                            std::shared_ptr<const EncodedAudio> audio, bool timestamps)
     : target_(target),
-      assistant_(assistant),
+      draft_model_(draft_model),
       samples_(samples),
       audio_(std::move(audio)),
-      rules_(assistant.vocabulary(), assistant.vocabulary().suppressed, timestamps) {}
+      timestamps_(timestamps) {}
 
-// False if the assistant has no word for one of the tokens.
+// False if the draft model has no id for one of the tokens.
 bool ModelDrafter::follow(const DraftContext& context) {
   sequence_.clear();
-  written_.clear();
+  const Vocabulary& vocabulary = draft_model_.bundle().vocabulary();
+  processors_ = token_rules(vocabulary, vocabulary.suppressed, timestamps_);
   const auto append = [this](int token) {
     const std::optional<int> own =
-        translate_token(token, target_.vocabulary(), assistant_.vocabulary());
+        translate_token(token, target_.bundle().vocabulary(), draft_model_.bundle().vocabulary());
     if (own) sequence_.push_back(*own);
     return own.has_value();
   };
   if (!std::ranges::all_of(context.prompt.tokens, append)) return false;
   for (const DecodedToken& token : context.written) {
     if (!append(token.id)) return false;
-    written_.push_back({.id = sequence_.back()});
+    processors_.accept(sequence_.back());
   }
   return true;
 }
 
-void ModelDrafter::listen(Call& call) {
+void ModelDrafter::encode(const YieldPoint& yield) {
   const bool silence_cache = audio_->frames() < kWindowFrames;
   EncodeOptions options;
-  if (shares_encoder(target_, assistant_) &&
-      assistant_.live_frames(samples_.size(), silence_cache) == audio_->frames()) {
+  if (shares_encoder(target_.bundle(), draft_model_.bundle()) &&
+      draft_model_.encoder_frames(samples_.size(), silence_cache) == audio_->frames()) {
     options.known_states = audio_->states();
   }
   target_.profiler().count("shared_encodings", options.known_states.empty() ? 0 : 1);
-  slot_ = assistant_.backend().open_slot(assistant_.encode(samples_, silence_cache, call, options));
+  slot_ = draft_model_.backend().open_slot(
+      draft_model_.encode(draft_model_.features(samples_, silence_cache), options, yield));
 }
 
 // Takes back what the target refused, and reads the rest in one step.
-Distribution ModelDrafter::predict(Call& call) {
+Distribution ModelDrafter::predict(const YieldPoint& yield) {
   const std::span<const int> known = std::span(sequence_).first(sequence_.size() - 1);
   const auto shared = std::ranges::mismatch(fed_, known).in1 - fed_.begin();
   slot_->keep(static_cast<int>(shared), {});
@@ -90,27 +93,28 @@ Distribution ModelDrafter::predict(Call& call) {
     rows_.push_back({.slot = slot_.get(), .token = token, .wants_logits = false});
   }
   rows_.back().wants_logits = true;
-  assistant_.step(rows_, results_, call);
+  draft_model_.step(rows_, results_, yield);
   fed_ = sequence_;
-  return rules_.apply(written_, std::span(results_.logits).first(assistant_.vocabulary().size));
+  return processors_.apply(
+      {}, std::span(results_.logits).first(draft_model_.bundle().vocabulary().size));
 }
 
-void ModelDrafter::propose(const DraftContext& context, Draft& draft, Call& call) {
+void ModelDrafter::propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) {
   if (!follow(context)) return;
-  if (!slot_) listen(call);
+  if (!slot_) encode(yield);
   int parent = Draft::kRoot;
   while (draft.can_extend(parent) &&
-         std::ssize(sequence_) <= assistant_.architecture().text_positions) {
-    const Distribution next = predict(call);
-    const std::optional<int> token =
-        translate_token(next.best, assistant_.vocabulary(), target_.vocabulary());
+         std::ssize(sequence_) <= draft_model_.bundle().architecture().text_positions) {
+    const Distribution next = predict(yield);
+    const std::optional<int> token = translate_token(next.best, draft_model_.bundle().vocabulary(),
+                                                     target_.bundle().vocabulary());
     // The end needs no row, since nothing follows it.
-    if (!token || *token == target_.vocabulary().end) return;
+    if (!token || *token == target_.bundle().vocabulary().end) return;
     const std::optional<int> node = draft.add(parent, *token, std::exp(next.logprob(next.best)));
     if (!node) return;
     parent = *node;
     sequence_.push_back(next.best);
-    written_.push_back({.id = next.best});
+    processors_.accept(next.best);
   }
 }
 

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "decode/draft.h"
-#include "decode/rules.h"
+#include "decode/processors/logit_processor.h"
 
 namespace harken {
 
 // Throws, naming both, unless one model can draft for the other.
-void check_draft_model(const Model& target, const Model& assistant);
-// Whether the assistant can start from the target's encoder states, as a distilled decoder can.
-bool shares_encoder(Model& target, Model& assistant);
+void check_draft_model(const Bundle& target, const Bundle& draft_model);
+// Whether the draft model can start from the target's encoder states, as a distilled decoder can.
+bool shares_encoder(const Bundle& target, const Bundle& draft_model);
 
 // The token of `to` that means what `token` does in `from`. large-v3 added a language, which moved
 // every later id.
@@ -23,26 +23,26 @@ std::optional<int> translate_token(int token, const Vocabulary& from, const Voca
 class ModelDrafter final : public Drafter {
  public:
   // `samples` must outlive it. `audio` is the target's encoding of them.
-  ModelDrafter(Model& target, Model& assistant, std::span<const float> samples,
+  ModelDrafter(Engine& target, Engine& draft_model, std::span<const float> samples,
                std::shared_ptr<const EncodedAudio> audio, bool timestamps);
 
-  void propose(const DraftContext& context, Draft& draft, Call& call) override;
+  void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) override;
 
  private:
   bool follow(const DraftContext& context);
-  void listen(Call& call);
-  Distribution predict(Call& call);
+  void encode(const YieldPoint& yield);
+  Distribution predict(const YieldPoint& yield);
 
-  Model& target_;
-  Model& assistant_;
+  Engine& target_;
+  Engine& draft_model_;
   std::span<const float> samples_;
   std::shared_ptr<const EncodedAudio> audio_;
-  LogitRules rules_;
+  bool timestamps_;
   std::unique_ptr<Slot> slot_;
-  // In the assistant's ids:
+  // In the draft model's ids:
   std::vector<int> fed_;
   std::vector<int> sequence_;
-  std::vector<DecodedToken> written_;
+  LogitProcessors processors_;
   std::vector<StepRow> rows_;
   StepResults results_;
 };

@@ -42,7 +42,8 @@ LookupDrafter::LookupDrafter(std::shared_ptr<const Script> script, const Vocabul
                              bool from_start)
     : script_(std::move(script)), vocabulary_(vocabulary), from_start_(from_start) {}
 
-void LookupDrafter::propose(const DraftContext& context, Draft& draft, Call& /*call*/) {
+void LookupDrafter::propose(const DraftContext& context, Draft& draft,
+                            const YieldPoint& /*yield*/) {
   text_.clear();
   for (const DecodedToken& token : context.written) {
     if (vocabulary_.is_text(token.id)) text_.push_back(token.id);

@@ -36,7 +36,7 @@ class LookupDrafter final : public Drafter {
   LookupDrafter(std::shared_ptr<const Script> script, const Vocabulary& vocabulary,
                 bool from_start);
 
-  void propose(const DraftContext& context, Draft& draft, Call& call) override;
+  void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) override;
 
  private:
   void quote(int next, int parent, float confidence, Draft& draft) const;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <functional>
 
+#include "decode/distribution.h"
 #include "decode/drafters/recurrent_network.h"
-#include "decode/rules.h"
 
 namespace harken {
 namespace {
@@ -14,9 +14,9 @@ constexpr size_t kBranches = 3;
 
 }  // namespace
 
-std::unique_ptr<DraftNetwork> open_draft_network(Model& model, const DrafterWeights& weights,
+std::unique_ptr<DraftNetwork> open_draft_network(Engine& engine, const DrafterWeights& weights,
                                                  std::span<const float> states) {
-  if (auto on_device = model.backend().open_drafter(weights, states)) return on_device;
+  if (auto on_device = engine.backend().open_drafter(weights, states)) return on_device;
   return std::make_unique<RecurrentNetwork>(weights, states);
 }
 
@@ -30,29 +30,29 @@ int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,
   return repeated ? DrafterWeights::same_timestamp : DrafterWeights::new_timestamp;
 }
 
-RecurrentDrafter::RecurrentDrafter(Model& model, const DrafterWeights& weights,
+RecurrentDrafter::RecurrentDrafter(Engine& engine, const DrafterWeights& weights,
                                    std::shared_ptr<const EncodedAudio> audio)
-    : model_(model), weights_(weights), audio_(std::move(audio)) {}
+    : engine_(engine), weights_(weights), audio_(std::move(audio)) {}
 
 DraftNetwork::Beam RecurrentDrafter::root(DraftNetwork& network,
                                           const DraftContext& context) const {
   if (context.written.empty()) {
     // It was trained with timestamps, so without them it starts as if the first were written.
-    const bool timestamps = opening_timestamp(context, model_.vocabulary()).has_value();
+    const bool timestamps = opening_timestamp(context, engine_.bundle().vocabulary()).has_value();
     return network.begin({}, timestamps ? DrafterWeights::start : DrafterWeights::first_timestamp,
                          0);
   }
   const Alignment& alignment = context.written.back().alignment;
-  const size_t heads = model_.architecture().alignment_heads.size();
+  const size_t heads = engine_.bundle().architecture().alignment_heads.size();
   return network.begin(context.hidden,
-                       drafter_class(weights_, model_.vocabulary(), context.written),
+                       drafter_class(weights_, engine_.bundle().vocabulary(), context.written),
                        alignment ? attended_frame(alignment, heads) : 0);
 }
 
 // Nothing for the end, which needs no row, or for a class that names no one token.
 std::optional<int> RecurrentDrafter::token_after(int parent, int token_class,
                                                  const DraftContext& context) const {
-  const Vocabulary& vocabulary = model_.vocabulary();
+  const Vocabulary& vocabulary = engine_.bundle().vocabulary();
   if (token_class >= DrafterWeights::kSpecialClasses) {
     const int token = weights_.token_of(token_class);
     return vocabulary.is_text(token) ? std::optional(token) : std::nullopt;
@@ -68,7 +68,7 @@ void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draf
   candidates_.clear();
   for (int beam = 0; beam < std::ssize(beams_); ++beam) {
     const Distribution next = distribution_of(logits.subspan(beam * classes, classes));
-    for (const int token_class : leaders(next.logits, kBranches)) {
+    for (const int token_class : top_tokens(next.logits, kBranches)) {
       const float confidence = std::exp(next.logprob(token_class));
       if (!(confidence > 0)) continue;
       candidates_.push_back(
@@ -78,10 +78,11 @@ void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draf
   std::ranges::sort(candidates_, std::greater(), &Candidate::chance);
 }
 
-void RecurrentDrafter::propose(const DraftContext& context, Draft& draft, Call& /*call*/) {
+void RecurrentDrafter::propose(const DraftContext& context, Draft& draft,
+                               const YieldPoint& /*yield*/) {
   // After a prefix, it has nothing to go on until the decoder has read that.
   if (!context.written.empty() && context.hidden.empty()) return;
-  if (!network_) network_ = open_draft_network(model_, weights_, audio_->states());
+  if (!network_) network_ = open_draft_network(engine_, weights_, audio_->states());
   DraftNetwork& network = *network_;
   beams_.assign(1, root(network, context));
   nodes_.assign(1, Draft::kRoot);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "bundle/drafter_weights.h"
 #include "decode/draft.h"
 
 namespace harken {
@@ -12,11 +13,11 @@ namespace harken {
 class RecurrentDrafter final : public Drafter {
  public:
   // The audio must have its states if the drafter listens.
-  RecurrentDrafter(Model& model, const DrafterWeights& weights,
+  RecurrentDrafter(Engine& engine, const DrafterWeights& weights,
                    std::shared_ptr<const EncodedAudio> audio);
 
   bool needs_alignment() const override { return weights_.listens; }
-  void propose(const DraftContext& context, Draft& draft, Call& call) override;
+  void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) override;
 
  private:
   struct Candidate {
@@ -30,7 +31,7 @@ class RecurrentDrafter final : public Drafter {
   void list_candidates(std::span<const float> logits, const Draft& draft);
   std::optional<int> token_after(int parent, int token_class, const DraftContext& context) const;
 
-  Model& model_;
+  Engine& engine_;
   const DrafterWeights& weights_;
   std::shared_ptr<const EncodedAudio> audio_;
   std::unique_ptr<DraftNetwork> network_;  // made by the first draft, and timed with it
@@ -40,7 +41,7 @@ class RecurrentDrafter final : public Drafter {
 };
 
 // On the model's device if that has programs for the drafter, and else on the CPU.
-std::unique_ptr<DraftNetwork> open_draft_network(Model& model, const DrafterWeights& weights,
+std::unique_ptr<DraftNetwork> open_draft_network(Engine& engine, const DrafterWeights& weights,
                                                  std::span<const float> states);
 
 // The class under which the drafter knows the last of `written`.

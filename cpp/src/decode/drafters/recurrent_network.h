@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "model/drafter_weights.h"
+#include "bundle/drafter_weights.h"
 
 namespace harken {
 

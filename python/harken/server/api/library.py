@@ -6,7 +6,7 @@ import os
 import random
 import re
 from http import HTTPStatus
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Header, Path, Query, Request
@@ -14,10 +14,13 @@ from pydantic import BaseModel, StringConstraints
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
+from harken._core import Use
+from harken.options import text
+from harken.options.table import Option, options_for
 from harken.server.api.uploads import FileFields, Upload, receive_upload
 from harken.server.library.search import search
 from harken.server.library.storage import audio_key
-from harken.server.limits import Limits
+from harken.server.limits import Limits, Refusal
 from harken.server.models import Models
 from harken.server.queue.jobs import Job, Jobs
 
@@ -31,13 +34,27 @@ _Name = Annotated[
 ]
 
 
-class _Submission(FileFields):
-    task: Literal["transcribe", "translate"] | None = None
-    speakers: bool = False
+class _Submission(FileFields, extra="allow"):
+    """Beside OpenAI's names, it takes each option of the core's table that applies to jobs."""
+
+    repeated = FileFields.repeated | {n for n, o in options_for(Use.JOBS).items() if o.is_list}
 
     def options(self) -> dict[str, Any]:
-        task = {"task": self.task} if self.task else {}
-        return super().options() | task | {"speakers": self.speakers}
+        options = {"speakers": False} | super().options()
+        for name, sent in (self.model_extra or {}).items():
+            if option := options_for(Use.JOBS).get(name):
+                given = ",".join(sent) if option.is_list else sent
+                if given:
+                    options[name] = _parse_field(option, given)
+        return options
+
+
+def _parse_field(option: Option, sent: str) -> Any:
+    try:
+        return text.parse_field(option, sent)
+    except ValueError:
+        message = f"{option.name} must be {text.expected(option)}"
+        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, option.name) from None
 
 
 class _Changes(BaseModel):
@@ -100,10 +117,10 @@ def library_routes(jobs: Jobs, models: Models, limits: Limits) -> APIRouter:
 
     @router.get("/library/recordings/{id}/transcript")
     def transcript(id: _Id, format: str = "json") -> Response:
-        text = recordings.export(id, format)
+        content = recordings.export(id, format)
         name = quote(f"{recordings.get(id)['name'].rsplit('.', 1)[0]}.{format}", safe="")
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        return Response(text, headers=headers, media_type=_MEDIA_TYPES.get(format, "text/plain"))
+        return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(format, "text/plain"))
 
     @router.get("/library/recordings/{id}/audio")
     def audio(id: _Id, range: str = Header("")) -> Response:

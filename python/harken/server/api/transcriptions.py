@@ -29,6 +29,8 @@ _LEAN_BYTES_A_SECOND = 8000  # to judge a file that declares no length, as brows
 
 
 class _Fields(FileFields):
+    repeated = FileFields.repeated | {"timestamp_granularities", "include", "known_speaker_names"}
+
     response_format: Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"] = "json"
     temperature: float = Field(0, ge=0, le=1)
     timestamp_granularities: tuple[Literal["word", "segment"], ...] = ()

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any, ClassVar, Generic, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, field_validator
@@ -18,7 +18,6 @@ from harken.server.library.storage import named_reader
 from harken.server.limits import Limits, Refusal, check_duration
 
 _LONGEST_NAME = 255
-_LISTS = ("languages", "keywords", "timestamp_granularities", "include", "known_speaker_names")
 
 
 class Vocabulary(BaseModel):
@@ -42,6 +41,8 @@ class Vocabulary(BaseModel):
 
 class FileFields(Vocabulary):
     """The fields of every form with a recording."""
+
+    repeated: ClassVar[set[str]] = {"languages", "keywords"}  # the fields that are lists
 
     track: Track = None
 
@@ -79,7 +80,7 @@ async def receive_upload(
             raise too_large(limits.upload_bytes)
         values: dict[str, Any] = {}
         for field, value in form.multi_items():
-            if (name := field.removesuffix("[]")) in _LISTS:
+            if (name := field.removesuffix("[]")) in kind.repeated:
                 values.setdefault(name, []).append(value)
             elif value != "":
                 values[name] = value

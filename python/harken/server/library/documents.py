@@ -58,6 +58,7 @@ def join(parts: Sequence[tuple[float, Transcript]], warnings: Sequence[str]) -> 
         segments=tuple(segments),
         warnings=tuple(dict.fromkeys([*warnings, *(w for _, p in parts for w in p.warnings)])),
         dropped=tuple(_later(span, start) for start, part in parts for span in part.dropped),
+        turns=tuple(_later(turn, start) for start, part in parts for turn in part.turns),
     )
 
 

@@ -54,6 +54,14 @@ class Job:
         return self.duration is not None and self.duration <= _LONGEST_SHORT
 
     @property
+    def separates_channels(self) -> bool:
+        return self.options.get("speakers") == "channels"
+
+    @property
+    def finds_voices(self) -> bool:
+        return bool(self.options.get("speakers")) and not self.separates_channels
+
+    @property
     def key(self) -> dict[str, Any]:
         return {"id": self.id, "attempt": self.attempt}
 
@@ -168,7 +176,7 @@ class Jobs:
             is_new = execute(connection, update, id=job.id, **part).rowcount
             if not is_new or not all(_parts_done(connection, job)):
                 return
-            if job.options.get("speakers"):
+            if job.finds_voices:
                 self._start(connection, job, max_duration)
             else:
                 whole = _join_parts(connection, job)

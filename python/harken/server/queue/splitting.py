@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from harken import Model, _core
 from harken.media import AudioReader
 from harken.media.conversion import RATE, resampled
 
@@ -18,7 +19,6 @@ LONGEST_PART = 360  # seconds
 
 _TICK = RATE // 100  # cuts fall on hundredths of a second, as Whisper's times do
 _EARLIEST_CUT, _LATEST_CUT = 270 * RATE, 330 * RATE
-_PAUSE_TICKS = 60
 
 
 @dataclass(frozen=True)
@@ -38,24 +38,27 @@ class Part:
         return file
 
 
-def split(reader: AudioReader) -> Iterator[Part]:
+def split(reader: AudioReader, model: Model, keeps_channels: bool) -> Iterator[Part]:
     held: list[NDArray[np.int16]] = []
     start = frames = 0
-    for block in _resampled(reader):
+    for block in _resampled(reader, keeps_channels):
         held.append(block)
         frames += len(block)
         if frames > LONGEST_PART * RATE:
             samples = _joined(held)
-            cut = _EARLIEST_CUT + _quietest(samples[_EARLIEST_CUT:_LATEST_CUT])
+            cut = _EARLIEST_CUT + _pause(model, samples[_EARLIEST_CUT:_LATEST_CUT])
             yield Part(start / RATE, samples[:cut])
             held, start, frames = [samples[cut:]], start + cut, frames - cut
     yield Part(start / RATE, _joined(held))
 
 
-def _resampled(reader: AudioReader) -> Iterator[NDArray[np.int16]]:
-    """Two channels stay two, since the core can mix even those wired in opposite phase."""
+def _resampled(reader: AudioReader, keeps_channels: bool) -> Iterator[NDArray[np.int16]]:
+    """Two channels always stay two, since the core can mix even those in opposite phase."""
     blocks = (
-        (samples if len(samples) == 2 else samples.mean(axis=0, keepdims=True), rate)
+        (
+            samples if keeps_channels or len(samples) == 2 else samples.mean(axis=0, keepdims=True),
+            rate,
+        )
         for samples, rate in iter(reader.read, None)
     )
     for samples in resampled(blocks):
@@ -64,12 +67,17 @@ def _resampled(reader: AudioReader) -> Iterator[NDArray[np.int16]]:
 
 def _joined(blocks: list[NDArray[np.int16]]) -> NDArray[np.int16]:
     channels = max((block.shape[1] for block in blocks), default=1)
-    widened = [np.broadcast_to(block, (len(block), channels)) for block in blocks]
+    widened = [_widened(block, channels) for block in blocks]
     return np.concatenate([np.zeros((0, channels), np.int16), *widened])
 
 
-def _quietest(samples: NDArray[np.int16]) -> int:
-    """The middle of the quietest stretch. The taper centres it in a pause that is shorter."""
-    energy = np.square(samples, dtype=np.float32).reshape(len(samples) // _TICK, -1).sum(axis=1)
-    loudness = np.convolve(energy, np.hanning(_PAUSE_TICKS), "valid")
-    return (int(loudness.argmin()) + _PAUSE_TICKS // 2) * _TICK
+def _widened(block: NDArray[np.int16], channels: int) -> NDArray[np.int16]:
+    """For a layout that changes: mono goes to every channel, and other new ones are silent."""
+    if block.shape[1] in (1, channels):
+        return np.broadcast_to(block, (len(block), channels))
+    return np.pad(block, ((0, 0), (0, channels - block.shape[1])))
+
+
+def _pause(model: Model, samples: NDArray[np.int16]) -> int:
+    block = np.ascontiguousarray(samples.T / 32768, np.float32)
+    return round(_core.find_split(model._open(), block, RATE) * RATE / _TICK) * _TICK

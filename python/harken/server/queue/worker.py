@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -14,11 +14,11 @@ from harken.server.library.database import patiently
 from harken.server.library.storage import audio_key, named_reader, part_key, parts_key
 from harken.server.limits import Refusal, check_duration
 from harken.server.models import Models
-from harken.server.queue.batcher import Batcher
 from harken.server.queue.jobs import Job, Jobs
 from harken.server.queue.splitting import split
 
 _REPORT_INTERVAL = 1.0  # seconds
+_SHORT_JOBS = 12  # in a model's engine at once, which bounds the memory for their encoded audio
 
 
 class Worker:
@@ -26,7 +26,7 @@ class Worker:
         self._jobs = jobs
         self._storage = jobs.recordings.storage
         self._models = models
-        self._batchers = {name: Batcher(model) for name, model in models.loaded.items()}
+        self._short_slots = {name: threading.Semaphore(_SHORT_JOBS) for name in models.loaded}
 
     def split(self, id: str, attempt: int, max_duration: float) -> None:
         self._attempt(id, attempt, partial(self._split, max_duration=max_duration))
@@ -62,7 +62,7 @@ class Worker:
             self._open(job, audio_key(job.id)) as audio,
             closing(AudioReader(audio, choice=choice)) as reader,
         ):
-            for part in split(reader):
+            for part in split(reader, self._models[job.model], job.separates_channels):
                 check_duration(part.end, max_duration)
                 if not self._jobs.is_wanted(job):
                     raise Cancelled
@@ -79,16 +79,16 @@ class Worker:
         # A file can hold more than it declares, so reading stops just past the limit.
         options: dict[str, Any] = job.options | {"word_timestamps": True, "end": max_duration + 1}
         key = audio_key(job.id)
-        if len(done) > 1:  # voices are told apart over the whole recording, afterwards
-            key, options["speakers"] = part_key(job.id, number), False
-            options["track"] = None  # a part holds only what was chosen
-        with self._open(job, key) as audio:
-            if job.is_short:
-                is_wanted = partial(self._jobs.is_wanted, job)
-                result = self._batchers[job.model].transcribe(audio, options, is_wanted)
-            else:
-                progress = self._reporter(job, number)
-                result = self._models[job.model].transcribe(audio, progress=progress, **options)
+        if len(done) > 1:
+            key, options["track"] = part_key(job.id, number), None  # a part holds only that track
+            if job.finds_voices:  # they are told apart over the whole recording, afterwards
+                options["speakers"] = False
+        slot = self._short_slots[job.model] if job.is_short else nullcontext()
+        progress = None if job.is_short else self._reporter(job, number)
+        with self._open(job, key) as audio, slot:
+            if not self._jobs.is_wanted(job):
+                raise Cancelled
+            result = self._models[job.model].transcribe(audio, progress=progress, **options)
         check_duration(result.duration, max_duration)
         patiently(partial(self._jobs.finish_part, job, number, result, max_duration))
 
@@ -98,7 +98,11 @@ class Worker:
             asked = replace(whole, language=job.options.get("language"))
             with self._open(job, audio_key(job.id)) as audio, self._unwanted(job) as cancel:
                 labelled = self._models[job.model].label_speakers(
-                    audio, asked, track=job.options.get("track"), cancel=cancel
+                    audio,
+                    asked,
+                    speakers=job.options["speakers"],
+                    track=job.options.get("track"),
+                    cancel=cancel,
                 )
             patiently(partial(self._jobs.finish, job, replace(labelled, language=whole.language)))
 

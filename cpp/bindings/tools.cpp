@@ -1,0 +1,100 @@
+// What the compiler, training and evaluation need of the core beyond transcribing.
+
+#include "audio/conditioner.h"
+#include "backend/cpu/silence_cache.h"
+#include "bindings.h"
+#include "families/whisper/settings.h"
+#include "tools/silence_check.h"
+#include "tools/teacher_forcing.h"
+
+namespace harken::python {
+namespace {
+
+Samples condition(const std::vector<Samples>& blocks, int rate) {
+  Conditioner conditioner;
+  std::vector<float> mono;
+  for (const Samples& block : blocks) {
+    conditioner.push({span_of(block), static_cast<int>(block.shape(0)), rate}, mono);
+  }
+  conditioner.flush(mono);
+  return Samples(std::ssize(mono), mono.data());
+}
+
+// Runs `work` without the GIL, as a call that Ctrl-C cancels.
+template <class Work>
+auto as_call(Model& model, Work work) {
+  const std::function<void()> poll = interrupt_poll(py::none());
+  const py::gil_scoped_release release;
+  Call call(model.engine(), kBulk, poll);
+  return work(model.engine(), call);
+}
+
+// After each of the tokens.
+Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bool silence_cache) {
+  const std::vector<int> first{tokens.at(0)};
+  std::ranges::rotate(tokens, tokens.begin() + 1);  // the last is predicted, but never fed
+  const Predictions predictions = as_call(model, [&](Engine& engine, Call& call) {
+    return teacher_force(engine, call.encode(span_of(samples), silence_cache), first, tokens, call);
+  });
+  return to_array(predictions.logits, std::ssize(tokens), model.bundle().vocabulary().size);
+}
+
+// The prompt, and what the model writes after it.
+std::vector<int> english_tokens(Model& model, const Samples& samples) {
+  return as_call(model, [&](Engine& engine, Call& call) {
+    std::vector<int> tokens = english_prompt(engine.bundle()).tokens;
+    const Hypothesis text = decode_english(engine, call.encode(span_of(samples), true), call);
+    for (const DecodedToken& token : text.tokens) tokens.push_back(token.id);
+    return tokens;
+  });
+}
+
+// The encoder's states, the tokens with the end token, and each one's attended frame and hidden
+// state.
+py::tuple trace(Model& model, const Samples& samples, const std::string& options,
+                std::vector<int> tokens) {
+  const Settings settings(model, parse_options(options));
+  const Prompt prompt = build_prompt(
+      model.bundle(),
+      settings.prompt_parts(settings.languages.front(), {}, !settings.options.without_timestamps));
+  tokens.push_back(model.bundle().vocabulary().end);
+  std::shared_ptr<const EncodedAudio> audio;
+  const Predictions predictions = as_call(model, [&](Engine& engine, Call& call) {
+    audio = call.encode(span_of(samples), settings.options.silence_cache, {.keep_states = true});
+    return teacher_force(engine, audio, prompt.tokens, tokens, call);
+  });
+  const int width = model.bundle().architecture().width;
+  return py::make_tuple(to_array(audio->states(), audio->frames(), width), tokens,
+                        predictions.frames,
+                        to_array(predictions.hidden, std::ssize(tokens), width));
+}
+
+}  // namespace
+
+void bind_tools(py::module_& module) {
+  module.def("condition", condition);
+  module.def("log_mel", [](const Samples& samples, int bands) {
+    return to_array(LogMel(bands).features(span_of(samples), 2 * kWindowFrames), bands,
+                    2 * kWindowFrames);
+  });
+  module.def("logits", logits);
+  module.def("english_tokens", english_tokens);
+  module.def("trace", trace);
+  module.def("build_silence_cache", [](Model& model, const std::vector<std::vector<float>>& clips,
+                                       const std::filesystem::path& file, bool compact) {
+    as_call(model,
+            [&](Engine& engine, Call& call) { build_silence_cache(engine, clips, file, call); });
+    if (compact) onnx::make_cache_compact(file, model.bundle().architecture());
+  });
+  module.def("compact_silence_size", [](const Model& model) {
+    return onnx::compact_cache_bytes(model.bundle().architecture());
+  });
+  module.def("check_silence_cache", [](Model& model, const Samples& clip) {
+    const SilenceVerdict verdict = as_call(model, [&](Engine& engine, Call& call) {
+      return check_silence_cache(engine, span_of(clip), call);
+    });
+    return std::pair(verdict.divergence, verdict.fault);
+  });
+}
+
+}  // namespace harken::python

@@ -1,0 +1,53 @@
+#include "audio/speech_map.h"
+
+#include <algorithm>
+
+namespace harken {
+
+std::span<const float> SpeechMap::range(int first, int end) const {
+  first = std::clamp(first, 0, size());
+  return probabilities_.subspan(first, std::clamp(end, first, size()) - first);
+}
+
+double SpeechMap::seconds_above(float threshold, int first, int end) const {
+  const auto frames =
+      std::ranges::count_if(range(first, end), [=](float p) { return p >= threshold; });
+  return static_cast<double>(frames) * kVoiceFrameSeconds;
+}
+
+// A word that was cut out tightly is short, but fills its audio.
+Evidence SpeechMap::evidence() const {
+  const double length = size() * kVoiceFrameSeconds;
+  const double certain = seconds_above(kCertain);
+  const double likely = seconds_above(kLikely);
+  if (certain >= std::min(0.4, length / 3) && !is_faint_burst()) return Evidence::sure;
+  return certain >= 0.15 || likely >= std::min(1.0, length / 3) ? Evidence::doubtful
+                                                                : Evidence::none;
+}
+
+Pause SpeechMap::next_pause(int from) const {
+  Pause pause{std::clamp(from, 0, size()), 0};
+  while (pause.first < size() && probabilities_[pause.first] >= kPossible) ++pause.first;
+  pause.end = pause.first;
+  while (pause.end < size() && probabilities_[pause.end] < kPossible) ++pause.end;
+  return pause;
+}
+
+std::optional<Pause> SpeechMap::longest_pause(int first, int end) const {
+  // Anything shorter may be a stop consonant inside a word.
+  constexpr int kMinFrames = 3;
+  std::optional<Pause> longest;
+  end = std::min(end, size());
+  for (Pause pause = next_pause(first); pause.first < end; pause = next_pause(pause.end)) {
+    const Pause inside{pause.first, std::min(pause.end, end)};
+    if (inside.length() >= (longest ? longest->length() : kMinFrames)) longest = inside;
+  }
+  return longest;
+}
+
+int SpeechMap::least_speech(int first, int end) const {
+  const std::span<const float> part = range(first, end);
+  return std::max(first, 0) + static_cast<int>(std::ranges::min_element(part) - part.begin());
+}
+
+}  // namespace harken

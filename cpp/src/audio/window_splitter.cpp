@@ -1,0 +1,123 @@
+#include "audio/window_splitter.h"
+
+#include <algorithm>
+
+#include "audio/speech_map.h"
+
+namespace harken {
+namespace {
+
+constexpr size_t kWholeWindow = 30 * kSampleRate;
+constexpr size_t kScoringBatch = voice_frames(8) * kVoiceFrame;
+
+// Shorter pauses stay inside windows, so that a word which the detector missed is still heard.
+constexpr int kLongPause = voice_frames(2);
+constexpr int kMargin = voice_frames(0.5);
+constexpr int kUtterancePause = voice_frames(0.4);
+constexpr int kMinUtterance = voice_frames(1.5);
+
+// Whisper leaves out a segment that runs into the very end of a full window.
+constexpr int kLatestCut = voice_frames(28.5);
+constexpr int kEarliestCut = voice_frames(14);
+constexpr int kEarliestForcedCut = voice_frames(4);
+constexpr int kOverlap = voice_frames(5);
+
+// Noise makes the scores flicker, which must not break up a pause.
+void forget_blips(std::span<float> speech) {
+  constexpr double kMinLikelySeconds = 2 * kVoiceFrameSeconds;
+  const SpeechMap map(speech);
+  int first = 0;
+  for (Pause pause = map.next_pause(0); pause.first < map.size(); pause = map.next_pause(first)) {
+    if (map.seconds_above(SpeechMap::kLikely, first, pause.first) < kMinLikelySeconds) {
+      std::fill(speech.begin() + first, speech.begin() + pause.first, 0.9F * SpeechMap::kPossible);
+    }
+    first = pause.end;
+  }
+}
+
+}  // namespace
+
+WindowSplitter::WindowSplitter(Network& voice_activity, Policy policy, int64_t start)
+    : voice_activity_(voice_activity), policy_(policy), position_(start) {}
+
+void WindowSplitter::push(std::span<const float> samples) {
+  samples_.insert(samples_.end(), samples.begin(), samples.end());
+}
+
+// Batches have a fixed size, so that the windows do not depend on how the audio arrived.
+void WindowSplitter::score() {
+  const size_t scored = std::min(speech_.size() * kVoiceFrame, samples_.size());
+  const size_t count = std::min(samples_.size() - scored, kScoringBatch);
+  voice_activity_.score(std::span(samples_).subspan(scored, count), speech_);
+  forget_blips(speech_);
+}
+
+std::optional<AudioWindow> WindowSplitter::next() {
+  for (;; score()) {
+    const bool complete = ended_ && speech_.size() * kVoiceFrame >= samples_.size();
+    if (!policy_.skip_silence || skip_to_speech()) {
+      const SpeechMap map(speech_);
+      if (const std::optional<int> cut = closing_pause()) return take(*cut, 0);
+      if (complete && samples_.empty()) return std::nullopt;
+      if (complete && samples_.size() <= kWholeWindow) return take(map.size(), 0);
+      if (speech_.size() * kVoiceFrame > kWholeWindow && samples_.size() > kWholeWindow) {
+        std::optional<Pause> pause = map.longest_pause(kEarliestCut, kLatestCut);
+        if (!pause) pause = map.longest_pause(kEarliestForcedCut, kEarliestCut);
+        return pause ? take(pause->middle(), 0) : take(kLatestCut, kOverlap);
+      }
+    } else if (complete) {
+      discard(static_cast<int>(speech_.size()));
+    }
+    if (complete || (!ended_ && samples_.size() < speech_.size() * kVoiceFrame + kScoringBatch)) {
+      return std::nullopt;
+    }
+  }
+}
+
+// Drops a long pause at the front. False if no speech has come yet.
+bool WindowSplitter::skip_to_speech() {
+  const SpeechMap map(speech_);
+  const Pause pause = map.next_pause(0);
+  const int onset = pause.first == 0 ? pause.end : 0;
+  if (onset == map.size()) {
+    discard(std::max(0, onset - kLongPause - 1));
+    return false;
+  }
+  if (onset > kLongPause) discard(onset - kMargin);
+  return true;
+}
+
+// Where a pause ends the window early.
+std::optional<int> WindowSplitter::closing_pause() const {
+  const SpeechMap map(speech_);
+  const int limit = std::min(map.size(), kLatestCut);
+  for (Pause pause = map.next_pause(0); pause.first < limit; pause = map.next_pause(pause.end)) {
+    if (pause.first == 0) continue;
+    if (policy_.skip_silence && pause.length() > kLongPause) return pause.first + kMargin;
+    if (policy_.cut_at_utterances && pause.length() >= kUtterancePause && pause.end < map.size() &&
+        map.seconds_above(SpeechMap::kLikely, 0, pause.first) >=
+            kMinUtterance * kVoiceFrameSeconds) {
+      return std::min(pause.middle(), pause.first + kMargin);
+    }
+  }
+  return std::nullopt;
+}
+
+AudioWindow WindowSplitter::take(int frames, int overlap_frames) {
+  const auto end = samples_.begin() + std::min(frames * kVoiceFrame, samples_.size());
+  AudioWindow window{position_,
+                     {samples_.begin(), end},
+                     {speech_.begin(), speech_.begin() + frames},
+                     overlap_frames * VoiceActivity::kFrame};
+  discard(frames - overlap_frames);
+  return window;
+}
+
+void WindowSplitter::discard(int frames) {
+  const size_t count = std::min(frames * kVoiceFrame, samples_.size());
+  samples_.erase(samples_.begin(), samples_.begin() + count);
+  speech_.erase(speech_.begin(), speech_.begin() + frames);
+  position_ += static_cast<int64_t>(count);
+}
+
+}  // namespace harken

@@ -1,0 +1,60 @@
+#include "base/files.h"
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+#include "base/error.h"
+
+namespace harken {
+namespace {
+
+#ifdef _WIN32
+void* map(const std::filesystem::path& path, size_t size) {
+  HANDLE file = CreateFileW(path.c_str(), GENERIC_READ, FILE_SHARE_READ, nullptr, OPEN_EXISTING,
+                            FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (file == INVALID_HANDLE_VALUE) return nullptr;
+  HANDLE mapping = CreateFileMappingW(file, nullptr, PAGE_READONLY, 0, 0, nullptr);
+  CloseHandle(file);
+  if (mapping == nullptr) return nullptr;
+  void* data = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, size);
+  CloseHandle(mapping);
+  return data;
+}
+
+void unmap(void* data, size_t /*size*/) { UnmapViewOfFile(data); }
+#else
+void* map(const std::filesystem::path& path, size_t size) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return nullptr;
+  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  return data == MAP_FAILED ? nullptr : data;
+}
+
+void unmap(void* data, size_t size) { munmap(data, size); }
+#endif
+
+}  // namespace
+
+std::string display(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+MappedFile::MappedFile(const std::filesystem::path& path) {
+  std::error_code failure;
+  size_ = std::filesystem::file_size(path, failure);
+  if (!failure && size_ > 0) data_ = static_cast<std::byte*>(map(path, size_));
+  if (data_ == nullptr) {
+    throw Error(ErrorKind::model, display(path) + " is missing, empty or unreadable");
+  }
+}
+
+MappedFile::~MappedFile() { unmap(data_, size_); }
+
+}  // namespace harken

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace harken {
+
+// In seconds.
+struct TimeSpan {
+  double start;
+  double end;
+};
+
+}  // namespace harken

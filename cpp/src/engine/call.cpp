@@ -1,0 +1,65 @@
+#include "engine/call.h"
+
+#include <utility>
+
+namespace harken {
+
+Call::Call(Engine& engine, Priority priority, std::function<void()> poll)
+    : yield([this] {
+        check_cancelled();
+        may_be_queued_ = true;
+        engine_.scheduler_.take_turn(ticket_, false, poll_while_waiting_);
+      }),
+      engine_(engine),
+      poll_(std::move(poll)),
+      poll_while_waiting_([this] { check_cancelled(); }) {
+  ticket_.priority = priority;
+}
+
+void Call::pause() {
+  if (std::exchange(may_be_queued_, false)) engine_.scheduler_.leave(ticket_);
+}
+
+void Call::check_cancelled() {
+  constexpr std::chrono::milliseconds kPollInterval{100};
+  engine_.check_open();
+  const Clock::time_point now = Clock::now();
+  if (!poll_ || now - polled_ < kPollInterval) return;
+  polled_ = now;
+  poll_();
+}
+
+std::shared_ptr<const EncodedAudio> Call::encode(const MelWindow& mel,
+                                                 const EncodeOptions& options) {
+  encoded_frames_ += mel.frames;
+  if (ticket_.priority == kFirstWindow && encoded_frames_ > kWindowFrames) {
+    pause();
+    ticket_.priority = kBulk;
+  }
+  yield();
+  return engine_.encode(mel, options, [this] {
+    check_cancelled();
+    engine_.scheduler_.take_turn(ticket_, true, poll_while_waiting_);
+  });
+}
+
+void Call::decode(std::span<Task* const> tasks) {
+  const PauseOnExit withdraw(*this);
+  Scheduler& scheduler = engine_.scheduler_;
+  may_be_queued_ = true;
+  scheduler.submit(ticket_, tasks);
+  for (;;) {
+    check_cancelled();
+    const std::vector<Scheduler::Ticket*> batch =
+        scheduler.begin_step(ticket_, poll_while_waiting_);
+    if (batch.empty()) break;
+    // A shared step is neither suspended nor cancelled, since that would hit the other calls too.
+    const YieldPoint never = [] {};
+    engine_.step_tasks(std::vector<TaskGroup*>(batch.begin(), batch.end()),
+                       engine_.results_[ticket_.priority], batch.size() == 1 ? yield : never);
+    scheduler.end_step(batch);
+  }
+  if (ticket_.failure) std::rethrow_exception(std::exchange(ticket_.failure, nullptr));
+}
+
+}  // namespace harken

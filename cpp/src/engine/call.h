@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "engine/engine.h"
+
+namespace harken {
+
+// One caller of an engine: a file, a stream or a request. Used by one thread at a time.
+class Call {
+ public:
+  // `poll` is called about ten times a second, also while waiting, and may throw to cancel.
+  Call(Engine& engine, Priority priority, std::function<void()> poll = {});
+  ~Call() { pause(); }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options);
+  std::shared_ptr<const EncodedAudio> encode(std::span<const float> samples, bool silence_cache,
+                                             const EncodeOptions& options = {}) {
+    return encode(engine_.features(samples, silence_cache), options);
+  }
+  // Has the tasks stepped, in batches with those of other calls, until one of them is done. After a
+  // throw they are only fit to be destroyed.
+  void decode(std::span<Task* const> tasks);
+  void decode(Task& task) { decode(std::array{&task}); }
+
+  // Returns when this call has the model's threads. Long work calls it every few milliseconds.
+  const YieldPoint yield;
+  // Gives them up, before anything that may block.
+  void pause();
+  void check_cancelled();
+
+ private:
+  Engine& engine_;
+  std::function<void()> poll_;
+  const Scheduler::Poll poll_while_waiting_;
+  Scheduler::Ticket ticket_;
+  bool may_be_queued_ = false;
+  int64_t encoded_frames_ = 0;
+  Clock::time_point polled_;
+};
+
+// Pauses a call on every way out of a scope.
+class PauseOnExit {
+ public:
+  explicit PauseOnExit(Call& call) : call_(call) {}
+  ~PauseOnExit() { call_.pause(); }
+  PauseOnExit(const PauseOnExit&) = delete;
+  PauseOnExit& operator=(const PauseOnExit&) = delete;
+
+ private:
+  Call& call_;
+};
+
+}  // namespace harken

@@ -1,0 +1,151 @@
+#include "engine/engine.h"
+
+#ifdef _WIN32
+#include <process.h>
+#else
+#include <unistd.h>
+#endif
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace harken {
+namespace {
+
+constexpr int kSamplesPerFrame = 2 * LogMel::kHop;
+// The padding right after speech differs most from the cached mean, so it is encoded afresh.
+constexpr int kEncodedPadding = 50;
+constexpr int kMinEncodedFrames = 150;
+
+int mel_frames_for(int frames) { return 2 * std::min(frames + 1, kWindowFrames); }
+
+void skip_results(StepOutput& output, std::span<const StepRow> rows, const Architecture& shape) {
+  const auto count = std::ranges::count(rows, true, &StepRow::wants_logits);
+  output.logits += count * shape.vocabulary_size;
+  output.hidden += count * shape.width;
+}
+
+template <class Work>
+void for_each_task(std::span<TaskGroup* const> groups, Work work) {
+  for (TaskGroup* group : groups) {
+    if (group->failure) continue;
+    try {
+      for (Task* task : group->tasks) work(*task);
+    } catch (...) {
+      group->failure = std::current_exception();
+    }
+  }
+}
+
+}  // namespace
+
+Engine::Engine(const Bundle& bundle, const std::function<std::unique_ptr<Backend>(Profiler&)>& open)
+    : bundle_(bundle), process_(getpid()), backend_(open(profiler_)) {}
+
+void Engine::check_open() const {
+  if (closed_) throw Error(ErrorKind::cancelled, "the model was closed");
+}
+
+bool Engine::is_in_own_process() const { return process_ == getpid(); }
+
+void Engine::check_process() const {
+  if (is_in_own_process()) return;
+  throw Error(ErrorKind::runtime,
+              "this model was loaded before the process forked; load it again in the child");
+}
+
+int Engine::encoder_frames(size_t samples, bool silence_cache) const {
+  const int audible = static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
+  const int wanted = std::clamp(audible + kEncodedPadding, kMinEncodedFrames, kWindowFrames);
+  return *std::ranges::lower_bound(backend_->capabilities().encoder_lengths,
+                                   silence_cache ? wanted : kWindowFrames);
+}
+
+MelWindow Engine::features(std::span<const float> samples, bool silence_cache) {
+  const Stage stage(profiler_, "mel");
+  const int frames = encoder_frames(samples.size(), silence_cache);
+  return {frames, mel_frames_for(frames),
+          bundle_.log_mel().features(samples, mel_frames_for(frames))};
+}
+
+MelWindow Engine::features(std::span<const float> energies, size_t samples,
+                           bool silence_cache) const {
+  const int frames = encoder_frames(samples, silence_cache);
+  return {frames, mel_frames_for(frames),
+          bundle_.log_mel().normalise(energies, mel_frames_for(frames))};
+}
+
+std::shared_ptr<const EncodedAudio> Engine::encode(const MelWindow& mel,
+                                                   const EncodeOptions& options,
+                                                   const YieldPoint& yield) {
+  yield();
+  profiler_.count("encoded_frames", mel.frames - options.reused);
+  profiler_.count("reused_frames", options.reused);
+  profiler_.count("silence_frames", kWindowFrames - mel.frames);
+  return backend_->encode(mel, options, yield);
+}
+
+void Engine::step(std::span<const StepRow> rows, StepResults& results, const YieldPoint& yield) {
+  yield();
+  const Architecture& shape = bundle_.architecture();
+  const size_t wanted = std::max<size_t>(1, std::ranges::count(rows, true, &StepRow::wants_logits));
+  if (results.hidden.size() < wanted * shape.width) {
+    results.logits.resize(wanted * shape.vocabulary_size);
+    results.hidden.resize(wanted * shape.width);
+  }
+
+  const Capabilities& limits = backend_->capabilities();
+  StepOutput output{results.logits.data(), results.hidden.data()};
+  while (!rows.empty()) {
+    size_t count = 1;
+    for (int slots = 1; count < std::min<size_t>(rows.size(), limits.max_rows); ++count) {
+      if (rows[count].slot != rows[count - 1].slot && ++slots > limits.max_slots) break;
+    }
+    backend_->step(rows.first(count), output, yield);
+    skip_results(output, rows.first(count), shape);
+    rows = rows.subspan(count);
+  }
+}
+
+void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results,
+                        const YieldPoint& yield) {
+  int sequences = 0;
+  const char* first_stage = nullptr;
+  for_each_task(groups, [&](const Task& task) {
+    sequences += task.sequences();
+    if (task.started()) return;
+    first_stage = task.first_stage();
+    task.audio().finish();  // now, or the encoder's time would be taken for a draft's or a step's
+    yield();
+  });
+  int drafted = 0;
+  for_each_task(groups, [&](Task& task) { drafted += task.draft(sequences, yield); });
+
+  const Stage stage(profiler_, drafted > 0 ? "verify" : first_stage ? first_stage : "step");
+  const Clock::time_point start = Clock::now();
+  std::vector<StepRow> rows;
+  std::map<const Task*, size_t> first_rows;
+  for_each_task(groups, [&](Task& task) {
+    first_rows[&task] = rows.size();
+    task.add_rows(rows);
+  });
+  if (rows.empty()) return;
+  try {
+    step(rows, results, yield);
+  } catch (...) {
+    for (TaskGroup* group : groups) group->failure = std::current_exception();
+    return;
+  }
+  if (!first_stage) {
+    const std::scoped_lock lock(statistics_.mutex);
+    statistics_.costs.observe(sequences, drafted, seconds_between(start, Clock::now()));
+  }
+  for_each_task(groups, [&](Task& task) {
+    StepOutput output{results.logits.data(), results.hidden.data()};
+    skip_results(output, std::span(rows).first(first_rows[&task]), bundle_.architecture());
+    task.advance(output);
+  });
+}
+
+}  // namespace harken

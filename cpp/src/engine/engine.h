@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "backend/backend.h"
+#include "base/profiler.h"
+#include "bundle/bundle.h"
+#include "engine/scheduler.h"
+#include "engine/step_costs.h"
+
+namespace harken {
+
+// The results of a step, for the rows that wanted them. Reused from step to step.
+struct StepResults {
+  std::vector<float> logits;
+  std::vector<float> hidden;
+};
+
+// Runs one loaded model's network for all of its callers, each of which has a Call.
+class Engine {
+ public:
+  Engine(const Bundle& bundle, const std::function<std::unique_ptr<Backend>(Profiler&)>& open);
+
+  const Bundle& bundle() const { return bundle_; }
+  Backend& backend() { return *backend_; }
+  Profiler& profiler() { return profiler_; }
+  DecodeStatistics& statistics() { return statistics_; }
+
+  // Cancels every call, now and later.
+  void close() { closed_ = true; }
+  void check_open() const;
+  // A forked child has none of the model's threads.
+  bool is_in_own_process() const;
+  void check_process() const;
+
+  // The encoder frames to compute for this much audio.
+  int encoder_frames(size_t samples, bool silence_cache) const;
+  // For up to 30 s of 16 kHz audio.
+  MelWindow features(std::span<const float> samples, bool silence_cache);
+  // The same from `LogMel::extend`'s energies of that many samples.
+  MelWindow features(std::span<const float> energies, size_t samples, bool silence_cache) const;
+
+  // These two run at once. `yield` belongs to the call that has the turn.
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
+                                             const YieldPoint& yield);
+  // Takes any number of rows and slots, in as few back-end steps as that allows.
+  void step(std::span<const StepRow> rows, StepResults& results, const YieldPoint& yield);
+
+ private:
+  friend class Call;
+
+  // Advances all the tasks by one step. A failure is left with the groups that it concerns.
+  void step_tasks(std::span<TaskGroup* const> groups, StepResults& results,
+                  const YieldPoint& yield);
+
+  const Bundle& bundle_;
+  int64_t process_;
+  std::atomic<bool> closed_ = false;
+  Profiler profiler_;
+  DecodeStatistics statistics_;
+  std::unique_ptr<Backend> backend_;
+  Scheduler scheduler_;
+  // For each priority, since one may be suspended in the middle of a step.
+  std::array<StepResults, kPriorities> results_;
+};
+
+}  // namespace harken

@@ -1,0 +1,147 @@
+#include "families/whisper/alignment.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "audio/voice_activity.h"
+#include "text/words.h"
+
+namespace harken {
+namespace {
+
+constexpr int kFrameSamples = 320;
+constexpr double kFrameSeconds = 0.02;
+// Attention reaches a token this many frames before a forced alignment says that it starts.
+constexpr int kAttentionLead = 2;
+constexpr int kOnsetFrames = 12;
+
+// How strongly each token attends to each frame, relative to the other tokens, over all heads.
+std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads, int frames) {
+  const size_t stride = tokens.front().alignment->size() / heads;
+  std::vector<float> total(tokens.size() * frames);
+  std::vector<float> weights(total.size());
+  std::vector<float> squares(frames);
+  for (size_t head = 0; head < heads; ++head) {
+    std::ranges::fill(squares, 1e-12F);
+    for (size_t t = 0; t < tokens.size(); ++t) {
+      const float* scores = tokens[t].alignment->data() + head * stride;
+      float* row = &weights[t * frames];
+      const float peak = *std::max_element(scores, scores + frames);
+      float sum = 0;
+      for (int f = 0; f < frames; ++f) sum += row[f] = std::exp(std::max(scores[f] - peak, -30.0F));
+      for (int f = 0; f < frames; ++f) {
+        row[f] /= sum;
+        squares[f] += row[f] * row[f];
+      }
+    }
+    for (float& square : squares) square = 1 / std::sqrt(square);
+    for (size_t t = 0; t < tokens.size(); ++t) {
+      for (int f = 0; f < frames; ++f) {
+        total[t * frames + f] += weights[t * frames + f] * squares[f];
+      }
+    }
+  }
+  return total;
+}
+
+// Frames without a voice: far below the loudest, or judged so by the voice-activity network.
+std::vector<bool> silent_frames(std::span<const float> samples, std::span<const float> speech,
+                                int frames) {
+  constexpr float kQuietShare = 1e-3F;
+  constexpr float kNoSpeech = 0.1F;
+  std::vector<float> energies(frames);
+  for (size_t i = 0; i < samples.size(); ++i) {
+    energies[i / kFrameSamples] += samples[i] * samples[i];
+  }
+  const float quiet = std::ranges::max(energies) * kQuietShare;
+  std::vector<bool> silent(frames);
+  for (int f = 0; f < frames; ++f) {
+    const size_t scored = (f * kFrameSamples + kFrameSamples / 2) / VoiceActivity::kFrame;
+    silent[f] = energies[f] < quiet || (scored < speech.size() && speech[scored] < kNoSpeech);
+  }
+  return silent;
+}
+
+// The path gives every frame to some token, so a word also holds the pause before or after it.
+// This keeps its longest stretch without a pause.
+std::pair<int, int> spoken_part(const std::vector<bool>& silent, int first, int end) {
+  constexpr int kPauseFrames = 8;
+  std::pair<int, int> longest{first, first};
+  for (int start = first, last = -1, f = first; f < end; ++f) {
+    if (silent[f]) continue;
+    if (f - std::max(last + 1, first) >= kPauseFrames) start = f;
+    last = f;
+    const int stop = end - f <= kPauseFrames ? end : f + 1;
+    if (stop - start > longest.second - longest.first) longest = {start, stop};
+  }
+  return longest.second > longest.first ? longest : std::pair(first, end);
+}
+
+}  // namespace
+
+std::vector<int> warp(std::span<const float> affinity, int rows, int columns) {
+  constexpr float kUnreachable = -std::numeric_limits<float>::infinity();
+  // A row may be empty, so that more tokens than frames still have a path.
+  std::vector<float> best(columns + 1, kUnreachable);
+  std::vector<int> entered(static_cast<size_t>(rows) * (columns + 1));
+  best[0] = 0;
+  for (int row = 0; row < rows; ++row) {
+    int* from = &entered[row * (columns + 1)];
+    for (int column = 1; column <= columns; ++column) {
+      const float stayed = best[column - 1] + affinity[row * columns + column - 1];
+      from[column] = stayed >= best[column] ? from[column - 1] : column;
+      best[column] = std::max(stayed, best[column]);
+    }
+  }
+  std::vector<int> starts(rows);
+  for (int row = rows - 1, column = columns; row >= 0; --row) {
+    starts[row] = column = entered[row * (columns + 1) + column];
+  }
+  return starts;
+}
+
+std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
+                                   const AudioSpan& audio) {
+  const TimeSpan heard = audio.time();
+  const std::vector<DecodedToken>& tokens = hypothesis.tokens;
+  const int count = static_cast<int>(tokens.size());
+  const int frames = static_cast<int>((audio.samples.size() + kFrameSamples - 1) / kFrameSamples);
+  std::vector<int> starts =
+      warp(affinities(tokens, bundle.architecture().alignment_heads.size(), frames), count, frames);
+  for (int& start : starts) start = std::min(start + kAttentionLead, frames);
+  starts.push_back(frames);
+
+  std::vector<int> places;
+  std::vector<int> text;
+  for (int i = 0; i < count; ++i) {
+    if (!bundle.vocabulary().is_text(tokens[i].id)) continue;
+    places.push_back(i);
+    text.push_back(tokens[i].id);
+  }
+  const std::vector<bool> silent = silent_frames(audio.samples, audio.speech, frames);
+  std::vector<TimeSpan> times(count);
+  int previous_end = 0;
+  for (const WordSpan& word : split_words(bundle.tokenizer(), text)) {
+    auto [first, end] = spoken_part(silent, starts[places[word.first_spoken]],
+                                    starts[places[word.end_spoken - 1] + 1]);
+    // After a pause, the first sound goes to the punctuation or timestamp before the word.
+    const int earliest = std::max(previous_end, first - kOnsetFrames);
+    while (first > earliest && !silent[first - 1]) --first;
+    starts[places[word.first_spoken]] = first;
+    previous_end = end;
+    for (int i = word.first; i < word.end; ++i) {
+      const int place = places[i];
+      times[place] = {std::clamp(starts[place], first, end) * kFrameSeconds,
+                      std::clamp(starts[place + 1], first, end) * kFrameSeconds};
+    }
+  }
+  for (TimeSpan& time : times) {
+    time = {std::min(heard.start + time.start, heard.end),
+            std::min(heard.start + time.end, heard.end)};
+  }
+  return times;
+}
+
+}  // namespace harken

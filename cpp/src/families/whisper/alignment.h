@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "audio/audio_span.h"
+#include "bundle/bundle.h"
+#include "decode/hypothesis.h"
+
+namespace harken {
+
+// The column at which each row starts on the monotonic path of greatest total `affinity`, which is
+// rows x columns.
+std::vector<int> warp(std::span<const float> affinity, int rows, int columns);
+
+// A time for each token of the hypothesis. It uses the attention that was recorded while decoding,
+// so it costs no pass of the model.
+std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
+                                   const AudioSpan& audio);
+
+}  // namespace harken

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "decode/drafters/lookup.h"
+#include "decode/speculation.h"
+#include "model/model.h"
+#include "options/options.h"
+
+namespace harken {
+
+// The drafters that a call's options ask for, checked against its model.
+class Drafting {
+ public:
+  struct Audio {
+    std::span<const float> samples;  // must outlive the search
+    std::shared_ptr<const EncodedAudio> audio;
+    const std::string& language;
+    bool timestamps;
+    bool starts_recording;
+  };
+
+  Drafting(Model& model, const Options& options, std::vector<int> script,
+           std::vector<std::string>& warnings);
+
+  // Whether windows must be encoded with their states.
+  bool needs_states() const { return needs_states_; }
+  void add_drafters(Speculation& speculation, const Audio& window) const;
+
+ private:
+  const DrafterWeights* recurrent_for(const std::string& language) const;
+
+  Engine& engine_;
+  bool translates_;
+  std::shared_ptr<const Script> script_;
+  std::string name_;
+  std::vector<const DrafterWeights*> recurrent_;
+  Engine* draft_model_ = nullptr;
+  bool automatic_ = false;
+  bool needs_states_ = false;
+};
+
+}  // namespace harken

@@ -1,0 +1,49 @@
+#pragma once
+
+// Judges what the decoder wrote for one piece of audio.
+
+#include <span>
+#include <string_view>
+
+#include "audio/speech_map.h"
+#include "options/options.h"
+#include "transcript/token_segment.h"
+#include "transcript/transcript.h"
+
+namespace harken {
+
+// Bytes over compressed bytes, as Whisper measures repetition.
+double compression_ratio(std::string_view text);
+
+struct Attempt {
+  Hypothesis hypothesis;
+  WindowScores scores;
+};
+
+enum class Fault { none, no_speech, repetition, token_limit, improbable };
+
+// `speech` has the piece's voice-activity scores.
+Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool trusts_vad,
+                 const Options& options);
+
+// Whether only the no-speech score stands between the attempt and being taken for noise.
+bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options);
+
+// Whether the detector took a brief sound for a voice only because of where its frames fell. It
+// listens again half a frame later: a word is then still clear for a moment, and a sneeze is not.
+bool is_clear_by_chance(std::span<const float> samples, Network& detector);
+
+// The attempt to keep when every one had a fault, or null if none can be believed. A later
+// attempt, at a higher temperature, is not preferred for that.
+const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);
+
+// Whether some segment has far too little text for the speech in its span, or there is speech and
+// no segment at all. `speech` has the scores of the audio from the time `start` on.
+bool skips_speech(std::span<const TokenSegment> segments, const Tokenizer& tokenizer,
+                  const SpeechMap& speech, double start);
+
+// When the audio stops in mid-sentence, Whisper may finish the sentence for it. Such words have no
+// sound to align with, so they pile up at the end, and are removed. The segment needs word times.
+void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end);
+
+}  // namespace harken

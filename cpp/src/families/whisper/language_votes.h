@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "families/whisper/window_job.h"
+
+namespace harken {
+
+// Finds a recording's language from its speech alone. Each window votes with its seconds of speech
+// until the lead is clear, so neither noise nor a first short word fixes the language.
+class LanguageVotes {
+ public:
+  explicit LanguageVotes(const WindowDecoder& decoder);
+
+  // The language in which to decode the job's window.
+  const Language& detect(WindowJob& job, double speech_seconds, Call& call);
+  const Language& leader() const;
+
+  // The parts of `detect`, for speech that is still under way.
+  struct Standing {
+    const Language* language;
+    float share;
+    double seconds;  // of speech behind it
+  };
+  // Whether no more speech need be judged.
+  bool settled() const;
+  // How it would stand with this vote.
+  Standing standing(std::span<const float> probabilities, double speech_seconds) const;
+  void add(std::span<const float> probabilities, double speech_seconds);
+
+ private:
+  const WindowDecoder& decoder_;
+  const Settings& settings_;
+  std::vector<double> votes_;
+};
+
+}  // namespace harken

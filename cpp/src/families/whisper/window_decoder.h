@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "audio/audio_span.h"
+#include "decode/search.h"
+#include "families/whisper/guards.h"
+#include "families/whisper/settings.h"
+
+namespace harken {
+
+// What one search is to decode. All that it refers to must outlive the search.
+struct SearchRequest {
+  AudioSpan audio;
+  std::shared_ptr<const EncodedAudio> encoded;
+  const Language& language;
+  std::span<const int> context;  // the text before the audio
+  bool prompted = true;          // if not, the context and the hotwords are left out
+  bool timestamps = false;
+  bool word_times = false;
+  size_t temperature_index = 0;
+  bool starts_recording = false;
+  // For a stream: tokens that the text must start with, those that are likely to follow, and
+  // whether the audio will go on.
+  std::span<const TimedToken> prefix;
+  std::span<const TimedToken> expected;
+  bool is_partial = false;
+};
+
+// The steps in decoding a window that files and streams share: setting up a search, judging its
+// text, and timing its words. WindowJob adds the recovery.
+class WindowDecoder {
+ public:
+  WindowDecoder(Model& model, Options options)
+      : engine_(model.engine()),
+        voice_activity_(model.voice_activity()),
+        settings_(model, std::move(options)) {}
+
+  Engine& engine() const { return engine_; }
+  const Tokenizer& tokenizer() const { return engine_.bundle().tokenizer(); }
+  const Settings& settings() const { return settings_; }
+  const Options& options() const { return settings_.options; }
+
+  std::unique_ptr<Search> start(const SearchRequest& request) const;
+  // The best of a finished search.
+  Attempt result_of(const Search& search, const SearchRequest& request) const;
+  // `audio` is what the text should account for. With `trusts_vad`, the detector's doubt counts.
+  Fault judge(const Attempt& attempt, const AudioSpan& audio, bool trusts_vad,
+              bool is_partial) const;
+
+  // Whether Whisper may finish a sentence that the audio breaks off. Finding out takes word times.
+  bool may_invent_ending(const AudioSpan& audio) const;
+  // Its tokens have their own times if the request asked for those.
+  std::vector<TokenSegment> segments_of(const Hypothesis& hypothesis,
+                                        const SearchRequest& request) const;
+
+ private:
+  Engine& engine_;
+  Network& voice_activity_;
+  Settings settings_;
+};
+
+}  // namespace harken

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "audio/conditioner.h"
+#include "families/whisper/language_votes.h"
+#include "families/whisper/window_job.h"
+#include "transcript/segments.h"
+
+namespace harken {
+
+// One mono stream of a recording, one of its channels or their mix, from audio blocks to ordered
+// segments.
+class Channel {
+ public:
+  // `start` is the sample, on the recording's clock, at which its first block begins.
+  Channel(const WindowDecoder& decoder, Network& voice_activity, std::optional<int> channel,
+          int64_t start);
+
+  void push(const AudioBlock& block);
+  void end();
+  // How much audio has arrived, in samples, up to the end of the time range.
+  int64_t received() const { return received_; }
+
+  // The next window, if enough audio has arrived.
+  const AudioWindow* peek();
+  // With conditioning, a window waits for the text of the one before.
+  bool can_start() const;
+  // Starts on the window that `peek` showed.
+  void start_window(LanguageVotes& votes, Call& call);
+  void skip_window() { next_.reset(); }
+
+  const std::deque<std::unique_ptr<WindowJob>>& jobs() const { return jobs_; }
+  // Hands over what is final, in order.
+  void collect(std::vector<Segment>& segments, Summary& summary);
+  double seconds_done() const;
+  bool done() const { return splitter_.exhausted() && !next_ && jobs_.empty(); }
+
+ private:
+  void forward();
+  void remember(std::span<const TokenSegment> token_segments);
+
+  const WindowDecoder& decoder_;
+  const Settings& settings_;
+  std::optional<int> channel_;
+  Conditioner conditioner_;
+  std::vector<float> conditioned_;
+  int64_t received_;
+  bool started_ = false;
+  WindowSplitter splitter_;
+  std::optional<AudioWindow> next_;
+  std::deque<std::unique_ptr<WindowJob>> jobs_;
+  std::vector<int> context_;
+  // The last window's token_segments, while the next one may still overlap them.
+  std::vector<TokenSegment> held_;
+  TimeSpan held_overlap_{};
+  SegmentWriter writer_;
+};
+
+}  // namespace harken

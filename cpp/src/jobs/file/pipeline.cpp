@@ -1,0 +1,91 @@
+#include "jobs/file/pipeline.h"
+
+#include <algorithm>
+
+namespace harken {
+
+Pipeline::Pipeline(std::shared_ptr<Model> model, Options options, Callbacks callbacks,
+                   bool early_text)
+    : model_(std::move(model)),
+      decoder_(*model_, std::move(options)),
+      callbacks_(std::move(callbacks)),
+      call_(model_->engine(), decoder_.options().urgent ? kUrgent : kFirstWindow, callbacks_.poll),
+      // Speakers are only known at the end.
+      awaits_first_segment_(early_text && !decoder_.options().labels_speakers()) {}
+
+std::optional<Pipeline::Event> Pipeline::next() {
+  model_->engine().check_process();
+  const PauseOnExit pause(call_);
+  while (events_.empty()) {
+    if (inputs_ended_ && recordings_.empty()) return std::nullopt;
+    running_.clear();
+    for (const auto& [input, recording] : recordings_) recording.list_running(running_);
+    const int batch_size = awaits_first_segment_ ? 1 : decoder_.options().batch_size;
+    if (std::ssize(running_) >= batch_size || !fill()) decode();
+    collect();
+    report_progress();
+  }
+  awaits_first_segment_ = false;
+  Event event = std::move(events_.front());
+  events_.pop_front();
+  return event;
+}
+
+// Does a little towards another window, earlier inputs first. False if there is none to be had.
+bool Pipeline::fill() {
+  for (auto& [input, recording] : recordings_) {
+    try {
+      if (recording.advance(call_)) return true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::audio) throw;
+      events_.push_back({input, error});
+      finished_seconds_ += recording.seconds_done();
+      recordings_.erase(events_.back().input);
+      return true;
+    }
+  }
+  if (inputs_ended_ || std::ssize(recordings_) >= decoder_.options().batch_size) return false;
+  call_.pause();
+  std::unique_ptr<AudioSource> source = callbacks_.next_source();
+  inputs_ended_ = !source;
+  if (source) recordings_.try_emplace(inputs_++, *model_, decoder_, std::move(source));
+  return true;
+}
+
+void Pipeline::decode() {
+  if (running_.empty()) return;
+  std::vector<Task*> searches(running_.size());
+  std::ranges::transform(running_, searches.begin(), &WindowJob::search);
+  call_.decode(searches);
+  for (WindowJob* job : running_) {
+    if (job->search()->done()) job->advance(call_);
+  }
+}
+
+void Pipeline::collect() {
+  for (auto entry = recordings_.begin(); entry != recordings_.end();) {
+    auto& [input, recording] = *entry;
+    for (Segment& segment : recording.collect(call_)) {
+      events_.push_back({input, std::move(segment)});
+    }
+    if (!recording.done()) {
+      ++entry;
+      continue;
+    }
+    events_.push_back({input, recording.summary()});
+    finished_seconds_ += recording.summary().duration;
+    entry = recordings_.erase(entry);
+  }
+}
+
+void Pipeline::report_progress() {
+  if (!callbacks_.progress) return;
+  double seconds = finished_seconds_;
+  for (const auto& [input, recording] : recordings_) seconds += recording.seconds_done();
+  if (seconds <= reported_seconds_) return;
+  reported_seconds_ = seconds;
+  call_.pause();
+  callbacks_.progress(seconds);
+}
+
+}  // namespace harken

@@ -1,0 +1,135 @@
+#include "jobs/file/recording.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace harken {
+
+Recording::Recording(Model& model, const WindowDecoder& decoder,
+                     std::unique_ptr<AudioSource> source, std::optional<std::vector<Segment>> known)
+    : decoder_(decoder),
+      voice_activity_(model.voice_activity()),
+      source_(std::move(source)),
+      votes_(decoder),
+      decodes_(!known),
+      segments_(std::move(known).value_or(std::vector<Segment>())) {
+  const Options& options = decoder.options();
+  summary_.warnings = decoder.settings().warnings;
+  channels_.push_back(std::make_unique<Channel>(
+      decoder, voice_activity_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
+  if (options.finds_voices()) {
+    const std::u8string file(options.speaker_model.begin(), options.speaker_model.end());
+    diarizer_.emplace(model.speaker_network(file));
+  }
+}
+
+bool Recording::advance(Call& call) {
+  call.pause();  // reading and voice activity need no turn
+  call.check_cancelled();
+  bool waiting = false;
+  for (const auto& channel : channels_) {
+    const AudioWindow* window = channel->peek();
+    if (window && channel->can_start()) {
+      embed_voices(*window, call);
+      if (decodes_) {
+        channel->start_window(votes_, call);
+      } else {
+        channel->skip_window();
+      }
+      return true;
+    }
+    waiting |= window != nullptr;
+  }
+  // Reading on for one channel while another waits would pile up its audio.
+  if (waiting || !source_) return false;
+  read();
+  return true;
+}
+
+void Recording::read() {
+  const Options& options = decoder_.options();
+  const std::optional<AudioBlock> block = source_->read();
+  if (block) {
+    const int64_t position = channels_.front()->received();
+    const int channels = std::min(block->channels, Conditioner::kMaxChannels);
+    while (options.separates_channels() && std::ssize(channels_) < channels) {
+      channels_.push_back(std::make_unique<Channel>(decoder_, voice_activity_,
+                                                    static_cast<int>(channels_.size()), position));
+    }
+    for (const auto& channel : channels_) channel->push(*block);
+  }
+  if (block && !(options.end && channels_.front()->received() >= to_samples(*options.end))) return;
+  source_.reset();
+  for (const auto& channel : channels_) {
+    channel->end();
+    summary_.duration = std::max(summary_.duration, to_seconds(channel->received()));
+  }
+}
+
+void Recording::embed_voices(const AudioWindow& window, Call& call) {
+  if (!diarizer_) return;
+  call.yield();
+  const size_t own = window.samples.size() - window.overlap;
+  diarizer_->add(to_seconds(window.start), std::span(window.samples).first(own),
+                 std::span(window.speech)
+                     .first(window.speech.size() - window.overlap / VoiceActivity::kFrame));
+}
+
+void Recording::list_running(std::vector<WindowJob*>& jobs) const {
+  for (const auto& channel : channels_) {
+    for (const auto& job : channel->jobs()) {
+      if (job->search()) jobs.push_back(job.get());
+    }
+  }
+}
+
+bool Recording::done() const {
+  return std::ranges::all_of(channels_, [](const auto& channel) { return channel->done(); });
+}
+
+double Recording::seconds_done() const {
+  double seconds = channels_.front()->seconds_done();
+  for (const auto& channel : channels_) seconds = std::min(seconds, channel->seconds_done());
+  return seconds;
+}
+
+std::vector<Segment> Recording::collect(Call& call) {
+  for (const auto& channel : channels_) channel->collect(segments_, summary_);
+  const Options& options = decoder_.options();
+  if (options.labels_speakers() && !done()) return {};
+  if (options.finds_voices()) label_voices(call);
+  if (options.separates_channels()) order_channels();
+
+  for (Segment& segment : segments_) segment.id = next_id_++;
+  if (done()) {
+    std::ranges::sort(summary_.dropped, {}, &DroppedRange::start);
+    if (next_id_ > 0 || decoder_.settings().languages.size() == 1)
+      summary_.language = votes_.leader().code;
+  }
+  return std::exchange(segments_, {});
+}
+
+void Recording::label_voices(Call& call) {
+  if (!diarizer_) return;
+  std::vector<TimeSpan> words;
+  for (const Segment& segment : segments_) {
+    for (const Word& word : segment.words.value_or(std::vector<Word>())) {
+      words.push_back({word.start, word.end});
+    }
+  }
+  const Options& options = decoder_.options();
+  Diarizer::Labels labels =
+      diarizer_->finish(words, {options.speakers.fewest, options.speakers.most}, call.yield);
+  segments_ = split_by_speaker(decoder_.tokenizer(), segments_, labels.word_speakers);
+  summary_.turns = std::move(labels.turns);
+}
+
+// People may talk at once, so segments of different channels may overlap.
+void Recording::order_channels() {
+  std::ranges::stable_sort(segments_, {}, &Segment::start);
+  for (const Segment& segment : segments_) {
+    summary_.turns.push_back({segment.start, segment.end, segment.speaker.value_or(0)});
+  }
+}
+
+}  // namespace harken

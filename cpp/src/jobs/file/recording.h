@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "audio/source.h"
+#include "jobs/file/channel.h"
+#include "speakers/diarizer.h"
+
+namespace harken {
+
+// One input on its way to a transcript. It is read only as far as the next window needs.
+class Recording {
+ public:
+  // With `known` segments, nothing is decoded.
+  Recording(Model& model, const WindowDecoder& decoder, std::unique_ptr<AudioSource> source,
+            std::optional<std::vector<Segment>> known = {});
+
+  // Starts a window, or reads a block towards one. False if it can do neither.
+  bool advance(Call& call);
+
+  void list_running(std::vector<WindowJob*>& jobs) const;
+  // The segments that have become final. With speakers, none is until the recording is done.
+  std::vector<Segment> collect(Call& call);
+  double seconds_done() const;
+  bool done() const;
+  // Once done.
+  const Summary& summary() const { return summary_; }
+
+ private:
+  void read();
+  void embed_voices(const AudioWindow& window, Call& call);
+  void label_voices(Call& call);
+  void order_channels();
+
+  const WindowDecoder& decoder_;
+  Network& voice_activity_;
+  std::unique_ptr<AudioSource> source_;  // null once it has ended
+  std::vector<std::unique_ptr<Channel>> channels_;
+  LanguageVotes votes_;
+  std::optional<Diarizer> diarizer_;
+  bool decodes_;
+  std::vector<Segment> segments_;
+  int next_id_ = 0;
+  Summary summary_;
+};
+
+}  // namespace harken

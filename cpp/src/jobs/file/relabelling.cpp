@@ -1,0 +1,26 @@
+#include "jobs/file/relabelling.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "jobs/file/recording.h"
+
+namespace harken {
+
+Labelled label_speakers(Model& model, Options options, std::unique_ptr<AudioSource> source,
+                        std::vector<Segment> segments, std::function<void()> poll) {
+  model.engine().check_process();
+  if (!options.finds_voices()) {
+    throw Error(ErrorKind::option, "speakers must be true, a count or a range here");
+  }
+  for (const Segment& segment : segments) check_words(model.bundle().tokenizer(), segment);
+  const WindowDecoder decoder(model, std::move(options));
+  Call call(model.engine(), decoder.options().urgent ? kUrgent : kBulk, std::move(poll));
+  Recording recording(model, decoder, std::move(source), std::move(segments));
+  while (recording.advance(call)) {
+  }
+  std::vector<Segment> labelled = recording.collect(call);
+  return {std::move(labelled), recording.summary().turns};
+}
+
+}  // namespace harken

@@ -1,0 +1,150 @@
+#include "jobs/live/stream.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace harken {
+namespace {
+
+// Noise makes single scores flicker.
+constexpr int kOnsetFrames = 2;
+constexpr int kLongPause = voice_frames(2);
+// Longer than the gap of a stop consonant, once the detector's own delay is added.
+constexpr int kWordPause = 2;
+constexpr int kMaxFrames = voice_frames(24);
+
+// An update takes no more audio than this, so that a stream which is behind still shows text.
+constexpr double kMaxUpdateSeconds = 30;
+constexpr double kShortestInterval = 0.2;
+constexpr double kLongestInterval = 3;
+// Leaves the machine a tenth of its time.
+constexpr double kIntervalInPasses = 1 / 0.9;
+
+}  // namespace
+
+Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
+               std::function<void()> poll)
+    : model_(std::move(model)),
+      decoder_(*model_, std::move(options)),
+      format_(format),
+      call_(model_->engine(), kLive, std::move(poll)),
+      input_(decoder_.options().max_backlog),
+      voice_activity_(model_->voice_activity()),
+      audio_(model_->engine(), decoder_.settings()),
+      writer_(decoder_.tokenizer()),
+      utterance_(decoder_, audio_, writer_) {}
+
+void Stream::feed(std::span<const float> samples) {
+  input_.push({samples, format_.channels, format_.rate});
+}
+
+double Stream::waiting() const {
+  model_->engine().check_open();
+  return input_.seconds();
+}
+
+double Stream::interval() const {
+  return decoder_.options().update_interval.value_or(
+      std::min(std::clamp(kIntervalInPasses * pass_seconds_, kShortestInterval, kLongestInterval),
+               decoder_.options().max_backlog / 2));
+}
+
+// Scores what has arrived, and concludes the utterances that end in it. False if there was nothing.
+bool Stream::receive() {
+  model_->engine().check_process();
+  model_->engine().check_open();
+  if (next_frame_ == scores_.size()) {
+    received_.clear();
+    scores_.clear();
+    next_frame_ = 0;
+    input_.take(kVoiceFrame, voice_frames(kMaxUpdateSeconds), received_);
+    voice_activity_.score(received_, scores_);
+  }
+  look_for_ending();
+  while (next_frame_ < scores_.size()) {
+    const std::span<const float> rest = std::span(received_).subspan(next_frame_ * kVoiceFrame);
+    append(rest.first(std::min(kVoiceFrame, rest.size())), scores_[next_frame_]);
+    ++next_frame_;
+    look_for_ending();
+  }
+  return !scores_.empty();
+}
+
+void Stream::append(std::span<const float> frame, float speech) {
+  audio_.append(frame, speech);
+  revised_ = false;
+  voiced_frames_ = speech >= SpeechMap::kLikely ? voiced_frames_ + 1 : 0;
+  in_speech_ |= voiced_frames_ >= kOnsetFrames;
+  const bool sounds = in_speech_ && speech >= SpeechMap::kPossible;
+  quiet_frames_ = sounds ? 0 : std::min(quiet_frames_ + 1, kMaxFrames);
+  if (!in_speech_ && (!utterance_.holds_words() || quiet_frames_ > kLongPause))
+    utterance_.release();
+}
+
+bool Stream::is_behind() const {
+  const auto unheard = static_cast<double>(scores_.size() - next_frame_) * kVoiceFrameSeconds;
+  return unheard + input_.seconds() > kLongestInterval;
+}
+
+void Stream::look_for_ending() {
+  if (!in_speech_) return;
+  // Catching up is quicker in whole windows, so it passes over short pauses.
+  const bool hurried = quiet_frames_ < kLongPause && !decoder_.options().multilingual;
+  if (quiet_frames_ >= voice_frames(decoder_.options().end_silence) && !(hurried && is_behind())) {
+    utterance_.conclude(call_);
+    writer_.end_utterance();
+    in_speech_ = false;
+  } else if (audio_.frames() >= kMaxFrames) {
+    utterance_.make_room(call_);
+  }
+}
+
+Update Stream::update() {
+  const Stage stage(model_->engine().profiler(), "update");
+  const PauseOnExit pause(call_);
+  receive();
+  // Tentative words would be out of date before they were shown.
+  if (in_speech_ && !revised_ && !is_behind() && audio_.frames() > 0) {
+    const Clock::time_point start = Clock::now();
+    utterance_.revise(quiet_frames_ >= kWordPause, call_);
+    revised_ = true;
+    constexpr double kRate = 0.15;
+    pass_seconds_ = (1 - kRate) * pass_seconds_ + kRate * seconds_between(start, Clock::now());
+  }
+  return report();
+}
+
+Update Stream::finish() {
+  const Stage stage(model_->engine().profiler(), "update");
+  const PauseOnExit pause(call_);
+  input_.end();
+  while (receive()) continue;
+  if (in_speech_ && audio_.frames() > 0) utterance_.conclude(call_);
+  writer_.end_utterance();
+  in_speech_ = false;
+  finished_ = true;
+  return report();
+}
+
+double Stream::seconds_until_due() const {
+  return input_.ended() ? 0 : std::max(0.0, interval() - waiting());
+}
+
+std::optional<Update> Stream::advance() {
+  Update next = input_.ended() && waiting() <= kMaxUpdateSeconds ? finish() : update();
+  const std::string hypothesis = text_of(next.hypothesis);
+  const bool is_revised = std::exchange(shown_hypothesis_, hypothesis) != hypothesis;
+  const bool is_news = is_revised || finished_ || !next.confirmed.empty() ||
+                       !next.segments.empty() || !next.dropped.empty();
+  return is_news ? std::optional(std::move(next)) : std::nullopt;
+}
+
+Update Stream::report() {
+  Update update = writer_.take(utterance_.hypothesis());
+  if (const Language* language = utterance_.language()) update.language = language->code;
+  update.time = audio_.time(audio_.frames()).end;
+  update.lag = input_.seconds();
+  return update;
+}
+
+}  // namespace harken

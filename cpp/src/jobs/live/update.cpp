@@ -1,0 +1,57 @@
+#include "jobs/live/update.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace harken {
+namespace {
+
+constexpr double kMaxSegmentSeconds = 30;
+
+}  // namespace
+
+std::string text_of(std::span<const Word> words) {
+  std::string text;
+  for (const Word& word : words) text += word.text;
+  return text;
+}
+
+void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& scores) {
+  for (const LiveWord& word : words) {
+    const std::optional<Segment> part = writer_.write({.tokens = word.tokens, .scores = scores});
+    if (!part || !part->words) continue;
+    spoke_ = true;
+    if (!segment_) segment_ = Segment{.id = next_id_++, .start = part->start};
+    Segment& segment = *segment_;
+    segment.end = part->end;
+    segment.text += part->text;
+    segment.scores = scores;
+    std::ranges::copy(part->tokens, std::back_inserter(segment.tokens));
+    std::ranges::copy(*part->words,
+                      std::back_inserter(segment.words ? *segment.words : segment.words.emplace()));
+    std::ranges::copy(*part->words, std::back_inserter(update_.confirmed));
+    if (ends_sentence(segment.text) || segment.end - segment.start > kMaxSegmentSeconds)
+      end_segment();
+  }
+}
+
+void UpdateWriter::end_segment() {
+  if (segment_) update_.segments.push_back(std::move(*segment_));
+  segment_.reset();
+}
+
+void UpdateWriter::end_utterance() {
+  end_segment();
+  update_.utterance_ended |= std::exchange(spoke_, false);
+}
+
+Update UpdateWriter::take(std::span<const LiveWord> hypothesis) {
+  if (!hypothesis.empty()) {
+    // A copy, since tentative words must not move the clock on.
+    std::optional<Segment> part = SegmentWriter(writer_).write({.tokens = tokens_of(hypothesis)});
+    if (part && part->words) update_.hypothesis = std::move(*part->words);
+  }
+  return std::exchange(update_, {});
+}
+
+}  // namespace harken

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jobs/live/agreement.h"
+#include "transcript/segments.h"
+
+namespace harken {
+
+// What a stream found since its last update. docs/live.md explains the fields.
+struct Update {
+  std::vector<Word> confirmed;
+  std::vector<Word> hypothesis;
+  std::vector<Segment> segments;
+  bool utterance_ended = false;
+  std::optional<std::string> language;
+  double time = 0;
+  double lag = 0;
+  std::vector<DroppedRange> dropped;
+};
+
+std::string text_of(std::span<const Word> words);
+
+// Gathers the next update, and joins confirmed words into segments: one for each sentence.
+class UpdateWriter {
+ public:
+  explicit UpdateWriter(const Tokenizer& tokenizer) : writer_(tokenizer, true) {}
+
+  void confirm(std::span<const LiveWord> words, const WindowScores& scores);
+  void end_utterance();
+  std::vector<DroppedRange>& dropped() { return update_.dropped; }
+  Update take(std::span<const LiveWord> hypothesis);
+
+ private:
+  void end_segment();
+
+  SegmentWriter writer_;
+  Update update_;
+  std::optional<Segment> segment_;
+  int next_id_ = 0;
+  bool spoke_ = false;  // in this utterance
+};
+
+}  // namespace harken

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "families/whisper/language_votes.h"
+#include "jobs/live/live_audio.h"
+#include "jobs/live/live_pass.h"
+#include "jobs/live/update.h"
+
+namespace harken {
+
+// The speech under way: decides which of its words are shown and confirmed, and how much of its
+// audio is still needed. A call that is cancelled changes nothing that it has not finished.
+class Utterance {
+ public:
+  Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer);
+
+  // One pass over all the audio. `paused` says that no word is under way at its end.
+  void revise(bool paused, Call& call);
+  // For audio that has outgrown a window: confirms and discards as much as it takes.
+  void make_room(Call& call);
+  // Confirms all its words. It may keep their audio, for the next utterance to follow on.
+  void conclude(Call& call);
+  bool holds_words() const { return !confirmed_.empty(); }
+  // Once concluded, discards the audio but for a lead-in.
+  void release();
+
+  std::span<const LiveWord> hypothesis() const { return std::span(tentative_).first(shown_); }
+  // Nothing until there has been speech to tell it from.
+  const Language* language() const { return language_; }
+
+ private:
+  PassResult decode(int frames, bool is_last, Call& call);
+  void restore_skipped(std::vector<LiveWord>& words, int frames) const;
+  void choose_language(const std::shared_ptr<const EncodedAudio>& encoded, int frames, Call& call);
+  void confirm(PassResult result, size_t count);
+  void confirm_all(int frames, Call& call);
+  void recover(int frames, Call& call);
+  AudioSpan new_audio(int frames) const;
+  SpeechMap new_speech(int frames) const { return SpeechMap(new_audio(frames).speech); }
+  bool has_new_words() const;
+  int first_unwritten_frame() const;
+  double unwritten_speech(int frames) const;
+  void trim();
+  void discard(size_t words, int frames);
+
+  const WindowDecoder& decoder_;
+  const Settings& settings_;
+  LiveAudio& audio_;
+  UpdateWriter& writer_;
+
+  std::vector<int> context_;         // confirmed text whose audio is gone
+  std::vector<LiveWord> confirmed_;  // in the audio
+  std::vector<LiveWord> tentative_;
+  size_t shown_ = 0;
+  double concluded_ = 0;  // the time up to which all is said
+
+  LanguageVotes votes_;
+  std::vector<float> language_scores_;  // of the audio in hand, while it is being detected
+  const Language* language_ = nullptr;
+  bool language_is_sure_ = false;
+};
+
+}  // namespace harken

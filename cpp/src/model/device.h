@@ -1,0 +1,38 @@
+#pragma once
+
+// What a device's name stands for, and the back end that runs on it.
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "backend/backend.h"
+#include "backend/device/runner.h"
+#include "base/profiler.h"
+
+namespace harken {
+
+struct Device {
+  // The programs that it runs, "onnx" or "coreml". Empty for the CPU, which runs the bundle's own.
+  std::string target;
+  std::string provider;  // ONNX Runtime's name for it
+  int index = 0;         // among CUDA's GPUs
+  bool encoder_only = false;
+  std::shared_ptr<device::Runner> runner;  // if set, it stands in for the platform's
+};
+
+// Takes the names of docs/devices.md, and throws the remedy if this machine cannot use the device.
+// ONNX Runtime must be loaded.
+Device find_device(const std::string& name);
+
+// Where a bundle keeps a target's programs.
+std::filesystem::path target_folder(const std::filesystem::path& bundle, const std::string& target);
+
+// `open_cpu` is called if the device leaves any work to the CPU's back end.
+std::unique_ptr<Backend> open_backend(const Device& device, const std::filesystem::path& bundle,
+                                      const Architecture& architecture, int threads,
+                                      Profiler& profiler,
+                                      const std::function<std::unique_ptr<Backend>()>& open_cpu);
+
+}  // namespace harken

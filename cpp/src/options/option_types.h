@@ -1,0 +1,86 @@
+#pragma once
+
+// The types of the table's options. Each has a `Value`, which is the type of its field in Options.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace harken::option {
+
+struct Flag {
+  using Value = bool;
+};
+
+// Null stands for the empty text.
+struct Text {
+  using Value = std::string;
+  const char* kind = "text";
+};
+
+template <class T>
+struct Range {
+  using Value = T;
+  const char* kind;
+  T low;
+  T high;
+};
+
+struct Choice {
+  using Value = std::string;
+  std::array<const char*, 2> names;
+};
+
+template <class Type>
+struct Optional {
+  using Value = std::optional<typename Type::Value>;
+  Type type;
+};
+
+// A single value counts as a list of one, and null as an empty one.
+template <class Type>
+struct List {
+  using Value = std::vector<typename Type::Value>;
+  Type item;
+  size_t fewest;
+  size_t most;
+};
+
+struct Speakers {
+  struct Value {
+    enum By { none, voices, channels };
+    By by = none;
+    int fewest = 1;
+    int most = 20;
+
+    bool operator==(const Value&) const = default;
+  };
+};
+
+constexpr Flag flag() { return {}; }
+constexpr Text text() { return {}; }
+// Of a file or a model. As a flag's value, "none" is null.
+constexpr Text name() { return {"name"}; }
+constexpr Choice choice(const char* first, const char* second) { return {{first, second}}; }
+constexpr Range<double> number(double low, double high) { return {"number", low, high}; }
+constexpr Range<double> seconds(double low, double high) { return {"seconds", low, high}; }
+constexpr Speakers speakers() { return {}; }
+
+template <class T>
+constexpr Range<T> integer(T low, T high) {
+  return {"integer", low, high};
+}
+
+template <class Type>
+constexpr Optional<Type> or_none(Type type) {
+  return {type};
+}
+
+template <class Type>
+constexpr List<Type> list(Type item, size_t fewest = 0, size_t most = SIZE_MAX) {
+  return {item, fewest, most};
+}
+
+}  // namespace harken::option

@@ -1,0 +1,170 @@
+#include "options/options.h"
+
+#include "options/option_value.h"
+
+namespace harken {
+namespace option {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Each type reads a value, and describes itself and a value of its own as JSON.
+
+bool read(Flag /*type*/, const OptionValue& value) { return value.flag(); }
+Json describe(Flag /*type*/, bool value) { return {{"type", "flag"}, {"default", value}}; }
+
+std::string read(Text /*type*/, const OptionValue& value) { return value.text(); }
+
+Json describe(Text type, const std::string& value) {
+  return {{"type", type.kind}, {"default", value.empty() ? Json() : Json(value)}};
+}
+
+template <class T>
+T read(Range<T> type, const OptionValue& value) {
+  return value.number(type.low, type.high);
+}
+
+template <class T>
+Json describe(Range<T> type, T value) {
+  return {{"type", type.kind}, {"default", value}};
+}
+
+std::string read(Choice type, const OptionValue& value) {
+  const auto [first, second] = type.names;
+  if (value.json != first && value.json != second)
+    value.refuse(Json(first).dump() + " or " + Json(second).dump());
+  return value.text();
+}
+
+Json describe(Choice type, const std::string& value) {
+  return {{"type", "text"}, {"default", value}, {"choices", type.names}};
+}
+
+template <class Type>
+Optional<Type>::Value read(Optional<Type> type, const OptionValue& value) {
+  if (value.json.is_null()) return std::nullopt;
+  return read(type.type, value);
+}
+
+template <class Type>
+Json describe(Optional<Type> type, const typename Optional<Type>::Value& value) {
+  Json description = describe(type.type, value.value_or(typename Type::Value{}));
+  if (!value) description["default"] = nullptr;
+  description["takes_none"] = true;
+  return description;
+}
+
+template <class Type>
+List<Type>::Value read(List<Type> type, const OptionValue& value) {
+  auto items = value.list([&](const OptionValue& item) { return read(type.item, item); });
+  if (items.size() < type.fewest || items.size() > type.most) {
+    value.refuse(std::to_string(type.fewest) + " to " + std::to_string(type.most) + " values");
+  }
+  return items;
+}
+
+template <class Type>
+Json describe(List<Type> type, const typename List<Type>::Value& value) {
+  Json description = describe(type.item, typename Type::Value{});
+  description["default"] = value.empty() ? Json() : Json(value);
+  description["is_list"] = true;
+  return description;
+}
+
+Speakers::Value read(Speakers /*type*/, const OptionValue& value) {
+  constexpr int kMaxSpeakers = 100;
+  if (value.json.is_null() || value.json == false) return {};
+  if (value.json == "channels") return {Speakers::Value::channels};
+  if (value.json == true) return {Speakers::Value::voices};
+  const char* expected =
+      "true, false, a count, a pair of lowest and highest count, or \"channels\"";
+  if (value.json.is_string()) value.refuse(expected);
+  const auto counts =
+      value.list([](const OptionValue& count) { return count.number(1, kMaxSpeakers); });
+  if (counts.empty() || counts.size() > 2 || counts.front() > counts.back()) value.refuse(expected);
+  return {Speakers::Value::voices, counts.front(), counts.back()};
+}
+
+Json describe(Speakers /*type*/, Speakers::Value /*value*/) {
+  return {{"type", "speakers"}, {"default", false}};
+}
+
+template <class Visit>
+void for_each_option(Visit visit) {
+#define HARKEN_OPTION(name, type, uses, help, ...) \
+  visit(#name, &Options::name, type, static_cast<unsigned>(uses), help);
+#include "options/table.inc"
+#undef HARKEN_OPTION
+}
+
+Options defaults_for(OptionUse use) {
+  Options options;
+  // A stream's windows are short, and its words are confirmed by their times.
+  options.condition_on_previous_text = options.word_timestamps = use == kStreams;
+  return options;
+}
+
+void check_combinations(const Options& options) {
+  const auto refuse = [](const char* message) { throw Error(ErrorKind::option, message); };
+  if (options.end && *options.end <= options.start.value_or(0)) refuse("end must come after start");
+  if (options.language && (options.multilingual || !options.languages.empty())) {
+    refuse(
+        "language fixes the language, so it cannot be combined with languages or multilingual, "
+        "which are for detecting it");
+  }
+  if (!options.speaker_model.empty() && !options.finds_voices())
+    refuse("speaker_model needs speakers to be true, a count or a range");
+  if (options.update_interval >= options.max_backlog)
+    refuse("max_backlog must be longer than update_interval");
+}
+
+void fit_to_stream(Options& options) {
+  const Options defaults = defaults_for(kStreams);
+  if (options.start == 0) options.start.reset();
+  for_each_option(
+      [&](const std::string& name, auto field, auto /*type*/, unsigned uses, const char* /*help*/) {
+        if ((uses & (kStreams | kIgnoredByStreams)) == 0 && options.*field != defaults.*field) {
+          throw Error(ErrorKind::option, "a stream cannot take " + name);
+        }
+      });
+  if (options.temperature.front() != 0)
+    throw Error(ErrorKind::option, "a stream cannot take a first temperature above 0");
+  options.word_timestamps = true;
+}
+
+}  // namespace
+}  // namespace option
+
+Options parse_options(std::string_view json, OptionUse use) {
+  const nlohmann::json object = parse_option_object(json);
+  Options options = option::defaults_for(use);
+  option::for_each_option(
+      [&](const std::string& name, auto field, auto type, unsigned uses, const char* /*help*/) {
+        if (!object.contains(name)) return;
+        if (use == kFiles && (uses & kFiles) == 0)
+          throw Error(ErrorKind::option, name + " is only for streams");
+        options.*field = option::read(type, {name, object[name]});
+        options.given.insert(name);
+      });
+  for (const auto& [name, value] : object.items()) {
+    if (!options.given.contains(name))
+      throw Error(ErrorKind::option, "there is no option called " + name);
+  }
+  option::check_combinations(options);
+  if (use == kStreams) option::fit_to_stream(options);
+  return options;
+}
+
+std::string describe_options(OptionUse use) {
+  const Options defaults = option::defaults_for(use);
+  option::Json table = option::Json::array();
+  option::for_each_option(
+      [&](const char* name, auto field, auto type, unsigned uses, const char* help) {
+        if ((uses & use) == 0) return;
+        table.push_back(option::describe(type, defaults.*field));
+        table.back().update({{"name", name}, {"help", help}, {"has_flag", (uses & kNoFlag) == 0}});
+      });
+  return table.dump();
+}
+
+}  // namespace harken

@@ -1,0 +1,58 @@
+#include "tools/teacher_forcing.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "decode/processors/token_rules.h"
+#include "families/whisper/prompt.h"
+
+namespace harken {
+
+Predictions teacher_force(Engine& engine, const std::shared_ptr<const EncodedAudio>& audio,
+                          std::span<const int> prompt, std::span<const int> tokens, Call& call) {
+  const Architecture& shape = engine.bundle().architecture();
+  if (tokens.empty() || std::ssize(prompt) + std::ssize(tokens) - 1 > shape.text_positions) {
+    throw Error(ErrorKind::option, "the text is empty, or too long for the decoder");
+  }
+  const size_t heads = shape.alignment_heads.size();
+  const std::unique_ptr<Slot> slot = engine.backend().open_slot(audio);
+  std::vector<StepRow> rows;
+  for (const int token : prompt.first(prompt.size() - 1)) {
+    rows.push_back({.slot = slot.get(), .token = token, .wants_logits = false});
+  }
+  std::vector<Alignment> alignments;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    auto scores = std::make_shared<std::vector<float>>(heads * audio->frames());
+    rows.push_back({.slot = slot.get(),
+                    .token = i == 0 ? prompt.back() : tokens[i - 1],
+                    .alignment = scores->data()});
+    alignments.push_back(std::move(scores));
+  }
+  StepResults results;
+  engine.step(rows, results, call.yield);
+  Predictions predictions{std::move(results.logits), std::move(results.hidden)};
+  for (const Alignment& scores : alignments)
+    predictions.frames.push_back(attended_frame(scores, heads));
+  return predictions;
+}
+
+Prompt english_prompt(const Bundle& bundle) {
+  const std::vector<Language>& languages = bundle.vocabulary().languages;
+  const auto english = std::ranges::find(languages, "en", &Language::code);
+  return build_prompt(
+      bundle,
+      {.language = english == languages.end() ? std::nullopt : std::optional(english->token)});
+}
+
+Hypothesis decode_english(Engine& engine, std::shared_ptr<const EncodedAudio> audio, Call& call) {
+  const Vocabulary& vocabulary = engine.bundle().vocabulary();
+  const std::unique_ptr<Search> search =
+      start_search(engine, std::move(audio),
+                   {.prompt = english_prompt(engine.bundle()),
+                    .processors = token_rules(vocabulary, vocabulary.suppressed, true),
+                    .max_tokens = 64});
+  call.decode(*search);
+  return search->best();
+}
+
+}  // namespace harken

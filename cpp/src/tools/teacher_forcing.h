@@ -1,0 +1,30 @@
+#pragma once
+
+// The network's insides along a given text, for the compiler and for training. Transcribing uses
+// none of this folder.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "decode/search.h"
+#include "engine/call.h"
+
+namespace harken {
+
+// For each token, from the step that predicts it.
+struct Predictions {
+  std::vector<float> logits;  // tokens x vocabulary
+  std::vector<float> hidden;  // tokens x width
+  std::vector<int> frames;    // of the audio, where the alignment heads attend most
+};
+
+// Feeds the decoder `prompt`, and then `tokens` whatever it would have written.
+Predictions teacher_force(Engine& engine, const std::shared_ptr<const EncodedAudio>& audio,
+                          std::span<const int> prompt, std::span<const int> tokens, Call& call);
+
+// The prompt for English with timestamps, and up to 64 tokens of greedy decoding after it.
+Prompt english_prompt(const Bundle& bundle);
+Hypothesis decode_english(Engine& engine, std::shared_ptr<const EncodedAudio> audio, Call& call);
+
+}  // namespace harken

@@ -1,0 +1,107 @@
+#include "transcript/cues.h"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "base/error.h"
+#include "speakers/name.h"
+#include "text/utf8.h"
+
+namespace harken {
+namespace {
+
+using Words = std::span<const Word>;
+
+// Text should not be on screen long before it is spoken.
+constexpr double kMaxPause = 1.5;
+
+// Fills each line before starting the next.
+std::vector<std::string> wrap(Words words, int width) {
+  std::vector<std::string> lines;
+  for (const Word& word : words) {
+    if (lines.empty() || display_width(trimmed(lines.back() + word.text)) > width) {
+      lines.emplace_back();
+    }
+    lines.back() += word.text;
+  }
+  for (std::string& line : lines) line = trimmed(line);
+  return lines;
+}
+
+// The same number of lines, as narrow as they can be.
+std::vector<std::string> wrap_evenly(Words words, int width) {
+  const size_t count = wrap(words, width).size();
+  for (int step = width / 2; count > 1 && step > 0; step /= 2) {
+    while (width > step && wrap(words, width - step).size() == count) width -= step;
+  }
+  return wrap(words, width);
+}
+
+bool fits(Words words, const CueLimits& limits) {
+  if (words.size() == 1) return true;
+  if (words.back().start - words[words.size() - 2].end > kMaxPause) return false;
+  if (limits.duration && words.back().end - words.front().start > *limits.duration) return false;
+  return !limits.line_width || !limits.line_count ||
+         std::ssize(wrap(words, *limits.line_width)) <= *limits.line_count;
+}
+
+bool is_natural_break(const Word& word, const Word& next) {
+  const auto ends_with = [&word](std::string_view mark) { return word.text.ends_with(mark); };
+  return next.start - word.end > 0.25 ||
+         std::ranges::any_of(std::initializer_list<std::string_view>{".", ",", "?", "!", ";", ":",
+                                                                     "。", "、", "，", "？", "！"},
+                             ends_with);
+}
+
+// Where each cue ends. A cue costs far more than anything else, so there are as few as can be.
+std::vector<size_t> cheapest_breaks(Words words, const CueLimits& limits) {
+  const auto size = static_cast<double>(words.size());
+  std::vector<double> cost(words.size() + 1, std::numeric_limits<double>::infinity());
+  std::vector<size_t> previous(words.size() + 1);
+  cost[0] = 0;
+  for (size_t first = 0; first < words.size(); ++first) {
+    for (size_t end = first + 1;
+         end <= words.size() && fits(words.subspan(first, end - first), limits); ++end) {
+      const double share = static_cast<double>(end - first) / size;
+      const bool natural = end == words.size() || is_natural_break(words[end - 1], words[end]);
+      const double total = cost[first] + 100 + share * share + (natural ? 0 : 0.15);
+      if (total < cost[end]) std::tie(cost[end], previous[end]) = std::pair(total, first);
+    }
+  }
+  std::vector<size_t> ends;
+  for (size_t end = words.size(); end > 0; end = previous[end]) ends.insert(ends.begin(), end);
+  return ends;
+}
+
+}  // namespace
+
+std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& limits) {
+  if (limits.line_width.value_or(1) < 1 || limits.line_count.value_or(1) < 1 ||
+      !(limits.duration.value_or(1) > 0)) {
+    throw Error(ErrorKind::option, "the limits of a subtitle must be above zero");
+  }
+  if (limits.line_count && !limits.line_width) {
+    throw Error(ErrorKind::option, "max_line_count needs max_line_width");
+  }
+  std::vector<Cue> cues;
+  for (size_t index = 0; index < segments.size(); ++index) {
+    const Segment& segment = segments[index];
+    const std::string speaker = segment.speaker ? speaker_name(*segment.speaker) : "";
+    if (!limits.line_width && !limits.duration) {
+      cues.push_back({segment.start, segment.end, {trimmed(segment.text)}, index, speaker});
+      continue;
+    }
+    if (!segment.words) throw Error(ErrorKind::option, "limits on subtitles need word_timestamps");
+    size_t first = 0;
+    for (const size_t end : cheapest_breaks(*segment.words, limits)) {
+      const Words words = Words(*segment.words).subspan(first, end - first);
+      cues.push_back({words.front().start, words.back().end,
+                      wrap_evenly(words, limits.line_width.value_or(INT32_MAX)), index, speaker});
+      first = end;
+    }
+  }
+  return cues;
+}
+
+}  // namespace harken

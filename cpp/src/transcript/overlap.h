@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "transcript/token_segment.h"
+
+namespace harken {
+
+// Joins the segments of two windows that share the span `overlap`. `earlier` keeps what comes
+// before the middle of their longest common run of tokens, and `later` what comes after it.
+void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<TokenSegment>& earlier,
+                   std::vector<TokenSegment>& later);
+
+}  // namespace harken

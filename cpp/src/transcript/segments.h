@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "transcript/token_segment.h"
+
+namespace harken {
+
+// Turns one track's segments, in order, into segments whose times never go backwards.
+class SegmentWriter {
+ public:
+  SegmentWriter(const Tokenizer& tokenizer, bool word_times)
+      : tokenizer_(tokenizer), word_times_(word_times) {}
+
+  // Nothing if the token_segment is blank.
+  std::optional<Segment> write(const TokenSegment& token_segment);
+
+ private:
+  double advance_to(double time);
+
+  const Tokenizer& tokenizer_;
+  bool word_times_;
+  double clock_ = 0;
+};
+
+// Throws unless a segment from outside has the words that its tokens make.
+void check_words(const Tokenizer& tokenizer, const Segment& segment);
+
+// Gives each word its speaker, and cuts segments where the speaker changes.
+std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
+                                      std::span<const int> word_speakers);
+
+}  // namespace harken

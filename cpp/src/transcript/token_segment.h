@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "bundle/bundle.h"
+#include "decode/hypothesis.h"
+#include "transcript/transcript.h"
+
+namespace harken {
+
+struct TimedToken {
+  int id = 0;
+  float logprob = 0;
+  TimeSpan time{};  // a rough guess, unless the tokens were aligned
+};
+
+// A segment while it is still made of tokens.
+struct TokenSegment {
+  TimeSpan time{};
+  std::optional<int> opening;  // timestamp tokens
+  std::optional<int> closing;
+  std::vector<TimedToken> tokens;  // text only, never none
+  WindowScores scores;
+};
+
+std::vector<int> token_ids(std::span<const TimedToken> tokens);
+std::vector<int> token_ids(std::span<const TokenSegment> segments);
+
+// Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
+// that it heard. `token_times` is empty, or has a time for each token of the hypothesis.
+std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
+                                       TimeSpan audio, std::span<const TimeSpan> token_times);
+
+}  // namespace harken

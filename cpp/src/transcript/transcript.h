@@ -1,0 +1,57 @@
+#pragma once
+
+// What callers receive. Times are seconds on the recording's clock, and all text is valid UTF-8.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "speakers/turns.h"
+
+namespace harken {
+
+struct Word {
+  std::string text;
+  double start = 0;
+  double end = 0;
+  double probability = 0;
+  std::optional<int> speaker;
+};
+
+// How the window that holds a segment was decoded.
+struct WindowScores {
+  int64_t seek = 0;  // the window's start, in 10 ms frames
+  double temperature = 0;
+  double avg_logprob = 0;
+  double compression_ratio = 0;
+  double no_speech_prob = 0;
+  std::string language;
+};
+
+struct Segment {
+  int id = 0;
+  double start = 0;
+  double end = 0;
+  std::string text;
+  std::vector<int> tokens;  // with the timestamp tokens round the text
+  WindowScores scores;
+  std::optional<std::vector<Word>> words;
+  std::optional<int> speaker;
+};
+
+struct DroppedRange {
+  double start = 0;
+  double end = 0;
+  std::string reason;
+};
+
+// Follows a recording's last segment.
+struct Summary {
+  std::optional<std::string> language;
+  double duration = 0;
+  std::vector<std::string> warnings;
+  std::vector<DroppedRange> dropped;
+  std::vector<SpeakerTurn> turns;
+};
+
+}  // namespace harken

@@ -1,0 +1,1 @@
+"""Models as they are published: finding, downloading and reading them."""

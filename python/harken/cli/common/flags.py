@@ -1,0 +1,71 @@
+"""The flags that choose a model and a track, and the types of flags that commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), a hub id or a folder"
+REVISION_HELP = "a hub model's branch, tag or commit; default: main"
+DEVICE_HELP = "cpu, or untested: cuda, cuda:N, coreml, coreml-encoder, a provider of ONNX Runtime"
+PRECISIONS = ("int8", "fp16", "fp32")
+
+
+def value(parse: Callable[[str], T], expected: str) -> Callable[[str], T]:
+    """An argparse type whose error says what was expected."""
+
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}") from None
+
+    return convert
+
+
+def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not 0 < kind(text) < math.inf:
+            raise ValueError(text)
+        return kind(text)
+
+    return parse
+
+
+def _track(text: str) -> int | str:
+    if text != "all" and int(text) < 0:
+        raise ValueError(text)
+    return text if text == "all" else int(text)
+
+
+COUNT = value(_positive(int), "a whole number above 0")
+DURATION = value(_positive(float), "seconds above 0")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("model")
+    group.add_argument("-m", "--model", default="small", help=f"{MODEL_HELP}; default: small")
+    group.add_argument("--revision", help=REVISION_HELP)
+    group.add_argument("--precision", choices=PRECISIONS, help="default: int8, or a bundle's own")
+    group.add_argument("--device", default="auto", help=f"{DEVICE_HELP}; default: auto (cpu)")
+    group.add_argument("--threads", type=COUNT, metavar="N", help="CPU threads to use")
+
+
+def given_model(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags of `add_model`, as keywords of `harken.load`."""
+    from harken.loading.cache import at_revision
+
+    settings = {name: getattr(arguments, name) for name in ("precision", "device", "threads")}
+    return {"model": at_revision(arguments.model, arguments.revision), **settings}
+
+
+def add_track(add: Callable[..., argparse.Action]) -> None:
+    add(
+        "--track",
+        type=value(_track, "a number from 0, or all"),
+        metavar="N",
+        help="which of a file's audio tracks: a number from 0, or all; "
+        "default: one in --language, or else the main one",
+    )

@@ -1,0 +1,53 @@
+"""A flag for each option in the core's table."""
+
+import argparse
+from functools import partial
+from typing import Any
+
+from harken._core import Use
+from harken.cli.common import flags
+from harken.options import text
+from harken.options.table import Option, all_options, options_for
+
+_SHORT_FLAGS = {"language": ["-l"]}
+_PLACEHOLDERS = {"integer": "N", "number": "X", "speakers": "HOW"}
+
+
+def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
+    """The flags stay unset unless given, since a fine-tuned model may have its own defaults."""
+    group = parser.add_argument_group("transcription", argument_default=argparse.SUPPRESS)
+    options: dict[str, Option] = {}
+    for use in uses:
+        for name, option in options_for(use).items():
+            options.setdefault(name, option)
+    for option in options.values():
+        if not option.has_flag:
+            continue
+        flag = option.name.replace("_", "-")
+        if option.type != "flag":
+            group.add_argument(*_SHORT_FLAGS.get(option.name, []), f"--{flag}", **_settings(option))
+        elif option.default:
+            summary = f"do not {option.help}"
+            group.add_argument(f"--no-{flag}", dest=option.name, action="store_false", help=summary)
+        else:
+            group.add_argument(f"--{flag}", action="store_true", help=option.help)
+
+
+def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in all_options() if name in arguments}
+
+
+def _settings(option: Option) -> dict[str, Any]:
+    summary = option.help
+    if option.default is not None and option.type != "speakers":
+        summary += f"; default: {text.as_field(option, option.default)}"
+        summary += "; none switches it off" if option.takes_none else ""
+    if option.choices:
+        return {"choices": option.choices, "help": summary}
+    placeholder = _PLACEHOLDERS.get(option.type, option.type.upper())
+    settings = {
+        "type": flags.value(partial(text.parse, option), text.expected(option)),
+        "metavar": f"{placeholder},..." if option.is_list else placeholder,
+        "help": summary,
+    }
+    return settings | {"nargs": "?", "const": True} if option.type == "speakers" else settings

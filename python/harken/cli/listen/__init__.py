@@ -1,0 +1,108 @@
+"""`harken listen`."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import harken
+from harken import writers
+from harken._core import Use
+from harken.cli.common import flags
+from harken.cli.common.console import emit
+from harken.cli.common.option_flags import add_options, given_options
+from harken.errors import OptionError
+from harken.options.table import check_options
+
+if TYPE_CHECKING:
+    from harken.cli.listen.sources import Source
+
+SUMMARY = "transcribe a microphone or a pipe, live"
+
+_FORMATS = [format for format in writers.FORMATS if format != "rttm"]  # streams have no speakers
+_SAMPLE_TYPES = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [INPUT] [options]"
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
+        "input",
+        nargs="?",
+        metavar="INPUT",
+        help="- for raw PCM or WAV on standard input, or a file to replay in real time; "
+        "default: the microphone",
+    )
+    add("--microphone", metavar="WHICH", help="a number or part of a name; default: the system's")
+    add("--list-microphones", action="store_true", help="show the numbers and names, and exit")
+    flags.add_track(parser.add_argument)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=f"save the transcript at the end; the extension is one of {', '.join(_FORMATS)}",
+    )
+
+    add = parser.add_argument_group("raw PCM on standard input").add_argument
+    add("--sample-rate", type=flags.COUNT, metavar="HZ", help="default: 16000")
+    add("--channels", type=flags.COUNT, metavar="N", help="default: 1")
+    add("--sample-format", choices=_SAMPLE_TYPES, help="default: s16le")
+
+    flags.add_model(parser)
+    add_options(parser, Use.STREAMS)
+
+
+def run(arguments: argparse.Namespace) -> bool:
+    if arguments.list_microphones:
+        from harken.cli.listen.microphone import list_microphones
+
+        emit(list_microphones())
+        return True
+
+    from harken.cli.listen.display import open_display
+    from harken.cli.listen.listener import Listener
+
+    # All that can be wrong should show before a model is downloaded, or anybody speaks.
+    options = given_options(arguments)
+    check_options(options, Use.STREAMS)
+    if arguments.output is not None:
+        _check_destination(arguments.output)
+    source = _open_source(arguments)
+
+    model = harken.load(**flags.given_model(arguments))
+    with model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream:
+        Listener(source, stream, open_display(), arguments.output).run()
+    return True
+
+
+def _open_source(arguments: argparse.Namespace) -> "Source":
+    from harken.cli.listen.microphone import Microphone
+    from harken.cli.listen.piped_audio import PipedAudio
+    from harken.cli.listen.sources import ReplayedFile
+    from harken.media import TrackChoice
+
+    if arguments.track is not None and arguments.input in (None, "-"):
+        raise OptionError("--track is for a file")
+    layout = arguments.sample_rate, arguments.channels, _SAMPLE_TYPES.get(arguments.sample_format)
+    if arguments.input == "-":
+        return PipedAudio(*layout)
+    if any(layout):
+        raise OptionError("--sample-rate, --channels and --sample-format are for the input - only")
+    if arguments.input is None:
+        return Microphone(arguments.microphone)
+    choice = TrackChoice(arguments.track, getattr(arguments, "language", None))
+    return ReplayedFile(arguments.input, choice)
+
+
+def _check_destination(path: Path) -> None:
+    if path.suffix.removeprefix(".").lower() not in _FORMATS:
+        raise OptionError(f"--output needs one of the extensions {', '.join(_FORMATS)}")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+        is_in_the_way = path.exists() and not (path.is_file() and os.access(path, os.W_OK))
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from error
+    if is_in_the_way:
+        raise OSError(f"cannot write {path}: it is not a writable file")

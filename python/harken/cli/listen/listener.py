@@ -1,0 +1,137 @@
+"""Runs a live stream from its source to the display, and saves the transcript however it ends."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from threading import Event, Thread
+
+from harken import writers
+from harken.cli.listen.display import Display
+from harken.cli.listen.sources import POLL, Source
+from harken.live import Stream
+from harken.results import DroppedRange, Segment, Transcript, Update
+
+# Seconds of backlog at which a source is held up. A live pipe loses audio then, so not too few.
+_HIGH_WATER = 60.0
+
+
+class Listener:
+    def __init__(
+        self, source: Source, stream: Stream, display: Display, output: Path | None
+    ) -> None:
+        self._source, self._stream, self._display, self._output = source, stream, display, output
+        self._stopped = Event()
+        self._errors: list[Exception] = []
+        self._segments: list[Segment] = []
+        self._dropped: list[DroppedRange] = []
+        self._warnings: list[str] = []
+        self._language: str | None = None
+        self._duration = 0.0
+
+    def run(self) -> None:
+        """A failure of the source or the display ends the audio, and is raised after the rest."""
+        feeder = Thread(target=self._feed, daemon=True)
+        is_complete = False
+        with _on_first_signal(self._stop), ExitStack() as afterwards:
+            feeder.start()
+            afterwards.callback(self._attempt, self._display.close)
+            afterwards.callback(feeder.join)
+            try:
+                for update in self._stream:
+                    self._keep(update)
+                    self._show(update)
+                is_complete = not self._errors
+            finally:
+                self._stop()
+                # A failed start must not replace an earlier transcript with an empty one.
+                if is_complete or self._segments:
+                    self._save()
+        if self._errors:
+            raise self._errors[0]
+
+    def _stop(self) -> None:
+        self._stopped.set()
+        self._stream.end()
+
+    def _feed(self) -> None:
+        try:
+            with closing(self._source.blocks(self._stopped, self._report, self._warn)) as blocks:
+                for block in blocks:
+                    self._stream.feed(block)
+                    while self._is_full() and not self._stopped.wait(POLL):
+                        pass
+        except Exception as error:
+            if not self._stopped.is_set():  # or the stream merely refused a last block
+                self._errors.append(error)
+        finally:
+            self._stream.end()
+
+    def _is_full(self) -> bool:
+        # Updates cannot tell, as silence yields none.
+        return self._source.can_wait and self._stream.backlog > _HIGH_WATER
+
+    def _keep(self, update: Update) -> None:
+        self._segments += update.segments
+        self._dropped += update.dropped
+        self._language = update.language or self._language
+        self._duration = update.time
+
+    def _show(self, update: Update) -> None:
+        self._attempt(lambda: self._display.show(update))
+        for dropped in update.dropped:
+            span = f"{dropped.start:.2f} s to {dropped.end:.2f} s"
+            self._report(f"warning: no text for {span}: {dropped.reason}")
+
+    def _warn(self, message: str) -> None:
+        self._warnings.append(message)
+        self._report(f"warning: {message}")
+
+    def _report(self, message: str) -> None:
+        self._attempt(lambda: self._display.report(message))
+
+    def _attempt(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except OSError as error:
+            self._errors.append(error)
+            self._stop()
+
+    def _save(self) -> None:
+        if self._output is None:
+            return
+        transcript = Transcript(
+            text="".join(segment.text for segment in self._segments),
+            language=self._language,
+            duration=self._duration,
+            segments=tuple(self._segments),
+            warnings=tuple(self._warnings),
+            dropped=tuple(self._dropped),
+        )
+        try:
+            writers.write(transcript, self._output)
+        except OSError as error:
+            raise OSError(f"cannot write {self._output}: {error.strerror}") from error
+
+
+@contextmanager
+def _on_first_signal(stop: Callable[[], None]) -> Iterator[None]:
+    """Call `stop` on Ctrl-C, SIGTERM or a hang-up. A further Ctrl-C or SIGTERM aborts.
+
+    A KeyboardInterrupt at the first could land as the core returns, and lose that update.
+    """
+    was_called = False
+    hang_ups = [signal.SIGHUP] if hasattr(signal, "SIGHUP") else []  # Windows has none
+
+    def handle(number: int, _: object) -> None:
+        nonlocal was_called
+        if was_called and number not in hang_ups:  # a closing terminal may send two
+            raise KeyboardInterrupt
+        was_called = True
+        Thread(target=stop).start()  # the interrupted code may hold a lock that `stop` takes
+
+    with ExitStack() as handlers:
+        for number in (signal.SIGINT, signal.SIGTERM, *hang_ups):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                handlers.callback(signal.signal, number, signal.signal(number, handle))
+        yield

@@ -1,0 +1,159 @@
+"""`harken profile`."""
+
+import argparse
+import copy
+import json
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harken._core import Use
+from harken.cli.common import flags
+from harken.cli.common.console import emit, report
+from harken.cli.common.destinations import check_destinations
+from harken.cli.common.option_flags import add_options, given_options
+from harken.cli.common.versus import overridden
+from harken.errors import AudioError, OptionError
+from harken.options.table import check_options, options_for
+
+if TYPE_CHECKING:
+    from harken.cli.profile.measurement import Configuration, Run
+
+SUMMARY = "show where the time goes, for a file or a replayed stream"
+
+_STREAMS_ONLY = [name for name in options_for(Use.STREAMS) if name not in options_for(Use.FILES)]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
+    parser.add_argument("file", type=Path, metavar="FILE", help="an audio or video file")
+    add = parser.add_argument_group("report").add_argument
+    add("-f", "--format", choices=("text", "json"), default="text", help="default: text")
+    add("--timeline", type=Path, metavar="FILE", help="write a stream's word latency as HTML")
+    add(
+        "--versus",
+        metavar="FLAGS",
+        help='compare with a second run, whose flags override these: --versus="--model tiny"',
+    )
+    _add_configuration(parser)
+
+
+def run(arguments: argparse.Namespace) -> bool:
+    from harken.cli.profile.measurement import measure
+    from harken.cli.profile.process import in_own_process
+    from harken.cli.profile.report import as_json, as_text
+
+    configurations = _configurations(arguments)
+    check_destinations([arguments.file], [arguments.timeline, *(c.trace for c in configurations)])
+    for configuration in configurations:
+        _check_input(configuration)
+    for configuration in configurations:
+        _prepare_models(configuration)
+
+    runs = [in_own_process(partial(measure, configuration)) for configuration in configurations]
+    for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
+        report(f"warning: {arguments.file}: {warning}")
+    document = as_json(runs)
+    if arguments.format == "json":
+        emit(json.dumps(document, ensure_ascii=False) + "\n")
+    else:
+        emit(as_text(document))
+    if arguments.timeline:
+        _write_timeline(arguments.timeline, arguments.file, runs)
+    return True
+
+
+def _add_configuration(parser: argparse.ArgumentParser) -> None:
+    """The flags that `--versus` takes too."""
+    add = parser.add_argument_group("run").add_argument
+    add("--stream", action="store_true", help="replay the file as a live stream")
+    flags.add_track(add)
+    add("--trace", type=Path, metavar="FILE", help="write a Chrome trace, which Perfetto opens")
+    add(
+        "--no-operators",
+        dest="operators",
+        action="store_false",
+        help="trace the stages only, which needs no second run",
+    )
+    flags.add_model(parser)
+    add_options(parser, Use.FILES, Use.STREAMS)
+
+
+def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
+    if arguments.versus is None:
+        sides = {"": arguments}
+    else:
+        sides = {"A: ": arguments, "B: ": _overridden(arguments)}
+    if not any(side.stream for side in sides.values()):
+        if arguments.timeline:
+            raise OptionError("--timeline needs --stream")
+        for name in _STREAMS_ONLY:
+            if any(name in side for side in sides.values()):
+                raise OptionError(f"--{name.replace('_', '-')} needs --stream")
+    if not any(side.trace or side.operators for side in sides.values()):
+        raise OptionError("--no-operators needs --trace")
+    return [_configuration(name, side) for name, side in sides.items()]
+
+
+def _overridden(arguments: argparse.Namespace) -> argparse.Namespace:
+    second = copy.copy(arguments)
+    second.trace = None  # that file is the first run's
+    return overridden(second, arguments.versus, _add_configuration)
+
+
+def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
+    from harken.cli.profile.measurement import Configuration
+    from harken.native.runtime import thread_count
+
+    options = given_options(arguments)
+    live = {name: options.pop(name) for name in _STREAMS_ONLY if name in options}
+    check_options(options)  # a bad value should show before a model is downloaded
+    check_options(live, Use.STREAMS)
+    model = flags.given_model(arguments)
+    model["threads"] = thread_count(arguments.threads)
+    live = live if arguments.stream else {}
+    settings = {key: model[key] for key in ("precision", "threads") if model[key]} | live | options
+    if arguments.track is not None:
+        settings["track"] = arguments.track
+    label = [model["model"], "stream" if arguments.stream else "file"]
+    label += (f"{key}={value}" for key, value in settings.items())
+    return Configuration(
+        label=name + ", ".join(label),
+        file=arguments.file,
+        track=arguments.track,
+        model=model,
+        options=options,
+        stream=arguments.stream,
+        stream_options=live,
+        trace=arguments.trace,
+        operators=arguments.operators,
+    )
+
+
+def _check_input(configuration: "Configuration") -> None:
+    file = configuration.file
+    if str(file) == "-" or (file.exists() and not file.is_file()):
+        raise AudioError(f"{file}: not a regular file; profiling reads it more than once")
+    with closing(configuration.open_audio()) as reader:
+        if reader.read() is None:
+            raise AudioError(f"{file}: the file holds no audio")
+
+
+def _prepare_models(configuration: "Configuration") -> None:
+    """Compile here what needs it, or that would set the measuring process's peak memory."""
+    from harken.loading.cache import find_bundle, find_drafter
+
+    find_bundle(configuration.model["model"], configuration.model["precision"])
+    if (drafter := configuration.options.get("drafter")) not in (None, "auto"):
+        find_drafter(drafter)
+
+
+def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
+    from harken.files import write_whole
+    from harken.profiling.timeline import timeline
+
+    streams = {run.configuration.label: run.words for run in runs if run.words is not None}
+    start = min(run.configuration.start for run in runs)
+    end = max(run.configuration.start + run.audio_seconds for run in runs)
+    write_whole(path, timeline(recording.name, start, end, streams))

@@ -1,0 +1,181 @@
+"""Measures one configuration for `harken profile`."""
+
+import math
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import harken
+from harken.cli.common.console import progress_bar, report
+from harken.errors import AudioError
+from harken.media import AudioReader, Track, TrackChoice
+from harken.profiling import Profile
+from harken.profiling.latency import Sightings, WordLatency
+from harken.profiling.replay import replay
+from harken.results import DroppedRange
+
+_WARM_UP_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Configuration:
+    label: str
+    file: Path
+    track: Track
+    model: dict[str, Any]  # the arguments of `harken.load`
+    options: dict[str, Any]
+    stream: bool
+    stream_options: dict[str, Any]
+    trace: Path | None
+    operators: bool
+
+    @property
+    def start(self) -> float:
+        return float(self.options.get("start", 0))
+
+    @property
+    def end(self) -> float:
+        return float(self.options.get("end", math.inf))
+
+    def open_audio(self) -> AudioReader:
+        return AudioReader(self.file, choice=TrackChoice(self.track, self.options.get("language")))
+
+
+@dataclass
+class Run:
+    configuration: Configuration
+    profile: Profile
+    text: str = ""
+    audio_seconds: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+    # Only a stream has these.
+    words: list[WordLatency] | None = None
+    max_lag: float | None = None
+
+
+def measure(configuration: Configuration) -> Run:
+    """Warm up, make the run that counts, and write its trace if one is asked for."""
+    job = _Replay(configuration) if configuration.stream else _Transcription(configuration)
+    with harken.load(**configuration.model) as model:
+        _warm_up(model, configuration)
+        run = job.run(model, operators=False)
+        if configuration.trace:
+            # Timing each operator slows the model, so that is a run of its own.
+            traced = job.run(model, operators=True) if configuration.operators else run
+            traced.profile.write_trace(configuration.trace)
+            if lost := traced.profile.counters.get("dropped_spans"):
+                report(f"warning: the trace lacks {lost} spans; shorten the run with --end")
+    if lost := run.profile.counters.get("dropped_spans"):
+        run.warnings.append(f"the stages' figures lack {lost} spans; shorten the run with --end")
+    return run
+
+
+def _warm_up(model: harken.Model, configuration: Configuration) -> None:
+    """Touch the weights and grow the buffers, even if the recording opens with silence."""
+    options: dict[str, Any] = configuration.options | {
+        "end": min(configuration.start + _WARM_UP_SECONDS, configuration.end),
+        "vad_filter": False,
+        "temperature": 0,
+    }
+    if configuration.stream:
+        options["word_timestamps"] = True
+    model.transcribe(configuration.file, track=configuration.track, **options)
+
+
+class _Transcription:
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
+
+    def run(self, model: harken.Model, operators: bool) -> Run:
+        configuration = self._configuration
+        with progress_bar(self._length) as progress, model.profile(operators=operators) as profile:
+            result = model.transcribe(
+                configuration.file,
+                track=configuration.track,
+                progress=progress,
+                **configuration.options,
+            )
+        if result.duration <= configuration.start:
+            raise _no_audio(configuration)
+        warnings = [*result.warnings, *map(_loss, result.dropped)]
+        return Run(
+            configuration, profile, result.text, result.duration - configuration.start, warnings
+        )
+
+    def _length(self) -> float:
+        with closing(self._configuration.open_audio()) as reader:
+            return min(reader.duration or 0.0, self._configuration.end)
+
+
+class _Replay:
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
+        with closing(configuration.open_audio()) as reader:
+            self._samples, self._rate = _read_range(reader, configuration)
+        self._warnings = reader.warnings
+
+    def run(self, model: harken.Model, operators: bool) -> Run:
+        configuration, seconds = self._configuration, len(self._samples) / self._rate
+        options = {k: v for k, v in configuration.options.items() if k not in ("start", "end")}
+        sightings, texts, warnings, max_lag = Sightings(), [], list(self._warnings), 0.0
+        with (
+            model.stream(
+                sample_rate=self._rate,
+                channels=self._samples.shape[1],
+                **configuration.stream_options,
+                **options,
+            ) as stream,
+            progress_bar(lambda: seconds) as progress,
+            model.profile(operators=operators) as profile,
+        ):
+            for timed in replay(stream, self._samples, self._rate):
+                sightings.add(timed)
+                texts.append(timed.update.confirmed)
+                warnings += (_loss(lost, configuration.start) for lost in timed.update.dropped)
+                # In a replay no audio arrives during a pass, as it would live.
+                max_lag = max(max_lag, timed.update.lag + timed.seconds)
+                if progress:
+                    progress(timed.shown)
+        if profile.peak_memory:  # a live stream would not hold the whole recording
+            profile.peak_memory -= self._samples.nbytes
+        words = sightings.latencies(configuration.start)
+        return Run(configuration, profile, "".join(texts), seconds, warnings, words, max_lag)
+
+
+def _read_range(
+    reader: AudioReader, configuration: Configuration
+) -> tuple[NDArray[np.float32], int]:
+    """(frames, channels), gathered in a file because joining blocks would double their memory."""
+    rate = channels = position = 0
+    with tempfile.TemporaryFile() as spool:
+        for block, block_rate in iter(reader.read, None):
+            if rate and (rate, channels) != (block_rate, len(block)):
+                raise AudioError(
+                    f"{reader.name}: its sample rate or channels change at "
+                    f"{position / rate:.2f} s, which a stream's cannot"
+                )
+            rate, channels = block_rate, len(block)
+            edges = np.array([configuration.start, configuration.end]) * rate - position
+            first, last = edges.clip(0, block.shape[1]).round().astype(int)
+            spool.write(block[:, first:last].T.tobytes())
+            position += block.shape[1]
+            if position >= configuration.end * rate:
+                break
+        if not spool.tell():
+            raise _no_audio(configuration)
+        spool.seek(0)
+        return np.fromfile(spool, np.float32).reshape(-1, channels), rate
+
+
+def _no_audio(configuration: Configuration) -> AudioError:
+    return AudioError(f"{configuration.file}: there is no audio after {configuration.start:g} s")
+
+
+def _loss(dropped: DroppedRange, offset: float = 0.0) -> str:
+    span = f"{offset + dropped.start:.2f} s to {offset + dropped.end:.2f} s"
+    return f"no text for {span}: {dropped.reason}"

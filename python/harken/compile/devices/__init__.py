@@ -1,0 +1,1 @@
+"""Compiles the programs that devices other than the CPU run."""

@@ -1,0 +1,100 @@
+"""Adds a device's programs to a bundle, in a folder that appears only when it is whole."""
+
+import json
+from contextlib import redirect_stderr
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from harken import _core
+from harken.checkpoints import hub
+from harken.checkpoints.checkpoint import Checkpoint
+from harken.compile import silence
+from harken.compile.bundle import check_same_model
+from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
+from harken.compile.devices.onnx_stock import write_graphs
+from harken.compile.devices.programs import Source
+from harken.compile.devices.requirements import require_compiler
+from harken.compile.drafter_file import StoredDrafter, read_drafter
+from harken.compile.folders import bundle_lock, describe_files, replacing_folder
+from harken.compile.palettes import Recipe
+from harken.errors import ModelError
+from harken.native import runtime
+
+
+def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
+    """Leave the target's whole programs in `bundle`, which was compiled from `origin`."""
+    require_compiler(target)
+    bundle = bundle.resolve()
+    destination = _core.target_folder(bundle, target)
+    try:
+        # The bundle's own lock, since compiling that again replaces the whole folder.
+        with bundle_lock(bundle):
+            drafters = _own_drafters(bundle) if target == "coreml" else []
+            if _is_whole(destination, drafters):
+                return
+            folder = origin if isinstance(origin, Path) else hub.download_checkpoint(origin)
+            with replacing_folder(destination) as new:
+                _compile(Checkpoint(folder), bundle, target, drafters, new)
+    except (OSError, RuntimeError) as error:  # coremltools reports a failed write as the latter
+        raise ModelError(f"cannot compile {origin} into {destination}: {error}") from error
+
+
+def _own_drafters(bundle: Path) -> list[StoredDrafter]:
+    return [read_drafter(file) for file in runtime.open_bundle(bundle).drafters()]
+
+
+def _is_whole(folder: Path, drafters: list[StoredDrafter]) -> bool:
+    try:
+        stored = json.loads((folder / DEVICE_MANIFEST).read_bytes())
+        _core.verify_listed_files(folder / DEVICE_MANIFEST)
+        return {str(drafter.checksum) for drafter in drafters} <= set(stored.get("drafters", ()))
+    except (ModelError, OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+
+
+def _compile(
+    checkpoint: Checkpoint, bundle: Path, target: str, drafters: list[StoredDrafter], folder: Path
+) -> None:
+    if checkpoint.encoder_blocks:
+        raise ModelError(
+            f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
+            "which runs on the device cpu only"
+        )
+    check_same_model(checkpoint, bundle)
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    source = Source(
+        checkpoint,
+        manifest["architecture"]["alignment_heads"],
+        _whole_silence(bundle, manifest, folder.parent),
+        silence_is_int8=manifest["precision"] == "int8",
+    )
+    title = f"Compiling {manifest['name']} for {target}"
+    with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
+        if target == "coreml":
+            layout = _write_packages(source, folder, manifest.get("palettes", {}), drafters)
+        else:
+            layout = write_graphs(source, folder)
+    description = {"format": _core.DEVICE_FORMAT, **layout, "files": describe_files(folder)}
+    (folder / DEVICE_MANIFEST).write_text(json.dumps(description, indent=1), encoding="utf-8")
+
+
+def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path | None:
+    if not manifest["silence_cache"]["enabled"]:
+        return None
+    if "palettes" not in manifest:
+        return bundle / silence.WHOLE
+    silence.build(runtime.open_bundle(bundle), scratch)  # a compact bundle has only a part
+    return scratch / silence.WHOLE
+
+
+def _write_packages(
+    source: Source, folder: Path, recipe: Recipe, drafters: list[StoredDrafter]
+) -> dict[str, Any]:
+    # coremltools warns of frameworks and libraries that are not needed, and draws bars of its own.
+    with redirect_stderr(StringIO()):
+        from harken.compile.devices.coreml import write_packages
+
+        return write_packages(source, folder, recipe, drafters)

@@ -1,0 +1,1 @@
+"""Turns a model's name and a device into a verified bundle, compiling it on first use."""

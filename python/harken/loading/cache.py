@@ -1,0 +1,187 @@
+"""Finds the bundle for a model's name or folder, and has it compiled on first use."""
+
+import hashlib
+import json
+import os
+import re
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+from harken import _core
+from harken.checkpoints import hub
+from harken.checkpoints.layouts import refuse_file
+from harken.compile.bundle_format import MANIFEST, Form, is_outdated, outdated_note
+from harken.errors import ModelError, OptionError
+from harken.loading.verification import verify_if_changed
+
+PRECISIONS = ("int8", "fp16", "fp32")
+
+_SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+
+
+def compile_model(
+    model: str | os.PathLike[str] = "small",
+    *,
+    precision: str = "int8",
+    output_dir: str | os.PathLike[str] | None = None,
+    target_size: int | str | None = None,
+    revision: str | None = None,
+) -> Path:
+    """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
+
+    The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
+    and compiled again if it is damaged or has an earlier format. With `target_size`, in
+    bytes or as in "180 MB", the weights are compressed until the whole bundle fits. `revision` is a
+    hub model's branch, tag or commit.
+    """
+    from harken.compile.bundle import ensure_bundle, upgrade_bundle
+
+    source = find_source(at_revision(model, revision))
+    _check_precision(precision)
+    form = Form(precision, None if target_size is None else _read_size(target_size))
+    if form.target_size and precision != "int8":
+        raise OptionError(f"a target size needs the precision int8, not {precision}")
+    destination = _cached(source, form) if output_dir is None else Path(output_dir)
+    ensure_bundle(source, _identity(source), form, destination)
+    if is_outdated(destination):
+        upgrade_bundle(source, _identity(source), form, destination, offline=False)
+    return destination
+
+
+def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
+    """The model's bundle, compiled if need be, and with its checksums verified."""
+    source = find_source(model)
+    if isinstance(source, Path) and (source / MANIFEST).is_file():
+        if precision is not None:
+            _check_compiled_precision(source, precision)
+        bundle = source
+        _advise_upgrade(bundle)
+    else:
+        precision = "int8" if precision is None else precision
+        _check_precision(precision)
+        bundle = _cached(source, Form(precision))
+        if not (bundle / MANIFEST).is_file():
+            compile_model(model, precision=precision)
+        elif precision == "int8" and is_outdated(bundle) and not outdated_note(bundle).exists():
+            from harken.compile.bundle import upgrade_bundle
+
+            upgrade_bundle(source, _identity(source), Form(precision), bundle, offline=True)
+    verify_if_changed(bundle / MANIFEST, cache_folder(), lambda: _core.verify_bundle(bundle))
+    return bundle
+
+
+def find_drafter(drafter: str | os.PathLike[str]) -> Path:
+    """A drafter's file, or the bundle of a model that is to draft."""
+    if os.path.isfile(drafter):
+        return Path(drafter).resolve()
+    try:
+        find_source(drafter)
+    except ModelError:
+        raise OptionError(
+            f'the drafter {os.fspath(drafter)!r} is not "auto", a drafter\'s file or a model'
+        ) from None
+    return find_bundle(drafter, None)
+
+
+def at_revision(model: str | os.PathLike[str], revision: str | None) -> str | os.PathLike[str]:
+    """One name for the model and its revision, in the form ID@REVISION."""
+    if revision is None:
+        return model
+    source = find_source(model)
+    if isinstance(source, Path):
+        raise OptionError(f"a revision is for a model on the hub, but {source} is a folder")
+    if "@" in source:
+        raise OptionError(f"{model} names a revision already")
+    return hub.join_revision(source, revision)
+
+
+def find_source(model: str | os.PathLike[str]) -> Path | str:
+    """A folder, or a hub id with any revision after an @.
+
+    A size name wins over a folder of that name, which is ./small.
+    """
+    if isinstance(model, str) and model.strip().lower() in hub.NAMES:
+        return hub.NAMES[model.strip().lower()]
+    if not isinstance(model, str | os.PathLike):
+        raise OptionError(f"the model must be a name or a path, not {model!r}")
+    folder = Path(model).expanduser()
+    if os.fspath(model) and os.path.isdir(folder):
+        return folder.resolve()
+    if os.path.isfile(folder):
+        refuse_file(folder)
+    if isinstance(model, str):
+        name, has_revision, revision = model.partition("@")
+        name = hub.NAMES.get(name.strip().lower(), name)
+        if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
+            return hub.join_revision(name, revision) if has_revision else name
+    raise ModelError(
+        f"the model {os.fspath(model)!r} is not a folder, a hub id such as openai/whisper-small, "
+        f"or one of {', '.join(hub.NAMES)}"
+    )
+
+
+def _advise_upgrade(bundle: Path) -> None:
+    """Say once how to speed up an old int8 bundle. One that is given by path is never changed."""
+    if not is_outdated(bundle):
+        return
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    note = outdated_note(cache_folder() / hashlib.sha256(bytes(bundle)).hexdigest()[:16])
+    if manifest.get("precision") != "int8" or note.exists():
+        return
+    with suppress(OSError):  # with a read-only cache, the advice is repeated
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.touch()
+    size = f" --target-size {manifest['target_size']}" if "target_size" in manifest else ""
+    warnings.warn(
+        f"{bundle} is from an earlier Harken, and works, but more slowly; to gain the speed, "
+        f"run `harken compile {manifest.get('name')}{size} -o {bundle}`",
+        stacklevel=1,
+    )
+
+
+def _identity(source: Path | str) -> str:
+    """What a bundle was made from. A folder's changes whenever one of its files does."""
+    if isinstance(source, str):
+        name, at, revision = source.partition("@")
+        return name.replace("/", "--") + at + revision.replace("/", "%2F")
+    kinds = {".json", ".safetensors", ".bin"}
+    files = sorted(path for path in source.iterdir() if path.suffix in kinds and path.is_file())
+    state = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return "folder-" + hashlib.sha256(ascii([source, state]).encode()).hexdigest()[:16]
+
+
+def cache_folder() -> Path:
+    root = os.environ.get("HARKEN_CACHE")
+    if not root:
+        from platformdirs import user_cache_dir
+
+        root = user_cache_dir("harken")
+    return Path(root).expanduser()
+
+
+def _cached(source: Path | str, form: Form) -> Path:
+    # The suffix versions this naming, and stays the same for every format of bundle.
+    return cache_folder() / f"{_identity(source)}.{form.target_size or form.precision}.v1"
+
+
+def _read_size(size: int | str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmg]i?|)b?", str(size).strip().lower())
+    count = int(float(match[1]) * _SIZE_UNITS[match[2]]) if match and len(match[1]) < 20 else 0
+    if count < 10**6:
+        raise OptionError(f"the target size must be one such as 180MB or 0.6GB, not {size!r}")
+    return count
+
+
+def _check_precision(precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise OptionError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+
+
+def _check_compiled_precision(bundle: Path, precision: str) -> None:
+    try:
+        compiled = json.loads((bundle / MANIFEST).read_bytes())["precision"]
+    except (ValueError, LookupError, TypeError):
+        return  # the core says what is wrong with it
+    if compiled != precision:
+        raise OptionError(f"{bundle} was compiled as {compiled}, not {precision}")

@@ -1,0 +1,72 @@
+"""Readies a model for a device other than the CPU."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from harken import _core
+from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
+from harken.errors import ModelError, OptionError
+from harken.loading.cache import cache_folder, find_bundle, find_source
+from harken.loading.verification import verify_if_changed
+from harken.native import runtime
+
+# Each after those that it needs.
+_NVIDIA_LIBRARIES = ("cudart", "cublasLt", "cublas", "nvrtc", "curand", "cudnn")
+
+
+def find_device(name: str) -> _core.Device:
+    """Raises the remedy if this machine cannot use the device."""
+    if not isinstance(name, str) or not name.isprintable():
+        raise OptionError(f"device must be a name such as cpu or cuda, not {name!r}")
+    name = name.strip()
+    _core.load_runtime(runtime.library_path())
+    if name.lower().startswith("cuda"):
+        _load_nvidia_libraries()
+    return _core.Device(name)
+
+
+def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: str | None) -> Path:
+    """The model's bundle, with the device's programs in it."""
+    if not device.target:
+        return find_bundle(model, precision)
+    if precision not in (None, "fp16") and not device.encoder_only:
+        raise OptionError(f"this device computes in fp16; {precision!r} is for the device cpu")
+    bundle = find_bundle(model, precision)
+    listing = _core.target_folder(bundle, device.target) / DEVICE_MANIFEST
+    if not listing.is_file():
+        add_target(model, bundle, device.target)
+    try:
+        verify_if_changed(listing, cache_folder(), lambda: _core.verify_listed_files(listing))
+    except ModelError as error:
+        raise ModelError(f"{error}, with `--target {device.target}`") from None
+    return bundle
+
+
+def add_target(model: str | os.PathLike[str], bundle: Path, target: str) -> None:
+    """Compile a target's programs into the model's bundle, unless they are there and whole."""
+    origin = find_source(model)
+    if isinstance(origin, Path) and (origin / MANIFEST).is_file():
+        raise ModelError(
+            f"the bundle {bundle} has no programs for this device; make them from the original "
+            f"model, with `harken compile MODEL --target {target} --output-dir {bundle}`"
+        )
+    from harken.compile.devices.targets import ensure_target
+
+    ensure_target(origin, bundle, target)
+
+
+def _load_nvidia_libraries() -> None:
+    """pip puts them where the system's loader does not look."""
+    import ctypes
+
+    spec = find_spec("nvidia")
+    folders = (spec.submodule_search_locations if spec else None) or ()
+    for name in _NVIDIA_LIBRARIES:
+        for library in (
+            p for folder in folders for p in Path(folder).glob(f"*/lib/lib{name}.so.*")
+        ):
+            try:
+                ctypes.CDLL(str(library))
+            except OSError:
+                continue  # if the provider needs this one, its own error says so

@@ -1,0 +1,1 @@
+"""The glue between Python and the C++ core."""

@@ -1,0 +1,51 @@
+"""The options as typed keywords, for editors and type checkers. docs/options.md explains each."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+
+class _SharedOptions(TypedDict, total=False):
+    language: str | None
+    languages: Sequence[str] | None
+    multilingual: bool
+    task: Literal["transcribe", "translate"]
+    initial_prompt: str | None
+    hotwords: str | Sequence[str] | None
+
+    temperature: float | Sequence[float]
+    best_of: int
+    length_penalty: float | None
+    seed: int
+    condition_on_previous_text: bool
+    suppress_tokens: Sequence[int] | None
+
+    compression_ratio_threshold: float | None
+    logprob_threshold: float | None
+    no_speech_threshold: float | None
+    compression_ratio_hallucination_threshold: float | None
+
+    silence_cache: bool
+    drafter: str | os.PathLike[str] | None
+    draft_text: str | None
+
+
+class FileOptions(_SharedOptions, total=False):
+    start: float | None
+    end: float | None
+    word_timestamps: bool
+    speakers: bool | int | tuple[int, int] | Literal["channels"]
+    speaker_model: str | os.PathLike[str] | None
+    beam_size: int
+    patience: float
+    without_timestamps: bool
+    max_new_tokens: int | None
+    vad_filter: bool
+    batch_size: int
+    urgent: bool
+
+
+class StreamOptions(_SharedOptions, total=False):
+    update_interval: float | None
+    end_silence: float
+    max_backlog: float

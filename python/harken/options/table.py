@@ -1,0 +1,63 @@
+"""Reads the core's table of options, and has the core check values against it."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from harken import _core
+from harken._core import Use
+from harken.errors import OptionError
+
+
+class Option(NamedTuple):
+    name: str
+    type: str  # flag, text, name, integer, number, seconds or speakers
+    default: Any
+    help: str
+    has_flag: bool
+    is_list: bool = False
+    takes_none: bool = False
+    choices: list[str] | None = None
+
+
+@cache
+def options_for(use: Use) -> dict[str, Option]:
+    return {row["name"]: Option(**row) for row in json.loads(_core.describe_options(use))}
+
+
+def all_options() -> dict[str, Option]:
+    """With the defaults for files, where streams have others."""
+    return options_for(Use.FILES) | {
+        name: option
+        for name, option in options_for(Use.STREAMS).items()
+        if name not in options_for(Use.FILES)
+    }
+
+
+def check_options(options: Mapping[str, Any], use: Use = Use.FILES) -> None:
+    """Raise `OptionError` for a wrong name, value or combination. It needs no model."""
+    known = all_options()
+    for name in options:
+        if name not in known:
+            from difflib import get_close_matches
+
+            hints = "".join(f"; did you mean {x}?" for x in get_close_matches(name, known, 1))
+            raise OptionError(f"there is no option called {name}{hints}")
+    _core.check_options(to_json(options), use)
+
+
+def to_json(values: Mapping[str, Any]) -> str:
+    return json.dumps(values, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+        return value.tolist()
+    # An iterator is refused, since checking the options would use it up.
+    if isinstance(value, Iterable) and iter(value) is not value and not isinstance(value, bytes):
+        return list(value)
+    raise OptionError(f"an option cannot be of type {type(value).__name__}")

@@ -1,0 +1,32 @@
+"""Plays a recording into a stream without waiting, on a clock that counts the compute time."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harken.live import Stream
+from harken.results import Update
+
+
+@dataclass(frozen=True)
+class TimedUpdate:
+    update: Update
+    shown: float  # when it would have appeared, in seconds from the recording's start
+    seconds: float  # of compute
+
+
+def replay(stream: Stream, samples: NDArray[np.float32], rate: int) -> Iterator[TimedUpdate]:
+    """`samples` are (frames,) or (frames, channels). The last update is that of `finish`."""
+    clock, fed = 0.0, 0
+    while fed < len(samples):
+        clock = max(clock, min(fed / rate + stream._open().interval(), len(samples) / rate))
+        arrived = min(round(clock * rate), len(samples))
+        began = time.perf_counter()
+        stream.feed(samples[fed:arrived])
+        update = stream.update() if arrived < len(samples) else stream.finish()
+        seconds = time.perf_counter() - began
+        clock, fed = clock + seconds, arrived
+        yield TimedUpdate(update, clock, seconds)

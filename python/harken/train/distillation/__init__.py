@@ -1,0 +1,1 @@
+"""Distils a model into one with a block encoder, or with fewer decoder layers."""

@@ -1,0 +1,88 @@
+"""Whisper's encoder under a block mask, in PyTorch: the function that the core computes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from harken.checkpoints.checkpoint import HEAD_SIZE, WINDOW_FRAMES
+from harken.errors import OptionError
+
+SILENT_MEL = -0.6
+FRAME_SAMPLES = 320
+_PADDING_FRAMES = 25
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The "encoder_blocks" of a checkpoint's config.json. Frames are 20 ms."""
+
+    mask: str  # "diagonal": a block attends to itself; "causal": to earlier blocks too
+    frames: int
+
+    def __post_init__(self) -> None:
+        if self.frames < 1 or self.frames % 2 or WINDOW_FRAMES % self.frames:
+            sizes = (n for n in range(2, WINDOW_FRAMES + 1, 2) if WINDOW_FRAMES % n == 0)
+            raise OptionError(
+                f"a block cannot have {self.frames} frames; give one of "
+                + ", ".join(map(str, sizes))
+            )
+
+    def live_frames(self, samples: int) -> int:
+        """The audio and half a second of padding, in whole blocks."""
+        wanted = -(-samples // FRAME_SAMPLES) + _PADDING_FRAMES
+        return min(WINDOW_FRAMES, wanted + -wanted % self.frames)
+
+
+def encode_window(encoder: Any, blocks: Blocks, mel: Tensor, samples: int) -> Tensor:
+    """What the decoder attends to, 1500 x width, for the mel of `samples` padded to 30 s.
+
+    `encoder` is the WhisperEncoder of transformers, and `mel` is bands x 3000.
+    """
+    live = blocks.live_frames(samples)
+    return torch.cat([encode(encoder, blocks, mel, 0, live), silent_tail(encoder, blocks, live)])
+
+
+def silent_tail(encoder: Any, blocks: Blocks, first: int) -> Tensor:
+    """The output for a silent window, from the start of a block on."""
+    weight = encoder.conv1.weight
+    if first == WINDOW_FRAMES:
+        return torch.zeros(0, len(weight), device=weight.device)
+    mel = weight.new_full((weight.shape[1], 2 * WINDOW_FRAMES), SILENT_MEL)
+    start = first if blocks.mask == "diagonal" else 0
+    return encode(encoder, blocks, mel, start, WINDOW_FRAMES)[first - start :]
+
+
+def encode(encoder: Any, blocks: Blocks, mel: Tensor, first: int, end: int) -> Tensor:
+    """The output for a run of whole blocks, which hears nothing of the others but their edges."""
+    # The convolutions reach two mel frames back and three on.
+    margin = min(first, 1)
+    x = functional.gelu(encoder.conv1(mel[None, :, 2 * (first - margin) : 2 * end + 2]))
+    x = functional.gelu(encoder.conv2(x))[0].T[margin : margin + end - first]
+    x = encoder.embed_positions.weight[first:end] + x
+    for layer in encoder.layers:
+        x = x + _attend(layer.self_attn, blocks, layer.self_attn_layer_norm(x))
+        x = x + layer.fc2(functional.gelu(layer.fc1(layer.final_layer_norm(x))))
+    states: Tensor = encoder.layer_norm(x)
+    return states
+
+
+def _attend(attention: Any, blocks: Blocks, x: Tensor) -> Tensor:
+    """A block at a time, so that what the mask hides is never computed."""
+    queries, keys, values = (
+        project(x).unflatten(1, (-1, HEAD_SIZE)).transpose(0, 1)[None]
+        for project in (attention.q_proj, attention.k_proj, attention.v_proj)
+    )
+    heard = []
+    for first in range(0, len(x), blocks.frames):
+        end = first + blocks.frames
+        seen = slice(first if blocks.mask == "diagonal" else 0, end)
+        heard.append(
+            functional.scaled_dot_product_attention(
+                queries[:, :, first:end], keys[:, :, seen], values[:, :, seen]
+            )
+        )
+    output: Tensor = attention.out_proj(torch.cat(heard, 2)[0].transpose(0, 1).flatten(1))
+    return output

@@ -1,0 +1,84 @@
+"""Teaches an encoder to give, under a block mask, what it gave without one."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from harken import _core
+from harken.train.distillation.block_encoder import FRAME_SAMPLES, Blocks, encode, silent_tail
+from harken.train.distillation.labels import Example
+from harken.train.distillation.student import Agreement, Student, batch_at
+from harken.train.loop import fit
+from harken.train.workspace import team
+
+_MATRIX_RATE = 2e-5
+_VECTOR_RATE = 1e-4
+_STATE_WEIGHT = 2
+_PADDING_WEIGHT = 0.05  # the decoder hardly listens there
+_HIDDEN_WEIGHT = 2
+_TAIL_UPDATES = 16  # the silent tail costs more than a window, and changes slowly
+
+
+class EncoderObjective:
+    passes, batch_size = 2, 1
+
+    def __init__(self, student: Student, blocks: Blocks) -> None:
+        self._student, self._blocks = student, blocks
+        self._encoder = student.model.model.encoder
+        student.config["encoder_blocks"] = asdict(blocks)
+
+    def train(self, examples: Sequence[Example], steps: int, size: int, checkpoint: Path) -> None:
+        encoder = self._encoder
+        trained = nn.ModuleList([encoder.layers, encoder.layer_norm]).requires_grad_()
+        groups = [
+            {"params": [p for p in trained.parameters() if p.ndim == 2], "lr": _MATRIX_RATE},
+            {"params": [p for p in trained.parameters() if p.ndim == 1], "lr": _VECTOR_RATE},
+        ]
+        # As a buffer, the tail is part of the checkpoint.
+        trained.register_buffer("tail", torch.zeros_like(encoder.embed_positions.weight))
+
+        def loss_at(step: int) -> Tensor:
+            tail = trained.get_buffer("tail")
+            if step // team().num_processes % _TAIL_UPDATES == 0:
+                tail = silent_tail(encoder, self._blocks, 0)
+                trained.tail = tail.detach()
+            return self._loss(batch_at(examples, step, size), tail)
+
+        optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        fit(trained, [optimiser], loss_at, steps, checkpoint)
+
+    @torch.no_grad()
+    def agreement(self, examples: Sequence[Example]) -> Agreement:
+        tail = silent_tail(self._encoder, self._blocks, 0)
+        readings = [self._student.read([x], self._window(x, tail)[None]) for x in examples]
+        return self._student.agreement(readings)
+
+    def _loss(self, examples: Sequence[Example], tail: Tensor) -> Tensor:
+        """The states are a dense signal, and the frozen decoder says which errors matter."""
+        states = torch.stack([self._window(example, tail) for example in examples])
+        wanted = torch.stack([self._student.tensor(example, "states") for example in examples])
+        weights = torch.full_like(states[..., 0], _PADDING_WEIGHT)
+        for row, example in zip(weights, examples, strict=True):
+            row[: len(example.load("samples")) // FRAME_SAMPLES + 1] = 1
+        errors = ((states - wanted).square() / wanted.var(1, keepdim=True)).mean(-1)
+
+        reading = self._student.read(examples, states)
+        divergence, _ = self._student.losses(reading)
+        hidden_error = (reading.student - reading.teacher).square().mean() / reading.teacher.var()
+        state_error = (errors * weights).sum() / weights.sum()
+        return divergence + _HIDDEN_WEIGHT * hidden_error + _STATE_WEIGHT * state_error
+
+    def _window(self, example: Example, tail: Tensor) -> Tensor:
+        live = self._live(example)
+        return torch.cat([live, tail[len(live) :]])
+
+    def _live(self, example: Example) -> Tensor:
+        samples = example.load("samples").astype("float32")
+        mel = _core.tools.log_mel(samples, self._encoder.conv1.in_channels)
+        frames = self._blocks.live_frames(len(samples))
+        return encode(
+            self._encoder, self._blocks, torch.from_numpy(mel).to(team().device), 0, frames
+        )

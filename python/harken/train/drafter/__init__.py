@@ -1,0 +1,1 @@
+"""Trains a recurrent drafter for a model."""

@@ -1,0 +1,124 @@
+"""From a model and recordings to a drafter in its bundle."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from harken.compile.bundle_format import MANIFEST, TRAINED_DRAFTER
+from harken.compile.drafter_file import write_drafter
+from harken.errors import AudioError, OptionError
+from harken.model import Model
+from harken.native import runtime
+from harken.train.corpus import Recording, held_out_speakers
+from harken.train.drafter.data import SPECIAL_CLASSES, Classes
+from harken.train.drafter.fit import depth_accuracy, fit_drafter, weights_of
+from harken.train.drafter.labels import StoredExample, label, stored_examples
+from harken.train.workspace import digest, own_share, team, workspace
+
+# `auto` uses a drafter for the languages that have this share of its tokens.
+_LANGUAGE_SHARE = 0.1
+_TRIAL_RECORDINGS = 40
+_TRIAL_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Plan:
+    bundle: Path
+    recordings: Sequence[Recording]
+    language: str | None
+    listens: bool
+    epochs: int
+    threads: int
+    output: Path | None  # the bundle's own place if None
+    work: Path | None  # kept afterwards, if given
+
+
+@dataclass(frozen=True)
+class Result:
+    file: Path
+    languages: list[str]
+    tokens: int
+    held_out_speakers: int
+    depth_accuracy: list[float]
+    tokens_a_step: float
+
+
+def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
+    """Of several processes, only the first has a result."""
+    file = plan.output or plan.bundle / TRAINED_DRAFTER
+    if file.is_dir() or not file.parent.is_dir():
+        raise OptionError(f"cannot write {file}: give a file in a folder that exists")
+    with workspace(plan.work, plan.bundle) as work:
+        return _train(plan, work, file, warn)
+
+
+def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> Result | None:
+    core = runtime.open_bundle(plan.bundle, plan.threads)
+    labels = work / f"{core.fingerprint()}-{digest(plan.language)}"
+    labels.mkdir(exist_ok=True)
+    for failure in label(Model(core), own_share(plan.recordings), plan.language, labels):
+        warn(f"skipped {failure}")
+    team().wait_for_everyone()
+
+    spoken = [r for r in plan.recordings if next(stored_examples(labels, [r]), None)]
+    if len(spoken) < 2:
+        raise AudioError("fewer than two of the recordings hold speech")
+    speakers = held_out_speakers(spoken)
+    held_out = [r for r in spoken if r.speaker in speakers]
+    examples = list(stored_examples(labels, (r for r in spoken if r.speaker not in speakers)))
+    manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
+    classes = Classes(examples, manifest["tokens"]["end"], manifest["tokens"]["first_timestamp"])
+
+    torch.set_num_threads(plan.threads)
+    run = digest([e.file.name for e in examples], plan.listens, plan.epochs)
+    network = fit_drafter(
+        plan.bundle,
+        examples,
+        classes,
+        listens=plan.listens,
+        epochs=plan.epochs,
+        checkpoint=labels / f"{run}.pt",
+    )
+    if not team().is_main_process:
+        return None
+    languages = _main_languages(examples)
+    description = {
+        "model": manifest["name"],
+        "fingerprint": core.fingerprint(),
+        "languages": languages,
+        "listens": plan.listens,
+        "classes": SPECIAL_CLASSES + len(classes.tokens),
+    }
+    write_drafter(file, weights_of(network, classes), description)
+    return Result(
+        file,
+        languages,
+        sum(len(example.tokens) for example in examples),
+        len(speakers),
+        depth_accuracy(network, list(stored_examples(labels, held_out)), classes),
+        _tokens_a_step(Model(core), file, held_out, plan.language),
+    )
+
+
+def _main_languages(examples: Sequence[StoredExample]) -> list[str]:
+    tokens: Counter[str] = Counter()
+    for example in examples:
+        tokens[example.language] += len(example.tokens)
+    least = min(_LANGUAGE_SHARE * tokens.total(), max(tokens.values()))
+    return [language for language, count in tokens.most_common() if count >= least]
+
+
+def _tokens_a_step(
+    model: Model, file: Path, recordings: Sequence[Recording], language: str | None
+) -> float:
+    """As the core decodes with it: a tree at each step, as large as pays on this machine."""
+    with model.profile() as profile:
+        for recording in recordings[:_TRIAL_RECORDINGS]:
+            model.transcribe(
+                recording.path, language=language, drafter=file, batch_size=1, end=_TRIAL_SECONDS
+            )
+    return profile.counters.get("tokens", 0) / profile.counters.get("steps", 1)

@@ -1,0 +1,56 @@
+"""Has a model transcribe windows, and records its encoder's and decoder's states along the text."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harken import HarkenError, Model, Transcript, _core
+from harken.options.table import to_json
+
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True)
+class Trace:
+    samples: NDArray[np.float32]
+    language: str
+    text: str
+    states: NDArray[np.float32]  # the encoder's output: frames x width
+    tokens: list[int]  # after the prompt, with the end token
+    frames: list[int]  # where the decoder attended most as it chose each token
+    hidden: NDArray[np.float32]  # its last state then: tokens x width
+
+
+def trace_windows(
+    model: Model, windows: Iterable[tuple[Key, NDArray[np.float32]]], **options: Any
+) -> Iterator[tuple[Key, Trace | None]]:
+    """Each window's trace, in order; None unless one pass of greedy decoding gave its text."""
+    started: deque[tuple[Key, NDArray[np.float32]]] = deque()
+
+    def audios() -> Iterator[NDArray[np.float32]]:
+        for window in windows:
+            started.append(window)
+            yield window[1]
+
+    options |= {"temperature": 0, "vad_filter": False, "drafter": None}
+    for result in model.transcribe_many(audios(), **options):
+        if isinstance(result, HarkenError):
+            raise result
+        key, samples = started.popleft()
+        yield key, _trace(model, samples, result, options)
+
+
+def _trace(
+    model: Model, samples: NDArray[np.float32], result: Transcript, options: dict[str, Any]
+) -> Trace | None:
+    # A window that the guards split or resumed has segments with another seek.
+    if result.dropped or not result.language or {s.seek for s in result.segments} != {0}:
+        return None
+    tokens = [token for segment in result.segments for token in segment.tokens]
+    settings = to_json(options | {"language": result.language})
+    recorded = _core.tools.trace(model._open(), samples, settings, tokens)
+    return Trace(samples, result.language, result.text, *recorded)

@@ -1,0 +1,600 @@
+"""`harken listen`, with pyte as the terminal and a private PulseAudio sink as the microphone."""
+
+import ctypes.util
+import json
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import termios
+import threading
+import time
+import unicodedata
+from contextlib import ExitStack
+from dataclasses import fields
+from glob import glob
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pyte
+import pytest
+
+import harken
+from builds import require
+from harken.cli import main
+from harken.cli.listen import listener
+from harken.cli.listen.display import open_display
+from harken.cli.listen.piped_audio import PipedAudio
+from harken.cli.listen.sources import ReplayedFile
+from harken.results import Update
+from helpers import (
+    RATE,
+    Sound,
+    clip,
+    clip_path,
+    encode,
+    load_samples,
+    mux,
+    normalise,
+    silence,
+    text_of,
+    with_placeholder_sizes,
+    word_error,
+    zero_mp3_frames,
+)
+
+FLAGS = ["--model", "tiny", "--threads", "1", "--language", "en", "--update-interval", "1"]
+PATIENCE = 120  # seconds, after which something has hung
+PIPE = subprocess.PIPE
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture(scope="module")
+def model():
+    with harken.load("tiny", threads=1) as model:
+        yield model
+
+
+@pytest.fixture
+def pipe_in(monkeypatch):
+    with ExitStack() as files:
+
+        def pipe_in(data):
+            file = files.enter_context(tempfile.TemporaryFile())
+            file.write(data)
+            file.seek(0)
+            monkeypatch.setattr(sys, "stdin", file)
+
+        yield pipe_in
+
+
+@pytest.fixture
+def listen(model, pipe_in, monkeypatch, capsys):
+    """Runs the command in this process."""
+
+    def listen(*arguments, stdin=b""):
+        loads = []
+        monkeypatch.setattr(harken, "load", lambda **given: loads.append(given["model"]) or model)
+        pipe_in(stdin)
+        try:
+            status = main(["listen", *FLAGS, *map(str, arguments)])
+        except SystemExit as exit:
+            status = exit.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, updates=parse(out), err=err, loads=loads)
+
+    return listen
+
+
+@pytest.fixture
+def start():
+    """Starts the command as a user does."""
+    with ExitStack() as processes:
+
+        def start(*arguments, prelude="", stdout=PIPE, stderr=PIPE):
+            program = ["-m", "harken"]
+            if prelude:
+                program = ["-c", f"{prelude}\nimport harken.cli\nexit(harken.cli.main())"]
+            command = [sys.executable, *program, "listen", *FLAGS, *arguments]
+            process = subprocess.Popen(command, stdin=PIPE, stdout=stdout, stderr=stderr, bufsize=0)
+            processes.enter_context(process)
+            processes.callback(process.kill)
+            watchdog = threading.Timer(PATIENCE, process.kill)
+            watchdog.start()
+            processes.callback(watchdog.cancel)
+            return process
+
+        yield start
+
+
+def pcm(samples):
+    return (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
+
+
+def parse(lines):
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+def confirmed(updates):
+    return "".join(update["confirmed"] for update in updates)
+
+
+def is_close(text, name):
+    return word_error(text_of(name), text) <= 0.15
+
+
+def read_until(process, word):
+    """The updates up to the first that shows the word."""
+    updates = []
+    for line in process.stdout:
+        updates.append(json.loads(line))
+        if word in normalise(confirmed(updates) + updates[-1]["hypothesis"]):
+            return updates
+    pytest.fail(f"{word!r} never showed: {confirmed(updates)!r}, {process.stderr.read()!r}")
+
+
+def saved(name="out.txt"):
+    return Path(name).read_text(encoding="utf-8")
+
+
+# Standard input and files
+
+
+def test_a_pipe_gives_json_lines_and_a_transcript(listen):
+    done = listen("-", "-o", "out.json", stdin=pcm(clip("a")))
+    assert (done.status, done.err) == (0, "")
+    assert all(set(update) == {field.name for field in fields(Update)} for update in done.updates)
+    assert is_close(confirmed(done.updates), "a")
+    assert done.updates[-1]["hypothesis"] == ""
+    transcript = json.loads(saved("out.json"))
+    assert (transcript["text"], transcript["language"]) == (confirmed(done.updates), "en")
+    assert transcript["duration"] == pytest.approx(len(clip("a")) / RATE, abs=0.05)
+    assert os.listdir() == ["out.json"]
+
+
+def test_the_layout_of_raw_samples_comes_from_flags(listen):
+    right = load_samples(clip_path("thanks"), 48000)
+    stereo = np.stack([np.zeros_like(right), right], axis=1).astype("<f4").tobytes()
+    layout = "--sample-rate", 48000, "--channels", 2, "--sample-format", "f32le"
+    done = listen("-", *layout, stdin=stereo + b"\0")
+    assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")
+    assert "ends within a sample" in done.err
+
+
+def blocks_of(source, warn=pytest.fail):
+    return source.blocks(threading.Event(), pytest.fail, warn)
+
+
+@pytest.mark.parametrize(
+    ("codec", "scale", "zero"),
+    [("pcm_u8", 2**7, 128), ("pcm_s16le", 2**15, 0), ("pcm_s32le", 2**31, 0), ("pcm_f32le", 1, 0)],
+)
+@pytest.mark.parametrize("pack", [with_placeholder_sizes, lambda wav: wav + b"LIST\4\0\0\0INFO"])
+def test_a_wav_on_standard_input_gives_its_samples_and_no_more(pipe_in, codec, scale, zero, pack):
+    samples = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 30000))
+    pipe_in(pack(encode(samples, codec=codec, rate=22050, tags={"title": "odd"})))
+    source = PipedAudio(None, None, None)
+    assert (source.rate, source.channels) == (22050, 2)
+    found = (np.concatenate(list(blocks_of(source))).astype(float) - zero) / scale
+    np.testing.assert_allclose(found, samples.T, atol=0.01)
+
+
+def test_a_fast_pipe_is_held_up(listen, model, monkeypatch):
+    """The stream's passes are slowed, so that only back-pressure keeps it within its backlog."""
+    stream, update = type(model).stream, harken.Stream.update
+    monkeypatch.setattr(listener, "_HIGH_WATER", 4)
+    monkeypatch.setattr(type(model), "stream", lambda *a, **k: stream(*a, max_backlog=8, **k))
+    monkeypatch.setattr(harken.Stream, "update", lambda self: time.sleep(0.1) or update(self))
+    audio = np.concatenate([silence(40), clip("thanks"), silence(1)])
+    done = listen("-", "--update-interval", 0.1, stdin=pcm(audio))
+    assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")
+    assert done.updates[-1]["time"] == pytest.approx(len(audio) / RATE, abs=0.05)
+
+
+@pytest.mark.parametrize("blocking", [True, False])
+def test_a_pipe_that_stays_open_can_be_left(blocking, monkeypatch):
+    reading, writing = os.pipe()
+    os.set_blocking(reading, blocking)
+    with open(reading, "rb") as stdin, open(writing, "wb", buffering=0) as pipe:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        threading.Timer(0.1, pipe.write, [bytes(12)]).start()
+        stop = threading.Event()
+        blocks = PipedAudio(None, None, None).blocks(stop, pytest.fail, pytest.fail)
+        assert len(next(blocks)) == 6
+        threading.Timer(0.1, stop.set).start()
+        assert list(blocks) == []
+
+
+def test_a_track_of_a_file_is_replayed(listen):
+    sounds = [Sound(silence(0.2), language="ger"), Sound(clip("thanks"), language="eng")]
+    Path("two.mka").write_bytes(mux(sounds))
+    done = listen("two.mka")
+    assert normalise(confirmed(done.updates)) == "thank you"
+    assert "left out track 0 (ger)" in done.err
+    done = listen("two.mka", "--track", 0)
+    assert (done.status, confirmed(done.updates), done.err) == (0, "", "")
+
+
+def test_a_file_is_replayed(listen):
+    done = listen(clip_path("thanks"), "-o", "out.srt")
+    assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")
+    assert saved("out.srt").startswith("1\n00:00:0")
+
+
+def test_a_replayed_block_waits_for_its_time(monkeypatch):
+    Path("a.wav").write_bytes(encode(silence(2.5)))
+    monkeypatch.setattr("harken.cli.listen.sources.time", SimpleNamespace(monotonic=lambda: 100.0))
+    waits = []
+    stop = SimpleNamespace(wait=waits.append)
+    lengths = [len(block) for block in ReplayedFile("a.wav").blocks(stop, pytest.fail, pytest.fail)]
+    assert sum(lengths) == 2.5 * RATE
+    assert waits == pytest.approx(np.cumsum(lengths) / RATE)
+
+
+def test_a_replayed_file_may_change_its_rate_and_channels():
+    links = [(np.stack([clip("a")] * 2), RATE), (load_samples(clip_path("b"), 24000), 24000)]
+    Path("a.ogg").write_bytes(b"".join(encode(x, "ogg", "flac", rate=rate) for x, rate in links))
+    source, stop = ReplayedFile("a.ogg"), SimpleNamespace(wait=lambda seconds: False)
+    played = np.concatenate(list(source.blocks(stop, pytest.fail, pytest.fail)))
+    expected = np.concatenate([clip("a"), clip("b")])
+    assert played.shape == (pytest.approx(len(expected), abs=2), 2)
+    assert np.corrcoef(played[: len(expected) - 2, 1], expected[:-2])[0, 1] > 0.99
+
+
+def test_damage_in_a_replayed_file_is_reported_and_saved(listen):
+    mp3 = encode(clip("thanks"), "mp3", "libmp3lame")
+    Path("a.mp3").write_bytes(zero_mp3_frames(mp3, 0.3, 3))
+    done = listen("a.mp3", "-o", "out.json")
+    (warning,) = json.loads(saved("out.json"))["warnings"]
+    assert "damaged" in warning
+    assert (done.status, done.err) == (0, f"harken: warning: {warning}\n")
+
+
+# Errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "status", "message"),
+    [
+        ("- -o out.docx", b"", 2, "srt"),
+        ("- -o out.rttm", b"", 2, "srt"),
+        ("- -o absent/out.txt", b"", 1, "cannot write absent/out.txt"),
+        ("- -o folder.txt", b"", 1, "cannot write folder.txt"),
+        ("- --microphone 1", b"", 2, "not allowed"),
+        ("- --update-interval 0", b"", 2, "above 0"),
+        ("- --beam-size 5", b"", 2, "unrecognized"),
+        ("- --track 0", b"", 2, "for a file"),
+        ("absent.wav", b"", 1, "absent.wav: No such file"),
+        ("fifo", b"", 2, "listen - < fifo"),
+        ("a.wav --sample-rate 8000", b"", 2, "for the input - only"),
+        ("-", clip_path("word").read_bytes(), 1, "holds FLAC"),
+        ("-", encode(silence(0.1))[:30], 1, "cut off"),
+        ("-", encode(silence(0.1), codec="pcm_s24le"), 1, "32-bit float"),
+        ("- --sample-rate 8000", encode(silence(0.1)), 2, "contradicts"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_mistakes_show_before_a_model_is_loaded(listen, arguments, stdin, status, message):
+    os.mkdir("folder.txt")
+    os.mkfifo("fifo")
+    done = listen(*arguments.split(), stdin=stdin)
+    assert (done.status, done.updates, done.loads) == (status, [], [])
+    assert message in done.err.splitlines()[-1]
+
+
+def test_the_text_is_saved_when_the_source_fails(listen):
+    audio = np.concatenate([clip("thanks"), silence(2), [30000]]).astype("<f4")
+    done = listen("-", "--sample-format", "f32le", "-o", "out.txt", stdin=audio.tobytes())
+    assert (done.status, normalise(saved())) == (1, "thank you")
+    assert "30000" in done.err
+
+
+def test_a_failed_start_leaves_an_earlier_transcript(listen):
+    Path("out.txt").write_text("earlier")
+    loud = np.full(100, 30000, "<f4").tobytes()
+    done = listen("-", "--sample-format", "f32le", "-o", "out.txt", stdin=loud)
+    assert (done.status, saved()) == (1, "earlier")
+
+
+def test_the_text_is_saved_when_the_reader_goes_away(start):
+    process = start("-", "-o", "out.txt")
+    process.stdout.close()
+    process.stdin.write(pcm(np.concatenate([clip("thanks"), silence(1)])))
+    assert (process.wait(), process.stderr.read()) == (141, b"")
+    assert normalise(saved()) == "thank you"
+
+
+# Signals
+
+
+# Windows has none of these, but for a `select` that takes no pipes.
+LIKE_WINDOWS = """
+import select, signal, sys
+del signal.SIGHUP, signal.SIGPIPE, signal.SIGALRM, select.poll
+select.select = None
+sys.modules.update(dict.fromkeys(["termios", "pty", "tty"]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("number", "prelude"),
+    [(signal.SIGINT, LIKE_WINDOWS), (signal.SIGTERM, "")],
+    ids=["Ctrl-C, with only what Windows has", "SIGTERM"],
+)
+def test_a_signal_confirms_the_rest_and_saves(start, number, prelude):
+    process = start("-", "-o", "out.txt", prelude=prelude)
+    process.stdin.write(pcm(clip("a")[: 2 * RATE]))
+    updates = read_until(process, "children")
+    assert updates[-1]["hypothesis"]
+    process.send_signal(number)
+    updates += parse(process.stdout.read())
+    assert (process.wait(), process.stderr.read(), updates[-1]["hypothesis"]) == (0, b"", "")
+    assert saved().split() == confirmed(updates).split()
+    assert normalise(saved()).startswith("the children walked")
+
+
+def test_a_second_ctrl_c_aborts(listen, monkeypatch):
+    def advance(_):
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(harken.Stream, "_advance", advance)
+    assert listen("-", "-o", "out.txt").status == 130
+    assert not os.listdir()
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+# The terminal
+
+
+class Terminal:
+    """A pty, and what an emulator makes of it. pyte has no dim, so italics stand in."""
+
+    def __init__(self, columns, lines):
+        self._master, self.slave = pty.openpty()
+        termios.tcsetwinsize(self.slave, (lines, columns))
+        self._screen = pyte.HistoryScreen(columns, lines, history=1000)
+        self._emulator = pyte.ByteStream(self._screen)
+        self.received = b""
+
+    def close(self):
+        os.close(self._master)
+        os.close(self.slave)
+
+    def read_to_mark(self):
+        """Take in all that was written before now; a pty passes data on in its own time."""
+        os.write(self.slave, b"\0")
+        data = b""
+        while not data.endswith(b"\0"):
+            assert select.select([self._master], [], [], PATIENCE)[0]
+            data += os.read(self._master, 1)
+        self.received += data[:-1]
+        self._emulator.feed(data[:-1].replace(b"\x1b[2m", b"\x1b[3m"))
+
+    def rows(self, dim=None):
+        """All rows, also those that scrolled away; with `dim`, only their text in that style."""
+        self.read_to_mark()
+        screen = self._screen
+        rows = [*screen.history.top, *(screen.buffer[y] for y in range(screen.lines))]
+        cells = ([row[x] for x in range(screen.columns)] for row in rows)
+        texts = ("".join(c.data for c in row if dim in (None, c.italics)).strip() for row in cells)
+        return "\n".join(texts).rstrip().splitlines()
+
+    def text(self, dim=None):
+        return " ".join(" ".join(self.rows(dim)).split())
+
+
+@pytest.fixture
+def terminal():
+    terminal = Terminal(columns=21, lines=4)
+    yield terminal
+    terminal.close()
+
+
+@pytest.fixture
+def display_on(terminal, monkeypatch):
+    with ExitStack() as files:
+
+        def display_on():
+            file = files.enter_context(open(terminal.slave, "w", buffering=1, closefd=False))
+            monkeypatch.setattr(sys, "stdout", file)
+            monkeypatch.setattr(sys, "stderr", file)
+            return open_display()
+
+        yield display_on
+
+
+def update(confirmed="", hypothesis="", *, ended=False, lag=0.0, segments=()):
+    return Update(confirmed, hypothesis, (), (), segments, ended, "en", 0.0, lag, ())
+
+
+def test_speech_shows_dimmed_and_then_plain(start, terminal):
+    process = start("-", "-o", "out.txt", stdout=terminal.slave, stderr=terminal.slave)
+    audio = pcm(clip("a"))
+    process.stdin.write(audio[: 4 * RATE])
+    while "children" not in terminal.text(dim=True):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.stdin.write(audio[4 * RATE :])
+    process.stdin.close()
+    assert process.wait() == 0
+    assert terminal.text(dim=True) == ""
+    assert terminal.text().split() == saved().split()
+    assert is_close(terminal.text(), "a")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [text_of("long")[:400], "今日はとても良い天気ですね。a" * 12, "x" * 90 + " cafe\u0301 😀" * 20],
+    ids=["words", "wide", "mixed"],
+)
+def test_redrawing_leaves_no_trace(display_on, terminal, text):
+    def letters(text):
+        return unicodedata.normalize("NFC", "".join(text.split()))
+
+    display, random, end = display_on(), np.random.default_rng(0), 0
+    while end < len(text):
+        start, end = end, end + random.integers(15)
+        end += text[end : end + 1] == "\u0301"
+        guess = " 猜 guess" * random.integers(4)
+        display.show(update(text[start:end], guess))
+        assert letters(terminal.text(dim=False)) == letters(text[:end])
+        assert letters(terminal.text(dim=True)) == letters(guess)
+
+
+def test_a_hypothesis_taller_than_the_screen_is_taken_back(display_on, terminal):
+    display = display_on()
+    display.show(update(" One", " guess" * 40, lag=3))
+    display.show(update(" two.", ended=True))
+    display.show(update(" Three", " four"))
+    assert terminal.rows() == ["One two.", "Three four"]
+    display.close()
+    os.write(terminal.slave, b"$")
+    assert terminal.rows() == ["One two.", "Three", "$"]
+
+
+def test_control_characters_do_not_reach_the_terminal(display_on, terminal):
+    display_on().show(update("a\x1b[2Jb\r\x07c", "\x9b1md\x08\u202ee"))
+    assert terminal.text() == "a [2Jb c 1md e"
+    assert not any(c in terminal.received.decode() for c in "\x07\x08\x9b\u202e")
+
+
+def test_lag_shows_while_it_lasts_and_warnings_stay(display_on, terminal):
+    display = display_on()
+    display.show(update(" One", " two", lag=7.2))
+    display.report("oops")
+    assert terminal.rows() == ["harken: oops", "One two", "(7 s behind)"]
+    display.show(update(" two", lag=0.3))
+    assert terminal.rows() == ["harken: oops", "One two"]
+
+
+def test_no_color_puts_the_hypothesis_in_brackets(display_on, terminal, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    display_on().show(update(" One", " two", lag=3))
+    assert terminal.rows() == ["One [two]", "(3 s behind)"]
+    assert terminal.text(dim=True) == ""
+
+
+def test_a_dumb_terminal_gets_no_escapes(display_on, terminal, monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    display_on().show(update(" One.", " two", lag=3, segments=[SimpleNamespace(text=" One.")]))
+    terminal.read_to_mark()
+    assert terminal.received == b"One.\r\nharken: 3 s behind\r\n"
+
+
+# The microphone
+
+
+@pytest.fixture
+def sound_server(monkeypatch):
+    """Two microphones and no others: `room`, which hears `pacat`, and a silent default."""
+    require("pulseaudio", "the package pulseaudio")
+    require("pacat", "the package pulseaudio-utils")
+    if not ctypes.util.find_library("portaudio"):
+        pytest.skip("needs PortAudio, from the package libportaudio2")
+    if not glob("/usr/lib*/alsa-lib/*pulse.so") + glob("/usr/lib/*/alsa-lib/*pulse.so"):
+        pytest.skip("needs ALSA's PulseAudio plugin, from the package libasound2-plugins")
+    with tempfile.TemporaryDirectory() as folder:  # tmp_path may be too long for a socket
+        Path(folder, "alsa.conf").write_text(
+            'pcm.default { type pulse; device "attic.monitor" }\n'
+            'pcm.room { type pulse; device "room.monitor" }\n'
+        )
+        monkeypatch.setenv("ALSA_CONFIG_PATH", f"{folder}/alsa.conf")
+        monkeypatch.setenv("PULSE_SERVER", f"unix:{folder}/socket")
+        monkeypatch.setenv("PULSE_COOKIE", f"{folder}/cookie")
+        command = [
+            *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--realtime=no"),
+            "--high-priority=no",
+            "--load=module-null-sink sink_name=attic norewinds=1",
+            "--load=module-null-sink sink_name=room norewinds=1",
+            f"--load=module-native-protocol-unix socket={folder}/socket auth-anonymous=1",
+        ]
+        nowhere = f"unix:path={folder}/no-bus"
+        private = {"PATH": os.environ["PATH"], "HOME": folder, "XDG_RUNTIME_DIR": folder}
+        private |= {"DBUS_SESSION_BUS_ADDRESS": nowhere, "DBUS_SYSTEM_BUS_ADDRESS": nowhere}
+        with subprocess.Popen(command, env=private) as server:
+            try:
+                while not Path(folder, "socket").exists():
+                    assert server.poll() is None
+                    time.sleep(0.02)
+                yield server
+            finally:
+                server.kill()
+
+
+def say(name):
+    audio = pcm(np.concatenate([silence(0.5), clip(name)]))
+    command = ["pacat", "--device=room", "--format=s16le", f"--rate={RATE}", "--channels=1"]
+    subprocess.run(command, input=audio, check=True, timeout=PATIENCE)
+
+
+def wait_for(process, message):
+    seen = b""
+    while message.encode() not in seen:
+        line = process.stderr.readline()
+        assert line, seen
+        seen += line
+
+
+def test_a_microphone_is_heard_until_ctrl_c(sound_server, start):
+    process = start("--microphone", "ROO", "-o", "out.txt")
+    wait_for(process, "listening to room")
+    say("a")
+    updates = read_until(process, "family")
+    process.send_signal(signal.SIGINT)
+    updates += parse(process.stdout.read())
+    assert process.wait() == 0
+    assert is_close(confirmed(updates), "a")
+    assert saved().split() == confirmed(updates).split()
+
+
+def test_a_microphone_chosen_from_the_list_goes_away(sound_server, start):
+    listed = start("--list-microphones").stdout.read().decode()
+    assert re.search(r"^\* +\d+ default \(\d+ Hz\)$", listed, re.MULTILINE)
+    process = start("--microphone", re.search(r"(\d+) room ", listed)[1], "-o", "out.txt")
+    wait_for(process, "listening to room")
+    say("thanks")
+    read_until(process, "thank you")
+    sound_server.kill()
+    wait_for(process, "the microphone room went away")
+    assert (process.wait(), normalise(saved())) == (1, "thank you")
+
+
+def test_an_overflow_is_reported(sound_server, start):
+    # PulseAudio buffers for a late reader instead of overflowing, so the flag is forced.
+    process = start(prelude="import sounddevice; sounddevice.CallbackFlags.input_overflow = True")
+    wait_for(process, "listening to default")
+    wait_for(process, "warning: the microphone overflowed")
+
+
+@pytest.mark.parametrize("which", ["cellar", "99"])
+def test_an_unknown_microphone_gets_the_list(sound_server, start, which):
+    process = start("--microphone", which)
+    assert re.search(rf"'{which}' does not name.* room ", process.stderr.read().decode(), re.DOTALL)
+    assert process.wait() == 2
+
+
+def test_having_no_microphone_is_explained(sound_server, start):
+    sound_server.kill()
+    sound_server.wait()
+    process = start()
+    wait_for(process, "no microphone was found")
+    assert process.wait() == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere PortAudio comes with sounddevice")
+def test_missing_portaudio_is_explained(start):
+    process = start(prelude="import ctypes.util; ctypes.util.find_library = lambda name: None")
+    wait_for(process, "install libportaudio2")
+    assert process.wait() == 1

@@ -1,0 +1,138 @@
+"""turbo and medium with their real weights. The samples are small, since every window is slow."""
+
+import gc
+import json
+import tempfile
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+import harken
+from harken import _core
+from harken.checkpoints import hub
+from harken.compile import silence
+from helpers import (
+    check_result,
+    load_samples,
+    longest_in,
+    normalise,
+    recorded,
+    word_error,
+    words_of,
+)
+from parity import EXACT, generated, tokens_of
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", params=["turbo", "medium"])
+def name(request, speech):
+    """Only a failed download skips. It asks for `speech` so that nothing is downloaded in vain."""
+    try:
+        hub.download_checkpoint(hub.NAMES[request.param])
+    except harken.ModelError as error:
+        pytest.skip(f"{request.param} cannot be downloaded here: {error}")
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def int8(name):
+    with harken.load(name, threads=2) as model:
+        yield model
+
+
+def sample(speech, english, languages):
+    """Pairs of language and samples: some English utterances, and one in each of `languages`."""
+    clips = [("en", load_samples(row["path"])) for row in recorded(speech, "short")[:english]]
+    return clips + [(language, longest_in(speech, language)) for language in languages]
+
+
+def reference_tokens(name, clips):
+    reference = transformers.WhisperForConditionalGeneration.from_pretrained(
+        hub.download_checkpoint(hub.NAMES[name]), dtype=torch.float32
+    )
+    first_timestamp = reference.generation_config.no_timestamps_token_id + 1
+    written = []
+    for language, samples in clips:
+        # Otherwise transformers may encode the padding after the last timestamp as another window.
+        tokens = generated(samples, reference, language=language, force_unique_generate_call=True)
+        # The second of two final timestamps opens a segment that was never written.
+        written.append(tokens[:-1] if min(tokens[-2:]) >= first_timestamp else tokens)
+    return written
+
+
+def test_fp32_gives_the_same_tokens(name, speech, monkeypatch):
+    clips = sample(speech, 4, ["de", "es", "ja", "ko", "ru", "zh"])
+    expected = reference_tokens(name, clips)
+    gc.collect()  # each of the two models takes 3 GB
+    # Making the silence cache would encode several more windows in fp32, and EXACT does not use it.
+    monkeypatch.setattr(silence, "make_silence_cache", lambda *_, **__: {"enabled": False})
+    # Not tmp_path, which pytest keeps after the run.
+    with tempfile.TemporaryDirectory() as folder:
+        bundle = harken.compile_model(name, precision="fp32", output_dir=Path(folder, "fp32"))
+        with harken.load(bundle, threads=2) as model:
+            found = [
+                tokens_of(model.transcribe(samples, language=language, **EXACT))
+                for language, samples in clips
+            ]
+    assert found == expected
+
+
+def test_the_silence_cache_keeps_the_language_and_the_text(int8, speech):
+    clips = sample(speech, 4, ["de", "ru"])
+    texts = {}
+    for cached in (True, False):
+        # Without fallback, which would hide a fault of the cache by decoding again without it.
+        options = {
+            "silence_cache": cached,
+            "logprob_threshold": None,
+            "compression_ratio_threshold": None,
+            "temperature": 0,
+        }
+        with int8.profile() as profile:
+            results = [check_result(int8.transcribe(samples, **options)) for _, samples in clips]
+        assert bool(profile.counters["silence_frames"]) == cached
+        assert [result.language for result in results] == [language for language, _ in clips]
+        texts[cached] = " ".join(result.text for result in results)
+    assert word_error(texts[False], texts[True]) <= 0.05, texts
+
+
+def test_the_silence_cache_keeps_the_next_tokens_probabilities(int8, speech):
+    """The compiler's check, on recorded speech. A faulty cache can still give the right words."""
+    for row in recorded(speech, "short")[-2:]:
+        divergence, fault = _core.tools.check_silence_cache(int8._core, load_samples(row["path"]))
+        assert not fault
+        assert 0 < divergence < 0.05
+
+
+def test_word_times_agree_with_a_forced_alignment(int8, speech):
+    alignments = json.loads((speech / "words" / "times.json").read_bytes())
+    one_for_each_speaker = {row["speaker"]: row["path"] for row in recorded(speech, "words")}
+    errors = []
+    for path in one_for_each_speaker.values():
+        aligned = alignments[path.name]
+        found = words_of(check_result(int8.transcribe(path, language="en", word_timestamps=True)))
+        said, heard = [normalise(w) for w, _, _ in aligned], [normalise(w.word) for w in found]
+        for i, j, count in SequenceMatcher(None, said, heard).get_matching_blocks():
+            for (_, start, end), word in zip(aligned[i : i + count], found[j:], strict=False):
+                errors.append((word.start - start, word.end - end))
+    assert len(errors) > 100
+    assert np.mean(np.abs(errors).round(3) <= 0.2) >= 0.9
+
+
+def test_recorded_noise_gives_no_text(int8, speech):
+    paths = [row["path"] for row in recorded(speech, "nonspeech")]
+    with int8.profile() as profile:
+        segments = [(path, s) for path in paths for s in int8.transcribe(path).segments]
+    assert profile.counters.get("steps"), "voice activity detection let no clip reach the model"
+    # With the scores, so that a failure shows which guard let the text through.
+    invented = [
+        f"{path.name}: {s.text!r} in {s.language}, avg_logprob {s.avg_logprob:.2f}, "
+        f"no_speech_prob {s.no_speech_prob:.2g}, temperature {s.temperature}"
+        for path, s in segments
+    ]
+    assert not invented, "\n".join(invented)

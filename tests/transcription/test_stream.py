@@ -1,0 +1,338 @@
+"""Live transcription, fed as fast as the test can, so that nothing depends on the clock."""
+
+import asyncio
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import harken
+from harken.profiling.replay import replay
+from helpers import (
+    RATE,
+    check_result,
+    clip,
+    clip_path,
+    hiss,
+    load_samples,
+    longest_in,
+    music,
+    normalise,
+    silence,
+    text_of,
+    word_error,
+    words_of,
+)
+
+
+def play(model, samples, every=0.5, **options):
+    """The updates of a stream that is fed, and updated, `every` so many seconds."""
+    stream = model.stream(**options)
+    step = round(every * options.get("sample_rate", RATE))
+    updates = []
+    for start in range(0, len(samples), step):
+        stream.feed(samples[start : start + step])
+        updates.append(stream.update())
+    return check_updates([*updates, stream.finish()])
+
+
+def confirmed(updates):
+    return "".join(update.confirmed for update in updates)
+
+
+def transcript(updates):
+    segments = tuple(segment for update in updates for segment in update.segments)
+    return harken.Transcript(confirmed(updates), updates[-1].language, updates[-1].time, segments)
+
+
+def check_updates(updates):
+    whole = check_result(transcript(updates))
+    assert [word for update in updates for word in update.words] == words_of(whole)
+    assert [segment.id for segment in whole.segments] == list(range(len(whole.segments)))
+    for update in updates:
+        assert "".join(word.word for word in update.words) == update.confirmed
+        assert "".join(word.word for word in update.hypothesis_words) == update.hypothesis
+        assert all(word.end <= update.time for word in update.words + update.hypothesis_words)
+        assert "\ufffd" not in update.confirmed + update.hypothesis
+    assert (updates[-1].hypothesis, updates[-1].lag) == ("", 0)
+    return updates
+
+
+def pcm(samples):
+    return (samples * 32767).round().astype("<i2").tobytes()
+
+
+@pytest.fixture(scope="module")
+def sentence(tiny):
+    return play(tiny, np.concatenate([silence(2), clip("a"), silence(1.5)]), 0.25, language="en")
+
+
+def test_words_are_confirmed_while_the_speaker_goes_on(sentence, tiny):
+    assert normalise(confirmed(sentence)) == normalise(text_of("a"))
+    assert len(confirmed(u for u in sentence if u.time < 5).split()) >= 5
+    offline = words_of(tiny.transcribe(clip("a"), language="en", word_timestamps=True))
+    starts = [word.start - 2 for word in words_of(transcript(sentence))]
+    assert starts == pytest.approx([word.start for word in offline], abs=0.2)
+
+
+def test_a_pause_ends_the_utterance_and_confirms_its_tail(sentence):
+    (ending,) = (update for update in sentence if update.utterance_ended)
+    assert ending.hypothesis == ""
+    assert normalise(ending.confirmed).endswith("family")
+    assert 0.5 < ending.time - ending.words[-1].end < 1.2
+
+
+def test_a_half_spoken_word_is_not_guessed_at(base):
+    samples = clip("a")
+    words = words_of(base.transcribe(samples, language="en", word_timestamps=True))
+    long_ones = [index for index, word in enumerate(words) if word.end - word.start > 0.3][1:]
+    assert len(long_ones) >= 3
+    for index in long_ones:
+        stream = base.stream(language="en")
+        stream.feed(samples[: int((words[index].start + words[index].end) / 2 * RATE)])
+        said = normalise("".join(word.word for word in words[:index])).split()
+        shown = normalise(stream.update().hypothesis).split()
+        assert shown in (said, said[:-1])
+
+
+def test_passes_reuse_the_last_ones_work(tiny):
+    with tiny.profile() as profile:
+        play(tiny, clip("long")[: 12 * RATE], 0.3, language="en", drafter=None)
+    assert profile.counters["reused_frames"] > 0
+    assert profile.counters["accepted_tokens"] > 0.4 * profile.counters["drafted_tokens"] > 0
+
+
+@pytest.mark.parametrize("every", [1.3, 200])
+def test_continuous_speech_has_each_word_once(tiny, every):
+    """Fault 31. With end_silence this long, only trimming keeps the audio within a window."""
+    updates = play(tiny, clip("long"), every, language="en", end_silence=5)
+    assert word_error(text_of("long"), confirmed(updates)) < 0.06
+
+
+def test_the_size_of_the_chunks_does_not_matter(tiny):
+    """Fault 31: seeded sizes, and odd counts of bytes."""
+    data = pcm(np.concatenate([clip("a"), silence(3), clip("b")[: 3 * RATE]]))
+    second, results = 2 * RATE, []
+    random = np.random.default_rng(0)
+    for sizes in (itertools.repeat(640), itertools.repeat(second), random.integers(1, 3000, 9999)):
+        stream, updates, sizes = tiny.stream(language="en"), [], iter(sizes)
+        for start in range(0, len(data), second):
+            rest = data[start : start + second]
+            while rest:
+                size = next(sizes)
+                stream.feed(rest[:size])
+                rest = rest[size:]
+            updates.append(stream.update())
+        results.append(check_updates([*updates, stream.finish()]))
+    assert results[0] == results[1] == results[2]
+    # It stopped in mid-sentence.
+    expected = normalise(f"{text_of('a')} {text_of('b')}").split()
+    found = normalise(confirmed(results[0])).split()
+    assert len(found) > len(text_of("a").split()) + 5
+    assert word_error(" ".join(expected[: len(found)]), " ".join(found)) < 0.1
+
+
+@pytest.mark.parametrize("lead", [7.0, 8.5])
+def test_real_repeats_survive_a_trim(base, lead):
+    """Fault 31."""
+    opening = base.transcribe(clip("long")[: 12 * RATE], language="en", word_timestamps=True)
+    cut = next(word.end for word in words_of(opening) if word.end > lead)
+    repeats = np.tile(np.concatenate([clip("thanks"), silence(0.1)]), 3)
+    samples = np.concatenate([clip("long")[: int(cut * RATE)], repeats, clip("a")])
+    text = normalise(confirmed(play(base, samples, 0.6, language="en", end_silence=2)))
+    assert text.count("thank you") == 3
+    assert text.endswith(normalise(text_of("a")))
+
+
+def test_a_short_end_silence_repeats_no_word(base):
+    """Each utterance starts afresh here, with a lead-in that is longer than the pause before it."""
+    said = clip("a")[: np.flatnonzero(np.abs(clip("a")) > 0.02)[-1]]
+    samples = np.concatenate([said, silence(0.3), clip("thanks")])
+    updates = play(base, samples, 1, languages=["en", "de"], multilingual=True, end_silence=0.2)
+    assert sum(update.utterance_ended for update in updates) > 1
+    assert normalise(confirmed(updates)).endswith("the whole family thank you")
+
+
+def test_a_word_in_the_last_half_second_is_kept(base):
+    """Faults 2 and 10."""
+    updates = play(base, np.concatenate([silence(3), clip("word")]), language="en")
+    assert normalise(confirmed(updates)) == normalise(text_of("word"))
+    assert updates[-1].time == pytest.approx(3 + len(clip("word")) / RATE)
+
+
+@pytest.mark.parametrize("language", ["en", "ru", "ja"])
+@pytest.mark.parametrize("prompt", [None, "Thanks for watching."])
+def test_noise_shows_nothing(tiny, language, prompt):
+    """Fault 24."""
+    hum = (0.05 * np.sin(np.arange(5 * RATE) * 2 * np.pi * 50 / RATE)).astype(np.float32)
+    samples = np.concatenate([silence(5), hiss(5), hum, music(5)])
+    updates = play(tiny, samples, language=language, initial_prompt=prompt)
+    assert not any(update.confirmed or update.hypothesis for update in updates)
+
+
+def test_silence_never_runs_the_model_and_real_thanks_are_kept(tiny):
+    """Fault 24."""
+    with tiny.profile() as profile:
+        assert play(tiny, silence(20))[-1].language is None
+    assert {span.name for span in profile.spans} == {"update", "voice_activity"}
+    samples = np.concatenate([clip("thanks"), hiss(20, 0.002)])
+    assert normalise(confirmed(play(tiny, samples, language="en"))) == "thank you"
+
+
+@pytest.mark.parametrize("language", ["de", "ja"])
+def test_the_language_comes_from_speech_alone(base, speech, language):
+    """Faults 16 and 23."""
+    said = longest_in(speech, language)
+    updates = play(base, np.concatenate([silence(12), hiss(12), music(11), said]))
+    assert {update.language for update in updates if update.time < 35} == {None}
+    assert {update.language for update in updates if update.confirmed} == {language}
+    expected = base.transcribe(said, language=language).text
+    assert word_error(*(" ".join(text) for text in (expected, confirmed(updates)))) < 0.3
+
+
+def test_each_utterance_may_have_its_own_language(base, speech):
+    samples = np.concatenate([clip("a"), silence(1.5), longest_in(speech, "ru")])
+    segments = transcript(play(base, samples, 1, multilingual=True)).segments
+    assert (segments[0].language, segments[-1].language) == ("en", "ru")
+
+
+def test_translation(base, speech):
+    updates = play(base, longest_in(speech, "ru"), 1, language="ru", task="translate")
+    assert len(confirmed(updates).split()) > 4
+    assert confirmed(updates).isascii()
+
+
+def test_overload_is_reported_and_bounded_and_loses_nothing(tiny):
+    """Fault 32."""
+    samples = clip("long")
+    stream = tiny.stream(language="en", max_backlog=70)
+    stream.feed(samples[: 65 * RATE])
+    with pytest.raises(harken.AudioError, match="max_backlog"):
+        stream.feed(samples[65 * RATE :])
+    behind = stream.update()
+    assert behind.time + behind.lag == pytest.approx(65)
+    assert behind.lag == stream.backlog > 30
+    stream.feed(samples[65 * RATE :])
+    assert word_error(text_of("long"), confirmed(check_updates([behind, stream.finish()]))) < 0.06
+
+
+@pytest.mark.slow
+def test_twenty_minutes_leave_the_work_of_a_pass_flat(tiny):
+    """Fault 32. benchmarks/live/streams.py measures time and memory."""
+    stream, frames = tiny.stream(language="en"), []
+    for lap in range(12):
+        samples = np.concatenate([clip("long"), silence(120 if lap == 5 else 1)])
+        updates = []
+        with tiny.profile() as profile:
+            for start in range(0, len(samples), RATE):
+                stream.feed(samples[start : start + RATE])
+                updates.append(stream.update())
+        assert word_error(text_of("long"), confirmed(updates)) < 0.06
+        frames.append(profile.counters["encoded_frames"])
+    assert max(frames) < 1.2 * min(frames)
+
+
+def test_any_rate_and_channels(tiny):
+    mono = load_samples(clip_path("a"), 44100)
+    updates = play(tiny, np.stack([mono, -mono], 1), 1, sample_rate=44100, channels=2)
+    assert normalise(confirmed(updates)) == normalise(text_of("a"))
+
+
+def test_bad_samples_are_refused_and_the_stream_goes_on(tiny):
+    stream = tiny.stream(language="en")
+    stream.feed(clip("a")[:RATE])
+    for bad, cause in (
+        (np.full(100, np.nan, np.float32), "NaN"),
+        (np.zeros((100, 2), np.float32), "channels=1"),
+        (np.full(100, 9000.0), "32768"),
+        ("a.wav", "expected"),
+    ):
+        with pytest.raises(harken.AudioError, match=cause):
+            stream.feed(bad)
+    stream.feed(np.zeros(0, np.float32))
+    stream.feed(clip("a")[RATE:])
+    assert normalise(stream.finish().confirmed) == normalise(text_of("a"))
+    assert stream.finish().confirmed == ""
+    with pytest.raises(harken.OptionError, match="ended"):
+        stream.feed(silence(1))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"beam_size": 2},
+        {"speakers": True},
+        {"vad_filter": False},
+        {"temperature": 0.4},
+        {"start": 3},
+        {"sample_rate": 5},
+        {"channels": 0},
+        {"update_interval": 0},
+        {"end_silence": "soon"},
+        {"max_backlog": 1, "update_interval": 2},
+        {"langauge": "en"},
+    ],
+)
+def test_options_that_cannot_work_are_refused_by_name(tiny, options):
+    with pytest.raises(harken.OptionError, match=next(iter(options))):
+        tiny.stream(**options)
+
+
+def test_many_streams_share_a_model(tiny):
+    clips = [clip(name) for name in ("a", "b", "numbers", "thanks")]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda samples: play(tiny, samples, 1), clips))
+    assert together == [play(tiny, samples, 1) for samples in clips]
+
+
+def test_iterating_while_another_thread_feeds(tiny):
+    stream, shown = tiny.stream(language="en"), threading.Event()
+
+    def record():
+        stream.feed(clip("a")[: 3 * RATE])
+        shown.wait(60)
+        stream.feed(clip("a")[3 * RATE :])
+        stream.end()
+
+    threading.Thread(target=record).start()
+    updates = [shown.set() or update for update in stream]
+    assert updates[0].hypothesis.startswith(" The children")
+    assert normalise(confirmed(check_updates(updates))) == normalise(text_of("a"))
+
+
+def test_asyncio(tiny):
+    async def listen():
+        stream, updates = tiny.stream(language="en"), []
+        stream.feed(clip("a")[: 3 * RATE])
+        async for update in stream:
+            if not updates:
+                stream.feed(clip("a")[3 * RATE :])
+                stream.end()
+            updates.append(update)
+
+        idle = tiny.stream()
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(anext(aiter(idle)), 0.1)
+        with pytest.raises(harken.Cancelled):
+            idle.update()
+        return updates
+
+    assert normalise(confirmed(asyncio.run(listen()))) == normalise(text_of("a"))
+
+
+def test_closing_the_stream_or_its_model_ends_a_loop():
+    model = harken.load("tiny", threads=1)
+    for close in (lambda stream: stream.close(), lambda _: model.close()):
+        stream = model.stream()
+        threading.Timer(0.05, close, [stream]).start()
+        with pytest.raises(harken.Cancelled):
+            list(stream)
+
+
+def test_a_longer_interval_means_fewer_passes(tiny):
+    timed = list(replay(tiny.stream(language="en", update_interval=2), clip("a"), RATE))
+    assert len(timed) <= 3
+    assert all(each.shown >= each.update.time + each.seconds - 1e-3 for each in timed)
+    assert normalise(confirmed(each.update for each in timed)) == normalise(text_of("a"))
