@@ -53,6 +53,14 @@ def test_a_pause_belongs_to_no_word(tiny, options):
     assert all(0 < word.probability <= 1 for word in words)
 
 
+@pytest.mark.parametrize("gap", [1.0, 1.3])
+def test_words_stay_off_speech_that_the_decoder_left_for_later(tiny, gap):
+    """tiny stops after the first sentence here, and the second is decoded on its own."""
+    samples = np.concatenate([silence(1.5), clip("thanks"), silence(gap), clip("a")])
+    words = words_of(check_result(tiny.transcribe(samples, word_timestamps=True)))
+    assert [word.start for word in words[:3]] == pytest.approx([1.7, 1.96, 2.45 + gap], abs=0.15)
+
+
 def test_a_word_after_a_pause_starts_with_its_sound(tiny):
     samples = clip("long")[: 28 * RATE]
     words = words_of(tiny.transcribe(samples, word_timestamps=True))

@@ -12,6 +12,15 @@ constexpr int kMinHalf = voice_frames(1.5);
 constexpr double kSkippedSpeech = 1.5;
 // Enough when the decoder itself has said that there is more.
 constexpr double kAnnouncedSpeech = 0.2;
+// How far from a timestamp the pause that it stands for may lie.
+constexpr int kTimestampReach = voice_frames(0.3);
+
+// An opening timestamp before the end token says that a segment is still to come.
+bool announces_more(const Hypothesis& hypothesis, const Vocabulary& vocabulary) {
+  const std::vector<DecodedToken>& tokens = hypothesis.tokens;
+  return tokens.size() >= 3 && vocabulary.is_timestamp(tokens[tokens.size() - 2].id) &&
+         vocabulary.is_timestamp(tokens[tokens.size() - 3].id);
+}
 
 }  // namespace
 
@@ -132,14 +141,22 @@ void WindowJob::accept(const Attempt& attempt) {
   const TimeSpan heard = piece.time();
   const Bundle& bundle = decoder_.engine().bundle();
   const bool stopped = hypothesis.ending != Ending::finished;
-  if (!stopped &&
-      skips_speech(cut_segments(bundle, hypothesis, heard, {}), bundle.tokenizer(),
-                   SpeechMap(piece.speech), heard.start) &&
-      split()) {
-    return;
-  }
+  const SpeechMap speech(piece.speech);
+  const std::vector<TokenSegment> stamped = cut_segments(bundle, hypothesis, heard, {});
+  if (!stopped && skips_speech(stamped, bundle.tokenizer(), speech, heard.start) && split()) return;
 
-  std::vector<TokenSegment> segments = decoder_.segments_of(hypothesis, request());
+  const double unwritten_speech = stopped || announces_more(hypothesis, bundle.vocabulary())
+                                      ? kAnnouncedSpeech
+                                      : kSkippedSpeech;
+  // Speech after the last timestamp is decoded again, so these words must not be aligned with it.
+  SearchRequest aligned = request();
+  if (!stamped.empty()) {
+    const int end = voice_frames(stamped.back().time.end - heard.start) + kTimestampReach;
+    if (speech.seconds_above(SpeechMap::kLikely, end) >= unwritten_speech) {
+      aligned.audio = piece.part(0, end);
+    }
+  }
+  std::vector<TokenSegment> segments = decoder_.segments_of(hypothesis, aligned);
   // A segment that starts where the audio has ended was written over the padding.
   while (segments.size() > 1 && segments.back().time.start >= heard.end) segments.pop_back();
   if (decoder_.may_invent_ending(piece) && !segments.empty()) {
@@ -159,14 +176,6 @@ void WindowJob::accept(const Attempt& attempt) {
     }
   }
 
-  // An opening timestamp before the end token says that a segment is still to come.
-  const std::vector<DecodedToken>& written = hypothesis.tokens;
-  const auto is_time = [&](size_t back) {
-    return written.size() >= back &&
-           bundle.vocabulary().is_timestamp(written[written.size() - back].id);
-  };
-  const bool announced = stopped || (is_time(2) && is_time(3));
-
   double covered = heard.start;
   for (TokenSegment& segment : segments) {
     queue_unwritten({covered, segment.time.start}, kSkippedSpeech);
@@ -175,17 +184,17 @@ void WindowJob::accept(const Attempt& attempt) {
     result_.segments.push_back(std::move(segment));
   }
   if (!segments.empty()) {
-    queue_unwritten({covered, heard.end}, announced ? kAnnouncedSpeech : kSkippedSpeech);
+    queue_unwritten({covered, heard.end}, unwritten_speech);
   }
 }
 
 void WindowJob::queue_unwritten(TimeSpan gap, double min_speech) {
-  constexpr int kReach = voice_frames(0.3);
   const SpeechMap map(window_.speech);
   // A timestamp is rarely exact, so a pause near it is the better place to cut.
   const auto boundary = [&](double time) {
     const int frame = voice_frames(time - time_.start);
-    const std::optional<Pause> pause = map.longest_pause(frame - kReach, frame + kReach);
+    const std::optional<Pause> pause =
+        map.longest_pause(frame - kTimestampReach, frame + kTimestampReach);
     return std::clamp(pause ? pause->middle() : frame, piece_.first, piece_.end);
   };
   const Piece rest{gap.start <= piece_audio().time().start ? piece_.first : boundary(gap.start),
@@ -193,7 +202,7 @@ void WindowJob::queue_unwritten(TimeSpan gap, double min_speech) {
                    piece_.depth + 1};
   // Without a pause, what runs on after a timestamp is the end of a word that has been written.
   const bool runs_on = rest.first > piece_.first && map.next_pause(rest.first).first > rest.first;
-  const int first_unwritten = rest.first + (runs_on ? kReach : 0);
+  const int first_unwritten = rest.first + (runs_on ? kTimestampReach : 0);
   if (rest.depth <= kMaxDepth && rest.end - rest.first < piece_.end - piece_.first &&
       map.seconds_above(SpeechMap::kLikely, first_unwritten, rest.end) >= min_speech) {
     pending_.push_back(rest);
