@@ -5,6 +5,7 @@
 #include "decode/drafters/recurrent.h"
 #include "engine/call.h"
 #include "families/whisper/window_decoder.h"
+#include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken::python {
@@ -122,6 +123,7 @@ void bind_inspection(py::module_& module) {
     return model.bundle().tokenizer().decode(tokens);
   });
   module.def("words", words);
+  module.def("fold_case", fold_case);
 }
 
 }  // namespace harken::python

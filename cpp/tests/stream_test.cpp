@@ -65,6 +65,9 @@ TEST_CASE("agreement overlooks case and punctuation, and stops at the first othe
   CHECK(agreed(" No. No, no way", " no, no no") == 3);
   CHECK(agreed(" the cat sat", " the cap sat") == 1);
   CHECK(agreed(" Привет мир", " Привет, миг") == 1);
+  CHECK(agreed(" Привет Ёж Їжак Әлем", " привет ёж їжак әлем") == 4);
+  CHECK(agreed(" Été Łódź Şu İyi Ώρα ΟΔΟΣ Ấn Ơn Հայ", " été łódź şu iyi ώρα οδος ấn ơn հայ") == 9);
+  CHECK(agreed(" ą", " ć") == 0);
   CHECK(agreed(" ...", " ...") == 0);
 }
 

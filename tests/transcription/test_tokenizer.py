@@ -73,3 +73,11 @@ def test_words_never_break_a_character(tiny):
 )
 def test_punctuation_goes_with_its_word(tiny, text, words):
     assert inspection.words(tiny._core, inspection.encode(tiny._core, text)) == words
+
+
+def test_case_is_folded_as_python_does():
+    folded = {c: inspection.fold_case(c) for c in map(chr, range(0x20, 0x2000))}
+    changed = {c: to for c, to in folded.items() if to != c and c not in "İı"}
+    assert changed == {c: c.casefold() for c in changed}
+    alphabets = [*range(0x41, 0x180), *range(0x386, 0x3AC), *range(0x400, 0x460)]
+    assert {c for c in map(chr, alphabets) if c.isupper()} - {"İ"} <= changed.keys()

@@ -21,6 +21,10 @@ std::string trimmed(std::string_view text);
 // Chinese, Japanese, Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words.
 bool written_without_spaces(char32_t character);
 
+// The lower-case form of a letter, in the alphabets of Whisper's languages. Turkish's dotted and
+// dotless i both give i, and Greek's final sigma gives the ordinary one.
+char32_t fold_case(char32_t character);
+
 // Terminal columns: two for an East Asian character, none for the commonest combining marks.
 int display_width(std::string_view text);
 

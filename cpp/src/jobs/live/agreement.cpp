@@ -19,7 +19,7 @@ std::u32string spelling(const Tokenizer& tokenizer, const LiveWord& word) {
     const CharacterClass kind = tokenizer.classify(character);
     if (kind == CharacterClass::letter || kind == CharacterClass::number ||
         kind == CharacterClass::mark) {
-      letters += character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+      letters += fold_case(character);
     }
   }
   return letters;
