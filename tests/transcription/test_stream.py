@@ -106,13 +106,13 @@ def test_passes_reuse_the_last_ones_work(tiny):
 
 @pytest.mark.parametrize("every", [1.3, 200])
 def test_continuous_speech_has_each_word_once(tiny, every):
-    """Fault 31. With end_silence this long, only trimming keeps the audio within a window."""
+    """With end_silence this long, only trimming keeps the audio within a window."""
     updates = play(tiny, clip("long"), every, language="en", end_silence=5)
     assert word_error(text_of("long"), confirmed(updates)) < 0.06
 
 
 def test_the_size_of_the_chunks_does_not_matter(tiny):
-    """Fault 31: seeded sizes, and odd counts of bytes."""
+    """Seeded sizes, and odd counts of bytes."""
     data = pcm(np.concatenate([clip("a"), silence(3), clip("b")[: 3 * RATE]]))
     second, results = 2 * RATE, []
     random = np.random.default_rng(0)
@@ -136,7 +136,6 @@ def test_the_size_of_the_chunks_does_not_matter(tiny):
 
 @pytest.mark.parametrize("lead", [7.0, 8.5])
 def test_real_repeats_survive_a_trim(base, lead):
-    """Fault 31."""
     opening = base.transcribe(clip("long")[: 12 * RATE], language="en", word_timestamps=True)
     cut = next(word.end for word in words_of(opening) if word.end > lead)
     repeats = np.tile(np.concatenate([clip("thanks"), silence(0.1)]), 3)
@@ -156,7 +155,6 @@ def test_a_short_end_silence_repeats_no_word(base):
 
 
 def test_a_word_in_the_last_half_second_is_kept(base):
-    """Faults 2 and 10."""
     updates = play(base, np.concatenate([silence(3), clip("word")]), language="en")
     assert normalise(confirmed(updates)) == normalise(text_of("word"))
     assert updates[-1].time == pytest.approx(3 + len(clip("word")) / RATE)
@@ -165,7 +163,6 @@ def test_a_word_in_the_last_half_second_is_kept(base):
 @pytest.mark.parametrize("language", ["en", "ru", "ja"])
 @pytest.mark.parametrize("prompt", [None, "Thanks for watching."])
 def test_noise_shows_nothing(tiny, language, prompt):
-    """Fault 24."""
     hum = (0.05 * np.sin(np.arange(5 * RATE) * 2 * np.pi * 50 / RATE)).astype(np.float32)
     samples = np.concatenate([silence(5), hiss(5), hum, music(5)])
     updates = play(tiny, samples, language=language, initial_prompt=prompt)
@@ -173,7 +170,6 @@ def test_noise_shows_nothing(tiny, language, prompt):
 
 
 def test_silence_never_runs_the_model_and_real_thanks_are_kept(tiny):
-    """Fault 24."""
     with tiny.profile() as profile:
         assert play(tiny, silence(20))[-1].language is None
     assert {span.name for span in profile.spans} == {"update", "voice_activity"}
@@ -183,7 +179,6 @@ def test_silence_never_runs_the_model_and_real_thanks_are_kept(tiny):
 
 @pytest.mark.parametrize("language", ["de", "ja"])
 def test_the_language_comes_from_speech_alone(base, speech, language):
-    """Faults 16 and 23."""
     said = longest_in(speech, language)
     updates = play(base, np.concatenate([silence(12), hiss(12), music(11), said]))
     assert {update.language for update in updates if update.time < 35} == {None}
@@ -204,8 +199,26 @@ def test_translation(base, speech):
     assert confirmed(updates).isascii()
 
 
+def test_a_translation_is_cut_only_at_pauses(base):
+    """English into English, so that the text shows where each cut fell."""
+    names = ["a", "b", "thanks", "a", "b"]
+    samples = np.concatenate([x for name in names for x in (clip(name), silence(0.2))])
+    updates = play(base, samples, 1, language="en", task="translate", end_silence=5)
+    assert word_error(" ".join(map(text_of, names)), confirmed(updates)) < 0.06
+    pieces = [update.confirmed for update in updates if update.confirmed]
+    assert len(pieces) > 2
+    assert all(piece[-1] in ".,!?" for piece in pieces)
+
+
+@pytest.mark.parametrize("options", [{}, {"compression_ratio_threshold": None}])
+def test_twelve_real_repeats_are_all_written(base, options):
+    samples = np.tile(np.concatenate([clip("numbers"), silence(0.3)]), 12)
+    once = normalise(base.transcribe(clip("numbers"), language="en").text)
+    written = normalise(confirmed(play(base, samples, 1, language="en", **options)))
+    assert written.count(once.split()[0]) == 12
+
+
 def test_overload_is_reported_and_bounded_and_loses_nothing(tiny):
-    """Fault 32."""
     samples = clip("long")
     stream = tiny.stream(language="en", max_backlog=70)
     stream.feed(samples[: 65 * RATE])
@@ -220,7 +233,7 @@ def test_overload_is_reported_and_bounded_and_loses_nothing(tiny):
 
 @pytest.mark.slow
 def test_twenty_minutes_leave_the_work_of_a_pass_flat(tiny):
-    """Fault 32. benchmarks/live/streams.py measures time and memory."""
+    """Benchmarks/live/streams.py measures time and memory."""
     stream, frames = tiny.stream(language="en"), []
     for lap in range(12):
         samples = np.concatenate([clip("long"), silence(120 if lap == 5 else 1)])

@@ -17,6 +17,8 @@ constexpr double kMissedSpeech = 0.8;
 
 constexpr double kTrimAbove = 14;
 constexpr double kKeptAudio = 6;
+constexpr double kTranslatedPiece = 8;
+constexpr int kPhrasePause = voice_frames(0.2);
 constexpr int kContextTokens = 32;
 
 // The detector is late for a soft first sound.
@@ -110,6 +112,16 @@ double Utterance::unwritten_speech(int frames) const {
 }
 
 void Utterance::revise(bool paused, Call& call) {
+  // A translation's words are not in the order of their sounds, so their times cannot say which
+  // audio they stand for. It is confirmed in whole pieces, which end at pauses.
+  const bool translates = settings_.options.translates();
+  if (translates && audio_.frames() > voice_frames(kTranslatedPiece)) {
+    const std::optional<Pause> pause =
+        audio_.speech(audio_.frames()).longest_pause(audio_.frames() / 2, audio_.frames());
+    if (pause && pause->length() >= kPhrasePause && pause->end < audio_.frames()) {
+      cut_at(pause->middle(), call);
+    }
+  }
   const int frames = audio_.frames();
   const SpeechMap speech = new_speech(frames);
   if (!speech.has_clear_voice() && speech.evidence() != Evidence::sure) return;
@@ -121,7 +133,7 @@ void Utterance::revise(bool paused, Call& call) {
   const size_t agreed = agreed_words(decoder_.tokenizer(), tentative_, words);
   const size_t still_shown = std::min(agreed, shown_);
   size_t count = std::min(agreed, settled_words(words, now));
-  if (!language_is_sure_ || speech.evidence() != Evidence::sure) count = 0;
+  if (translates || !language_is_sure_ || speech.evidence() != Evidence::sure) count = 0;
   const Fault fault = result.fault;
   confirm(std::move(result), count);
 
@@ -148,8 +160,7 @@ void Utterance::trim() {
     discard(half, audio_.frame_at(confirmed_[half - 1].end()));
   }
   const TimeSpan heard = audio_.time(audio_.frames());
-  // A translation's words are not in the order of their sounds.
-  if (heard.end - heard.start <= kTrimAbove || settings_.options.translates()) return;
+  if (heard.end - heard.start <= kTrimAbove) return;
   const size_t best =
       best_cut(decoder_.tokenizer(), confirmed_, {heard.start + kMinCut, heard.end - kKeptAudio});
   if (best == 0) return;
@@ -185,9 +196,15 @@ void Utterance::make_room(Call& call) {
     }
     if (audio_.frames() < frames) return;
   }
-  const int end = pause ? pause->middle() : frames;
-  confirm_all(end, call);
-  discard(confirmed_.size(), end);
+  if (pause) return cut_at(pause->middle(), call);
+  const bool translates = settings_.options.translates();
+  cut_at(translates ? audio_.speech(frames).least_speech(earliest, frames) : frames, call);
+}
+
+// Confirms all words before that frame, and discards their audio.
+void Utterance::cut_at(int frame, Call& call) {
+  confirm_all(frame, call);
+  discard(confirmed_.size(), frame);
 }
 
 void Utterance::conclude(Call& call) {

@@ -37,6 +37,7 @@ class Utterance {
   void choose_language(const std::shared_ptr<const EncodedAudio>& encoded, int frames, Call& call);
   void confirm(PassResult result, size_t count);
   void confirm_all(int frames, Call& call);
+  void cut_at(int frame, Call& call);
   void recover(int frames, Call& call);
   AudioSpan new_audio(int frames) const;
   SpeechMap new_speech(int frames) const { return SpeechMap(new_audio(frames).speech); }
