@@ -11,7 +11,7 @@ target_include_directories(harken_core PUBLIC src)
 target_link_libraries(harken_core PRIVATE harken::json ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 add_subdirectory(src/backend/coreml)
 
-# A unit for each folder. Files that include windows.h stay alone, because of its macros.
+# A unity build for each folder. Files that include windows.h are left out, because of its macros.
 set_target_properties(harken_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${core_sources})
   get_filename_component(folder "${source}" DIRECTORY)
@@ -71,7 +71,7 @@ if(processor MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_definitions(harken_core PRIVATE HARKEN_X86)
   add_kernels("${simd_sources};${avx2_sources}" "${avx2_flags}")
   add_kernels("${vnni_sources}" "${vnni_flags}")
-  if(MSVC AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)  # it takes any intrinsic under any flag
+  if(MSVC AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)  # MSVC needs no flag for intrinsics
     add_kernels_if_known(avx_vnni "" /arch:AVX2 "")
   else()
     add_kernels_if_known(avx_vnni "${avx2_flags}" -mavxvnni "{vex} vpdpbusd %ymm0, %ymm1, %ymm2")
@@ -89,7 +89,7 @@ elseif(processor MATCHES "^(aarch64|arm64|ARM64)$")
 endif()
 
 file(GLOB_RECURSE kernel_sources src/kernels/*.cpp)
-# Each format and each set gives its own functions the same names.
+# No unity build: the formats and the kernel sets reuse the same function names.
 set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)  # without optimisation, the kernels are too slow even to debug with
   set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
@@ -130,7 +130,7 @@ elseif(HARKEN_TESTS)
   set_target_properties(harken_tests PROPERTIES UNITY_BUILD_MODE GROUP)
   set_source_files_properties(${test_sources} PROPERTIES UNITY_GROUP core)
   set_source_files_properties(tests/c_api_test.cpp tests/damage_test.cpp PROPERTIES UNITY_GROUP sdk)
-  if(NOT MSVC)  # they spend their time in the core, and take long to optimise
+  if(NOT MSVC)  # the tests spend their time in the core, and are slow to optimise
     target_compile_options(harken_tests PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
   target_link_libraries(harken_tests PRIVATE harken_c_api)

@@ -24,11 +24,11 @@ inline Samples to_array(std::span<const float> values, py::ssize_t rows, py::ssi
   return Samples({rows, columns}, values.data());
 }
 
-// The exception from harken.errors that stands for it.
+// The matching exception from harken.errors.
 py::object to_exception(const Error& error);
 
-// A poll for work done without the GIL: it lets Ctrl-C through, and watches `cancel`, an Event or
-// None, which must outlive it.
+// A poll for work done without the GIL. It throws on Ctrl-C, or once `cancel` is set. `cancel` is a
+// threading.Event or None, and must outlive the poll.
 std::function<void()> interrupt_poll(py::handle cancel);
 
 void bind_devices(py::module_& module);

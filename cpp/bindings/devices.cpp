@@ -17,10 +17,10 @@ struct PythonCaches final : device::Caches {
   py::object object;
 };
 
-// Has a Python object do a platform's part, so that tests can drive the device back end anywhere.
+// A Runner implemented by a Python object, so that tests can run the device back end anywhere.
 class PythonRunner final : public device::Runner {
  public:
-  // The object must outlive every model on it.
+  // The object must outlive every model that uses it.
   explicit PythonRunner(py::handle object) : object_(object) {}
 
   std::unique_ptr<device::Caches> new_caches() override {

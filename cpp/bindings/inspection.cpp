@@ -1,5 +1,5 @@
-// The core's stages one at a time, so that tests can hold each against an independent reference,
-// and benchmarks can time it. The package itself uses none of them.
+// Exposes the core's stages one at a time, so that tests can compare each with an independent
+// reference, and benchmarks can time it. The package itself uses none of them.
 
 #include "bindings.h"
 #include "decode/drafters/recurrent.h"
@@ -11,7 +11,7 @@
 namespace harken::python {
 namespace {
 
-// The seam itself. The model must outlive the windows and slots.
+// The Backend interface itself. The model must outlive the windows and slots.
 void bind_slots(py::module_& module) {
   // NOLINTNEXTLINE(bugprone-unused-raii)
   py::class_<EncodedAudio, std::shared_ptr<EncodedAudio>>(module, "Audio");
@@ -49,7 +49,8 @@ std::vector<std::string> words(const Model& model, const std::vector<int>& token
   return texts;
 }
 
-// Each step is given its class and its frame, as in training. After -1 it goes on by itself.
+// Each step is given its class and its frame, as in training. A frame of -1 keeps the one that the
+// drafter found itself.
 Samples drafter_logits(Model& model, const std::filesystem::path& file, const Samples& states,
                        const Samples& hidden, const std::vector<int>& classes,
                        const std::vector<int>& frames) {
@@ -66,8 +67,8 @@ Samples drafter_logits(Model& model, const std::filesystem::path& file, const Sa
   return to_array(logits, std::ssize(classes), weights.classes);
 }
 
-// One greedy search of the same encoding for each set of options, every drafter with a clean
-// record.
+// One greedy search of the same encoding for each set of options. The drafters' records are reset
+// before each.
 py::list decode_each(Model& model, const Samples& samples,
                      const std::vector<std::string>& options) {
   Call call(model.engine(), kBulk);

@@ -31,7 +31,7 @@ std::vector<std::filesystem::path> usable_drafters(Model& model) {
       model.drafter(file);
       return false;
     } catch (const Error&) {
-      return true;  // transcribing warns of it
+      return true;  // transcription warns about this file
     }
   });
   return files;

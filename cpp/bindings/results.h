@@ -14,10 +14,10 @@ py::object to_python(const Word& word);
 py::object to_python(const Segment& segment);
 py::object to_python(const DroppedRange& range);
 py::object to_python(const SpeakerTurn& turn);
-// A transcript that has yet to be given its segments.
+// A Transcript without its text and segments, which the caller adds.
 py::object to_python(const Summary& summary);
 
-// The way back, less the speakers.
+// Converts Python segments back to the core's, without their speakers.
 std::vector<Segment> segments_from(const py::sequence& given);
 
 template <class T>

@@ -29,7 +29,7 @@ auto as_call(Model& model, Work work) {
   return work(model.engine(), call);
 }
 
-// After each of the tokens.
+// The logits that follow each of the tokens.
 Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bool silence_cache) {
   const std::vector<int> first{tokens.at(0)};
   std::ranges::rotate(tokens, tokens.begin() + 1);  // the last is predicted, but never fed
@@ -49,8 +49,8 @@ std::vector<int> english_tokens(Model& model, const Samples& samples) {
   });
 }
 
-// The encoder's states, the tokens with the end token, and each one's attended frame and hidden
-// state.
+// Teacher-forces `tokens`. Returns the encoder's states, the tokens with the end token appended,
+// and each token's attended frame and hidden state.
 py::tuple trace(Model& model, const Samples& samples, const std::string& options,
                 std::vector<int> tokens) {
   const Settings settings(model, parse_options(options));

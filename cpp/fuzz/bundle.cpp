@@ -47,7 +47,8 @@ void read_drafter(std::string_view file) {
   }
 }
 
-// A header and the start of the tensors, under the checksum that no fuzzer would guess.
+// Reads the input as a drafter's header and the start of its tensors, and adds the valid checksum
+// that a fuzzer would never guess.
 void read_as_drafter_content(Input input) {
   constexpr size_t kPreamble = 16;
   constexpr size_t kLargestTensor = 768 * 512;

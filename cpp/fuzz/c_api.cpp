@@ -1,4 +1,5 @@
-// Each input is a program of calls on tiny. Any call may fail, but only in the ways promised.
+// Each input is a sequence of C API calls on the model tiny. Any call may fail, but only in the
+// documented ways.
 
 #include <algorithm>
 #include <array>
@@ -81,7 +82,8 @@ HarkenModel* tiny() {
   return model;
 }
 
-// Replaces a handle. Handles start as null and may become so again, which calls must refuse.
+// Frees a handle, and returns the place for a new one. Handles start as null and may become null
+// again, which calls must refuse.
 template <class T>
 T** renewed(T*& handle, void (*release)(T*)) {
   release(handle);

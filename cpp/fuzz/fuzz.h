@@ -7,14 +7,14 @@
 
 #include "../tests/fixtures.h"
 
-// A broken promise ends the run as a crash does.
+// Aborts if an invariant is broken, which the fuzzer reports as a crash.
 inline void expect(bool holds, const char* promise) {
   if (holds) return;
   std::fprintf(stderr, "broken: %s\n", promise);
   std::abort();
 }
 
-// An input, taken from the front. Past its end it gives zeros.
+// The fuzzer's input, consumed from the front. Past its end it gives zeros.
 class Input {
  public:
   Input(const uint8_t* data, size_t size) : rest_(reinterpret_cast<const char*>(data), size) {}

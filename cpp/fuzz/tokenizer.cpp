@@ -1,4 +1,5 @@
-// The first byte says whether a tokenizer's file follows a text, or the text is for Whisper's own.
+// The first byte selects the mode. The rest is either text for Whisper's own tokenizer, or a text
+// followed by a tokenizer file.
 
 #include "text/tokenizer.h"
 

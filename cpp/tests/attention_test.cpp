@@ -48,7 +48,7 @@ std::vector<std::byte> packed(const std::vector<float>& rows, KeyLayout layout,
   return bytes;
 }
 
-TEST_CASE("attention over live keys and a cached tail equals attention over both joined") {
+TEST_CASE("attention over a window's keys and the cached silence equals that over both joined") {
   std::mt19937 random(1);
   for (const auto& [live, total] : {std::pair(1, 1),
                                     {15, 15},
@@ -92,7 +92,8 @@ TEST_CASE("attention over live keys and a cached tail equals attention over both
         }
 
         std::vector<float> regrouped(queries.size());
-        for (const int split : {1, 5}) {  // with the 6 and 2 above, tiles of every height
+        // With the 6 and 2 rows above, these splits cover tiles of every height.
+        for (const int split : {1, 5}) {
           const std::vector<QueryGroup> parts{
               {0, split, keys}, {split, 3, keys}, {split + 3, 5 - split, keys}};
           attend(queries.data(), kWidth, parts, {}, regrouped.data(), *kernels, PretendWorkers(1));
@@ -103,7 +104,7 @@ TEST_CASE("attention over live keys and a cached tail equals attention over both
   }
 }
 
-TEST_CASE("a range leaves out the keys around it, and a pooled key counts as often as it says") {
+TEST_CASE("keys outside a range are ignored, and a pooled key counts 2^doublings times") {
   std::mt19937 random(3);
   constexpr int kPositions = 600;
   const std::vector<float> rows = normal_values(random, kPositions * 2 * kWidth);
@@ -139,13 +140,13 @@ TEST_CASE("a range leaves out the keys around it, and a pooled key counts as oft
   }
 }
 
-TEST_CASE("attention in bytes is near the exact one, whatever a query's tile and thread") {
+TEST_CASE("8-bit attention is near the exact result, and independent of tiles and threads") {
   std::mt19937 random(4);
   constexpr int kRows = 105;
   const std::vector<float> queries = normal_values(random, kRows * kWidth, 2);
   for (const int count : {1, 15, 64, 65, 531}) {
     std::vector<float> rows = normal_values(random, count * 2 * kWidth);
-    std::fill_n(&rows[(count / 2 * 2 + 1) * kWidth], kWidth, 0);  // a value without a scale
+    std::fill_n(&rows[(count / 2 * 2 + 1) * kWidth], kWidth, 0);  // an all-zero value
     const KeyLayout layout{kHeads, count, true};
     for (const Kernels* kernels : supported()) {
       INFO(std::string(kernels->name), " over ", count);

@@ -1,5 +1,5 @@
-// The C interface, mostly by way of its C++ wrapper. tests/native/test_sdk.py compares it with
-// Python's.
+// The C interface, mostly through its C++ wrapper. tests/native/test_sdk.py compares its results
+// with Python's.
 
 #include <atomic>
 #include <cmath>
@@ -16,7 +16,7 @@ using doctest::Contains;
 
 doctest::String text_of(const Transcript& transcript) { return transcript->text; }
 
-TEST_CASE("C: results outlive their model and options, and callbacks see them grow") {
+TEST_CASE("C: results outlive their model and options, and callbacks get segments and progress") {
   const std::vector<float> samples = clip("thanks");
   std::string heard;
   std::vector<double> progress;
@@ -62,7 +62,7 @@ TEST_CASE("C: a reader of interleaved channels keeps them apart") {
   CHECK(result->segments[0]->speaker == 1);
 }
 
-TEST_CASE("C: what is wrong is named, and leaves the model fit for use") {
+TEST_CASE("C: errors name their cause, and leave the model usable") {
   const Model model = tiny();
   const std::vector<float> quiet(1600);
   const auto refused = [](const std::string& words, auto call) {
@@ -96,7 +96,7 @@ TEST_CASE("C: what is wrong is named, and leaves the model fit for use") {
   CHECK(text_of(transcribe(model, clip("thanks"))) == Contains("Thank you"));
 }
 
-TEST_CASE("C: NULL is refused, and a failure leaves NULL") {
+TEST_CASE("C: NULL arguments are refused, and a failed call sets its result to NULL") {
   const auto refused = [](HarkenError* error) {
     CHECK(harken_error_kind(error) == HARKEN_ERROR_OPTION);
     harken_error_free(error);
@@ -115,7 +115,7 @@ TEST_CASE("C: NULL is refused, and a failure leaves NULL") {
   CHECK(harken_error_kind(nullptr) == HARKEN_OK);
 }
 
-TEST_CASE("C: a callback can stop the call, and its exception comes out of the wrapper") {
+TEST_CASE("C: a callback can cancel the call, and the wrapper rethrows its exception") {
   const Model model = tiny();
   const std::vector<float> quiet(kRate);
   const Options options;
@@ -151,7 +151,7 @@ TEST_CASE("C: another thread cancels a recording that would never end") {
               [&] { Model(utf8(fixture("tiny-int8")), Options().set_cancel(cancel)); });
 }
 
-TEST_CASE("C: recordings, a stream with its own feeder, and a profile share one model") {
+TEST_CASE("C: recordings, a stream fed by another thread, and a profile share one model") {
   const Model model = tiny();
   const std::vector<float> samples = clip("thanks");
   Options english;

@@ -1,4 +1,4 @@
-// Bundles as a bad download, a bad disk or a newer Harken leaves them.
+// Bundles that a bad download or a bad disk has damaged, or that a newer Harken has written.
 
 #include <nlohmann/json.hpp>
 
@@ -53,7 +53,7 @@ TEST_CASE("SHA-256 gives the standard's examples, in pieces of any size") {
   }
 }
 
-TEST_CASE("a damaged, cut or newer bundle is refused by name") {
+TEST_CASE("a damaged, truncated or newer bundle is refused, and the error names the fault") {
   const Bundle bundle;
   SUBCASE("one bit") {
     bundle.flip_a_bit("silence.bin");
@@ -92,7 +92,8 @@ TEST_CASE("a damaged, cut or newer bundle is refused by name") {
   }
 }
 
-// No checksum covers the manifest itself. The cache is off, as its size would give the fault away.
+// No checksum covers the manifest itself. The silence cache is off, since the check of its size
+// would catch the mismatch first.
 TEST_CASE("a manifest that does not fit the graphs gives an error or the right text") {
   const Bundle bundle;
   const std::vector<float> samples = clip("thanks");

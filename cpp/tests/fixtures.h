@@ -36,7 +36,7 @@ inline std::vector<float> clip(const std::string& name) {
   return samples;
 }
 
-// A new folder among the fixtures, for as long as it lives.
+// A temporary folder among the fixtures, removed by the destructor.
 class Scratch {
  public:
   Scratch() : path(fixture("scratch-" + std::to_string(std::random_device()()))) {
@@ -55,7 +55,8 @@ class Scratch {
     return path / name;
   }
 
-  // Hard links, since ONNX Runtime refuses weights that a symbolic one puts in another folder.
+  // Makes hard links, since ONNX Runtime refuses weights that a symbolic link puts in another
+  // folder.
   void link_files_of(const std::filesystem::path& folder) const {
     for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
       std::filesystem::create_hard_link(file, path / file.filename());

@@ -21,7 +21,8 @@ bool close(std::span<const float> found, std::span<const float> expected, float 
   });
 }
 
-// Blocks of unlike sizes get unlike multipliers. An `offset` takes their sums past 16 bits.
+// Blocks differ in magnitude, so they get different multipliers. An `offset` takes their sums past
+// 16 bits.
 std::vector<float> uneven_row(std::mt19937& random, int size, float offset) {
   std::vector<float> row = normal_values(random, size);
   for (int i = 0; i < size; ++i) row[i] = (row[i] + offset) / (1 + i / kBlockDepth % 5 * 40);
@@ -111,7 +112,7 @@ TEST_CASE("grouped int8 products have the same bits in every set") {
   }
 }
 
-TEST_CASE("rotated products have the portable bits in every set with dot products") {
+TEST_CASE("rotated products match the portable ones bit for bit in every set with dot products") {
   std::mt19937 random(6);
   for (const int depth : {kRotationSize, 3 * kRotationSize, kMaxDepth}) {
     for (const int rows : {1, 2, 3, 4, 5, 6, 7, 16, 17, 39}) {

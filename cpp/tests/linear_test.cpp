@@ -42,7 +42,7 @@ struct Matrix {
 
   Matrix(std::mt19937& random, int depth, int columns)
       : depth(depth), columns(columns), values(static_cast<size_t>(depth) * columns) {
-    // Sixteen of 52 reach the bound on a lane's norm exactly.
+    // A lane of sixteen weights of 52 has a norm of exactly kWeightNorm.
     for (int& value : values) value = std::uniform_int_distribution(-52, 52)(random);
   }
 
@@ -265,7 +265,7 @@ TEST_CASE("a row's product does not depend on its neighbours or the threads") {
   }
 }
 
-TEST_CASE("reductions take any length, and forbidden logits") {
+TEST_CASE("maximum and sum_exp accept any length, and logits of minus infinity") {
   std::mt19937 random(6);
   for (const int size : {2, 7, 8, 9, 16, 31, 1501}) {
     std::vector<float> values = normal_values(random, size, 5);

@@ -25,7 +25,8 @@ std::vector<std::byte> stored(const std::array<uint32_t, 4>& starts,
   return bytes;
 }
 
-// Of two rows, which count up from 0 and from 32, on top of ones.
+// The outliers' product with two input rows, which count up from 0 and from 32, added to an output
+// of ones.
 std::vector<float> product_of_outliers(const Palette& palette) {
   std::vector<float> input(2 * kShape.depth);
   for (size_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i);
@@ -49,7 +50,7 @@ TEST_CASE("a palette's outliers are added to their own columns") {
   }
 }
 
-TEST_CASE("a palette's product has the bits of its expanded weights', for any number of rows") {
+TEST_CASE("a palette's product is bit-identical to that of its expanded weights, for any rows") {
   constexpr int kDepth = 2 * kRotationSize;
   constexpr int kPanels = 6;
   constexpr int kColumns = kPanels * kPanelColumns - 3;

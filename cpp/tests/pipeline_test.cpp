@@ -24,7 +24,7 @@ class MemorySource final : public AudioSource {
   size_t position_ = 0;
 };
 
-// What Core ML will be: a few encoder lengths, and one slot with a few tokens in each step.
+// Imposes Core ML's limits: a few encoder lengths, and one slot with a few tokens in each step.
 class FixedShapes final : public Backend {
  public:
   explicit FixedShapes(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
@@ -84,7 +84,7 @@ TEST_CASE("a back end with fixed shapes and one slot gives the same text") {
   Options options;
   CHECK(transcribe(fixed, clips, options)[1].starts_with(" Thank you"));
 
-  // Without the cache both encode the same frames, so they must agree to the letter.
+  // Without the silence cache both encode the same frames, so their texts must be identical.
   options.silence_cache = false;
   options.beam_size = 3;
   options.word_timestamps = true;

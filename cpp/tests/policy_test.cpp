@@ -1,4 +1,4 @@
-// The decisions round the network, on planted inputs.
+// The decoding policy (token rules, guards, alignment and windows), on synthetic inputs.
 
 #include <cmath>
 
@@ -43,7 +43,7 @@ TEST_CASE("whatever the logits, the rules give well-formed timestamps") {
         ++words;
       }
       written.push_back({token});
-      // A fork goes its own way.
+      // Advancing a fork must not affect the original.
       LogitProcessors(rules).accept(vocabulary.size - 1);
       rules.accept(token);
     }
@@ -51,7 +51,7 @@ TEST_CASE("whatever the logits, the rules give well-formed timestamps") {
   CHECK(segments > 200);
 }
 
-TEST_CASE("a loop is seen through its timestamps, and three repeats are none") {
+TEST_CASE("a loop is detected despite its timestamps, and three repeats are not a loop") {
   const Vocabulary vocabulary = small_vocabulary();
   const auto repeated = [&](int period, int times) {
     std::vector<DecodedToken> written{{99}, {98}};

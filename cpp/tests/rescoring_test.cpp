@@ -21,7 +21,8 @@ TEST_CASE("the best panels and the last columns are rescored, and the rest keep 
   const std::vector<float> mean = normal_values(random, kDepth);
   const std::vector<float> input = normal_values(random, 2 * kDepth);
 
-  // The first row has one rival within the margin and one beyond it. In the second, all are within.
+  // The first row has one runner-up within the margin and one beyond it. In the second row, all
+  // scores are within it.
   std::vector<float> rough(2 * kRough, -2 * kRescoredMargin);
   rough[17] = 0;
   rough[kRough - 1] = 0.5F - kRescoredMargin;

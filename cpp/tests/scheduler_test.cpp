@@ -140,7 +140,7 @@ struct Caller {
   Scheduler::Ticket ticket;
 };
 
-TEST_CASE("a step carries the tasks of all waiting calls, and each call returns when its own end") {
+TEST_CASE("a step batches the tasks of all waiting calls, and each returns when its own are done") {
   Scheduler scheduler;
   std::array<Caller, 3> callers;
   for (Caller& caller : callers) scheduler.submit(caller.ticket, caller.tasks);
@@ -159,7 +159,7 @@ TEST_CASE("a step carries the tasks of all waiting calls, and each call returns 
   CHECK(!callers[0].ticket.failure);
 }
 
-TEST_CASE("a live step does not carry bulk tasks") {
+TEST_CASE("a step for live work does not include bulk tasks") {
   Scheduler scheduler;
   Caller live;
   Caller bulk;

@@ -1,4 +1,5 @@
-// Drafting and batching rest on this: a token's logits depend on its own history and nothing else.
+// Batch-invariant logits, which drafting and batching rely on: a token's logits depend on its own
+// history and nothing else.
 
 #include "support.h"
 
@@ -83,7 +84,7 @@ TEST_CASE("logits do not depend on the number of threads" * doctest::test_suite(
   CHECK(same_bits(one.alone(one.a, tokens).back(), three.alone(three.a, tokens).back()));
 }
 
-TEST_CASE("each node of a tree gets its own path's logits, and a kept path goes on as if alone") {
+TEST_CASE("each node of a tree gets its own path's logits, as does a token after a kept path") {
   Bench bench{testing::open_tiny("int8")};
   for (int trial = 0; trial < 4; ++trial) {
     const auto slot = bench.model->engine().backend().open_slot(bench.a);

@@ -22,8 +22,9 @@ constexpr size_t kDimensions = 100;
 
 void never_cancel() {}
 
-// Samples of planted speakers, each of whom has an axis of their own, under noise as strong as the
-// voice. Only the generator's raw numbers are used, since distributions differ between libraries.
+// Samples of synthetic speakers, each of whom has an axis of their own, under noise as strong as
+// the voice. Only the generator's raw numbers are used, since distributions differ between
+// libraries.
 class Conversation {
  public:
   explicit Conversation(unsigned seed) : random_(seed) {}
@@ -166,7 +167,7 @@ TEST_CASE("speaker features: digital silence gives zeros") {
   }
 }
 
-TEST_CASE("excerpts share out all the speech and never cross a pause") {
+TEST_CASE("excerpts partition all the speech and never cross a pause") {
   constexpr size_t kLength = 25840;
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 50; ++trial) {
@@ -244,7 +245,7 @@ TEST_CASE("there are never more speakers than samples, even identical ones") {
   CHECK(distinct(conversation.cluster({5, 5})) == 3);
 }
 
-TEST_CASE("a one-word reply keeps its speaker, and a stray sound makes none") {
+TEST_CASE("a one-word reply keeps its speaker, and a stray sound does not become a speaker") {
   Conversation conversation(0);
   conversation.chat(2, 10);
   for (const auto& [speaker, samples] : {std::pair{0, 8}, {1, 1}, {0, 8}, {2, 1}, {0, 8}}) {

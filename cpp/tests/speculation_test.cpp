@@ -45,7 +45,7 @@ struct Decoding {
     settings.alignment = true;
   }
 
-  // Counts the steps.
+  // Also fills `counters`, which has the number of steps.
   Hypothesis run(const std::function<void(Speculation&)>& equip = [](Speculation&) {}) {
     const std::unique_ptr<Search> search = start_search(model->engine(), audio, settings);
     equip(search->speculation());
@@ -88,7 +88,7 @@ void check_oracles(Decoding& decoding) {
   }
 }
 
-TEST_CASE("right, wrong and random trees leave tokens, scores and alignment as they were") {
+TEST_CASE("right, wrong and random drafts leave tokens, scores and alignment unchanged") {
   for (const bool timestamps : {true, false}) {
     Decoding decoding(timestamps);
     check_oracles(decoding);
@@ -106,14 +106,14 @@ TEST_CASE("drafts stop at the decoder's last position") {
         prompt.tokens.begin() + i,
         i == 0 ? decoding.model->bundle().vocabulary().previous : filler[i % filler.size()]);
   }
-  // So that it runs into the limit, whatever it makes of such a prompt.
+  // Suppress the end token, so that decoding reaches the limit whatever this prompt leads to.
   const Vocabulary& vocabulary = decoding.model->bundle().vocabulary();
   decoding.settings.processors = token_rules(vocabulary, {&vocabulary.end, 1}, false);
   REQUIRE(decoding.run().ending == Ending::token_limit);
   check_oracles(decoding);
 }
 
-TEST_CASE("a prefix is read as if it had been written") {
+TEST_CASE("a prefix gives the same result as if the decoder had written it") {
   Decoding decoding(false);
   const Hypothesis plain = decoding.run();
   for (const DecodedToken& token : std::span(plain.tokens).first(7)) {
@@ -123,7 +123,7 @@ TEST_CASE("a prefix is read as if it had been written") {
   CHECK(decoding.counters["steps"] == std::ssize(plain.tokens) - 7);
 }
 
-TEST_CASE("a drafter that is sure but always wrong soon gets no rows, and a right one keeps them") {
+TEST_CASE("a confident but wrong drafter soon gets no rows, and a right one keeps them") {
   Decoding decoding(true);
   const Hypothesis plain = decoding.run();
   const auto rows_drafted = [&](const char* name, double right) {

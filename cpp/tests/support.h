@@ -26,7 +26,7 @@ inline bool same_bits(std::span<const float> a, std::span<const float> b) {
   return std::ranges::equal(std::as_bytes(a), std::as_bytes(b));
 }
 
-// Runs the tasks backwards on one thread, while posing as `threads` of them.
+// Runs the tasks in reverse order on one thread, while reporting `threads` threads.
 class PretendWorkers final : public kernels::Workers {
  public:
   explicit PretendWorkers(int threads) : threads_(threads) {}

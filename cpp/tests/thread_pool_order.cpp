@@ -1,5 +1,5 @@
-// ThreadSanitizer cannot see how ONNX Runtime's pool hands out and collects work, so it would take
-// every operator for a race. This tells it of that order.
+// ThreadSanitizer cannot see how ONNX Runtime's pool hands out and collects work, so it would
+// report a race in every operator. This file annotates that synchronisation for it.
 
 #if __has_include(<sanitizer/tsan_interface.h>)  // clang-tidy's package lacks it
 #include <sanitizer/tsan_interface.h>
@@ -17,8 +17,8 @@ decltype(Api::KernelContext_ParallelFor) parallel_for = nullptr;
 OrtStatus* ordered_parallel_for(const OrtKernelContext* context, Task task, size_t count,
                                 size_t batches, void* state) {
   struct Job {
-    Task task;    // its address stands for the start
-    void* state;  // and this one's for the end
+    Task task;    // its address is the sync object for the start
+    void* state;  // and this one's is that for the end
   } job{task, state};
   const Task ordered = [](void* shared, size_t index) {
     auto* own = static_cast<Job*>(shared);

@@ -10,8 +10,8 @@
  *   harken_model_free(model);
  *
  * Errors     A function that can fail returns NULL, or an error and a NULL result.
- * Ownership  Free each error and result with its own function, in any order; those take NULL.
- *            Arguments are copied or done with on return, except a callback's `user`.
+ * Ownership  Free each error and result with its own function, in any order; those accept NULL.
+ *            No argument need outlive the call, except a callback's `user`.
  * Threads    Any thread may use any object, and several may at once, except that nothing else may
  *            use options while they are set, or any object while it is freed. Callbacks run on the
  *            thread that made the call, and may call Harken.
@@ -72,7 +72,7 @@ typedef struct HarkenSegment {
   double no_speech_prob;
 } HarkenSegment;
 
-/* Audio that seemed to hold speech, but gave no believable text. */
+/* Audio that seemed to hold speech, but gave no credible text. */
 typedef struct HarkenDroppedRange {
   double start;
   double end;
@@ -103,7 +103,7 @@ typedef struct HarkenTranscript {
 typedef struct HarkenUpdate {
   const char* confirmed;  /* by this pass; never taken back */
   const char* hypothesis; /* all the tentative text after it */
-  const char* language;   /* empty until it has been given or heard */
+  const char* language;   /* empty until it has been given or detected */
   double time;
   double lag;
   bool utterance_ended;
@@ -142,7 +142,7 @@ typedef struct HarkenProfile {
 /* ---- Errors */
 
 typedef enum HarkenErrorKind {
-  HARKEN_OK = 0,              /* the kind of NULL */
+  HARKEN_OK = 0,              /* the error is NULL */
   HARKEN_ERROR_AUDIO = 1,     /* the audio is unusable, or a stream has too much waiting */
   HARKEN_ERROR_MODEL = 2,     /* a bundle or drafter is missing, damaged or too new */
   HARKEN_ERROR_OPTION = 3,    /* an option or argument is wrong */
@@ -160,22 +160,22 @@ HARKEN_API void harken_error_free(HarkenError* error);
 /* Such as "0.1.0". Not to be freed. */
 HARKEN_API const char* harken_version(void);
 
-/* Loads ONNX Runtime from this file, or for NULL from beside libharken, as the first model does
- * unasked. After one success, calls do nothing. Loading sets ORT_DISABLE_TELEMETRY in the
- * environment, so do it before other threads may read that. */
+/* Loads ONNX Runtime from this file, or from beside libharken if it is NULL. Loading the first
+ * model does the latter automatically. After one success, calls do nothing. Loading sets
+ * ORT_DISABLE_TELEMETRY, so do it before other threads may read the environment. */
 HARKEN_API HarkenError* harken_load_runtime(const char* library);
 
 HARKEN_API void harken_text_free(char* text);
 
 /* ---- Cancellation. Once it is requested, the calls and streams whose options had it fail with
- * HARKEN_ERROR_CANCELLED, now and later. They look ten times a second. */
+ * HARKEN_ERROR_CANCELLED, now and later. They check ten times a second. */
 
 HARKEN_API HarkenError* harken_cancel_create(HarkenCancel** cancel);
 HARKEN_API void harken_cancel_request(HarkenCancel* cancel);
 HARKEN_API void harken_cancel_free(HarkenCancel* cancel);
 
 /* ---- Options. NULL stands for the defaults. The function that takes them checks names, types and
- * ranges, and refuses an option that is not its own. */
+ * ranges, and refuses an option that does not apply to it. */
 
 /* Both return true to go on, and false to cancel. */
 typedef bool (*HarkenProgressCallback)(void* user, double seconds_done);
@@ -194,7 +194,7 @@ HARKEN_API HarkenError* harken_options_set_string(HarkenOptions* options, const 
 /* For lists, such as "[0, 0.2]". */
 HARKEN_API HarkenError* harken_options_set_json(HarkenOptions* options, const char* name,
                                                 const char* value);
-/* For loading, transcribing and streams. NULL takes it away. */
+/* For loading, transcribing and streams. NULL removes it. */
 HARKEN_API HarkenError* harken_options_set_cancel(HarkenOptions* options,
                                                   const HarkenCancel* cancel);
 /* These two are for transcribing. A segment lives until its callback returns. */
@@ -209,7 +209,7 @@ HARKEN_API void harken_options_free(HarkenOptions* options);
 /* `bundle` is a folder that `harken compile` made. Its files must not change while it is loaded. */
 HARKEN_API HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
                                           HarkenModel** model);
-/* The memory goes when its streams have been freed too. */
+/* The model's memory is released once its streams have been freed too. */
 HARKEN_API void harken_model_free(HarkenModel* model);
 
 /* ---- Recordings */
@@ -219,7 +219,7 @@ HARKEN_API HarkenError* harken_transcribe(HarkenModel* model, const float* sampl
                                           const HarkenOptions* options,
                                           HarkenTranscript** transcript);
 
-/* Writes up to `frames` frames, and returns how many: 0 at the end, or less on failure. */
+/* Writes up to `frames` frames, and returns how many: 0 at the end, or below 0 on failure. */
 typedef ptrdiff_t (*HarkenReadCallback)(void* user, float* samples, size_t frames);
 
 /* Reads as it goes, so a recording of any length needs little memory. */
@@ -242,7 +242,7 @@ HARKEN_API HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, 
 /* Buffers all the samples, or none. It never waits for inference, but does allocate and lock. */
 HARKEN_API HarkenError* harken_stream_feed(HarkenStream* stream, const float* samples,
                                            size_t frames);
-/* The audio that no update has taken, and how much should gather before the next. */
+/* Seconds of audio that no update has processed yet, and seconds to collect before the next. */
 HARKEN_API double harken_stream_backlog(const HarkenStream* stream);
 HARKEN_API double harken_stream_interval(const HarkenStream* stream);
 /* One pass over what has arrived, up to 30 s of it. */

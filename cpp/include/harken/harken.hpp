@@ -54,7 +54,8 @@ Owned<T> make(Function function, Arguments... arguments) {
   return Owned<T>(result);
 }
 
-// What a callback threw, on its way round the C interface. Callbacks run on the caller's thread.
+// An exception from a callback, kept here because it cannot cross the C interface. Callbacks run on
+// the caller's thread.
 inline std::exception_ptr& thrown() {
   thread_local std::exception_ptr exception;
   return exception;
@@ -123,7 +124,7 @@ class Options {
     return checked(harken_options_set_cancel(get(), cancel.get()));
   }
 
-  // What a callback throws ends the call, and comes out of it.
+  // An exception from a callback ends the call, which then rethrows it.
   Options& on_progress(std::function<void(double)> callback) {
     progress_ = std::make_unique<decltype(callback)>(std::move(callback));
     const auto call = [](void* user, double seconds) { return invoke(user, seconds); };

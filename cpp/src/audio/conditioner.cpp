@@ -12,7 +12,7 @@ namespace {
 
 // Far above any recording, and low enough that no later sum of squares overflows.
 constexpr float kMaxSample = 1e10F;
-// Unrelated channels correlate a little by chance, which must not flip them back and forth.
+// Unrelated channels correlate a little by chance, which must not flip their signs back and forth.
 constexpr double kOppositeCorrelation = -0.5;
 
 double dot(std::span<const float> a, std::span<const float> b) {

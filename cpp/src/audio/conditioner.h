@@ -14,7 +14,7 @@ class Conditioner {
  public:
   static constexpr int kMaxChannels = 64;
 
-  // Takes one channel, or mixes them all.
+  // Selects `channel`, or mixes all channels if there is none.
   explicit Conditioner(std::optional<int> channel = std::nullopt) : channel_(channel) {}
 
   // Both append to `output`. `flush` ends the stream.

@@ -51,7 +51,8 @@ void LogMel::extend(std::span<const float> samples, int first, std::vector<float
   energies.resize(audible * filters_.size());
   std::vector<float> frames(kGroup * kFrameSize);
   std::vector<float> power(kGroup * kBins);
-  // Frames are transformed in groups, and must keep their company to round the same way.
+  // Frames are transformed in groups, and a frame's rounding depends on its group, so start at a
+  // group boundary.
   for (first -= first % kGroup; first < audible; first += kGroup) {
     const int count = std::min(kGroup, audible - first);
     for (int f = 0; f < count; ++f) {

@@ -27,7 +27,7 @@ struct AudioBlock {
 class AudioSource {
  public:
   virtual ~AudioSource() = default;
-  // The block stays valid until the next read. Nothing means the end.
+  // The block stays valid until the next read. Returns nullopt at the end.
   virtual std::optional<AudioBlock> read() = 0;
 };
 

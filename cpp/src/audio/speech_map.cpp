@@ -15,7 +15,7 @@ double SpeechMap::seconds_above(float threshold, int first, int end) const {
   return static_cast<double>(frames) * kVoiceFrameSeconds;
 }
 
-// A word that was cut out tightly is short, but fills its audio.
+// The thresholds shrink for short audio, because a tightly trimmed word is brief but fills it.
 Evidence SpeechMap::evidence() const {
   const double length = size() * kVoiceFrameSeconds;
   const double certain = seconds_above(kCertain);

@@ -28,7 +28,7 @@ struct Pause {
 // then, and so does a lone word that is very quiet.
 enum class Evidence { none, doubtful, sure };
 
-// Questions about a run of voice-activity scores. Ranges are clipped to it.
+// Queries over a sequence of voice-activity scores. Frame ranges are clipped to the sequence.
 class SpeechMap {
  public:
   // Lower than Silero's own 0.5: skipping quiet speech is worse than decoding some noise.
@@ -42,15 +42,15 @@ class SpeechMap {
   int size() const { return static_cast<int>(probabilities_.size()); }
   double seconds_above(float threshold, int first = 0, int end = INT32_MAX) const;
   Evidence evidence() const;
-  // A word, however brief, holds the detector near its limit for a moment. A sneeze only touches
-  // it.
+  // Even a brief word keeps the score near 1 for several frames. A sneeze only peaks there.
   bool has_clear_voice() const { return seconds_above(kClear) >= 0.12; }
   bool is_burst() const { return seconds_above(kLikely) < 1; }
   bool is_faint_burst() const { return is_burst() && !has_clear_voice(); }
-  // The first pause that has frames at or after `from`, cut to those. Empty at the end if none.
+  // The first pause that has frames at or after `from`, clipped to start there. If there is none,
+  // an empty pause at the end.
   Pause next_pause(int from) const;
   std::optional<Pause> longest_pause(int first, int end) const;
-  // Where to cut when there is no pause.
+  // The frame with the lowest score, which is where to cut when there is no pause.
   int least_speech(int first, int end) const;
 
  private:

@@ -5,7 +5,7 @@
 namespace harken {
 namespace {
 
-constexpr int kContext = 64;  // samples of the frame before
+constexpr int kContext = 64;  // samples carried over from the previous frame
 constexpr int kStateSize = 128;
 
 }  // namespace

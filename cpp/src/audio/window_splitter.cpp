@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kWholeWindow = 30 * kSampleRate;
 constexpr size_t kScoringBatch = voice_frames(8) * kVoiceFrame;
 
-// Shorter pauses stay inside windows, so that a word which the detector missed is still heard.
+// Shorter pauses stay inside windows, so that a word which the detector missed is still decoded.
 constexpr int kLongPause = voice_frames(2);
 constexpr int kMargin = voice_frames(0.5);
 constexpr int kUtterancePause = voice_frames(0.4);
@@ -22,7 +22,7 @@ constexpr int kEarliestCut = voice_frames(14);
 constexpr int kEarliestForcedCut = voice_frames(4);
 constexpr int kOverlap = voice_frames(5);
 
-// Noise makes the scores flicker, which must not break up a pause.
+// Lowers isolated high scores: noise makes the scores flicker, which must not break up a pause.
 void forget_blips(std::span<float> speech) {
   constexpr double kMinLikelySeconds = 2 * kVoiceFrameSeconds;
   const SpeechMap map(speech);
@@ -87,7 +87,7 @@ bool WindowSplitter::skip_to_speech() {
   return true;
 }
 
-// Where a pause ends the window early.
+// The frame at which a pause ends the window early, if one does.
 std::optional<int> WindowSplitter::closing_pause() const {
   const SpeechMap map(speech_);
   const int limit = std::min(map.size(), kLatestCut);

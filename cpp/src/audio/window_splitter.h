@@ -9,21 +9,22 @@
 
 namespace harken {
 
-// Up to 30 s of unbroken audio. Nothing is ever spliced, so its times need only its offset.
+// Up to 30 s of contiguous audio. It is never spliced, so adding `start` to a time in the window
+// gives the time in the recording.
 struct AudioWindow {
   int64_t start = 0;  // in samples, on the recording's clock
   std::vector<float> samples;
   std::vector<float> speech;  // voice-activity scores
-  // Samples at the end with which the next window begins, because there was no pause to cut at.
+  // Samples at the end that the next window repeats, because there was no pause to cut at.
   int overlap = 0;
-  // Whether the detector's doubt is reason enough to reject doubtful text.
+  // Whether low voice-activity scores are reason enough to reject low-confidence text.
   bool trusts_vad = true;
   bool is_first = false;  // of its recording
 
   AudioSpan span() const { return {start, samples, speech}; }
 };
 
-// Cuts a stream of audio into windows at its pauses, holding no more than the next one.
+// Cuts a stream of audio into windows at its pauses, buffering only what the next window needs.
 class WindowSplitter {
  public:
   struct Policy {
@@ -35,7 +36,7 @@ class WindowSplitter {
 
   void push(std::span<const float> samples);
   void end() { ended_ = true; }
-  // Nothing if it needs more audio, or has none left.
+  // Returns nullopt if it needs more audio, or has none left.
   std::optional<AudioWindow> next();
 
   bool ended() const { return ended_; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The seam between Whisper's decoding policy and whatever runs the network. It speaks of audio,
+// The interface between Whisper's decoding policy and whatever runs the network. It deals in audio,
 // slots and tokens, not tensors, because each back end keeps its caches in its own way.
 
 #include <filesystem>
@@ -47,8 +47,8 @@ struct Architecture {
 };
 
 struct Capabilities {
-  // The frame counts that `encode` takes, ascending and ending in kWindowFrames. A back end with no
-  // silence cache has that one only.
+  // The frame counts that `encode` accepts, ascending and ending in kWindowFrames. A back end with
+  // no silence cache accepts only kWindowFrames.
   std::vector<int> encoder_lengths;
   int max_rows = 1;   // in one step
   int max_slots = 1;  // in one step
@@ -68,8 +68,8 @@ class EncodedAudio {
  public:
   virtual ~EncodedAudio() = default;
   virtual int frames() const = 0;
-  // A back end may put the work off, so that windows share a pass. This has it done, as does any
-  // use of the result.
+  // A back end may defer encoding in order to batch windows. This forces the work to be done, as
+  // does any use of the result.
   virtual void finish() const {}
   // The encoder's output, frames x width. Empty unless it was asked for.
   virtual std::span<const float> states() const = 0;
@@ -77,13 +77,14 @@ class EncodedAudio {
 
 struct EncodeOptions {
   bool keep_states = false;
-  // Keeps what it takes to be the `earlier` of another encoding.
+  // Keeps the encoder's keys and values, so that the result can be another encoding's `earlier`.
   bool reusable = false;
-  // The same window when it held less audio. Its first `reused` frames are taken as they are, so
-  // those never hear what came after.
+  // An encoding of the same window when it held less audio. Its first `reused` frames are copied
+  // unchanged, so they never attend to the later audio.
   const EncodedAudio* earlier = nullptr;
   int reused = 0;
-  // The output of an identical encoder, which leaves only the decoder's keys to compute.
+  // The output of an identical encoder. If given, only the cross-attention keys and values are
+  // computed.
   std::span<const float> known_states;
 };
 
@@ -111,7 +112,7 @@ struct StepRow {
   float* alignment = nullptr;
 };
 
-// Room for each row that wants logits, in order.
+// Output buffers, with room for each row that wants logits, in order.
 struct StepOutput {
   float* logits = nullptr;  // rows x vocabulary
   float* hidden = nullptr;  // rows x width: the decoder's last state, normalised
@@ -133,9 +134,9 @@ class Backend {
                                                      const EncodeOptions& options,
                                                      const YieldPoint& yield) = 0;
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;
-  // After a throw, the slots of the step are only fit to be destroyed.
+  // If this throws, the step's slots can only be destroyed.
   virtual void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) = 0;
-  // The drafter over the encoder's output, or null to leave that to the CPU.
+  // Opens the drafter over the encoder's output. Returns null if the CPU should run the drafter.
   virtual std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& /*shape*/,
                                                      std::span<const float> /*states*/) {
     return nullptr;
@@ -144,8 +145,8 @@ class Backend {
   virtual void write_silence_cache(std::span<const PaddedWindow> windows,
                                    const std::filesystem::path& file, const YieldPoint& yield) = 0;
 
-  // Between these two, each operator is timed; the second adds the times to the model's profiler.
-  // `folder` is for the back end's own files.
+  // Each operator is timed between these two calls; the second adds the times to the model's
+  // profiler. `folder` is for the back end's own files.
   virtual void start_operator_trace(const std::filesystem::path& /*folder*/) {}
   virtual void finish_operator_trace() {}
 };

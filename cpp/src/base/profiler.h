@@ -31,10 +31,11 @@ struct Profile {
   std::map<std::string, int64_t, std::less<>> counters;
 };
 
-// Collects the spans and counters of all calls on a model. While it is off, each costs one load.
+// Collects the spans and counters of all calls on a model. While it is off, a span or a counter
+// costs one atomic load.
 class Profiler {
  public:
-  // Later ones are only counted, as "dropped_spans".
+  // Spans beyond this many are only counted, as "dropped_spans".
   static constexpr size_t kMaxSpans = 2'000'000;
 
   bool on() const { return on_.load(std::memory_order_relaxed); }

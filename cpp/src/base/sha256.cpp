@@ -18,7 +18,8 @@ constexpr size_t kBlock = 64;
 
 using State = std::array<uint32_t, 8>;
 
-// The first 32 bits of the fractions of the first primes' roots. A double holds 18 bits more.
+// The first 32 bits of the fractional parts of the roots of the first primes. A double has 18 bits
+// of precision to spare.
 template <size_t kCount, class Root>
 std::array<uint32_t, kCount> root_fractions(Root root) {
   std::array<uint32_t, kCount> fractions{};
@@ -37,7 +38,7 @@ const std::array<uint32_t, 64>& round_constants() {
   return kConstants;
 }
 
-// The variables stay where they are and their names move, so that nothing is copied.
+// One round. The working variables are indexed by round instead of rotated, so nothing is copied.
 template <size_t kRound>
 void mix(State& v, uint32_t input) {
   const auto at = [&v](size_t name) -> uint32_t& { return v[(name + 8 - kRound) % 8]; };

@@ -10,10 +10,10 @@ namespace harken {
 // SHA-256, as FIPS 180-4 defines it.
 class Sha256 {
  public:
-  // It uses the CPU's own instructions where it can, unless `portable`.
+  // Uses the CPU's SHA instructions if it has them, unless `portable`.
   explicit Sha256(bool portable = false);
   void add(std::string_view bytes);
-  // In lower-case hexadecimal. Nothing can be added after it.
+  // Returns the digest in lower-case hexadecimal. Nothing can be added afterwards.
   std::string finish();
 
  private:

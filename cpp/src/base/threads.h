@@ -4,7 +4,7 @@ namespace harken {
 
 constexpr int kMaxThreads = 256;
 
-// One for each core that the process may use, as far as they help.
+// One thread for each core that the process may use, up to the number that still helps.
 int default_threads();
 
 }  // namespace harken

@@ -16,13 +16,13 @@ std::string json_string(const std::string& text) {
 
 std::string category(const Span& span) { return span.node.empty() ? "stage" : "operator"; }
 
-// A track's spans must nest, but one operator straddles `encoder` and `cross_keys`. The process is
-// number 1.
+// Stages and operators get separate tracks: a track's spans must nest, but one operator straddles
+// the stages `encoder` and `cross_keys`. Id 1 is the process.
 int64_t track(const Span& span) {
   return 2 + 2 * int64_t{span.thread} + (span.node.empty() ? 0 : 1);
 }
 
-// By way of the clock's own nanoseconds, so that rounding cannot make neighbours overlap.
+// Rounds to the clock's own nanoseconds first, so that rounding cannot make adjacent spans overlap.
 int64_t microseconds(double seconds) {
   const std::chrono::nanoseconds time(std::llrint(seconds * 1e9));
   return std::chrono::floor<std::chrono::microseconds>(time).count();
@@ -54,7 +54,8 @@ void write_trace(std::span<const Span> spans, const std::function<void(std::stri
     if (tracks.insert(track(span)).second) write(",\n" + track_event(span));
     order.push_back(order.size());
   }
-  // Of two spans that start together, a viewer nests the later in the earlier.
+  // Of two spans that start together, a viewer nests the second in the first, so the longer goes
+  // first.
   std::ranges::sort(order, {}, [spans](size_t index) {
     return std::tuple(microseconds(spans[index].start), -spans[index].duration, index);
   });

@@ -8,7 +8,7 @@
 
 namespace harken {
 
-// Chrome's trace event format, in pieces, since there may be millions of spans.
+// Writes Chrome's trace event format piece by piece, since there may be millions of spans.
 void write_trace(std::span<const Profile::Span> spans,
                  const std::function<void(std::string_view)>& write);
 

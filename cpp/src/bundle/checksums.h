@@ -9,7 +9,8 @@ namespace harken {
 // manifest's. `poll` is called for each megabyte, and may throw to cancel.
 void verify_bundle(const std::filesystem::path& bundle, const std::function<void()>& poll);
 
-// The hashes alone, of the "files" that a JSON file lists from its own folder.
+// Checks only the hashes, of the "files" in the JSON file `list`. Their paths are relative to its
+// folder.
 void verify_listed_files(const std::filesystem::path& list, const std::function<void()>& poll);
 
 }  // namespace harken

@@ -17,10 +17,10 @@ constexpr int kDrafterFormat = 1;
 // A recurrent drafter's file, mapped. docs/drafters.md describes the network and the format.
 class DrafterWeights : public DrafterShape {
  public:
-  // The first classes. The others are tokens.
+  // The first output classes are special. The others stand for tokens.
   enum Class { unknown, start, first_timestamp, new_timestamp, same_timestamp, kSpecialClasses };
 
-  // Checks that the file is whole, and made for this checkpoint.
+  // Checks that the file is intact, and was made for this checkpoint.
   DrafterWeights(const std::filesystem::path& path, const std::string& fingerprint,
                  const Architecture& architecture);
 
@@ -31,7 +31,7 @@ class DrafterWeights : public DrafterShape {
 
   std::vector<std::string> languages;
   kernels::Linear initial, input_gates, state_gates, mix, project, output;
-  // If it listens:
+  // Only if the drafter attends to the audio (`listens`):
   std::span<const float> audio_mean, audio_scale, feature_gain, feature_bias;
   kernels::Linear audio, keys, query;
   std::array<kernels::Linear, 2> convolutions;

@@ -44,13 +44,13 @@ struct Manifest {
   Architecture architecture;
   Vocabulary vocabulary;
   bool translates = false;
-  // What a fine-tune's generation config fixes, unless the caller asks for something else.
+  // Defaults from a fine-tune's generation config, which the caller's options override.
   std::optional<std::string> default_language;
   bool translates_by_default = false;
   bool silence_cache = false;
 };
 
-// Checks every value that later code relies on, and that the bundle's files are whole.
+// Checks every value that later code relies on, and that the bundle's files have the right sizes.
 Manifest read_manifest(const std::filesystem::path& bundle);
 
 }  // namespace harken

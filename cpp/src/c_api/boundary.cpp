@@ -14,7 +14,7 @@ struct HarkenError {
 namespace harken::c_api {
 namespace {
 
-// Needs no memory of its own: a string holds this much inline.
+// Allocates nothing: the message is short enough for std::string to hold inline.
 HarkenError* no_memory() noexcept {
   static HarkenError error{HARKEN_ERROR_RUNTIME, "out of memory"};
   return &error;

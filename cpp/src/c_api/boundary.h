@@ -1,6 +1,6 @@
 #pragma once
 
-// What every function of the C interface does on its way in and out.
+// The argument checks and error conversion that all functions of the C interface share.
 
 #include <filesystem>
 #include <memory>
@@ -12,7 +12,7 @@
 
 namespace harken::c_api {
 
-// For use in a catch block.
+// Converts the exception being handled. Call it only in a catch block.
 HarkenError* current_error() noexcept;
 
 template <class Body>
@@ -40,7 +40,7 @@ HarkenError* produce(T** result, Make make) noexcept {
   });
 }
 
-// For `harken_text_free`.
+// The caller frees the copy with `harken_text_free`.
 std::unique_ptr<char[]> copy_text(const std::string& text);
 
 inline std::filesystem::path utf8_path(std::string_view text) {

@@ -16,10 +16,10 @@ struct HarkenCancel {
 };
 
 struct HarkenOptions {
-  // The defaults for null.
+  // Returns the default options if `options` is null.
   static const HarkenOptions& of(const HarkenOptions* options);
 
-  // Throws once cancellation has been requested. It may outlive the options.
+  // Returns a function that throws once cancellation is requested. It may outlive the options.
   std::function<void()> poll() const;
   void refuse_callbacks() const;
 

@@ -35,7 +35,7 @@ fs::path file_that_holds(const void* address) {
 #endif
 }
 
-// Releases put their version in the name, and some have no link without it.
+// ONNX Runtime's releases put their version in the file name, and some have no unversioned link.
 bool is_runtime(const std::string& name) {
   return name == "onnxruntime.dll" || name.starts_with("libonnxruntime.so") ||
          (name.starts_with("libonnxruntime.") && name.ends_with(".dylib"));

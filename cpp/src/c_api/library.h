@@ -4,10 +4,11 @@
 
 namespace harken::c_api {
 
-// The folder of libharken itself, or nothing if the system does not say.
+// The folder of libharken itself, or an empty path if the system does not say.
 const std::filesystem::path& library_folder();
 
-// From beside libharken if `file` is null. Does nothing once it has succeeded.
+// Loads ONNX Runtime from `file`, or from beside libharken if `file` is null. Does nothing once it
+// has succeeded.
 void load_runtime(const char* file);
 
 }  // namespace harken::c_api

@@ -74,7 +74,7 @@ HarkenError* harken_options_set_int(HarkenOptions* options, const char* name, in
 
 HarkenError* harken_options_set_double(HarkenOptions* options, const char* name, double value) {
   return set(options, name, [&] {
-    // JSON would make null of it, which turns a threshold off.
+    // JSON would store NaN or infinity as null, which turns a threshold off.
     if (!std::isfinite(value)) {
       throw Error(ErrorKind::option, std::string(name) + " must be finite");
     }

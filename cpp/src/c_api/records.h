@@ -1,6 +1,7 @@
 #pragma once
 
-// The core's results as the records of harken.h. Each owns what its base points to.
+// The core's results as the structs of harken.h. Each class owns the memory that its C base struct
+// points to.
 
 #include <deque>
 #include <string>
@@ -13,7 +14,7 @@
 
 namespace harken::c_api {
 
-// Items that stay where they are, and the list of pointers to them that callers see.
+// Items with stable addresses, and the array of pointers to them that C callers see.
 template <class Public, class Item = Public>
 class List {
  public:

@@ -17,7 +17,7 @@ inline std::span<const float> given_samples(const float* samples, size_t frames,
   return {required(samples, "samples"), frames * channels};
 }
 
-// From frames x channels, as sound systems have it, to the core's channels x frames.
+// Deinterleaves frames x channels, as audio APIs deliver it, to the core's channels x frames.
 inline void separate_channels(std::span<const float> samples, int channels,
                               std::vector<float>& separate) {
   constexpr float kMaxPeak = 8;  // leaves room for overshoot; unscaled integers lie far above

@@ -20,7 +20,7 @@ struct HarkenStream {
 
   Stream core;
   int channels;
-  // The core polls only while the model works.
+  // The core checks for cancellation only while the model runs, so each entry point checks too.
   std::function<void()> poll;
   std::mutex updating;
   std::vector<std::string> warnings;  // until an update takes them

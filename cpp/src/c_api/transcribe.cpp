@@ -39,7 +39,8 @@ void obey(bool go_on) {
 
 std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next, AudioFormat format,
                                              const HarkenOptions* given) {
-  const HarkenOptions own = HarkenOptions::of(given);  // a callback may change or free the caller's
+  // A copy, because a callback may change or free the caller's options.
+  const HarkenOptions own = HarkenOptions::of(given);
   Options options = parse_options(own.values.dump());
   const std::shared_ptr<Model> core = required(model, "model")->core;
   own.poll()();

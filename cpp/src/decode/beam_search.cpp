@@ -20,7 +20,7 @@ void BeamSearch::choose(std::span<const Distribution> next) {
   const size_t enough = std::max(1L, std::lround(settings_.width * settings_.patience));
   std::vector<Candidate> candidates;
   for (size_t beam = 0; beam < live_.size(); ++beam) {
-    // One more than the width, since one of them may be the end.
+    // One more than the width, since one of them may be the end token.
     for (const int token : top_tokens(next[beam].logits, width + 1)) {
       candidates.push_back(
           {live_[beam].hypothesis.logprob_sum + next[beam].logprob(token), beam, token});

@@ -9,8 +9,8 @@
 
 namespace harken {
 
-// Guesses at the next tokens: a tree, whose root is the last token written. It takes only those
-// that are likely enough to be worth a row of the step that checks them.
+// Guesses at the next tokens, as a tree whose root is the last token written. It accepts only
+// guesses that are likely enough to be worth a row in the decoder step that verifies them.
 class Draft {
  public:
   static constexpr int kRoot = -1;
@@ -20,8 +20,10 @@ class Draft {
     int token = 0;
     int parent = kRoot;
     int depth = 1;
-    float confidence = 0;  // the drafter's, given the parent
-    float chance = 0;      // that it and all before it are right, by the drafter's record
+    float confidence = 0;  // the drafter's probability, given the parent
+    // The probability that this node and all its ancestors are right, calibrated by the drafter's
+    // past acceptance rates.
+    float chance = 0;
   };
 
   struct Limits {
@@ -32,9 +34,9 @@ class Draft {
   };
 
   void reset(const Limits& limits);
-  // The new node, or nothing if it is refused.
+  // Returns the new node, or nullopt if the guess is refused.
   std::optional<int> add(int parent, int token, float confidence);
-  // Whether a likely token after this one would be taken.
+  // Whether a likely token after this node would be accepted.
   bool can_extend(int node) const;
 
   std::span<const Node> nodes() const { return nodes_; }
@@ -56,10 +58,10 @@ struct DraftContext {
   std::span<const float> hidden;
 };
 
-// The timestamp that is likeliest to open a segment, if the next token may be such a one.
+// If the next token may open a segment, the timestamp that it is likeliest to be.
 std::optional<int> opening_timestamp(const DraftContext& context, const Vocabulary& vocabulary);
 
-// Guesses for one search. Whatever it proposes, the search writes the same tokens.
+// Proposes drafts for one search. The search writes the same tokens whatever is proposed.
 class Drafter {
  public:
   virtual ~Drafter() = default;

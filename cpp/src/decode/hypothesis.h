@@ -28,7 +28,7 @@ struct Prompt {
 
 enum class Ending { open, finished, token_limit, loop };
 
-// What the decoder wrote after its prompt. A finished one ends with the end token.
+// What the decoder wrote after its prompt. A finished hypothesis ends with the end token.
 struct Hypothesis {
   std::vector<DecodedToken> tokens;
   double logprob_sum = 0;

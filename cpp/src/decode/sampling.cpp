@@ -5,7 +5,7 @@
 namespace harken {
 
 void Sampling::choose(std::span<const Distribution> next) {
-  // The samples share their prompt, and part ways at the first token.
+  // The samples share one slot for the prompt, and fork at the first token.
   if (live_.front().hypothesis.tokens.empty()) {
     while (std::ssize(live_) < settings_.width) {
       live_.push_back(
@@ -22,8 +22,8 @@ void Sampling::choose(std::span<const Distribution> next) {
       live_, [](const Sequence& sequence) { return sequence.hypothesis.ending != Ending::open; });
 }
 
-// Keeps each token in proportion to its share of the weight seen so far, which takes one pass. The
-// generator's bits are used directly, since the standard distributions differ between libraries.
+// Weighted reservoir sampling, which takes one pass over the logits. The generator's bits are used
+// directly, since the standard distributions differ between libraries.
 int Sampling::draw(const Distribution& next) {
   if (settings_.temperature == 0) return next.best;
   const float peak = next.logits[next.best];

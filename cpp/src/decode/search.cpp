@@ -57,7 +57,7 @@ void Search::add_rows(std::vector<StepRow>& rows) {
   }
 }
 
-// All of the prompt and the prefix but their last token.
+// Adds rows for the prompt and the prefix, except for the very last token.
 void Search::add_prompt_rows(Sequence& sequence, std::vector<StepRow>& rows) {
   const Prompt& prompt = settings_.prompt;
   std::vector<DecodedToken>& prefix = sequence.hypothesis.tokens;
@@ -154,7 +154,7 @@ double Search::rank(const Hypothesis& hypothesis) const {
   return hypothesis.logprob_sum / (penalty ? std::pow((5 + length) / 6, *penalty) : length);
 }
 
-// A loop is the most probable text of all, so it only wins when there is nothing else.
+// A repetition loop is the most probable text of all, so it may win only if every hypothesis loops.
 Hypothesis Search::best() const {
   return *std::ranges::max_element(ended_, {}, [this](const Hypothesis& hypothesis) {
     return std::pair(hypothesis.ending != Ending::loop, rank(hypothesis));

@@ -27,13 +27,13 @@ struct SearchSettings {
   std::vector<DecodedToken> prefix;  // for greedy decoding: what the text must start with
 };
 
-// Decodes one window. Greedy decoding adds a draft to each step, and takes as many tokens from the
-// step as the draft got right, and one more.
+// Decodes one window. Greedy decoding adds a draft to each step, which then yields every token that
+// the draft got right, and one more.
 class Search : public Task {
  public:
   Search(Engine& engine, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings);
 
-  // Drafters are added before the first step. Only greedy decoding asks them.
+  // Drafters are added before the first step. Only greedy decoding uses them.
   Speculation& speculation() { return speculation_; }
 
   const EncodedAudio& audio() const override { return *audio_; }
@@ -59,7 +59,7 @@ class Search : public Task {
   // Extends the live sequences, given the next token's distribution for each.
   virtual void choose(std::span<const Distribution> next) = 0;
 
-  // The sequence gets the token, and its ending if that is its last.
+  // Appends the token, and sets the hypothesis's `ending` if it is the last.
   void append(Sequence& sequence, DecodedToken token) const;
 
   SearchSettings settings_;
@@ -84,7 +84,7 @@ class Search : public Task {
   std::vector<Distribution> distributions_;
 
   Speculation speculation_;
-  int draft_start_ = 0;  // the slot index of its first node
+  int draft_start_ = 0;  // the slot index of the draft's first node
   std::vector<Alignment> draft_alignments_;
   std::vector<int> path_;
   std::vector<float> hidden_;

@@ -5,14 +5,15 @@
 namespace harken {
 namespace {
 
-// In plain steps. Each step allows a drafter to lose this much, which is what pays for trying one
-// again that has been failing.
+// A drafter's balance is the time that it has saved, in units of one step without a draft. Each
+// step credits it with this allowance, so that a drafter that was failing is tried again in time.
 constexpr double kAllowance = 0.01;
 constexpr double kMaxSavings = 20;
-// A drafter may run this far into debt within a search, since some do their costliest work first.
+// A balance may fall this far below zero within a search, since some drafters do their costliest
+// work first.
 constexpr double kMaxDebt = 12;
 
-// Until a step has been timed.
+// Used until a step has been timed.
 constexpr float kUsualMinChance = 0.2F;
 
 }  // namespace
@@ -49,7 +50,8 @@ void Speculation::propose(const DraftContext& context, int depth, int sequences,
       if (entry.record) limits.record = *entry.record;
     }
     if (entry.record) {
-      // A row pays if it is likelier to save a token than its share of what a token costs.
+      // A draft row pays off if its chance of saving a token exceeds the ratio of a row's cost to a
+      // token's.
       const double token_seconds = (plain_seconds_ + row_seconds_ * limits.record.mean_drafted) /
                                    (1 + limits.record.mean_accepted);
       limits.min_chance =
@@ -86,7 +88,7 @@ void Speculation::settle(std::span<const int> path) {
     record.observe_draft(drafted, accepted);
     if (plain_seconds_ > 0) {
       const double cost = (entry.seconds + row_seconds_ * drafted) / plain_seconds_;
-      // One interrupted draft must not silence a drafter for long.
+      // One draft that was slowed by an interruption must not disable a drafter for long.
       const double change = std::max(kAllowance + accepted - cost, -kMaxDebt);
       record.balance = std::min(kMaxSavings, record.balance + change);
     }

@@ -8,29 +8,29 @@
 
 namespace harken {
 
-// Decides for one search which drafter is asked, and how much of its draft is checked, down to
-// none. It goes by the model's measured step costs, and by each drafter's record.
+// Decides for one search which drafter to ask, and how much of its draft to verify, if any. It uses
+// the model's measured step costs and each drafter's past results (its DraftRecord).
 class Speculation {
  public:
   explicit Speculation(Engine& engine) : engine_(engine) {}
 
-  // Drafters are asked in the order added, until one has a guess. `name` says whose record it
-  // shares; one that has lately cost more than it saved sits this search out.
+  // Drafters are asked in the order added, until one has a guess. Drafters with the same `name`
+  // share a record. One that has lately cost more time than it saved is skipped for this search.
   void add(const std::string& name, std::unique_ptr<Drafter> drafter);
-  // Has every guess checked, worth it or not.
+  // Adds a drafter whose every guess is verified, whatever that costs.
   void add_unconditionally(std::unique_ptr<Drafter> drafter);
   bool needs_alignment() const;
 
   // `depth` is the room left in the sequence, and `sequences` the number that share the step.
   void propose(const DraftContext& context, int depth, int sequences, const YieldPoint& yield);
   const Draft& draft() const { return draft_; }
-  // `path` has the nodes that were right.
+  // Records the draft's outcome. `path` has the nodes that were accepted.
   void settle(std::span<const int> path);
 
  private:
   struct Entry {
     std::unique_ptr<Drafter> drafter;
-    DraftRecord* record = nullptr;  // the model's
+    DraftRecord* record = nullptr;  // shared by all searches on the model
     bool resting = false;
     double seconds = 0;  // spent on the current draft
   };

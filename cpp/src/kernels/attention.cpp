@@ -58,7 +58,8 @@ void attend(const float* queries, int stride, std::span<const QueryGroup> groups
   int longest = 0;
   for (const QueryGroup& group : groups) longest = std::max(longest, group.rows);
   const int parts = ceil_div(longest, kTaskRows);
-  // All groups take a head in turn, so that its cached silence is read from memory once.
+  // One task runs a head for all groups, so that the head's cached silence is read from memory
+  // once.
   workers.for_each(heads * parts, [&](int task) {
     for (const QueryGroup& group : groups) {
       const int first = task % parts * kTaskRows;

@@ -25,7 +25,7 @@ struct KeyRange {
   const std::byte* packed = nullptr;
   int first = 0;
   int end = 0;
-  int doublings = 0;  // each key counts as 2^doublings alike
+  int doublings = 0;  // each key stands for 2^doublings pooled keys
 
   KeySpan of_head(int head) const;
 };
@@ -45,8 +45,8 @@ struct QueryGroup {
   WindowKeys keys;
 };
 
-// `scores` is empty, or rows x heads of places for a head's scores over the first range, which
-// must then start at 0, or null.
+// `scores` is empty, or has rows x heads pointers. Each that is not null receives that head's
+// scores over the first key range, which must then start at 0.
 void attend(const float* queries, int stride, std::span<const QueryGroup> groups,
             std::span<float* const> scores, float* output, const Kernels& kernels,
             const Workers& workers);

@@ -9,7 +9,7 @@
 namespace harken::kernels {
 namespace {
 
-// A whole number of every kernel's tiles.
+// A multiple of every kernel's tile height.
 constexpr int kRowStep = 48;
 
 // Each two lines of byte pairs become one line of fours.
@@ -42,7 +42,7 @@ void regroup(const Int8KeyBlock& stored, int first, int end, int doublings, Byte
   sum_columns(stored.keys, -128, block.key_starts);
   sum_columns(stored.values, 128, block.value_starts);
   for (int key = 0; key < kBlockKeys; ++key) {
-    // The floor keeps the least weight that a kernel gives negligible, once divided by this.
+    // The floor keeps a kernel's smallest weight negligible even after division by this scale.
     const float value_scale = std::max(stored.value_scales[key], 1e-9F);
     const bool counts = key >= first && key < end;
     block.key_scales[key] = stored.key_scales[key];
@@ -77,7 +77,8 @@ void attend_in_bytes(const float* queries, int stride, std::span<const QueryGrou
   }
   const int heads = groups.front().keys.front().layout.heads;
   const int units = heads * static_cast<int>(groups.size());
-  // Each part regroups its head's keys again, so there are only enough to keep the threads even.
+  // Each part repeats the regrouping of its head's keys, so use only enough parts to balance the
+  // threads.
   const int parts = units % workers.count() == 0 ? 1 : ceil_div(4 * workers.count(), units);
   workers.for_each(units * parts, [&](int task) {
     const QueryGroup& group = groups[task / parts / heads];

@@ -6,7 +6,7 @@
 
 namespace harken::kernels {
 
-// As `attend`, over int8 keys. A set without dot products of bytes gives just what that does.
+// Like `attend`, over int8 keys. A kernel set without byte dot products falls back to `attend`.
 void attend_in_bytes(const float* queries, int stride, std::span<const QueryGroup> groups,
                      float* output, const Kernels& kernels, const Workers& workers);
 

@@ -100,7 +100,7 @@ CpuFeatures cpu_features() {
   constexpr DWORD kDotProduct = 43;  // PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE
   return {.neon_dot_product = IsProcessorFeaturePresent(kDotProduct) != 0};
 #elif defined(HARKEN_ARM) && defined(__APPLE__)
-  // Every Arm Mac has it, and macOS 11 has no sysctl to ask.
+  // Every Arm Mac has the dot product, and macOS 11 has no sysctl to ask.
   return {.neon_dot_product = true};
 #else
   return {};

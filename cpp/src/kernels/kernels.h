@@ -21,7 +21,7 @@ struct KeySpan {
   const std::byte* blocks = nullptr;
   int first = 0;  // within the first block
   int end = 0;
-  int doublings = 0;  // each key counts as 2^doublings alike
+  int doublings = 0;  // each key stands for 2^doublings pooled keys
 };
 
 // A window's own keys, the cached silence just after them, and the pooled silence beyond.
@@ -38,15 +38,15 @@ struct AttentionTile {
   float* scores[kTileRows];  // where set, receives the row's scores over the first span
 };
 
-// An Int8KeyBlock as dot products of bytes want it. A value's scale is folded into its weight.
+// An Int8KeyBlock regrouped for byte dot products. A value's scale is folded into its weight.
 struct ByteKeyBlock {
   int8_t keys[kHeadSize / 4][kBlockKeys][4];
   int8_t values[kBlockKeys / 4][kHeadSize][4];
-  int32_t key_starts[kBlockKeys];   // -128 times each key's sum, for queries that are offset
-  int32_t value_starts[kHeadSize];  // 128 times each dimension's sum, for weights that are
+  int32_t key_starts[kBlockKeys];   // -128 times each key's sum, for unsigned queries
+  int32_t value_starts[kHeadSize];  // 128 times each dimension's sum, for signed weights
   float key_scales[kBlockKeys];
-  float biases[kBlockKeys];          // log2 of the value's scale, times how often the key counts
-  float value_inverses[kBlockKeys];  // of that scale; 0 for a key that does not count
+  float biases[kBlockKeys];          // log2 of (the value's scale x the keys that it stands for)
+  float value_inverses[kBlockKeys];  // 1 / the value's scale; 0 for a key outside the range
 };
 
 // Any number of queries of one head.
@@ -60,7 +60,8 @@ struct ByteAttention {
   int output_stride;
 };
 
-// One query over the tokens up to its own. A token's keys are at `offset` in its cell.
+// One query over the tokens up to its own. A token's keys and values are at `key_offset` and
+// `value_offset` in its cell.
 struct HistoryAttention {
   const float* query;
   const float* const* cells;
@@ -102,7 +103,7 @@ struct Kernels {
   float (*sum_exp)(const float* values, int size, float shift);
 };
 
-// Plain C++: the reference for the others, and the fallback on CPUs that have none of theirs.
+// Plain C++: the reference for the other sets, and the fallback on CPUs that can run none of them.
 const Kernels& portable();
 
 // The sets that this CPU can run, slowest first.

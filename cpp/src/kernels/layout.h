@@ -9,7 +9,7 @@ namespace harken::kernels {
 
 // A weight matrix is cut into panels of this many output columns, padded at the end.
 constexpr int kPanelColumns = 16;
-// Its depth is a multiple of the first, and at most the second.
+// A weight matrix's depth is a multiple of kBlockDepth, and at most kMaxDepth.
 constexpr int kBlockDepth = 32;
 constexpr int kMaxDepth = 8192;
 

@@ -102,7 +102,7 @@ class Product {
     }
     if (whole_panels < task.end_panel) multiply_edge(task, whole_panels);
     if (unrounded_) add_outliers(task);
-    // The kernels finish all other columns themselves.
+    // The kernels have already applied bias, GELU and residual to all other columns.
     finish(task, unrounded_ ? task.first_panel : whole_panels);
   }
 
@@ -150,7 +150,8 @@ class Product {
       const size_t corner = index_of(tile * kernel_.tile_rows, panel);
       job.output = output_ + corner;
       if (finishes && residual_) job.residual = residual_ + corner;
-      // The first tile brings these weights in; the others share the fetching of the next.
+      // The first tile brings these weights into the cache; the others each prefetch a share of the
+      // next panels' weights.
       const int share = tile - task.first_tile - (expands_ ? 0 : 1);
       const size_t ahead = static_cast<size_t>(share) * count * layer_.depth * kPanelColumns;
       const bool fetches = share >= 0 && panel + 2 * count <= task.end_panel &&
@@ -160,7 +161,7 @@ class Product {
     }
   }
 
-  // The matrix's padded edge is computed aside, and only its real columns are kept.
+  // The matrix's last, padded panel is computed into a buffer, and only its real columns are kept.
   void multiply_edge(const Task& task, int panel) const {
     std::array<float, kMaxTileRows * kPanelColumns> edge;
     TileProduct job = job_for(panel, 1);
@@ -205,12 +206,13 @@ class Product {
   int rows_;
   int tiles_;
   size_t tile_bytes_;
-  bool reads_nibbles_;  // with more rows, expanding a panel once for all of them is less work
+  // Multiplies 4-bit indices directly. With more rows, expanding a panel once is less work.
+  bool reads_nibbles_;
   bool expands_;
   const float* residual_;
   float* output_;
   std::byte* activations_;
-  float* unrounded_ = nullptr;  // the input as a palette's outliers multiply it
+  float* unrounded_ = nullptr;  // the input before quantisation, for a palette's outliers
 };
 
 }  // namespace

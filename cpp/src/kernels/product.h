@@ -10,7 +10,7 @@ namespace harken::kernels {
 
 // One core reads memory a third faster as several streams than as one.
 constexpr int kStreamedPanels = 4;
-// A call prefetches this share of the bytes that its own panels would have in int8.
+// A call prefetches 1 / kPrefetchShares of the bytes that its own panels would have in int8.
 constexpr int kPrefetchShares = 8;
 constexpr int kMaxTileRows = 32;
 constexpr int kNibbleRows = 6;

@@ -15,7 +15,7 @@ struct Candidate {
 };
 
 std::span<const Candidate> best_panels(const float* scores, int columns, const Kernels& kernels) {
-  // Most such stretches hold no candidate, and need no closer look.
+  // Most stretches of this many columns hold no candidate, and are skipped whole.
   constexpr int kStretch = 16 * kPanelColumns;
   thread_local std::vector<Candidate> candidates;
   candidates.clear();

@@ -12,7 +12,7 @@ class Scratch {
 
   static constexpr size_t whole_lines(size_t bytes) { return (bytes + kLine - 1) / kLine * kLine; }
 
-  // What an earlier call returned is no longer valid.
+  // Invalidates the pointer that an earlier call returned.
   template <class T = std::byte>
   T* reserve(size_t count) {
     const size_t lines = whole_lines(count * sizeof(T)) / kLine;

@@ -7,7 +7,7 @@
 
 namespace harken::kernels {
 
-// The kernels of simd/, which all others start from. They lack a rotated product.
+// The kernels of simd/, which the other sets start from. They lack a rotated_int8 product.
 const Kernels& simd_set();
 
 const Kernels& avx2_set();

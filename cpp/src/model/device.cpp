@@ -22,7 +22,7 @@ Device on_provider(const std::string& name, int index = 0) {
   const auto found = std::ranges::find(providers, lower_case(name), lower_case);
   if (found == providers.end()) onnx::refuse_missing_provider(name);
   onnx::check_provider({*found, index});
-  // That provider can keep no cache between runs.
+  // Core ML's provider cannot keep a cache between runs, so it runs only the encoder.
   return {"onnx", *found, index, *found == onnx::kCoreMlProvider};
 }
 
@@ -40,7 +40,7 @@ std::shared_ptr<device::Runner> open_runner(const Device& device,
 
 Device find_device(const std::string& name) {
   const std::string plain = lower_case(name);
-  // No other device has been seen to work yet.
+  // "auto" means the CPU, because no other device has been seen to work yet.
   if (plain == "auto" || plain == "cpu") return {};
   if (plain == "coreml") {
     coreml::check_available();

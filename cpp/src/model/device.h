@@ -14,16 +14,17 @@
 namespace harken {
 
 struct Device {
-  // The programs that it runs, "onnx" or "coreml". Empty for the CPU, which runs the bundle's own.
+  // The kind of programs that it runs, "onnx" or "coreml". Empty for the CPU, which runs the
+  // bundle's own graphs.
   std::string target;
   std::string provider;  // ONNX Runtime's name for it
   int index = 0;         // among CUDA's GPUs
   bool encoder_only = false;
-  std::shared_ptr<device::Runner> runner;  // if set, it stands in for the platform's
+  std::shared_ptr<device::Runner> runner;  // if set, it replaces the platform's runner
 };
 
-// Takes the names of docs/devices.md, and throws the remedy if this machine cannot use the device.
-// ONNX Runtime must be loaded.
+// Takes the names of docs/devices.md. Throws an error that says what to install if this machine
+// cannot use the device. ONNX Runtime must be loaded.
 Device find_device(const std::string& name);
 
 // Where a bundle keeps a target's programs.

@@ -31,8 +31,8 @@ class ProfiledNetwork final : public Network {
 
 std::shared_ptr<Model> Model::open(const std::filesystem::path& bundle, int threads,
                                    const BackendAdapter& adapt, const Device& device) {
-  kernels::best();  // so that a wrong choice of kernels shows now
-  // A forked child must not wait for threads that only its parent has.
+  kernels::best();  // throws now if HARKEN_KERNELS is invalid
+  // A forked child leaks the model: destroying it would wait for threads that only the parent has.
   const auto destroy = [](Model* model) {
     if (model->engine_.is_in_own_process()) delete model;
   };

@@ -19,20 +19,20 @@ class Model {
  public:
   using BackendAdapter = std::function<std::unique_ptr<Backend>(std::unique_ptr<Backend>)>;
 
-  // `adapt` may put another back end in front of the device's. Draft models and the small
-  // networks stay on the CPU.
+  // `adapt` may wrap the device's back end in another. Draft models and the small networks stay on
+  // the CPU.
   static std::shared_ptr<Model> open(const std::filesystem::path& bundle, int threads,
                                      const BackendAdapter& adapt = {}, const Device& device = {});
 
   const Bundle& bundle() const { return bundle_; }
   Engine& engine() { return engine_; }
   Network& voice_activity() { return *voice_activity_; }
-  // The bundle's own if `file` is empty.
+  // Uses the bundle's own speaker model if `file` is empty.
   Network& speaker_network(const std::filesystem::path& file);
 
-  // The folder has a file FINGERPRINT.drafter for each checkpoint that comes with one.
+  // The folder has a file FINGERPRINT.drafter for each checkpoint that comes with a drafter.
   void set_drafter_folder(std::filesystem::path folder) { drafter_folder_ = std::move(folder); }
-  // The files of the bundle's drafter and the folder's, as far as they exist.
+  // The drafter files that exist for this model: the bundle's, then the drafter folder's.
   std::vector<std::filesystem::path> own_drafters() const;
   // Each of these is opened once, and lives as long as the model.
   const DrafterWeights& drafter(const std::filesystem::path& file);

@@ -61,7 +61,7 @@ struct Speakers {
 
 constexpr Flag flag() { return {}; }
 constexpr Text text() { return {}; }
-// Of a file or a model. As a flag's value, "none" is null.
+// The name of a file or a model. On the command line, "none" means null.
 constexpr Text name() { return {"name"}; }
 constexpr Choice choice(const char* first, const char* second) { return {{first, second}}; }
 constexpr Range<double> number(double low, double high) { return {"number", low, high}; }

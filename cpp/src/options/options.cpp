@@ -8,7 +8,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Each type reads a value, and describes itself and a value of its own as JSON.
+// Each type has `read`, which parses a value, and `describe`, which gives the type and a default
+// value as JSON.
 
 bool read(Flag /*type*/, const OptionValue& value) { return value.flag(); }
 Json describe(Flag /*type*/, bool value) { return {{"type", "flag"}, {"default", value}}; }

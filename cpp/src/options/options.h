@@ -14,7 +14,9 @@ enum OptionUse : unsigned {
   kStreams = 2,
   kJobs = 4,
   kAllUses = kFiles | kStreams | kJobs,
-  kIgnoredByStreams = 8,  // where others are refused unless they have their default
+  // Streams ignore the option. They refuse any other option without kStreams, unless it has its
+  // default value.
+  kIgnoredByStreams = 8,
   kNoFlag = 16,
 };
 

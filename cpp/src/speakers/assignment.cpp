@@ -5,7 +5,8 @@
 namespace harken {
 namespace {
 
-// After a pause this long, a change is so cheap that a one-word reply can pay for two.
+// After a pause this long, a change of speaker is so cheap that even a one-word reply is worth two
+// changes.
 constexpr double kFullPauseSeconds = 0.4;
 constexpr double kShareOfCostAtPause = 0.08;
 constexpr size_t kSamplesPerYield = 256;
@@ -21,8 +22,8 @@ int index_of_largest(const std::vector<double>& scores) {
 
 }  // namespace
 
-// Viterbi's algorithm. All changes cost the same, so a path either stays or comes from the leader,
-// and one bit for each sample and voice is enough to trace it back.
+// Viterbi's algorithm. All changes cost the same, so a path either stays with its voice or comes
+// from the best path so far, and one bit for each sample and voice is enough to trace it back.
 std::vector<int> assign_to_voices(std::span<const VoiceSample> samples,
                                   std::span<const Voice> voices, float change_cost,
                                   const std::function<void()>& yield) {

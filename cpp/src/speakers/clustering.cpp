@@ -17,23 +17,23 @@ namespace {
 // Samples are grouped a block at a time, together with the largest groups so far.
 constexpr size_t kBlockSamples = 256;
 constexpr size_t kGroupsKept = 128;
-// The first groups are impure, so doubtful merges wait until the samples have been reassigned.
+// The first groups mix speakers, so doubtful merges wait until the samples have been reassigned.
 constexpr float kFirstPassMargin = 0.07F;
 constexpr int kSplitRounds = 6;
 
 // A voice with less evidence, in seconds, is a cough or an odd phrase.
 constexpr float kLeastEvidence = 1.5F;
-// Odd phrases add up to would-be voices in a long recording. So beyond this many seconds, the
+// In a long recording, odd phrases add up to spurious voices. So beyond this many seconds, the
 // evidence that a voice needs grows with the square root of the length.
 constexpr float kOrdinaryLength = 300;
 
-// The mean cosine between a sample of one and a sample of the other.
+// The mean cosine between a sample of `a` and a sample of `b`.
 float mean_similarity(const Voice& a, const Voice& b) {
   return embedding_dot(a.sum(), b.sum()) / (a.evidence() * b.evidence());
 }
 
-// How much worse one mean fits the samples than two do. It grows with the evidence, so a count
-// that the caller imposes is spent on those who say most.
+// How much worse one mean fits the samples than two do. It grows with the evidence, so when the
+// caller limits the count, the speakers who say most are the ones kept apart.
 float loss_from_merging(const Voice& a, const Voice& b) {
   Voice both = a;
   both.add(b);
@@ -67,7 +67,7 @@ class SpeakerSearch {
   }
 
  private:
-  // The members of a voice that would leave it, and what the fit would gain.
+  // The samples that would leave a voice for a new one, and how much the fit would improve.
   struct Split {
     std::vector<size_t> leavers;
     float gain = std::numeric_limits<float>::lowest();
@@ -84,8 +84,8 @@ class SpeakerSearch {
     }
   }
 
-  // The cosine between the two means as it would be without noise, which makes a brief voice look
-  // unlike every other.
+  // The cosine between the two means, corrected for noise. Uncorrected, a voice with little speech
+  // looks unlike every other.
   float denoised_similarity(const Voice& a, const Voice& b) const {
     const auto clean_length = [&](const Voice& voice) {
       const float evidence = std::max(voice.evidence() / evidence_unit_, 1.0F);
@@ -143,13 +143,13 @@ class SpeakerSearch {
       for (const size_t i : best.leavers) labels_[i] = static_cast<int>(voices_.size());
       adopt(labels_);
     }
-    // Smoothing over time may leave a voice with no samples; the count comes first.
+    // Smoothing over time may leave a voice with no samples. Reaching `count` matters more.
     const std::vector<int> unsmoothed = labels_;
     adopt(assign());
     if (voices_.size() < count) adopt(unsmoothed);
   }
 
-  // Two-means, from the member least like the voice and the voice itself.
+  // 2-means, starting from the voice itself and from its least typical sample.
   Split best_split(int voice) const {
     std::vector<size_t> members;
     for (size_t i = 0; i < samples_.size(); ++i) {
@@ -173,7 +173,8 @@ class SpeakerSearch {
       for (const size_t i : members) {
         leanings.push_back(resemblance(samples_[i], leaving) - resemblance(samples_[i], staying));
       }
-      // A single sample attracts nobody but itself, so the first cut is made at the mean.
+      // A centre made of one sample attracts only that sample, so the first cut is made at the
+      // mean.
       const float cut =
           round > 0 ? 0 : std::accumulate(leanings.begin(), leanings.end(), 0.0F) / members.size();
       std::vector<size_t> leavers;

@@ -36,7 +36,7 @@ Diarizer::Labels Diarizer::finish(std::span<const TimeSpan> words, SpeakerCount 
   for (size_t i = 0; i < speakers.size(); ++i) {
     pieces.push_back({voice_samples_[i].time.start, voice_samples_[i].time.end, speakers[i]});
   }
-  // Whisper may hear words where no speech was detected. Somebody said them.
+  // Whisper may write words where no speech was detected. Give them all to one speaker.
   if (pieces.empty()) {
     for (const TimeSpan word : words) pieces.push_back({word.start, word.end, 0});
   }

@@ -103,8 +103,8 @@ Tensor SpeakerEmbedder::make_batch(std::span<const std::span<const float>> excer
   Tensor batch{{static_cast<int64_t>(rows), static_cast<int64_t>(frames_), features_.bands()},
                std::vector<float>(rows * row_size)};
   for (size_t row = 0; row < excerpts.size(); ++row) {
-    // A brief excerpt is repeated, because padding would become part of the voice. Its end comes
-    // last, where a recurrent model reads its answer.
+    // A brief excerpt is repeated, because padding would distort the embedding. Its end comes last,
+    // since a recurrent model's output is its final state.
     const std::vector<float> features = features_.compute(excerpts[row]);
     const size_t shift = features.size() - row_size % features.size();
     for (size_t i = 0; i < row_size; ++i) {

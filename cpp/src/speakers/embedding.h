@@ -16,7 +16,7 @@ class SpeakerEmbedder {
   // The model must outlive the embedder.
   explicit SpeakerEmbedder(Network& model);
 
-  // The number of samples that the model hears at once.
+  // The number of audio samples that the model takes at once.
   size_t excerpt_length() const;
   const VoiceScale& scale() const { return scale_; }
 

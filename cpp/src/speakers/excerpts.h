@@ -6,8 +6,9 @@
 
 namespace harken {
 
-// A piece of speech that gets one embedding, in samples. Neighbours overlap in what the model
-// hears, [begin, end); each speaks only for the part nearest its centre, [own_begin, own_end).
+// A piece of speech that gets one embedding, in samples. The model's input is [begin, end), which
+// overlaps the neighbours'. The embedding labels only the part nearest its centre, [own_begin,
+// own_end).
 struct SpeechExcerpt {
   size_t begin;
   size_t end;

@@ -8,7 +8,7 @@
 
 namespace harken {
 
-// What a speaker model hears: frames of 25 ms, every 10 ms, without padding.
+// A speaker model's input features: frames of 25 ms, every 10 ms, without padding.
 class SpeakerFeatures {
  public:
   enum class Kind {

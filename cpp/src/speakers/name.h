@@ -4,7 +4,7 @@
 
 namespace harken {
 
-// As results and subtitles show a speaker's number.
+// The label that results and subtitles show for a speaker's number.
 inline std::string speaker_name(int speaker) {
   return (speaker < 10 ? "SPEAKER_0" : "SPEAKER_") + std::to_string(speaker);
 }

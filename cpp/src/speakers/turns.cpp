@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kLongestPauseInTurn = 1.0;
 
-// Negative, by their distance, if the two lie apart.
+// In seconds. If the two do not overlap, minus the gap between them.
 double overlap(const SpeakerTurn& turn, TimeSpan word) {
   return std::min(turn.end, word.end) - std::max(turn.start, word.start);
 }

@@ -7,10 +7,10 @@
 
 namespace harken {
 
-// A moment of speech, and how it sounds.
+// A short stretch of speech, and its speaker embedding.
 struct VoiceSample {
   TimeSpan time;
-  // How much it counts towards a voice: its seconds, or less if the model heard little of it.
+  // Its weight in a voice: its seconds, or less if its excerpt was shorter than the model's input.
   float evidence;
   // Of unit length.
   std::vector<float> embedding;
@@ -22,13 +22,13 @@ struct VoiceScale {
   float same_group;
   // Mean embeddings this alike are taken for one speaker.
   float same_speaker;
-  // The seconds of speech whose mean embedding is half voice and half noise.
+  // The seconds of speech at which a mean embedding is half voice and half noise.
   float noise_seconds;
   // What a change of speaker without a pause must gain, in similarity times seconds.
   float change_cost;
 };
 
-// The samples of one speaker, or of a candidate for one, summed by their evidence.
+// The samples of one speaker or candidate speaker, summed with their evidence as weights.
 class Voice {
  public:
   Voice() = default;

@@ -9,7 +9,8 @@ namespace harken {
 namespace {
 
 constexpr double kMaxDivergence = 0.1;  // nats a token
-// Of the text without the cache, by token count. Wording and punctuation may differ a little.
+// The share of the uncached text's token count that the cached text must reach. Wording and
+// punctuation may differ a little.
 constexpr double kMinShare = 0.75;
 
 int text_length(const Hypothesis& hypothesis, const Vocabulary& vocabulary) {

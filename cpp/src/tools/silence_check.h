@@ -22,7 +22,7 @@ struct SilenceVerdict {
   std::string fault;  // empty if the cache is safe
 };
 
-// Compares decoding with and without the cache, on an English clip that did not go into it.
+// Compares decoding with and without the cache, on an English clip that was not used to build it.
 SilenceVerdict check_silence_cache(Engine& engine, std::span<const float> clip, Call& call);
 
 }  // namespace harken

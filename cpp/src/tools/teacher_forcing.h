@@ -1,7 +1,7 @@
 #pragma once
 
-// The network's insides along a given text, for the compiler and for training. Transcribing uses
-// none of this folder.
+// The decoder's logits, states and attention for a given text, for the compiler and for training.
+// Transcription uses nothing in this folder.
 
 #include <memory>
 #include <span>

@@ -54,7 +54,8 @@ bool is_natural_break(const Word& word, const Word& next) {
                              ends_with);
 }
 
-// Where each cue ends. A cue costs far more than anything else, so there are as few as can be.
+// Where each cue ends. Each cue costs far more than uneven lengths or bad breaks do, so the number
+// of cues is minimal.
 std::vector<size_t> cheapest_breaks(Words words, const CueLimits& limits) {
   const auto size = static_cast<double>(words.size());
   std::vector<double> cost(words.size() + 1, std::numeric_limits<double>::infinity());

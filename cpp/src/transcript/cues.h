@@ -19,12 +19,12 @@ struct Cue {
   double start = 0;
   double end = 0;
   std::vector<std::string> lines;
-  size_t segment = 0;   // the index of the one it comes from
+  size_t segment = 0;   // the index of the segment that it comes from
   std::string speaker;  // empty for none
 };
 
-// Subtitles: one for each segment, or as few as the limits allow, even in length and cut at
-// punctuation and pauses where that is possible. Only a single word can exceed a limit.
+// Cuts subtitles: one for each segment, or as few as the limits allow. They are of similar length,
+// and break at punctuation and pauses where possible. Only a single word can exceed a limit.
 std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& limits);
 
 }  // namespace harken

@@ -12,7 +12,7 @@ namespace {
 constexpr double kSlack = 3;
 constexpr int kMinRun = 2;
 
-// A window's tokens in one line.
+// A window's tokens as one flat sequence.
 struct Line {
   std::vector<TimedToken> tokens;
   std::vector<bool> starts_word;

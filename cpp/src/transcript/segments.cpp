@@ -10,7 +10,7 @@
 namespace harken {
 namespace {
 
-// Within the segment's tokens, which may have a timestamp at either end.
+// The words' spans within a segment's tokens, which may have a timestamp at either end.
 std::vector<WordSpan> word_spans(const Tokenizer& tokenizer, std::span<const int> tokens) {
   const auto is_timestamp = [&](int token) { return tokenizer.bytes(token).empty(); };
   const bool opened = !tokens.empty() && is_timestamp(tokens.front());

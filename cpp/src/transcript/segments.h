@@ -7,13 +7,13 @@
 
 namespace harken {
 
-// Turns one track's segments, in order, into segments whose times never go backwards.
+// Turns one channel's TokenSegments, in order, into Segments whose times never go backwards.
 class SegmentWriter {
  public:
   SegmentWriter(const Tokenizer& tokenizer, bool word_times)
       : tokenizer_(tokenizer), word_times_(word_times) {}
 
-  // Nothing if the token_segment is blank.
+  // Returns nullopt if the segment's text is blank.
   std::optional<Segment> write(const TokenSegment& token_segment);
 
  private:
@@ -24,7 +24,7 @@ class SegmentWriter {
   double clock_ = 0;
 };
 
-// Throws unless a segment from outside has the words that its tokens make.
+// Throws unless a segment supplied by the caller has the words that its tokens spell.
 void check_words(const Tokenizer& tokenizer, const Segment& segment);
 
 // Gives each word its speaker, and cuts segments where the speaker changes.

@@ -8,10 +8,11 @@
 
 namespace harken {
 
-// A whole file of "srt" or "vtt", laid out as Whisper does. Text never becomes markup.
+// A whole "srt" or "vtt" file, laid out as Whisper does. Text is escaped so that players never read
+// it as markup.
 std::string write_subtitles(std::span<const Cue> cues, std::string_view format);
 
-// A space for each run of control characters and line breaks, and no white space at either end.
+// Replaces each run of control characters and line breaks with a space, and trims both ends.
 std::string one_line(std::string_view text);
 
 }  // namespace harken

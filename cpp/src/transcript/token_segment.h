@@ -21,7 +21,7 @@ struct TokenSegment {
   TimeSpan time{};
   std::optional<int> opening;  // timestamp tokens
   std::optional<int> closing;
-  std::vector<TimedToken> tokens;  // text only, never none
+  std::vector<TimedToken> tokens;  // text tokens only; never empty
   WindowScores scores;
 };
 
@@ -29,7 +29,7 @@ std::vector<int> token_ids(std::span<const TimedToken> tokens);
 std::vector<int> token_ids(std::span<const TokenSegment> segments);
 
 // Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
-// that it heard. `token_times` is empty, or has a time for each token of the hypothesis.
+// that was decoded. `token_times` is empty, or has a time for each token of the hypothesis.
 std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
                                        TimeSpan audio, std::span<const TimeSpan> token_times);
 

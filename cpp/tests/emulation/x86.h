@@ -1,8 +1,8 @@
 #pragma once
 
-// Forced into the kernels for AVX-VNNI, AVX-512 and AMX by tests/native/test_kernel_sets.py, so
-// that they run on a CPU with AVX2. SIMDe's own aliases clash with the compiler's header, which the
-// AVX2 parts still need.
+// tests/native/test_kernel_sets.py force-includes this in the kernels for AVX-VNNI, AVX-512 and
+// AMX, so that they run on a CPU with AVX2. SIMDe's own aliases are not used, because they clash
+// with the compiler's header, which the AVX2 parts still need.
 
 #include <immintrin.h>
 #include <simde/x86/avx512.h>

@@ -9,7 +9,7 @@
 
 namespace harken::coreml {
 
-// Throws the remedy unless this build and this system can.
+// Throws an error that says what to install, unless this build and this system can run Core ML.
 void check_available();
 
 std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder);

@@ -18,7 +18,7 @@ namespace {
               "Core ML cannot " + action + ": " + (cause ? cause.UTF8String : "no reason given"));
 }
 
-// Frees the work's temporary objects, and makes an error of an exception in Core ML.
+// Runs `work` in an autorelease pool, and converts an Objective-C exception to an Error.
 template <class Work>
 void guarded(const std::string& action, Work work) {
   std::exception_ptr failure;
@@ -30,7 +30,8 @@ void guarded(const std::string& action, Work work) {
         fail(action, exception.reason);
       }
     } catch (const std::exception&) {
-      failure = std::current_exception();  // a pool that an exception leaves is not drained
+      // Rethrown below, because a pool is not drained when an exception leaves it.
+      failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
@@ -65,8 +66,8 @@ MLMultiArray* view(const T* values, const std::vector<int64_t>& shape) {
   return array;
 }
 
-// The compiled model is kept beside its package. The system keeps its own, far slower preparation
-// for the Neural Engine under that model's path, so the path must stay the same too.
+// The compiled model is kept beside its package. macOS caches its own, far slower compilation for
+// the Neural Engine by that model's path, so the path must stay the same too.
 NSURL* compiled_model(const std::filesystem::path& folder, const std::string& program) {
   const std::filesystem::path kept = folder / (program + ".mlmodelc");
   std::error_code ignored;
@@ -145,7 +146,7 @@ class API_AVAILABLE(macos(15.0)) CoreMlRunner final : public device::Runner {
     return results;
   }
 
-  // Each length is a function of its package, and is loaded when it is first needed.
+  // Each window length is a separate function in the package, loaded when it is first needed.
   MLModel* model(const std::string& program, int frames) {
     if (const auto found = models_.find({program, frames}); found != models_.end()) {
       return found->second;

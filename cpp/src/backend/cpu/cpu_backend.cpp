@@ -17,7 +17,7 @@ namespace {
 // Bounds the memory of a step's activations; longer steps gain nothing more.
 constexpr int kMaxRows = 512;
 
-// A graph's session, and another in its place while operators are traced.
+// A graph's session. While operators are traced, a second, profiled session runs instead.
 class Graph {
  public:
   Graph(const std::filesystem::path& file, int threads)

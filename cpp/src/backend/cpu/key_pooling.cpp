@@ -18,7 +18,7 @@ void add(float* sum, const float* key, float weight) {
   for (int d = 0; d < kHeadSize; ++d) sum[d] += weight * key[d];
 }
 
-// The direction in which the keys differ most, by power iteration from the outermost.
+// The keys' principal axis, by power iteration starting from the key farthest from their mean.
 Key main_axis(std::span<const float* const> keys) {
   Key centre{};
   for (const float* key : keys) add(centre.data(), key, 1.0F / static_cast<float>(keys.size()));
@@ -39,7 +39,8 @@ Key main_axis(std::span<const float* const> keys) {
   return axis;
 }
 
-// Halves the keys along their main axis, and the halves again, until each group lies together.
+// Splits the keys in half along their principal axis, recursively, so that similar keys end up in
+// the same group of kGroup.
 void sort_into_groups(std::span<const float*> keys) {
   for (size_t size = keys.size(); size > kGroup; size /= 2) {
     for (size_t first = 0; first < keys.size(); first += size) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// For the encoder, one key of the cached silence can stand in for several, far from the speech.
-// The decoder picks out single frames of it, so its keys are never pooled.
+// In the encoder, one key of the cached silence can stand in for several, far from the speech. The
+// decoder attends to single frames of the silence, so its keys are never pooled.
 
 #include <span>
 #include <vector>
@@ -18,9 +18,9 @@ constexpr int kSegments = kWindowFrames / kSegmentFrames;
 constexpr int kFirstPooledFrame = kWindowFrames - kSegments * kSegmentFrames;
 constexpr int kPooledKeys = kSegments * kernels::kBlockKeys;
 
-// From a window's rows, each the keys of all heads and then their values, to kPooledKeys such rows.
-// Each head averages the positions whose keys are most alike: averaging neighbours instead moves
-// the next token's probabilities ten times as far.
+// Pools a window's rows into kPooledKeys rows. A row holds the keys of all heads and then their
+// values. Each head averages the positions whose keys are most alike: averaging neighbours instead
+// changes the next token's probabilities ten times as much.
 std::vector<float> pool_keys(std::span<const float> rows, int heads);
 
 }  // namespace harken::onnx

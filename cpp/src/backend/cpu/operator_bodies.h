@@ -14,7 +14,7 @@ using OperatorBody = void(const OperatorCall&, const Attributes&, Pass&);
 
 // product_operators.cpp
 OperatorBody dense, rescore, convolution, encoder_output, rotated_embedding, palette_embedding;
-// Also there, for bundles of formats 1 and 2 only.
+// Also in product_operators.cpp, for bundles of formats 1 and 2 only.
 OperatorBody linear, palette_linear;
 
 // attention_operators.cpp

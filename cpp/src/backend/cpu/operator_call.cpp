@@ -47,8 +47,8 @@ float* OperatorCall::output(int rows, int columns) const {
   return static_cast<float*>(data_of(value));
 }
 
-// The pool gets one job a thread, and those take tasks in order as they come free: neighbouring
-// tasks share data, and a thread that is held up does not hold up the rest.
+// The pool gets one job per thread, and each job takes the next task when it is free. Tasks run in
+// order because neighbours share data, and a delayed thread does not delay the rest.
 void OperatorCall::run(void (*task)(void*, size_t), int tasks, void* state) const {
   struct Queue {
     void (*task)(void*, size_t);

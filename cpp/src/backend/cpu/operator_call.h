@@ -37,7 +37,7 @@ class OperatorCall final : public kernels::Workers {
   int threads_;
 };
 
-// Throws unless a graph fits the manifest and the operators' needs.
+// Throws if `condition` is false, which means that a graph does not match the bundle's manifest.
 void require(bool condition);
 
 }  // namespace harken::onnx

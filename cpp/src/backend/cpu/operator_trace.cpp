@@ -57,7 +57,7 @@ const Session& OperatorTrace::session_for_run() {
   return session_;
 }
 
-// ONNX Runtime has its own clock and thread numbers. Its runs are ours, in the same order.
+// ONNX Runtime has its own clock and thread ids, so its runs are matched to `runs_` by order.
 void OperatorTrace::finish(Profiler& profiler) {
   std::vector<Event> runs;
   std::vector<Event> operators;

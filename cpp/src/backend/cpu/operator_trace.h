@@ -10,8 +10,8 @@
 
 namespace harken::onnx {
 
-// A second session of a graph, with ONNX Runtime's own profiler on. That can only be chosen when a
-// session is made, and slows it.
+// A second session of a graph, with ONNX Runtime's own profiler on. Profiling can only be enabled
+// when a session is created, and slows it down.
 class OperatorTrace {
  public:
   // ONNX Runtime writes its events to a file in `folder`.

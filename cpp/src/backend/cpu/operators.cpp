@@ -11,7 +11,7 @@ thread_local Pass* current_pass = nullptr;
 
 struct Operator : CustomOperator {
   const char* label;
-  size_t inputs;  // floats, but for the second, which holds packed weights
+  size_t inputs;  // all floats except the second, which holds packed weights
   std::array<const char*, 4> attribute_names;
   OperatorBody* body;
 };

@@ -12,9 +12,9 @@
 
 namespace harken::onnx {
 
-// What the operators of one run need beyond their tensors: the caches, which they read and write
-// in place. ONNX Runtime calls operators on the thread that runs the graph, so they find the pass
-// there, and no graph ever holds a pointer.
+// What the operators of one run need beyond their tensors: the caches, which they read and write in
+// place. ONNX Runtime calls operators on the thread that runs the graph, so they find the pass in a
+// thread-local variable, and no graph ever holds a pointer.
 struct Pass {
   Pass(const Architecture& architecture, int threads, const YieldPoint& yield);
   ~Pass();
@@ -24,15 +24,16 @@ struct Pass {
   const Architecture& architecture;
   int threads;
   const YieldPoint& yield;
-  // What an operator threw. It cannot cross ONNX Runtime, so the caller throws it again.
+  // What an operator threw. Exceptions cannot cross ONNX Runtime, so the caller rethrows it.
   std::exception_ptr failure;
 
   // In the encoder:
   EncodedWindow* window = nullptr;
   SilenceAverage* average = nullptr;
-  // The operators leave out the rows before this one, whose keys the window already has.
+  // The operators skip the rows before this one, whose keys the window already has.
   int first_row = 0;
-  std::span<const float> known_states;  // if given, they leave out all before the cross keys
+  // The encoder's output. If given, the operators skip everything before the cross-attention keys.
+  std::span<const float> known_states;
   Stage* stage = nullptr;
   bool at_cross_keys = false;
 

@@ -11,7 +11,7 @@
 namespace harken::onnx {
 namespace {
 
-// By the number that graphs give them.
+// The weight format that a graph's `format` attribute selects.
 const kernels::WeightFormat& weight_format(int number) {
   static constexpr std::array kFormats{&kernels::kFp32, &kernels::kFp16, &kernels::kGroupedInt8,
                                        &kernels::kRotatedInt8};
@@ -30,10 +30,10 @@ kernels::Palette read_palette(const OperatorCall& call, const kernels::Palette::
   return {shape, data};
 }
 
-// A product's call: the layer, its residual and its output, checked against each other.
+// One matrix product: the layer, its residual and its output, checked against each other.
 class ProductCall {
  public:
-  // `layer` comes with its format, its shape and any palette.
+  // `layer` must have its format, shape and any palette set. The rest is read from `call`.
   ProductCall(const OperatorCall& call, kernels::Linear layer, int rows)
       : call_(call), layer_(layer), rows_(rows) {
     const kernels::WeightFormat& format = *layer.format;
@@ -89,8 +89,8 @@ void start_cross_keys(Pass& pass, const float* states) {
   std::copy(states + first, states + kept.size(), kept.begin() + first);
 }
 
-// Graphs of formats 1 and 2 have no EncoderOutput. In them, it is the input of the encoder's only
-// products that have neither a LayerNorm nor a residual.
+// Graphs of formats 1 and 2 have no EncoderOutput operator. There, the encoder's output is
+// recognised as the input of the only products that have neither a LayerNorm nor a residual.
 void run_earlier_product(const OperatorCall& call, kernels::Linear layer, Pass& pass) {
   auto [input, rows, depth] = call.matrix(0);
   layer.depth = depth;
@@ -158,7 +158,8 @@ void rescore(const OperatorCall& call, const Attributes& attributes, Pass& /*pas
                    call);
 }
 
-// Three adjacent rows are one row of a product, whose depth is padded with zero weights.
+// Runs the convolution as a matrix product: three adjacent input rows form one row of the product,
+// whose depth is padded with zero weights.
 void convolution(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
   const kernels::WeightFormat& format = weight_format(attributes[1]);
   const int stride = attributes[2];
@@ -169,7 +170,7 @@ void convolution(const OperatorCall& call, const Attributes& attributes, Pass& p
   const ProductCall product(
       call, {.format = &format, .depth = depth, .columns = attributes[0], .gelu = true}, rows);
   if (is_left_out(pass)) return;
-  // The second convolution's row r reads the first's from 2 r - 1.
+  // Row r of the second convolution reads the first one's output from row 2r - 1 on.
   const int first = stride == 1 ? std::max(0, 2 * pass.first_row - 1) : pass.first_row;
   const std::span values(input, static_cast<size_t>(input_rows) * channels);
   product.run({values, rows, -channels, stride * channels}, first);

@@ -9,14 +9,14 @@
 namespace harken::onnx {
 namespace {
 
-// Some heads attend to their neighbours, so at least these frames after the live ones stay exact.
+// Some heads attend to neighbouring frames, so at least this many after the audio are not pooled.
 constexpr int kNearFrames = 16;
 
 std::filesystem::path pooled_file(const std::filesystem::path& file) {
   return file.parent_path() / "silence-pooled.bin";
 }
 
-// The other precisions are references, and a block encoder's silence is exact.
+// Only int8 is pooled: fp32 and fp16 serve as references, and a block encoder's silence is exact.
 bool is_pooled(const Architecture& architecture) {
   return architecture.precision == Precision::int8 && !architecture.encoder_blocks;
 }
@@ -64,7 +64,8 @@ SilenceCache::SilenceCache(const std::filesystem::path& file, const Architecture
 
 bool SilenceCache::follows(int frames) const {
   if (first_whole_site_ > 0) return (kWindowFrames - frames) % kSegmentFrames == 0;
-  return frames % kernels::kBlockKeys == 0;  // a part of a block costs as much as all of it
+  // A partial key block costs as much as a full one.
+  return frames % kernels::kBlockKeys == 0;
 }
 
 void SilenceCache::complete(int site, kernels::WindowKeys& keys) const {

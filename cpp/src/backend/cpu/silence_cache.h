@@ -1,6 +1,7 @@
 #pragma once
 
-// The keys and values of a window's padding, for each site of window_keys.h.
+// Precomputed keys and values of a window's padding, for each attention layer. Layers are numbered
+// as "sites"; see window_keys.h.
 
 #include <memory>
 #include <optional>
@@ -15,15 +16,15 @@ namespace harken::onnx {
 kernels::KeyLayout key_layout(const Architecture& architecture, int frames);
 int site_count(const Architecture& architecture);
 
-// `file` has every position's keys. A file beside it may have the encoder's pooled ones, and a
-// compact bundle has no others for the encoder.
+// `file` has the keys of every position. A second file beside it may have the encoder's pooled
+// keys, which in a compact bundle are the encoder's only ones.
 class SilenceCache {
  public:
   SilenceCache(const std::filesystem::path& file, const Architecture& architecture);
 
-  // Whether it can take over after so many live frames.
+  // Whether the cache can fill the rest of a window of which `frames` frames were encoded.
   bool follows(int frames) const;
-  // Adds the site's silence behind the live keys.
+  // Appends the site's cached silence to the window's own keys.
   void complete(int site, kernels::WindowKeys& keys) const;
 
  private:
@@ -41,8 +42,8 @@ class SilenceCache {
   std::optional<Table> pooled_;
 };
 
-// A compact bundle has only pooled keys for its encoder, if there are any. These give the bytes of
-// its cache, and cut a whole one down to that.
+// A compact bundle keeps only the pooled keys for its encoder, if keys are pooled. The first
+// function gives the size of such a cache, and the second cuts a full cache down to it.
 size_t compact_cache_bytes(const Architecture& architecture);
 void make_cache_compact(const std::filesystem::path& file, const Architecture& architecture);
 

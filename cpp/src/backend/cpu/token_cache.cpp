@@ -7,7 +7,7 @@ namespace harken::onnx {
 namespace {
 
 constexpr size_t kSlabCells = 128;
-// A cell's count of users lies in the cache line before it. That also keeps cells from being a
+// A cell's reference count lies in the cache line before it. That also keeps cells from being a
 // multiple of the page size apart, which would put them all in the same cache sets.
 constexpr size_t kHeaderFloats = 16;
 

@@ -29,7 +29,8 @@ EncodedWindow::EncodedWindow(const Architecture& architecture, int frames,
   }
 }
 
-// The cross keys come after the encoder's last layer, so until then their room is free.
+// Unless the window is reusable, every encoder layer borrows the memory of the cross-attention
+// keys, which are written only after the last layer.
 std::byte* EncodedWindow::storage(int site) const {
   return storage_ + std::max(0, site - first_kept_site_) * layout_.bytes();
 }

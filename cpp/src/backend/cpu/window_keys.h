@@ -24,9 +24,9 @@ class EncodedWindow final : public EncodedAudio {
   std::span<float> states() { return states_; }
   const kernels::KeyLayout& layout() const { return layout_; }
   std::byte* storage(int site) const;
-  // The window's own, from `first` up to `end`.
+  // The window's own keys, from frame `first` up to `end`.
   kernels::WindowKeys own_keys(int site, int first, int end) const;
-  // All of its own, and the silence.
+  // All of the window's own keys, followed by the cached silence.
   kernels::WindowKeys keys(int site) const;
 
  private:

@@ -5,7 +5,8 @@
 namespace harken::device {
 namespace {
 
-// Adjacent lanes with the same number of rows each. What no token fills goes to the spare cell.
+// The inputs of one decoder run: adjacent lanes with the same number of rows each. Padding rows
+// write to the spare cell.
 class Grid {
  public:
   Grid(BankWork& work, const Layout& layout)

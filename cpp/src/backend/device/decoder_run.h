@@ -22,10 +22,10 @@ struct LaneWork {
   std::vector<Row> rows;
 };
 
-// By the lane's index in its bank.
+// Keyed by the lane's index in its bank.
 using BankWork = std::map<int, LaneWork>;
 
-// Runs as many of the rows as one run takes, and removes them from the work.
+// Runs the decoder once, on as many rows as fit, and removes those rows from `work`.
 void run_decoder(BankWork& work, const Layout& layout, const Architecture& architecture);
 
 }  // namespace harken::device

@@ -35,7 +35,7 @@ class EncoderOnDevice : public Backend {
   }
 
  protected:
-  // Guards the runner and the lanes. It is never held at a yield, where another call may run.
+  // Guards the runner and the lanes. It is never held while yielding, when another call may run.
   std::mutex mutex_;
   std::shared_ptr<Runner> runner_;
   Architecture architecture_;
@@ -113,7 +113,7 @@ class DeviceBackend final : public EncoderOnDevice {
   }
 
  private:
-  // Gives each row a cell.
+  // Assigns each row a cache cell, and groups the rows by bank and lane.
   std::map<const Bank*, BankWork> plan(std::span<const StepRow> rows, StepOutput output) {
     const std::scoped_lock lock(mutex_);
     std::map<const Bank*, BankWork> banks;
@@ -144,7 +144,7 @@ class DeviceBackend final : public EncoderOnDevice {
   }
 
   void load_keys(Lane& lane, const Window& window) {
-    window.finish();  // which takes the lock itself
+    window.finish();  // outside the lock, since it takes the lock itself
     const std::scoped_lock lock(mutex_);
     if (lane.has_keys) return;
     const Stage stage(profiler_, "cross_keys");

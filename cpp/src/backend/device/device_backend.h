@@ -9,8 +9,8 @@
 
 namespace harken::device {
 
-// Whisper on the runner's programs. If `decoder` is given, only the encoder is, and that back end
-// does the rest.
+// A back end that runs Whisper on the runner's programs. If `decoder` is given, the runner runs
+// only the encoder, and `decoder` does the rest.
 std::unique_ptr<Backend> make_backend(std::shared_ptr<Runner> runner, const Layout& layout,
                                       const Architecture& architecture, Profiler& profiler,
                                       std::unique_ptr<Backend> decoder);

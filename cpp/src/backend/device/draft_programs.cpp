@@ -33,7 +33,7 @@ DraftPrograms::DraftPrograms(Runner& runner, std::mutex& mutex, DrafterShape sha
                            {"keys", {frames_, kKeys}, keys_.data()}}});
 }
 
-// The step's program makes the first state too, which saves a call for each draft.
+// The step program also computes the initial state, which saves one device call per draft.
 DraftNetwork::Beam DraftPrograms::begin(std::span<const float> hidden, int token_class,
                                         int encoder_frame) {
   std::ranges::copy(hidden, hidden_.begin());

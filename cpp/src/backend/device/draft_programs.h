@@ -8,7 +8,8 @@
 
 namespace harken::device {
 
-// A drafter as a device's two programs: one hears the window, and one takes a step.
+// Runs a recurrent drafter on a device as two programs: one computes the window's audio features,
+// and the other takes a step.
 class DraftPrograms final : public DraftNetwork {
  public:
   // `mutex` guards the runner. `states` is the encoder's output, of this width.
@@ -19,7 +20,7 @@ class DraftPrograms final : public DraftNetwork {
   std::span<const float> advance(std::span<Beam> beams) override;
 
  private:
-  // The first frame within the beam's reach, which may lie before the window.
+  // The first frame that the beam attends to, which may lie before the window's start.
   int origin(const Beam& beam) const;
   void gather_reach(std::span<const Beam> beams);
 

@@ -43,7 +43,8 @@ std::span<const float> Encoder::finish(Encoding& encoding) {
   if (!encoding.finished) {
     const std::scoped_lock lock(mutex_);
     if (!encoding.mel.empty()) run_with_others(encoding);
-    check_finite(encoding.states);  // only now, so that one call's overflow fails no other
+    // Checked per window, not per batch, so that one call's overflow does not fail another call.
+    check_finite(encoding.states);
     encoding.finished = true;
   }
   return encoding.states;

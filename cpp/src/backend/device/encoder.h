@@ -1,6 +1,7 @@
 #pragma once
 
-// Encodes windows on a device. A window waits until it is needed, and then takes others along.
+// Encodes windows on a device. Encoding is deferred until a window's result is needed, and other
+// waiting windows are then batched with it.
 
 #include <atomic>
 #include <memory>
@@ -15,7 +16,7 @@ namespace harken::device {
 
 struct Encoding {
   int frames = 0;
-  std::vector<float> mel;  // until it has run
+  std::vector<float> mel;  // emptied once the encoder has run
   std::vector<float> states;
   std::atomic<bool> finished = false;
 };
@@ -40,7 +41,7 @@ class Encoder {
   std::vector<std::weak_ptr<Encoding>> waiting_;
 };
 
-// Numbers past the range of 16 bits must not turn into a wrong transcript.
+// Throws on NaN or infinity, so that an fp16 overflow cannot turn into a wrong transcript.
 void check_finite(std::span<const float> values);
 
 }  // namespace harken::device

@@ -1,8 +1,11 @@
 #pragma once
 
-// Where tokens lie in a device's caches. All slots over a window share the cells of its lane, and a
-// mask picks each row's ancestors, so forking a beam or keeping a draft's path copies nothing on
-// the device. A cell, a lane and a bank are each free once nothing points to them.
+// Where tokens lie in a device's caches. A cell holds one token's keys and values, a lane holds the
+// cells of one window, and a bank is one set of caches with several lanes.
+//
+// All slots over a window share the cells of its lane, and a mask picks each row's ancestors, so
+// forking a beam or keeping a draft's path copies nothing on the device. A cell, a lane and a bank
+// are each free once nothing points to them.
 
 #include <memory>
 #include <vector>
@@ -37,7 +40,7 @@ struct Lane {
   std::vector<std::weak_ptr<const Token>> cells;
 
   int room() const;
-  // There must be room.
+  // Puts a token in a free cell. The lane must have room.
   std::shared_ptr<const Token> place(int id, const Token* parent);
 };
 
@@ -66,7 +69,7 @@ class Window final : public EncodedAudio {
   int frames() const override { return encoding_->frames; }
   void finish() const override { encoder_.finish(*encoding_); }
   std::span<const float> states() const override { return encoder_.finish(*encoding_); }
-  // One of the window's lanes, or else a new one. Callers must take turns.
+  // One of the window's lanes, or else a new one. Not thread-safe.
   Lane& lane_with_room(int tokens, LanePool& pool) const;
 
  private:
@@ -85,8 +88,8 @@ class LaneSlot final : public Slot {
 
   const Window& window() const { return *window_; }
   Lane& lane() const { return *lane_; }
-  // If other slots have filled the lane, this one moves. The tokens that it returns then have new
-  // cells, and must be run again.
+  // If other slots have filled the lane, this slot moves to another. The returned tokens then have
+  // new cells, and must be run through the decoder again.
   std::vector<const Token*> make_room(int tokens, LanePool& pool);
   const Token* append(const StepRow& row);
 

@@ -13,7 +13,8 @@ namespace {
 
 bool fits(const Layout& layout, const Architecture& architecture) {
   const std::vector<int>& lengths = layout.encoder_lengths;
-  // The CPU's decoder, which may follow a device's encoder, starts the silence at a block of keys.
+  // The CPU decoder, which may follow a device's encoder, needs the cached silence to start at a
+  // key-block boundary.
   const auto whole_blocks = [](int frames) {
     return frames == kWindowFrames || (frames > 0 && frames % kernels::kBlockKeys == 0);
   };

@@ -14,11 +14,11 @@ constexpr int kFormat = 1;
 struct Layout {
   std::vector<int> encoder_lengths;
   int lanes = 1;            // in one set of caches
-  int cells = 0;            // tokens in a lane; the last one takes the rows that only fill a shape
+  int cells = 0;            // tokens in a lane; the last cell is a spare for padding rows
   int rows = 1;             // the most for one lane in one run
-  bool fixed_rows = false;  // every run has that many
+  bool fixed_rows = false;  // every run has exactly `rows` rows
   int batch_frames = 0;     // windows share a run of the encoder, up to this many frames in all
-  std::vector<std::string> drafters;  // the checksums of those that have programs
+  std::vector<std::string> drafters;  // checksums of the drafters that have device programs
 };
 
 // Reads device.json, and checks every value that later code relies on.

@@ -11,7 +11,7 @@
 
 namespace harken::device {
 
-// Added to a score, it leaves no weight, and the sum still fits 16 bits.
+// Added to an attention score, this makes its weight zero, and the sum still fits in fp16.
 constexpr float kMasked = -30000;
 
 // Inputs and outputs lie in the host's memory, in row-major order.
@@ -33,7 +33,8 @@ class Caches {
   virtual ~Caches() = default;
 };
 
-// "keys" readies one lane for a window, and "decoder" steps some lanes. No other has caches.
+// One run of a program. "keys" prepares one lane for a window, and "decoder" steps some lanes. No
+// other program has caches.
 struct Run {
   std::string program;
   int frames = 0;  // of the window; 0 for a program that takes any
@@ -44,7 +45,8 @@ struct Run {
   int lanes = 1;
 };
 
-// Called by one thread at a time, though any thread may destroy caches. It outlives them.
+// Called by one thread at a time, though any thread may destroy caches. A runner must outlive its
+// caches.
 class Runner {
  public:
   virtual ~Runner() = default;

@@ -1,8 +1,8 @@
 #pragma once
 
 // The part of ONNX Runtime's C interface that Harken calls. Its wheels ship no headers, so the
-// functions are taken from its table by position; the table only ever grows. The checks in
-// cpp/tests/onnx_headers_check.cpp hold all of this against the official header.
+// functions are taken from its table by position; the table only ever grows.
+// cpp/tests/onnx_headers_check.cpp checks all of this against the official header.
 
 #include <cstddef>
 #include <cstdint>
@@ -119,7 +119,8 @@ using ShapeInfo = OrtTensorTypeAndShapeInfo;
   X(274, KernelContext_ParallelFor, OrtStatus*, const OrtKernelContext*, void (*)(void*, size_t),  \
     size_t, size_t, void*)
 
-// These tell which provider runs what. They came later, and only devices need them.
+// These report which provider runs each node. They need a newer API version, and only devices use
+// them.
 #define HARKEN_ONNX_PLACEMENT_FUNCTIONS(X)                                                     \
   X(407, Session_GetEpGraphAssignmentInfo, OrtStatus*, const OrtSession*,                      \
     const OrtEpAssignedSubgraph* const**, size_t*)                                             \

@@ -108,7 +108,8 @@ std::unique_ptr<Session> open_session(const std::filesystem::path& graph, const 
       check(api().AddFreeDimensionOverrideByName(options, "mel_frames", mel_frames));
       check(api().AddFreeDimensionOverrideByName(options, "windows", 1));
     }
-    // Core ML's provider knows a cached model by its path alone, so each length has its own cache.
+    // Core ML's provider identifies a cached model by its path alone, so each length needs its own
+    // cache.
     append(options, provider, graph.parent_path() / ("compiled-" + std::to_string(mel_frames)));
   });
   check_placement(*session, graph, provider);

@@ -20,13 +20,13 @@ struct Provider {
   int index = 0;
 };
 
-// Those that the library was built with, whether or not they can start.
+// The providers that the library was built with, whether or not they can start.
 std::vector<std::string> available_providers();
 [[noreturn]] void refuse_missing_provider(const std::string& name);
-// Throws the remedy unless the provider and the libraries that it needs can be loaded.
+// Throws an error that says what to install, unless the provider and its libraries can be loaded.
 void check_provider(const Provider& provider);
 
-// Throws if the provider leaves most of the graph to the CPU, which ONNX Runtime allows in silence.
+// Throws if the provider leaves most of the graph to the CPU, which ONNX Runtime silently allows.
 // With `mel_frames`, the encoder's shapes are fixed.
 std::unique_ptr<Session> open_session(const std::filesystem::path& graph, const Provider& provider,
                                       int threads, int mel_frames = 0);

@@ -24,8 +24,8 @@ OrtMemoryInfo* shared_memory = nullptr;
 
 using EntryPoint = const ApiBase* (*)();
 
-// The variable must be set before the library starts: the API's switch comes too late for the
-// first event.
+// The environment variable must be set before the library loads: DisableTelemetryEvents comes too
+// late for the first event.
 EntryPoint open_without_telemetry(const std::filesystem::path& library) {
 #ifdef _WIN32
   _putenv_s("ORT_DISABLE_TELEMETRY", "1");

@@ -58,10 +58,11 @@ Session::Session(const std::filesystem::path& graph, int threads,
   const OrtEnv* env = environment();
   const auto options = create<OrtSessionOptions>(api().CreateSessionOptions);
   check(api().SetIntraOpNumThreads(options.get(), threads));
-  // Each session has its own pool, whose idle threads must leave the cores to the one at work.
+  // Each session has its own thread pool, whose idle threads must leave the cores to the session
+  // that is running.
   check(api().AddSessionConfigEntry(options.get(), "session.force_spinning_stop", "1"));
-  // Long enough to bridge two operators. By default a thread spins for tens of milliseconds, which
-  // on a busy machine keeps the core from the very thread that it is waiting for.
+  // Spin just long enough to bridge two operators. By default a thread spins for tens of
+  // milliseconds, which on a busy machine starves the thread that it is waiting for.
   check(api().AddSessionConfigEntry(options.get(), "session.intra_op.spin_duration_us", "100"));
   // Shapes change from run to run, and a plan would be stored for each.
   check(api().DisableMemPattern(options.get()));

@@ -20,7 +20,8 @@ std::vector<int64_t> shape_of(const ShapeInfo* info);
 // One graph with its thread pool. Threads may run it at the same time.
 class Session {
  public:
-  // With a `profile_prefix`, ONNX Runtime times each operator, for a file whose path starts so.
+  // With a `profile_prefix`, ONNX Runtime times each operator and writes the times to a file whose
+  // path starts with that prefix.
   Session(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators = nullptr,
           const std::filesystem::path& profile_prefix = {});
   // `configure` adds to the options that every session has.
@@ -36,7 +37,7 @@ class Session {
 
   std::vector<int64_t> input_shape(size_t index) const;
   std::string metadata(const std::string& key) const;
-  // Returns the file of times.
+  // Returns the path of the profile.
   std::filesystem::path end_profiling() const;
 
  private:

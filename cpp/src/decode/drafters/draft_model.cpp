@@ -52,7 +52,8 @@ ModelDrafter::ModelDrafter(Engine& target, Engine& draft_model, std::span<const 
       audio_(std::move(audio)),
       timestamps_(timestamps) {}
 
-// False if the draft model has no id for one of the tokens.
+// Converts the prompt and the written tokens to the draft model's ids. Returns false if it has no
+// id for one of them.
 bool ModelDrafter::follow(const DraftContext& context) {
   sequence_.clear();
   const Vocabulary& vocabulary = draft_model_.bundle().vocabulary();
@@ -83,7 +84,7 @@ void ModelDrafter::encode(const YieldPoint& yield) {
       draft_model_.encode(draft_model_.features(samples_, silence_cache), options, yield));
 }
 
-// Takes back what the target refused, and reads the rest in one step.
+// Drops the tokens that the target rejected from the cache, and feeds the new ones in one step.
 Distribution ModelDrafter::predict(const YieldPoint& yield) {
   const std::span<const int> known = std::span(sequence_).first(sequence_.size() - 1);
   const auto shared = std::ranges::mismatch(fed_, known).in1 - fed_.begin();
@@ -108,7 +109,7 @@ void ModelDrafter::propose(const DraftContext& context, Draft& draft, const Yiel
     const Distribution next = predict(yield);
     const std::optional<int> token = translate_token(next.best, draft_model_.bundle().vocabulary(),
                                                      target_.bundle().vocabulary());
-    // The end needs no row, since nothing follows it.
+    // The end token needs no row, since nothing follows it.
     if (!token || *token == target_.bundle().vocabulary().end) return;
     const std::optional<int> node = draft.add(parent, *token, std::exp(next.logprob(next.best)));
     if (!node) return;

@@ -10,7 +10,7 @@
 
 namespace harken {
 
-// Throws, naming both, unless one model can draft for the other.
+// Throws an error that names both models, unless `draft_model` can draft for `target`.
 void check_draft_model(const Bundle& target, const Bundle& draft_model);
 // Whether the draft model can start from the target's encoder states, as a distilled decoder can.
 bool shares_encoder(const Bundle& target, const Bundle& draft_model);

@@ -61,7 +61,7 @@ void LookupDrafter::propose(const DraftContext& context, Draft& draft,
   const Script::Match match = script_->match(text_, expected_);
   const Script::Match before = script_->match(std::span(text_).first(text_.size() - 1), expected_);
   if (before.length > match.length + 1) {
-    // The last token is the model's own: a comma that it added, or a word that it spells otherwise.
+    // The last token is not in the script: the model added a comma, or spelled a word differently.
     expected_ = before.next;
     const std::span<const int> tokens = script_->tokens();
     const std::optional<int> added = before.next < std::ssize(tokens)

@@ -12,7 +12,7 @@ namespace harken {
 // Text tokens that are likely to be said, indexed for matching.
 class Script {
  public:
-  // The script goes on at `next`, after `length` tokens that equal the last ones written.
+  // The script continues at `next`, after `length` tokens that equal the last ones written.
   struct Match {
     int next = 0;
     int length = 0;

@@ -37,7 +37,8 @@ RecurrentDrafter::RecurrentDrafter(Engine& engine, const DrafterWeights& weights
 DraftNetwork::Beam RecurrentDrafter::root(DraftNetwork& network,
                                           const DraftContext& context) const {
   if (context.written.empty()) {
-    // It was trained with timestamps, so without them it starts as if the first were written.
+    // The drafter was trained with timestamps, so without them it starts as if the first timestamp
+    // had been written.
     const bool timestamps = opening_timestamp(context, engine_.bundle().vocabulary()).has_value();
     return network.begin({}, timestamps ? DrafterWeights::start : DrafterWeights::first_timestamp,
                          0);
@@ -49,7 +50,8 @@ DraftNetwork::Beam RecurrentDrafter::root(DraftNetwork& network,
                        alignment ? attended_frame(alignment, heads) : 0);
 }
 
-// Nothing for the end, which needs no row, or for a class that names no one token.
+// The token that a class stands for. Returns nullopt for the end token, which needs no row, and for
+// a class that stands for no single token.
 std::optional<int> RecurrentDrafter::token_after(int parent, int token_class,
                                                  const DraftContext& context) const {
   const Vocabulary& vocabulary = engine_.bundle().vocabulary();
@@ -80,7 +82,7 @@ void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draf
 
 void RecurrentDrafter::propose(const DraftContext& context, Draft& draft,
                                const YieldPoint& /*yield*/) {
-  // After a prefix, it has nothing to go on until the decoder has read that.
+  // With a prefix, there is no hidden state to start from until the decoder's first step.
   if (!context.written.empty() && context.hidden.empty()) return;
   if (!network_) network_ = open_draft_network(engine_, weights_, audio_->states());
   DraftNetwork& network = *network_;

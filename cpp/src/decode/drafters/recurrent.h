@@ -12,7 +12,7 @@ namespace harken {
 // Unrolls the recurrent network with a beam search, whose beams share their prefixes as a tree.
 class RecurrentDrafter final : public Drafter {
  public:
-  // The audio must have its states if the drafter listens.
+  // If the drafter attends to the audio, `audio` must have been encoded with `keep_states`.
   RecurrentDrafter(Engine& engine, const DrafterWeights& weights,
                    std::shared_ptr<const EncodedAudio> audio);
 
@@ -36,15 +36,15 @@ class RecurrentDrafter final : public Drafter {
   std::shared_ptr<const EncodedAudio> audio_;
   std::unique_ptr<DraftNetwork> network_;  // made by the first draft, and timed with it
   std::vector<DraftNetwork::Beam> beams_, next_beams_;
-  std::vector<int> nodes_, next_nodes_;  // of the beams
+  std::vector<int> nodes_, next_nodes_;  // each beam's node in the draft
   std::vector<Candidate> candidates_;
 };
 
-// On the model's device if that has programs for the drafter, and else on the CPU.
+// Runs on the model's device if that has programs for the drafter, and otherwise on the CPU.
 std::unique_ptr<DraftNetwork> open_draft_network(Engine& engine, const DrafterWeights& weights,
                                                  std::span<const float> states);
 
-// The class under which the drafter knows the last of `written`.
+// The drafter's input class for the last token of `written`.
 int drafter_class(const DrafterWeights& weights, const Vocabulary& vocabulary,
                   std::span<const DecodedToken> written);
 

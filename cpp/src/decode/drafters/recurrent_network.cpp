@@ -102,8 +102,8 @@ void RecurrentNetwork::update_states(std::span<Beam> beams) {
   }
 }
 
-// Each head's query is followed by a score for each distance. The first head points at the next
-// token, and so moves the beam on.
+// Each head's query is followed by a bias for each relative position. The first head's peak is
+// where the next token is spoken, and becomes the beam's frame.
 void RecurrentNetwork::attend(Beam& beam, const float* query, float* heard) const {
   const int origin = std::min(beam.frame, frames_ - 1) - DrafterWeights::kReachBack;
   const int first = std::max(origin, 0);

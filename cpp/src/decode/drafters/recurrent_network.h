@@ -7,7 +7,7 @@
 
 namespace harken {
 
-// On the CPU. It is small enough for the calling thread.
+// The drafter's network on the CPU. It is small enough to run on the calling thread alone.
 class RecurrentNetwork final : public DraftNetwork {
  public:
   // `states` is the encoder's output.

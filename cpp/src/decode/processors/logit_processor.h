@@ -9,14 +9,14 @@
 
 namespace harken {
 
-// One rule on the next token, with what it has to remember of one sequence.
+// One rule on the next token's logits, with its state for one sequence.
 class LogitProcessor {
  public:
   virtual ~LogitProcessor() = default;
 
-  // A copy for a beam, a sample or a draft that parts from this sequence.
+  // A copy for a beam, a sample or a draft that branches from this sequence.
   virtual std::unique_ptr<LogitProcessor> fork() const = 0;
-  // The sequence has gained this token.
+  // Called when a token is appended to the sequence.
   virtual void accept(int /*token*/) {}
   // Forbids tokens. Probabilities are taken over those that remain.
   virtual void mask(std::span<float> /*logits*/) const {}

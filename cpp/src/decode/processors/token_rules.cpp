@@ -59,7 +59,8 @@ class TimestampRules final : public LogitProcessor {
 
   void mask(std::span<float> logits) const override {
     mask_by_grammar(logits);
-    // Timestamps share their probability among neighbours, so they compete as one token.
+    // A timestamp's probability is spread over neighbouring times, so all timestamps together
+    // compete with the best text token.
     const int first_timestamp = vocabulary_.first_timestamp;
     const int first_added = vocabulary_.first_added();
     const float any_time =

@@ -7,9 +7,9 @@
 
 namespace harken {
 
-// Forbids the special tokens and the `suppressed` ones. With `timestamps`, those come in pairs
-// round text and never run backwards; without, there are none. The first two must outlive the
-// result.
+// Forbids the special tokens and the `suppressed` ones. With `timestamps`, timestamps come in pairs
+// around text and never run backwards; without, there are none. `vocabulary` and `suppressed` must
+// outlive the result.
 LogitProcessors token_rules(const Vocabulary& vocabulary, std::span<const int> suppressed,
                             bool timestamps);
 

@@ -64,8 +64,8 @@ std::vector<bool> silent_frames(std::span<const float> samples, std::span<const 
   return silent;
 }
 
-// The path gives every frame to some token, so a word also holds the pause before or after it.
-// This keeps its longest stretch without a pause.
+// The alignment path gives every frame to some token, so a word's span includes the pause before or
+// after it. Returns the span's longest stretch without a pause.
 std::pair<int, int> spoken_part(const std::vector<bool>& silent, int first, int end) {
   constexpr int kPauseFrames = 8;
   std::pair<int, int> longest{first, first};
@@ -126,7 +126,8 @@ std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypot
   for (const WordSpan& word : split_words(bundle.tokenizer(), text)) {
     auto [first, end] = spoken_part(silent, starts[places[word.first_spoken]],
                                     starts[places[word.end_spoken - 1] + 1]);
-    // After a pause, the first sound goes to the punctuation or timestamp before the word.
+    // After a pause, the path gives a word's onset to the punctuation or timestamp before it, so
+    // move the start back.
     const int earliest = std::max(previous_end, first - kOnsetFrames);
     while (first > earliest && !silent[first - 1]) --first;
     starts[places[word.first_spoken]] = first;

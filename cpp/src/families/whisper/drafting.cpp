@@ -39,7 +39,7 @@ Drafting::Drafting(Model& model, const Options& options, std::vector<int> script
                                      : !recurrent_.empty();
 }
 
-// One that is chosen automatically is used only for the languages that it was trained on.
+// A drafter that is chosen automatically is used only for the languages that it was trained on.
 const DrafterWeights* Drafting::recurrent_for(const std::string& language) const {
   const auto found = std::ranges::find_if(recurrent_, [&](const DrafterWeights* weights) {
     return !automatic_ || std::ranges::count(weights->languages, language) > 0;

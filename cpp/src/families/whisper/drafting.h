@@ -26,7 +26,7 @@ class Drafting {
   Drafting(Model& model, const Options& options, std::vector<int> script,
            std::vector<std::string>& warnings);
 
-  // Whether windows must be encoded with their states.
+  // Whether windows must be encoded with `keep_states`.
   bool needs_states() const { return needs_states_; }
   void add_drafters(Speculation& speculation, const Audio& window) const;
 

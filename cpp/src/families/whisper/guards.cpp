@@ -21,23 +21,25 @@ bool improbable(const Attempt& attempt, const Options& options) {
   return options.logprob_threshold && attempt.scores.avg_logprob < *options.logprob_threshold;
 }
 
-// A lone word has a low mean even when it is right, since its timestamps and punctuation are open
-// choices. Sampling would only swap it for a commoner phrase, so it is scored as if it were longer.
+// A lone word has a low mean log-probability even when it is right, since its timestamps and
+// punctuation are uncertain. Sampling would only swap it for a commoner phrase, so it is scored as
+// if it had at least kMinTokens tokens.
 bool worth_retrying(const Attempt& attempt, const Options& options) {
   constexpr double kMinTokens = 10;
   return improbable(attempt, options) &&
          attempt.hypothesis.logprob_sum / kMinTokens < options.logprob_threshold;
 }
 
-// For audio that the detector is not sure of.
+// Only for audio in which the voice-activity detector is not sure of speech.
 bool is_noise(const Attempt& attempt, const SpeechMap& speech, bool trusts_vad,
               const Options& options) {
   if (!options.no_speech_threshold) return false;
   const double silence = attempt.scores.no_speech_prob / *options.no_speech_threshold;
   const bool repetition = repeats(attempt, options.compression_ratio_threshold);
-  // Whisper's own rule needs both signs. With the detector's doubt as well, one is enough.
+  // Whisper's own rule needs both a high no-speech score and poor text. When the detector can be
+  // trusted and doubts the audio too, either is enough.
   if (!trusts_vad) return silence > 1 && (repetition || improbable(attempt, options));
-  // A clear word is often improbable on its own; the no-speech score then has to speak for it.
+  // A clearly spoken lone word is often improbable, so keep it if the no-speech score is low.
   const bool brief_word = speech.has_clear_voice() && silence < 2.0 / 3;
   return speech.is_faint_burst() || silence > 1 || repetition ||
          (improbable(attempt, options) && !brief_word);
@@ -113,10 +115,10 @@ bool skips_speech(std::span<const TokenSegment> segments, const Tokenizer& token
 
 void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end) {
   constexpr double kFastestWord = 0.06;  // seconds
-  constexpr int kMinWords = 3;           // fewer may be a fault of the alignment
+  constexpr int kMinWords = 3;           // fewer may be an alignment error
   const std::vector<WordSpan> words = split_words(tokenizer, token_ids(segment.tokens));
   const int count = static_cast<int>(words.size());
-  // The pile starts where its words lack the most time.
+  // The invented words start where the time left falls furthest short of what they need.
   int pile = count;
   double worst = 0;
   for (int i = 1; i + kMinWords <= count; ++i) {

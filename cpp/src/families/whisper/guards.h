@@ -26,15 +26,16 @@ enum class Fault { none, no_speech, repetition, token_limit, improbable };
 Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool trusts_vad,
                  const Options& options);
 
-// Whether only the no-speech score stands between the attempt and being taken for noise.
+// Whether the no-speech score alone decides if the attempt is rejected as noise.
 bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options);
 
-// Whether the detector took a brief sound for a voice only because of where its frames fell. It
-// listens again half a frame later: a word is then still clear for a moment, and a sneeze is not.
+// Whether the voice-activity detector took a brief sound for a voice only because of where its
+// frame boundaries fell. Scores the audio again, shifted by half a frame: a word then still scores
+// high for a moment, and a sneeze does not.
 bool is_clear_by_chance(std::span<const float> samples, Network& detector);
 
-// The attempt to keep when every one had a fault, or null if none can be believed. A later
-// attempt, at a higher temperature, is not preferred for that.
+// The attempt to keep when every one had a fault, or null if none is credible. Later attempts, at
+// higher temperatures, get no preference.
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);
 
 // Whether some segment has far too little text for the speech in its span, or there is speech and
@@ -42,8 +43,9 @@ const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& op
 bool skips_speech(std::span<const TokenSegment> segments, const Tokenizer& tokenizer,
                   const SpeechMap& speech, double start);
 
-// When the audio stops in mid-sentence, Whisper may finish the sentence for it. Such words have no
-// sound to align with, so they pile up at the end, and are removed. The segment needs word times.
+// When the audio stops in mid-sentence, Whisper may invent the rest of the sentence. Such words
+// have no sound to align with, so they pile up at the end, and are removed. The segment needs word
+// times.
 void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end);
 
 }  // namespace harken

@@ -10,7 +10,7 @@ namespace harken {
 namespace {
 
 constexpr double kSettledSeconds = 15;
-// What is barely speech still counts a little, in case it is all there is.
+// A window with almost no speech still gets a small vote, in case there is no other.
 constexpr double kMinWeight = 0.01;
 
 bool is_close(std::vector<float> probabilities) {

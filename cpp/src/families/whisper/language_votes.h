@@ -17,15 +17,15 @@ class LanguageVotes {
   const Language& detect(WindowJob& job, double speech_seconds, Call& call);
   const Language& leader() const;
 
-  // The parts of `detect`, for speech that is still under way.
+  // `detect` in separate steps, for speech that is still arriving.
   struct Standing {
     const Language* language;
     float share;
-    double seconds;  // of speech behind it
+    double seconds;  // of speech that has voted
   };
-  // Whether no more speech need be judged.
+  // Whether the language is decided, so that no more speech need be scored.
   bool settled() const;
-  // How it would stand with this vote.
+  // The standing if this vote were added.
   Standing standing(std::span<const float> probabilities, double speech_seconds) const;
   void add(std::span<const float> probabilities, double speech_seconds);
 

@@ -16,8 +16,8 @@ struct PromptParts {
   bool timestamps = true;
 };
 
-// Hotwords and context share half of the decoder's positions. When they do not fit, each is sure of
-// half of that room: the first hotwords and the last of the context are kept.
+// Hotwords and context share half of the decoder's positions. When they do not fit, each is
+// guaranteed half of that room: the first hotwords and the end of the context are kept.
 Prompt build_prompt(const Bundle& bundle, const PromptParts& parts);
 
 }  // namespace harken

@@ -54,7 +54,7 @@ std::vector<Language> candidate_languages(const Manifest& manifest, const Option
   return chosen.empty() ? known : chosen;
 }
 
-// Whisper saw earlier text with a space before it, as it writes its own.
+// Whisper was trained on prompts that start with a space, as its own output does.
 std::vector<int> encode_prompt(const Tokenizer& tokenizer, const std::string& text) {
   const std::string words = trimmed(text);
   return words.empty() ? std::vector<int>() : tokenizer.encode(" " + words);

@@ -19,7 +19,8 @@ std::unique_ptr<Search> WindowDecoder::start(const SearchRequest& request) const
   SearchSettings settings;
   settings.prompt = build_prompt(bundle, parts);
   settings.processors = token_rules(bundle.vocabulary(), settings_.suppressed, request.timestamps);
-  // A translation's words are not in the order of their sounds.
+  // DelayedEnding follows the attention through the audio, and a translation's words are not in the
+  // audio's order.
   if (request.is_partial && !options.translates()) {
     settings.processors.add(
         std::make_unique<DelayedEnding>(bundle, SpeechMap(request.audio.speech)));
@@ -28,7 +29,7 @@ std::unique_ptr<Search> WindowDecoder::start(const SearchRequest& request) const
   settings.width = settings.temperature == 0 ? options.beam_size : options.best_of;
   settings.patience = options.patience;
   settings.length_penalty = options.length_penalty;
-  // Nothing carries over between searches, so neither batching nor earlier calls change the draws.
+  // Each search has its own seed, so neither batching nor earlier calls change what is sampled.
   settings.seed = static_cast<uint64_t>(options.seed) * 1000003 + request.audio.start * 64 +
                   request.temperature_index;
   settings.max_tokens = options.max_new_tokens.value_or(settings.max_tokens);
@@ -70,7 +71,7 @@ Fault WindowDecoder::judge(const Attempt& attempt, const AudioSpan& audio, bool 
                            bool is_partial) const {
   const SpeechMap speech(audio.speech);
   const Fault fault = find_fault(attempt, speech, trusts_vad, options());
-  // In partial audio, every utterance starts as a burst.
+  // Partial audio is exempt, since every utterance looks like a brief burst at first.
   const bool rests_on_burst = fault != Fault::no_speech && options().no_speech_threshold &&
                               trusts_vad && !is_partial && speech.is_burst();
   return rests_on_burst && is_clear_by_chance(audio.samples, voice_activity_) ? Fault::no_speech

@@ -11,7 +11,7 @@
 
 namespace harken {
 
-// What one search is to decode. All that it refers to must outlive the search.
+// What one search is to decode. Everything that it refers to must outlive the search.
 struct SearchRequest {
   AudioSpan audio;
   std::shared_ptr<const EncodedAudio> encoded;
@@ -22,8 +22,8 @@ struct SearchRequest {
   bool word_times = false;
   size_t temperature_index = 0;
   bool starts_recording = false;
-  // For a stream: tokens that the text must start with, those that are likely to follow, and
-  // whether the audio will go on.
+  // For a stream: tokens that the text must start with, tokens that are likely to follow them, and
+  // whether more audio is to come.
   std::span<const TimedToken> prefix;
   std::span<const TimedToken> expected;
   bool is_partial = false;
@@ -44,15 +44,17 @@ class WindowDecoder {
   const Options& options() const { return settings_.options; }
 
   std::unique_ptr<Search> start(const SearchRequest& request) const;
-  // The best of a finished search.
+  // The best hypothesis of a finished search, with its scores.
   Attempt result_of(const Search& search, const SearchRequest& request) const;
-  // `audio` is what the text should account for. With `trusts_vad`, the detector's doubt counts.
+  // `audio` is what the text should account for. With `trusts_vad`, low voice-activity scores count
+  // against the text.
   Fault judge(const Attempt& attempt, const AudioSpan& audio, bool trusts_vad,
               bool is_partial) const;
 
-  // Whether Whisper may finish a sentence that the audio breaks off. Finding out takes word times.
+  // Whether the audio ends in mid-speech, so that Whisper may invent the rest of the sentence.
+  // Detecting an invented ending needs word times.
   bool may_invent_ending(const AudioSpan& audio) const;
-  // Its tokens have their own times if the request asked for those.
+  // The segments' tokens have aligned times if the request asked for word times.
   std::vector<TokenSegment> segments_of(const Hypothesis& hypothesis,
                                         const SearchRequest& request) const;
 

@@ -15,9 +15,9 @@ struct WindowResult {
   std::vector<TimeSpan> cut_short;
 };
 
-// Gets one window's text, through as many searches as the guards ask for. It starts with the whole
-// window as one piece. A piece that fails is split or tried again, and speech that the decoder
-// passed over becomes a piece of its own.
+// Decodes one window, with as many searches as the guards require. It starts with the whole window
+// as one piece. A piece that fails is split or retried, and speech that the decoder skipped becomes
+// a piece of its own.
 class WindowJob {
  public:
   // Encodes the window.
@@ -25,7 +25,7 @@ class WindowJob {
 
   // For detecting the language, before `start`.
   const std::shared_ptr<const EncodedAudio>& audio() const { return audio_; }
-  // The same without the silence cache. The piece is then decoded from this.
+  // Like `audio`, but encoded without the silence cache. The piece is then decoded from this.
   const std::shared_ptr<const EncodedAudio>& exact_audio(Call& call);
   void start(const Language& language, std::vector<int> context);
 
@@ -33,7 +33,7 @@ class WindowJob {
   Search* search() const { return search_.get(); }
   // Takes the finished search's result, and starts the next search if one is needed.
   void advance(Call& call);
-  // Runs all its searches.
+  // Runs all the remaining searches.
   void finish(Call& call);
 
   TimeSpan time() const { return time_; }

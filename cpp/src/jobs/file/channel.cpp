@@ -8,7 +8,7 @@
 namespace harken {
 namespace {
 
-// Text from above this temperature is too doubtful to steer the next window.
+// Text sampled above this temperature is too unreliable to prompt the next window.
 constexpr double kMaxContextTemperature = 0.5;
 
 constexpr double kDictationSeconds = 4;
@@ -65,7 +65,8 @@ const AudioWindow* Channel::peek() {
     next_ = splitter_.next();
     if (!next_) return nullptr;
     const SpeechMap speech(next_->speech);
-    // A recording this brief is a word that someone meant to send, however little of it is heard.
+    // A recording this brief is probably a dictated word, so keep it even if the detector barely
+    // notices the speech.
     const bool dictated =
         splitter_.ended() &&
         to_seconds(received_) - settings_.options.start.value_or(0) <= kDictationSeconds &&
@@ -130,7 +131,8 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
     held_ = std::move(result.segments);
     held_overlap_ = job.overlap();
     if (settings_.options.condition_on_previous_text) {
-      // What the next window will hear again must not be in its prompt, or it would be skipped.
+      // Text that the next window covers again must not be in its prompt, or the decoder would skip
+      // it.
       const auto shared = std::ranges::find_if(held_, [this](const TokenSegment& token_segment) {
         return token_segment.time.end > held_overlap_.start;
       });

@@ -12,8 +12,8 @@
 
 namespace harken {
 
-// One mono stream of a recording, one of its channels or their mix, from audio blocks to ordered
-// segments.
+// Transcribes one mono stream of a recording (one of its channels, or their mix), from audio blocks
+// to ordered segments.
 class Channel {
  public:
   // `start` is the sample, on the recording's clock, at which its first block begins.
@@ -27,14 +27,14 @@ class Channel {
 
   // The next window, if enough audio has arrived.
   const AudioWindow* peek();
-  // With conditioning, a window waits for the text of the one before.
+  // With condition_on_previous_text, a window waits for the previous window's text.
   bool can_start() const;
-  // Starts on the window that `peek` showed.
+  // Starts decoding the window that `peek` returned.
   void start_window(LanguageVotes& votes, Call& call);
   void skip_window() { next_.reset(); }
 
   const std::deque<std::unique_ptr<WindowJob>>& jobs() const { return jobs_; }
-  // Hands over what is final, in order.
+  // Appends the segments that have become final, in order.
   void collect(std::vector<Segment>& segments, Summary& summary);
   double seconds_done() const;
   bool done() const { return splitter_.exhausted() && !next_ && jobs_.empty(); }
@@ -54,7 +54,7 @@ class Channel {
   std::optional<AudioWindow> next_;
   std::deque<std::unique_ptr<WindowJob>> jobs_;
   std::vector<int> context_;
-  // The last window's token_segments, while the next one may still overlap them.
+  // The last window's segments, held back while the next window may still overlap them.
   std::vector<TokenSegment> held_;
   TimeSpan held_overlap_{};
   SegmentWriter writer_;

@@ -31,7 +31,8 @@ std::optional<Pipeline::Event> Pipeline::next() {
   return event;
 }
 
-// Does a little towards another window, earlier inputs first. False if there is none to be had.
+// Takes one step towards adding a window to the batch, preferring earlier inputs. Returns false if
+// no window can be added now.
 bool Pipeline::fill() {
   for (auto& [input, recording] : recordings_) {
     try {

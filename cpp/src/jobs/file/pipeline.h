@@ -13,7 +13,7 @@
 namespace harken {
 
 // Transcribes recordings of any length and number, in one batch of windows that is refilled as each
-// ends. It works only inside `next`, so it is lazy, and destroying it cancels what is left.
+// ends. All work happens inside `next`, and destroying the pipeline cancels what is left.
 class Pipeline {
  public:
   struct Callbacks {
@@ -36,7 +36,7 @@ class Pipeline {
   Pipeline(std::shared_ptr<Model> model, Options options, Callbacks callbacks,
            bool early_text = false);
 
-  // Nothing when all is done. After a throw, the pipeline is only fit to be destroyed.
+  // Returns nullopt when all inputs are done. If it throws, the pipeline can only be destroyed.
   std::optional<Event> next();
 
  private:

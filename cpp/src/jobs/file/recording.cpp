@@ -24,7 +24,8 @@ Recording::Recording(Model& model, const WindowDecoder& decoder,
 }
 
 bool Recording::advance(Call& call) {
-  call.pause();  // reading and voice activity need no turn
+  // Reading and voice-activity detection do not need the engine, so let other calls use it.
+  call.pause();
   call.check_cancelled();
   bool waiting = false;
   for (const auto& channel : channels_) {
@@ -40,7 +41,7 @@ bool Recording::advance(Call& call) {
     }
     waiting |= window != nullptr;
   }
-  // Reading on for one channel while another waits would pile up its audio.
+  // Reading on for one channel while another waits would pile up the waiting channel's audio.
   if (waiting || !source_) return false;
   read();
   return true;

@@ -10,22 +10,23 @@
 
 namespace harken {
 
-// One input on its way to a transcript. It is read only as far as the next window needs.
+// The transcription of one input. Audio is read only as far as the next window needs.
 class Recording {
  public:
   // With `known` segments, nothing is decoded.
   Recording(Model& model, const WindowDecoder& decoder, std::unique_ptr<AudioSource> source,
             std::optional<std::vector<Segment>> known = {});
 
-  // Starts a window, or reads a block towards one. False if it can do neither.
+  // Starts a window, or reads a block of audio for one. Returns false if it can do neither.
   bool advance(Call& call);
 
   void list_running(std::vector<WindowJob*>& jobs) const;
-  // The segments that have become final. With speakers, none is until the recording is done.
+  // The segments that have become final. With speaker labels, none is final until the recording is
+  // done.
   std::vector<Segment> collect(Call& call);
   double seconds_done() const;
   bool done() const;
-  // Once done.
+  // Valid once `done()`.
   const Summary& summary() const { return summary_; }
 
  private:

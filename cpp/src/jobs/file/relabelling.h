@@ -16,8 +16,9 @@ struct Labelled {
   std::vector<SpeakerTurn> turns;
 };
 
-// Gives speakers to segments that were transcribed earlier, with word times. It listens to the
-// audio for voices only. `poll` is called about ten times a second, and may throw to cancel.
+// Adds speaker labels to segments that were transcribed earlier, with word times. The audio is used
+// only to tell the voices apart. `poll` is called about ten times a second, and may throw to
+// cancel.
 Labelled label_speakers(Model& model, Options options, std::unique_ptr<AudioSource> source,
                         std::vector<Segment> segments, std::function<void()> poll);
 

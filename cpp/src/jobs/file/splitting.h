@@ -5,8 +5,8 @@
 
 namespace harken {
 
-// Where to cut a long recording into parts that are transcribed apart: the time within `block` of
-// its longest pause, or of its least speech if it has none.
+// Where to cut a long recording into parts that are transcribed separately: the time within `block`
+// of its longest pause, or of its lowest voice-activity score if it has none.
 double find_split(const AudioBlock& block, Network& voice_activity);
 
 }  // namespace harken

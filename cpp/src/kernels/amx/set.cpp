@@ -67,7 +67,8 @@ void multiply_two_panels(const TileProduct& job, int first_panel) {
 
 void multiply(const TileProduct& job) {
   if (job.rows <= simd::kDotRows) return simd::multiply_by_dots<Tile>(job);
-  // Other libraries on this thread may have shapes of their own, so ours last for one call.
+  // Other libraries on this thread may load their own tile configuration, so ours lasts for one
+  // call.
   _tile_loadconfig(&kShapes);
   for (int panel = 0; panel < job.panels; panel += 2) multiply_two_panels(job, panel);
   _tile_release();

@@ -33,7 +33,7 @@ struct Panel {
       HARKEN_UNROLL
       for (int row = 0; row < kRows; ++row) {
         const __m256i values = splat_word(blocks[row].values + k);
-        // Both products before either sum, which Zen 3 spreads better over its pipes.
+        // Both products come before either sum, which Zen 3 schedules better across its pipes.
         __m256i first = _mm256_maddubs_epi16(left, values);
         HARKEN_PIN(first);
         __m256i second = _mm256_maddubs_epi16(right, values);

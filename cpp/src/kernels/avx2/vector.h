@@ -141,7 +141,8 @@ HARKEN_INLINE Bytes look_up(const Bytes* tables, Bytes index) {
   if constexpr (kTables == 1) {
     return _mm256_shuffle_epi8(*tables, index);
   } else {
-    // The blend goes by a byte's top bit, so the bit that tells the halves apart is moved there.
+    // The blend selects by each byte's top bit, so the index bit that picks a table half moves
+    // there.
     return _mm256_blendv_epi8(look_up<kTables / 2>(tables, index),
                               look_up<kTables / 2>(tables + kTables / 2, index),
                               _mm256_slli_epi16(index, kTables == 2 ? 3 : 2));

@@ -8,7 +8,8 @@
 namespace harken::kernels::simd {
 namespace {
 
-// Weights are rounded against the largest of a chunk, so a short one loses fewer small weights.
+// Weights are quantised relative to the largest in their chunk, so short chunks lose fewer small
+// weights.
 constexpr int kChunkBlocks = 4;
 constexpr int kQueryVectors = 3;
 // How many keys, or dimensions of the values, have their sums in registers at once.

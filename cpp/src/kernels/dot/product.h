@@ -16,10 +16,10 @@ constexpr int kDotRows = 6;
 template <int kRows>
 struct ByteTile {
   float scales[kRows];
-  int32_t starts[kRows];  // what undoes the weights' offset
+  int32_t starts[kRows];  // initial sums, which cancel the weights' offset of 128
   alignas(kLine) int8_t lines[kMaxDepth / kLine][kRows][kLine];
 
-  // With room for a load that goes a word too far.
+  // Includes room for a load that reads one word past the end.
   static size_t size(int depth) { return offsetof(ByteTile, lines) + depth * kRows + 4; }
 
   static void quantise_row(const float* input, int depth, int row, std::byte* bytes) {
@@ -39,8 +39,8 @@ struct ByteTile {
   }
 };
 
-// Scales and finishes the sums of `columns` columns from `first` on, and stores them. It is apart
-// from the loop over the depth, so that all registers are free for that.
+// Scales and finishes the sums of `columns` columns from `first` on, and stores them. It is not
+// inlined, so that the loop over the depth has all the registers.
 HARKEN_NOINLINE void store_sums(const TileProduct& shared_job, const float* row_scales,
                                 const float* sums, int first, int columns) {
   const TileProduct job = shared_job;
@@ -53,7 +53,7 @@ HARKEN_NOINLINE void store_sums(const TileProduct& shared_job, const float* row_
   }
 }
 
-// The outputs lie too far apart for the CPU to foresee.
+// The outputs lie too far apart for the hardware prefetcher.
 HARKEN_INLINE void prefetch_outputs(const TileProduct& job, int row, int first, int columns) {
   const ptrdiff_t index = ptrdiff_t{row} * job.output_stride + first;
   const float* output = job.output + index;

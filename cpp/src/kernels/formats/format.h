@@ -12,11 +12,11 @@ struct WeightFormat {
   int weight_bytes;
   int depth_step;  // the depth is a multiple of this
   bool has_scales;
-  ProductKernel Kernels::* kernel;  // each instruction set's
+  ProductKernel Kernels::* kernel;  // selects an instruction set's kernel for this format
   ProductKernel reference;
 };
 
-// For the references: finishes one output, and stores it.
+// For the reference kernels: applies bias, GELU and residual to one output, and stores it.
 void store_output(const TileProduct& job, int row, int column, float product);
 float gelu(float x);
 

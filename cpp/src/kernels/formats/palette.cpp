@@ -68,7 +68,7 @@ std::span<const Outlier> Palette::outliers(int column) const {
 }
 
 void Palette::add_outliers(const float* input, int rows, int first, int end, float* output) const {
-  constexpr int kRows = 6;  // whose inputs stay in the cache
+  constexpr int kRows = 6;  // at a time, so that their inputs stay in the cache
   const size_t depth = shape_.depth;
   for (; rows > 0; rows -= kRows) {
     const int count = std::min(rows, kRows);

@@ -27,7 +27,7 @@ struct Outlier {
 void expand_palette(const std::byte* indices, int bits, const std::byte* table, int count,
                     std::byte* weights);
 
-// A view of a palettized matrix. Nothing in its bytes is trusted.
+// A view of a palettized matrix. Offsets read from its bytes are untrusted, and are clamped.
 class Palette {
  public:
   struct Shape {
@@ -47,7 +47,7 @@ class Palette {
   const std::byte* indices() const { return indices_; }
   size_t panel_bytes() const;
   bool has_outliers() const { return shape_.outliers > 0; }
-  // Panels of int8 weights, valid until this thread asks for others.
+  // Panels of int8 weights, valid until this thread's next call.
   const std::byte* panels(int first, int count, const Kernels& kernels) const;
   // Adds the outliers' part of a product, for the columns from `first` up to `end`.
   void add_outliers(const float* input, int rows, int first, int end, float* output) const;

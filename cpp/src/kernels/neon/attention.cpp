@@ -3,7 +3,7 @@
 namespace harken::kernels::simd {
 namespace {
 
-// Two lines of eight columns' pairs, as the fours that SDOT sums.
+// Regroups two lines of byte pairs, for eight columns, into the groups of four that SDOT sums.
 HARKEN_INLINE Bytes load_fours(const int8_t* lines, int line_stride) {
   const int16x8_t first = vreinterpretq_s16_s8(vld1q_s8(lines));
   const int16x8_t second = vreinterpretq_s16_s8(vld1q_s8(lines + line_stride));

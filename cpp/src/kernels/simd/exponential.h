@@ -1,6 +1,6 @@
 #pragma once
 
-// For the vectors of avx2/ and neon/, which must be defined by now.
+// Uses the vector operations of avx2/ or neon/, which must be included first.
 
 namespace harken::kernels::simd {
 namespace {

@@ -2,7 +2,8 @@
 
 namespace harken::kernels::simd {
 
-// Tokens are the outer loop, because one token's heads lie together and the next token's far away.
+// Tokens are the outer loop, because one token's heads are adjacent in memory and different tokens
+// are far apart.
 void attend_history(const HistoryAttention& job) {
   const int padded = (job.count + 7) / 8 * 8;
   const auto fetch_ahead = [&job](int token, size_t offset) {

@@ -25,7 +25,8 @@ struct Int8Format {
   float weight_scale;
   const std::byte* upcoming;
 
-  // Few rows means the decoder, whose keys come from memory. Eight calls fetch a block.
+  // Few rows mean that this is the decoder, whose keys are not in the CPU's cache. Eight calls
+  // prefetch one block.
   HARKEN_INLINE void fetch_ahead() {
     if constexpr (kRows < kTileRows) {
       HARKEN_UNROLL

@@ -17,7 +17,8 @@ void pack_int8(const float* keys, const float* values, int stride, int count, vo
   alignas(32) int16_t key_pairs[kBlockKeys][kHeadSize / 2];
   alignas(32) int8_t value_bytes[kBlockKeys][kHeadSize];
   const float nothing[kHeadSize] = {};
-  // The rows lie too far apart for the CPU to foresee. The next head's follow these.
+  // The rows lie too far apart for the hardware prefetcher, so prefetch the next head's part of
+  // each.
   for (int p = 0; p < count; ++p) {
     for (int d = kHeadSize; d < 2 * kHeadSize; d += kLine / sizeof(float)) {
       prefetch(keys + p * stride + d);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What comes before and after a product, for vectors of any width.
+// LayerNorm, rotation and GELU, which come before and after a product, for vectors of any width.
 
 #include "kernels/formats/rotated_int8.h"
 #include "kernels/simd/vector.h"
@@ -30,7 +30,7 @@ HARKEN_INLINE Floats gelu_of(Floats x) {
   return subtract_product(a, power_of_two<kRough>(p), larger(x, splat(0)));
 }
 
-// `job` should be a local copy, whose fields the stores cannot be taken to change.
+// `job` should be a local copy, so that the compiler knows that the stores do not alias its fields.
 template <bool kRough = false>
 HARKEN_INLINE void store_outputs(const TileProduct& job, int row, int column, Floats product) {
   const ptrdiff_t index = static_cast<ptrdiff_t>(row) * job.output_stride + column;

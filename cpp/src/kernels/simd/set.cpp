@@ -8,7 +8,7 @@
 namespace harken::kernels {
 namespace {
 
-// These kernels keep the reference's tiles.
+// The reference kernel with its functions replaced. The tile layout stays the same.
 ProductKernel in_place_of(const WeightFormat& format, decltype(ProductKernel::multiply) multiply,
                           decltype(ProductKernel::prepare_row) prepare_row = nullptr) {
   ProductKernel kernel = format.reference;

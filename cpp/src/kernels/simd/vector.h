@@ -1,7 +1,7 @@
 #pragma once
 
 // The kernels in this folder are compiled for AVX2 on x86 and for NEON on Arm. Each supplies Floats
-// (kLanes, which is 8), Bytes (32) and the same operations, of which these need a word:
+// (kLanes, which is 8), Bytes (32) and the same operations, of which these are not obvious:
 //   multiply_add(a, b, c)      a * b + c, rounded once
 //   subtract_product(a, b, c)  c - a * b, rounded once
 //   larger(a, b), smaller      b where a is NaN

@@ -1,6 +1,7 @@
 #pragma once
 
-// How a product reads a block of weights, which is eight lines: four of depth for a panel.
+// How a product reads a block of weights. A block is eight 64-byte lines, each holding four steps
+// of depth for a panel's 16 columns.
 
 #include "kernels/simd/vector.h"
 
@@ -27,7 +28,8 @@ struct NibbleLines {
   explicit NibbleLines(const TileProduct& job) : table(load_table(job.table)) {}
 
   HARKEN_INLINE Bytes load(const std::byte* block, int line, int offset) const {
-    // Stops the compiler from keeping these bytes for their other line, and spilling sums for it.
+    // Stops the compiler from keeping these bytes in a register for the other line that shares
+    // them, which would spill the sums.
     HARKEN_OPAQUE(block);
     const Bytes pairs = load_bytes(block + (line / 4 * 2 + line % 2) * kLine + offset);
     return look_up<1>(&table, bit_field(pairs, line / 2 % 2 * 4, 4));

@@ -9,7 +9,7 @@ template <int kRows>
 struct Sums {
   static constexpr int kColumns = 16;
   static constexpr int kMaxFactor = INT16_MAX;
-  // Lines take turns among several sums, so that no instruction waits for the one before.
+  // Lines alternate among several sums, so that no instruction waits for the one before.
   static constexpr int kChains = kRows <= 2 ? 4 : 2;
 
   __m512i sums[kRows][kChains];

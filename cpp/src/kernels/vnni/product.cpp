@@ -13,8 +13,9 @@ struct Panel {
 
   alignas(64) int32_t totals[kRows][kPanelColumns];
 
-  // Starts each row at what undoes the weights' offset. The blocks' own offsets are no use here:
-  // they are modulo 2^16, and a whole block's sum needs 17 bits. The totals may wrap on the way.
+  // Each row's starting total, which cancels the weights' offset. The blocks' own offsets are no
+  // use here: they are modulo 2^16, and a whole block's sum needs 17 bits. The totals may wrap on
+  // the way.
   static HARKEN_INLINE Offsets start(const TileProduct& job) {
     const auto* tile = reinterpret_cast<const GroupedTile*>(job.activations);
     __m256i sums[kRows] = {};

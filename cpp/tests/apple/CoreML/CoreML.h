@@ -1,5 +1,5 @@
-// The little of Foundation and Core ML that backend/coreml/runner.mm uses, declared after Apple's
-// documentation, so that clang can check that file on any system. Nothing implements it.
+// The parts of Foundation and Core ML that backend/coreml/runner.mm uses, declared from Apple's
+// documentation, so that clang can check that file on any system. Nothing implements them.
 
 #define API_AVAILABLE(platform) __attribute__((availability(macos, introduced = 15.0)))
 #define NS_NOESCAPE __attribute__((noescape))
