@@ -14,7 +14,8 @@ from harken._core import language_code
 from harken.errors import AudioError
 from harken.folders import media_below
 
-# Names without case, spaces or punctuation. Where a manifest has several, the earliest wins.
+# Column names, without case, spaces or punctuation. Where a manifest has several, the first listed
+# here wins.
 _NAMES = {
     "path": "path audiofilepath audiopath filepath audiofile audio filename file wavfilename wav",
     "text": "text sentence transcript transcription reference normalizedtext",
@@ -41,7 +42,7 @@ class Entry:
 
 
 def read_manifest(source: Path, *, references: bool) -> list[Entry]:
-    """With `references`, every entry has its text, and a row that leaves it in doubt is an error.
+    """With `references`, every entry has its text, and a row with a doubtful text is an error.
 
     Without, such a row just has no text, and a folder gives all the audio below it.
     """
@@ -116,7 +117,7 @@ def _from_file(file: Path, references: bool) -> list[Entry]:
 
 
 def _label(row: dict[str, str], field: str) -> str:
-    """Labels that look alike must group alike."""
+    """Normalised, so that labels that look alike are equal."""
     return unicodedata.normalize("NFKC", row.get(field, ""))
 
 

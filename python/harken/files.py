@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the path's place if the block ends well."""
+    """Yield a temporary file that replaces `path` if the block raises no exception."""
     partial = Path(path).with_name(f".{os.urandom(8).hex()}.partial")
     try:
         with partial.open("xb") as file:
@@ -23,5 +23,5 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 def write_whole(path: str | os.PathLike[str], pieces: Iterable[str]) -> None:
     """Write the pieces as UTF-8: all of them, or nothing."""
-    with replacing(Path(path).resolve()) as file:  # a link stays a link
+    with replacing(Path(path).resolve()) as file:  # resolve, so a symbolic link stays one
         file.writelines(piece.encode("utf-8", "replace") for piece in pieces)

@@ -84,7 +84,7 @@ class Stream:
         self.close()
 
     def __iter__(self) -> Iterator[Update]:
-        """Yield each update that brings news, at the stream's interval, until `end` is called."""
+        """Yield each update that has something new, at the stream's interval, until `end`."""
         while not self._open().finished():
             if wait := self._open().seconds_until_due():
                 self._ended.wait(max(wait, _SHORTEST_WAIT))

@@ -88,7 +88,7 @@ class Model:
         cancel: Event | None = None,
         **options: Unpack[FileOptions],
     ) -> Iterator[Segment]:
-        """Yield segments in order. Work happens only while one is awaited, so leaving cancels.
+        """Yield segments in order. Work happens only while one is awaited, so stopping cancels it.
 
         What `transcribe` reports in `warnings` and `dropped` goes to Python's warnings at the end.
         """

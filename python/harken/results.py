@@ -35,7 +35,7 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class DroppedRange:
-    """Audio that seemed to hold speech, but for which the model gave no believable text."""
+    """Audio that seemed to hold speech, but for which the model gave no credible text."""
 
     start: float
     end: float

@@ -96,7 +96,7 @@ def json_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _one_line(text: str) -> str:
-    from harken import _core  # only now, as the command line imports this module to start
+    from harken import _core  # lazily, so that the command line starts quickly
 
     return _core.one_line(text)
 

@@ -75,7 +75,7 @@ class Checkpoint:
         return values
 
     def setting(self, name: str) -> Any:
-        """Newer checkpoints keep decoding settings apart from the configuration."""
+        """A decoding setting, from generation_config.json or, in older checkpoints, config.json."""
         value = self.generation.get(name)
         return self.config.get(name) if value is None else value
 

@@ -41,7 +41,7 @@ class DownloadError(ModelError):
 
 
 def join_revision(name: str, revision: str) -> str:
-    """The form ID@REVISION, which the functions here take wherever they take a hub id."""
+    """The form ID@REVISION, which every function here accepts in place of a hub id."""
     # The revision becomes a part of paths in the caches.
     is_valid = isinstance(revision, str) and re.fullmatch(r"\w[\w./+-]{0,99}", revision)
     if not is_valid or ".." in revision:
@@ -50,7 +50,7 @@ def join_revision(name: str, revision: str) -> str:
 
 
 def cached_checkpoint(repository: str) -> Path:
-    """What an earlier download left, which may lack files. This never uses the network."""
+    """The folder of an earlier download, which may lack files. This never uses the network."""
     return download(repository, _DESCRIPTION, cached_only=True)
 
 
@@ -77,7 +77,7 @@ def speaker_model_file(name: str | os.PathLike[str]) -> Path:
         raise ModelError(f"the speaker model {name} is neither a file nor a hub id")
 
     def models(folder: Path) -> list[Path]:
-        # Quantised variants add to the plain model's name.
+        # Shortest name first, since quantised variants add a suffix to the plain model's name.
         return sorted(folder.rglob("*.onnx"), key=lambda path: (len(path.name), path))
 
     try:
@@ -109,7 +109,7 @@ def _list_files(repository: str) -> list[str]:
 
 @contextmanager
 def _asking_hub(repository: str) -> Iterator[tuple[str, str | None]]:
-    """Gives the hub id and the revision, and turns a failure into its cause and remedy."""
+    """Yield the hub id and the revision, and turn a failure into an error with a remedy."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read on import
     from huggingface_hub import errors
 
@@ -128,6 +128,6 @@ def _asking_hub(repository: str) -> Iterator[tuple[str, str | None]]:
     except errors.RevisionNotFoundError as error:
         raise ModelError(f"{name} has no branch, tag or commit called {revision}") from error
     except Exception as error:  # the hub's client raises its own errors and its HTTP library's
-        # Its own message for a network failure is about its cache; the failure is the cause.
+        # For a network failure, the client's own message is about its cache. Report the cause.
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise DownloadError(f"cannot download {repository} ({cause})") from error

@@ -10,7 +10,7 @@ from harken.errors import ModelError
 
 class _Layout(NamedTuple):
     name: str
-    files: tuple[str, ...]  # patterns, any of which shows it
+    files: tuple[str, ...]  # patterns; a file that matches any identifies the layout
     remedy: str
 
 
@@ -56,7 +56,7 @@ def refuse_other_layout(model: str, files: Sequence[str]) -> None:
 
 
 def refuse_file(file: Path) -> NoReturn:
-    """A model is always a folder, but other programs take a file."""
+    """Raise an error that explains why a file is no model: Harken needs a folder."""
     with file.open("rb") as content:
         is_ggml = content.read(4) in _GGML_MAGICS  # these are often renamed
     refuse_other_layout(str(file), ["model.ggml" if is_ggml else file.name])

@@ -45,7 +45,7 @@ class Vocabulary:
         self._added_text = self._read_added_text()
 
     def describe(self) -> dict[str, Any]:
-        """The manifest's "tokens"."""
+        """The "tokens" entry of the bundle's manifest."""
         checkpoint = self._checkpoint
         size = checkpoint.shape.vocabulary_size
         at_start = checkpoint.setting("begin_suppress_tokens") or []
@@ -104,7 +104,7 @@ class Vocabulary:
         def is_language(text: str, token: int) -> bool:
             if text in listed or not re.fullmatch(r"<\|[a-z]{2,3}\|>", text):
                 return text in listed
-            # Among the added tokens, others look like a language's.
+            # Some added control tokens, such as <|pad|>, look like a language token.
             return token < self._first_timestamp or text.strip("<|>") not in _CONTROL_NAMES
 
         return {
@@ -173,7 +173,7 @@ def _byte_alphabet() -> dict[int, int]:
 
 
 def _character_classes() -> tuple[list[int], list[int]]:
-    """Where each run of one class starts. With these, the core needs no Unicode library."""
+    """The start and class of each run of code points, so the core needs no Unicode library."""
     categories = list(map(unicodedata.category, map(chr, range(sys.maxunicode + 1))))
     for space in _CONTROL_SPACES:
         categories[ord(space)] = "Zs"

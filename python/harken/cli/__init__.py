@@ -70,7 +70,7 @@ class _PrintVersion(argparse.Action):
 
 
 def _parser() -> argparse.ArgumentParser:
-    # Without abbreviations, adding a flag can never break somebody's script.
+    # Abbreviations are off, so that adding a flag can never break somebody's script.
     parser = argparse.ArgumentParser(
         prog="harken", description="Fast speech recognition with Whisper.", allow_abbrev=False
     )

@@ -81,7 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    """Score all that can be, and say whether that was everything asked for."""
+    """Score every clip that can be scored, and return whether none failed."""
     if missing := [name for name in _EXTRA if find_spec(name) is None]:
         raise HarkenError(f"evaluating needs {missing[0]}; run `pip install 'harken[evaluate]'`")
     from harken._core import language_code
@@ -177,7 +177,7 @@ def _setting(key: str, value: object) -> str:
 
 
 def _open_clips(entries: list["Entry"], language: str | None) -> list["Clip"]:
-    """Names the bad ones at once, while stopping to mend them still costs nothing."""
+    """Report unreadable clips at once, so that the user can stop and fix them before the run."""
     from harken.evaluate.clips import open_clip
 
     clips = []
@@ -212,7 +212,8 @@ def _deliver(arguments: argparse.Namespace, document: dict[str, Any]) -> None:
     from harken.files import write_whole
 
     as_json = json.dumps(document, ensure_ascii=False) + "\n"
-    # Files first, so that a closed pipe loses nothing; and a full disk still leaves the figures.
+    # Write the files first, so that a closed pipe loses nothing, and print even if the disk is
+    # full.
     try:
         if arguments.json:
             write_whole(arguments.json, [as_json])

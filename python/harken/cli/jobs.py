@@ -74,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    """Do all that can be done, and say whether that was everything."""
+    """Act on every input or job, and return whether none failed."""
     require_extra()
     from harken.server.client import Client, Rejected
 

@@ -1,4 +1,4 @@
-"""harken train: teach a model to go faster, from recordings alone."""
+"""`harken train`."""
 
 import argparse
 from collections.abc import Callable

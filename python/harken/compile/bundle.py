@@ -1,4 +1,4 @@
-"""Assembles a bundle in a private folder, and moves it into place only when it is whole."""
+"""Assembles a bundle in a private folder, and moves it into place only when it is complete."""
 
 import json
 import os
@@ -45,7 +45,7 @@ _MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' long
 
 
 def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Path) -> None:
-    """Leave a whole bundle of `source`, a folder or hub id, at `destination`."""
+    """Ensure that `destination` holds an intact bundle of `source`, a folder or hub id."""
     destination = destination.resolve()
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +56,7 @@ def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Pa
             folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
             with replacing_folder(destination) as new:
                 _compile(Checkpoint(folder), _name(source), identity, form, new)
-                if (destination / TRAINED_DRAFTER).exists():  # it cannot be made again so easily
+                if (destination / TRAINED_DRAFTER).exists():  # keep it: it is costly to train again
                     shutil.copy(destination / TRAINED_DRAFTER, new)
     except OSError as error:
         raise ModelError(f"cannot compile {source} into {destination}: {error}") from error
@@ -82,7 +82,7 @@ def upgrade_bundle(
                     elif _DEVICE_FOLDER.fullmatch(path.name):
                         shutil.copytree(path, new / path.name)
     except (ModelError, OSError, ValueError, LookupError) as error:
-        with suppress(OSError):  # a read-only cache can only be warned about each time
+        with suppress(OSError):  # with a read-only cache, the warning repeats each time
             outdated_note(bundle).touch()
         remedy = f"to gain the speed, run `harken compile {source}`" if offline else error
         warnings.warn(
@@ -92,7 +92,7 @@ def upgrade_bundle(
 
 
 def check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
-    """A hub's model may have changed since the bundle was made."""
+    """Raise if `bundle` was compiled from other weights, as when a hub model has changed."""
     index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
 
     def stored(name: str, kind: type, count: int) -> Any:
@@ -103,7 +103,7 @@ def check_same_model(checkpoint: Checkpoint, bundle: Path) -> None:
         np.array_equal(stored(name, np.float32, width), checkpoint.tensor(name, width))
         for name in biases
     )
-    # A merged LoRA leaves those as they were, and changes the queries' weights.
+    # A merged LoRA leaves those biases unchanged, but changes the query weights.
     queries = "decoder.layers.0.encoder_attn.q_proj"
     if same and {f"{queries}.packed", f"{queries}.scales"} <= index.keys():
         scales = stored(f"{queries}.scales", np.float32, width)
@@ -171,7 +171,7 @@ def _compile(checkpoint: Checkpoint, name: str, identity: str, form: Form, bundl
     shutil.copytree(_SMALL_MODELS, bundle, copy_function=shutil.copyfile, dirs_exist_ok=True)
     (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
 
-    # A size leaves no room for a second output layer.
+    # A target size leaves no room for the second, 4-bit output layer.
     _write_network(
         checkpoint, manifest, bundle, rough_tokens=0 if form.target_size else tokens["end"]
     )
@@ -190,7 +190,7 @@ def _write_network(
     recipe: Recipe | None = None,
     rough_tokens: int = 0,
 ) -> None:
-    """The weights, graphs and silence cache, after which the bundle can be opened."""
+    """Write the weights, graphs and silence cache, after which the bundle can be opened."""
     parameters = _linear_parameters(checkpoint.shape)
 
     def open_model(with_cache: bool) -> _core.Model:

@@ -25,5 +25,5 @@ def is_outdated(bundle: Path) -> bool:
 
 
 def outdated_note(bundle: Path) -> Path:
-    """An empty file, there once the user has been told that the bundle could not be upgraded."""
+    """An empty marker file: the user has been told that the bundle could not be upgraded."""
     return bundle.with_name(f".{bundle.name}.outdated")

@@ -19,10 +19,10 @@ from harken.compile.palettes import WIDTHS, palettize, relative_errors
 from harken.errors import OptionError
 from harken.native import runtime
 
-# The coarsest width, whose effect stands clear of the noise of int8's activations.
+# Probe with the fewest bits, whose effect is well above the noise of int8 activations.
 _PROBE_BITS = WIDTHS[0]
-# The scores of a token's closest rivals are what decides a transcript.
-_RIVALS = 32
+# Only this many top-scoring tokens are compared, since those decide a transcript.
+_TOP_TOKENS = 32
 _EMBEDDINGS = "decoder.embed_tokens.weight"
 
 
@@ -65,7 +65,7 @@ def measure_sensitivity(
     index = json.loads((bundle / "weights.json").read_bytes())
     tokens = _transcript(bundle, clip)
     stock = _logits(bundle, clip, tokens)
-    rivals = np.argpartition(stock, -_RIVALS)[:, -_RIVALS:]
+    top = np.argpartition(stock, -_TOP_TOKENS)[:, -_TOP_TOKENS:]
     matrices = []
 
     def probe(name: str, weight: Floats) -> None:
@@ -76,7 +76,7 @@ def measure_sensitivity(
         if name == OUTPUT_LAYER and ties_embeddings(checkpoint):
             tensors[_EMBEDDINGS] = to_half(coarse)
         with _patched(bundle / WEIGHTS, {index[key]["offset"]: tensors[key] for key in tensors}):
-            change = np.take_along_axis(_logits(bundle, clip, tokens) - stock, rivals, axis=1)
+            change = np.take_along_axis(_logits(bundle, clip, tokens) - stock, top, axis=1)
         errors = relative_errors(stored.transform(weight))
         sensitivity = float(change.var(axis=1).mean()) / errors[_PROBE_BITS]
         harm = {bits: sensitivity * error for bits, error in errors.items()}

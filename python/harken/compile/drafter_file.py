@@ -38,7 +38,7 @@ class StoredDrafter:
 
 
 def read_drafter(file: Path) -> StoredDrafter:
-    """Of a file that the core has checked. No weight is followed by padding, given their sizes."""
+    """Read a file that the core has checked. The weights' sizes leave no padding after them."""
     content = file.read_bytes()
     _, _, checksum, header_size = _PREAMBLE.unpack_from(content)
     start = _PREAMBLE.size + header_size

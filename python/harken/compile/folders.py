@@ -1,4 +1,4 @@
-"""Folders that appear whole or not at all, and the checksums that show them still whole."""
+"""Replaces folders atomically, and lists their files' checksums for later verification."""
 
 import hashlib
 import os
@@ -12,13 +12,13 @@ from filelock import FileLock
 
 
 def bundle_lock(bundle: Path) -> FileLock:
-    """Whoever loses a race waits for this, and then finds the winner's files."""
+    """A second process that compiles the same bundle waits here, and then finds it finished."""
     return FileLock(bundle.with_name(f".{bundle.name}.lock"))
 
 
 @contextmanager
 def replacing_folder(destination: Path) -> Iterator[Path]:
-    """An empty folder that then takes the destination's place. Its parent is room for scratch."""
+    """Yield an empty folder that then replaces `destination`. Its parent is for scratch files."""
     staging = destination.with_name(f".{destination.name}.partial")
     _clear(staging, destination)  # left by a process that was killed
     try:

@@ -73,8 +73,8 @@ def describe_encoder(checkpoint: Checkpoint, build: Builder[Value]) -> None:
     )
     for index in range(shape.encoder_layers):
         block = f"encoder.layers.{index}"
-        heard = build.encoder_attention(_project(x, block, read, build), index)
-        x = build.linear(heard, read.square(f"{block}.self_attn.out_proj"), residual=x)
+        attended = build.encoder_attention(_project(x, block, read, build), index)
+        x = build.linear(attended, read.square(f"{block}.self_attn.out_proj"), residual=x)
         x = _feed_forward(x, block, shape.encoder_inner, read, build)
     x = build.encoder_output(x, read.norm("encoder.layer_norm"))
     for index in range(shape.decoder_layers):
@@ -88,15 +88,15 @@ def describe_decoder(checkpoint: Checkpoint, build: Builder[Value]) -> None:
     x = build.embed(embeddings, read.table("decoder.embed_positions", shape.text_positions))
     for index in range(shape.decoder_layers):
         block = f"decoder.layers.{index}"
-        recalled = build.decoder_attention(_project(x, block, read, build), index)
-        x = build.linear(recalled, read.square(f"{block}.self_attn.out_proj"), residual=x)
+        attended = build.decoder_attention(_project(x, block, read, build), index)
+        x = build.linear(attended, read.square(f"{block}.self_attn.out_proj"), residual=x)
         queries = build.linear(
             x,
             read.square(f"{block}.encoder_attn.q_proj"),
             norm=read.norm(f"{block}.encoder_attn_layer_norm"),
         )
-        heard = build.cross_attention(queries, index)
-        x = build.linear(heard, read.square(f"{block}.encoder_attn.out_proj"), residual=x)
+        attended = build.cross_attention(queries, index)
+        x = build.linear(attended, read.square(f"{block}.encoder_attn.out_proj"), residual=x)
         x = _feed_forward(x, block, shape.decoder_inner, read, build)
     hidden = build.normalise(build.wanted_rows(x), read.norm("decoder.layer_norm"))
     tied = ties_embeddings(checkpoint)
@@ -110,7 +110,7 @@ def ties_embeddings(checkpoint: Checkpoint) -> bool:
 
 
 def linear_layers(checkpoint: Checkpoint, visit: Callable[[Layer], object]) -> None:
-    """Visit each in turn, so that only one is in memory."""
+    """Visit each linear layer in turn, so that only one is in memory."""
 
     class Visitor:
         def linear(self, x: None, layer: Layer, **_: Any) -> None:

@@ -106,7 +106,7 @@ class _GraphBuilder:
         zero = self._integers("zero", [0])
         offsets = self._widen(self._node("Slice", [self._table(positions), zero, frames]))
         x = self._node("Transpose", [self._node("Squeeze", [x, zero])])
-        # The first convolution is little of the work, and its input deserves more than 8 bits.
+        # The first convolution is a small part of the work, and its input needs more than 8 bits.
         x = self._convolve(x, first, 1, "fp32" if self._precision == "fp32" else "fp16")
         return self._convolve(x, second, 2, self._precision, offsets)
 
@@ -197,8 +197,8 @@ class _GraphBuilder:
     def _rescored(self, x: str, layer: Layer) -> str:
         """See cpp/src/kernels/rescoring.h."""
         stored, columns = WeightFormat.ROTATED_INT8, self._rough_columns
-        # Most of a token's weights is what all tokens share. Without it, rounding loses a third
-        # as much.
+        # Most of a token's weights are common to all tokens. Subtracting that mean cuts the
+        # rounding error to a third.
         mean = layer.weight[:columns].mean(axis=0)
         centred = layer.weight - mean
         rough = Layer(f"{layer.name}.rough", centred[:columns])
@@ -235,7 +235,7 @@ class _GraphBuilder:
         return self._widen(self._node("Gather", [self._table(table), rows]))
 
     def _palette(self, layer: Layer) -> list[str]:
-        """Its constants. Tied embeddings share the output layer's."""
+        """A palettized layer's constants. Tied embeddings share the output layer's."""
         if layer.name not in self._palettes:
             stored = self._format(layer).transform(layer.weight)
             palette = palettize(stored, self._recipe[layer.name])

@@ -16,7 +16,7 @@ PANEL_COLUMNS = 16
 _BLOCK_DEPTH = 32
 _ROTATION_SIZE = 128
 _WEIGHT_NORM = 208
-_ROUNDING_NORM = 2  # of 16 errors of 0.5
+_ROUNDING_NORM = 2  # the norm of a lane of 16 rounding errors of 0.5
 
 
 class WeightFormat(IntEnum):

@@ -1,4 +1,4 @@
-"""Palettization: weights index a table, but for a share of outliers, which are kept exactly."""
+"""Palettization: each weight indexes a table, except for a few outliers that are kept exactly."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from harken.compile.packing import byte_panels, integer_unit, pad_outputs, quant
 # The bits of each matrix, by its layer's name.
 Recipe: TypeAlias = Mapping[str, int]
 
-WIDTHS = (2, 3, 4, 6, 8)  # those that Core ML has too
+WIDTHS = (2, 3, 4, 6, 8)  # bits; the widths that Core ML has too
 
 _TABLE_BYTES = 64
 _GROUP = 256
@@ -87,7 +87,7 @@ def relative_errors(matrix: Floats) -> dict[int, float]:
 
 class _Histogram:
     def __init__(self, matrix: Floats, outlier_share: float) -> None:
-        # The mean magnitude, which outliers sway less than they would a standard deviation.
+        # Use the mean magnitude, which outliers affect less than a standard deviation.
         self.spreads: Floats = np.maximum(np.abs(matrix).mean(axis=1), np.float32(1e-12))
         middle = len(_CENTRES) // 2
         bins = matrix * (_BINS_PER_UNIT / self.spreads)[:, None]

@@ -1,4 +1,4 @@
-"""Has the core build a bundle's silence cache, and keeps as much of it as passes the check."""
+"""Builds a bundle's silence cache with the core, and keeps as much of it as passes the check."""
 
 import warnings
 from collections.abc import Callable
@@ -15,7 +15,7 @@ WHOLE = "silence.bin"
 POOLED = "silence-pooled.bin"
 
 _CLIPS = Path(__file__).with_name("clips")
-# The mel value of padding follows the clip's loudness. This brings ours to that of real speech.
+# The mel value of padding depends on the clip's loudness. This gain matches real speech's.
 _CLIP_GAIN = np.float32(2)
 
 
@@ -27,9 +27,9 @@ def make_silence_cache(
     *,
     compact: bool,
 ) -> dict[str, Any]:
-    """The manifest's entry. `open_model` opens the bundle with or without the cache."""
+    """Return the manifest's entry. `open_model` opens the bundle with or without the cache."""
     build(open_model(False), bundle, compact=compact)
-    if checkpoint.encoder_blocks:  # it was trained with this very cache
+    if checkpoint.encoder_blocks:  # a block encoder was trained with this cache
         return {"enabled": True}
 
     clips = read_clips("check")
@@ -60,6 +60,6 @@ def build(model: _core.Model, folder: Path, *, compact: bool = False) -> None:
 
 
 def read_clips(purpose: str) -> list[Floats]:
-    """They are stored as 16 kHz mono."""
+    """The built-in clips for "build" or "check", which are stored as 16 kHz mono."""
     readers = (AudioReader(path) for path in sorted(_CLIPS.glob(f"{purpose}-*.flac")))
     return [np.concatenate([samples[0] for samples, _ in iter(r.read, None)]) for r in readers]

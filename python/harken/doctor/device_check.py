@@ -1,4 +1,4 @@
-"""A device's transcripts and speed, beside the CPU's."""
+"""Compares a device's transcripts and speed with the CPU's."""
 
 import re
 import statistics
@@ -15,10 +15,10 @@ from harken.errors import AudioError, HarkenError
 from harken.results import Transcript, Word
 
 _CLIPS = Path(harken.__file__).with_name("compile") / "clips"
-# The CPU rounds to 8 bits and a device to 16, so a doubtful word may go either way.
+# The CPU rounds to 8 bits and a device to 16, so a few uncertain words may differ.
 _MIN_AGREEMENT = 0.9
 _MAX_TIME_SHIFT = 0.1  # seconds, for the median word
-# Between them they use batches, drafts, word times, forks, and the encoder's whole length.
+# Together the trials cover batches, drafts, word times, beam forks and the full-length encoder.
 _TRIALS: dict[str, dict[str, Any]] = {
     "Transcript": {"word_timestamps": True},
     "Beams": {"word_timestamps": True, "beam_size": 3, "silence_cache": False},
@@ -63,7 +63,7 @@ def _transcribe(
     model: harken.Model, recordings: Sequence[Path], options: dict[str, Any]
 ) -> _Outcome:
     transcripts, start = [], time.perf_counter()
-    # Without fallback, which would hide a fault behind a second try.
+    # No temperature fallback, which would hide a fault behind a second try.
     for result in model.transcribe_many(recordings, temperature=0, **options):
         if isinstance(result, HarkenError):
             raise result

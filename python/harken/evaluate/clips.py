@@ -1,4 +1,4 @@
-"""The clips to score: chosen from a manifest, and read once to find those that cannot be."""
+"""The clips to score: chosen from a manifest, and read once to find the unreadable ones."""
 
 import random
 from contextlib import closing
@@ -33,7 +33,7 @@ def choose_entries(
     if others := len(listed) - len(entries):
         notes.append(f"Clips in other languages than {language}, left out: {others}.")
     if limit and limit < len(entries):
-        # The first rows of a corpus are often those of a single speaker.
+        # Sample at random, since the first rows of a corpus are often a single speaker's.
         notes.append(f"This is a random sample of {limit} of the {len(entries)} clips.")
         entries = [entries[i] for i in sorted(random.Random(0).sample(range(len(entries)), limit))]
     if repeats := len(entries) - len({entry.path for entry in entries}):

@@ -11,9 +11,10 @@ _CONTEXT = 20  # units kept on either side of a long stretch without errors
 
 def marked_up(reference: str, hypothesis: str, language: str) -> str:
     separator = "" if is_scored_by_character(language) else " "
-    said, heard = words(reference, language), words(hypothesis, language)
+    expected, found = words(reference, language), words(hypothesis, language)
     pairs = [
-        ("" if i is None else said[i], "" if j is None else heard[j]) for i, j in align(said, heard)
+        ("" if i is None else expected[i], "" if j is None else found[j])
+        for i, j in align(expected, found)
     ]
 
     def pieces() -> Iterator[str]:

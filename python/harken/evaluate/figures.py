@@ -1,4 +1,4 @@
-"""Picks figures out of the JSON document and words them, alike for the text and the page."""
+"""Selects and formats figures from the JSON document, for both the text and the HTML report."""
 
 from collections import defaultdict
 
@@ -9,7 +9,7 @@ _ABSENT = "n/a"
 
 
 def clean_scores(document: Json) -> list[Json]:
-    """The whole set's come first, one for each configuration."""
+    """The scores without noise. The whole set's come first, one for each configuration."""
     return [score for score in document["scores"] if score["noise"] is None]
 
 

@@ -24,14 +24,14 @@ Samples: TypeAlias = NDArray[np.float32]
 Noise: TypeAlias = Callable[[Clip, int, np.random.Generator], Samples]
 
 _VOICES = 6
-_MIN_VOICES = 3  # fewer are a rival speaker, whose words the model would rightly write down
+_MIN_VOICES = 3  # fewer sound like another speaker, whom the model would transcribe
 _CANDIDATES = 64
 _SOURCE_SECONDS = 60  # of each voice or recording of noise, which then repeats
 
 
 @dataclass(frozen=True)
 class Condition:
-    """What the clips are heard under. The default leaves them as they are."""
+    """A kind and level of noise to add to the clips. The default adds none."""
 
     name: str | None = None
     snr: float | None = None
@@ -62,13 +62,13 @@ def find_noise(name: str, clips: Sequence[Clip]) -> Noise:
 
 
 def mix(speech: Samples, noise: Samples, snr: float) -> Samples:
-    """The sum, with `snr` decibels between the mean powers. It is turned down, never clipped."""
+    """The sum, with `snr` decibels between the mean powers. It is scaled down, never clipped."""
     mixed = speech + _unit_power(noise) * (_rms(speech) / math.pow(10, snr / 20))
     return np.asarray(mixed / np.abs(mixed).max(initial=1), np.float32)
 
 
 def read_samples(path: Path, seconds: int | None = None, language: str | None = None) -> Samples:
-    """Mono at 16 kHz as the model hears it, so that no noise lies outside the band it hears."""
+    """Mono at 16 kHz, the model's input, so that the SNR counts only noise within its band."""
     condition = _core.tools.condition
     with closing(AudioReader(path, choice=TrackChoice(language=language))) as reader:
         runs = groupby(islice(iter(reader.read, None), seconds), key=lambda block: block[1])
@@ -84,7 +84,7 @@ def _babble(voices: list[Clip], clip: Clip, length: int, random: np.random.Gener
     )
     babble, mixed = np.zeros(length, np.float32), 0
     for voice in others:
-        with suppress(AudioError):  # that is the other clip's fault, and is reported as such
+        with suppress(AudioError):  # that clip's error is reported under its own name
             babble += _unit_power(_excerpt(voice.path, length, random))
             mixed += 1
         if mixed == _VOICES:
@@ -117,7 +117,7 @@ def _source(path: Path) -> Samples:
 
 
 def _excerpt(path: Path, length: int, random: np.random.Generator) -> Samples:
-    """It starts on a sound, since no gain brings digital silence up to a level."""
+    """A random excerpt that starts on a nonzero sample, since silence cannot be amplified."""
     samples = _source(path)
     return np.resize(np.roll(samples, -random.choice(np.flatnonzero(samples))), length)
 

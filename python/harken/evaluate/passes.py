@@ -33,7 +33,7 @@ class Configuration:
 
 @dataclass(frozen=True)
 class Heard:
-    """What became of one clip. One that failed has no text."""
+    """The result for one clip. A clip that failed has no text."""
 
     text: str = ""
     language: str | None = None
@@ -50,7 +50,7 @@ class Pass:
 
 
 def check_configuration(configuration: Configuration, languages: set[str | None]) -> None:
-    """Raise now what would otherwise end the run when this configuration's turn came."""
+    """Raise any error in the configuration now, not when its turn comes in the run."""
     with harken.load(**configuration.model) as model:
         list(model.transcribe_many([], **configuration.options_for(None)))
         for language in languages:

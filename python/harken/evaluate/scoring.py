@@ -78,7 +78,7 @@ def character_errors(reference: str, hypothesis: str, language: str = "en") -> E
 
 
 def japanese_words(text: str) -> list[str]:
-    """MeCab's words. It sees no spaces or punctuation, so that those cannot move a boundary."""
+    """Segment with MeCab, after removing spaces and punctuation, which could move a boundary."""
     return _mecab()("".join(filter(str.isprintable, _characters(text, "ja")))).split()
 
 
@@ -118,7 +118,7 @@ def _mecab() -> Callable[[str], str]:
     import unidic_lite  # type: ignore[import-untyped]
     from fugashi import GenericTagger  # type: ignore[import-untyped]
 
-    # Named outright, since another installed dictionary would give other scores.
+    # Name the dictionary explicitly, since another installed one would give other scores.
     folder = unidic_lite.DICDIR
     tagger = GenericTagger(shlex.join(["-Owakati", "-d", folder, "-r", f"{folder}/mecabrc"]))
     return lambda text: str(tagger.parse(text))
@@ -135,7 +135,7 @@ def _errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
 
 
 def _compare(reference: Sequence[str], hypothesis: Sequence[str]) -> jiwer.WordOutput:
-    # jiwer splits its input at spaces, and a unit here may be one, so it gets numbers instead.
+    # jiwer splits its input at spaces, and a unit here may be a space, so pass numbers.
     numbers = {unit: str(number) for number, unit in enumerate([*reference, *hypothesis])}
     return jiwer.process_words(
         " ".join(numbers[unit] for unit in reference),

@@ -77,7 +77,7 @@ def summarise(
 
 
 def _scoring_languages(clips: Sequence[Clip], baseline: Pass, notes: list[str]) -> list[str]:
-    """A clip's own detected language would let a model's mistake choose how it is marked."""
+    """Avoid each clip's detected language, or a model's mistake would decide its scoring."""
     if baseline.configuration.options.get("task") == "translate":
         return ["en"] * len(clips)
     unlabelled = [h for clip, h in zip(clips, baseline.heard, strict=True) if not clip.language]

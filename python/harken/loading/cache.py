@@ -122,7 +122,7 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
 
 
 def _advise_upgrade(bundle: Path) -> None:
-    """Say once how to speed up an old int8 bundle. One that is given by path is never changed."""
+    """Say once how to speed up an old int8 bundle. A bundle given by path is never changed."""
     if not is_outdated(bundle):
         return
     manifest = json.loads((bundle / MANIFEST).read_bytes())
@@ -141,7 +141,7 @@ def _advise_upgrade(bundle: Path) -> None:
 
 
 def _identity(source: Path | str) -> str:
-    """What a bundle was made from. A folder's changes whenever one of its files does."""
+    """A name for a bundle's source. For a folder, it changes whenever one of the files does."""
     if isinstance(source, str):
         name, at, revision = source.partition("@")
         return name.replace("/", "--") + at + revision.replace("/", "%2F")
@@ -161,7 +161,7 @@ def cache_folder() -> Path:
 
 
 def _cached(source: Path | str, form: Form) -> Path:
-    # The suffix versions this naming, and stays the same for every format of bundle.
+    # The suffix .v1 is the version of this naming scheme, not of the bundle format.
     return cache_folder() / f"{_identity(source)}.{form.target_size or form.precision}.v1"
 
 

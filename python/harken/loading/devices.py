@@ -11,12 +11,12 @@ from harken.loading.cache import cache_folder, find_bundle, find_source
 from harken.loading.verification import verify_if_changed
 from harken.native import runtime
 
-# Each after those that it needs.
+# In load order: each library comes after those that it depends on.
 _NVIDIA_LIBRARIES = ("cudart", "cublasLt", "cublas", "nvrtc", "curand", "cudnn")
 
 
 def find_device(name: str) -> _core.Device:
-    """Raises the remedy if this machine cannot use the device."""
+    """Raise an error that says what to install if this machine cannot use the device."""
     if not isinstance(name, str) or not name.isprintable():
         raise OptionError(f"device must be a name such as cpu or cuda, not {name!r}")
     name = name.strip()
@@ -44,7 +44,7 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
 
 
 def add_target(model: str | os.PathLike[str], bundle: Path, target: str) -> None:
-    """Compile a target's programs into the model's bundle, unless they are there and whole."""
+    """Compile a target's programs into the model's bundle, unless they are there and intact."""
     origin = find_source(model)
     if isinstance(origin, Path) and (origin / MANIFEST).is_file():
         raise ModelError(
@@ -57,7 +57,7 @@ def add_target(model: str | os.PathLike[str], bundle: Path, target: str) -> None
 
 
 def _load_nvidia_libraries() -> None:
-    """pip puts them where the system's loader does not look."""
+    """Preload the CUDA libraries, which pip puts where the system's loader does not look."""
     import ctypes
 
     spec = find_spec("nvidia")

@@ -15,7 +15,7 @@ def verify_if_changed(listing: Path, records: Path, verify: Callable[[], None]) 
     """
     record = records / f".{hashlib.sha256(os.fsencode(listing)).hexdigest()[:32]}.verified.v1"
     state = None
-    # Without a state, `verify` names what is missing or damaged. Without a record, it just runs.
+    # If the files or the record cannot be read, fall through: `verify` names any real damage.
     with suppress(OSError, ValueError, LookupError, TypeError):
         state = _state_of(listing)
         if record.read_text(encoding="ascii") == state:

@@ -18,7 +18,7 @@ _MAX_FLOAT_PEAK = 8.0  # leaves room for overshoot and mixing; unscaled integers
 
 
 def live_block(audio: object, channels: int) -> NDArray[np.float32]:
-    """A stream's next samples as (channels, frames). A few frames would not tell their layout."""
+    """A stream's next samples as (channels, frames). A short block's shape alone is ambiguous."""
     samples = checked_array(audio)
     if channels == 1 and samples.ndim <= 2 and (samples.ndim == 1 or 1 in samples.shape):
         return to_float(samples.reshape(1, samples.size))

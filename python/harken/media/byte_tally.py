@@ -1,4 +1,4 @@
-"""Measures lost audio in the formats that store no times."""
+"""Measures lost audio in the formats that store no timestamps."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _TAG_START = re.compile(rb"ID3|TAG|APETAGEX|\xff...\0{9,32}(Xing|Info)", re.DOTA
 
 
 class ByteTally:
-    """Reckons lost time from lost bytes."""
+    """Estimates lost time from lost bytes."""
 
     def __init__(self) -> None:
         self.met_tag = False
@@ -24,7 +24,7 @@ class ByteTally:
 
     def holds_audio(self, data: bytes) -> bool:
         """False for padding, and for the tags between files that were joined byte for byte."""
-        if self._tag_bytes_left > 0:  # cover art can pass for many frames
+        if self._tag_bytes_left > 0:  # cover art can look like many frames
             self._tag_bytes_left -= len(data)
             return False
         if not _TAG_START.match(data):
@@ -39,7 +39,7 @@ class ByteTally:
 
     def count_good(self, packet: Packet[AudioStream]) -> None:
         sound_bytes = len(bytes(packet).lstrip(b"\0"))
-        if not self._after_tag:  # the MP3 decoder passes over zeroed frames without a word
+        if not self._after_tag:  # the MP3 decoder silently skips zeroed frames
             self._lost_bytes += packet.size - sound_bytes
         self._after_tag = False
         self._good_bytes += sound_bytes

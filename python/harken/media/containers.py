@@ -16,7 +16,8 @@ from harken.errors import AudioError
 if TYPE_CHECKING:
     from av.container import InputContainer
 
-WAV_PLACEHOLDER = 0x7F000000  # or more is what programs write to a pipe for a size: 2 or 4 GiB
+# A WAV size of at least this is a placeholder: programs that write to a pipe put 2 or 4 GiB.
+WAV_PLACEHOLDER = 0x7F000000
 
 _HEAD_BYTES = 256
 # EBML's header, then the segment's id and the bytes that can hold its size.
@@ -80,8 +81,9 @@ def open_seekable(audio: Any, resources: ExitStack) -> IO[bytes]:
 def _open_demuxer(file: IO[bytes], name: str) -> InputContainer:
     import av
 
-    # FFmpeg gets only the extension, which headerless formats need, and no protocol with
-    # which a playlist could open another file or a URL.
+    # Give FFmpeg only the file's extension, which headerless formats need.
+    #
+    # It gets no protocol with which a playlist could open another file or a URL.
     extension = re.search(r"\.[A-Za-z0-9]+\Z", name)
     anonymous: Any = SimpleNamespace(
         name="audio" + (extension[0] if extension else ""),
@@ -109,7 +111,7 @@ def _declared_size(head: bytes) -> int:
         size = int.from_bytes(head[4:8], "little")
         return size if size < WAV_PLACEHOLDER else 0
     if segment := _MATROSKA_SEGMENT.match(head):
-        width = 9 - segment[1][0].bit_length()  # the first bit that is set marks it
+        width = 9 - segment[1][0].bit_length()  # the first set bit gives the width
         unknown = (1 << 7 * width) - 1
         size = int.from_bytes(segment[1][:width], "big") & unknown
         return segment.start(1) + width + size if size != unknown else 0

@@ -14,7 +14,7 @@ _OPPOSITE_CORRELATION = -0.5  # unrelated channels correlate a little by chance
 
 
 def as_channels(tracks: Sequence[Iterable[Block]]) -> Blocks:
-    """One channel for each track, until the longest ends. Only a block of each is held."""
+    """One channel for each track, until the longest ends. Holds only one block of each track."""
     sources = [resampled(downmixed(track)) for track in tracks]
     held = [np.zeros(0, np.float32) for _ in tracks]
     while True:

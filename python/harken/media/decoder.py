@@ -22,7 +22,7 @@ _MAX_GAP = 3600.0  # a larger one is a reset clock, not missing audio
 _END_TOLERANCE = 0.5  # declared lengths include codec delay and padding
 _MAX_DEMUX_FAILURES = 100  # in a row
 
-# These formats store no times: FFmpeg counts frames, so its timestamps do not show a loss.
+# These formats store no timestamps. FFmpeg makes its own by counting frames, so they show no loss.
 _UNTIMED_FORMATS = {"mp3", "aac", "ac3", "eac3"}
 # These store their length; FFmpeg guesses that of most others from the bit rate.
 _MEASURED_FORMATS = {"aiff", "flac", "matroska", "mov"}
@@ -32,7 +32,7 @@ _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4",
 
 
 class Decoder:
-    """Uses up its container, which can serve no other track."""
+    """Consumes its container, which cannot then be used for another track."""
 
     def __init__(self, container: Container, number: int, report: Report) -> None:
         from av.stream import Discard
@@ -94,7 +94,7 @@ class Decoder:
                         end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
                         self._others_end = max(self._others_end, end)
                 return
-            except av.FFmpegError:  # most demuxers find their footing again when asked anew
+            except av.FFmpegError:  # most demuxers resynchronise when called again
                 self._damaged = True
                 failures += 1
 
@@ -111,7 +111,7 @@ class Decoder:
             return []
         if tally:
             tally.count_good(packet)
-            for frame in frames:  # the first MP3 frame at a new rate still bears the old one
+            for frame in frames:  # the first MP3 frame at a new rate reports the old one
                 frame.sample_rate = self._codec.sample_rate
         return [frame for frame in frames if frame.samples]
 
@@ -160,7 +160,8 @@ class Decoder:
 def _samples_of(frame: AudioFrame) -> NDArray[np.float32]:
     dtype = _SAMPLE_TYPES[frame.format.name.removesuffix("p")]
     channels = frame.layout.nb_channels
-    # They are buffers, which the stubs do not say. Before 18.1.1, 8 channels get a stray plane.
+    # Planes are buffers, which the type stubs do not say. Before PyAV 18.1.1, 8 channels get a
+    # stray extra plane.
     planes: Any = frame.planes[:channels]
     if frame.format.is_planar:
         return to_float(np.array([np.frombuffer(p, dtype, frame.samples) for p in planes]))

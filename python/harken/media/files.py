@@ -1,4 +1,4 @@
-"""Turns a file into blocks: each link in turn, and the chosen tracks side by side."""
+"""Decodes a file into blocks: a chained Ogg's links in turn, and chosen tracks side by side."""
 
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -32,7 +32,8 @@ def _decode_tracks(
     numbers = choose_tracks(container, choice, partial(_can_decode, file, name), report)
     if len(numbers) == 1:
         return container.duration, Decoder(container, numbers[0], report).blocks()
-    # With one demuxer, a badly interleaved file would have whole tracks wait in memory.
+    # Each track gets its own demuxer. With one, a badly interleaved file would pile up whole tracks
+    # in memory.
     tracks = []
     for number in numbers:
         own = resources.enter_context(closing(Container(file, name)))

@@ -17,7 +17,7 @@ _CHUNK = 1 << 18
 
 
 def find_links(file: IO[bytes]) -> list[range]:
-    """The bytes of each link; none unless the file is Ogg."""
+    """The byte range of each link; an empty list unless the file is Ogg."""
     file.seek(0)
     if file.read(len(_FIRST_PAGE)) != _FIRST_PAGE:
         return []
@@ -33,7 +33,7 @@ def find_links(file: IO[bytes]) -> list[range]:
 
 @contextmanager
 def copy_of(file: IO[bytes], link: range) -> Iterator[IO[bytes]]:
-    """A view would run Python code in PyAV's callbacks, which swallow a KeyboardInterrupt."""
+    """Copy, since a view would run Python in PyAV's callbacks, which swallow KeyboardInterrupt."""
     with tempfile.TemporaryFile() as copy:
         file.seek(link.start)
         for start in link[::_CHUNK]:
@@ -42,7 +42,7 @@ def copy_of(file: IO[bytes], link: range) -> Iterator[IO[bytes]]:
 
 
 def _first_pages(file: IO[bytes]) -> Iterator[int]:
-    """Searches, because damage would break the chain of page lengths."""
+    """Search for the pages' signature, because damage would break the chain of page lengths."""
     for offset in range(0, file.seek(0, os.SEEK_END), _CHUNK):
         file.seek(offset)
         chunk, found = file.read(_CHUNK + len(_FIRST_PAGE) - 1), -1

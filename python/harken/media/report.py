@@ -1,4 +1,4 @@
-"""Words the warnings about a file's audio."""
+"""Formats the warnings about a file's audio."""
 
 from dataclasses import dataclass
 

@@ -40,7 +40,7 @@ class TrackChoice:
 def choose_tracks(
     container: Container, choice: TrackChoice, can_decode: Callable[[int], bool], report: Report
 ) -> list[int]:
-    """The numbers of the tracks to read. Any that are left out unasked are reported."""
+    """The numbers of the tracks to read. Unless the caller chose one, the others are reported."""
     numbers = range(len(container.tracks))
     if choice.track is not None and choice.track != "all":
         if choice.track not in numbers:

@@ -45,7 +45,7 @@ class Inputs:
                     content = self._finish(self._open.pop(index), content)
                 yield index, content
         finally:
-            del pipeline  # a traceback would otherwise keep its memory
+            del pipeline  # a traceback would otherwise keep it alive
             for unfinished in self._open.values():
                 unfinished.close()
 
@@ -58,5 +58,5 @@ class Inputs:
 
 
 def audio_error(reader: AudioReader, from_core: HarkenError) -> HarkenError:
-    """The core can only pass a reader's error on as text."""
+    """The reader's own error if it has one, since the core passes on only a generic message."""
     return reader.error or AudioError(f"{reader.name}: {from_core}")

@@ -13,7 +13,7 @@ _DRAFTERS = Path(__file__).parents[1] / "drafters"
 
 @cache
 def library_path() -> Path:
-    # Importing the package would load a second copy of the runtime, so it is only located.
+    # Find the library without importing onnxruntime, which would load a second copy of it.
     spec = find_spec("onnxruntime")
     for folder in (spec.submodule_search_locations if spec else None) or ():
         for pattern in _LIBRARY_PATTERNS:

@@ -1,11 +1,11 @@
-"""Gets daemon threads out of the core before Python exits, which would otherwise crash in them."""
+"""Stops daemon threads that are in the core before Python exits, or they would crash there."""
 
 import atexit
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_PATIENCE = 2.0  # seconds; a thread notices within a tenth of one, unless it is blocked on input
+_EXIT_TIMEOUT = 2.0  # seconds; a thread notices within 0.1 s, unless it is blocked on input
 
 _exiting_thread: threading.Thread | None = None
 _inside: list[object] = []
@@ -45,4 +45,4 @@ def _wait_for_threads() -> None:
     global _exiting_thread
     _exiting_thread = threading.current_thread()
     if _inside:
-        _left.wait(_PATIENCE)
+        _left.wait(_EXIT_TIMEOUT)

@@ -28,7 +28,7 @@ def options_for(use: Use) -> dict[str, Option]:
 
 
 def all_options() -> dict[str, Option]:
-    """With the defaults for files, where streams have others."""
+    """Every option by name. Where files and streams have different defaults, the files' one."""
     return options_for(Use.FILES) | {
         name: option
         for name, option in options_for(Use.STREAMS).items()

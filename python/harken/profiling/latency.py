@@ -22,7 +22,7 @@ class WordLatency:
 
 
 class Sightings:
-    """What a stream showed and when, kept small because it adds to the memory being measured."""
+    """What a stream showed and when. It is kept small, since it adds to the measured memory."""
 
     def __init__(self) -> None:
         self._confirmed: list[tuple[Word, float]] = []
@@ -40,7 +40,7 @@ class Sightings:
         first = [time for _, time in self._confirmed]
         for time, settled, guesses in self._hypotheses:
             following = range(settled, min(settled + len(guesses) + _SLACK, len(words)))
-            # A wrong guess must not pass for a word that had yet to be spoken.
+            # A wrong guess must not be matched to a word that had yet to be spoken.
             spoken = [keys[index] for index in following if words[index].start < time]
             matcher = SequenceMatcher(None, spoken, guesses, autojunk=False)
             for start, _, size in matcher.get_matching_blocks():
@@ -53,7 +53,7 @@ class Sightings:
 
 
 def _keys(words: Iterable[Word]) -> list[str]:
-    """Case and punctuation depend on what follows a word, so they do not make it another."""
+    """Words without case and punctuation, which change with what follows, for comparison."""
     return [
         sys.intern("".join(c for c in w.word.casefold() if unicodedata.category(c)[0] not in "PZ"))
         for w in words

@@ -76,5 +76,5 @@ class Profile:
 
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the spans as a Chrome trace, which Perfetto opens: all of it, or nothing."""
-        with replacing(Path(path).resolve()) as file:  # a link stays a link
+        with replacing(Path(path).resolve()) as file:  # resolve, so a symbolic link stays one
             _core.write_trace(self.spans, file.write)

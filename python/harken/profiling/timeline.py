@@ -1,7 +1,7 @@
 """Word latency as one HTML page, without scripts or outside assets.
 
-The recording is set in lines, like a score. A browser draws only the lines in view, so an hour
-stays quick, and its own search finds any word.
+The recording is laid out in lines of ten seconds. A browser draws only the lines in view, so an
+hour stays quick, and the browser's own search finds any word.
 """
 
 import math
@@ -139,7 +139,7 @@ def _lanes(words: Sequence[WordLatency], lefts: Sequence[float]) -> Iterator[int
 
 
 def _chart(height: int, top: int) -> str:
-    """An open drawing, with the scale of seconds."""
+    """The opening of an SVG chart, with its scale of seconds."""
     grid = "".join(
         f'<path class="grid" d="M{_LEFT} {_y(seconds, top):g}h{_PLOT_WIDTH}"/>'
         f'<text class="scale" x="{_LEFT - 6}" y="{_y(seconds, top) + 4:g}">{seconds:g} s</text>'

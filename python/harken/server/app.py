@@ -42,7 +42,7 @@ def bind(host: str, port: int, key: str | None) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise HarkenError(f"cannot listen on {host}, port {port}: {error}") from error
-    # asyncio sets this only on sockets of its own making, and replies would wait 40 ms.
+    # asyncio sets TCP_NODELAY only on sockets that it creates, and without it replies wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -71,7 +71,7 @@ def _application(jobs: Jobs, models: Models, limits: Limits, key: str | None) ->
     app = FastAPI(openapi_url=None)  # its documentation pages load outside assets
     app.add_middleware(Guard, key=key, upload_bytes=limits.upload_bytes)
     app.add_middleware(metrics.Timer)
-    for kind in (HTTPException, RequestValidationError):  # the guard answers for all others
+    for kind in (HTTPException, RequestValidationError):  # Guard handles all other errors
         app.add_exception_handler(kind, _on_error)
 
     transcriptions, realtime = Transcriptions(models, limits), Realtime(models, limits)

@@ -20,7 +20,7 @@ _ABOUT_ONE_JOB = ("invalid_audio", "audio_too_long", "too_large", "not_found", "
 
 
 class Rejected(HarkenError):
-    """The server refused one file or job, and may well take the next."""
+    """The server refused one file or job, but may still accept the next."""
 
 
 class Client:
@@ -30,7 +30,7 @@ class Client:
         self._http = httpx2.Client(headers=headers, timeout=_TIMEOUT)
 
     def submit(self, path: Path, fields: dict[str, Any]) -> dict[str, Any]:
-        # The same file has the same key, so running a broken-off command again doubles nothing.
+        # The same file gets the same idempotency key, so rerunning a command adds no duplicate.
         status = path.stat()
         identity = (socket.gethostname(), str(path.resolve()), status.st_size, status.st_mtime_ns)
         key = hashlib.sha256(ascii((identity, fields)).encode()).hexdigest()

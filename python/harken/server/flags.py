@@ -1,4 +1,4 @@
-"""What `harken serve`, `worker` and `jobs` share. It imports nothing slow, nor the extra."""
+"""What `harken serve`, `worker` and `jobs` share. It imports nothing slow, and no extra."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""What a server takes on, and how it says no."""
+"""The server's limits, and the error with which it refuses a request."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +33,7 @@ def check_duration(seconds: float, limit: float) -> None:
 
 
 class Slots:
-    """Counts work under way, and refuses rather than make it wait. For the event loop only."""
+    """Counts work under way, and refuses more at the limit. For the event loop's thread only."""
 
     def __init__(self, kind: str, limit: int) -> None:
         self.kind = kind

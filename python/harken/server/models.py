@@ -13,7 +13,7 @@ class Models:
     def __init__(self, sources: Iterable[str], **loading: Any) -> None:
         self.loaded: dict[str, harken.Model] = {}
         for source in dict.fromkeys(sources):
-            # A folder's place is the operator's business, and differs between machines.
+            # Clients see only a folder's name: its path is private, and differs between machines.
             name = Path(source).resolve().name if Path(source).is_dir() else source
             if name in self.loaded:
                 raise harken.OptionError(f"two of the models would be called {name}")

@@ -1,4 +1,4 @@
-"""What `harken serve` and `harken worker` both are: models, a library and a DBOS executor."""
+"""The process behind `harken serve` and `harken worker`: models, a library and a DBOS executor."""
 
 import logging
 import os
@@ -23,11 +23,13 @@ from harken.server.queue import jobs
 from harken.server.queue.heartbeat import Heartbeat
 from harken.server.queue.worker import Worker
 
-# Spare short jobs keep the engine busy between polls, and a second long one between its parts.
+# Spare short jobs keep the engine busy between polls, and a second long job keeps it busy between
+# the first one's parts.
 _SHORT_AT_ONCE, _LONG_AT_ONCE = 24, 2
 _POLL_INTERVAL = 0.5  # seconds
 _MAX_CRASHES = 20
-_GIL_INTERVAL = 0.0005  # the core calls Python for each second of audio, and idles while it waits
+# Seconds. The core calls Python for each second of audio, and idles while it waits for the GIL.
+_GIL_INTERVAL = 0.0005
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +43,8 @@ class Node:
         tempfile.tempdir = str(data_dir)
         self._executor = f"{socket.gethostname()}-{os.urandom(6).hex()}"
         if database is None:
-            # As the only process, it keeps its name, and so DBOS resumes its work at launch.
+            # With SQLite this is the only process. A fixed name makes DBOS resume its work at
+            # launch.
             self._executor = "local"
             self._lock = FileLock(data_dir / "library.lock")
             try:
@@ -55,7 +58,7 @@ class Node:
     def run(self, models: Models, main: Callable[[], object], *, works: bool) -> NoReturn:
         """Run `main` until Ctrl-C or SIGTERM, then end the process.
 
-        Stopping is crashing: jobs under way are simply left, to be resumed as after a power cut.
+        There is no graceful shutdown: jobs under way are left, to be resumed as after a crash.
         """
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         sys.setswitchinterval(_GIL_INTERVAL)
@@ -82,7 +85,7 @@ class Node:
                 "executor_id": self._executor,
                 "system_database_url": str(self.recordings.engine.url),
                 "system_database_engine": self.recordings.engine,
-                "serializer": DBOSPortableJSONSerializer(),  # pickle would run what it reads
+                "serializer": DBOSPortableJSONSerializer(),  # pickle could execute stored data
                 "use_listen_notify": False,
                 "log_level": "WARNING",
             }
@@ -103,7 +106,7 @@ class Node:
 
 
 def _register(name: str, work: Callable[..., None]) -> None:
-    # The tries span a minute, to outlast a restart of the storage.
+    # The retries span a minute, to outlast a restart of the storage.
     @DBOS.step(name=f"{name}-step", retries_allowed=True, max_attempts=7)
     def step(*arguments: object) -> None:
         work(*arguments)

@@ -1,1 +1,1 @@
-"""Training. It needs the `train` extra, and nothing outside this package imports it."""
+"""Training. It needs the `train` extra, and only `harken train` imports it."""

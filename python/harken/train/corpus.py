@@ -20,7 +20,7 @@ class Recording:
 
     @property
     def key(self) -> str:
-        """Changes when the file does."""
+        """A cache key, which changes when the file does."""
         status = self.path.stat()
         state = ascii((self.path.resolve(), status.st_size, status.st_mtime_ns))
         return hashlib.sha256(state.encode()).hexdigest()[:24]
@@ -37,15 +37,15 @@ def find_recordings(source: Path, language: str | None = None) -> list[Recording
         raise AudioError(f"{source} must give at least two recordings, since some are held out")
     speakers = [entry.speaker or entry.name for entry in entries]
     if not any(entry.speaker for entry in entries):
-        # A file's first folder, or its name up to a hyphen or underscore.
+        # Guess the speaker from a file's first folder, or its name up to a hyphen or underscore.
         speakers = [re.split("/" if "/" in name else "[-_]", name)[0] for name in speakers]
-    if len(set(speakers)) == 1:  # each file then counts as another speaker
+    if len(set(speakers)) == 1:  # then treat each file as a different speaker
         speakers = [str(entry.path) for entry in entries]
     return [Recording(e.path, s, e.text or "") for e, s in zip(entries, speakers, strict=True)]
 
 
 def held_out_speakers(recordings: list[Recording]) -> set[str]:
-    """The least heard speakers, up to a twentieth of the recordings, and at least one."""
+    """The speakers with the fewest recordings, up to 5% of the recordings, and at least one."""
     counts = Counter(recording.speaker for recording in recordings)
     held: set[str] = set()
     room = _HELD_OUT_SHARE * len(recordings)

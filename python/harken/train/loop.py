@@ -1,4 +1,4 @@
-"""The training loop: it shows progress, and goes on after a kill as if there had been none."""
+"""The training loop. It shows progress, and after a kill resumes exactly where it last saved."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from harken.files import replacing
 from harken.train.workspace import team
 
 _SAVE_SECONDS = 30
-_MAX_SAVING_SHARE = 0.03  # of the time, which a large network's checkpoints would exceed
+_MAX_SAVING_SHARE = 0.03  # of the time; a large network saves less often to stay within it
 _WARM_UP = 0.03
 _COOL_DOWN = 0.6
 
@@ -40,7 +40,7 @@ def fit(
             optimiser.load_state_dict(state)
     groups = [group for each in optimisers for group in each.param_groups]
     trained = [parameter for group in groups for parameter in group["params"]]
-    broadcast(network.state_dict())  # machines may have rounded differently in making it
+    broadcast(network.state_dict())  # machines may have initialised it with different rounding
 
     network.train()
     due = 0.0
@@ -70,7 +70,7 @@ def fit(
 
 
 def _average_gradients(parameters: Sequence[Tensor], count: int) -> None:
-    """In one message. The last update may leave some processes without a step."""
+    """Use one all-reduce. In the last update, some processes may have had no step."""
     own = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
     mean = reduce(torch.cat([gradient.flatten() for gradient in own]), "sum") / count
     for parameter, part in zip(parameters, mean.split([g.numel() for g in own]), strict=True):

@@ -1,4 +1,4 @@
-"""Muon for the hidden matrices, and AdamW for the rest."""
+"""The Muon optimiser, which trains the drafter's hidden matrices."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, made orthogonal. PyTorch's own works in bfloat16, which most CPUs only emulate."""
+    """Orthogonalised momentum. PyTorch's own works in bfloat16, which most CPUs only emulate."""
 
     def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})

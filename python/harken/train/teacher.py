@@ -22,7 +22,7 @@ class Trace:
     states: NDArray[np.float32]  # the encoder's output: frames x width
     tokens: list[int]  # after the prompt, with the end token
     frames: list[int]  # where the decoder attended most as it chose each token
-    hidden: NDArray[np.float32]  # its last state then: tokens x width
+    hidden: NDArray[np.float32]  # its last hidden state at that point: tokens x width
 
 
 def trace_windows(

@@ -1,4 +1,4 @@
-"""Joins and cuts recordings into windows of every length, whatever lengths they came in."""
+"""Joins and cuts recordings into windows of varied lengths, whatever their own lengths."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,14 +17,14 @@ _JOINED = 2
 _LONGEST = 29.5
 _LONGEST_SHARE = 0.25
 _OTHER_SECONDS = (2.5, 16)
-_CUT_REACH = 0.4  # of a window's length, back from its end
+_CUT_REACH = 0.4  # how far back from a window's end a cut may lie, as a share of its length
 _PAUSE = RATE // 5
 _SHORTEST = RATE  # a remainder below this stays with the window before it, if it fits
 
 
 @dataclass(frozen=True)
 class RecordingGroup:
-    """Recordings of one speaker, heard one after another."""
+    """Recordings of one speaker that are joined before they are cut into windows."""
 
     recordings: tuple[Recording, ...]
 
@@ -57,7 +57,7 @@ def read_samples(recording: Recording) -> NDArray[np.float32]:
 
 
 def cut_at_pauses(model: Model, samples: NDArray[np.float32]) -> Iterator[NDArray[np.float32]]:
-    """Windows as long as a file's are when it is transcribed. There is at least one."""
+    """Windows of the length that transcription uses. There is at least one."""
     last = round(_LONGEST * RATE)
     first = round(last * (1 - _CUT_REACH))
     while len(samples) > last:

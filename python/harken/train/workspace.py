@@ -17,12 +17,12 @@ from harken.errors import OptionError
 T = TypeVar("T")
 
 # One process may wait hours for another to label its share.
-_PATIENCE = timedelta(days=1)
+_TIMEOUT = timedelta(days=1)
 
 
 def team() -> PartialState:
     """This process alone, unless `accelerate launch` or `torchrun` started several."""
-    return PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE)
+    return PartialState(cpu=not torch.cuda.is_available(), timeout=_TIMEOUT)
 
 
 def own_share(items: Sequence[T]) -> Sequence[T]:
@@ -36,7 +36,7 @@ def digest(*values: object) -> str:
 
 @contextmanager
 def workspace(kept: Path | None, beside: Path) -> Iterator[Path]:
-    """The folder `kept`, or else a hidden one that is deleted if the block ends well."""
+    """The folder `kept`, or else a hidden one that is deleted if the block succeeds."""
     work = kept or beside.with_name(f".{beside.name}.training")
     work.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:

@@ -7,19 +7,19 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 def emit(text: str) -> None:
     """Write to standard output, in UTF-8 whatever the locale."""
-    with _clear_of_the_bar():
+    with _hiding_progress_bar():
         sys.stdout.buffer.write(text.encode("utf-8", "replace"))
         sys.stdout.buffer.flush()
 
 
 def report(message: str) -> None:
-    with _clear_of_the_bar():
+    with _hiding_progress_bar():
         print(f"harken: {message}", file=sys.stderr)
 
 
 @contextmanager
 def progress_bar(measure: Callable[[], float | None]) -> Iterator[Callable[[float], None] | None]:
-    """On a terminal, show a bar over `measure()` seconds and give the function that moves it."""
+    """On a terminal, show a bar of `measure()` seconds, and yield the function that moves it."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -32,14 +32,15 @@ def progress_bar(measure: Callable[[], float | None]) -> Iterator[Callable[[floa
     with tqdm(total=total, bar_format=layout, leave=False, dynamic_ncols=True) as bar:
 
         def advance(seconds_done: float) -> None:
-            # The total is an estimate. Past it, tqdm forgets the total that the layout needs.
+            # The total is an estimate. If the count passes it, tqdm drops the total, which the
+            # layout needs.
             bar.n = min(seconds_done, total) if total else seconds_done
             bar.update(0)
 
         yield advance
 
 
-def _clear_of_the_bar() -> AbstractContextManager[None]:
+def _hiding_progress_bar() -> AbstractContextManager[None]:
     if not sys.stderr.isatty():
         return nullcontext()
     from tqdm import tqdm

@@ -1,4 +1,4 @@
-"""Checks where a command is to write. A run can take long, so a bad path should show before it."""
+"""Checks a command's output paths before it runs, since a run can take long."""
 
 import os
 from collections.abc import Iterable

@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> bool:
     from harken.cli.listen.display import open_display
     from harken.cli.listen.listener import Listener
 
-    # All that can be wrong should show before a model is downloaded, or anybody speaks.
+    # Check everything before a model is downloaded, or anybody speaks.
     options = given_options(arguments)
     check_options(options, Use.STREAMS)
     if arguments.output is not None:

@@ -21,7 +21,7 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Display:
-    """One thread shows updates, and any may report."""
+    """One thread calls `show`, and any thread may call `report`."""
 
     def show(self, update: Update) -> None:
         raise NotImplementedError
@@ -48,7 +48,7 @@ class _JsonLines(Display):
 
 
 class _DumbTerminal(Display):
-    """Nothing can be taken back here, so it gets whole segments."""
+    """A terminal that cannot erase, so it is shown only whole segments."""
 
     def __init__(self) -> None:
         self._was_behind = False
@@ -62,16 +62,16 @@ class _DumbTerminal(Display):
 
 
 class _Terminal(Display):
-    """Full rows of confirmed text are written once. All below them is drawn anew each time.
+    """Full rows of confirmed text are written once. Everything below them is redrawn each time.
 
-    The cursor rests where that part begins, so erasing it takes no count of its rows, which
-    resizing the window would falsify.
+    The cursor rests where the redrawn part begins, so erasing that part needs no count of its rows,
+    which resizing the window would change.
     """
 
     def __init__(self, can_dim: bool) -> None:
         self._can_dim = can_dim
         self._drawing = threading.Lock()
-        self._confirmed = ""  # that is still redrawn
+        self._confirmed = ""  # the confirmed text that is still being redrawn
         self._hypothesis = self._lag = ""
 
     def show(self, update: Update) -> None:

@@ -12,7 +12,7 @@ from harken.cli.listen.sources import POLL, Source
 from harken.live import Stream
 from harken.results import DroppedRange, Segment, Transcript, Update
 
-# Seconds of backlog at which a source is held up. A live pipe loses audio then, so not too few.
+# Seconds of backlog at which the source is paused. A live pipe loses audio then, so this is high.
 _HIGH_WATER = 60.0
 
 
@@ -30,7 +30,7 @@ class Listener:
         self._duration = 0.0
 
     def run(self) -> None:
-        """A failure of the source or the display ends the audio, and is raised after the rest."""
+        """A failure of the source or the display ends the audio, and is raised after saving."""
         feeder = Thread(target=self._feed, daemon=True)
         is_complete = False
         with _on_first_signal(self._stop), ExitStack() as afterwards:
@@ -62,13 +62,13 @@ class Listener:
                     while self._is_full() and not self._stopped.wait(POLL):
                         pass
         except Exception as error:
-            if not self._stopped.is_set():  # or the stream merely refused a last block
+            if not self._stopped.is_set():  # after a stop, the stream just refuses a last block
                 self._errors.append(error)
         finally:
             self._stream.end()
 
     def _is_full(self) -> bool:
-        # Updates cannot tell, as silence yields none.
+        # Ask the stream for its backlog: updates cannot report it, as silence yields none.
         return self._source.can_wait and self._stream.backlog > _HIGH_WATER
 
     def _keep(self, update: Update) -> None:
@@ -118,7 +118,7 @@ class Listener:
 def _on_first_signal(stop: Callable[[], None]) -> Iterator[None]:
     """Call `stop` on Ctrl-C, SIGTERM or a hang-up. A further Ctrl-C or SIGTERM aborts.
 
-    A KeyboardInterrupt at the first could land as the core returns, and lose that update.
+    Raising KeyboardInterrupt for the first signal could lose an update that the core is returning.
     """
     was_called = False
     hang_ups = [signal.SIGHUP] if hasattr(signal, "SIGHUP") else []  # Windows has none

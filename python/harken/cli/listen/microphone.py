@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harken.cli.listen.sources import POLL, Blocks, Warn
 from harken.errors import AudioError, OptionError
 
-# Two, as an interface may have its microphone on either. Sound servers claim dozens.
+# Two, as an audio interface may have its microphone on either. Sound servers report dozens.
 _MAX_CHANNELS = 2
 
 
@@ -39,7 +39,7 @@ class Microphone:
         try:
             with closing(self._captured(stop, announce)) as captured:
                 for samples, has_overflowed in captured:
-                    if has_overflowed and heard >= next_warning:  # they come in bursts
+                    if has_overflowed and heard >= next_warning:  # overflows come in bursts
                         warn(f"the microphone overflowed: audio is missing near {heard:.0f} s")
                         next_warning = heard + 1
                     heard += len(samples) / self.rate
@@ -50,7 +50,7 @@ class Microphone:
     def _captured(
         self, stop: Event, announce: Warn
     ) -> Generator[tuple[NDArray[Any], bool], None, None]:
-        # The audio thread must never wait, as it might for a terminal.
+        # Pass blocks through a queue, so that the audio thread never waits for the terminal.
         arrived: SimpleQueue[tuple[NDArray[Any], bool]] = SimpleQueue()
         with _sounddevice().InputStream(
             device=self._number,

@@ -13,7 +13,7 @@ from harken.cli.listen.sources import POLL, Blocks, Warn
 from harken.errors import AudioError, OptionError
 from harken.media import WAV_PLACEHOLDER
 
-# Taken for samples, these would be noise.
+# Containers to refuse by their magic bytes. Read as raw samples, they would be noise.
 _SIGNATURES = {
     "FLAC": (0, b"fLaC"),
     "Ogg": (0, b"OggS"),
@@ -83,7 +83,7 @@ class PipedAudio:
         return bytes(data)
 
     def _read_wav_header(self) -> tuple[int, int, str]:
-        """The `wave` module knows no floats, and takes a placeholder for the real length."""
+        """The `wave` module reads no floats, and mistakes a placeholder length for the real one."""
         description = b""
         try:
             while True:
@@ -110,7 +110,7 @@ class PipedAudio:
 
 
 def _read_some(descriptor: int, size: int, stop: Event) -> bytes | None:
-    """Up to `size` bytes, which are none at the end; or None if `stop` is set before they come.
+    """Up to `size` bytes, b"" at the end, or None if `stop` is set before any arrive.
 
     A thread does the waiting, since Windows can neither select on a pipe nor interrupt a read.
     """

@@ -19,14 +19,14 @@ from harken.media.conversion import downmixed, resampled
 Blocks: TypeAlias = Generator[NDArray[Any], None, None]
 Warn: TypeAlias = Callable[[str], None]
 
-POLL = 0.05  # seconds that a thread may wait without looking whether it should stop
+POLL = 0.05  # seconds that a thread may wait without checking whether it should stop
 _BLOCKS_A_SECOND = 50
 
 
 class Source(Protocol):
     rate: int
     channels: int
-    can_wait: bool  # for a stream that has fallen behind
+    can_wait: bool  # whether it can pause for a stream that has fallen behind
 
     def blocks(self, stop: Event, announce: Warn, warn: Warn) -> Blocks:
         """Yield (frames, channels) samples as they arrive, until they end or `stop` is set."""
@@ -59,7 +59,7 @@ class ReplayedFile:
                 yield block
 
     def _decoded(self, warn: Warn) -> Blocks:
-        """All in the file's first layout, since a stream's cannot change."""
+        """Convert all blocks to the file's first rate and channels, which a stream must keep."""
         for layout, blocks in groupby(self._read(warn), lambda block: (len(block[0]), block[1])):
             if layout == (self.channels, self.rate):
                 yield from (samples.T for samples, _ in blocks)

@@ -141,7 +141,7 @@ def _check_input(configuration: "Configuration") -> None:
 
 
 def _prepare_models(configuration: "Configuration") -> None:
-    """Compile here what needs it, or that would set the measuring process's peak memory."""
+    """Compile any models here, or compiling would set the measuring process's peak memory."""
     from harken.loading.cache import find_bundle, find_drafter
 
     find_bundle(configuration.model["model"], configuration.model["precision"])

@@ -59,7 +59,7 @@ class Run:
 
 
 def measure(configuration: Configuration) -> Run:
-    """Warm up, make the run that counts, and write its trace if one is asked for."""
+    """Warm up, make the measured run, and write its trace if one is asked for."""
     job = _Replay(configuration) if configuration.stream else _Transcription(configuration)
     with harken.load(**configuration.model) as model:
         _warm_up(model, configuration)
@@ -137,7 +137,8 @@ class _Replay:
                 sightings.add(timed)
                 texts.append(timed.update.confirmed)
                 warnings += (_loss(lost, configuration.start) for lost in timed.update.dropped)
-                # In a replay no audio arrives during a pass, as it would live.
+                # Add the pass's own time: in a replay no audio arrives during a pass, as it would
+                # live.
                 max_lag = max(max_lag, timed.update.lag + timed.seconds)
                 if progress:
                     progress(timed.shown)
@@ -150,7 +151,7 @@ class _Replay:
 def _read_range(
     reader: AudioReader, configuration: Configuration
 ) -> tuple[NDArray[np.float32], int]:
-    """(frames, channels), gathered in a file because joining blocks would double their memory."""
+    """The range's (frames, channels), spooled to a file: joining blocks would double the memory."""
     rate = channels = position = 0
     with tempfile.TemporaryFile() as spool:
         for block, block_rate in iter(reader.read, None):

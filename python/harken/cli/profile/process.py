@@ -1,6 +1,6 @@
 """Calls a function in a fresh process, whose peak memory is then the function's own.
 
-The standard pools will not do: one hangs if its worker is killed, and the other cannot stop it.
+multiprocessing.Pool hangs if its worker is killed, and ProcessPoolExecutor cannot stop its worker.
 """
 
 import multiprocessing
@@ -20,7 +20,7 @@ def in_own_process(function: Callable[[], T]) -> T:
     context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=_answer, args=(function, sender))
-    # The child inherits this, so Ctrl-C reaches it only as our request to stop.
+    # The child inherits the ignored SIGINT, so on Ctrl-C it is stopped only by `terminate` below.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         process.start()

@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    """Transcribe all that can be, and say whether that was everything."""
+    """Transcribe every recording that can be, and return whether none failed."""
     job = _Job(arguments)
     recordings = job.pending()
     if recordings:
@@ -88,7 +88,8 @@ class _Job:
         self._folder = None
         if arguments.output_dir is not None:
             self._folder = OutputFolder(arguments.output_dir, self._formats)
-        # Decided by what was asked for, so that the layout does not depend on what is found.
+        # Depends on the arguments, not on the files found, so that the output's layout is
+        # predictable.
         self._prints_names = len(arguments.inputs) > 1 or Path(arguments.inputs[0]).is_dir()
 
     def pending(self) -> list[Recording]:

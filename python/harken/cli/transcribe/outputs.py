@@ -21,7 +21,7 @@ class OutputFolder:
         self._formats = formats
 
     def has(self, recording: Recording) -> bool:
-        """Whether all of the recording's outputs exist. Those that have no owner become its own."""
+        """Whether all of the recording's outputs exist. It claims those that have no owner."""
         source = self._source(recording)
         stem = next(s for s in self._stems(recording) if _owner(s) in (None, source))
         return all(path.exists() for path in self._paths(stem)) and _claim(stem, source)
@@ -56,7 +56,7 @@ def _note(stem: Path) -> Path:
 
 
 def _owner(stem: Path) -> bytes | None:
-    """An empty note, as earlier versions left on a full disk, names nobody."""
+    """The recording that owns a name. A full disk could leave an empty note, which names none."""
     try:
         return _note(stem).read_bytes() or None
     except FileNotFoundError:

@@ -26,7 +26,8 @@ from harken.compile.network import (
 )
 from harken.compile.palettes import Recipe
 
-# One function serves a token, a draft, beams and a prompt, so that only one ever uses a state.
+# One function with this many rows serves a token, a draft, beams and a prompt, so that only one
+# function ever uses a state.
 _ROWS = 8
 _STATE_FRAMES = 1504  # the Neural Engine refuses a state whose width is no multiple of 32
 _KINDS = ("keys", "values")
@@ -214,7 +215,7 @@ class _FunctionBuilder(ExitStack):
         self.callback(function.set_outputs, self._outputs)
 
     def _tail(self, site: int, kind: str) -> list[Var]:
-        """The silence after the window, cut at each length so that all functions share it."""
+        """The cached silence after the window, in pieces shared by every length's function."""
         parts = []
         for start, end in pairwise(n for n in self._source.encoder_lengths if n >= self._frames):
             cached = self._silence(site)[_KINDS.index(kind)][None, :, start:end].swapaxes(2, 3)
@@ -222,8 +223,8 @@ class _FunctionBuilder(ExitStack):
         return parts
 
     def _attend(self, scores: Var, values: Var) -> Var:
-        heard = mb.matmul(x=values, y=mb.softmax(x=scores, axis=3), transpose_y=True)
-        return mb.reshape(x=heard, shape=[1, self._shape.width, 1, heard.shape[3]])
+        attended = mb.matmul(x=values, y=mb.softmax(x=scores, axis=3), transpose_y=True)
+        return mb.reshape(x=attended, shape=[1, self._shape.width, 1, attended.shape[3]])
 
     def _by_head(self, x: Var) -> Var:
         return mb.reshape(x=x, shape=[1, self._shape.heads, HEAD_SIZE, x.shape[3]])

@@ -16,7 +16,7 @@ _BEAMS = 3
 
 
 def drafter_programs(drafter: StoredDrafter, lengths: Sequence[int]) -> dict[str, Program]:
-    """By the names of their packages."""
+    """The drafter's programs, keyed by the names of their packages."""
     builder, step, audio = _Builder(drafter), Program(), Program()
     step.add_function("main", builder.step())
     if not drafter.listens:
@@ -66,8 +66,8 @@ class _Builder:
             x = state = self._next_state(function)
             outputs = [state]
             if self._drafter.listens:
-                heard, pointer = self._attend(function, state)
-                x = mb.concat(values=[state, heard], axis=1)
+                attended, pointer = self._attend(function, state)
+                x = mb.concat(values=[state, attended], axis=1)
                 outputs.append(pointer)
             x = self._linear("project", _gelu(self._linear("mix", x)))
             function.set_outputs([*outputs, self._linear("output", x, name="logits")])
@@ -89,11 +89,11 @@ class _Builder:
         return mb.add(x=fresh, y=mb.mul(x=update, y=mb.sub(x=state, y=fresh)), name="new_states")
 
     def _attend(self, function: Function, state: Var) -> tuple[Var, Var]:
-        """What the heads hear, and the first one's scores."""
+        """The heads' outputs, and the first head's scores."""
         queries = mb.split(x=self._linear("query", state), num_splits=HEADS, axis=1)
         keys = mb.split(x=_half(function, "keys"), num_splits=HEADS, axis=2)
         features, mask = _half(function, "features"), _half(function, "mask")
-        heard, scores = [], []
+        attended, scores = [], []
         for head, (joined, own_keys) in enumerate(zip(queries, keys, strict=True)):
             row = mb.reshape(x=joined, shape=[_BEAMS, 1, KEY_SIZE + REACH])
             query = mb.slice_by_size(x=row, begin=[0, 0, 0], size=[_BEAMS, 1, KEY_SIZE])
@@ -101,8 +101,8 @@ class _Builder:
             query = mb.mul(x=query, y=np.float16(KEY_SIZE**-0.5))
             matches = mb.add(x=mb.matmul(x=query, y=own_keys, transpose_y=True), y=by_distance)
             scores.append(mb.add(x=matches, y=mask, name=f"scores_{head}" if head else "pointer"))
-            heard.append(mb.matmul(x=mb.softmax(x=scores[-1], axis=2), y=features))
-        joined = mb.reshape(x=mb.concat(values=heard, axis=2), shape=[_BEAMS, HEADS * SIZE])
+            attended.append(mb.matmul(x=mb.softmax(x=scores[-1], axis=2), y=features))
+        joined = mb.reshape(x=mb.concat(values=attended, axis=2), shape=[_BEAMS, HEADS * SIZE])
         return joined, scores[0]
 
     def _linear(self, layer: str, x: Var, **naming: str) -> Var:

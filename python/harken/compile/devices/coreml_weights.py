@@ -13,12 +13,13 @@ from harken.compile.packing import to_half
 from harken.compile.palettes import WIDTHS, Palettized, Recipe, palettize
 from harken.errors import ModelError
 
-# Core ML's weights are not rotated, so their largest would spoil a table.
+# The share of weights stored apart as outliers. Core ML's weights are not rotated, so their largest
+# would distort a palette.
 OUTLIER_SHARE = 0.005
 
 Var: TypeAlias = Any  # coremltools has no annotations
 
-# Moved from the table to the scales, which would otherwise be subnormal in 16 bits.
+# A factor moved from the table to the scales, which would otherwise be subnormal in 16 bits.
 _TABLE_RANGE = np.float32(128)
 
 

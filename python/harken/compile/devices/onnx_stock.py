@@ -18,7 +18,7 @@ _ROWS = 32
 _BATCH_FRAMES = 4 * WINDOW_FRAMES  # for which large-v3's attention scores take 360 MB
 _CACHE_BYTES = 2**30  # for one set of lanes, unless that leaves too few
 _LANES = (4, 32)
-# Keys and values, as [lanes, heads, ...], are each kept the way that their product reads them.
+# Keys and values are [lanes, heads, ...], each laid out as its matrix product reads it.
 _POSITION_AXIS = {"keys": 3, "values": 2}
 
 _Shape = list[int | str]
@@ -117,7 +117,7 @@ class _GraphBuilder:
         site = self._shape.encoder_layers + layer
         for kind, window in self._whole_window(self._split(projected, 2), site).items():
             self._output(f"new.audio_{kind}_{layer}", window, self._cache(kind, WINDOW_FRAMES, 1))
-            # A mask cannot hide a NaN, and fresh memory may hold one.
+            # Zero the token cache: a mask cannot hide a NaN, and fresh memory may hold one.
             shape = self._cache(kind, self._source.cells, 1)
             zero = numpy_helper.from_array(np.zeros(1, np.float16))
             zeros = self._node("ConstantOfShape", [self._small(np.array(shape))], value=zero)
@@ -188,9 +188,9 @@ class _GraphBuilder:
         return self._node("MatMul", [self._by_head(queries, "values"), keys])
 
     def _attend(self, scores: str, values: str) -> str:
-        heard = self._node("MatMul", [self._node("Softmax", [scores], axis=-1), values])
-        heard = self._node("Transpose", [heard], perm=[0, 2, 1, 3])
-        return self._node("Reshape", [heard, self._ints(0, 0, self._shape.width)])
+        attended = self._node("MatMul", [self._node("Softmax", [scores], axis=-1), values])
+        attended = self._node("Transpose", [attended], perm=[0, 2, 1, 3])
+        return self._node("Reshape", [attended, self._ints(0, 0, self._shape.width)])
 
     def _by_head(self, x: str, kind: str) -> str:
         x = self._node("Reshape", [x, self._ints(0, 0, self._shape.heads, HEAD_SIZE)])

@@ -34,7 +34,7 @@ _INT8_BLOCK = np.dtype(
 
 @dataclass(frozen=True)
 class Source:
-    """A checkpoint, and what its bundle has worked out."""
+    """A checkpoint, with the alignment heads and the silence cache of its bundle."""
 
     checkpoint: Checkpoint
     alignment_heads: list[list[int]]

@@ -1,4 +1,4 @@
-"""Adds a device's programs to a bundle, in a folder that appears only when it is whole."""
+"""Adds a device's programs to a bundle, in a folder that appears only when it is complete."""
 
 import json
 from contextlib import redirect_stderr
@@ -25,12 +25,12 @@ from harken.native import runtime
 
 
 def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
-    """Leave the target's whole programs in `bundle`, which was compiled from `origin`."""
+    """Ensure that `bundle`, which was compiled from `origin`, has the target's programs intact."""
     require_compiler(target)
     bundle = bundle.resolve()
     destination = _core.target_folder(bundle, target)
     try:
-        # The bundle's own lock, since compiling that again replaces the whole folder.
+        # Take the bundle's own lock, since recompiling the bundle replaces its whole folder.
         with bundle_lock(bundle):
             drafters = _own_drafters(bundle) if target == "coreml" else []
             if _is_whole(destination, drafters):
@@ -86,7 +86,8 @@ def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Pat
         return None
     if "palettes" not in manifest:
         return bundle / silence.WHOLE
-    silence.build(runtime.open_bundle(bundle), scratch)  # a compact bundle has only a part
+    # A compact bundle has only part of the cache.
+    silence.build(runtime.open_bundle(bundle), scratch)
     return scratch / silence.WHOLE
 
 

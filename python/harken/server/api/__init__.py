@@ -1,1 +1,1 @@
-"""The routes, and what stands before them."""
+"""The HTTP routes and their middleware."""

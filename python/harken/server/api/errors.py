@@ -16,7 +16,7 @@ from harken import AudioError, OptionError
 from harken.server.library.database import OUTAGES
 from harken.server.limits import Refusal
 
-_CLIENT_GONE = 499  # nobody reads it but the metrics
+_CLIENT_GONE = 499  # nginx's code; only the metrics see it
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _DATABASE_FULL = ("SQLITE_FULL", "53100")
 
@@ -37,7 +37,7 @@ def as_refusal(error: Exception) -> Refusal:
             return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", str(error))
         case ValidationError() | RequestValidationError():
             first = error.errors()[0]
-            place = first["loc"][isinstance(error, RequestValidationError) :]  # less "query"
+            place = first["loc"][isinstance(error, RequestValidationError) :]  # drop "query"
             param = ".".join(map(str, place))
             message = f"{param}: {first['msg']}" if param else first["msg"]
             return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, param or None)

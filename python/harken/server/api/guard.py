@@ -1,4 +1,4 @@
-"""What every request passes first: who may ask, from which page, and with how much data."""
+"""Middleware that checks every request's API key, host, origin and size."""
 
 import hmac
 import ipaddress
@@ -82,7 +82,8 @@ class Guard:
     def _admit(self, connection: HTTPConnection) -> None:
         headers, path = connection.headers, connection.scope["path"]
         host = headers.get("host", "")
-        # Another site can point a name of its own at this address, and then is its own origin.
+        # DNS rebinding: another site can point its own name at this address, and then passes the
+        # check of the origin.
         if self._key is None and not is_loopback(urlsplit(f"//{host}").hostname):
             message = "without an API key, the server answers only to localhost"
             raise Refusal(HTTPStatus.FORBIDDEN, "wrong_host", message)

@@ -67,8 +67,9 @@ def library_routes(jobs: Jobs, models: Models, limits: Limits) -> APIRouter:
 
     def enqueue(id: str, upload: Upload[_Submission]) -> dict[str, Any]:
         model, options = models.resolve(upload.fields.model), upload.fields.options()
-        list(models[model].transcribe_many([], **options))  # raises if the model objects
-        # An id can come back after a deletion, while work on its last holder is still under way.
+        list(models[model].transcribe_many([], **options))  # validates the options
+        # An id can be reused after a deletion, while work on the deleted job is still under way. A
+        # random attempt number keeps the two apart.
         attempt = random.getrandbits(30)
         job = Job(id, attempt, upload.name, upload.duration, model, options)
         jobs.submit(job, upload.audio, upload.size, limits)
@@ -157,6 +158,6 @@ def _byte_range(header: str, size: int) -> tuple[int, int] | None:
 
 
 def _audio_type(name: str) -> str:
-    """Never one that a browser would run, whatever the file is called."""
+    """A media type that a browser never executes, whatever the file is called."""
     guess = mimetypes.types_map.get(os.path.splitext(name)[1].lower(), "")
     return guess if guess.startswith(("audio/", "video/")) else "application/octet-stream"

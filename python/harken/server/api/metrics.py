@@ -25,7 +25,7 @@ _JOBS = Gauge("harken_jobs", "Recordings in the library", ["status"])
 def render(recordings: Recordings, all_slots: Iterable[Slots]) -> bytes:
     for slots in all_slots:
         _ACTIVE.labels(slots.kind).set(slots.used)
-    with suppress(*OUTAGES):  # when the other figures matter most
+    with suppress(*OUTAGES):  # the other metrics matter most during an outage
         for status, count in recordings.counts().items():
             _JOBS.labels(status).set(count)
     return generate_latest()

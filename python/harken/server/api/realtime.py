@@ -122,7 +122,7 @@ class _Session:
         match event.type:
             case "session.update" | "transcription_session.update":
                 settings = self._settings.updated(event.session)
-                settings.open_stream(self._models).close()  # raises if the model objects
+                settings.open_stream(self._models).close()  # validates the settings
                 if settings != self._settings:
                     self._end_buffer()
                 self._settings = settings

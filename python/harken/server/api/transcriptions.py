@@ -25,7 +25,8 @@ from harken.server.models import Models
 T = TypeVar("T")
 
 _LONGEST_URGENT = 60.0  # seconds
-_LEAN_BYTES_A_SECOND = 8000  # to judge a file that declares no length, as browsers record them
+# Estimates the length of a file that declares none, such as a browser's recording.
+_LEAN_BYTES_A_SECOND = 8000
 
 
 class _Fields(FileFields):
@@ -54,7 +55,7 @@ class _Fields(FileFields):
             raise refuse("response_format", "cannot be diarized_json for a translation")
 
     def options(self) -> dict[str, Any]:
-        # At 0 the model's own sequence applies, which starts there and falls back.
+        # Temperature 0 means Harken's default sequence, which starts at 0 and falls back.
         sampling = {"temperature": self.temperature} if self.temperature else {}
         return {
             **super().options(),
@@ -65,7 +66,7 @@ class _Fields(FileFields):
 
 
 class Transcriptions:
-    """Short requests go before all else, and have slots that long ones cannot use up."""
+    """Short requests are urgent, and have their own slots, which long ones cannot use up."""
 
     def __init__(self, models: Models, limits: Limits) -> None:
         self.short = Slots("short requests", limits.requests)
@@ -93,7 +94,9 @@ class Transcriptions:
                 "cancel": call.cancel,
                 "progress": self._meter(),
             }
-            if task == "translate":  # most clients know only the other route, so the model decides
+            # Most clients know only /transcriptions, so that route leaves the task to the model's
+            # default.
+            if task == "translate":
                 options["task"] = task
             if not fields.stream:
                 return await call.run(
@@ -164,7 +167,7 @@ async def _encoded(
 
 
 class _EventStream(StreamingResponse):
-    """Holds the request's resources until it ends. `_Call` listens for the client's leaving."""
+    """Holds the request's resources until the stream ends. `_Call` detects a disconnect."""
 
     def __init__(self, events: AsyncIterator[str], resources: AsyncExitStack) -> None:
         super().__init__(events, media_type="text/event-stream")

@@ -1,1 +1,1 @@
-"""What is kept: recordings, their transcripts and the index over them."""
+"""The server's stored data: recordings, their transcripts and the search index."""

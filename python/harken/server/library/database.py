@@ -14,7 +14,7 @@ from harken.server.library.schema import migrate
 
 T = TypeVar("T")
 
-# What passes when the database is back, or has room again.
+# Errors that end once the database is back, or has room again.
 OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError)
 
 _POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 12}
@@ -47,7 +47,7 @@ def write(engine: sa.Engine, statement: str, **values: Any) -> int:
 
 
 def patiently(action: Callable[[], T]) -> T:
-    """Wait out an outage. The action must be safe to repeat, since a commit's reply can be lost."""
+    """Retry through an outage. The action must be idempotent, as a commit's reply can be lost."""
     while True:
         try:
             return action()

@@ -54,7 +54,8 @@ def join(parts: Sequence[tuple[float, Transcript]], warnings: Sequence[str]) -> 
     return Transcript(
         text="".join(segment.text for segment in segments),
         language=spoken.most_common(1)[0][0],
-        duration=max([last_start + last.duration, *(s.end for s in segments[-1:])]),  # as rounded
+        # Rounding can put an end later.
+        duration=max([last_start + last.duration, *(s.end for s in segments[-1:])]),
         segments=tuple(segments),
         warnings=tuple(dict.fromkeys([*warnings, *(w for _, p in parts for w in p.warnings)])),
         dropped=tuple(_later(span, start) for start, part in parts for span in part.dropped),

@@ -11,8 +11,8 @@ def _version_1(dialect: str) -> list[str]:
     is_sqlite = dialect == "sqlite"
     owner = "TEXT NOT NULL REFERENCES recordings (id) ON DELETE CASCADE"
     tables = [
-        # `attempt` grows with each retry, so that work left over from an earlier one is void.
-        # `options`, `warnings` and `speakers` are JSON.
+        # `attempt` grows with each retry, so that work left over from an earlier attempt is
+        # ignored. `options`, `warnings` and `speakers` are JSON.
         """CREATE TABLE recordings (
             id TEXT PRIMARY KEY, name TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
             bytes BIGINT NOT NULL, duration DOUBLE PRECISION, model TEXT NOT NULL,
@@ -20,7 +20,8 @@ def _version_1(dialect: str) -> list[str]:
             language TEXT, warnings TEXT NOT NULL, speakers TEXT NOT NULL)""",
         "CREATE INDEX recordings_by_age ON recordings (created, id)",
         "CREATE INDEX recordings_by_status ON recordings (status)",
-        # The checkpoints of an unfinished job. A lone part stands for the upload itself.
+        # An unfinished job's parts, with the transcripts done so far. A job with a single part uses
+        # the upload itself.
         f"""CREATE TABLE parts (
             recording {owner}, number INTEGER NOT NULL, start DOUBLE PRECISION NOT NULL,
             seconds_done DOUBLE PRECISION NOT NULL, document TEXT,

@@ -1,4 +1,4 @@
-"""Full-text search. Text is cut into terms here, so both databases find the same in any locale."""
+"""Full-text search. Text is tokenised here, so both databases give the same hits in any locale."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from harken.server.library.database import read
 
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul, whose words spaces do not set apart.
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul, in which spaces do not separate words.
 _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
 )
@@ -44,7 +44,7 @@ def index(connection: sa.Connection, recording: str, texts: Iterable[tuple[float
     terms = ":terms" if connection.dialect.name == "sqlite" else "CAST(:terms AS tsvector)"
     statement = f"""INSERT INTO segments (recording, start, text, terms)
         VALUES (:id, :start, :text, {terms})"""
-    if rows:  # backwards, so that falling ids give the newest recording from its beginning
+    if rows:  # reversed, so that descending ids list the newest recording from its beginning
         connection.execute(sa.text(statement), rows[::-1])
 
 

@@ -18,7 +18,7 @@ _CHUNK = 1 << 20
 
 
 def named_reader(descriptor: int, name: str) -> io.FileIO:
-    """An open file from its start, under the name that Harken takes its type and messages from."""
+    """Reopen a descriptor from its start, under `name`, which gives its type and labels errors."""
     file = io.FileIO(descriptor, closefd=False)
     file.name = name
     file.seek(0)
@@ -40,7 +40,7 @@ def part_key(recording: str, number: int) -> str:
 class Storage:
     def __init__(self, place: str) -> None:
         try:
-            # Other processes write here too, so no listing may be remembered.
+            # Other processes write here too, so directory listings must not be cached.
             self._files, self._root = fsspec.url_to_fs(place, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise HarkenError(f"cannot use the storage: {error}") from error

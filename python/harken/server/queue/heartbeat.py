@@ -1,4 +1,4 @@
-"""Notices dead processes, which DBOS leaves to its user, and clears away ended workflows."""
+"""Detects dead processes, which DBOS leaves to the application, and deletes ended workflows."""
 
 import logging
 import threading
@@ -11,14 +11,14 @@ from harken.server.library.database import OUTAGES, read, write
 from harken.server.queue.jobs import Jobs
 
 _INTERVAL = 2.0  # seconds
-_PATIENCE = 15.0
+_DEAD_AFTER = 15.0
 _ENDED = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 _log = logging.getLogger(__name__)
 
 
 class Heartbeat:
-    """Every process counts up in the database, and watches the others' counts on its own clock.
+    """Each process increments a counter in the database, and times the others' on its own clock.
 
     Clocks need not agree, and a process that is wrongly taken for dead only does work twice.
     """
@@ -47,7 +47,7 @@ class Heartbeat:
                 self._take_over()
                 self._clear_ended()
             except Exception as error:
-                self._since.clear()  # the others could not beat either
+                self._since.clear()  # the others could not write their beats either
                 _log.warning("missed a heartbeat: %s", getattr(error, "orig", error))
 
     def _beat(self) -> None:
@@ -59,14 +59,14 @@ class Heartbeat:
         write(self._engine, "DELETE FROM workers WHERE id = :id", id=executor)
 
     def _take_over(self) -> None:
-        # In this order, or a process that has just started would seem to be missing.
+        # List workflows before workers, or a process that has just started would seem to be dead.
         pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         counts = [(row.id, row.beats) for row in read(self._engine, "SELECT * FROM workers")]
         now = time.monotonic()
         self._since = {count: self._since.get(count, now) for count in counts}
         alive = set()
         for (executor, _), since in self._since.items():
-            if now - since < _PATIENCE:
+            if now - since < _DEAD_AFTER:
                 alive.add(executor)
             else:
                 self._forget(executor)

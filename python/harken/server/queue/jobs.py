@@ -1,7 +1,7 @@
 """A job's changes of state. Each is one transaction with the workflows that it enqueues.
 
-DBOS runs a workflow at least once. What a worker writes counts only while its attempt is the
-recording's current one, and only the first time, which makes that exactly one result.
+DBOS runs a workflow at least once. A worker's write counts only while its attempt is the
+recording's current one, and only the first time, so each job has exactly one result.
 """
 
 import json
@@ -93,7 +93,7 @@ class Jobs:
                     length = _check_length(connection, limits.queue)
                     self._start(connection, job, limits.duration)
         except Exception:
-            # If the database cannot say that the commit failed, the audio has to stay.
+            # If the database cannot confirm that the commit failed, the audio has to stay.
             with suppress(*OUTAGES):
                 if not self.recordings.find(job.id):
                     storage.remove(audio_key(job.id))
@@ -126,7 +126,7 @@ class Jobs:
         return _job(row) if row else None
 
     def is_wanted(self, job: Job) -> bool:
-        """False once it is known to be cancelled or deleted."""
+        """False once the job is known to be cancelled or deleted."""
         try:
             return bool(read(self._engine, f"SELECT 1 FROM recordings WHERE {_CURRENT}", **job.key))
         except OUTAGES:
@@ -162,7 +162,7 @@ class Jobs:
             write(self._engine, update, id=job.id, number=number, seconds=seconds)
 
     def finish_part(self, job: Job, number: int, result: Transcript, max_duration: float) -> None:
-        """Keep a part's transcript. After the last, the job is done or has its speakers to find."""
+        """Store a part's transcript. After the last, finish the job or queue its speaker labels."""
         update = """UPDATE parts SET document = :document, seconds_done = :seconds
             WHERE recording = :id AND number = :number AND document IS NULL"""
         document = writers.render(result, "json")
@@ -232,7 +232,7 @@ def _job(row: sa.Row[Any]) -> Job:
 
 
 def _wake(job: Job) -> None:
-    with suppress(dbos_errors.DBOSException):  # if this process leaves the queue to others
+    with suppress(dbos_errors.DBOSException):  # raised if this process runs no worker
         DBOS.wake_queue(queue_name(job.model, job.is_short))
 
 

@@ -72,7 +72,7 @@ def _joined(blocks: list[NDArray[np.int16]]) -> NDArray[np.int16]:
 
 
 def _widened(block: NDArray[np.int16], channels: int) -> NDArray[np.int16]:
-    """For a layout that changes: mono goes to every channel, and other new ones are silent."""
+    """Pad to `channels` when the layout changes: mono is copied, other new channels are silent."""
     if block.shape[1] in (1, channels):
         return np.broadcast_to(block, (len(block), channels))
     return np.pad(block, ((0, 0), (0, channels - block.shape[1])))

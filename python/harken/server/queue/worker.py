@@ -39,7 +39,7 @@ class Worker:
         self._attempt(id, attempt, self._label)
 
     def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
-        """What trying again would not mend fails the job. DBOS retries on any other error."""
+        """Errors that a retry would not fix fail the job. DBOS retries on any other error."""
         job = patiently(partial(self._jobs.begin, id, attempt))
         try:
             if job:
@@ -49,7 +49,7 @@ class Worker:
         except (HarkenError, Refusal) as error:
             reason = error.detail if isinstance(error, Refusal) else str(error)
             patiently(partial(self._jobs.fail, id, attempt, reason))
-        if job and job.is_short:  # which has no parts to clear away
+        if job and job.is_short:  # a short job has no part files to delete
             return
         recording = patiently(partial(self._jobs.recordings.find, id))
         if not recording or recording["status"] == "done":
@@ -68,7 +68,7 @@ class Worker:
                     raise Cancelled
                 self._storage.put(part_key(job.id, len(starts)), part.as_wav())
                 starts.append(part.start)
-        if len(starts) == 1:  # the upload itself will do
+        if len(starts) == 1:  # a single part is read from the upload itself
             self._storage.remove(parts_key(job.id))
         patiently(partial(self._jobs.divide, job, starts, part.end, reader.warnings, max_duration))
 
@@ -81,7 +81,7 @@ class Worker:
         key = audio_key(job.id)
         if len(done) > 1:
             key, options["track"] = part_key(job.id, number), None  # a part holds only that track
-            if job.finds_voices:  # they are told apart over the whole recording, afterwards
+            if job.finds_voices:  # speakers are labelled afterwards, over the whole recording
                 options["speakers"] = False
         slot = self._short_slots[job.model] if job.is_short else nullcontext()
         progress = None if job.is_short else self._reporter(job, number)

@@ -46,7 +46,7 @@ def encode_window(encoder: Any, blocks: Blocks, mel: Tensor, samples: int) -> Te
 
 
 def silent_tail(encoder: Any, blocks: Blocks, first: int) -> Tensor:
-    """The output for a silent window, from the start of a block on."""
+    """The encoder's output for a silent window, from frame `first`, a block's start, on."""
     weight = encoder.conv1.weight
     if first == WINDOW_FRAMES:
         return torch.zeros(0, len(weight), device=weight.device)
@@ -56,7 +56,7 @@ def silent_tail(encoder: Any, blocks: Blocks, first: int) -> Tensor:
 
 
 def encode(encoder: Any, blocks: Blocks, mel: Tensor, first: int, end: int) -> Tensor:
-    """The output for a run of whole blocks, which hears nothing of the others but their edges."""
+    """The output for a run of whole blocks. Other blocks reach it only through the convolutions."""
     # The convolutions reach two mel frames back and three on.
     margin = min(first, 1)
     x = functional.gelu(encoder.conv1(mel[None, :, 2 * (first - margin) : 2 * end + 2]))
@@ -75,14 +75,14 @@ def _attend(attention: Any, blocks: Blocks, x: Tensor) -> Tensor:
         project(x).unflatten(1, (-1, HEAD_SIZE)).transpose(0, 1)[None]
         for project in (attention.q_proj, attention.k_proj, attention.v_proj)
     )
-    heard = []
+    attended = []
     for first in range(0, len(x), blocks.frames):
         end = first + blocks.frames
         seen = slice(first if blocks.mask == "diagonal" else 0, end)
-        heard.append(
+        attended.append(
             functional.scaled_dot_product_attention(
                 queries[:, :, first:end], keys[:, :, seen], values[:, :, seen]
             )
         )
-    output: Tensor = attention.out_proj(torch.cat(heard, 2)[0].transpose(0, 1).flatten(1))
+    output: Tensor = attention.out_proj(torch.cat(attended, 2)[0].transpose(0, 1).flatten(1))
     return output

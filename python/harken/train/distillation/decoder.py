@@ -1,4 +1,4 @@
-"""Teaches a few of a decoder's layers to do the work of all of them."""
+"""Trains a few of a decoder's layers to reproduce the output of all of them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ _RATE = 3e-4
 
 
 def spaced_layers(available: int, count: int) -> list[int]:
-    """As far apart as can be. A single one is the last."""
+    """The indices of `count` evenly spaced layers. A single one is the last."""
     return sorted(round(place) for place in np.linspace(available - 1, 0, count))
 
 

@@ -1,4 +1,4 @@
-"""Teaches an encoder to give, under a block mask, what it gave without one."""
+"""Trains an encoder under a block mask to reproduce its output without the mask."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -17,9 +17,10 @@ from harken.train.workspace import team
 _MATRIX_RATE = 2e-5
 _VECTOR_RATE = 1e-4
 _STATE_WEIGHT = 2
-_PADDING_WEIGHT = 0.05  # the decoder hardly listens there
+_PADDING_WEIGHT = 0.05  # the decoder hardly attends to the padding
 _HIDDEN_WEIGHT = 2
-_TAIL_UPDATES = 16  # the silent tail costs more than a window, and changes slowly
+# Updates between recomputing the silent tail, which costs more than a window and changes slowly.
+_TAIL_UPDATES = 16
 
 
 class EncoderObjective:
@@ -37,7 +38,7 @@ class EncoderObjective:
             {"params": [p for p in trained.parameters() if p.ndim == 2], "lr": _MATRIX_RATE},
             {"params": [p for p in trained.parameters() if p.ndim == 1], "lr": _VECTOR_RATE},
         ]
-        # As a buffer, the tail is part of the checkpoint.
+        # Registered as a buffer, so that the silent tail is saved in training checkpoints.
         trained.register_buffer("tail", torch.zeros_like(encoder.embed_positions.weight))
 
         def loss_at(step: int) -> Tensor:
@@ -57,7 +58,7 @@ class EncoderObjective:
         return self._student.agreement(readings)
 
     def _loss(self, examples: Sequence[Example], tail: Tensor) -> Tensor:
-        """The states are a dense signal, and the frozen decoder says which errors matter."""
+        """Match the encoder's states, a dense signal, and the frozen decoder's output on them."""
         states = torch.stack([self._window(example, tail) for example in examples])
         wanted = torch.stack([self._student.tensor(example, "states") for example in examples])
         weights = torch.full_like(states[..., 0], _PADDING_WEIGHT)

@@ -1,4 +1,4 @@
-"""Has the teacher encode and transcribe whole windows, and keeps all that a student is to match."""
+"""Makes teacher labels: the teacher's encoder states, tokens and hidden states for each window."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,17 +19,17 @@ from harken.train.windows import RATE, RecordingGroup, cut, read_samples
 from harken.train.workspace import own_share, team
 
 FORMAT = 1  # part of the folder's name, so that examples of another format are never read
-_UNTIMED_EVERY = 5  # groups, of which one is transcribed without timestamps
+_UNTIMED_EVERY = 5  # one group in this many is transcribed without timestamps
 
 
 @dataclass(frozen=True)
 class Example:
-    """One window. Its file holds these arrays, all but `tokens` in fp16:
+    """One labelled window. Its file holds these arrays, all but `tokens` in fp16:
 
-    samples
+    samples  the audio
     states   the encoder's output for the padded window: 1500 x width
     tokens   what the teacher wrote after the prompt
-    hidden   its last state as it chose each of them: tokens x width
+    hidden   the teacher's last hidden state as it chose each token: tokens x width
     """
 
     file: Path
@@ -86,7 +86,7 @@ def _index(folder: Path, group: RecordingGroup) -> Path:
 def _windows(
     groups: Sequence[RecordingGroup], warn: Callable[[str], None]
 ) -> Iterator[tuple[RecordingGroup, NDArray[np.float32]]]:
-    """At least one for each group, so that one without audio is recorded as done too."""
+    """At least one window for each group, so that a group without audio is recorded as done."""
     for group in groups:
         pieces = [np.zeros(0, np.float32)]
         for recording in group.recordings:

@@ -1,4 +1,4 @@
-"""Drops the teacher's labels that are too far from what was said."""
+"""Drops the teacher's labels that are too far from the reference transcript."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,10 @@ from harken.train.distillation.labels import Example
 
 
 def close_enough(examples: Sequence[Example], reference: str, max_rate: float) -> list[Example]:
-    """`reference` is of all the examples together, and its words go to those they align with."""
+    """Keep the examples within `max_rate` of `reference`, which covers all of them together.
+
+    Each reference word counts for the example that it aligns with.
+    """
     if not reference or not examples:
         return list(examples)
     language = examples[0].language

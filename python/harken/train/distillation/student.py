@@ -1,4 +1,4 @@
-"""A copy of the teacher in PyTorch: how it is loaded, held against its examples, and saved."""
+"""The student, a copy of the teacher in PyTorch: loading it, its losses, and saving it."""
 
 import json
 import math
@@ -38,13 +38,13 @@ _SAMPLED_TOKENS = 2048
 
 @dataclass(frozen=True)
 class Reading:
-    """The student's decoder follows the teacher's text. Each row is one of its tokens."""
+    """The student's decoder, teacher-forced on a batch of examples. Each row is one token."""
 
     tokens: Tensor
-    teacher: Tensor  # the hidden state that chose the token
+    teacher: Tensor  # the teacher's hidden state that chose the token
     student: Tensor
     languages: Tensor  # each window's language token; empty for an English-only model
-    at_start: Tensor  # the student's state where it is to name the language
+    at_start: Tensor  # the student's hidden state where it predicts the language
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Agreement:
 
 
 class Student:
-    """All of `model` is frozen at first. Its embeddings stay so, and serve the teacher too."""
+    """All of `model` starts frozen. Its embeddings stay so, and give the teacher's logits too."""
 
     def __init__(self, teacher: Checkpoint) -> None:
         model: Any = WhisperForConditionalGeneration.from_pretrained(
@@ -70,7 +70,7 @@ class Student:
         return values.float() if values.is_floating_point() else values
 
     def read(self, examples: Sequence[Example], states: Tensor) -> Reading:
-        """`states` is the encoder's output for each example."""
+        """Teacher-force the decoder. `states` is the encoder's output for each example."""
         prompts = [states.new_tensor(self._prompt(x), dtype=torch.long) for x in examples]
         tokens = [self.tensor(example, "tokens") for example in examples]
         rows = [torch.cat([p, t[:-1]]) for p, t in zip(prompts, tokens, strict=True)]
@@ -104,7 +104,7 @@ class Student:
         )
 
     def agreement(self, readings: Sequence[Reading]) -> Agreement:
-        """Over the whole vocabulary."""
+        """How closely the student matches the teacher, over the whole vocabulary."""
         divergences, same = [], []
         for reading in readings:
             teacher, student = (
@@ -116,7 +116,7 @@ class Student:
         return Agreement(torch.cat(divergences).mean().item(), torch.cat(same).mean().item())
 
     def save(self, output: Path) -> None:
-        """The descriptions are the teacher's own, so that whatever read those can read these."""
+        """Copy the teacher's config and tokenizer files, so that the same tools can load this."""
         staging = output.with_name(f".{output.name}.partial")
         shutil.rmtree(staging, ignore_errors=True)  # left by a process that was killed
         staging.mkdir()
@@ -141,10 +141,10 @@ class Student:
         return prompt if example.timestamps else [*prompt, known["no_timestamps"]]
 
     def _classes(self, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """The tokens to score, and what is added to their logits.
+        """Sampled softmax: the tokens to score, and the correction added to their logits.
 
         On a CPU the whole vocabulary would cost as much as the rest of a small model, so there a
-        sample stands for the rare words that are not targets.
+        sample stands for the rare tokens that are not targets.
         """
         ids = torch.arange(len(self.model.proj_out.weight), device=targets.device)
         certain = (ids < _COMMON_TOKENS) | (ids >= self._vocabulary["end"])
@@ -155,7 +155,7 @@ class Student:
 
 
 def batch_at(examples: Sequence[Example], step: int, size: int) -> list[Example]:
-    """Each pass over the examples has its own order."""
+    """The examples for a step. Each epoch has its own order."""
     places = (divmod(place, len(examples)) for place in range(step * size, (step + 1) * size))
     return [examples[_order(len(examples), epoch)[index]] for epoch, index in places]
 

@@ -25,7 +25,7 @@ from harken.train.distillation.student import TOKENIZER_FILES, Agreement, Studen
 from harken.train.windows import RecordingGroup, join
 from harken.train.workspace import digest, team, workspace
 
-_TRIAL_EXAMPLES = 40
+_VALIDATION_EXAMPLES = 40
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Plan:
     change: Blocks | FewerLayers
     recordings: Sequence[Recording]
     language: str | None
-    steps: int | None  # the objective's own number of passes if None
+    steps: int | None  # if None, the objective's default number of epochs
     batch_size: int | None
     precision: str | None  # of the teacher
     threads: int
@@ -59,7 +59,7 @@ class Result:
 
 
 def distil(plan: Plan, warn: Callable[[str], None]) -> Result | None:
-    """There is no result for an untrained student, nor in any process but the first."""
+    """Returns None for an untrained student, and in every process but the first."""
     output = plan.output.resolve()
     if not output.parent.is_dir() or (
         output.exists() and (output.is_file() or any(output.iterdir()))
@@ -74,7 +74,7 @@ def distil(plan: Plan, warn: Callable[[str], None]) -> Result | None:
             if isinstance(plan.change, Blocks)
             else DecoderObjective(student, plan.change.layers)
         )
-        result = None if plan.steps == 0 else _teach(plan, objective, work, warn)
+        result = None if plan.steps == 0 else _train(plan, objective, work, warn)
         if team().is_main_process:
             student.save(output)
     return result
@@ -96,18 +96,18 @@ def _find_teacher(plan: Plan) -> Checkpoint:
     return teacher
 
 
-def _teach(
+def _train(
     plan: Plan,
     objective: EncoderObjective | DecoderObjective,
     work: Path,
     warn: Callable[[str], None],
 ) -> Result | None:
-    folder, taught = _label(plan, work, warn)
-    speakers = held_out_speakers([r for group in taught for r in group.recordings])
+    folder, labelled = _label(plan, work, warn)
+    speakers = held_out_speakers([r for group in labelled for r in group.recordings])
     held_out: list[Example] = []
     examples: list[Example] = []
     dropped = 0
-    for group, own in taught.items():
+    for group, own in labelled.items():
         if group.recordings[0].speaker in speakers:
             held_out += own
             continue
@@ -121,15 +121,17 @@ def _teach(
     if not examples:
         raise AudioError("too few of the recordings hold speech, since some are held out")
 
-    trial = batch_at(held_out, 0, min(len(held_out), _TRIAL_EXAMPLES))
-    before = objective.agreement(trial) if team().is_main_process else None
+    validation = batch_at(held_out, 0, min(len(held_out), _VALIDATION_EXAMPLES))
+    before = objective.agreement(validation) if team().is_main_process else None
     size = plan.batch_size or objective.batch_size
     steps = plan.steps or math.ceil(objective.passes * len(examples) / size)
     run = digest(plan.change, [example.file.name for example in examples], steps, size)
     objective.train(examples, steps, size, folder / f"{run}.pt")
     if before is None:
         return None
-    return Result(len(examples), dropped, steps, len(trial), before, objective.agreement(trial))
+    return Result(
+        len(examples), dropped, steps, len(validation), before, objective.agreement(validation)
+    )
 
 
 def _label(

@@ -1,4 +1,4 @@
-"""The drafter's classes, and labelled windows as its batches."""
+"""The drafter's output classes, and the batches made from labelled windows."""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,12 +17,12 @@ SPECIAL_CLASSES = 5
 DEPTH = 5
 _CLASSES = 8192
 _BATCH_FRAMES = 3600
-_CHAIN_SHARE = 0.4  # of a window's tokens that start a chain in one epoch
+_CHAIN_SHARE = 0.4  # the share of a window's tokens that start a chain in one epoch
 _STRETCH = 0.15
 
 
 class Classes:
-    """The tokens written most, then those with the lowest ids, which are the commonest."""
+    """The drafter's vocabulary: the tokens written most, then the lowest (commonest) ids."""
 
     def __init__(self, examples: Iterable[StoredExample], end: int, first_timestamp: int) -> None:
         counts = np.bincount(np.concatenate([e.tokens for e in examples]), minlength=end + 1)
@@ -44,7 +44,7 @@ class Classes:
 
 
 def group(examples: Sequence[StoredExample], seed: int) -> list[list[StoredExample]]:
-    """Shuffled batches of windows of about one length. Every seed gives as many."""
+    """Shuffled batches of windows of similar length. Every seed gives the same number."""
     random = np.random.default_rng(seed)
     lengths = np.array([example.length for example in examples])
     order = np.argsort(lengths * random.uniform(0.9, 1.1, len(lengths)))
@@ -58,7 +58,7 @@ def group(examples: Sequence[StoredExample], seed: int) -> list[list[StoredExamp
 def make_batch(
     examples: Sequence[Example], classes: Classes, random: np.random.Generator | None
 ) -> Batch:
-    """With `random`, the audio is stretched and some tokens start a chain; without, all do."""
+    """With `random`, stretch the audio and start a chain at some tokens; without, at all."""
     parts = [_chains(example, classes, random) for example in examples]
     audio, hidden, targets, frames = (
         torch.nn.utils.rnn.pad_sequence(

@@ -21,7 +21,7 @@ from harken.train.workspace import team
 
 _MATRIX_RATE = 4e-3
 _OTHER_RATE = 2e-3
-# Slow, so that the tokens it seldom saw stay comparable with the others.
+# Low, so that the embeddings of rarely seen tokens stay comparable with the others.
 _EMBEDDING_RATE = 5e-4
 _WEIGHT_DECAY = 0.1
 _EMBEDDING_DEVIATION = 0.1
@@ -85,7 +85,7 @@ def weights_of(network: DrafterNetwork, classes: Classes) -> dict[str, NDArray[A
 def _new_network(
     bundle: Path, examples: Sequence[StoredExample], classes: Classes, listens: bool
 ) -> DrafterNetwork:
-    """Its table starts from the main directions of the model's, which knows unseen words."""
+    """Embeddings start as the principal components of the model's, which cover unseen tokens."""
     torch.manual_seed(0)
     own = _model_embeddings(bundle, classes.tokens)
     own -= own.mean(0)

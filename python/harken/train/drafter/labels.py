@@ -1,4 +1,4 @@
-"""Has the model label recordings itself, and keeps what it saw and wrote for training."""
+"""Labels recordings with the model itself, and stores its states and tokens for training."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,13 +27,13 @@ class Example:
     audio: NDArray[np.float16]  # frames x width
     tokens: NDArray[np.int64]
     frames: NDArray[np.int64]  # where the model attended as it chose each token
-    hidden: NDArray[np.float16]  # its state then: tokens x width
+    hidden: NDArray[np.float16]  # its hidden state at that point: tokens x width
 
 
 def label(
     model: Model, recordings: Sequence[Recording], language: str | None, folder: Path
 ) -> list[str]:
-    """Store each recording's examples in `folder`, unless they are there. Returns what failed."""
+    """Store each recording's examples in `folder`, unless they are there. Return the errors."""
     waiting = [r for r in recordings if not _file(folder, r).exists()]
     failures = []
 
@@ -70,7 +70,7 @@ class StoredExample:
     index: int
     language: str
     tokens: NDArray[np.int64]
-    length: int  # frames up to its last token's
+    length: int  # frames up to where its last token was spoken
 
     def load(self) -> Example:
         with np.load(self.file) as stored:

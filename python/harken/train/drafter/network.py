@@ -11,7 +11,7 @@ from harken.compile.drafter_file import HEADS, KEY_SIZE, REACH, REACH_BACK, SIZE
 IGNORED = -100
 
 _DROPOUT = 0.15
-_HIDDEN_DROPOUT = 0.3  # a hidden state is unique to its place, and so invites memorising
+_HIDDEN_DROPOUT = 0.3  # higher, since a hidden state is unique and easily memorised
 _POINTER_WEIGHT = 0.3
 _DEPTH_DECAY = 0.85
 _SAMPLED_CLASSES = 2560
@@ -19,7 +19,7 @@ _SAMPLED_CLASSES = 2560
 
 @dataclass(frozen=True)
 class Batch:
-    """Each chain starts at one token of a window, and is to predict those after it."""
+    """A chain starts at one token of a window, and its targets are the tokens after that."""
 
     audio: Tensor  # windows x frames x width
     lengths: Tensor  # windows
@@ -32,7 +32,7 @@ class Batch:
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """As a convolution, which on AMD's CPUs is half as fast again as PyTorch's matrix product.
+    """A linear layer as a convolution, which on AMD CPUs is 1.5x as fast as PyTorch's product.
 
     Each new shape is compiled, so rows are padded.
     """
@@ -52,7 +52,7 @@ class DrafterNetwork(nn.Module):
     audio_scale: Tensor
 
     def __init__(self, embeddings: Tensor, width: int, listens: bool) -> None:
-        """`embeddings`, classes x SIZE, start off the table that both input and output use."""
+        """`embeddings`, classes x SIZE, initialise the table that input and output share."""
         super().__init__()
         self.listens = listens
         self.initial = _Linear(width, SIZE)
@@ -77,8 +77,8 @@ class DrafterNetwork(nn.Module):
         wanted = batch.classes[..., 1:] != IGNORED
         pointer_loss = states.new_zeros(())
         if self.listens:
-            heard, pointer_loss = self._attend(states, batch)
-            states = torch.cat([states, heard], -1)
+            attended, pointer_loss = self._attend(states, batch)
+            states = torch.cat([states, attended], -1)
         mixed = self._drop(functional.gelu(self.mix(self._drop(states[wanted]))))
         return self.project(mixed), pointer_loss
 
@@ -93,7 +93,7 @@ class DrafterNetwork(nn.Module):
         return total
 
     def _sampled_cross_entropy(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        """Over the targets, the likeliest classes, and a sample that stands for all the others."""
+        """Sampled softmax over the targets, the commonest classes and a sample of the others."""
         bias = self.output.bias
         priority = torch.rand_like(bias)
         priority[bias.topk(_SAMPLED_CLASSES // 3).indices] = 2
@@ -114,7 +114,7 @@ class DrafterNetwork(nn.Module):
         started = batch.hidden.any(-1, keepdim=True)
         state = torch.tanh(self.initial(self._drop(hidden, _HIDDEN_DROPOUT))) * started
         read = batch.classes[..., :-1].clamp(min=0)
-        if self.training:  # class 0 stands for a token that it does not know
+        if self.training:  # randomly replace inputs with class 0, the unknown token
             read = read * (torch.rand(read.shape, device=read.device) > 0.04)
         states = []
         for x in self.input_gates(functional.embedding(read, self.output.weight)).unbind(2):
@@ -139,7 +139,7 @@ class DrafterNetwork(nn.Module):
         return features
 
     def _attend(self, states: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """In training, each step looks on from where the model itself heard the token before."""
+        """In training, each step attends from the frame where the model found the token before."""
         features = self._features(batch)
         windows, frames, _ = features.shape
         queries = self.query(states.flatten(1, 2)).unflatten(-1, (HEADS, -1)).transpose(1, 2)
@@ -152,11 +152,11 @@ class DrafterNetwork(nn.Module):
         scores = (queries[..., :KEY_SIZE] @ keys).gather(-1, places) / 8 + queries[..., KEY_SIZE:]
         weights = scores.masked_fill(outside, -1e9).softmax(-1)
         spread = weights.new_zeros(*weights.shape[:-1], frames).scatter_add(-1, places, weights)
-        heard = (spread.flatten(1, 2) @ features).unflatten(1, (HEADS, -1)).transpose(1, 2)
+        attended = (spread.flatten(1, 2) @ features).unflatten(1, (HEADS, -1)).transpose(1, 2)
 
         # The model's own attention is a frame or so off, so a near miss counts as right.
         near = (places[:, 0] - batch.frames[..., 1:].flatten(1)[..., None]).abs() <= 1
         known = (batch.classes[..., 1:].flatten(1) != IGNORED) & near.any(-1)
         misses = -((weights[:, 0] * near).sum(-1) + 1e-3).log()
         pointer_loss = (misses * known).sum() / known.sum().clamp(min=1)
-        return heard.reshape(windows, *states.shape[1:3], -1), pointer_loss
+        return attended.reshape(windows, *states.shape[1:3], -1), pointer_loss

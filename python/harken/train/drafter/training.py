@@ -21,8 +21,8 @@ from harken.train.workspace import digest, own_share, team, workspace
 
 # `auto` uses a drafter for the languages that have this share of its tokens.
 _LANGUAGE_SHARE = 0.1
-_TRIAL_RECORDINGS = 40
-_TRIAL_SECONDS = 60
+_VALIDATION_RECORDINGS = 40
+_VALIDATION_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Plan:
     listens: bool
     epochs: int
     threads: int
-    output: Path | None  # the bundle's own place if None
+    output: Path | None  # if None, into the bundle
     work: Path | None  # kept afterwards, if given
 
 
@@ -48,7 +48,7 @@ class Result:
 
 
 def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
-    """Of several processes, only the first has a result."""
+    """With several processes, only the first returns a result."""
     file = plan.output or plan.bundle / TRAINED_DRAFTER
     if file.is_dir() or not file.parent.is_dir():
         raise OptionError(f"cannot write {file}: give a file in a folder that exists")
@@ -115,10 +115,14 @@ def _main_languages(examples: Sequence[StoredExample]) -> list[str]:
 def _tokens_a_step(
     model: Model, file: Path, recordings: Sequence[Recording], language: str | None
 ) -> float:
-    """As the core decodes with it: a tree at each step, as large as pays on this machine."""
+    """Tokens per decoder step with this drafter, at the draft size that pays on this machine."""
     with model.profile() as profile:
-        for recording in recordings[:_TRIAL_RECORDINGS]:
+        for recording in recordings[:_VALIDATION_RECORDINGS]:
             model.transcribe(
-                recording.path, language=language, drafter=file, batch_size=1, end=_TRIAL_SECONDS
+                recording.path,
+                language=language,
+                drafter=file,
+                batch_size=1,
+                end=_VALIDATION_SECONDS,
             )
     return profile.counters.get("tokens", 0) / profile.counters.get("steps", 1)
