@@ -24,7 +24,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
-    """The slow tests run in turn, since they share build folders and need all the memory."""
+    """The slow tests run serially, since they share build folders and need all the memory."""
     return min(default_threads(), 4) if config.option.markexpr == "not slow" else 0
 
 

@@ -30,7 +30,8 @@ LONGEST_GAP = 0.5
 REQUIRED_WORDS = 0.95
 REQUIRED_COUNTS = 8
 ALLOWED_COST = 0.25
-# The limit on time is this model's. Speakers cost the same with any, so more beside a smaller one.
+# ALLOWED_COST applies to this model. Speaker labels take the same time with any model, so they are
+# a larger share beside a smaller one.
 COST_MODEL = "small"
 TIMED_CONVERSATIONS = 3
 PARTS = ("conversations", "meetings", "time")
@@ -164,7 +165,7 @@ def check_time(model: harken.Model, size: str, args: argparse.Namespace, limits:
     transcribe(model, load_set(args.speech, "short")[0].samples(), args)
     for seed in range(TIMED_CONVERSATIONS):
         samples = samples_of(conversation(args.speech, seed))
-        # Whichever goes second finds the caches warm, so they take turns.
+        # Alternate the order, since the second run finds the caches warm.
         for speakers in (False, True) if seed % 2 else (True, False):
             started = time.perf_counter()
             transcribe(model, samples, args, speakers)

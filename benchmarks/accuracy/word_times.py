@@ -1,6 +1,6 @@
 """Word times against a forced alignment, beside faster-whisper's, and the time that they add.
 
-Only words that an engine heard right can be paired with the alignment, so only they are scored.
+Only correctly transcribed words can be paired with the alignment, so only they are scored.
 """
 
 import argparse
@@ -16,7 +16,8 @@ from benchmarks.engines.worker import Worker
 
 TOLERANCE = 0.2
 REQUIRED_SHARE = 0.9
-# Of the words that the peer pairs; otherwise leaving out the hard words would raise the share.
+# The share of the peer's count of paired words that Harken must reach. Without it, leaving out the
+# hard words would raise the score.
 REQUIRED_COVERAGE = 0.95
 ALLOWED_COST = 0.1
 
@@ -60,7 +61,7 @@ def run_harken(
         worker.transcribe(clips[0].samples(), "en", word_timestamps=True)
         for index, clip in enumerate(clips):
             samples = clip.samples()
-            # Whichever goes second finds the caches warm, so they take turns.
+            # Alternate the order, since the second run finds the caches warm.
             for timed in (False, True) if index % 2 else (True, False):
                 transcript, taken = worker.transcribe(
                     samples, "en", word_timestamps=timed, **dict(args.options)

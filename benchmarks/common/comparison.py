@@ -17,7 +17,7 @@ class Scored:
 
 
 def score(model: harken.Model, clips: list[Clip], stock: Scored | None = None, **options) -> Scored:
-    """Without fallback, whose sampling would add differences of its own."""
+    """Score without temperature fallback, whose sampling would add differences of its own."""
     texts, audio = [], [clip.samples() for clip in clips]
     began = time.perf_counter()
     for result in model.transcribe_many(audio, language="en", temperature=0, **options):

@@ -22,7 +22,7 @@ def loses_ending(truth: str, text: str, language: str) -> bool:
 
 
 def lost_and_doubled(utterances: Sequence[str], text: str) -> tuple[list[int], list[int]]:
-    """The indices of the utterances that `text` gives a phrase too little or too much."""
+    """The indices of the utterances for which `text` has a phrase too few, or one too many."""
     said = [words(utterance) for utterance in utterances]
     owners = [index for index, utterance in enumerate(said) for _ in utterance]
     surplus = [0] * len(said)
@@ -41,6 +41,6 @@ def lost_and_doubled(utterances: Sequence[str], text: str) -> tuple[list[int], l
 
 
 def matching_words(said: Sequence[str], heard: Sequence[str]) -> list[tuple[int, int]]:
-    """The index in each sequence of every word that was heard right."""
+    """The index in each sequence of every word that was transcribed correctly."""
     pairs = [(i, j) for i, j in align(said, heard) if i is not None and j is not None]
     return [(i, j) for i, j in pairs if said[i] == heard[j]]

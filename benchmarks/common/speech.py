@@ -93,7 +93,7 @@ def word_times(speech: Path) -> dict[str, list[TimedText]]:
 
 
 def single_words(speech: Path, count: int = 90) -> list[Clip]:
-    """Seeded one-word cuts. Briefer words are left out: cut from a sentence, they are a blur."""
+    """Seeded one-word cuts of at least 0.4 s. Cut from a sentence, briefer words are unclear."""
     cuts = [
         Clip(f"{name}@{start:.2f}", speech / name, end - start, "en", word, start)
         for name, words in sorted(word_times(speech).items())

@@ -22,7 +22,7 @@ class Worker:
         self.engine = setup.engine
         self.peak_megabytes = 0.0
         python = sys.executable if setup.engine == HARKEN else peer_python
-        isolated = [] if setup.engine == HARKEN else ["-E"]  # from this Python's PYTHONPATH
+        isolated = [] if setup.engine == HARKEN else ["-E"]  # ignore this Python's PYTHONPATH
         self.process = subprocess.Popen(
             [str(python), *isolated, "-m", "benchmarks.engines.worker"],
             stdin=subprocess.PIPE,
@@ -60,7 +60,7 @@ def compile_harken(model: str, threads: int) -> None:
 
 
 def serve() -> None:
-    # Whatever a library prints goes to standard error, clear of the replies.
+    # Answer requests. What a library prints goes to standard error, apart from the replies.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 

@@ -14,7 +14,7 @@ _RECENT_SECONDS = 90
 
 @dataclass(frozen=True)
 class Shown:
-    """One update: when it appeared, the audio that it had heard, and its two texts."""
+    """One update: when it appeared, the seconds of audio that it covered, and its two texts."""
 
     time: float
     heard: float
@@ -27,7 +27,7 @@ class Latencies:
     hypothesis: list[float]
     confirmed: list[float]
     never_shown: float  # the share of the reference's words
-    corrections: float  # of words on display, per 100 of the reference's
+    corrections: float  # changes to words on display, per 100 reference words
 
 
 def summary(latencies: list[float]) -> str:

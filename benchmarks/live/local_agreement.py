@@ -21,7 +21,7 @@ TimedWord = tuple[str, float, float]
 
 
 def replay_agreement(worker: Worker, samples: Any) -> Iterator[Shown]:
-    """On a clock that advances by the engine's own time."""
+    """Replay `samples` on a simulated clock that advances by the engine's compute time."""
     duration = len(samples) / SAMPLE_RATE
     clock = heard = start = 0.0
     confirmed: list[TimedWord] = []
@@ -70,7 +70,7 @@ def _new(found: list[TimedWord], confirmed: list[TimedWord]) -> list[TimedWord]:
 
 
 def _cut(confirmed: list[TimedWord], start: float, heard: float) -> float:
-    """After the last confirmed clause; or word, if the buffer is nearing Whisper's window."""
+    """Where to trim: after the last confirmed clause, or word if the buffer is nearing 30 s."""
     inside = [word for word in confirmed if word[2] > start]
     clauses = [word for word in inside if word[0].endswith((".", "?", "!", ",", ";"))]
     candidates = clauses or (inside if heard - start > 2 * _TRIM_SECONDS else [])

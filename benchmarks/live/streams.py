@@ -18,7 +18,8 @@ from benchmarks.live.local_agreement import replay_agreement
 from harken.evaluate.scoring import Errors, word_errors
 from harken.profiling.replay import TimedUpdate, replay
 
-# Seconds to hypothesis and to confirmation, and how many times lower than the baseline's.
+# The most seconds to a hypothesis and to confirmation, then the factor by which each must beat the
+# baseline.
 TARGETS = {"base": (0.46, 1.2, 3, 2), "small": (0.9, 1.7, 4, 3)}
 WER_MARGIN = 0.01
 FINISH_SECONDS = {"base": 0.2}
@@ -104,7 +105,8 @@ def costs(args: argparse.Namespace, name: str, model: harken.Model, limits: Limi
     share = (time.process_time() - began) / 120
     limits.check(share < SILENT_SHARE, f"silence costs {percent(share)} of a core, under 2%")
 
-    # Streams take turns, so those that fit are those whose compute times add up to real time.
+    # Assumes that streams run one at a time: those that fit have compute times that add up to real
+    # time.
     samples = joined_words(args)[0][: 40 * SAMPLE_RATE]
     rows = []
     for interval in (0.5, 1, 2):
@@ -119,7 +121,7 @@ def resident_megabytes() -> float:
 
 
 def hour(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
-    """One stream hears the same recording again and again, updated every two seconds."""
+    """Feed one stream the same recording again and again, with an update every two seconds."""
     samples, stream, laps = joined_words(args)[0], model.stream(language="en"), []
     while len(laps) * len(samples) < 3600 * SAMPLE_RATE:
         began, starts = time.perf_counter(), range(0, len(samples), 2 * SAMPLE_RATE)

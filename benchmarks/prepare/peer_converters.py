@@ -8,7 +8,7 @@ from benchmarks.engines.adapters import disable_telemetry
 def convert_for_ctranslate2(checkpoint: str, output: str) -> None:
     from ctranslate2.converters import TransformersConverter
 
-    # Without the second, faster-whisper assumes 80 mel bands, and turbo has 128.
+    # Without preprocessor_config.json, faster-whisper assumes 80 mel bands, and turbo has 128.
     files = ["tokenizer.json", "preprocessor_config.json"]
     converter = TransformersConverter(checkpoint, copy_files=files)
     converter.convert(output, quantization="int8", force=True)
@@ -17,7 +17,7 @@ def convert_for_ctranslate2(checkpoint: str, output: str) -> None:
 def convert_for_openvino(checkpoint: str, output: str) -> None:
     from optimum.commands.optimum_cli import main as optimum_cli
 
-    # In this process, where the telemetry is off, rather than as a command.
+    # Run the exporter in this process, where telemetry is off, not as a command.
     sys.argv = ["optimum-cli", "export", "openvino", "--model", checkpoint, output]
     sys.argv += ["--task", "automatic-speech-recognition-with-past", "--weight-format", "int8"]
     optimum_cli()

@@ -90,7 +90,7 @@ def main() -> None:
         reference = Reference(size)
         for set_name in args.sets:
             file = TranscriptFile(args.cache, REFERENCE, size, set_name)
-            # Shard before leaving out what is cached, so that the shards never meet.
+            # Shard before leaving out what is cached, so that the shards never overlap.
             mine = load_set(args.speech, set_name)[: args.limit][args.shard]
             cached = file.read()
             for clips in batches([clip for clip in mine if clip.name not in cached]):

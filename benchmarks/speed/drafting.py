@@ -131,7 +131,7 @@ def batched(args: argparse.Namespace, name: str, limits: Limits) -> None:
 
 
 def identity(args: argparse.Namespace, limits: Limits) -> None:
-    """Each clip is encoded once, and no drafter is held back for a poor record or its language."""
+    """Check that drafts change no token. Every drafter runs, whatever its record or language."""
     bundle = harken.compile_model("tiny")
     core = runtime.open_bundle(bundle, args.threads)
     shipped = Path(harken.__file__).with_name("drafters") / f"{core.fingerprint()}.drafter"

@@ -28,7 +28,7 @@ from benchmarks.engines.worker import Worker, compile_harken
 from harken.evaluate.scoring import Errors, word_errors
 
 CHAPTER = "long/test-clean_121_127105.flac"
-# Over the fastest of some peers. What is not listed needs OTHER_LEAD.
+# The speed-up that Harken needs over the fastest of the listed peers. Other cases need OTHER_LEAD.
 REQUIRED_LEAD = {
     ("base", "short"): (8.0, PEERS),
     ("small", "short"): (10.0, PEERS),
@@ -39,7 +39,7 @@ REQUIRED_LEAD = {
 }
 OTHER_LEAD = (2.5, PEERS)
 TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
-# The peer whose peak of memory bounds Harken's, and the share of it that is allowed.
+# The peer whose peak memory bounds Harken's, and the share of that peak that Harken may use.
 MEMORY_BOUND = {"short": (WHISPER_CPP, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.5)}
 MAX_MEGABYTES = {("turbo", "short"): 1300, ("turbo", "long"): 1300}
 # Only so that broken output cannot win. The sample is too small for a finer limit.
@@ -56,27 +56,27 @@ class Tally:
     peak_megabytes: float = 0.0
 
 
-def race(
+def time_engines(
     workers: list[Worker], clips: list[Clip], options: dict[str, object], shared: dict[str, object]
 ) -> dict[str, Tally]:
-    """Let the engines take turns, in rotating order, so that a slow spell hits them alike.
+    """Run the engines in rotating order, so that a slow spell of the machine affects all alike.
 
     `options` are for Harken, and `shared` for all.
     """
     tallies = {worker.engine: Tally() for worker in workers}
     for number, first in enumerate(range(0, len(clips), CLIPS_PER_ROUND)):
-        heat = [(clip, clip.samples()) for clip in clips[first : first + CLIPS_PER_ROUND]]
+        group = [(clip, clip.samples()) for clip in clips[first : first + CLIPS_PER_ROUND]]
         lead = number % len(workers)
         for worker in workers[lead:] + workers[:lead]:
             time.sleep(SETTLE_SECONDS)
             tally = tallies[worker.engine]
             own_options = shared | (options if worker.engine == HARKEN else {})
-            for clip, samples in heat:
+            for clip, samples in group:
                 transcript, seconds = worker.transcribe(samples, "en", **own_options)
                 tally.seconds += seconds
                 tally.errors += word_errors(clip.text, transcript.text)
             tally.peak_megabytes = worker.peak_megabytes
-        print(f"timed {first + len(heat)} of {len(clips)}", file=sys.stderr, flush=True)
+        print(f"timed {first + len(group)} of {len(clips)}", file=sys.stderr, flush=True)
     return tallies
 
 
@@ -142,7 +142,7 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
                     workers[engine] = stack.enter_context(start(args, engine, model))
                     workers[engine].transcribe(warm_up, "en")
             shared = {"beam_size": 5} if set_name == "beams" else {}
-            tallies = race(
+            tallies = time_engines(
                 [workers[engine] for engine in engines], clips, dict(args.options), shared
             )
             report(model, set_name, clips, tallies, limits)

@@ -1,5 +1,6 @@
-// Prints what this CPU can do at most on so many threads, as JSON. roofline.py builds it for the
-// CPU at hand, so each loop has the widest x86 instructions that there are.
+// Prints this CPU's peak arithmetic and memory throughput on a given number of threads, as JSON.
+// roofline.py builds it for the CPU at hand, so each loop has the widest x86 instructions
+// available.
 
 #include <immintrin.h>
 #include <sys/syscall.h>
@@ -84,7 +85,7 @@ double int8_operations(int threads) {
 #elif defined(__AVXVNNI__)
     asm volatile("%{vex%} vpdpbusd %1, %1, %0" : "+x"(sum) : "x"(x));
 #else
-    // The sums are never widened, so no exact product can reach this.
+    // An upper bound: the 16-bit sums are never widened, as an exact product's must be.
     Vector product;
     asm volatile("vpmaddubsw %2, %2, %1; vpaddw %1, %0, %0" : "+x"(sum), "=&x"(product) : "x"(x));
 #endif

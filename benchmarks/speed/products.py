@@ -43,7 +43,7 @@ def time_harken(model: _core.Model) -> dict[str, float]:
 
 
 def time_onednn(depth: int, columns: int) -> float:
-    """The fastest of its three ways: to bytes, to floats, and to whole numbers."""
+    """The fastest of oneDNN's three products, with int8, float and int32 output."""
     rows = torch.randint(0, 127, (FRAMES, depth), dtype=torch.uint8)
     weights = torch.randint(-127, 127, (columns, depth), dtype=torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(weights, rows.shape)

@@ -63,7 +63,7 @@ def recording(speech: Path, cache: Path, minutes: int) -> Path:
 def run(args: argparse.Namespace, model: str, minutes: int) -> Run:
     path = recording(args.speech, args.cache, minutes)
     with Worker(Setup(HARKEN, model, args.threads)) as worker:
-        # Otherwise the first call's costs would pad the short run, and flatter the long one.
+        # Warm up, or the first call's costs would inflate the short run, and flatter the long one.
         worker.transcribe(load_set(args.speech, "short")[0].samples(), "en")
         transcript, seconds = worker.transcribe(path, "en", **dict(args.options))
         return Run(minutes, seconds, worker.peak_megabytes, len(words(transcript.text)))
@@ -82,7 +82,7 @@ def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
     limits.check(memory <= MEMORY_GROWTH, f"{memory:.2f}x the memory, at most {MEMORY_GROWTH}x")
     pace = long.seconds / (scale * short.seconds)
     limits.check(pace <= TIME_GROWTH, f"{pace:.2f}x the time per minute, at most {TIME_GROWTH}x")
-    # A run that stopped early, or heard nothing, would meet both of those.
+    # A run that stopped early, or found no speech, would meet both of those limits.
     expected = scale * short.words
     limits.check(
         abs(long.words - expected) < WORD_TOLERANCE * expected,

@@ -40,7 +40,7 @@ def fp16_size(checkpoint: Path) -> int:
 
 
 def compile_rounded(name: str, layers: dict[str, int], bits: float, bundle: Path) -> Path:
-    """Stored in 8 bits, and otherwise just like a compressed bundle."""
+    """A bundle whose weights are plainly rounded to `bits`, though stored in 8 bits."""
 
     def rounded(matrix: Floats, _: int) -> Palettized:
         levels = int(2**bits)
@@ -62,7 +62,7 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     linear_layers(Checkpoint(folder), lambda layer: layers.update({layer.name: layer.weight.size}))
     weights = sum(layers.values())
     clips = load_set(args.speech, "short")[: args.clips]
-    # The guards would keep trying to mend a broken model's text.
+    # Turn the guards off, or they would keep retrying a broken model's text.
     bounded = dict.fromkeys(
         ("compression_ratio_threshold", "logprob_threshold", "no_speech_threshold")
     )

@@ -27,7 +27,7 @@ def errors_alone(model: harken.Model, clips: list[Clip], audio: list[Samples]) -
 
 
 def drafting(teacher: _core.Model, student: Path, audio: list[Samples]) -> Counter[str]:
-    """Each clip starts with a clean record, or a draft model that saves no time would sit out."""
+    """Reset the drafter's record for each clip, or one that saves no time would be skipped."""
     choices = [json.dumps({"language": "en", "drafter": each}) for each in (None, str(student))]
     tally: Counter[str] = Counter()
     for samples in audio:

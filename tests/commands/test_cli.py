@@ -483,7 +483,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing_behind():
     with subprocess.Popen(command, stderr=terminal) as process:
         os.close(terminal)
         shown = b""
-        while shown.count(b"/917 s of audio") < 2:  # drawn, and then moved
+        while shown.count(b"/917 s of audio") < 2:  # drawn, and then updated
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
         with suppress(OSError):  # how Linux reports that the other end has closed

@@ -318,7 +318,7 @@ def test_the_text_is_saved_when_the_reader_goes_away(start):
 # Signals
 
 
-# Windows has none of these, but for a `select` that takes no pipes.
+# Removes what Windows lacks. It does have `select`, but not for pipes.
 LIKE_WINDOWS = """
 import select, signal, sys
 del signal.SIGHUP, signal.SIGPIPE, signal.SIGALRM, select.poll
@@ -359,7 +359,7 @@ def test_a_second_ctrl_c_aborts(listen, monkeypatch):
 
 
 class Terminal:
-    """A pty, and what an emulator makes of it. pyte has no dim, so italics stand in."""
+    """A pty, read by a terminal emulator. pyte has no dim style, so italics stand in."""
 
     def __init__(self, columns, lines):
         self._master, self.slave = pty.openpty()
@@ -373,7 +373,7 @@ class Terminal:
         os.close(self.slave)
 
     def read_to_mark(self):
-        """Take in all that was written before now; a pty passes data on in its own time."""
+        """Read everything written so far, up to a marker, since a pty delivers data late."""
         os.write(self.slave, b"\0")
         data = b""
         while not data.endswith(b"\0"):

@@ -177,7 +177,7 @@ def test_a_word_counts_as_shown_when_it_first_reads_as_confirmed():
     said = [Word(text, i, i + 1, 1) for i, text in enumerate([" We", " see", " the", " sea."])]
     sightings = Sightings()
     for shown, confirmed, hypothesis in [
-        (1.25, [], "we sea"),  # the last word is not spoken yet, so this is not a sight of it
+        (1.25, [], "we sea"),  # "sea" is not spoken yet, so this does not show it
         (2.5, said[:1], "seem"),
         (3.25, [], "uh see, the"),
         (4.5, said[1:2], "a"),
@@ -224,7 +224,7 @@ def test_a_file_is_reported_from_a_run_without_operators(run, plain):
     out = run(A, "--drafter", "none", "--format", "json", "--trace", "trace.json")
     (figures,) = json.loads(out)["runs"]
     assert figures["text"] == plain[1].text
-    assert figures["counters"] == plain[0].counters  # nor the warm-up's, nor the trace's
+    assert figures["counters"] == plain[0].counters  # without warm-up and trace
     assert set(figures["stages"]) == set(plain[0].stages)
     assert figures["audio_seconds"] == pytest.approx(len(clip("a")) / RATE)
     assert figures["cpu_seconds_per_audio_second"] == pytest.approx(

@@ -1,4 +1,4 @@
-"""Unpacks the samples in tests/stored, and puts to them what their release did."""
+"""Unpacks the samples in tests/stored, and gives them the inputs that their release did."""
 
 import hashlib
 import json

@@ -160,7 +160,7 @@ def test_core_mls_drafter_computes_what_the_cpus_does(checkpoint, bundle, listen
     network = DrafterNetwork(torch.randn(64, 256), width, listens)
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     if listens:
-        weights["query.weight"] *= 8  # so that it matters where it looks
+        weights["query.weight"] *= 8  # sharpen the attention, so that its position matters
         weights["audio_mean"] += 0.3
         weights["audio_scale"] *= 1.5
     about = {"model": "", "fingerprint": cpu.fingerprint(), "languages": [], "classes": 64}
@@ -171,7 +171,7 @@ def test_core_mls_drafter_computes_what_the_cpus_does(checkpoint, bundle, listen
 
     random = np.random.default_rng(0)
     states, hidden = random.normal(size=(1500, width)), random.normal(size=width)
-    # Classes, and frames: at both ends too, and (-1) wherever the step before pointed.
+    # Classes, and frames. The frames include both ends, and -1 keeps the previous step's frame.
     steps = [1, 63, 7, 9, 20, 0, 30], [0, -1, 300, -1, 720, 749, -1]
     for start in (hidden, []):
         found, expected = (

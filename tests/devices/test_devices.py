@@ -82,7 +82,7 @@ def test_it_gives_the_references_tokens_on_recorded_speech(device, speech, rows)
     "frames", [512, *(pytest.param(n, marks=pytest.mark.slow) for n in (256, 1024, 1550))]
 )
 def test_each_length_gives_the_cpus_probabilities(device, cpu, frames):
-    # The CPU's length follows the audio, so this much leaves both with the same live frames.
+    # The CPU's encoder length follows the audio, so this clip makes it equal to the device's.
     samples = clip("long")[: (frames - 50) * RATE // 50]
     assert divergence(device, cpu, samples) < 1e-3
 

@@ -34,7 +34,8 @@ from helpers import (
 
 SAMPLE = STORED / "evaluation-1.json"
 MARKUP = "<img src=x>&amp;.flac"
-# The model's text then has an insertion (children), a substitution (river) and two deletions.
+# Against this reference, the model's text has an insertion (children), a substitution (river) and
+# two deletions.
 MISQUOTED = text_of("a").replace("children ", "").replace("river", "lake") + " Good night."
 ROWS = [
     (MARKUP, MISQUOTED),

@@ -23,7 +23,7 @@ from helpers import (
 )
 
 
-def heard(model, audio, **options):
+def transcribed(model, audio, **options):
     return normalise(check_result(model.transcribe(audio, **options)).text)
 
 
@@ -85,12 +85,12 @@ def test_a_file_of_no_bytes_is_an_error(tiny, tmp_path):
 def test_a_word_in_under_a_second_is_heard(tiny, seconds):
     word = clip("word")
     samples = np.pad(word, (0, round(seconds * RATE) - len(word)))
-    assert heard(tiny, samples, language="en") == normalise(text_of("word"))
+    assert transcribed(tiny, samples, language="en") == normalise(text_of("word"))
 
 
 def test_a_word_in_the_last_half_second_is_heard(tiny):
     samples = np.concatenate([silence(31), clip("word")])
-    assert heard(tiny, samples, language="en") == normalise(text_of("word"))
+    assert transcribed(tiny, samples, language="en") == normalise(text_of("word"))
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_word_in_the_last_half_second_is_heard(tiny):
     ids=["opposed", "nearly opposed", "right only", "5.1 centre"],
 )
 def test_speech_survives_the_downmix(tiny, gains, a, said):
-    assert heard(tiny, encode(np.outer(gains, a))) == said
+    assert transcribed(tiny, encode(np.outer(gains, a))) == said
 
 
 def test_a_streamed_wav_has_its_true_length(tiny, a, said, tmp_path):
@@ -112,7 +112,7 @@ def test_a_streamed_wav_has_its_true_length(tiny, a, said, tmp_path):
 def test_joined_mp3s_give_both_texts(tiny, a):
     b = load_samples(clip_path("b"), rate=44100)
     joined = mp3(a, tags={"title": "A"}) + mp3(np.stack([b, b]), rate=44100, tags={"title": "B"})
-    assert word_error(f"{text_of('a')} {text_of('b')}", heard(tiny, joined)) <= 0.05
+    assert word_error(f"{text_of('a')} {text_of('b')}", transcribed(tiny, joined)) <= 0.05
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +149,7 @@ def test_a_cut_file_gives_its_speech_and_a_warning(tiny, long_mp3):
     ],
 )
 def test_arrays_are_not_misread(tiny, form, a, said):
-    assert heard(tiny, form(a)) == said
+    assert transcribed(tiny, form(a)) == said
 
 
 @pytest.mark.parametrize(("rate", "error"), [(8000, 0.1), (44100, 0), (48000, 0)])
@@ -172,7 +172,7 @@ def test_a_path_need_not_be_ascii(tiny, a, said, tmp_path):
     path = tmp_path / "données 音声" / "é 1.wav"
     path.parent.mkdir()
     path.write_bytes(encode(a))
-    assert heard(tiny, path) == heard(tiny, str(path)) == said
+    assert transcribed(tiny, path) == transcribed(tiny, str(path)) == said
 
 
 def test_recorded_formats(tiny, speech):

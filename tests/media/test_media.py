@@ -288,7 +288,8 @@ def test_every_link_of_a_chained_ogg_is_read(layouts, a):
 
 def test_a_link_is_found_wherever_it_lies(a, monkeypatch):
     first, second = link(a[:RATE]), link(np.stack([a, a])[:, :RATE])
-    for chunk in range(len(first) - 1, len(first) + 16):  # which ends within the next page's header
+    # So a chunk ends in the next page's header.
+    for chunk in range(len(first) - 1, len(first) + 16):
         monkeypatch.setattr("harken.media.ogg._CHUNK", chunk)
         assert seconds_in(AudioReader(first + second)) == pytest.approx(2, abs=0.01)
 
@@ -312,7 +313,7 @@ def test_damage_in_a_chain_is_reported_on_the_clock_of_the_whole(story):
 
 
 def without_track_lengths(matroska):
-    """As from the writers that, unlike FFmpeg, tag no track with its length."""
+    """Imitate muxers that, unlike FFmpeg, do not tag each track with its length."""
     assert b"DURATION" in matroska
     return matroska.replace(b"DURATION", b"XURATION")
 
@@ -347,7 +348,7 @@ def test_a_cut_film_gives_a_warning(damage, story):
 
 
 def test_a_cut_film_gives_a_warning_though_its_picture_is_whole(story):
-    # The picture is written first, and with this option nearly all of it stays there.
+    # The video is written first, and this option keeps nearly all of it ahead of the audio.
     data = mux([Sound(story)], picture_seconds=20, options={"max_interleave_delta": "1"})
     (warning,) = read_all(data[: len(data) // 2])[1]
     assert "cut off" in warning
@@ -462,7 +463,7 @@ def test_a_playlist_opens_no_other_file(name, text, tmp_path, monkeypatch, a):
     (tmp_path / "other.mp3").write_bytes(mp3(a))
     (tmp_path / name).write_text(text)
     with av.open(name) as followed:
-        assert next(followed.decode(audio=0)).samples  # FFmpeg left to itself does follow it
+        assert next(followed.decode(audio=0)).samples  # FFmpeg alone does follow the playlist
     with pytest.raises(AudioError, match=name):
         AudioReader(name).read()
 
@@ -492,7 +493,7 @@ def test_nothing_is_opened_before_it_is_needed(tmp_path, a):
 
 @pytest.mark.parametrize("finish", [AudioReader.close, blocks_of])
 def test_the_file_is_released_on_closing_and_at_its_end(finish):
-    gc.collect()  # or it might close what other tests left, between the counts
+    gc.collect()  # or a later collection could close other tests' files between the counts
     before = len(os.listdir("/dev/fd"))
     reader = AudioReader(clip_path("a"))
     reader.read()

@@ -187,7 +187,7 @@ def test_a_loss_names_its_track():
 def test_memory_does_not_follow_the_distance_between_tracks():
     sounds = [Sound(np.full(120 * RATE, level)) for level in (0.25, 0.5)]  # 8 MB each, as floats
     data = mux(sounds, options={"max_interleave_delta": "1"})
-    assert data.index(b"\0\x40" * 100) > 0.45 * len(data)  # the second follows the first
+    assert data.index(b"\0\x40" * 100) > 0.45 * len(data)  # the tracks are not interleaved
     reader = AudioReader(data, choice=TrackChoice("all"))
     tracemalloc.start()
     try:

@@ -68,7 +68,7 @@ def wheel_from_the_lowest_tools(tmp_path_factory):
             "transcription/test_speakers.py",
             id="runtime",
         ),
-        # Apart, because these packages need more than the lowest versions of the others.
+        # A separate run, because these packages need more than the lowest versions of the others.
         pytest.param(
             EXTRAS["train"], "training/test_distillation.py training/test_train.py", id="train"
         ),

@@ -68,7 +68,7 @@ def test_arm_under_qemu(tmp_path, monkeypatch):
     files = {"ZLIB_INCLUDE_DIR": zlib / "include", "ZLIB_LIBRARY": zlib / "lib64/libz.so"}
     _, sdk, examples = cross_build("linux-aarch64", tmp_path, ["harken"], **files)
     shutil.copy(next(unpacked("onnxruntime", tag).rglob("libonnxruntime.so*")), sdk / "lib")
-    # ONNX Runtime crashes on this machine's description of its CPUs, so QEMU shows it an Arm one.
+    # ONNX Runtime crashes on this machine's /proc/cpuinfo, so QEMU shows it an Arm one.
     root = tmp_path / "root"
     (root / "proc").mkdir(parents=True)
     (root / "lib").symlink_to("/usr/aarch64-linux-gnu/lib")

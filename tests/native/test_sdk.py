@@ -137,7 +137,7 @@ def test_pkg_config(prefix, library, tmp_path):
     run("cc", *strict, ROOT / "cpp/examples/file.c", *flags, "-o", tmp_path / "file")
 
 
-# The records of version 0.1, as a program built then knows them. They may only grow.
+# The structs of version 0.1, as a program built against it lays them out. They may only grow.
 
 
 def record(**fields):

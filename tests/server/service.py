@@ -1,4 +1,4 @@
-"""Real `harken serve` and `harken worker` processes, a real PostgreSQL, and what to ask them."""
+"""Real `harken serve` and `harken worker` processes, a real PostgreSQL, and clients for them."""
 
 import os
 import re

@@ -19,7 +19,7 @@ NAMES = ("thanks", "word")
 
 
 def submit_surely(server, number):
-    """As a careful client does: again and again, under one key, until the server says yes."""
+    """Submit as a careful client does: retry under one idempotency key until it is accepted."""
     name = NAMES[number % 2]
 
     def attempt():
@@ -83,8 +83,8 @@ def test_200_jobs_on_postgresql_with_two_workers(start, postgres, database_url, 
         postgres.start()
         until(lambda: server.http.get("/health").is_success, "the database")
 
-    blows = [server.restart, first.restart, crash_database, second.restart, server.restart]
-    run_200_jobs(server, [*blows, first.restart, crash_database])
+    crashes = [server.restart, first.restart, crash_database, second.restart, server.restart]
+    run_200_jobs(server, [*crashes, first.restart, crash_database])
 
 
 @pytest.mark.slow
@@ -93,15 +93,15 @@ def test_200_jobs_on_sqlite(start):
     run_200_jobs(server, [server.restart] * 6)
 
 
-def run_200_jobs(server, blows):
-    """Jobs arrive in waves, so that each blow falls on both uploads and running jobs."""
+def run_200_jobs(server, crashes):
+    """Jobs arrive in waves, so that each crash hits both uploads and running jobs."""
     rng, submitted = random.Random(0), []
     with ThreadPoolExecutor(2) as pool:
-        for wave, blow in zip(np.array_split(range(200), len(blows)), blows, strict=True):
+        for wave, crash in zip(np.array_split(range(200), len(crashes)), crashes, strict=True):
             submitted += [pool.submit(submit_surely, server, int(number)) for number in wave]
             submitted[-rng.randint(5, 15)].result()
             until(lambda: server.counts()["running"], "a running job")
-            blow()
+            crash()
         ids = [future.result() for future in submitted]
     check_one_result_each(server, ids)
 
@@ -120,7 +120,7 @@ def test_finished_parts_survive_a_kill_and_a_retry(start, speakers):
     server.kill()
     done = finished_parts()
     assert 1 <= len(done) < 3
-    for (number,) in done:  # doing one again would now fail the job
+    for (number,) in done:  # redoing a finished part would now fail the job
         (server.data / "parts" / id / f"{number}.wav").write_bytes(b"")
     server.restart()
     server.act(id, "cancel").raise_for_status()

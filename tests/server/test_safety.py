@@ -162,7 +162,8 @@ def test_a_full_disk_fails_the_upload_and_nothing_else(start, tmp_path):
     if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode:
         pytest.skip("this machine does not let a test mount a small disk")
     server = start("serve", folder=data.parent, wrapper=wrapper)
-    # The first cannot be received. The second can, but not stored as well.
+    # The first upload is too large to receive. The second is received, but its stored copy does not
+    # fit.
     for seconds in (500, 230):
         assert refusal(server.post(RECORDINGS, encode(hiss(seconds)))) == (507, "disk_full")
     assert sum(server.counts().values()) == 0

@@ -81,7 +81,7 @@ def _sound_packets(container, sound):
     samples, rate = np.atleast_2d(sound.samples).astype(np.float32), sound.rate
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(samples)]
     stream = container.add_stream(sound.codec, rate=rate, layout=layout)
-    stream.codec_context.options = {"strict": "experimental"}  # as FFmpeg's Vorbis encoder is
+    stream.codec_context.options = {"strict": "experimental"}  # for FFmpeg's Vorbis encoder
     if sound.language:
         stream.metadata["language"] = sound.language
     if sound.disposition:

@@ -54,7 +54,7 @@ def test_the_cached_block_equals_a_recomputed_one(tmp_path):
     model, _ = masked_model(tmp_path, Blocks("diagonal", 750))
 
     def cached_against_recomputed(padding):
-        # Padding's mel value is the peak's less 2, and a decade of amplitude moves both by 0.5.
+        # Padding's mel value is the peak's less 2, and a gain of 10 raises both by 0.5.
         samples = clip("a")
         gain = 10 ** (2 * (padding + 2 - tools.log_mel(samples, 80).max()))
         return distance(

@@ -37,7 +37,7 @@ def stock():
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
-    """Ann's clip is held out, and is also Bob's, so a few steps show in the report."""
+    """Ann's held-out clip is also Bob's training clip, so even a few steps improve the report."""
     folder = tmp_path_factory.mktemp("audio")
     (folder / "silent.wav").write_bytes(encode(silence(2)))
     (folder / "broken.mp3").write_bytes(b"no audio")
@@ -133,7 +133,7 @@ def test_a_distilled_decoder_drafts_from_the_same_encoder_pass(table, stock, tmp
 
     bundle = harken.compile_model(output, output_dir=tmp_path / "bundle")
     teacher = harken.load("tiny")
-    # So raw a decoder fails the check of its silence cache, and then needs the whole window.
+    # A decoder this undertrained fails the silence cache's check, so it needs the whole window.
     with teacher.profile() as profile:
         drafted = teacher.transcribe(clip("a"), drafter=bundle, silence_cache=False)
     assert drafted == teacher.transcribe(clip("a"), drafter=None, silence_cache=False)

@@ -51,7 +51,7 @@ def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys, 
     with model.profile() as profile:
         result = model.transcribe(clip("a"))
     assert result == tiny.transcribe(clip("a"))
-    # How much is drafted follows the clock, but the first draft is always checked.
+    # How much is drafted depends on measured times, but the first draft is always verified.
     assert profile.counters["accepted_tokens"] > 0
 
     trained = (bundle / "trained.drafter").read_bytes()

@@ -51,7 +51,7 @@ def test_a_batch_of_windows_with_their_context_is_unchanged(tiny):
 
 @pytest.mark.parametrize("drafting", [{}, {"drafter": "base"}, {"draft_text": text_of("long")}])
 def test_drafts_after_the_longest_prompt_and_at_the_token_limit(tiny, drafting):
-    """Fault 17. The C++ tests take the sequence to position 448 itself."""
+    """Drafts must not run past the decoder's positions. The C++ tests reach position 448 itself."""
     options = {"initial_prompt": "Well then. " * 300, "max_new_tokens": 11, "end": 8}
     plain = tiny.transcribe(clip("long"), drafter=None, **options)
     assert fresh().transcribe(clip("long"), **drafting, **options) == plain
@@ -116,7 +116,7 @@ def test_a_distilled_decoder_shares_the_encoder_pass(tiny, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:the silence cache")
 def test_models_of_other_families(tiny, tmp_path):
-    """Fault 20: v3's ids are mapped, both ways, and an English-only model is refused."""
+    """large-v3's token ids are mapped both ways, and an English-only draft model is refused."""
     bundles = {}
     for name, family, bands in (("v3", V3, 128), ("english", ENGLISH, 80)):
         with torch.no_grad():

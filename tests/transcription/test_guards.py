@@ -149,7 +149,7 @@ def test_each_segment_of_a_mixed_recording_has_its_language(base, speech):
 
 
 def test_the_end_of_a_written_word_is_not_decoded_again(base, speech):
-    """base ends a segment inside this reader's last word, and announces another."""
+    """base ends a segment inside this reader's last word, and then opens another segment."""
     rows = sorted(recorded(speech, "train", "en"), key=lambda row: row["path"])
     said = [row for row in rows if row["speaker"] == "5789"][5:7]
     result = base.transcribe(np.concatenate([load_samples(row["path"]) for row in said]))

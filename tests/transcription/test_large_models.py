@@ -31,7 +31,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module", params=["turbo", "medium"])
 def name(request, speech):
-    """Only a failed download skips. It asks for `speech` so that nothing is downloaded in vain."""
+    """Skips only if the download fails. It depends on `speech` to avoid a needless download."""
     try:
         hub.download_checkpoint(hub.NAMES[request.param])
     except harken.ModelError as error:

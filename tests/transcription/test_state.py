@@ -1,4 +1,4 @@
-"""Calls leave nothing behind, and threads, signals and forks cannot harm each other."""
+"""Calls leave no state behind, and threads, signals and forks do not disturb each other."""
 
 import subprocess
 import sys

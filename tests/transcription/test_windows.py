@@ -1,4 +1,4 @@
-"""Audio of any length: joins, slivers, the clock, batches, ranges and laziness."""
+"""Audio of any length: window joins, tiny remainders, times, batches, ranges and laziness."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Each format is read back by a parser that Harken had no part in."""
+"""Each format is read back by an independent parser."""
 
 import csv
 import html

@@ -91,7 +91,7 @@ def write_checkpoint(folder, added_text=False, width=_WIDTH, **settings):
 
 
 def _every_palette(checkpoint, *_):
-    """In the place of the compiler's choice, which would be one width for so small a network."""
+    """Replaces the compiler's recipe, which would use one width for so small a network."""
     names = []
     linear_layers(checkpoint, lambda layer: names.append(layer.name))
     return dict(zip(names, itertools.cycle((2, 3, 4, 6, 8))))

@@ -12,7 +12,7 @@ import harken.writers
 from compatibility.samples import EXPORTS
 
 _PROTOCOLS = ("__enter__", "__exit__", "__iter__", "__aiter__")
-# An option's other kinds of value than its default's.
+# Values of other types than an option's default, which it must also accept.
 _OPTION_VALUES = {
     "language": ["de", "de-AT", "German"],
     "languages": [["de", "en"]],
@@ -124,7 +124,7 @@ def _options(model):
         subject = f"python harken.Model.{method}"
         for name, default in option_defaults().items():
             if _accepts(call, **{name: default}):
-                # A stream's default for this one is its own, which nothing shows.
+                # A stream has its own default for this option, and no call reveals it.
                 is_known = (method, name) != ("stream", "condition_on_previous_text")
                 yield f"{subject}: keyword {name}" + (_value(default) if is_known else "")
     for method in ("transcribe_many", "stream"):
