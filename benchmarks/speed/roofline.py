@@ -37,9 +37,9 @@ def work_of(shape: dict[str, int]) -> dict[str, dict[str, float]]:
             "fp32": 2 * 2 * FRAMES * 3 * shape["mel_bands"] * width,
         },
         "cross_keys": {"int8": 2 * FRAMES * shape["decoder_layers"] * 2 * width**2},
-        "step": {
+        "step": {  # the output layer is read in 4 bits
             "memory": decoder
-            + width * (shape["vocabulary_size"] + 2 * FRAMES * shape["decoder_layers"])
+            + width * (shape["vocabulary_size"] / 2 + 2 * FRAMES * shape["decoder_layers"])
         },
     }
 

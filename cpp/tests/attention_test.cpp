@@ -8,8 +8,8 @@
 namespace harken::kernels {
 namespace {
 
+using testing::FakeWorkers;
 using testing::normal_values;
-using testing::PretendWorkers;
 
 constexpr int kHeads = 3;
 constexpr int kWidth = kHeads * kHeadSize;
@@ -44,7 +44,7 @@ double worst_difference(const float* found, std::span<const double> expected) {
 std::vector<std::byte> packed(const std::vector<float>& rows, KeyLayout layout,
                               const Kernels& kernels) {
   std::vector<std::byte> bytes(layout.bytes());
-  pack_keys(rows.data(), 2 * kWidth, layout, bytes.data(), kernels, PretendWorkers(2));
+  pack_keys(rows.data(), 2 * kWidth, layout, bytes.data(), kernels, FakeWorkers(2));
   return bytes;
 }
 
@@ -79,8 +79,7 @@ TEST_CASE("attention over a window's keys and the cached silence equals that ove
         for (size_t i = 0; i < places.size(); ++i) places[i] = &scores[i * live];
         std::vector<float> output(queries.size());
         const QueryGroup all{0, kRows, keys};
-        attend(queries.data(), kWidth, {&all, 1}, places, output.data(), *kernels,
-               PretendWorkers(2));
+        attend(queries.data(), kWidth, {&all, 1}, places, output.data(), *kernels, FakeWorkers(2));
 
         for (int i = 0; i < kRows * kHeads; ++i) {
           std::vector<double> exact_scores;
@@ -96,7 +95,7 @@ TEST_CASE("attention over a window's keys and the cached silence equals that ove
         for (const int split : {1, 5}) {
           const std::vector<QueryGroup> parts{
               {0, split, keys}, {split, 3, keys}, {split + 3, 5 - split, keys}};
-          attend(queries.data(), kWidth, parts, {}, regrouped.data(), *kernels, PretendWorkers(1));
+          attend(queries.data(), kWidth, parts, {}, regrouped.data(), *kernels, FakeWorkers(1));
           CHECK(testing::same_bits(regrouped, output));
         }
       }
@@ -128,7 +127,7 @@ TEST_CASE("keys outside a range are ignored, and a pooled key counts 2^doublings
         std::tie(range.layout, range.packed) = std::pair(layout, bytes.data());
       std::vector<float> output(kWidth);
       const QueryGroup group{0, 1, keys};
-      attend(query.data(), kWidth, {&group, 1}, {}, output.data(), *kernels, PretendWorkers(1));
+      attend(query.data(), kWidth, {&group, 1}, {}, output.data(), *kernels, FakeWorkers(1));
       std::vector<double> scores;
       CHECK(worst_difference(output.data(), plain_attention(query.data(), written_out, 0, scores)) <
             (layout.int8 ? 0.03 : 1e-5));
@@ -159,7 +158,7 @@ TEST_CASE("8-bit attention is near the exact result, and independent of tiles an
         }
         std::vector<float> output(queries.size(), NAN);
         attend_in_bytes(queries.data(), kWidth, groups, output.data(), *kernels,
-                        PretendWorkers(threads));
+                        FakeWorkers(threads));
         return output;
       };
       const std::vector<float> output = attended({kRows}, 1);

@@ -12,8 +12,8 @@
 namespace harken::kernels {
 namespace {
 
+using testing::FakeWorkers;
 using testing::normal_values;
-using testing::PretendWorkers;
 
 constexpr std::array kFormats{&kFp32, &kFp16, &kGroupedInt8, &kRotatedInt8};
 
@@ -87,7 +87,7 @@ struct Matrix {
     layer.weights = packed.data();
     layer.scales = scales.data();
     std::vector<float> output(static_cast<size_t>(input.count) * columns, NAN);
-    apply(layer, input, residual, output.data(), kernels, PretendWorkers(threads));
+    apply(layer, input, residual, output.data(), kernels, FakeWorkers(threads));
     return output;
   }
 

@@ -99,9 +99,9 @@ TEST_CASE("warping finds a path that was planted in noise") {
       }
     }
     starts.pop_back();
-    CHECK(warp(affinity, rows, columns) == starts);
+    CHECK(dynamic_time_warp(affinity, rows, columns) == starts);
   }
-  CHECK(std::ranges::is_sorted(warp(testing::normal_values(random, 9), 9, 1)));
+  CHECK(std::ranges::is_sorted(dynamic_time_warp(testing::normal_values(random, 9), 9, 1)));
 }
 
 TEST_CASE("overlapping windows give each word once, though both garble their edge") {

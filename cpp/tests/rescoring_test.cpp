@@ -46,7 +46,7 @@ TEST_CASE("the best panels and the last columns are rescored, and the rest keep 
     }
     std::vector<float> found(expected.size());
     rescore({layer, kRough, mean.data()}, input.data(), 2, rough.data(), found.data(), *kernels,
-            testing::PretendWorkers(2));
+            testing::FakeWorkers(2));
     CHECK_MESSAGE(testing::same_bits(found, expected), std::string(kernels->name));
   }
 }

@@ -156,7 +156,7 @@ TEST_CASE("step costs are found from noisy times") {
 }
 
 TEST_CASE("a script gives its longest match, and among equals the next one") {
-  const Script script({1, 2, 3, 9, 2, 3, 8, 1, 2, 3, 7});
+  const LookupText script({1, 2, 3, 9, 2, 3, 8, 1, 2, 3, 7});
   CHECK(script.match(std::array{9, 2, 3}, 0).next == 6);
   CHECK(script.match(std::array{1, 2, 3}, 0).next == 3);
   CHECK(script.match(std::array{1, 2, 3}, 5).next == 10);

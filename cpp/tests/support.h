@@ -27,9 +27,9 @@ inline bool same_bits(std::span<const float> a, std::span<const float> b) {
 }
 
 // Runs the tasks in reverse order on one thread, while reporting `threads` threads.
-class PretendWorkers final : public kernels::Workers {
+class FakeWorkers final : public kernels::Workers {
  public:
-  explicit PretendWorkers(int threads) : threads_(threads) {}
+  explicit FakeWorkers(int threads) : threads_(threads) {}
   int count() const override { return threads_; }
 
  private:

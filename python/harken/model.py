@@ -148,7 +148,7 @@ class Model:
         channels: int = 1,
         **options: Unpack[StreamOptions],
     ) -> Stream:
-        """Start a live transcription. docs/live.md explains it, and which options it takes."""
+        """Start a live transcription. docs/live.md explains it."""
         return Stream(self._open(), _for_core(options, Use.STREAMS), sample_rate, channels)
 
     def profile(self, *, operators: bool = False) -> AbstractContextManager["Profile"]:

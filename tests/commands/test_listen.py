@@ -192,10 +192,10 @@ def test_a_wav_on_standard_input_gives_its_samples_and_no_more(pipe_in, codec, s
 
 def test_a_fast_pipe_is_held_up(listen, model, monkeypatch):
     """The stream's passes are slowed, so that only back-pressure keeps it within its backlog."""
-    stream, update = type(model).stream, harken.Stream.update
+    stream, advance = type(model).stream, harken.Stream._advance
     monkeypatch.setattr(listener, "_HIGH_WATER", 4)
     monkeypatch.setattr(type(model), "stream", lambda *a, **k: stream(*a, max_backlog=8, **k))
-    monkeypatch.setattr(harken.Stream, "update", lambda self: time.sleep(0.1) or update(self))
+    monkeypatch.setattr(harken.Stream, "_advance", lambda self: time.sleep(0.1) or advance(self))
     audio = np.concatenate([silence(40), clip("thanks"), silence(1)])
     done = listen("-", "--update-interval", 0.1, stdin=pcm(audio))
     assert (done.status, normalise(confirmed(done.updates))) == (0, "thank you")
@@ -272,7 +272,7 @@ def test_damage_in_a_replayed_file_is_reported_and_saved(listen):
         ("- -o absent/out.txt", b"", 1, "cannot write absent/out.txt"),
         ("- -o folder.txt", b"", 1, "cannot write folder.txt"),
         ("- --microphone 1", b"", 2, "not allowed"),
-        ("- --update-interval 0", b"", 2, "above 0"),
+        ("- --update-interval 0", b"", 2, "from 0.05 to 30"),
         ("- --beam-size 5", b"", 2, "unrecognized"),
         ("- --track 0", b"", 2, "for a file"),
         ("absent.wav", b"", 1, "absent.wav: No such file"),

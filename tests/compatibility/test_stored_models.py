@@ -30,6 +30,7 @@ def assert_as_released(found, name):
 
 def test_no_released_bundle_has_been_removed():
     released = ("1-int8", "1-fp16", "1-fp32", "2-blocks", "2-palettes")
+    released += ("3-int8", "3-fp16", "3-fp32", "3-palettes", "3-added-text")
     assert {f"bundle-{name}" for name in released} <= set(BUNDLES)
 
 

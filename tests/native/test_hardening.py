@@ -1,4 +1,4 @@
-"""The C++ tests under sanitizers, and the fuzzers. docs/platforms.md explains them."""
+"""The C++ tests under sanitizers, and the fuzzers. docs/contributing.md explains them."""
 
 import hashlib
 import json

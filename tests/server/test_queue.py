@@ -101,6 +101,47 @@ def test_a_voice_keeps_its_name_across_the_parts_of_a_long_recording(server):
     until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
 
 
+def test_a_long_job_keeps_its_channels_apart(server):
+    audio = np.zeros((6, 400 * RATE), np.float32)
+    for channel, name, start in ((0, "a", 10), (2, "b", 12), (2, "b", 360), (1, "a", 370)):
+        audio[channel, start * RATE :][: len(clip(name))] += clip(name)
+    id = server.submit(encode(audio), speakers="channels")
+    server.wait(id)
+    result = documents.parse(server.export(id).text)
+    speakers = sorted({segment.speaker for segment in result.segments})
+    for speaker, names in zip(speakers, ("a", "a", "bb"), strict=True):
+        said = "".join(segment.text for segment in result.segments if segment.speaker == speaker)
+        assert word_error(" ".join(map(text_of, names)), said) < 0.1
+    assert max(turn.start for turn in result.turns) == pytest.approx(370, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--speakers", {"speakers": True}),  # just before the input
+        ("--speakers 1", {"speakers": 1}),
+        ("--language none --languages de,fr", {"languages": ["de", "fr"]}),
+        (
+            "--hotwords Kinder,RIVER --beam-size 2",
+            {"hotwords": ["Kinder", "RIVER"], "beam_size": 2},
+        ),
+        ("--no-vad-filter --max-new-tokens 9", {"vad_filter": False, "max_new_tokens": 9}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_commands_flags_reach_the_job(
+    server, tiny, conversation, tmp_path, capfd, flags, options
+):
+    (file := tmp_path / "talk.wav").write_bytes(conversation)
+    assert (
+        main(["jobs", "submit", "--server", server.url, "--json", *flags.split(), str(file)]) == 0
+    )
+    id = json.loads(capfd.readouterr().out)["id"]
+    server.wait(id)
+    expected = tiny.transcribe(file, word_timestamps=True, **options)
+    assert server.export(id).text == writers.render(expected, "json")
+
+
 def test_search_finds_the_moment_until_the_recording_is_deleted(server):
     id = server.submit(clip_path("long"), "house.opus")
     server.wait(id)
@@ -126,6 +167,8 @@ def test_a_job_that_cannot_work_is_refused_at_once(server):
     assert refusal(server.post(RECORDINGS, b"not audio")) == (400, "invalid_audio")
     assert refusal(server.post(RECORDINGS, clip_path("a"), language="klingon"))[0] == 400
     assert refusal(server.post(RECORDINGS, clip_path("a"), model="base"))[0] == 404
+    for wrong in ({"beam_size": "many"}, {"beam_size": 0}, {"speakers": "5-2"}):
+        assert refusal(server.post(RECORDINGS, clip_path("a"), **wrong))[0] == 400
     assert sum(server.counts().values()) == before
 
 

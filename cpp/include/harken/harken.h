@@ -1,4 +1,4 @@
-/* Harken's C interface. docs/sdk.md explains it, and lists the options.
+/* Harken's C interface. docs/sdk.md explains it, and docs/options.md the options.
  *
  *   HarkenModel* model = NULL;
  *   HarkenTranscript* transcript = NULL;

@@ -23,7 +23,7 @@ constexpr int kEarliestForcedCut = voice_frames(4);
 constexpr int kOverlap = voice_frames(5);
 
 // Lowers isolated high scores: noise makes the scores flicker, which must not break up a pause.
-void forget_blips(std::span<float> speech) {
+void suppress_isolated_peaks(std::span<float> speech) {
   constexpr double kMinLikelySeconds = 2 * kVoiceFrameSeconds;
   const SpeechMap map(speech);
   int first = 0;
@@ -49,7 +49,7 @@ void WindowSplitter::score() {
   const size_t scored = std::min(speech_.size() * kVoiceFrame, samples_.size());
   const size_t count = std::min(samples_.size() - scored, kScoringBatch);
   voice_activity_.score(std::span(samples_).subspan(scored, count), speech_);
-  forget_blips(speech_);
+  suppress_isolated_peaks(speech_);
 }
 
 std::optional<AudioWindow> WindowSplitter::next() {

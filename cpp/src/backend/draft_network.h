@@ -11,10 +11,10 @@ struct DrafterShape {
   static constexpr int kSize = 256;  // of its state, embeddings and audio features
   static constexpr int kHeads = 2;
   static constexpr int kKeySize = 64;
-  // The drafter attends to kReach of its frames (40 ms each), starting kReachBack frames before the
-  // last token's.
-  static constexpr int kReach = 64;
-  static constexpr int kReachBack = 8;
+  // The drafter attends to kAttentionFrames of its frames (40 ms each), starting kAttentionLookback
+  // frames before the last token's.
+  static constexpr int kAttentionFrames = 64;
+  static constexpr int kAttentionLookback = 8;
 
   std::string checksum;  // of its file, as a decimal number
   int classes = 0;

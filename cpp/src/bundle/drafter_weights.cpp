@@ -122,7 +122,7 @@ DrafterWeights::DrafterWeights(const std::filesystem::path& path, const std::str
       convolutions[i] = tensors.linear("convolutions." + std::to_string(i), 3 * kSize, kSize, true);
     }
     keys = tensors.linear("keys", kSize, kHeads * kKeySize);
-    query = tensors.linear("query", kSize, kHeads * (kKeySize + kReach));
+    query = tensors.linear("query", kSize, kHeads * (kKeySize + kAttentionFrames));
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {

@@ -33,7 +33,7 @@ class InterleavedSource final : public AudioSource {
   std::vector<float> block_;
 };
 
-void obey(bool go_on) {
+void throw_if_cancelled(bool go_on) {
   if (!go_on) throw Error(ErrorKind::cancelled, "a callback cancelled the call");
 }
 
@@ -50,7 +50,8 @@ std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next,
       std::make_unique<InterleavedSource>(std::move(next), format);
   Pipeline::Callbacks callbacks{.next_source = [&source] { return std::move(source); },
                                 .poll = own.poll()};
-  if (own.on_progress) callbacks.progress = [&own](double done) { obey(own.on_progress(done)); };
+  if (own.on_progress)
+    callbacks.progress = [&own](double done) { throw_if_cancelled(own.on_progress(done)); };
   Pipeline pipeline(core, std::move(options), std::move(callbacks), own.on_segment != nullptr);
   auto transcript = std::make_unique<TranscriptRecord>();
   while (std::optional<Pipeline::Event> event = pipeline.next()) {
@@ -60,7 +61,7 @@ std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next,
       continue;
     }
     const HarkenSegment* segment = transcript->add(std::move(std::get<Segment>(event->content)));
-    if (own.on_segment) obey(own.on_segment(segment));
+    if (own.on_segment) throw_if_cancelled(own.on_segment(segment));
   }
   return transcript;
 }

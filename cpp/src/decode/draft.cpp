@@ -9,7 +9,8 @@ void Draft::reset(const Limits& limits) {
 
 bool Draft::takes(int parent, float confidence) const {
   return std::ssize(nodes_) < limits_.tokens && depth(parent) < limits_.depth &&
-         chance(parent) * limits_.record.acceptance(confidence) >= limits_.min_chance;
+         path_probability(parent) * limits_.record.acceptance(confidence) >=
+             limits_.min_probability;
 }
 
 bool Draft::can_extend(int node) const {
@@ -20,7 +21,7 @@ bool Draft::can_extend(int node) const {
 std::optional<int> Draft::add(int parent, int token, float confidence) {
   if (!(confidence > 0) || !takes(parent, confidence) || child(parent, token)) return std::nullopt;
   nodes_.push_back({token, parent, depth(parent) + 1, confidence,
-                    chance(parent) * limits_.record.acceptance(confidence)});
+                    path_probability(parent) * limits_.record.acceptance(confidence)});
   return static_cast<int>(nodes_.size()) - 1;
 }
 

@@ -23,14 +23,14 @@ class Draft {
     float confidence = 0;  // the drafter's probability, given the parent
     // The probability that this node and all its ancestors are right, calibrated by the drafter's
     // past acceptance rates.
-    float chance = 0;
+    float path_probability = 0;
   };
 
   struct Limits {
     int tokens = 0;
     int depth = 0;
-    float min_chance = 0;
-    DraftRecord record;
+    float min_probability = 0;
+    DrafterStatistics record;
   };
 
   void reset(const Limits& limits);
@@ -41,7 +41,9 @@ class Draft {
 
   std::span<const Node> nodes() const { return nodes_; }
   std::optional<int> child(int parent, int token) const;
-  float chance(int node) const { return node == kRoot ? 1 : nodes_[node].chance; }
+  float path_probability(int node) const {
+    return node == kRoot ? 1 : nodes_[node].path_probability;
+  }
 
  private:
   int depth(int node) const { return node == kRoot ? 0 : nodes_[node].depth; }

@@ -127,7 +127,7 @@ void Search::follow_draft(StepOutput output) {
   profiler_.count("tokens", 1 + std::ssize(path_));
 
   const bool drafted = !speculation_.draft().nodes().empty();
-  speculation_.settle(path_);
+  speculation_.record_outcome(path_);
   if (done() || !drafted) return;
   for (int& node : path_) node += draft_start_;
   live_.front().slot->keep(draft_start_, path_);

@@ -21,7 +21,7 @@ constexpr float kUsualMinChance = 0.2F;
 void Speculation::add(const std::string& name, std::unique_ptr<Drafter> drafter) {
   DecodeStatistics& statistics = engine_.statistics();
   const std::scoped_lock lock(statistics.mutex);
-  DraftRecord& record = statistics.records[name];
+  DrafterStatistics& record = statistics.records[name];
   entries_.push_back({std::move(drafter), &record, record.balance < 0});
 }
 
@@ -31,7 +31,7 @@ void Speculation::add_unconditionally(std::unique_ptr<Drafter> drafter) {
 
 bool Speculation::needs_alignment() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) {
-    return !entry.resting && entry.drafter->needs_alignment();
+    return !entry.disabled && entry.drafter->needs_alignment();
   });
 }
 
@@ -40,7 +40,7 @@ void Speculation::propose(const DraftContext& context, int depth, int sequences,
   DecodeStatistics& statistics = engine_.statistics();
   source_ = nullptr;
   for (Entry& entry : entries_) {
-    if (entry.resting || source_) continue;
+    if (entry.disabled || source_) continue;
     const int rows = engine_.backend().capabilities().max_rows - 1;
     Draft::Limits limits{std::min(Draft::kMaxTokens, rows), depth, 0, {}};
     {
@@ -54,7 +54,7 @@ void Speculation::propose(const DraftContext& context, int depth, int sequences,
       // token's.
       const double token_seconds = (plain_seconds_ + row_seconds_ * limits.record.mean_drafted) /
                                    (1 + limits.record.mean_accepted);
-      limits.min_chance =
+      limits.min_probability =
           plain_seconds_ > 0 ? static_cast<float>(row_seconds_ / token_seconds) : kUsualMinChance;
     }
     draft_.reset(limits);
@@ -68,7 +68,7 @@ void Speculation::propose(const DraftContext& context, int depth, int sequences,
   }
 }
 
-void Speculation::settle(std::span<const int> path) {
+void Speculation::record_outcome(std::span<const int> path) {
   if (entries_.empty()) return;
   const std::span<const Draft::Node> nodes = draft_.nodes();
   engine_.profiler().count("drafted_tokens", std::ssize(nodes));
@@ -77,7 +77,7 @@ void Speculation::settle(std::span<const int> path) {
   const std::scoped_lock lock(engine_.statistics().mutex);
   for (Entry& entry : entries_) {
     if (!entry.record) continue;
-    DraftRecord& record = *entry.record;
+    DrafterStatistics& record = *entry.record;
     const int drafted = &entry == source_ ? static_cast<int>(nodes.size()) : 0;
     const int accepted = &entry == source_ ? static_cast<int>(path.size()) : 0;
     for (int node = 0; node < drafted; ++node) {
@@ -92,7 +92,7 @@ void Speculation::settle(std::span<const int> path) {
       const double change = std::max(kAllowance + accepted - cost, -kMaxDebt);
       record.balance = std::min(kMaxSavings, record.balance + change);
     }
-    entry.resting |= record.balance < -kMaxDebt;
+    entry.disabled |= record.balance < -kMaxDebt;
     entry.seconds = 0;
   }
   draft_.reset({});

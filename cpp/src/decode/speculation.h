@@ -25,13 +25,13 @@ class Speculation {
   void propose(const DraftContext& context, int depth, int sequences, const YieldPoint& yield);
   const Draft& draft() const { return draft_; }
   // Records the draft's outcome. `path` has the nodes that were accepted.
-  void settle(std::span<const int> path);
+  void record_outcome(std::span<const int> path);
 
  private:
   struct Entry {
     std::unique_ptr<Drafter> drafter;
-    DraftRecord* record = nullptr;  // shared by all searches on the model
-    bool resting = false;
+    DrafterStatistics* record = nullptr;  // shared by all searches on the model
+    bool disabled = false;
     double seconds = 0;  // spent on the current draft
   };
 

@@ -31,20 +31,20 @@ void StepCosts::observe(int sequences, int drafted, double measured) {
   row *= std::exp(step * row * drafted);
 }
 
-float DraftRecord::acceptance(float confidence) const {
+float DrafterStatistics::acceptance(float confidence) const {
   constexpr float kTrust = 4;  // tokens' worth of belief in the drafter's own figure
   const Bin& bin = bins_[bin_of(confidence, bins_.size())];
   return std::min(0.99F, confidence * (bin.accepted + kTrust) / (bin.expected + kTrust));
 }
 
-void DraftRecord::observe_token(float confidence, bool accepted) {
+void DrafterStatistics::observe_token(float confidence, bool accepted) {
   Bin& bin = bins_[bin_of(confidence, bins_.size())];
   bin.expected += confidence;
   bin.accepted += accepted ? 1 : 0;
 }
 
 // Evidence fades, so that a drafter which was held back is tried again.
-void DraftRecord::observe_draft(int drafted, int accepted) {
+void DrafterStatistics::observe_draft(int drafted, int accepted) {
   constexpr float kFading = 0.01F;
   mean_drafted += 5 * kFading * (drafted - mean_drafted);
   mean_accepted += 5 * kFading * (accepted - mean_accepted);

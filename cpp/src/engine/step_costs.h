@@ -23,7 +23,7 @@ struct StepCosts {
 };
 
 // How one drafter has done in one language.
-class DraftRecord {
+class DrafterStatistics {
  public:
   // How often a token was right when the drafter was this sure of it.
   float acceptance(float confidence) const;
@@ -48,7 +48,7 @@ class DraftRecord {
 struct DecodeStatistics {
   std::mutex mutex;
   StepCosts costs;
-  std::map<std::string, DraftRecord> records;
+  std::map<std::string, DrafterStatistics> records;
 };
 
 }  // namespace harken

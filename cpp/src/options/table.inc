@@ -59,7 +59,7 @@ HARKEN_OPTION(compression_ratio_hallucination_threshold, or_none(number(0, 1e3))
 HARKEN_OPTION(vad_filter, flag(), kFiles | kJobs,
               "skip audio that holds no speech", true)
 HARKEN_OPTION(silence_cache, flag(), kAllUses,
-              "take each window's padding from the cache instead of encoding it", true)
+              "use the silence cache for each window's padding", true)
 HARKEN_OPTION(drafter, name(), kFiles | kStreams,
               "what guesses tokens ahead: auto, none, a drafter's file or a model", "auto")
 HARKEN_OPTION(draft_text, text(), kAllUses,
@@ -70,7 +70,7 @@ HARKEN_OPTION(urgent, flag(), kFiles | kIgnoredByStreams | kNoFlag,
               "go before the model's ordinary calls", false)
 
 HARKEN_OPTION(update_interval, or_none(seconds(0.05, 30)), kStreams,
-              "audio between updates, where more uses less power; default: as often as they can run", )
+              "audio between updates, where more uses less power; default: 0.2 to 3, by the model's speed", )
 HARKEN_OPTION(end_silence, seconds(0.2, 10), kStreams,
               "the pause that ends an utterance", 0.6)
 HARKEN_OPTION(max_backlog, seconds(1, 36000), kStreams | kNoFlag,

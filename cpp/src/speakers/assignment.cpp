@@ -39,7 +39,7 @@ std::vector<int> assign_to_voices(std::span<const VoiceSample> samples,
     for (size_t voice = 0; voice < voices.size(); ++voice) {
       changed[i * voices.size() + voice] = after_change > scores[voice];
       scores[voice] = std::max(scores[voice], after_change) +
-                      (time.end - time.start) * resemblance(samples[i], voices[voice]);
+                      (time.end - time.start) * cosine_similarity(samples[i], voices[voice]);
     }
   }
 

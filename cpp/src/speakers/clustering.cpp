@@ -55,7 +55,7 @@ class SpeakerSearch {
       : samples_(samples),
         scale_(scale),
         evidence_unit_(evidence_unit_for(samples)),
-        checkpoint_(yield) {}
+        yield_(yield) {}
 
   std::vector<int> run(size_t fewest, size_t most) {
     group_samples();
@@ -69,13 +69,13 @@ class SpeakerSearch {
  private:
   // The samples that would leave a voice for a new one, and how much the fit would improve.
   struct Split {
-    std::vector<size_t> leavers;
+    std::vector<size_t> moved;
     float gain = std::numeric_limits<float>::lowest();
   };
 
   void group_samples() {
     for (size_t first = 0; first < samples_.size(); first += kBlockSamples) {
-      checkpoint_();
+      yield_();
       const size_t last = std::min(first + kBlockSamples, samples_.size());
       for (size_t i = first; i < last; ++i) voices_.emplace_back(samples_[i]);
       merge_voices(voices_, mean_similarity, scale_.same_group);
@@ -106,7 +106,7 @@ class SpeakerSearch {
   }
 
   std::vector<int> assign() const {
-    return assign_to_voices(samples_, voices_, scale_.change_cost, checkpoint_);
+    return assign_to_voices(samples_, voices_, scale_.change_cost, yield_);
   }
 
   // Rebuilds the voices from these labels, leaving out those that no sample has.
@@ -140,7 +140,7 @@ class SpeakerSearch {
         Split split = best_split(static_cast<int>(voice));
         if (split.gain > best.gain) best = std::move(split);
       }
-      for (const size_t i : best.leavers) labels_[i] = static_cast<int>(voices_.size());
+      for (const size_t i : best.moved) labels_[i] = static_cast<int>(voices_.size());
       adopt(labels_);
     }
     // Smoothing over time may leave a voice with no samples. Reaching `count` matters more.
@@ -157,34 +157,35 @@ class SpeakerSearch {
     }
     if (members.size() < 2) return {};
 
-    const auto oddness = [&](size_t i) {
-      return samples_[i].evidence * (1 - resemblance(samples_[i], voices_[voice]));
+    const auto outlier_score = [&](size_t i) {
+      return samples_[i].evidence * (1 - cosine_similarity(samples_[i], voices_[voice]));
     };
     const size_t oddest =
         *std::max_element(members.begin(), members.end(),
-                          [&](size_t a, size_t b) { return oddness(a) < oddness(b); });
+                          [&](size_t a, size_t b) { return outlier_score(a) < outlier_score(b); });
     Split split{{oddest}, 0};
     Voice leaving(samples_[oddest]);
     Voice staying = voices_[voice];
     for (int round = 0; round < kSplitRounds; ++round) {
-      checkpoint_();
-      std::vector<float> leanings;
-      leanings.reserve(members.size());
+      yield_();
+      std::vector<float> margins;
+      margins.reserve(members.size());
       for (const size_t i : members) {
-        leanings.push_back(resemblance(samples_[i], leaving) - resemblance(samples_[i], staying));
+        margins.push_back(cosine_similarity(samples_[i], leaving) -
+                          cosine_similarity(samples_[i], staying));
       }
       // A centre made of one sample attracts only that sample, so the first cut is made at the
       // mean.
       const float cut =
-          round > 0 ? 0 : std::accumulate(leanings.begin(), leanings.end(), 0.0F) / members.size();
-      std::vector<size_t> leavers;
+          round > 0 ? 0 : std::accumulate(margins.begin(), margins.end(), 0.0F) / members.size();
+      std::vector<size_t> moved;
       leaving = staying = Voice();
       for (size_t m = 0; m < members.size(); ++m) {
-        if (leanings[m] > cut) leavers.push_back(members[m]);
-        (leanings[m] > cut ? leaving : staying).add(samples_[members[m]]);
+        if (margins[m] > cut) moved.push_back(members[m]);
+        (margins[m] > cut ? leaving : staying).add(samples_[members[m]]);
       }
-      if (leavers.empty() || leavers.size() == members.size()) break;
-      split = {std::move(leavers), loss_from_merging(leaving, staying)};
+      if (moved.empty() || moved.size() == members.size()) break;
+      split = {std::move(moved), loss_from_merging(leaving, staying)};
     }
     return split;
   }
@@ -192,7 +193,7 @@ class SpeakerSearch {
   std::span<const VoiceSample> samples_;
   VoiceScale scale_;
   float evidence_unit_;
-  const std::function<void()>& checkpoint_;
+  const std::function<void()>& yield_;
   std::vector<Voice> voices_;
   std::vector<int> labels_;
 };

@@ -24,7 +24,7 @@ float embedding_dot(std::span<const float> a, std::span<const float> b) {
   return std::accumulate(sums.begin(), sums.end(), 0.0F);
 }
 
-float resemblance(const VoiceSample& sample, const Voice& voice) {
+float cosine_similarity(const VoiceSample& sample, const Voice& voice) {
   return voice.length() > 0 ? embedding_dot(sample.embedding, voice.sum()) / voice.length() : 0;
 }
 

@@ -52,6 +52,6 @@ class Voice {
 float embedding_dot(std::span<const float> a, std::span<const float> b);
 
 // The cosine between a sample and a voice's mean.
-float resemblance(const VoiceSample& sample, const Voice& voice);
+float cosine_similarity(const VoiceSample& sample, const Voice& voice);
 
 }  // namespace harken

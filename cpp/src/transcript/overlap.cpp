@@ -13,11 +13,11 @@ constexpr double kSlack = 3;
 constexpr int kMinRun = 2;
 
 // A window's tokens as one flat sequence.
-struct Line {
+struct TokenSequence {
   std::vector<TimedToken> tokens;
   std::vector<bool> starts_word;
 
-  Line(const Tokenizer& tokenizer, const std::vector<TokenSegment>& segments) {
+  TokenSequence(const Tokenizer& tokenizer, const std::vector<TokenSegment>& segments) {
     for (const TokenSegment& segment : segments) {
       std::ranges::copy(segment.tokens, std::back_inserter(tokens));
     }
@@ -44,7 +44,7 @@ struct Run {
   double score = 0;
 };
 
-Run longest_common_run(const Line& earlier, const Line& later, TimeSpan overlap) {
+Run longest_common_run(const TokenSequence& earlier, const TokenSequence& later, TimeSpan overlap) {
   Run best;
   const int later_end = later.first_word_after(overlap.end + kSlack);
   for (int i = earlier.first_word_after(overlap.start - kSlack); i < earlier.size(); ++i) {
@@ -89,8 +89,8 @@ void trim(std::vector<TokenSegment>& segments, int first, int end) {
 void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<TokenSegment>& earlier,
                    std::vector<TokenSegment>& later) {
   if (earlier.empty() || later.empty()) return;
-  const Line before(tokenizer, earlier);
-  const Line after(tokenizer, later);
+  const TokenSequence before(tokenizer, earlier);
+  const TokenSequence after(tokenizer, later);
   const Run run = longest_common_run(before, after, overlap);
 
   // With no word in common, the middle of the overlap decides.

@@ -113,6 +113,8 @@ def _act(client: "Client", arguments: argparse.Namespace, subject: str) -> dict[
         return client.change(subject, arguments.action)
     fields = {"model": arguments.model} if arguments.model else {}
     for name, value in given_options(arguments).items():
+        if name == "language" and value is None:  # in the form, only "auto" means that
+            continue
         fields[_FIELD_NAMES.get(name, name)] = text.as_field(options_for(Use.JOBS)[name], value)
     if arguments.track is not None:
         fields["track"] = arguments.track

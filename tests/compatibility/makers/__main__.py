@@ -1,4 +1,4 @@
-"""`python -m compatibility.makers`, from tests/."""
+"""`PYTHONPATH=support python -m compatibility.makers`, from tests/."""
 
 import argparse
 import tempfile

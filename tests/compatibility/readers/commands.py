@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from unittest import mock
 
-# Values that docs/cli.md allows, for flags that have no list of choices.
+# Values that the manual allows, for flags that have no list of choices.
 _VALUES = {
     "--format": ["txt", "srt", "vtt", "tsv", "json", "rttm", "srt,json", "all"],
     "--speakers": ["auto", "channels", "2", "2-5"],

@@ -9,8 +9,8 @@ namespace {
 
 using kernels::kHeadSize;
 
-void pack_site(const OperatorCall& call, const Pass& pass, int site, const float* projected,
-               int stride) {
+void pack_layer(const OperatorCall& call, const Pass& pass, int site, const float* projected,
+                int stride) {
   if (pass.average != nullptr) pass.average->add(site, projected, stride);
   kernels::pack_keys(projected, stride, pass.window->layout(), pass.window->storage(site),
                      kernels::best(), call, pass.first_row / kernels::kBlockKeys);
@@ -40,7 +40,7 @@ void attend_in_encoder(const OperatorCall& call, int layer, bool in_bytes, Pass&
   require(layer >= 0 && layer < pass.architecture.encoder_layers);
   float* output = call.output(rows, width);
   if (!pass.known_states.empty()) return;
-  pack_site(call, pass, layer, projected + width, stride);
+  pack_layer(call, pass, layer, projected + width, stride);
   const std::vector<kernels::QueryGroup> groups = encoder_queries(pass, layer);
   if (in_bytes) {
     kernels::attend_in_bytes(projected, stride, groups, output, kernels::best(), call);
@@ -66,7 +66,7 @@ void store_cross_keys(const OperatorCall& call, const Attributes& attributes, Pa
   const auto [projected, rows, stride] = call.matrix(0);
   require(pass.window && rows == pass.window->frames() && stride == 2 * pass.architecture.width);
   require(layer >= 0 && layer < pass.architecture.decoder_layers);
-  pack_site(call, pass, pass.architecture.encoder_layers + layer, projected, stride);
+  pack_layer(call, pass, pass.architecture.encoder_layers + layer, projected, stride);
   *call.output(1, 1) = 0;
 }
 

@@ -79,7 +79,7 @@ class ProductCall {
   float* output_;
 };
 
-bool is_left_out(const Pass& pass) { return !pass.known_states.empty() && !pass.at_cross_keys; }
+bool is_skipped(const Pass& pass) { return !pass.known_states.empty() && !pass.at_cross_keys; }
 
 void start_cross_keys(Pass& pass, const float* states) {
   pass.at_cross_keys = true;
@@ -91,7 +91,7 @@ void start_cross_keys(Pass& pass, const float* states) {
 
 // Graphs of formats 1 and 2 have no EncoderOutput operator. There, the encoder's output is
 // recognised as the input of the only products that have neither a LayerNorm nor a residual.
-void run_earlier_product(const OperatorCall& call, kernels::Linear layer, Pass& pass) {
+void run_legacy_product(const OperatorCall& call, kernels::Linear layer, Pass& pass) {
   auto [input, rows, depth] = call.matrix(0);
   layer.depth = depth;
   const ProductCall product(call, layer, rows);
@@ -100,7 +100,7 @@ void run_earlier_product(const OperatorCall& call, kernels::Linear layer, Pass& 
     if (!pass.known_states.empty()) input = pass.known_states.data();
     if (!pass.at_cross_keys) start_cross_keys(pass, input);
   }
-  if (!is_left_out(pass)) product.run(input, pass.first_row);
+  if (!is_skipped(pass)) product.run(input, pass.first_row);
 }
 
 void embed(const OperatorCall& call, const kernels::Palette::Shape& shape, bool is_rotated,
@@ -134,7 +134,7 @@ void dense(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
                              .gelu = gelu != 0,
                              .palette = palette ? &*palette : nullptr},
                             rows);
-  if (!is_left_out(pass)) product.run(input, pass.first_row);
+  if (!is_skipped(pass)) product.run(input, pass.first_row);
 }
 
 void rescore(const OperatorCall& call, const Attributes& attributes, Pass& /*pass*/) {
@@ -169,7 +169,7 @@ void convolution(const OperatorCall& call, const Attributes& attributes, Pass& p
   const int depth = kernels::ceil_div(3 * channels, format.depth_step) * format.depth_step;
   const ProductCall product(
       call, {.format = &format, .depth = depth, .columns = attributes[0], .gelu = true}, rows);
-  if (is_left_out(pass)) return;
+  if (is_skipped(pass)) return;
   // Row r of the second convolution reads the first one's output from row 2r - 1 on.
   const int first = stride == 1 ? std::max(0, 2 * pass.first_row - 1) : pass.first_row;
   const std::span values(input, static_cast<size_t>(input_rows) * channels);
@@ -214,7 +214,7 @@ void linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) 
   const auto& format = size == 1   ? kernels::kGroupedInt8
                        : size == 2 ? kernels::kFp16
                                    : kernels::kFp32;
-  run_earlier_product(
+  run_legacy_product(
       call, {.format = &format, .columns = attributes[0], .gelu = attributes[2] != 0}, pass);
 }
 
@@ -222,12 +222,12 @@ void palette_linear(const OperatorCall& call, const Attributes& attributes, Pass
   const auto [columns, bits, outliers, gelu] = attributes;
   const kernels::Palette palette =
       read_palette(call, {call.matrix(0).columns, columns, bits, outliers});
-  run_earlier_product(call,
-                      {.format = &kernels::kGroupedInt8,
-                       .columns = columns,
-                       .gelu = gelu != 0,
-                       .palette = &palette},
-                      pass);
+  run_legacy_product(call,
+                     {.format = &kernels::kGroupedInt8,
+                      .columns = columns,
+                      .gelu = gelu != 0,
+                      .palette = &palette},
+                     pass);
 }
 
 }  // namespace harken::onnx

@@ -40,7 +40,7 @@ kernels::KeyLayout key_layout(const Architecture& architecture, int frames) {
   return {architecture.heads, frames, architecture.precision == Precision::int8};
 }
 
-int site_count(const Architecture& architecture) {
+int attention_layers(const Architecture& architecture) {
   return architecture.encoder_layers + architecture.decoder_layers;
 }
 
@@ -56,7 +56,7 @@ SilenceCache::SilenceCache(const std::filesystem::path& file, const Architecture
                key_layout(architecture, kPooledKeys)};
     if (whole_.has_sites(architecture.decoder_layers)) first_whole_site_ = encoder_layers_;
   }
-  if (!whole_.has_sites(site_count(architecture) - first_whole_site_) ||
+  if (!whole_.has_sites(attention_layers(architecture) - first_whole_site_) ||
       (pooled_ && !pooled_->has_sites(encoder_layers_))) {
     throw Error(ErrorKind::model, display(file) + " does not have this model's shape");
   }
@@ -104,7 +104,7 @@ SilenceAverage::SilenceAverage(const Architecture& architecture)
     : architecture_(architecture),
       row_size_(2 * architecture.width),
       counts_(kWindowFrames),
-      sums_(site_count(architecture), std::vector<float>(kWindowFrames * row_size_)) {}
+      sums_(attention_layers(architecture), std::vector<float>(kWindowFrames * row_size_)) {}
 
 void SilenceAverage::start_window(int padding_start) {
   padding_start_ = padding_start;

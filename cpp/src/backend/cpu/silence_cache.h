@@ -14,7 +14,7 @@
 namespace harken::onnx {
 
 kernels::KeyLayout key_layout(const Architecture& architecture, int frames);
-int site_count(const Architecture& architecture);
+int attention_layers(const Architecture& architecture);
 
 // `file` has the keys of every position. A second file beside it may have the encoder's pooled
 // keys, which in a compact bundle are the encoder's only ones.

@@ -10,7 +10,7 @@ EncodedWindow::EncodedWindow(const Architecture& architecture, int frames,
       silence_(silence),
       first_kept_site_(options.reusable ? 0 : architecture.encoder_layers),
       states_(options.keep_states ? static_cast<size_t>(frames) * architecture.width : 0) {
-  const size_t size = (site_count(architecture) - first_kept_site_) * layout_.bytes();
+  const size_t size = (attention_layers(architecture) - first_kept_site_) * layout_.bytes();
   constexpr size_t kCacheLine = 64;
   size_t space = size + kCacheLine;
   memory_ = std::make_unique_for_overwrite<std::byte[]>(space);
@@ -20,7 +20,7 @@ EncodedWindow::EncodedWindow(const Architecture& architecture, int frames,
 
   const auto& earlier = static_cast<const EncodedWindow&>(*options.earlier);
   const size_t bytes = key_layout(architecture, options.reused).head_bytes();
-  for (int head = 0; head < site_count(architecture) * layout_.heads; ++head) {
+  for (int head = 0; head < attention_layers(architecture) * layout_.heads; ++head) {
     std::copy_n(earlier.storage_ + head * earlier.layout_.head_bytes(), bytes,
                 storage_ + head * layout_.head_bytes());
   }

@@ -9,7 +9,7 @@ namespace {
 constexpr int kBeams = DraftNetwork::kMaxBeams;
 constexpr int kSize = DrafterShape::kSize;
 constexpr int kKeys = DrafterShape::kHeads * DrafterShape::kKeySize;
-constexpr int kReach = DrafterShape::kReach;
+constexpr int kAttentionFrames = DrafterShape::kAttentionFrames;
 
 }  // namespace
 
@@ -42,18 +42,18 @@ DraftNetwork::Beam DraftPrograms::begin(std::span<const float> hidden, int token
 }
 
 int DraftPrograms::origin(const Beam& beam) const {
-  return std::min(beam.frame, frames_ - 1) - DrafterShape::kReachBack;
+  return std::min(beam.frame, frames_ - 1) - DrafterShape::kAttentionLookback;
 }
 
 // The Neural Engine has no gather, so the host cuts out each beam's frames.
 void DraftPrograms::gather_reach(std::span<const Beam> beams) {
-  near_features_.assign(kBeams * kReach * kSize, 0);
-  near_keys_.assign(kBeams * kReach * kKeys, 0);
-  mask_.assign(kBeams * kReach, kMasked);
+  near_features_.assign(kBeams * kAttentionFrames * kSize, 0);
+  near_keys_.assign(kBeams * kAttentionFrames * kKeys, 0);
+  mask_.assign(kBeams * kAttentionFrames, kMasked);
   for (int b = 0; b < std::ssize(beams); ++b) {
     const int first = std::max(origin(beams[b]), 0);
-    const int count = std::min(origin(beams[b]) + kReach, frames_) - first;
-    const int place = b * kReach + first - origin(beams[b]);
+    const int count = std::min(origin(beams[b]) + kAttentionFrames, frames_) - first;
+    const int place = b * kAttentionFrames + first - origin(beams[b]);
     std::copy_n(&features_[first * kSize], count * kSize, &near_features_[place * kSize]);
     std::copy_n(&keys_[first * kKeys], count * kKeys, &near_keys_[place * kKeys]);
     std::fill_n(&mask_[place], count, 0.0F);
@@ -64,7 +64,7 @@ std::span<const float> DraftPrograms::advance(std::span<Beam> beams) {
   std::array<int32_t, kBeams> classes{};
   std::array<float, kBeams * kSize> states{};
   std::array<float, kBeams * kSize> new_states{};
-  std::array<float, kBeams * kReach> pointer{};
+  std::array<float, kBeams * kAttentionFrames> pointer{};
   for (size_t b = 0; b < beams.size(); ++b) {
     classes[b] = beams[b].token_class;
     std::ranges::copy(beams[b].state, &states[b * kSize]);
@@ -78,10 +78,10 @@ std::span<const float> DraftPrograms::advance(std::span<Beam> beams) {
                       {"new_states", {kBeams, kSize}, new_states.data()}}};
   if (shape_.listens) {
     gather_reach(beams);
-    run.inputs.push_back({"features", {kBeams, kReach, kSize}, near_features_.data()});
-    run.inputs.push_back({"keys", {kBeams, kReach, kKeys}, near_keys_.data()});
-    run.inputs.push_back({"mask", {kBeams, 1, kReach}, mask_.data()});
-    run.outputs.push_back({"pointer", {kBeams, 1, kReach}, pointer.data()});
+    run.inputs.push_back({"features", {kBeams, kAttentionFrames, kSize}, near_features_.data()});
+    run.inputs.push_back({"keys", {kBeams, kAttentionFrames, kKeys}, near_keys_.data()});
+    run.inputs.push_back({"mask", {kBeams, 1, kAttentionFrames}, mask_.data()});
+    run.outputs.push_back({"pointer", {kBeams, 1, kAttentionFrames}, pointer.data()});
   }
   {
     const std::scoped_lock lock(mutex_);
@@ -92,8 +92,9 @@ std::span<const float> DraftPrograms::advance(std::span<Beam> beams) {
   for (size_t b = 0; b < beams.size(); ++b) {
     std::copy_n(&new_states[b * kSize], kSize, beams[b].state.begin());
     if (!shape_.listens) continue;
-    const float* scores = &pointer[b * kReach];
-    const auto peak = static_cast<int>(std::max_element(scores, scores + kReach) - scores);
+    const float* scores = &pointer[b * kAttentionFrames];
+    const auto peak =
+        static_cast<int>(std::max_element(scores, scores + kAttentionFrames) - scores);
     beams[b].frame = std::max(origin(beams[b]) + peak, 0);
   }
   return std::span(logits_).first(beams.size() * shape_.classes);

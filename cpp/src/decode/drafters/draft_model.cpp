@@ -54,7 +54,7 @@ ModelDrafter::ModelDrafter(Engine& target, Engine& draft_model, std::span<const 
 
 // Converts the prompt and the written tokens to the draft model's ids. Returns false if it has no
 // id for one of them.
-bool ModelDrafter::follow(const DraftContext& context) {
+bool ModelDrafter::sync_tokens(const DraftContext& context) {
   sequence_.clear();
   const Vocabulary& vocabulary = draft_model_.bundle().vocabulary();
   processors_ = token_rules(vocabulary, vocabulary.suppressed, timestamps_);
@@ -101,7 +101,7 @@ Distribution ModelDrafter::predict(const YieldPoint& yield) {
 }
 
 void ModelDrafter::propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) {
-  if (!follow(context)) return;
+  if (!sync_tokens(context)) return;
   if (!slot_) encode(yield);
   int parent = Draft::kRoot;
   while (draft.can_extend(parent) &&

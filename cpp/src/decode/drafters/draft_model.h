@@ -29,7 +29,7 @@ class ModelDrafter final : public Drafter {
   void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) override;
 
  private:
-  bool follow(const DraftContext& context);
+  bool sync_tokens(const DraftContext& context);
   void encode(const YieldPoint& yield);
   Distribution predict(const YieldPoint& yield);
 

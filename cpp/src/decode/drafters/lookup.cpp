@@ -14,11 +14,11 @@ constexpr float kPlausible = 0.55F;
 
 }  // namespace
 
-Script::Script(std::vector<int> tokens) : tokens_(std::move(tokens)) {
+LookupText::LookupText(std::vector<int> tokens) : tokens_(std::move(tokens)) {
   for (int i = 0; i < std::ssize(tokens_); ++i) places_[tokens_[i]].push_back(i);
 }
 
-Script::Match Script::match(std::span<const int> text, int expected) const {
+LookupText::Match LookupText::match(std::span<const int> text, int expected) const {
   const auto found = text.empty() ? places_.end() : places_.find(text.back());
   if (found == places_.end()) return {};
   const std::vector<int>& places = found->second;
@@ -38,7 +38,7 @@ Script::Match Script::match(std::span<const int> text, int expected) const {
   return best;
 }
 
-LookupDrafter::LookupDrafter(std::shared_ptr<const Script> script, const Vocabulary& vocabulary,
+LookupDrafter::LookupDrafter(std::shared_ptr<const LookupText> script, const Vocabulary& vocabulary,
                              bool from_start)
     : script_(std::move(script)), vocabulary_(vocabulary), from_start_(from_start) {}
 
@@ -56,10 +56,11 @@ void LookupDrafter::propose(const DraftContext& context, Draft& draft,
     if (!node) return;
     root = *node;
   }
-  if (text_.empty()) return quote(0, root, kSure, draft);
+  if (text_.empty()) return propose_from(0, root, kSure, draft);
 
-  const Script::Match match = script_->match(text_, expected_);
-  const Script::Match before = script_->match(std::span(text_).first(text_.size() - 1), expected_);
+  const LookupText::Match match = script_->match(text_, expected_);
+  const LookupText::Match before =
+      script_->match(std::span(text_).first(text_.size() - 1), expected_);
   if (before.length > match.length + 1) {
     // The last token is not in the script: the model added a comma, or spelled a word differently.
     expected_ = before.next;
@@ -67,17 +68,17 @@ void LookupDrafter::propose(const DraftContext& context, Draft& draft,
     const std::optional<int> added = before.next < std::ssize(tokens)
                                          ? draft.add(root, tokens[before.next], kPlausible)
                                          : std::nullopt;
-    quote(before.next + 1, root, kPlausible, draft);
-    if (added) quote(before.next + 1, *added, kSure, draft);
+    propose_from(before.next + 1, root, kPlausible, draft);
+    if (added) propose_from(before.next + 1, *added, kSure, draft);
   } else if (match.length > 0) {
     expected_ = match.next;
     const bool sure = match.length >= std::min(3, static_cast<int>(text_.size()) + !from_start_);
-    quote(match.next, root, sure ? kSure : kPlausible * static_cast<float>(match.length) / 2,
-          draft);
+    propose_from(match.next, root, sure ? kSure : kPlausible * static_cast<float>(match.length) / 2,
+                 draft);
   }
 }
 
-void LookupDrafter::quote(int next, int parent, float confidence, Draft& draft) const {
+void LookupDrafter::propose_from(int next, int parent, float confidence, Draft& draft) const {
   const std::span<const int> tokens = script_->tokens();
   for (; next < std::ssize(tokens); ++next, confidence = kSure) {
     const std::optional<int> node = draft.add(parent, tokens[next], confidence);

@@ -10,7 +10,7 @@
 namespace harken {
 
 // Text tokens that are likely to be said, indexed for matching.
-class Script {
+class LookupText {
  public:
   // The script continues at `next`, after `length` tokens that equal the last ones written.
   struct Match {
@@ -18,7 +18,7 @@ class Script {
     int length = 0;
   };
 
-  explicit Script(std::vector<int> tokens);
+  explicit LookupText(std::vector<int> tokens);
 
   std::span<const int> tokens() const { return tokens_; }
   // The longest match for the end of `text`. Among equals, the first from `expected` on.
@@ -33,15 +33,15 @@ class Script {
 class LookupDrafter final : public Drafter {
  public:
   // `from_start` says that the window begins where the script does.
-  LookupDrafter(std::shared_ptr<const Script> script, const Vocabulary& vocabulary,
+  LookupDrafter(std::shared_ptr<const LookupText> script, const Vocabulary& vocabulary,
                 bool from_start);
 
   void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) override;
 
  private:
-  void quote(int next, int parent, float confidence, Draft& draft) const;
+  void propose_from(int next, int parent, float confidence, Draft& draft) const;
 
-  std::shared_ptr<const Script> script_;
+  std::shared_ptr<const LookupText> script_;
   const Vocabulary& vocabulary_;
   bool from_start_;
   int expected_ = 0;

@@ -74,10 +74,10 @@ void RecurrentDrafter::list_candidates(std::span<const float> logits, const Draf
       const float confidence = std::exp(next.logprob(token_class));
       if (!(confidence > 0)) continue;
       candidates_.push_back(
-          {draft.chance(nodes_[beam]) * confidence, confidence, beam, token_class});
+          {draft.path_probability(nodes_[beam]) * confidence, confidence, beam, token_class});
     }
   }
-  std::ranges::sort(candidates_, std::greater(), &Candidate::chance);
+  std::ranges::sort(candidates_, std::greater(), &Candidate::path_probability);
 }
 
 void RecurrentDrafter::propose(const DraftContext& context, Draft& draft,

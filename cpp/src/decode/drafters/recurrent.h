@@ -21,7 +21,7 @@ class RecurrentDrafter final : public Drafter {
 
  private:
   struct Candidate {
-    float chance;
+    float path_probability;
     float confidence;
     int beam;
     int token_class;

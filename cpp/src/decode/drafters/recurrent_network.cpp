@@ -10,7 +10,7 @@ namespace {
 constexpr int kSize = DrafterWeights::kSize;
 constexpr int kHeads = DrafterWeights::kHeads;
 constexpr int kKeySize = DrafterWeights::kKeySize;
-constexpr int kReach = DrafterWeights::kReach;
+constexpr int kAttentionFrames = DrafterWeights::kAttentionFrames;
 
 void apply(const kernels::Linear& layer, std::span<const float> input, std::vector<float>& output,
            const float* residual = nullptr) {
@@ -104,12 +104,13 @@ void RecurrentNetwork::update_states(std::span<Beam> beams) {
 
 // Each head's query is followed by a bias for each relative position. The first head's peak is
 // where the next token is spoken, and becomes the beam's frame.
-void RecurrentNetwork::attend(Beam& beam, const float* query, float* heard) const {
-  const int origin = std::min(beam.frame, frames_ - 1) - DrafterWeights::kReachBack;
+void RecurrentNetwork::attend(Beam& beam, const float* query, float* attended) const {
+  const int origin = std::min(beam.frame, frames_ - 1) - DrafterWeights::kAttentionLookback;
   const int first = std::max(origin, 0);
-  const int count = std::min(origin + kReach, frames_) - first;
-  for (int head = 0; head < kHeads; ++head, query += kKeySize + kReach, heard += kSize) {
-    std::array<float, kReach> scores;
+  const int count = std::min(origin + kAttentionFrames, frames_) - first;
+  for (int head = 0; head < kHeads;
+       ++head, query += kKeySize + kAttentionFrames, attended += kSize) {
+    std::array<float, kAttentionFrames> scores;
     for (int i = 0; i < count; ++i) {
       const float* key = &keys_[((first + i) * kHeads + head) * kKeySize];
       scores[i] = std::transform_reduce(query, query + kKeySize, key, 0.0F) / 8 +
@@ -118,13 +119,13 @@ void RecurrentNetwork::attend(Beam& beam, const float* query, float* heard) cons
     const auto peak = std::max_element(scores.begin(), scores.begin() + count);
     if (head == 0) beam.frame = first + static_cast<int>(peak - scores.begin());
     const float share = 1 / kernels::best().sum_exp(scores.data(), count, *peak);
-    std::fill_n(heard, kSize, 0.0F);
+    std::fill_n(attended, kSize, 0.0F);
     for (int i = 0; i < count; ++i) {
       constexpr float kNegligible = 9;
       if (scores[i] < *peak - kNegligible) continue;
       const float weight = share * std::exp(scores[i] - *peak);
       const float* feature = &features_[(first + i) * kSize];
-      for (int d = 0; d < kSize; ++d) heard[d] += weight * feature[d];
+      for (int d = 0; d < kSize; ++d) attended[d] += weight * feature[d];
     }
   }
 }

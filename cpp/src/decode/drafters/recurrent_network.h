@@ -19,7 +19,7 @@ class RecurrentNetwork final : public DraftNetwork {
  private:
   void listen(std::span<const float> states);
   void update_states(std::span<Beam> beams);
-  void attend(Beam& beam, const float* query, float* heard) const;
+  void attend(Beam& beam, const float* query, float* attended) const;
 
   const DrafterWeights& weights_;
   int frames_ = 0;

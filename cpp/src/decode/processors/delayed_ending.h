@@ -22,7 +22,8 @@ class DelayedEnding final : public LogitProcessor {
     return std::make_unique<DelayedEnding>(*this);
   }
 
-  bool steer(std::span<const DecodedToken> written, int best, std::span<float> logits) override {
+  bool override_best(std::span<const DecodedToken> written, int best,
+                     std::span<float> logits) override {
     if (best != end_ || refusals_left_ == 0 || !is_speech_left(written)) return false;
     --refusals_left_;
     logits[end_] = std::numeric_limits<float>::lowest();

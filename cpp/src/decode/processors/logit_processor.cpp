@@ -22,7 +22,8 @@ Distribution LogitProcessors::apply(std::span<const DecodedToken> written,
     throw Error(ErrorKind::model, "the model gave no usable score; its weights may be damaged");
   }
   for (const auto& processor : processors_) {
-    if (processor->steer(written, next.best, logits)) next.best = distribution_of(logits).best;
+    if (processor->override_best(written, next.best, logits))
+      next.best = distribution_of(logits).best;
   }
   return next;
 }

@@ -22,8 +22,8 @@ class LogitProcessor {
   virtual void mask(std::span<float> /*logits*/) const {}
   // May overrule the `best` token by changing logits, and then returns true. This runs after the
   // probabilities are normalised, so it never makes text look likelier than the model found it.
-  virtual bool steer(std::span<const DecodedToken> /*written*/, int /*best*/,
-                     std::span<float> /*logits*/) {
+  virtual bool override_best(std::span<const DecodedToken> /*written*/, int /*best*/,
+                             std::span<float> /*logits*/) {
     return false;
   }
 };

@@ -81,7 +81,7 @@ std::pair<int, int> spoken_part(const std::vector<bool>& silent, int first, int 
 
 }  // namespace
 
-std::vector<int> warp(std::span<const float> affinity, int rows, int columns) {
+std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, int columns) {
   constexpr float kUnreachable = -std::numeric_limits<float>::infinity();
   // A row may be empty, so that more tokens than frames still have a path.
   std::vector<float> best(columns + 1, kUnreachable);
@@ -104,12 +104,12 @@ std::vector<int> warp(std::span<const float> affinity, int rows, int columns) {
 
 std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
                                    const AudioSpan& audio) {
-  const TimeSpan heard = audio.time();
+  const TimeSpan span = audio.time();
   const std::vector<DecodedToken>& tokens = hypothesis.tokens;
   const int count = static_cast<int>(tokens.size());
   const int frames = static_cast<int>((audio.samples.size() + kFrameSamples - 1) / kFrameSamples);
-  std::vector<int> starts =
-      warp(affinities(tokens, bundle.architecture().alignment_heads.size(), frames), count, frames);
+  std::vector<int> starts = dynamic_time_warp(
+      affinities(tokens, bundle.architecture().alignment_heads.size(), frames), count, frames);
   for (int& start : starts) start = std::min(start + kAttentionLead, frames);
   starts.push_back(frames);
 
@@ -139,8 +139,7 @@ std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypot
     }
   }
   for (TimeSpan& time : times) {
-    time = {std::min(heard.start + time.start, heard.end),
-            std::min(heard.start + time.end, heard.end)};
+    time = {std::min(span.start + time.start, span.end), std::min(span.start + time.end, span.end)};
   }
   return times;
 }

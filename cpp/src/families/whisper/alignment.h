@@ -11,7 +11,7 @@ namespace harken {
 
 // The column at which each row starts on the monotonic path of greatest total `affinity`, which is
 // rows x columns.
-std::vector<int> warp(std::span<const float> affinity, int rows, int columns);
+std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, int columns);
 
 // A time for each token of the hypothesis. It uses the attention that was recorded while decoding,
 // so it costs no pass of the model.

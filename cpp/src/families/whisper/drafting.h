@@ -35,7 +35,7 @@ class Drafting {
 
   Engine& engine_;
   bool translates_;
-  std::shared_ptr<const Script> script_;
+  std::shared_ptr<const LookupText> script_;
   std::string name_;
   std::vector<const DrafterWeights*> recurrent_;
   Engine* draft_model_ = nullptr;

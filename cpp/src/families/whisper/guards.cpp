@@ -65,8 +65,9 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool trusts_va
   if (repeats(attempt, options.compression_ratio_threshold)) return Fault::repetition;
   const bool retry = worth_retrying(attempt, options);
   // Sampling can run on to the token limit, and then not even its first segments are worth keeping.
-  const bool rambles = retry && attempt.scores.temperature > 0;
-  if (attempt.hypothesis.ending == Ending::token_limit && !rambles) return Fault::token_limit;
+  const bool sampled_to_limit = retry && attempt.scores.temperature > 0;
+  if (attempt.hypothesis.ending == Ending::token_limit && !sampled_to_limit)
+    return Fault::token_limit;
   return retry ? Fault::improbable : Fault::none;
 }
 
@@ -75,7 +76,7 @@ bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options
          improbable(attempt, options);
 }
 
-bool is_clear_by_chance(std::span<const float> samples, Network& detector) {
+bool is_detector_artefact(std::span<const float> samples, Network& detector) {
   constexpr double kMinSeconds = 0.06;
   std::vector<float> delayed(kVoiceFrame / 2);
   delayed.insert(delayed.end(), samples.begin(), samples.end());
@@ -119,16 +120,16 @@ void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, dou
   const std::vector<WordSpan> words = split_words(tokenizer, token_ids(segment.tokens));
   const int count = static_cast<int>(words.size());
   // The invented words start where the time left falls furthest short of what they need.
-  int pile = count;
+  int first_invented = count;
   double worst = 0;
   for (int i = 1; i + kMinWords <= count; ++i) {
     const double lack =
         (count - i) * kFastestWord - (audio_end - segment.tokens[words[i].first].time.start);
     if (lack <= worst) continue;
     worst = lack;
-    pile = i;
+    first_invented = i;
   }
-  if (pile < count) segment.tokens.resize(words[pile].first);
+  if (first_invented < count) segment.tokens.resize(words[first_invented].first);
 }
 
 }  // namespace harken

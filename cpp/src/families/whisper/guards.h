@@ -32,7 +32,7 @@ bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options
 // Whether the voice-activity detector took a brief sound for a voice only because of where its
 // frame boundaries fell. Scores the audio again, shifted by half a frame: a word then still scores
 // high for a moment, and a sneeze does not.
-bool is_clear_by_chance(std::span<const float> samples, Network& detector);
+bool is_detector_artefact(std::span<const float> samples, Network& detector);
 
 // The attempt to keep when every one had a fault, or null if none is credible. Later attempts, at
 // higher temperatures, get no preference.

@@ -34,10 +34,10 @@ const Language& LanguageVotes::detect(WindowJob& job, double speech_seconds, Cal
       language_probabilities(decoder_.engine(), job.audio(), settings_.languages, call);
   // The silence cache shifts the scores a little, which must not decide a close call.
   if (job.audio()->frames() < kWindowFrames && is_close(probabilities)) {
-    probabilities =
-        language_probabilities(decoder_.engine(), job.exact_audio(call), settings_.languages, call);
+    probabilities = language_probabilities(decoder_.engine(), job.audio_without_silence_cache(call),
+                                           settings_.languages, call);
   }
-  const Language* language = standing(probabilities, speech_seconds).language;
+  const Language* language = tally(probabilities, speech_seconds).language;
   add(probabilities, speech_seconds);
   return *language;
 }
@@ -47,8 +47,8 @@ bool LanguageVotes::settled() const {
          (!settings_.options.multilingual && std::ranges::max(votes_) >= kSettledSeconds);
 }
 
-LanguageVotes::Standing LanguageVotes::standing(std::span<const float> probabilities,
-                                                double speech_seconds) const {
+LanguageVotes::Tally LanguageVotes::tally(std::span<const float> probabilities,
+                                          double speech_seconds) const {
   LanguageVotes trial = settings_.options.multilingual ? LanguageVotes(decoder_) : *this;
   trial.add(probabilities, speech_seconds);
   const double seconds = std::reduce(trial.votes_.begin(), trial.votes_.end());

@@ -18,7 +18,7 @@ class LanguageVotes {
   const Language& leader() const;
 
   // `detect` in separate steps, for speech that is still arriving.
-  struct Standing {
+  struct Tally {
     const Language* language;
     float share;
     double seconds;  // of speech that has voted
@@ -26,7 +26,7 @@ class LanguageVotes {
   // Whether the language is decided, so that no more speech need be scored.
   bool settled() const;
   // The standing if this vote were added.
-  Standing standing(std::span<const float> probabilities, double speech_seconds) const;
+  Tally tally(std::span<const float> probabilities, double speech_seconds) const;
   void add(std::span<const float> probabilities, double speech_seconds);
 
  private:

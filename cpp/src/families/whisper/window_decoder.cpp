@@ -43,7 +43,7 @@ std::unique_ptr<Search> WindowDecoder::start(const SearchRequest& request) const
     std::vector<int> script = token_ids(request.prefix);
     std::ranges::copy(token_ids(request.expected), std::back_inserter(script));
     search->speculation().add_unconditionally(std::make_unique<LookupDrafter>(
-        std::make_shared<Script>(std::move(script)), bundle.vocabulary(), true));
+        std::make_shared<LookupText>(std::move(script)), bundle.vocabulary(), true));
   }
   settings_.drafting.add_drafters(search->speculation(),
                                   {request.audio.samples, request.encoded, request.language.code,
@@ -74,8 +74,8 @@ Fault WindowDecoder::judge(const Attempt& attempt, const AudioSpan& audio, bool 
   // Partial audio is exempt, since every utterance looks like a brief burst at first.
   const bool rests_on_burst = fault != Fault::no_speech && options().no_speech_threshold &&
                               trusts_vad && !is_partial && speech.is_burst();
-  return rests_on_burst && is_clear_by_chance(audio.samples, voice_activity_) ? Fault::no_speech
-                                                                              : fault;
+  return rests_on_burst && is_detector_artefact(audio.samples, voice_activity_) ? Fault::no_speech
+                                                                                : fault;
 }
 
 bool WindowDecoder::may_invent_ending(const AudioSpan& audio) const {

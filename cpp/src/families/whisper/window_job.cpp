@@ -37,7 +37,7 @@ void WindowJob::encode(bool silence_cache, Call& call) {
   audio_ = call.encode(piece_audio().samples, silence_cache, decoder_.settings().encoding());
 }
 
-const std::shared_ptr<const EncodedAudio>& WindowJob::exact_audio(Call& call) {
+const std::shared_ptr<const EncodedAudio>& WindowJob::audio_without_silence_cache(Call& call) {
   if (audio_->frames() < kWindowFrames) encode(false, call);
   return audio_;
 }
@@ -76,7 +76,7 @@ void WindowJob::advance(Call& call) {
   if (fault == Fault::none && audio_->frames() < kWindowFrames &&
       may_be_noise(attempt, SpeechMap(piece.speech), options)) {
     attempts_.pop_back();
-    exact_audio(call);
+    audio_without_silence_cache(call);
     search_ = decoder_.start(request());
     return;
   }
@@ -125,7 +125,7 @@ bool WindowJob::retry(Fault fault, Call& call) {
   const bool drop_prompt = has_prompt && fault == Fault::repetition;
   if (drop_prompt || audio_->frames() < kWindowFrames) {
     prompted_ = prompted_ && !drop_prompt;
-    exact_audio(call);
+    audio_without_silence_cache(call);
     // Text from the plain model replaces text that was only unsure.
     if (fault == Fault::improbable) attempts_.pop_back();
   } else if (++temperature_index_ == decoder_.options().temperature.size()) {
@@ -138,12 +138,12 @@ bool WindowJob::retry(Fault fault, Call& call) {
 void WindowJob::accept(const Attempt& attempt) {
   const Hypothesis& hypothesis = attempt.hypothesis;
   const AudioSpan piece = piece_audio();
-  const TimeSpan heard = piece.time();
+  const TimeSpan span = piece.time();
   const Bundle& bundle = decoder_.engine().bundle();
   const bool stopped = hypothesis.ending != Ending::finished;
   const SpeechMap speech(piece.speech);
-  const std::vector<TokenSegment> stamped = cut_segments(bundle, hypothesis, heard, {});
-  if (!stopped && skips_speech(stamped, bundle.tokenizer(), speech, heard.start) && split()) return;
+  const std::vector<TokenSegment> stamped = cut_segments(bundle, hypothesis, span, {});
+  if (!stopped && skips_speech(stamped, bundle.tokenizer(), speech, span.start) && split()) return;
 
   const double unwritten_speech = stopped || announces_more(hypothesis, bundle.vocabulary())
                                       ? kAnnouncedSpeech
@@ -151,16 +151,16 @@ void WindowJob::accept(const Attempt& attempt) {
   // Speech after the last timestamp is decoded again, so these words must not be aligned with it.
   SearchRequest aligned = request();
   if (!stamped.empty()) {
-    const int end = voice_frames(stamped.back().time.end - heard.start) + kTimestampReach;
+    const int end = voice_frames(stamped.back().time.end - span.start) + kTimestampReach;
     if (speech.seconds_above(SpeechMap::kLikely, end) >= unwritten_speech) {
       aligned.audio = piece.part(0, end);
     }
   }
   std::vector<TokenSegment> segments = decoder_.segments_of(hypothesis, aligned);
   // A segment that starts where the audio has ended was written over the padding.
-  while (segments.size() > 1 && segments.back().time.start >= heard.end) segments.pop_back();
+  while (segments.size() > 1 && segments.back().time.start >= span.end) segments.pop_back();
   if (decoder_.may_invent_ending(piece) && !segments.empty()) {
-    drop_unspoken_ending(segments.back(), bundle.tokenizer(), heard.end);
+    drop_unspoken_ending(segments.back(), bundle.tokenizer(), span.end);
   }
 
   if (stopped && !segments.empty() && !segments.back().closing) {
@@ -176,19 +176,19 @@ void WindowJob::accept(const Attempt& attempt) {
     }
   }
 
-  double covered = heard.start;
+  double covered = span.start;
   for (TokenSegment& segment : segments) {
-    queue_unwritten({covered, segment.time.start}, kSkippedSpeech);
+    queue_skipped_speech({covered, segment.time.start}, kSkippedSpeech);
     covered = segment.time.end;
     segment.scores = attempt.scores;
     result_.segments.push_back(std::move(segment));
   }
   if (!segments.empty()) {
-    queue_unwritten({covered, heard.end}, unwritten_speech);
+    queue_skipped_speech({covered, span.end}, unwritten_speech);
   }
 }
 
-void WindowJob::queue_unwritten(TimeSpan gap, double min_speech) {
+void WindowJob::queue_skipped_speech(TimeSpan gap, double min_speech) {
   const SpeechMap map(window_.speech);
   // A timestamp is rarely exact, so a pause near it is the better place to cut.
   const auto boundary = [&](double time) {

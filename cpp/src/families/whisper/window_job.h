@@ -26,7 +26,7 @@ class WindowJob {
   // For detecting the language, before `start`.
   const std::shared_ptr<const EncodedAudio>& audio() const { return audio_; }
   // Like `audio`, but encoded without the silence cache. The piece is then decoded from this.
-  const std::shared_ptr<const EncodedAudio>& exact_audio(Call& call);
+  const std::shared_ptr<const EncodedAudio>& audio_without_silence_cache(Call& call);
   void start(const Language& language, std::vector<int> context);
 
   // The search under way, or null when the job is done.
@@ -54,7 +54,7 @@ class WindowJob {
   bool retry(Fault fault, Call& call);
   bool split();
   void accept(const Attempt& attempt);
-  void queue_unwritten(TimeSpan gap, double min_speech);
+  void queue_skipped_speech(TimeSpan gap, double min_speech);
   void next_piece(Call& call);
 
   const WindowDecoder& decoder_;

@@ -94,7 +94,7 @@ void Channel::start_window(LanguageVotes& votes, Call& call) {
   jobs_.push_back(std::move(job));
 }
 
-void Channel::remember(std::span<const TokenSegment> token_segments) {
+void Channel::extend_context(std::span<const TokenSegment> token_segments) {
   for (const TokenSegment& token_segment : token_segments) {
     if (token_segment.scores.temperature > kMaxContextTemperature) {
       context_ = settings_.initial_prompt;
@@ -136,7 +136,7 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
       const auto shared = std::ranges::find_if(held_, [this](const TokenSegment& token_segment) {
         return token_segment.time.end > held_overlap_.start;
       });
-      remember({held_.begin(), shared});
+      extend_context({held_.begin(), shared});
     }
     if (held_overlap_.start == held_overlap_.end) release();
 

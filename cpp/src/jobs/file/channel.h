@@ -41,7 +41,7 @@ class Channel {
 
  private:
   void forward();
-  void remember(std::span<const TokenSegment> token_segments);
+  void extend_context(std::span<const TokenSegment> token_segments);
 
   const WindowDecoder& decoder_;
   const Settings& settings_;

@@ -82,8 +82,8 @@ void Stream::append(std::span<const float> frame, float speech) {
 }
 
 bool Stream::is_behind() const {
-  const auto unheard = static_cast<double>(scores_.size() - next_frame_) * kVoiceFrameSeconds;
-  return unheard + input_.seconds() > kLongestInterval;
+  const auto unread = static_cast<double>(scores_.size() - next_frame_) * kVoiceFrameSeconds;
+  return unread + input_.seconds() > kLongestInterval;
 }
 
 void Stream::look_for_ending() {

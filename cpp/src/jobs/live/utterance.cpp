@@ -51,10 +51,9 @@ void Utterance::choose_language(const std::shared_ptr<const EncodedAudio>& encod
   if (!confirmed_.empty()) return;
   language_scores_ = language_probabilities(decoder_.engine(), encoded, settings_.languages, call);
   const double speech = audio_.speech(frames).seconds_above(SpeechMap::kCertain);
-  const LanguageVotes::Standing standing = votes_.standing(language_scores_, speech);
-  language_ = standing.language;
-  language_is_sure_ =
-      standing.seconds >= kLanguageSpeech * (standing.share >= kLanguageShare ? 1 : 2);
+  const LanguageVotes::Tally tally = votes_.tally(language_scores_, speech);
+  language_ = tally.language;
+  language_is_sure_ = tally.seconds >= kLanguageSpeech * (tally.share >= kLanguageShare ? 1 : 2);
 }
 
 PassResult Utterance::decode(int frames, bool is_last, Call& call) {
@@ -159,10 +158,10 @@ void Utterance::trim() {
     const size_t half = (confirmed_.size() + 1) / 2;
     discard(half, audio_.frame_at(confirmed_[half - 1].end()));
   }
-  const TimeSpan heard = audio_.time(audio_.frames());
-  if (heard.end - heard.start <= kTrimAbove) return;
+  const TimeSpan span = audio_.time(audio_.frames());
+  if (span.end - span.start <= kTrimAbove) return;
   const size_t best =
-      best_cut(decoder_.tokenizer(), confirmed_, {heard.start + kMinCut, heard.end - kKeptAudio});
+      best_cut(decoder_.tokenizer(), confirmed_, {span.start + kMinCut, span.end - kKeptAudio});
   if (best == 0) return;
   discard(best, audio_.frame_at((confirmed_[best - 1].end() + confirmed_[best].start()) / 2));
 }
@@ -229,13 +228,12 @@ void Utterance::release() {
 }
 
 void Utterance::confirm_all(int frames, Call& call) {
-  const TimeSpan heard = audio_.time(frames);
+  const TimeSpan span = audio_.time(frames);
   if (has_new_words() || new_speech(frames).evidence() != Evidence::none) {
     const Language* known = language_;
     PassResult result = decode(frames, true, call);
     if (result.fault == Fault::no_speech && !has_new_words()) {
-      writer_.dropped().push_back(
-          {std::max(heard.start, concluded_), heard.end, "no clear speech"});
+      writer_.dropped().push_back({std::max(span.start, concluded_), span.end, "no clear speech"});
       language_ = known;
     } else {
       const bool believed =
@@ -250,7 +248,7 @@ void Utterance::confirm_all(int frames, Call& call) {
   }
   tentative_.clear();
   shown_ = 0;
-  concluded_ = heard.end;
+  concluded_ = span.end;
 }
 
 // Gives the audio after the confirmed words all of a file's guards.

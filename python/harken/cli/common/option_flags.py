@@ -26,10 +26,12 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
         flag = option.name.replace("_", "-")
         if option.type != "flag":
             group.add_argument(*_SHORT_FLAGS.get(option.name, []), f"--{flag}", **_settings(option))
-        elif option.default:
+            continue
+        defaults = {options_for(use).get(option.name, option).default for use in uses}
+        if True in defaults:
             summary = f"do not {option.help}"
             group.add_argument(f"--no-{flag}", dest=option.name, action="store_false", help=summary)
-        else:
+        if False in defaults:
             group.add_argument(f"--{flag}", action="store_true", help=option.help)
 
 

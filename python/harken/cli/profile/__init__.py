@@ -109,7 +109,9 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     options = given_options(arguments)
     live = {name: options.pop(name) for name in _STREAMS_ONLY if name in options}
     check_options(options)  # a bad value should show before a model is downloaded
-    check_options(live, Use.STREAMS)
+    if arguments.stream:  # the replay applies start and end itself
+        whole = {name: value for name, value in options.items() if name not in ("start", "end")}
+        check_options(whole | live, Use.STREAMS)
     model = flags.given_model(arguments)
     model["threads"] = thread_count(arguments.threads)
     live = live if arguments.stream else {}

@@ -41,7 +41,8 @@ class _Submission(FileFields, extra="allow"):
 
     def options(self) -> dict[str, Any]:
         options = {"speakers": False} | super().options()
-        for name, sent in (self.model_extra or {}).items():
+        fields: dict[str, Any] = {"languages": self.languages or [], **(self.model_extra or {})}
+        for name, sent in fields.items():
             if option := options_for(Use.JOBS).get(name):
                 given = ",".join(sent) if option.is_list else sent
                 if given:

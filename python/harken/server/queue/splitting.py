@@ -7,13 +7,14 @@ import io
 import wave
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harken import Model, _core
 from harken.media import AudioReader
-from harken.media.conversion import RATE, resampled
+from harken.media.conversion import RATE, downmixed, resampled
 
 LONGEST_PART = 360  # seconds
 
@@ -55,11 +56,9 @@ def split(reader: AudioReader, model: Model, keeps_channels: bool) -> Iterator[P
 def _resampled(reader: AudioReader, keeps_channels: bool) -> Iterator[NDArray[np.int16]]:
     """Two channels always stay two, since the core can mix even those in opposite phase."""
     blocks = (
-        (
-            samples if keeps_channels or len(samples) == 2 else samples.mean(axis=0, keepdims=True),
-            rate,
-        )
-        for samples, rate in iter(reader.read, None)
+        block
+        for channels, run in groupby(iter(reader.read, None), lambda block: len(block[0]))
+        for block in (run if keeps_channels or channels <= 2 else downmixed(run))
     )
     for samples in resampled(blocks):
         yield np.nan_to_num(samples.T * 32768).round().clip(-32768, 32767).astype(np.int16)

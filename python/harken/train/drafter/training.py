@@ -52,6 +52,11 @@ def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
     file = plan.output or plan.bundle / TRAINED_DRAFTER
     if file.is_dir() or not file.parent.is_dir():
         raise OptionError(f"cannot write {file}: give a file in a folder that exists")
+    if "target_size" in json.loads((plan.bundle / MANIFEST).read_bytes()):
+        raise OptionError(
+            f"{plan.bundle} is compressed; train on the model itself, "
+            "since a drafter fits all of its bundles"
+        )
     with workspace(plan.work, plan.bundle) as work:
         return _train(plan, work, file, warn)
 
