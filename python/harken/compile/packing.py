@@ -17,6 +17,9 @@ _BLOCK_DEPTH = 32
 _ROTATION_SIZE = 128
 _WEIGHT_NORM = 208
 _ROUNDING_NORM = 2  # the norm of a lane of 16 rounding errors of 0.5
+# Which of a block's weights each of the two 16-bit lanes sums: alternate pairs.
+_LANES = np.eye(2, dtype=np.float32)[np.arange(_BLOCK_DEPTH) // 2 % 2]
+_ROWS_AT_ONCE = 8 * PANEL_COLUMNS  # so that all passes over them stay in the CPU's cache
 
 
 class WeightFormat(IntEnum):
@@ -48,10 +51,14 @@ class WeightFormat(IntEnum):
 
     def pack(self, weight: Floats) -> tuple[NDArray[np.uint8], Floats | None]:
         """An (outputs, inputs) matrix as bytes, and for int8 each output's scale."""
-        weight = pad_outputs(self.transform(weight))
+        weight = pad_outputs(weight)
         if self in (self.GROUPED_INT8, self.ROTATED_INT8):
-            values, scales = quantise(weight)
-            return byte_panels(values.view(np.uint8)) ^ np.uint8(128), scales
+            panels, scales = [], []
+            for first in range(0, len(weight), _ROWS_AT_ONCE):
+                values, units = quantise(self.transform(weight[first : first + _ROWS_AT_ONCE]))
+                panels.append(byte_panels(values.view(np.uint8)) ^ np.uint8(128))
+                scales.append(units)
+            return np.concatenate(panels), np.concatenate(scales)
         floats = to_half(weight) if self == self.FP16 else weight
         columns = floats.reshape(-1, PANEL_COLUMNS, weight.shape[1]).transpose(0, 2, 1)
         return columns.ravel().view(np.uint8), None
@@ -96,8 +103,8 @@ def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 def integer_unit(weight: Floats) -> Floats:
     """For each output, the finest step that keeps its rounded weights within the bounds."""
-    lanes = weight.reshape(len(weight), -1, _BLOCK_DEPTH // 4, 2, 2)
-    norms = np.sqrt(np.einsum("obgli,obgli->obl", lanes, lanes).max(axis=(1, 2)))
+    sums = np.square(weight).reshape(-1, _BLOCK_DEPTH) @ _LANES
+    norms = np.sqrt(sums.reshape(len(weight), -1).max(axis=1))
     scales = np.maximum(np.abs(weight).max(axis=1) / 127, norms / (_WEIGHT_NORM - _ROUNDING_NORM))
     return np.asarray(np.maximum(scales, 1e-12), np.float32)
 
