@@ -58,7 +58,9 @@ jobs:
           pip install cmake ninja -r tests/requirements.txt -r tests/requirements-full.txt
           pip install --config-settings build-dir=build --config-settings cmake.define.HARKEN_TESTS=ON .
       - name: Test the back ends, the kernels, the SDK and audio files
-        run: pytest tests/test_{cpp,devices,parity,sdk,tracks,writers}.py
+        run: >-
+          pytest tests/native/test_{cpp,sdk}.py tests/devices/test_devices.py tests/media/test_tracks.py
+          tests/transcription/test_{parity,writers}.py
 
   wheels:
     if: github.event_name == 'workflow_dispatch' || github.ref_type == 'tag'

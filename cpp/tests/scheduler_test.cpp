@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "engine/fair_share.h"
 #include "engine/scheduler.h"
+#include "support.h"
+#include "tools/teacher_forcing.h"
 
 namespace harken {
 namespace {
@@ -125,10 +127,11 @@ TEST_CASE("a waiting call can be cancelled, and leaves the queue") {
 
 // The scheduler only asks a task whether it is done.
 struct IdleTask final : Task {
+  bool is_started = true;
   bool is_done = false;
 
   const EncodedAudio& audio() const override { throw std::logic_error("no audio"); }
-  bool started() const override { return true; }
+  bool started() const override { return is_started; }
   bool done() const override { return is_done; }
   void add_rows(std::vector<StepRow>& /*rows*/) override {}
   void advance(StepOutput /*output*/) override {}
@@ -167,6 +170,87 @@ TEST_CASE("a step for live work does not include bulk tasks") {
   scheduler.submit(live.ticket, live.tasks);
   scheduler.submit(bulk.ticket, bulk.tasks);
   CHECK(scheduler.begin_step(live.ticket, [] {}) == std::vector{&live.ticket});
+}
+
+TEST_CASE("a step takes few tasks that are only starting") {
+  Scheduler scheduler;
+  std::array<Caller, 12> callers;
+  for (Caller& caller : callers) {
+    caller.task.is_started = &caller == &callers.back();
+    scheduler.submit(caller.ticket, caller.tasks);
+  }
+  const std::vector<Scheduler::Ticket*> batch = scheduler.begin_step(callers[0].ticket, [] {});
+  CHECK(batch.size() == 9);
+  CHECK(batch.back() == &callers.back().ticket);
+}
+
+// Feeds the start token again and again, and throws at its third step.
+class FailingTask final : public Task {
+ public:
+  FailingTask(Engine& engine, std::shared_ptr<const EncodedAudio> audio)
+      : audio_(std::move(audio)),
+        slot_(engine.backend().open_slot(audio_)),
+        token_(engine.bundle().vocabulary().start) {}
+
+  const EncodedAudio& audio() const override { return *audio_; }
+  bool started() const override { return steps_ > 0; }
+  bool done() const override { return false; }
+  void add_rows(std::vector<StepRow>& rows) override {
+    rows.push_back({.slot = slot_.get(), .token = token_});
+  }
+  void advance(StepOutput /*output*/) override {
+    if (++steps_ == 3) throw Error(ErrorKind::runtime, "its own fault");
+  }
+
+ private:
+  std::shared_ptr<const EncodedAudio> audio_;
+  std::unique_ptr<Slot> slot_;
+  int token_;
+  int steps_ = 0;
+};
+
+TEST_CASE("calls that fail or are cancelled in shared steps leave the others' tokens alone") {
+  const auto model = testing::open_tiny("int8", 1);
+  Engine& engine = model->engine();
+  const auto audio = Call(engine, kBulk).encode(testing::clip("a"), true);
+  const auto decode = [&](Priority priority, std::function<void()> poll) {
+    Call call(engine, priority, std::move(poll));
+    return decode_english(engine, audio, call).logprob_sum;
+  };
+  const double expected = decode(kBulk, {});
+
+  std::atomic<int> running = 3;
+  std::atomic<int> wrong = 0;
+  std::atomic<int> failed = 0;
+  std::vector<std::thread> threads;
+  for (const Priority priority : {kLive, kBulk, kBulk}) {
+    threads.emplace_back([&, priority] {
+      for (int round = 0; round < 4; ++round) wrong += decode(priority, {}) != expected;
+      --running;
+    });
+  }
+  const auto keep_failing = [&](const std::function<void()>& work) {
+    do {
+      try {
+        work();
+      } catch (const Error&) {
+        ++failed;
+      }
+    } while (running > 0);
+  };
+  threads.emplace_back(keep_failing, [&] {
+    FailingTask task(engine, audio);
+    Call(engine, kBulk).decode(task);
+  });
+  threads.emplace_back(keep_failing, [&] {
+    Call call(engine, kBulk, [polls = 0]() mutable {
+      if (++polls == 2) throw Error(ErrorKind::cancelled, "stop");
+    });
+    for (;;) decode_english(engine, audio, call);
+  });
+  for (std::thread& thread : threads) thread.join();
+  CHECK(wrong == 0);
+  CHECK(failed >= 2);
 }
 
 TEST_SUITE_END();

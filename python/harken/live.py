@@ -32,6 +32,7 @@ class Stream:
         self._channels = int(channels)
         self._loose_bytes = b""
         self._updating = threading.Lock()
+        self._finished = False
 
     @property
     def backlog(self) -> float:
@@ -69,7 +70,9 @@ class Stream:
         """End the audio, and confirm all that is left."""
         self.end()
         with self._updating, inside_core():
-            return self._open().finish()
+            update = self._open().finish()
+            self._finished = True
+            return update
 
     def close(self) -> None:
         """Abandon the stream. An update under way raises `Cancelled`, and so does a loop."""
@@ -85,7 +88,7 @@ class Stream:
 
     def __iter__(self) -> Iterator[Update]:
         """Yield each update that has something new, at the stream's interval, until `end`."""
-        while not self._open().finished():
+        while not self._finished:
             if wait := self._open().seconds_until_due():
                 self._ended.wait(max(wait, _SHORTEST_WAIT))
             elif update := self._advance():
@@ -96,7 +99,7 @@ class Stream:
         import asyncio
 
         try:
-            while not self._open().finished():
+            while not self._finished:
                 if wait := self._open().seconds_until_due():
                     await asyncio.sleep(min(max(wait, _SHORTEST_WAIT), _LONGEST_ASYNC_WAIT))
                 elif update := await asyncio.to_thread(self._advance):
@@ -113,4 +116,7 @@ class Stream:
 
     def _advance(self) -> Update | None:
         with self._updating, inside_core():
-            return self._open().advance()
+            core = self._open()
+            update = core.advance()
+            self._finished = core.finished()
+            return update

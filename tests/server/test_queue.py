@@ -142,6 +142,17 @@ def test_the_commands_flags_reach_the_job(
     assert server.export(id).text == writers.render(expected, "json")
 
 
+@pytest.mark.parametrize(("sent", "stored"), [("0", None), ("0,", [0]), ("0,0.5", [0, 0.5])])
+def test_a_temperature_of_0_keeps_the_fallback_as_on_openais_routes(server, sent, stored):
+    id = server.submit(clip_path("word"), temperature=sent)
+    server.wait(id)
+    with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
+        (options,) = database.execute(
+            "SELECT options FROM recordings WHERE id = ?", [id]
+        ).fetchone()
+    assert json.loads(options).get("temperature") == stored
+
+
 def test_search_finds_the_moment_until_the_recording_is_deleted(server):
     id = server.submit(clip_path("long"), "house.opus")
     server.wait(id)

@@ -24,6 +24,12 @@ def endless():
     return (samples for _ in range(500))
 
 
+def test_the_first_segment_comes_before_later_windows_are_encoded(tiny):
+    with tiny.profile() as profile:
+        next(tiny.iter_segments(np.tile(clip("long"), 3), language="en"))
+    assert sum(span.name == "encoder" for span in profile.spans) <= 2  # of a batch of 8
+
+
 def run_python(code):
     command = [
         sys.executable,

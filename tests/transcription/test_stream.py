@@ -300,6 +300,45 @@ def test_many_streams_share_a_model(tiny):
     assert together == [play(tiny, samples, 1) for samples in clips]
 
 
+def test_a_file_makes_progress_beside_streams_that_never_rest(tiny):
+    done = threading.Event()
+
+    def talk():
+        while not done.is_set():
+            play(tiny, clip("a")[: 3 * RATE], 0.2, language="en")
+
+    with ThreadPoolExecutor(5) as pool:
+        talkers = [pool.submit(talk) for _ in range(4)]
+        try:
+            text = pool.submit(tiny.transcribe, clip("b")).result(timeout=120).text
+        finally:
+            done.set()
+    assert [talker.exception() for talker in talkers] == [None] * 4
+    assert word_error(text_of("b"), text) < 0.1
+
+
+def test_closing_a_finished_stream_ends_its_loop_quietly(tiny):
+    stream = tiny.stream(language="en")
+    stream.feed(clip("thanks"))
+    stream.end()
+    assert normalise(confirmed(stream.close() or update for update in stream)) == "thank you"
+
+
+def test_without_the_no_speech_guard_an_invented_ending_stays_as_in_a_file(tiny):
+    def live(samples, **options):
+        stream = tiny.stream(language="en", **options)
+        stream.feed(samples)
+        return stream.finish().confirmed
+
+    # Cut within the word after "Most of them came from", tiny makes up an ending.
+    speech = clip("long")
+    cuts = (speech[end - 2 * RATE : end] for end in range(615429, 622000, 160))
+    samples = next(cut for cut in cuts if live(cut) != live(cut, no_speech_threshold=None))
+    for options in ({}, {"no_speech_threshold": None}):
+        whole = tiny.transcribe(samples, language="en", without_timestamps=True, **options)
+        assert live(samples, **options) == whole.text
+
+
 def test_iterating_while_another_thread_feeds(tiny):
     stream, shown = tiny.stream(language="en"), threading.Event()
 

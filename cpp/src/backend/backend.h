@@ -136,6 +136,9 @@ class Backend {
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;
   // If this throws, the step's slots can only be destroyed.
   virtual void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) = 0;
+  // Throws if these hidden states from a step are unusable. It is apart from `step`, so that one
+  // call's overflow does not fail the other calls in its batch.
+  virtual void check_results(std::span<const float> /*hidden*/) const {}
   // Opens the drafter over the encoder's output. Returns null if the CPU should run the drafter.
   virtual std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& /*shape*/,
                                                      std::span<const float> /*states*/) {

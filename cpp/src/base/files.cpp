@@ -27,6 +27,9 @@ void* map(const std::filesystem::path& path, size_t size) {
 }
 
 void unmap(void* data, size_t /*size*/) { UnmapViewOfFile(data); }
+
+// Unlocking pages that are not locked removes them from the working set.
+void release_pages(void* data, size_t size) { VirtualUnlock(data, size); }
 #else
 void* map(const std::filesystem::path& path, size_t size) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -37,6 +40,8 @@ void* map(const std::filesystem::path& path, size_t size) {
 }
 
 void unmap(void* data, size_t size) { munmap(data, size); }
+
+void release_pages(void* data, size_t size) { madvise(data, size, MADV_DONTNEED); }
 #endif
 
 }  // namespace
@@ -56,5 +61,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
 }
 
 MappedFile::~MappedFile() { unmap(data_, size_); }
+
+void MappedFile::release(size_t size) const { release_pages(data_, size); }
 
 }  // namespace harken

@@ -9,7 +9,7 @@
 namespace harken {
 
 // Decides for one search which drafter to ask, and how much of its draft to verify, if any. It uses
-// the model's measured step costs and each drafter's past results (its DraftRecord).
+// the model's measured step costs and each drafter's past results (DrafterStatistics).
 class Speculation {
  public:
   explicit Speculation(Engine& engine) : engine_(engine) {}

@@ -53,13 +53,23 @@ void Call::decode(std::span<Task* const> tasks) {
     const std::vector<Scheduler::Ticket*> batch =
         scheduler.begin_step(ticket_, poll_while_waiting_);
     if (batch.empty()) break;
-    // A shared step is neither suspended nor cancelled, since that would hit the other calls too.
-    const YieldPoint never = [] {};
-    engine_.step_tasks(std::vector<TaskGroup*>(batch.begin(), batch.end()),
-                       engine_.results_[ticket_.priority], batch.size() == 1 ? yield : never);
+    try {
+      engine_.step_tasks(std::vector<TaskGroup*>(batch.begin(), batch.end()),
+                         engine_.results_[ticket_.priority], step_yield(batch));
+    } catch (...) {
+      for (Scheduler::Ticket* ticket : batch) ticket->failure = std::current_exception();
+    }
     scheduler.end_step(batch);
   }
   if (ticket_.failure) std::rethrow_exception(std::exchange(ticket_.failure, nullptr));
+}
+
+YieldPoint Call::step_yield(std::span<Scheduler::Ticket* const> batch) {
+  if (batch.size() == 1) return yield;
+  // A shared step is never cancelled, since that would hit the other calls too. One with more
+  // urgent tasks is not suspended either, since those would then wait for their own priority.
+  if (batch.back()->priority != ticket_.priority) return [] {};
+  return [this] { engine_.scheduler_.take_turn(ticket_, true, [] {}); };
 }
 
 }  // namespace harken

@@ -34,6 +34,8 @@ class Call {
   void check_cancelled();
 
  private:
+  YieldPoint step_yield(std::span<Scheduler::Ticket* const> batch);
+
   Engine& engine_;
   std::function<void()> poll_;
   const Scheduler::Poll poll_while_waiting_;

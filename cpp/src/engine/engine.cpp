@@ -87,6 +87,12 @@ std::shared_ptr<const EncodedAudio> Engine::encode(const MelWindow& mel,
 }
 
 void Engine::step(std::span<const StepRow> rows, StepResults& results, const YieldPoint& yield) {
+  const StepOutput end = run_rows(rows, results, yield);
+  backend_->check_results({results.hidden.data(), end.hidden});
+}
+
+StepOutput Engine::run_rows(std::span<const StepRow> rows, StepResults& results,
+                            const YieldPoint& yield) {
   yield();
   const Architecture& shape = bundle_.architecture();
   const size_t wanted = std::max<size_t>(1, std::ranges::count(rows, true, &StepRow::wants_logits));
@@ -106,6 +112,7 @@ void Engine::step(std::span<const StepRow> rows, StepResults& results, const Yie
     skip_results(output, rows.first(count), shape);
     rows = rows.subspan(count);
   }
+  return output;
 }
 
 void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results,
@@ -125,26 +132,27 @@ void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results
   const Stage stage(profiler_, drafted > 0 ? "verify" : first_stage ? first_stage : "step");
   const Clock::time_point start = Clock::now();
   std::vector<StepRow> rows;
-  std::map<const Task*, size_t> first_rows;
+  std::map<const Task*, std::pair<size_t, size_t>> places;  // of each task's rows: first and end
   for_each_task(groups, [&](Task& task) {
-    first_rows[&task] = rows.size();
+    const size_t first = rows.size();
     task.add_rows(rows);
+    places[&task] = {first, rows.size()};
   });
   if (rows.empty()) return;
-  try {
-    step(rows, results, yield);
-  } catch (...) {
-    for (TaskGroup* group : groups) group->failure = std::current_exception();
-    return;
-  }
+  run_rows(rows, results, yield);
   if (!first_stage) {
     const std::scoped_lock lock(statistics_.mutex);
     statistics_.costs.observe(sequences, drafted, seconds_between(start, Clock::now()));
   }
-  for_each_task(groups, [&](Task& task) {
+  const auto results_from = [&](size_t row) {
     StepOutput output{results.logits.data(), results.hidden.data()};
-    skip_results(output, std::span(rows).first(first_rows[&task]), bundle_.architecture());
-    task.advance(output);
+    skip_results(output, std::span(rows).first(row), bundle_.architecture());
+    return output;
+  };
+  for_each_task(groups, [&](Task& task) {
+    const auto [first, end] = places[&task];
+    backend_->check_results({results_from(first).hidden, results_from(end).hidden});
+    task.advance(results_from(first));
   });
 }
 

@@ -53,7 +53,10 @@ class Engine {
  private:
   friend class Call;
 
-  // Advances all the tasks by one step. A failure is left with the groups that it concerns.
+  // `step` without the check of its results. Returns their end.
+  StepOutput run_rows(std::span<const StepRow> rows, StepResults& results, const YieldPoint& yield);
+  // Advances all the tasks by one step. One task's failure is left with its group; a failure of
+  // the step itself is thrown.
   void step_tasks(std::span<TaskGroup* const> groups, StepResults& results,
                   const YieldPoint& yield);
 

@@ -9,8 +9,10 @@ constexpr std::chrono::milliseconds kWakeInterval{100};
 constexpr double kTurnSeconds = 0.1;
 // The decoders' turn grows by this share of their wait, or long encoder passes would starve them.
 constexpr double kWaitShare = 0.25;
-// Bounds the memory for a step's logits, and how long it keeps other priorities waiting.
+// Bounds the memory for a step's logits.
 constexpr size_t kMaxBatchTasks = 32;
+// A task's first step can be long, with a whole prompt and a draft model's encoder pass.
+constexpr ptrdiff_t kMaxStartingTasks = 8;
 
 bool is_decoding(const Scheduler::Ticket* ticket) { return !ticket->tasks.empty(); }
 
@@ -51,14 +53,21 @@ std::vector<Scheduler::Ticket*> Scheduler::begin_step(Ticket& ticket, const Poll
   wait(ticket, lock, poll);
   if (!ticket.queued) return {};
 
-  // More urgent tasks gain by coming along. Less urgent ones would slow the step.
+  // More urgent tasks gain by coming along, if the step is a short one. Less urgent ones would slow
+  // the step.
   std::vector<Ticket*> batch;
   size_t tasks = 0;
+  ptrdiff_t starting = 0;
   for (int priority = ticket.priority; priority >= 0; --priority) {
     for (Ticket* other : queues_[priority].tickets) {
       if (!is_decoding(other) || other->in_step) continue;
-      if (other != &ticket && tasks + other->tasks.size() > kMaxBatchTasks) continue;
+      const ptrdiff_t unstarted = std::ranges::count(other->tasks, false, &Task::started);
+      const bool is_short = priority == ticket.priority
+                                ? unstarted == 0 || starting + unstarted <= kMaxStartingTasks
+                                : starting + unstarted == 0;
+      if (other != &ticket && (!is_short || tasks + other->tasks.size() > kMaxBatchTasks)) continue;
       tasks += other->tasks.size();
+      starting += unstarted;
       other->in_step = true;
       other->carried = other != &ticket;
       batch.push_back(other);

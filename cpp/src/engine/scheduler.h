@@ -42,7 +42,8 @@ class Scheduler {
 
   // Queues the tasks, until one of them is done or fails.
   void submit(Ticket& ticket, std::span<Task* const> tasks);
-  // The tickets whose tasks the caller is to step now, its own first. None once its wait is over.
+  // The tickets whose tasks the caller is to step now: its own first, and the most urgent last.
+  // None once its wait is over.
   std::vector<Ticket*> begin_step(Ticket& ticket, const Poll& poll);
   void end_step(std::span<Ticket* const> batch);
 

@@ -13,9 +13,9 @@ from harken.cli.common import flags
 from harken.cli.common.console import emit, report
 from harken.cli.common.inputs import find_recordings
 from harken.cli.common.option_flags import add_options, given_options
+from harken.cli.common.server_flags import DEFAULT_PORT, add_key, require_extra
 from harken.options import text
 from harken.options.table import options_for
-from harken.server.flags import DEFAULT_PORT, add_key, require_extra
 
 if TYPE_CHECKING:
     from harken.server.client import Client
@@ -113,7 +113,7 @@ def _act(client: "Client", arguments: argparse.Namespace, subject: str) -> dict[
         return client.change(subject, arguments.action)
     fields = {"model": arguments.model} if arguments.model else {}
     for name, value in given_options(arguments).items():
-        if name == "language" and value is None:  # in the form, only "auto" means that
+        if value == "" or (name == "language" and value is None):  # the same as not given
             continue
         fields[_FIELD_NAMES.get(name, name)] = text.as_field(options_for(Use.JOBS)[name], value)
     if arguments.track is not None:

@@ -4,8 +4,8 @@ import argparse
 
 from harken.cli.common import flags
 from harken.cli.common.console import report
+from harken.cli.common.server_flags import DEFAULT_PORT, add_key, add_node, open_node, require_extra
 from harken.errors import OptionError
-from harken.server.flags import DEFAULT_PORT, add_key, add_node, open_node, require_extra
 
 SUMMARY = "serve an OpenAI-compatible API, a queue and a library page"
 

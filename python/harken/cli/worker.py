@@ -4,8 +4,8 @@ import argparse
 import time
 
 from harken.cli.common.console import report
+from harken.cli.common.server_flags import add_node, open_node, require_extra
 from harken.errors import OptionError
-from harken.server.flags import add_node, open_node, require_extra
 
 SUMMARY = "work on a server's queue, from any machine"
 

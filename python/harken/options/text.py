@@ -63,5 +63,6 @@ def as_field(option: Option, value: Any) -> str | bool:
     if option.type == "speakers":
         return f"{value}-{value}" if isinstance(value, int) else f"{value[0]}-{value[1]}"
     if option.is_list:
-        return ",".join(map(str, value)) or ","  # an empty field would count as not given
+        # An empty field, or a temperature of "0", would count as not given.
+        return ",".join(map(str, value)) + ("," if value in ((), (0,)) else "")
     return str(value)

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harken import HarkenError, Model, Transcript, _core
-from harken.options.table import to_json
+from harken._core import Use
+from harken.options.table import options_for, to_json
+
+_SAMPLES_A_SEEK = 160
 
 Key = TypeVar("Key")
 
@@ -28,7 +31,7 @@ class Trace:
 def trace_windows(
     model: Model, windows: Iterable[tuple[Key, NDArray[np.float32]]], **options: Any
 ) -> Iterator[tuple[Key, Trace | None]]:
-    """Each window's trace, in order; None unless one pass of greedy decoding gave its text."""
+    """Each window's trace, in order; None unless one greedy pass gave it sound text."""
     started: deque[tuple[Key, NDArray[np.float32]]] = deque()
 
     def audios() -> Iterator[NDArray[np.float32]]:
@@ -36,7 +39,7 @@ def trace_windows(
             started.append(window)
             yield window[1]
 
-    options |= {"temperature": 0, "vad_filter": False, "drafter": None}
+    options |= {"temperature": 0, "drafter": None}
     for result in model.transcribe_many(audios(), **options):
         if isinstance(result, HarkenError):
             raise result
@@ -47,9 +50,12 @@ def trace_windows(
 def _trace(
     model: Model, samples: NDArray[np.float32], result: Transcript, options: dict[str, Any]
 ) -> Trace | None:
-    # A window that the guards split or resumed has segments with another seek.
-    if result.dropped or not result.language or {s.seek for s in result.segments} != {0}:
+    seeks = {segment.seek for segment in result.segments}  # several, if it was split or resumed
+    if len(seeks) != 1 or result.dropped or result.warnings or not result.language:
         return None
+    if result.segments[0].avg_logprob < options_for(Use.FILES)["logprob_threshold"].default:
+        return None
+    samples = samples[seeks.pop() * _SAMPLES_A_SEEK :]
     tokens = [token for segment in result.segments for token in segment.tokens]
     settings = to_json(options | {"language": result.language})
     recorded = _core.tools.trace(model._open(), samples, settings, tokens)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from harken.train.corpus import Recording
 from harken.train.workspace import digest
 
 RATE = 16000
+_BLOCKS_AT_ONCE = 300  # of about a second each, at the file's own rate and channels
 _JOINED = 2
 _LONGEST = 29.5
 _LONGEST_SHARE = 0.25
@@ -49,11 +50,14 @@ def join(recordings: Sequence[Recording]) -> list[RecordingGroup]:
 
 
 def read_samples(recording: Recording) -> NDArray[np.float32]:
-    """Mono at 16 kHz."""
+    """Mono at 16 kHz, within the range that an array of samples may have."""
     pieces = [np.zeros(0, np.float32)]
     for rate, blocks in groupby(iter(AudioReader(recording.path).read, None), lambda b: b[1]):
-        pieces.append(_core.tools.condition([samples for samples, _ in blocks], rate))
-    return np.concatenate(pieces)
+        while some := [samples for samples, _ in islice(blocks, _BLOCKS_AT_ONCE)]:
+            pieces.append(_core.tools.condition(some, rate))
+    whole = np.concatenate(pieces)
+    whole /= max(1, np.abs(whole).max(initial=0) / 2)
+    return whole
 
 
 def cut_at_pauses(model: Model, samples: NDArray[np.float32]) -> Iterator[NDArray[np.float32]]:

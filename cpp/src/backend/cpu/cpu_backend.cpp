@@ -169,6 +169,9 @@ class CpuBackend final : public Backend {
     const std::array<const OrtValue*, 2> inputs{values[0].get(), values[1].get()};
     std::array outputs{values[2].get()};
     encoder_.run(pass, inputs, outputs);
+    // Mapping the keys again would be a noticeable part of a short pass.
+    if (silence_ && mel.frames - options.reused > kWindowFrames / 2)
+      silence_->release_encoder_keys();
     return window;
   }
 

@@ -82,6 +82,10 @@ void SilenceCache::complete(int site, kernels::WindowKeys& keys) const {
   if (is_whole) keys[1] = whole_.range(site - first_whole_site_, live, pooled_from, 0);
 }
 
+void SilenceCache::release_encoder_keys() const {
+  if (pooled_) whole_.file->release((encoder_layers_ - first_whole_site_) * whole_.layout.bytes());
+}
+
 size_t compact_cache_bytes(const Architecture& architecture) {
   const int encoder_keys = is_pooled(architecture) ? kPooledKeys : kWindowFrames;
   return architecture.encoder_layers * key_layout(architecture, encoder_keys).bytes() +

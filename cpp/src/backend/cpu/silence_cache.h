@@ -26,6 +26,9 @@ class SilenceCache {
   bool follows(int frames) const;
   // Appends the site's cached silence to the window's own keys.
   void complete(int site, kernels::WindowKeys& keys) const;
+  // Of the encoder's unpooled keys, a window reads only the few that follow its audio. Windows of
+  // many lengths would bring them all into memory, so this lets them go after a pass.
+  void release_encoder_keys() const;
 
  private:
   struct Table {

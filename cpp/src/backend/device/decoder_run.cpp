@@ -62,7 +62,6 @@ class Grid {
       if (row.logits == nullptr) continue;
       std::copy_n(&logits[result * vocabulary], vocabulary, row.logits);
       std::copy_n(&hidden[result++ * width], width, row.hidden);
-      check_finite({row.hidden, static_cast<size_t>(width)});
     }
   }
 

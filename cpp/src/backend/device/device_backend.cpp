@@ -95,6 +95,8 @@ class DeviceBackend final : public EncoderOnDevice {
     return std::make_unique<LaneSlot>(std::static_pointer_cast<const Window>(std::move(audio)));
   }
 
+  void check_results(std::span<const float> hidden) const override { check_finite(hidden); }
+
   void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) override {
     for (auto& [bank, work] : plan(rows, output)) {
       for (const auto& [index, lane] : work) load_keys(*lane.lane, *lane.window);

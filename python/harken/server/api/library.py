@@ -45,7 +45,8 @@ class _Submission(FileFields, extra="allow"):
         for name, sent in fields.items():
             if option := options_for(Use.JOBS).get(name):
                 given = ",".join(sent) if option.is_list else sent
-                if given:
+                # OpenAI's clients send a temperature of 0 for the default, which falls back.
+                if given and not (name == "temperature" and given in ("0", "0.0")):
                     options[name] = _parse_field(option, given)
         return options
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -17,8 +17,13 @@ from harken.server.models import Models
 from harken.server.queue.jobs import Job, Jobs
 from harken.server.queue.splitting import split
 
-_REPORT_INTERVAL = 1.0  # seconds
-_SHORT_JOBS = 12  # in a model's engine at once, which bounds the memory for their encoded audio
+_REPORT_INTERVAL = (
+    1.0  # seconds
+    # Short jobs in a model's engine at once, and the windows that each holds encoded.
+)
+_SHORT_JOBS, _SHORT_WINDOWS = 8, 2
+# Jobs that ask for beams or samples run one at a time, with this many sequences in a batch.
+_WIDE_SEQUENCES = 40
 
 
 class Worker:
@@ -27,6 +32,7 @@ class Worker:
         self._storage = jobs.recordings.storage
         self._models = models
         self._short_slots = {name: threading.Semaphore(_SHORT_JOBS) for name in models.loaded}
+        self._wide_slot = threading.Lock()
 
     def split(self, id: str, attempt: int, max_duration: float) -> None:
         self._attempt(id, attempt, partial(self._split, max_duration=max_duration))
@@ -83,7 +89,7 @@ class Worker:
             key, options["track"] = part_key(job.id, number), None  # a part holds only that track
             if job.finds_voices:  # speakers are labelled afterwards, over the whole recording
                 options["speakers"] = False
-        slot = self._short_slots[job.model] if job.is_short else nullcontext()
+        slot = self._admit(job, options)
         progress = None if job.is_short else self._reporter(job, number)
         with self._open(job, key) as audio, slot:
             if not self._jobs.is_wanted(job):
@@ -91,6 +97,17 @@ class Worker:
             result = self._models[job.model].transcribe(audio, progress=progress, **options)
         check_duration(result.duration, max_duration)
         patiently(partial(self._jobs.finish_part, job, number, result, max_duration))
+
+    def _admit(self, job: Job, options: dict[str, Any]) -> AbstractContextManager[object]:
+        """Sets the batch size, and gives the slot to hold, which bound the memory of all jobs."""
+        if options.keys() & {"beam_size", "best_of", "temperature"}:
+            width = max(options.get("beam_size", 1), options.get("best_of", 5))
+            options["batch_size"] = min(max(_WIDE_SEQUENCES // width, 1), 8)
+            return self._wide_slot
+        if job.is_short:
+            options["batch_size"] = _SHORT_WINDOWS
+            return self._short_slots[job.model]
+        return nullcontext()
 
     def _label(self, job: Job) -> None:
         if whole := patiently(partial(self._jobs.joined, job)):

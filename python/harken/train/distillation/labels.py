@@ -66,6 +66,7 @@ def prepare(
                 _windows(chosen, warn),
                 language=language,
                 without_timestamps=not timestamps,
+                vad_filter=False,
                 silence_cache=False,
             )
             for group, own in groupby(traces, itemgetter(0)):
