@@ -127,6 +127,9 @@ Manifest read_manifest(const std::filesystem::path& bundle) {
     if (defaults.contains("language")) manifest.default_language = defaults["language"];
     manifest.translates_by_default = defaults.value("task", "") == "translate";
     manifest.silence_cache = json.at("silence_cache").at("enabled");
+    constexpr double kSlightDivergence = 0.01;  // tiny to small have under 0.005, and turbo 0.06
+    manifest.cache_hides_language =
+        json.at("silence_cache").value("divergence", 0.0) > kSlightDivergence;
     check_sizes(bundle, json.at("files"));
     return manifest;
   } catch (const Error&) {

@@ -48,6 +48,9 @@ struct Manifest {
   std::optional<std::string> default_language;
   bool translates_by_default = false;
   bool silence_cache = false;
+  // The cache is made from English clips. Models that it changes much, such as turbo, keep the
+  // language in the padding's keys, and with them take any speech for English.
+  bool cache_hides_language = false;
 };
 
 // Checks every value that later code relies on, and that the bundle's files have the right sizes.

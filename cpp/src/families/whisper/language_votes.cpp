@@ -33,7 +33,8 @@ const Language& LanguageVotes::detect(WindowJob& job, double speech_seconds, Cal
   std::vector<float> probabilities =
       language_probabilities(decoder_.engine(), job.audio(), settings_.languages, call);
   // The silence cache shifts the scores a little, which must not decide a close call.
-  if (job.audio()->frames() < kWindowFrames && is_close(probabilities)) {
+  if (job.audio()->frames() < kWindowFrames &&
+      (decoder_.engine().bundle().manifest().cache_hides_language || is_close(probabilities))) {
     probabilities = language_probabilities(decoder_.engine(), job.audio_without_silence_cache(call),
                                            settings_.languages, call);
   }

@@ -49,7 +49,14 @@ void Utterance::choose_language(const std::shared_ptr<const EncodedAudio>& encod
     return;
   }
   if (!confirmed_.empty()) return;
-  language_scores_ = language_probabilities(decoder_.engine(), encoded, settings_.languages, call);
+  const bool needs_whole_window = decoder_.engine().bundle().manifest().cache_hides_language &&
+                                  encoded->frames() < kWindowFrames;
+  // That costs several ordinary passes, so it is not repeated once the language is sure.
+  if (needs_whole_window && language_is_sure_ && !language_scores_.empty()) return;
+  language_scores_ = language_probabilities(
+      decoder_.engine(),
+      needs_whole_window ? call.encode(audio_.first(frames).samples, false) : encoded,
+      settings_.languages, call);
   const double speech = audio_.speech(frames).seconds_above(SpeechMap::kCertain);
   const LanguageVotes::Tally tally = votes_.tally(language_scores_, speech);
   language_ = tally.language;
