@@ -33,7 +33,7 @@ void multiply(const TileProduct& job) {
 }
 
 template <class Weight>
-constexpr WeightFormat format(ProductKernel Kernels::* kernel) {
+constexpr WeightFormat format(ProductKernel Kernels::* kernel) noexcept {
   return {.weight_bytes = sizeof(Weight),
           .depth_step = kBlockDepth,
           .has_scales = false,
