@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
+from python_multipart.exceptions import FormParserError
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect
@@ -33,7 +34,7 @@ def as_refusal(error: Exception) -> Refusal:
             )
         case AudioError():
             return Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), "file")
-        case OptionError() | MultiPartException():
+        case OptionError() | MultiPartException() | FormParserError():
             return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", str(error))
         case ValidationError() | RequestValidationError():
             first = error.errors()[0]
