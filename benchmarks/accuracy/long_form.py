@@ -1,68 +1,77 @@
-"""WER on whole chapters beside faster-whisper's, and utterances that are lost or doubled."""
+"""WER beside faster-whisper's on chapters, earnings calls, telephone calls and joined utterances.
+
+It also lists the speech that is lost without a report, and the utterances that are doubled.
+"""
 
 import argparse
 
 from benchmarks.common.arguments import add_harken_options, add_limit, benchmark_parser
-from benchmarks.common.defects import lost_and_doubled
+from benchmarks.common.defects import lost_and_doubled, unreported_losses
 from benchmarks.common.harken_run import HarkenRun
-from benchmarks.common.report import Limits, check_each_model, error_cell, percent, print_table
+from benchmarks.common.report import Limits, check_each_model, error_cell, print_table
 from benchmarks.common.speech import Clip, load_set, utterances
 from benchmarks.common.transcripts import Transcript, TranscriptFile
 from benchmarks.engines.adapters import HARKEN, Setup
-from benchmarks.prepare.peer_transcripts import ENGINES_BY_SET
+from benchmarks.prepare.peer_transcripts import BOTH_MODES
 from harken.evaluate.scoring import Errors, word_errors
 
-WER_MARGIN = 0.003
+SETS = ("long", "earnings", "calls", "joins")
 
 
-def faulty_utterances(chapters: list[Clip], transcripts: list[Transcript]) -> list[list[str]]:
-    """A row of fault, chapter, time and text for each utterance that is lost or doubled."""
-    rows = []
-    for chapter, transcript in zip(chapters, transcripts, strict=True):
-        said = utterances(chapter)
-        lost, doubled = lost_and_doubled([text for text, _, _ in said], transcript.text)
-        for fault, indices in (("lost", lost), ("doubled", doubled)):
-            for text, start, end in (said[index] for index in indices):
-                rows.append([fault, chapter.name, f"{start:.1f}-{end:.1f}", text])
-    return rows
+def doubled_utterances(chapter: Clip, transcript: Transcript) -> list[str]:
+    said = [text for text, _, _ in utterances(chapter)]
+    return [said[index] for index in lost_and_doubled(said, transcript.text)[1]]
+
+
+def check_set(args: argparse.Namespace, harken: HarkenRun, name: str, limits: Limits) -> None:
+    model, clips = harken.setup.model, load_set(args.speech, name)[: args.limit]
+    results = {HARKEN: harken.transcribe(name, clips)}
+    for engine in BOTH_MODES:
+        cached = TranscriptFile(args.cache, engine, model, name).read()
+        if all(clip.name in cached for clip in clips):
+            results[engine] = [cached[clip.name] for clip in clips]
+
+    rows, rates, losses = [], {}, {}
+    for engine, transcripts in results.items():
+        pairs = list(zip(clips, transcripts, strict=True))
+        total = sum((word_errors(c.text, t.text) for c, t in pairs), Errors())
+        rates[engine] = total.rate
+        losses[engine] = [(c.name, run) for c, t in pairs for run in unreported_losses(c.text, t)]
+        reported = sum(len(transcript.dropped) for transcript in transcripts)
+        rows.append([engine, error_cell(total), len(losses[engine]), reported])
+    header = ["engine", "WER", "runs of three words lost unreported", "ranges reported"]
+    print_table(f"{model}, {name}: {len(clips)} clips", header, rows)
+    if losses[HARKEN]:
+        print_table(f"{model}: what Harken lost", ["clip", "words"], losses[HARKEN])
+
+    limits.check(not losses[HARKEN], "no run of three words is lost unreported")
+    if name == "long":
+        doubled = sum(map(doubled_utterances, clips, results[HARKEN]), [])
+        limits.check(not doubled, f"no utterance is doubled {doubled or ''}")
+    own_rate = rates.pop(HARKEN)
+    if not rates:
+        print(f"- not compared: run benchmarks.prepare.peer_transcripts {name} first")
+        return
+    excess = own_rate - min(rates.values())
+    limits.check(excess <= 0, f"WER {100 * excess:+.2f} points from faster-whisper's better mode")
 
 
 def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
-    chapters = load_set(args.speech, "long")[: args.limit]
-    names = [chapter.name for chapter in chapters]
-    peers = {
-        engine: TranscriptFile(args.cache, engine, model, "long").require(
-            names, "benchmarks.prepare.peer_transcripts long"
-        )
-        for engine in ENGINES_BY_SET["long"]
-    }
-    harken = HarkenRun(Setup(HARKEN, model, args.threads), args.cache, dict(args.options))
-    results = {HARKEN: harken.transcribe("long", chapters), **peers}
-
-    rows, rates, faults = [], {}, {}
-    for engine, transcripts in results.items():
-        errors = [word_errors(c.text, t.text) for c, t in zip(chapters, transcripts, strict=True)]
-        total = sum(errors, Errors())
-        rates[engine] = total.rate
-        faults[engine] = faulty_utterances(chapters, transcripts)
-        by_chapter = ", ".join(percent(each.rate) for each in errors)
-        counts = [sum(row[0] == fault for row in faults[engine]) for fault in ("lost", "doubled")]
-        rows.append([engine, error_cell(total), by_chapter, *counts])
-    print_table(f"{model}, long", ["engine", "WER", "by chapter", "lost", "doubled"], rows)
-    if faults[HARKEN]:
-        header = ["fault", "chapter", "seconds", "utterance"]
-        print_table(f"{model}: Harken's faulty utterances", header, faults[HARKEN])
-
-    excess = rates[HARKEN] - min(rates[engine] for engine in peers)
-    limits.check(
-        excess <= WER_MARGIN,
-        f"WER {100 * excess:+.2f} points from the better mode, at most {100 * WER_MARGIN:+}",
-    )
-    limits.check(not faults[HARKEN], "no utterance is lost or doubled")
+    options = {"word_timestamps": True, **dict(args.options)}
+    harken = HarkenRun(Setup(HARKEN, model, args.threads), args.cache, options)
+    for name in args.sets:
+        check_set(args, harken, name, limits)
 
 
 def main() -> None:
     parser = benchmark_parser(__doc__)
+    parser.add_argument(
+        "--sets",
+        nargs="+",
+        choices=[*SETS, "train-joins"],
+        default=SETS,
+        help="train-joins is for setting thresholds",
+    )
     add_limit(parser)
     add_harken_options(parser)
     args = parser.parse_args()

@@ -30,13 +30,15 @@ class HarkenRun:
         transcripts = []
         for clip in clips:
             samples = clip.samples()
-            first = self._run(samples, None if detect else clip.language)
+            first = self._run(samples, None if detect else clip.language, clip.prompt)
             transcript = first
             if detect and first.language != clip.language:
-                transcript = replace(self._run(samples, clip.language), language=first.language)
+                second = self._run(samples, clip.language, clip.prompt)
+                transcript = replace(second, language=first.language)
             file.append(clip.name, transcript)
             transcripts.append(transcript)
         return transcripts
 
-    def _run(self, samples: Samples, language: str | None) -> Transcript:
-        return self.engine.transcribe(samples, language, **self.options)
+    def _run(self, samples: Samples, language: str | None, prompt: str | None) -> Transcript:
+        options = {"initial_prompt": prompt, **self.options}
+        return self.engine.transcribe(samples, language, **options)

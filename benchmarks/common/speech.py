@@ -29,24 +29,42 @@ class Clip:
     language: str = ""
     text: str = ""
     start: float | None = None
+    channel: int | None = None
+    prompt: str | None = None
 
     def samples(self) -> Samples:
         count = round(self.seconds * SAMPLE_RATE)
         if self.path is None:
             return np.zeros(count, np.float32)
-        samples = decode(self.path)
+        samples = decode(self.path, self.channel)
         if self.start is None:
             return samples
         first = round(self.start * SAMPLE_RATE)
         return samples[first : first + count]
 
 
-def decode(path: Path) -> Samples:
-    resampler = av.AudioResampler(format="fltp", layout="mono", rate=SAMPLE_RATE)
+@dataclass(frozen=True)
+class Join(Clip):
+    """Clips one after another, each with its gain and the seconds of pause that follow it."""
+
+    parts: tuple[tuple[Clip, float, float], ...] = ()
+
+    def samples(self) -> Samples:
+        pieces = (
+            np.pad(gain * clip.samples(), (0, round(pause * SAMPLE_RATE)))
+            for clip, gain, pause in self.parts
+        )
+        return np.concatenate(list(pieces), dtype=np.float32)
+
+
+def decode(path: Path, channel: int | None = None) -> Samples:
+    """One channel of a file, or by default their mix."""
+    layout = "mono" if channel is None else None
+    resampler = av.AudioResampler(format="fltp", layout=layout, rate=SAMPLE_RATE)
     with av.open(str(path)) as container:
         frames = [out for frame in container.decode(audio=0) for out in resampler.resample(frame)]
     frames += resampler.resample(None)
-    return np.concatenate([frame.to_ndarray()[0] for frame in frames], dtype=np.float32)
+    return np.concatenate([frame.to_ndarray()[channel or 0] for frame in frames], dtype=np.float32)
 
 
 def read_table(path: Path) -> list[dict[str, str]]:
@@ -59,6 +77,12 @@ def load_set(speech: Path, name: str) -> list[Clip]:
         return single_words(speech)
     if name == "nonspeech":
         return nonspeech(speech)
+    if name == "calls":
+        return call_channels(speech)
+    if name == "joins":
+        return joins(read_manifest(speech, "short"))
+    if name == "train-joins":
+        return joins([clip for clip in read_manifest(speech, "train") if clip.language == "en"])
     return read_manifest(speech, name)
 
 
@@ -77,6 +101,47 @@ def nonspeech(speech: Path) -> list[Clip]:
         for clip in [*silences, *read_manifest(speech, "nonspeech")]
         for language in FORCED_LANGUAGES
     ]
+
+
+def call_channels(speech: Path) -> list[Clip]:
+    """Each side of each telephone call."""
+    sides = []
+    for call in read_manifest(speech, "calls"):
+        assert call.path is not None
+        said = json.loads(call.path.with_suffix(".json").read_text(encoding="utf-8"))
+        for channel in (0, 1):
+            text = " ".join(word for word, _, _, side in said if side == channel)
+            sides.append(replace(call, name=f"{call.name}:{channel}", text=text, channel=channel))
+    return sides
+
+
+def joins(clips: list[Clip], count: int = 200) -> list[Clip]:
+    """Seeded joins of two to four brief utterances, with repeats, pauses, levels and prompts."""
+    brief = [clip for clip in clips if clip.seconds <= 8]
+    made: list[Clip] = []
+    for seed in range(count):
+        chance = random.Random(seed)
+        said = chance.sample(brief, chance.randint(2, 3))
+        if chance.random() < 0.5:
+            repeated = chance.randrange(len(said))
+            said.insert(repeated, said[repeated])
+        parts = tuple(
+            (clip, chance.choice((1, 1, 0.3, 0.05)), chance.choice((0, 0.3, 1, 1.5, 3)))
+            for clip in said
+        )
+        prompt = chance.choice((None, None, said[0], chance.choice(brief)))
+        made.append(
+            Join(
+                name=f"join-{seed}",
+                path=None,
+                seconds=sum(clip.seconds + pause for clip, _, pause in parts),
+                language="en",
+                text=" ".join(clip.text for clip in said),
+                prompt=prompt and f"{prompt.text.capitalize()}.",
+                parts=parts,
+            )
+        )
+    return made
 
 
 def utterances(chapter: Clip) -> list[TimedText]:

@@ -22,6 +22,7 @@ class Transcript:
     language: str | None = None
     segments: list[Segment] = field(default_factory=list)
     words: list[tuple[str, float, float]] = field(default_factory=list)
+    dropped: list[tuple[float, float]] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Transcript":

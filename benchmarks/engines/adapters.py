@@ -9,7 +9,7 @@ import sys
 import time
 import wave
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection
 from itertools import islice
 from pathlib import Path
@@ -79,7 +79,8 @@ class Harken(Engine):
 
     def transcribe(self, audio: Any, language: str | None, **options: Any) -> Transcript:
         result = self.model.transcribe(audio, language=language, **options)
-        return _transcript(result.text, result.language, result.segments)
+        transcript = _transcript(result.text, result.language, result.segments)
+        return replace(transcript, dropped=[(lost.start, lost.end) for lost in result.dropped])
 
 
 class FasterWhisper(Engine):

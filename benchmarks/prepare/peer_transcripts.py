@@ -11,8 +11,9 @@ from benchmarks.common.transcripts import TranscriptFile
 from benchmarks.engines.adapters import FASTER_WHISPER, FASTER_WHISPER_BATCHED, PEERS, Setup
 from benchmarks.engines.worker import Worker
 
+BOTH_MODES = [FASTER_WHISPER, FASTER_WHISPER_BATCHED]
 ENGINES_BY_SET = {
-    "long": [FASTER_WHISPER, FASTER_WHISPER_BATCHED],
+    **dict.fromkeys(("long", "earnings", "calls", "joins"), BOTH_MODES),
     "words": [FASTER_WHISPER],
     "nonspeech": PEERS,
 }
@@ -30,7 +31,8 @@ def cache_transcripts(args: argparse.Namespace, engine: str, model: str, set_nam
     )
     with Worker(setup, args.peer_python) as worker:
         for clip in clips:
-            transcript, seconds = worker.transcribe(clip.samples(), clip.language, **options)
+            given = options | ({"initial_prompt": clip.prompt} if clip.prompt else {})
+            transcript, seconds = worker.transcribe(clip.samples(), clip.language, **given)
             file.append(clip.name, transcript)
             print(f"{engine} {model} {clip.name}: {seconds:.1f} s", flush=True)
 

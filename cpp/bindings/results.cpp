@@ -33,7 +33,8 @@ py::object to_python(const Segment& segment) {
 }
 
 py::object to_python(const DroppedRange& range) {
-  return result_type("DroppedRange")(range.start, range.end, range.reason);
+  return result_type("DroppedRange")(range.start, range.end, range.reason, range.channel,
+ range.option.empty() ? std::nullopt : std::optional(range.option));
 }
 
 py::object to_python(const SpeakerTurn& turn) {
@@ -43,7 +44,7 @@ py::object to_python(const SpeakerTurn& turn) {
 py::object to_python(const Summary& summary) {
   return result_type("Transcript")("", summary.language, summary.duration, py::tuple(),
                                    py::tuple(py::cast(summary.warnings)), to_tuple(summary.dropped),
-                                   to_tuple(summary.turns));
+                                   to_tuple(summary.turns), summary.language_probability);
 }
 
 std::vector<Segment> segments_from(const py::sequence& given) {

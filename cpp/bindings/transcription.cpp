@@ -1,7 +1,9 @@
+#include "jobs/file/language_query.h"
 #include "jobs/file/pipeline.h"
 #include "jobs/file/relabelling.h"
 #include "jobs/file/splitting.h"
 #include "results.h"
+#include "text/chinese_script.h"
 #include "transcript/cues.h"
 
 namespace harken::python {
@@ -75,6 +77,14 @@ py::tuple label(Model& model, const std::string& options, py::handle reader,
   return py::make_tuple(to_tuple(labelled.segments), to_tuple(labelled.turns));
 }
 
+// The opencc package does not export its C functions on every platform.
+TextConverter python_converter(const std::string& configuration) {
+  return [configuration](const std::string& text) {
+    const py::gil_scoped_acquire acquire;
+    return py::module_::import("harken.native.scripts").attr("convert")(text, configuration).cast<std::string>();
+  };
+}
+
 py::list cues_of(const py::sequence& given, std::optional<int> line_width,
                  std::optional<int> line_count, std::optional<double> duration) {
   std::vector<Segment> segments;
@@ -110,6 +120,11 @@ void bind_transcription(py::module_& module) {
       .def("next", next_event);
   module.def("cut_cues", cues_of);
   module.def("label_speakers", label);
+  module.def("detect_language", [](Model& model, const std::string& options, py::handle reader, py::handle cancel) {
+    const py::gil_scoped_release release;
+    return detect_language(model, parse_options(options), std::make_unique<ReaderSource>(reader), interrupt_poll(cancel));
+  });
+  set_converter_factory(python_converter);
   module.def("find_split", [](Model& model, const Samples& block, int rate) {
     const AudioBlock audio{span_of(block), static_cast<int>(block.shape(0)), rate};
     const py::gil_scoped_release release;

@@ -42,7 +42,7 @@ struct Decoding {
                           .timestamps = timestamps});
     const Vocabulary& vocabulary = model->bundle().vocabulary();
     settings.processors = token_rules(vocabulary, vocabulary.suppressed, timestamps);
-    settings.alignment = true;
+    settings.word_times = true;
   }
 
   // Also fills `counters`, which has the number of steps.
@@ -68,7 +68,7 @@ void check_identical(const Hypothesis& drafted, const Hypothesis& plain) {
   for (size_t i = 0; i < plain.tokens.size(); ++i) {
     CHECK(drafted.tokens[i].id == plain.tokens[i].id);
     CHECK(drafted.tokens[i].logprob == plain.tokens[i].logprob);
-    CHECK(testing::same_bits(*drafted.tokens[i].alignment, *plain.tokens[i].alignment));
+    CHECK(testing::same_bits(drafted.tokens[i].attention->scores, plain.tokens[i].attention->scores));
   }
 }
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harken.errors import AudioError, Cancelled, HarkenError, ModelError, OptionError
-from harken.results import Cue, DroppedRange, Segment, SpeakerTurn, Transcript, Update, Word
+from harken.results import Cue, DetectedLanguage, DroppedRange, Segment, SpeakerTurn, Transcript, Update, Word
 
 if TYPE_CHECKING:
     from harken.live import Stream
@@ -19,6 +19,7 @@ __all__ = [
     "AudioError",
     "Cancelled",
     "Cue",
+    "DetectedLanguage",
     "DroppedRange",
     "HarkenError",
     "Model",

@@ -2,8 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
@@ -21,7 +21,7 @@ from harken.native.reading import Events, Inputs, audio_error
 from harken.native.shutdown import Watch, inside_core
 from harken.options.keywords import FileOptions, StreamOptions
 from harken.options.table import check_options, to_json
-from harken.results import Segment, Transcript
+from harken.results import DetectedLanguage, Segment, Transcript
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
@@ -111,6 +111,25 @@ class Model:
             raise OptionError("transcribe_many takes a list of inputs; use transcribe for one")
         return _transcripts(self._start(audios, sample_rate, track, progress, cancel, options))
 
+    def detect_language(
+        self,
+        audio: AudioInput,
+        *,
+        languages: Sequence[str] | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        sample_rate: int | None = None,
+        track: Track = None,
+        cancel: Event | None = None,
+    ) -> DetectedLanguage:
+        """Find the language that is spoken, reading only as far as it takes to be sure."""
+        keywords = {"languages": languages, "start": start, "end": end, "drafter": None}
+        core, options = self._open(), _for_core(keywords)
+        with _reading(AudioReader(audio, sample_rate, TrackChoice(track, None))) as reader:
+            shares = _core.detect_language(core, options, reader, Watch(cancel))
+        language, probability = shares[0] if shares else (None, 0.0)
+        return DetectedLanguage(language, probability, dict(shares))
+
     def label_speakers(
         self,
         audio: AudioInput,
@@ -129,13 +148,10 @@ class Model:
         keywords = {"speakers": speakers, "speaker_model": speaker_model, "drafter": None}
         core, options = self._open(), _for_core(keywords)
         choice = TrackChoice(track, transcript.language)
-        with closing(AudioReader(audio, sample_rate, choice)) as reader, inside_core():
-            try:
-                segments, turns = _core.label_speakers(
-                    core, options, reader, transcript.segments, Watch(cancel)
-                )
-            except AudioError as error:
-                raise audio_error(reader, error) from None
+        with _reading(AudioReader(audio, sample_rate, choice)) as reader:
+            segments, turns = _core.label_speakers(
+                core, options, reader, transcript.segments, Watch(cancel)
+            )
         news = (warning for warning in reader.warnings if warning not in transcript.warnings)
         return replace(
             transcript, segments=segments, turns=turns, warnings=(*transcript.warnings, *news)
@@ -197,6 +213,16 @@ class Model:
         )
 
 
+@contextmanager
+def _reading(reader: AudioReader) -> Iterator[AudioReader]:
+    """For a call into the core that reads one recording."""
+    with closing(reader), inside_core():
+        try:
+            yield reader
+        except AudioError as error:
+            raise audio_error(reader, error) from None
+
+
 def _for_core(keywords: Mapping[str, Any], use: Use = Use.FILES) -> str:
     """The options as JSON, with a file for each model that the caller gave by name."""
     check_options(keywords, use)
@@ -234,6 +260,5 @@ def _segments(events: Events) -> Iterator[Segment]:
             if isinstance(content, Segment):
                 yield content
                 continue
-            lost = (f"dropped {d.start:.1f} to {d.end:.1f} s: {d.reason}" for d in content.dropped)
-            for message in (*content.warnings, *lost):
+            for message in (*content.warnings, *map(str, content.dropped)):
                 warnings.warn(message, stacklevel=2)

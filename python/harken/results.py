@@ -35,11 +35,31 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class DroppedRange:
-    """Audio that seemed to hold speech, but for which the model gave no credible text."""
+    """Audio that seemed to hold speech, but for which the model gave no credible text.
+
+    `channel` is set with `speakers="channels"`. `option` names one that would keep the text if it
+    were None.
+    """
 
     start: float
     end: float
     reason: str
+    channel: int | None = None
+    option: str | None = None
+
+    def __str__(self) -> str:
+        channel = "" if self.channel is None else f" of channel {self.channel}"
+        remedy = f"; setting {self.option} to none would keep it" if self.option else ""
+        return f"no text for {self.start:.2f} s to {self.end:.2f} s{channel}: {self.reason}{remedy}"
+
+
+@dataclass(frozen=True, slots=True)
+class DetectedLanguage:
+    """`language` is None if nobody speaks. `probabilities` has the likeliest language first."""
+
+    language: str | None
+    probability: float
+    probabilities: dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +106,7 @@ class Transcript:
     warnings: tuple[str, ...] = ()
     dropped: tuple[DroppedRange, ...] = ()
     turns: tuple[SpeakerTurn, ...] = ()
+    language_probability: float | None = None
 
     def cues(
         self,

@@ -77,6 +77,8 @@ typedef struct HarkenDroppedRange {
   double start;
   double end;
   const char* reason;
+  int channel;        /* from 0, or -1 unless speakers is "channels" */
+  const char* option; /* one that would keep the text if it were null; may be empty */
 } HarkenDroppedRange;
 
 typedef struct HarkenSpeakerTurn {
@@ -97,6 +99,7 @@ typedef struct HarkenTranscript {
   size_t dropped_count;
   const char* const* warnings;
   size_t warning_count;
+  double language_probability; /* 1 if the language was given, and 0 if there is none */
 } HarkenTranscript;
 
 /* What one pass over a stream found. docs/live.md explains the fields. */

@@ -19,10 +19,10 @@ double SpeechMap::seconds_above(float threshold, int first, int end) const {
 Evidence SpeechMap::evidence() const {
   const double length = size() * kVoiceFrameSeconds;
   const double certain = seconds_above(kCertain);
-  const double likely = seconds_above(kLikely);
   if (certain >= std::min(0.4, length / 3) && !is_faint_burst()) return Evidence::sure;
-  return certain >= 0.15 || likely >= std::min(1.0, length / 3) ? Evidence::doubtful
-                                                                : Evidence::none;
+  constexpr double kSyllable = 0.15;
+  return seconds_above(kLikely) >= std::min(kSyllable, length / 3) ? Evidence::doubtful
+                                                                   : Evidence::none;
 }
 
 Pause SpeechMap::next_pause(int from) const {
@@ -34,13 +34,11 @@ Pause SpeechMap::next_pause(int from) const {
 }
 
 std::optional<Pause> SpeechMap::longest_pause(int first, int end) const {
-  // Anything shorter may be a stop consonant inside a word.
-  constexpr int kMinFrames = 3;
   std::optional<Pause> longest;
   end = std::min(end, size());
   for (Pause pause = next_pause(first); pause.first < end; pause = next_pause(pause.end)) {
     const Pause inside{pause.first, std::min(pause.end, end)};
-    if (inside.length() >= (longest ? longest->length() : kMinFrames)) longest = inside;
+    if (inside.length() >= (longest ? longest->length() : Pause::kShortest)) longest = inside;
   }
   return longest;
 }

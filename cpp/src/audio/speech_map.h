@@ -17,6 +17,9 @@ constexpr int voice_frames(double seconds) {
 
 // A stretch without speech, in voice-activity frames.
 struct Pause {
+  // Anything shorter may be a stop consonant inside a word.
+  static constexpr int kShortest = 3;
+
   int first = 0;
   int end = 0;
 
@@ -45,7 +48,8 @@ class SpeechMap {
   // Even a brief word keeps the score near 1 for several frames. A sneeze only peaks there.
   bool has_clear_voice() const { return seconds_above(kClear) >= 0.12; }
   bool is_burst() const { return seconds_above(kLikely) < 1; }
-  bool is_faint_burst() const { return is_burst() && !has_clear_voice(); }
+  // Whether this is speech beyond doubt. Anything else must be told from noise by other means too.
+  bool is_sustained_speech() const { return evidence() == Evidence::sure && !is_burst(); }
   // The first pause that has frames at or after `from`, clipped to start there. If there is none,
   // an empty pause at the end.
   Pause next_pause(int from) const;
@@ -54,6 +58,7 @@ class SpeechMap {
   int least_speech(int first, int end) const;
 
  private:
+  bool is_faint_burst() const { return is_burst() && !has_clear_voice(); }
   std::span<const float> range(int first, int end) const;
 
   std::span<const float> probabilities_;

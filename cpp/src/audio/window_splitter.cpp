@@ -10,9 +10,6 @@ namespace {
 constexpr size_t kWholeWindow = 30 * kSampleRate;
 constexpr size_t kScoringBatch = voice_frames(8) * kVoiceFrame;
 
-// Shorter pauses stay inside windows, so that a word which the detector missed is still decoded.
-constexpr int kLongPause = voice_frames(2);
-constexpr int kMargin = voice_frames(0.5);
 constexpr int kUtterancePause = voice_frames(0.4);
 constexpr int kMinUtterance = voice_frames(1.5);
 
@@ -38,7 +35,11 @@ void suppress_isolated_peaks(std::span<float> speech) {
 }  // namespace
 
 WindowSplitter::WindowSplitter(Network& voice_activity, Policy policy, int64_t start)
-    : voice_activity_(voice_activity), policy_(policy), position_(start) {}
+    : voice_activity_(voice_activity, policy.threshold),
+      policy_(policy),
+      long_pause_(voice_frames(policy.long_pause)),
+      padding_(std::min(voice_frames(policy.padding), long_pause_ / 2)),
+      position_(start) {}
 
 void WindowSplitter::push(std::span<const float> samples) {
   samples_.insert(samples_.end(), samples.begin(), samples.end());
@@ -57,13 +58,11 @@ std::optional<AudioWindow> WindowSplitter::next() {
     const bool complete = ended_ && speech_.size() * kVoiceFrame >= samples_.size();
     if (!policy_.skip_silence || skip_to_speech()) {
       const SpeechMap map(speech_);
-      if (const std::optional<int> cut = closing_pause()) return take(*cut, 0);
+      if (const std::optional<int> cut = closing_pause()) return take(*cut);
       if (complete && samples_.empty()) return std::nullopt;
-      if (complete && samples_.size() <= kWholeWindow) return take(map.size(), 0);
+      if (complete && samples_.size() <= kWholeWindow) return take(map.size());
       if (speech_.size() * kVoiceFrame > kWholeWindow && samples_.size() > kWholeWindow) {
-        std::optional<Pause> pause = map.longest_pause(kEarliestCut, kLatestCut);
-        if (!pause) pause = map.longest_pause(kEarliestForcedCut, kEarliestCut);
-        return pause ? take(pause->middle(), 0) : take(kLatestCut, kOverlap);
+        return take_full_window();
       }
     } else if (complete) {
       discard(static_cast<int>(speech_.size()));
@@ -80,10 +79,10 @@ bool WindowSplitter::skip_to_speech() {
   const Pause pause = map.next_pause(0);
   const int onset = pause.first == 0 ? pause.end : 0;
   if (onset == map.size()) {
-    discard(std::max(0, onset - kLongPause - 1));
+    discard(std::max(0, onset - long_pause_ - 1));
     return false;
   }
-  if (onset > kLongPause) discard(onset - kMargin);
+  if (onset > long_pause_) discard(onset - padding_);
   return true;
 }
 
@@ -93,14 +92,23 @@ std::optional<int> WindowSplitter::closing_pause() const {
   const int limit = std::min(map.size(), kLatestCut);
   for (Pause pause = map.next_pause(0); pause.first < limit; pause = map.next_pause(pause.end)) {
     if (pause.first == 0) continue;
-    if (policy_.skip_silence && pause.length() > kLongPause) return pause.first + kMargin;
+    if (policy_.skip_silence && pause.length() > long_pause_) return pause.first + padding_;
     if (policy_.cut_at_utterances && pause.length() >= kUtterancePause && pause.end < map.size() &&
         map.seconds_above(SpeechMap::kLikely, 0, pause.first) >=
             kMinUtterance * kVoiceFrameSeconds) {
-      return std::min(pause.middle(), pause.first + kMargin);
+      return std::min(pause.middle(), pause.first + padding_);
     }
   }
   return std::nullopt;
+}
+
+AudioWindow WindowSplitter::take_full_window() {
+  const SpeechMap map(speech_);
+  std::optional<Pause> pause = map.longest_pause(kEarliestCut, kLatestCut);
+  if (!pause) pause = map.longest_pause(kEarliestForcedCut, kEarliestCut);
+  AudioWindow window = pause ? take(pause->middle()) : take(kLatestCut, kOverlap);
+  window.is_continued = true;
+  return window;
 }
 
 AudioWindow WindowSplitter::take(int frames, int overlap_frames) {

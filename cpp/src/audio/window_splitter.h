@@ -17,8 +17,8 @@ struct AudioWindow {
   std::vector<float> speech;  // voice-activity scores
   // Samples at the end that the next window repeats, because there was no pause to cut at.
   int overlap = 0;
-  // Whether low voice-activity scores are reason enough to reject low-confidence text.
-  bool trusts_vad = true;
+  // Whether it was cut for its length, so that a sentence may go on in the next window.
+  bool is_continued = false;
   bool is_first = false;  // of its recording
 
   AudioSpan span() const { return {start, samples, speech}; }
@@ -30,6 +30,10 @@ class WindowSplitter {
   struct Policy {
     bool skip_silence = true;
     bool cut_at_utterances = false;
+    double threshold = 0.5;  // of the detector
+    // Seconds. Shorter pauses stay inside windows, so a word that the detector missed is decoded.
+    double long_pause = 2;
+    double padding = 0.5;  // what is kept at each end of a long pause
   };
 
   WindowSplitter(Network& voice_activity, Policy policy, int64_t start);
@@ -48,11 +52,14 @@ class WindowSplitter {
   void score();
   bool skip_to_speech();
   std::optional<int> closing_pause() const;
-  AudioWindow take(int frames, int overlap_frames);
+  AudioWindow take(int frames, int overlap_frames = 0);
+  AudioWindow take_full_window();
   void discard(int frames);
 
   VoiceActivity voice_activity_;
   Policy policy_;
+  int long_pause_;  // in frames
+  int padding_;
   int64_t position_;
   bool ended_ = false;
   std::vector<float> samples_;

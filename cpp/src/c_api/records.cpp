@@ -26,7 +26,7 @@ std::string add_words(std::vector<Word>& words, List<HarkenWord>& list) {
 
 void add_dropped(const std::vector<DroppedRange>& ranges, List<HarkenDroppedRange>& list) {
   for (const DroppedRange& range : ranges) {
-    list.add(HarkenDroppedRange{range.start, range.end, range.reason.c_str()});
+    list.add(HarkenDroppedRange{range.start, range.end, range.reason.c_str(), range.channel.value_or(-1), range.option.c_str()});
   }
 }
 
@@ -70,6 +70,7 @@ void TranscriptRecord::finish(Summary summary) {
   summary_ = std::move(summary);
   text = text_.c_str();
   language = summary_.language ? summary_.language->c_str() : "";
+  language_probability = summary_.language_probability.value_or(0);
   duration = summary_.duration;
   segments_.show(segments, segment_count);
   for (const SpeakerTurn& turn : summary_.turns) {

@@ -67,8 +67,6 @@ std::optional<int> opening_timestamp(const DraftContext& context, const Vocabula
 class Drafter {
  public:
   virtual ~Drafter() = default;
-  // Whether the written tokens must carry their alignment.
-  virtual bool needs_alignment() const { return false; }
   virtual void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) = 0;
 };
 

@@ -8,19 +8,22 @@
 
 namespace harken {
 
-int attended_frame(const Alignment& alignment, size_t heads) {
+void Attention::average(size_t heads) {
   constexpr float kNegligible = 6;  // below the peak
-  const int frames = static_cast<int>(alignment->size() / heads);
-  std::vector<float> total(frames);
+  const int frames = static_cast<int>(scores.size() / heads);
+  mean.assign(frames, 0);
   for (size_t head = 0; head < heads; ++head) {
-    const float* scores = alignment->data() + head * frames;
-    const float peak = kernels::best().maximum(scores, frames);
-    const float share = 1 / kernels::best().sum_exp(scores, frames, peak);
+    const float* row = scores.data() + head * frames;
+    const float peak = kernels::best().maximum(row, frames);
+    const float share = 1 / kernels::best().sum_exp(row, frames, peak) / static_cast<float>(heads);
     for (int f = 0; f < frames; ++f) {
-      if (scores[f] > peak - kNegligible) total[f] += share * std::exp(scores[f] - peak);
+      if (row[f] > peak - kNegligible) mean[f] += share * std::exp(row[f] - peak);
     }
   }
-  return static_cast<int>(std::ranges::max_element(total) - total.begin());
+}
+
+int Attention::peak_frame() const {
+  return static_cast<int>(std::ranges::max_element(mean) - mean.begin());
 }
 
 bool ends_in_loop(std::span<const DecodedToken> written, const Vocabulary& vocabulary) {

@@ -8,16 +8,21 @@
 
 namespace harken {
 
-// The alignment heads' attention scores, heads x frames, in the step that chose a token.
-using Alignment = std::shared_ptr<const std::vector<float>>;
+// Where in the audio the alignment heads looked, in the step that chose a token.
+struct Attention {
+  std::vector<float> scores;  // heads x frames; kept only for word times
+  std::vector<float> mean;    // each frame's share of the attention, over all heads
 
-// The frame that the alignment heads attend to most, which is near the token's start.
-int attended_frame(const Alignment& alignment, size_t heads);
+  // Computes `mean` from `scores`.
+  void average(size_t heads);
+  // It is near the token's start.
+  int peak_frame() const;
+};
 
 struct DecodedToken {
   int id = 0;
   float logprob = 0;
-  Alignment alignment;
+  std::shared_ptr<Attention> attention;
 };
 
 // The tokens that the decoder reads before it writes.
@@ -32,6 +37,7 @@ enum class Ending { open, finished, token_limit, loop };
 struct Hypothesis {
   std::vector<DecodedToken> tokens;
   double logprob_sum = 0;
+  double reward = 0;  // for hotwords; it ranks hypotheses, and is no part of their probability
   Ending ending = Ending::open;
 
   double mean_logprob() const { return logprob_sum / static_cast<double>(tokens.size()); }

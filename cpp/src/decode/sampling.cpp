@@ -9,13 +9,13 @@ void Sampling::choose(std::span<const Distribution> next) {
   if (live_.front().hypothesis.tokens.empty()) {
     while (std::ssize(live_) < settings_.width) {
       live_.push_back(
-          {{}, live_.front().processors, live_.front().slot->fork(), live_.front().alignment});
+          {{}, live_.front().processors, live_.front().slot->fork(), live_.front().attention});
     }
   }
   for (size_t i = 0; i < live_.size(); ++i) {
     const Distribution& distribution = next[std::min(i, next.size() - 1)];
     const int token = draw(distribution);
-    append(live_[i], {token, distribution.logprob(token), live_[i].alignment});
+    append(live_[i], {token, distribution.logprob(token), live_[i].attention});
     if (live_[i].hypothesis.ending != Ending::open) ended_.push_back(live_[i].hypothesis);
   }
   std::erase_if(

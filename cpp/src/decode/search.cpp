@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "decode/beam_search.h"
+#include "decode/hotwords/hotword_search.h"
 #include "decode/sampling.h"
 
 namespace harken {
@@ -15,7 +16,7 @@ Search::Search(Engine& engine, std::shared_ptr<const EncodedAudio> audio, Search
       profiler_(engine.profiler()),
       greedy_(settings_.temperature == 0 && settings_.width == 1),
       width_(engine.bundle().architecture().width),
-      alignment_size_(engine.bundle().architecture().alignment_heads.size() * audio_->frames()),
+      heads_(engine.bundle().architecture().alignment_heads.size()),
       speculation_(engine) {
   const int room = engine.bundle().architecture().text_positions -
                    static_cast<int>(settings_.prompt.tokens.size());
@@ -29,16 +30,20 @@ Search::Search(Engine& engine, std::shared_ptr<const EncodedAudio> audio, Search
       {std::move(start), std::move(settings_.processors), engine.backend().open_slot(audio_), {}});
 }
 
-float* Search::new_alignment(Alignment& alignment) const {
-  if (!settings_.alignment) return nullptr;
-  auto scores = std::make_shared<std::vector<float>>(alignment_size_);
-  alignment = scores;
-  return scores->data();
+float* Search::record(std::shared_ptr<Attention>& attention) const {
+  attention = std::make_shared<Attention>();
+  attention->scores.resize(heads_ * audio_->frames());
+  return attention->scores.data();
+}
+
+void Search::summarise(Attention& attention) const {
+  if (!attention.mean.empty()) return;
+  attention.average(heads_);
+  if (!settings_.word_times) attention.scores = std::vector<float>();
 }
 
 int Search::draft(int step_sequences, const YieldPoint& yield) {
   if (!greedy_) return 0;
-  settings_.alignment |= speculation_.needs_alignment();
   const std::vector<DecodedToken>& written = live_.front().hypothesis.tokens;
   const int room = settings_.max_tokens - static_cast<int>(written.size()) - 1;
   speculation_.propose({settings_.prompt, written, hidden_}, room, step_sequences, yield);
@@ -51,7 +56,7 @@ void Search::add_rows(std::vector<StepRow>& rows) {
     const std::vector<DecodedToken>& written = sequence.hypothesis.tokens;
     rows.push_back({.slot = sequence.slot.get(),
                     .token = written.empty() ? settings_.prompt.tokens.back() : written.back().id,
-                    .alignment = new_alignment(sequence.alignment)});
+                    .alignment = record(sequence.attention)});
     const auto length = settings_.prompt.tokens.size() + written.size();
     add_draft_rows(*sequence.slot, static_cast<int>(length) - 1, rows);
   }
@@ -67,20 +72,29 @@ void Search::add_prompt_rows(Sequence& sequence, std::vector<StepRow>& rows) {
         .slot = sequence.slot.get(),
         .token = i < size ? prompt.tokens[i] : prefix[i - size].id,
         .wants_logits = i == prompt.start_index,
-        .alignment = i + 1 < size ? nullptr : new_alignment(prefix[i + 1 - size].alignment),
+        .alignment = i + 1 < size ? nullptr : record(prefix[i + 1 - size].attention),
     });
   }
 }
 
 void Search::add_draft_rows(Slot& slot, int root, std::vector<StepRow>& rows) {
   draft_start_ = root + 1;
-  draft_alignments_.clear();
+  draft_attention_.clear();
   for (const Draft::Node& node : speculation_.draft().nodes()) {
     rows.push_back({.slot = &slot,
                     .token = node.token,
                     .parent = draft_start_ + node.parent,
-                    .alignment = new_alignment(draft_alignments_.emplace_back())});
+                    .alignment = record(draft_attention_.emplace_back())});
   }
+}
+
+void Search::read_first_step(std::span<const float> start_logits) {
+  started_ = true;
+  no_speech_probability_ = std::exp(distribution_of(start_logits).logprob(vocabulary_.no_speech));
+  for (const Language& language : vocabulary_.languages) {
+    language_logits_.push_back(start_logits[language.token]);
+  }
+  for (const DecodedToken& token : live_.front().hypothesis.tokens) summarise(*token.attention);
 }
 
 void Search::advance(StepOutput output) {
@@ -90,9 +104,7 @@ void Search::advance(StepOutput output) {
     output.hidden += width_;
   };
   if (!started_) {
-    started_ = true;
-    no_speech_probability_ =
-        std::exp(distribution_of({output.logits, size}).logprob(vocabulary_.no_speech));
+    read_first_step({output.logits, size});
     if (settings_.prompt.start_index + 1 < draft_start_) skip_row();
   }
   profiler_.count("steps");
@@ -118,24 +130,33 @@ void Search::follow_draft(StepOutput output) {
     const Distribution next = live_.front().processors.apply(written, logits);
     hidden_.assign(output.hidden + (node + 1) * width_, output.hidden + (node + 2) * width_);
     choose({&next, 1});
-    const std::optional<int> child = speculation_.draft().child(node, next.best);
-    if (done() || !child) break;
+    if (done()) break;
+    const std::vector<DecodedToken>& extended = live_.front().hypothesis.tokens;
+    const std::optional<int> child = speculation_.draft().child(node, extended.back().id);
+    if (!child || extended.size() != written.size() + 1) break;
     node = *child;
     path_.push_back(node);
-    live_.front().alignment = draft_alignments_[node];
+    live_.front().attention = draft_attention_[node];
   }
   profiler_.count("tokens", 1 + std::ssize(path_));
 
   const bool drafted = !speculation_.draft().nodes().empty();
   speculation_.record_outcome(path_);
-  if (done() || !drafted) return;
+  if (done()) return;
+  // The slot keeps every token but the last, which the next step feeds.
+  const Sequence& sequence = live_.front();
+  const int kept =
+      static_cast<int>(settings_.prompt.tokens.size() + sequence.hypothesis.tokens.size()) - 1;
+  if (!drafted && kept == draft_start_) return;
+  path_.resize(std::max(0, kept - draft_start_));
   for (int& node : path_) node += draft_start_;
-  live_.front().slot->keep(draft_start_, path_);
+  sequence.slot->keep(std::min(kept, draft_start_), path_);
 }
 
 void Search::append(Sequence& sequence, DecodedToken token) const {
   Hypothesis& hypothesis = sequence.hypothesis;
   const int id = token.id;
+  summarise(*token.attention);
   sequence.processors.accept(id);
   hypothesis.logprob_sum += token.logprob;
   hypothesis.tokens.push_back(std::move(token));
@@ -151,7 +172,7 @@ void Search::append(Sequence& sequence, DecodedToken token) const {
 double Search::rank(const Hypothesis& hypothesis) const {
   const double length = std::max<double>(1, static_cast<double>(hypothesis.tokens.size()) - 1);
   const std::optional<double>& penalty = settings_.length_penalty;
-  return hypothesis.logprob_sum / (penalty ? std::pow((5 + length) / 6, *penalty) : length);
+  return (hypothesis.logprob_sum + hypothesis.reward) / (penalty ? std::pow((5 + length) / 6, *penalty) : length);
 }
 
 // A repetition loop is the most probable text of all, so it may win only if every hypothesis loops.
@@ -165,6 +186,9 @@ std::unique_ptr<Search> start_search(Engine& engine, std::shared_ptr<const Encod
                                      SearchSettings settings) {
   if (settings.temperature == 0 && settings.width > 1) {
     return std::make_unique<BeamSearch>(engine, std::move(audio), std::move(settings));
+  }
+  if (settings.temperature == 0 && settings.hotwords) {
+    return std::make_unique<HotwordSearch>(engine, std::move(audio), std::move(settings));
   }
   return std::make_unique<Sampling>(engine, std::move(audio), std::move(settings));
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "decode/hotwords/term_trie.h"
 #include "decode/hypothesis.h"
 #include "decode/processors/logit_processor.h"
 #include "decode/speculation.h"
@@ -23,7 +24,9 @@ struct SearchSettings {
   uint64_t seed = 0;
   int max_tokens = INT32_MAX;
   bool stop_loops = true;
-  bool alignment = false;
+  bool word_times = false;  // whether to keep each head's attention
+  // For temperature 0. It must outlive the search.
+  const TermTrie* hotwords = nullptr;
   std::vector<DecodedToken> prefix;  // for greedy decoding: what the text must start with
 };
 
@@ -44,19 +47,23 @@ class Search : public Task {
   void add_rows(std::vector<StepRow>& rows) override;
   void advance(StepOutput output) override;
 
-  // These two are for when the search is done.
+  // These are for when the search is done.
   Hypothesis best() const;
   float no_speech_probability() const { return no_speech_probability_; }
+  // The whole vocabulary's language logits, before the prompt's own language token.
+  std::span<const float> language_logits() const { return language_logits_; }
 
  protected:
   struct Sequence {
     Hypothesis hypothesis;
     LogitProcessors processors;
     std::unique_ptr<Slot> slot;
-    Alignment alignment;  // of its row in the current step
+    std::shared_ptr<Attention> attention;  // of its row in the current step
+    TermMatch terms;
   };
 
-  // Extends the live sequences, given the next token's distribution for each.
+  // Extends the live sequences, given the next token's distribution for each. A greedy search may
+  // first take back some of its last tokens.
   virtual void choose(std::span<const Distribution> next) = 0;
 
   // Appends the token, and sets the hypothesis's `ending` if it is the last.
@@ -65,9 +72,12 @@ class Search : public Task {
   SearchSettings settings_;
   std::vector<Sequence> live_;
   std::vector<Hypothesis> ended_;
+  std::vector<float> hidden_;  // of a greedy search, in the step that chose its last token
 
  private:
-  float* new_alignment(Alignment& alignment) const;
+  float* record(std::shared_ptr<Attention>& attention) const;
+  void summarise(Attention& attention) const;
+  void read_first_step(std::span<const float> start_logits);
   void add_prompt_rows(Sequence& sequence, std::vector<StepRow>& rows);
   void add_draft_rows(Slot& slot, int root, std::vector<StepRow>& rows);
   void follow_draft(StepOutput output);
@@ -78,16 +88,16 @@ class Search : public Task {
   Profiler& profiler_;
   bool greedy_;
   size_t width_;
-  size_t alignment_size_;
+  size_t heads_;
   bool started_ = false;
   float no_speech_probability_ = 0;
+  std::vector<float> language_logits_;
   std::vector<Distribution> distributions_;
 
   Speculation speculation_;
   int draft_start_ = 0;  // the slot index of the draft's first node
-  std::vector<Alignment> draft_alignments_;
+  std::vector<std::shared_ptr<Attention>> draft_attention_;
   std::vector<int> path_;
-  std::vector<float> hidden_;
 };
 
 // Greedy, sampling or beam search, as the settings say.

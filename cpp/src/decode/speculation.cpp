@@ -29,12 +29,6 @@ void Speculation::add_unconditionally(std::unique_ptr<Drafter> drafter) {
   entries_.push_back({std::move(drafter)});
 }
 
-bool Speculation::needs_alignment() const {
-  return std::ranges::any_of(entries_, [](const Entry& entry) {
-    return !entry.disabled && entry.drafter->needs_alignment();
-  });
-}
-
 void Speculation::propose(const DraftContext& context, int depth, int sequences,
                           const YieldPoint& yield) {
   DecodeStatistics& statistics = engine_.statistics();

@@ -19,7 +19,6 @@ class Speculation {
   void add(const std::string& name, std::unique_ptr<Drafter> drafter);
   // Adds a drafter whose every guess is verified, whatever that costs.
   void add_unconditionally(std::unique_ptr<Drafter> drafter);
-  bool needs_alignment() const;
 
   // `depth` is the room left in the sequence, and `sequences` the number that share the step.
   void propose(const DraftContext& context, int depth, int sequences, const YieldPoint& yield);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,6 +49,15 @@ struct List {
   size_t most;
 };
 
+// Each without white space at its ends, and none empty.
+struct Terms {
+  using Value = std::vector<std::string>;
+};
+
+struct Replacements {
+  using Value = std::map<std::string, std::string>;
+};
+
 struct Speakers {
   struct Value {
     enum By { none, voices, channels };
@@ -66,6 +76,8 @@ constexpr Text name() { return {"name"}; }
 constexpr Choice choice(const char* first, const char* second) { return {{first, second}}; }
 constexpr Range<double> number(double low, double high) { return {"number", low, high}; }
 constexpr Range<double> seconds(double low, double high) { return {"seconds", low, high}; }
+constexpr Terms terms() { return {}; }
+constexpr Replacements replacements() { return {}; }
 constexpr Speakers speakers() { return {}; }
 
 template <class T>

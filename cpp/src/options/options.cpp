@@ -1,6 +1,7 @@
 #include "options/options.h"
 
 #include "options/option_value.h"
+#include "text/utf8.h"
 
 namespace harken {
 namespace option {
@@ -70,6 +71,42 @@ Json describe(List<Type> type, const typename List<Type>::Value& value) {
   description["default"] = value.empty() ? Json() : Json(value);
   description["is_list"] = true;
   return description;
+}
+
+void check_count(const OptionValue& value, size_t count) {
+  constexpr size_t kMaxTerms = 10'000;
+  if (count <= kMaxTerms) return;
+  throw Error(ErrorKind::option, value.name + " has " + std::to_string(count) +
+                                     " entries; the limit is " + std::to_string(kMaxTerms));
+}
+
+Terms::Value read(Terms /*type*/, const OptionValue& value) {
+  Terms::Value terms = value.list([](const OptionValue& item) { return trimmed(item.text()); });
+  std::erase(terms, "");
+  check_count(value, terms.size());
+  return terms;
+}
+
+Json describe(Terms /*type*/, const Terms::Value& value) { return describe(list(text()), value); }
+
+Replacements::Value read(Replacements /*type*/, const OptionValue& value) {
+  constexpr size_t kMaxKeyBytes = 200;
+  if (value.json.is_null()) return {};
+  if (!value.json.is_object()) value.refuse("a mapping from words to their new spelling");
+  check_count(value, value.json.size());
+  Replacements::Value replacements;
+  for (const auto& [key, text] : value.json.items()) {
+    if (trimmed(key).empty() || key.size() > kMaxKeyBytes) {
+      OptionValue{"a key of " + value.name, key}.refuse("a word or phrase of up to 200 bytes");
+    }
+    if (!text.is_string()) OptionValue{"a value of " + value.name, text}.refuse("text");
+    replacements[key] = text;
+  }
+  return replacements;
+}
+
+Json describe(Replacements /*type*/, const Replacements::Value& /*value*/) {
+  return {{"type", "mapping"}, {"default", nullptr}};
 }
 
 Speakers::Value read(Speakers /*type*/, const OptionValue& value) {

@@ -12,8 +12,10 @@ HARKEN_OPTION(task, choice("transcribe", "translate"), kAllUses,
               "translate gives English", "transcribe")
 HARKEN_OPTION(initial_prompt, text(), kAllUses,
               "text taken to precede the audio", )
-HARKEN_OPTION(hotwords, list(text()), kAllUses,
+HARKEN_OPTION(hotwords, terms(), kAllUses,
               "names and terms to expect", )
+HARKEN_OPTION(replacements, replacements(), kAllUses,
+              "whole words or phrases, and what to write instead", )
 
 HARKEN_OPTION(start, or_none(seconds(0, 1e9)), kFiles,
               "skip the audio before this", )
@@ -58,6 +60,12 @@ HARKEN_OPTION(compression_ratio_hallucination_threshold, or_none(number(0, 1e3))
 
 HARKEN_OPTION(vad_filter, flag(), kFiles | kJobs,
               "skip audio that holds no speech", true)
+HARKEN_OPTION(vad_threshold, number(0.01, 0.99), kAllUses,
+              "the detector's probability that counts as speech; lower it for faint voices", 0.5)
+HARKEN_OPTION(vad_min_silence, seconds(0.1, 20), kFiles | kJobs,
+              "skip only pauses longer than this", 2)
+HARKEN_OPTION(vad_padding, seconds(0, 1), kFiles | kJobs,
+              "audio kept at each end of a skipped pause", 0.5)
 HARKEN_OPTION(silence_cache, flag(), kAllUses,
               "use the silence cache for each window's padding", true)
 HARKEN_OPTION(drafter, name(), kFiles | kStreams,

@@ -24,6 +24,37 @@ bool is_ideographic(char32_t character) {
       {{0x2E80, 0x312F}, {0x3190, 0x9FFF}, {0xF900, 0xFAFF}, {0xFF00, 0xFF60}, {0x20000, 0x3FFFF}});
 }
 
+  // Capitals from `first` to `last`, whose small letters start at `lower`. Where that is the next
+  // character, capitals and small letters alternate.
+  struct Capitals {
+    char32_t first;
+    char32_t last;
+    char32_t lower;
+  };
+  constexpr auto kCapitals = std::to_array<Capitals>({
+      {0x0041, 0x005A, 0x0061}, {0x00C0, 0x00D6, 0x00E0}, {0x00D8, 0x00DE, 0x00F8},  // Latin
+      {0x0100, 0x012E, 0x0101}, {0x0130, 0x0130, 0x0069}, {0x0131, 0x0131, 0x0069},
+      {0x0132, 0x0136, 0x0133}, {0x0139, 0x0147, 0x013A}, {0x014A, 0x0176, 0x014B},
+      {0x0178, 0x0178, 0x00FF}, {0x0179, 0x017D, 0x017A}, {0x0181, 0x0181, 0x0253},
+      {0x0186, 0x0186, 0x0254}, {0x018A, 0x018A, 0x0257}, {0x018F, 0x018F, 0x0259},
+      {0x0190, 0x0190, 0x025B}, {0x0198, 0x0198, 0x0199}, {0x01A0, 0x01A4, 0x01A1},
+      {0x01AF, 0x01AF, 0x01B0}, {0x01B3, 0x01B5, 0x01B4}, {0x01CD, 0x01DB, 0x01CE},
+      {0x01F8, 0x021E, 0x01F9}, {0x1E00, 0x1E94, 0x1E01}, {0x1EA0, 0x1EFE, 0x1EA1},
+      {0x0386, 0x0386, 0x03AC}, {0x0388, 0x038A, 0x03AD}, {0x038C, 0x038C, 0x03CC},  // Greek
+      {0x038E, 0x038F, 0x03CD}, {0x0391, 0x03A1, 0x03B1}, {0x03A3, 0x03AB, 0x03C3},
+      {0x03C2, 0x03C2, 0x03C3}, {0x0400, 0x040F, 0x0450}, {0x0410, 0x042F, 0x0430},
+      {0x0460, 0x0480, 0x0461},  // Cyrillic
+      {0x048A, 0x04BE, 0x048B}, {0x04C1, 0x04CD, 0x04C2}, {0x04D0, 0x052E, 0x04D1},
+      {0x0531, 0x0556, 0x0561},  // Armenian
+  });
+
+void append_character(char32_t character, std::string& text) {
+  const int trailing = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+  constexpr std::array<char32_t, 4> kLeads{0, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(kLeads[trailing] | character >> 6 * trailing);
+  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> 6 * i & 0x3F));
+}
+
 }  // namespace
 
 char32_t take_character(std::string_view& text) {
@@ -66,35 +97,35 @@ bool written_without_spaces(char32_t character) {
 }
 
 char32_t fold_case(char32_t character) {
-  // Capitals from `first` to `last`, whose small letters start at `lower`. Where that is the next
-  // character, capitals and small letters alternate.
-  struct Capitals {
-    char32_t first;
-    char32_t last;
-    char32_t lower;
-  };
-  static constexpr auto kCapitals = std::to_array<Capitals>({
-      {0x0041, 0x005A, 0x0061}, {0x00C0, 0x00D6, 0x00E0}, {0x00D8, 0x00DE, 0x00F8},  // Latin
-      {0x0100, 0x012E, 0x0101}, {0x0130, 0x0130, 0x0069}, {0x0131, 0x0131, 0x0069},
-      {0x0132, 0x0136, 0x0133}, {0x0139, 0x0147, 0x013A}, {0x014A, 0x0176, 0x014B},
-      {0x0178, 0x0178, 0x00FF}, {0x0179, 0x017D, 0x017A}, {0x0181, 0x0181, 0x0253},
-      {0x0186, 0x0186, 0x0254}, {0x018A, 0x018A, 0x0257}, {0x018F, 0x018F, 0x0259},
-      {0x0190, 0x0190, 0x025B}, {0x0198, 0x0198, 0x0199}, {0x01A0, 0x01A4, 0x01A1},
-      {0x01AF, 0x01AF, 0x01B0}, {0x01B3, 0x01B5, 0x01B4}, {0x01CD, 0x01DB, 0x01CE},
-      {0x01F8, 0x021E, 0x01F9}, {0x1E00, 0x1E94, 0x1E01}, {0x1EA0, 0x1EFE, 0x1EA1},
-      {0x0386, 0x0386, 0x03AC}, {0x0388, 0x038A, 0x03AD}, {0x038C, 0x038C, 0x03CC},  // Greek
-      {0x038E, 0x038F, 0x03CD}, {0x0391, 0x03A1, 0x03B1}, {0x03A3, 0x03AB, 0x03C3},
-      {0x03C2, 0x03C2, 0x03C3}, {0x0400, 0x040F, 0x0450}, {0x0410, 0x042F, 0x0430},
-      {0x0460, 0x0480, 0x0461},  // Cyrillic
-      {0x048A, 0x04BE, 0x048B}, {0x04C1, 0x04CD, 0x04C2}, {0x04D0, 0x052E, 0x04D1},
-      {0x0531, 0x0556, 0x0561},  // Armenian
-  });
   for (const auto& [first, last, lower] : kCapitals) {
     if (character < first || character > last) continue;
     const bool is_small = lower == first + 1 && (character - first) % 2 == 1;
     return is_small ? character : lower + (character - first);
   }
   return character;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower;
+  while (!text.empty()) {
+    const char32_t character = take_character(text);
+    // `fold_case` also changes these two small letters.
+    const bool is_small = character == U'\u0131' || character == U'\u03C2';
+    append_character(is_small ? character : fold_case(character), lower);
+  }
+  return lower;
+}
+
+std::string capitalised(std::string_view text) {
+  if (text.empty()) return {};
+  const char32_t initial = take_character(text);
+  const auto range = std::ranges::find_if(kCapitals, [initial](const Capitals& capitals) {
+    const char32_t capital = initial - capitals.lower + capitals.first;
+    return capital >= capitals.first && capital <= capitals.last && fold_case(capital) == initial;
+  });
+  std::string result;
+  append_character(range == std::end(kCapitals) ? initial : initial - range->lower + range->first, result);
+  return result.append(text);
 }
 
 int display_width(std::string_view text) {

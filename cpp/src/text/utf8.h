@@ -25,6 +25,10 @@ bool written_without_spaces(char32_t character);
 // dotless i both give i, and Greek's final sigma gives the ordinary one.
 char32_t fold_case(char32_t character);
 
+std::string lower_case(std::string_view text);
+// With its first character in upper case.
+std::string capitalised(std::string_view text);
+
 // Terminal columns: two for an East Asian character, none for the commonest combining marks.
 int display_width(std::string_view text);
 

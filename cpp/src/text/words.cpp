@@ -9,6 +9,16 @@ bool starts_character(const Tokenizer& tokenizer, int token) {
   return bytes.empty() || !is_continuation(bytes.front());
 }
 
+std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens) {
+  const std::string text = tokenizer.decode(tokens);
+  std::u32string letters;
+  for (std::string_view rest = text; !rest.empty();) {
+    const char32_t character = take_character(rest);
+    if (is_spoken(tokenizer.classify(character))) letters += fold_case(character);
+  }
+  return letters;
+}
+
 std::vector<WordSpan> split_words(const Tokenizer& tokenizer, std::span<const int> tokens) {
   std::vector<WordSpan> words;
   const auto is_silent = [](const WordSpan& word) { return word.first_spoken == word.end_spoken; };
@@ -29,7 +39,7 @@ std::vector<WordSpan> split_words(const Tokenizer& tokenizer, std::span<const in
         breaks = kind == CharacterClass::space ||
                  (unspaced && (alphanumeric || kind == CharacterClass::opening));
       }
-      spoken |= alphanumeric || kind == CharacterClass::mark;
+      spoken |= is_spoken(kind);
       previous = character;
     }
 

@@ -20,19 +20,20 @@ Predictions teacher_force(Engine& engine, const std::shared_ptr<const EncodedAud
   for (const int token : prompt.first(prompt.size() - 1)) {
     rows.push_back({.slot = slot.get(), .token = token, .wants_logits = false});
   }
-  std::vector<Alignment> alignments;
+  std::vector<Attention> attention(tokens.size());
   for (size_t i = 0; i < tokens.size(); ++i) {
-    auto scores = std::make_shared<std::vector<float>>(heads * audio->frames());
+    attention[i].scores.resize(heads * audio->frames());
     rows.push_back({.slot = slot.get(),
                     .token = i == 0 ? prompt.back() : tokens[i - 1],
-                    .alignment = scores->data()});
-    alignments.push_back(std::move(scores));
+                    .alignment = attention[i].scores.data()});
   }
   StepResults results;
   engine.step(rows, results, call.yield);
   Predictions predictions{std::move(results.logits), std::move(results.hidden)};
-  for (const Alignment& scores : alignments)
-    predictions.frames.push_back(attended_frame(scores, heads));
+  for (Attention& each : attention) {
+    each.average(heads);
+    predictions.frames.push_back(each.peak_frame());
+  }
   return predictions;
 }
 

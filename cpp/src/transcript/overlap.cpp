@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
@@ -63,27 +64,6 @@ Run longest_common_run(const TokenSequence& earlier, const TokenSequence& later,
   return best;
 }
 
-// Keeps the tokens from `first` to `end` of the line.
-void trim(std::vector<TokenSegment>& segments, int first, int end) {
-  for (TokenSegment& segment : segments) {
-    const int size = static_cast<int>(segment.tokens.size());
-    const int from = std::clamp(first, 0, size);
-    const int to = std::clamp(end, from, size);
-    if (from < to && from > 0) {
-      segment.time.start = segment.tokens[from].time.start;
-      segment.opening.reset();
-    }
-    if (from < to && to < size) {
-      segment.time.end = segment.tokens[to - 1].time.end;
-      segment.closing.reset();
-    }
-    segment.tokens = {segment.tokens.begin() + from, segment.tokens.begin() + to};
-    first -= size;
-    end -= size;
-  }
-  std::erase_if(segments, [](const TokenSegment& segment) { return segment.tokens.empty(); });
-}
-
 }  // namespace
 
 void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<TokenSegment>& earlier,
@@ -106,8 +86,19 @@ void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<Tok
       later_first = run.later + i;
     }
   }
-  trim(earlier, 0, earlier_end);
-  trim(later, later_first, after.size());
+  keep_tokens(earlier, 0, earlier_end);
+  keep_tokens(later, later_first, after.size());
+}
+
+void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earlier,
+                       std::span<const TimedToken> later) {
+  if (earlier.size() < 2 || later.empty() || tokenizer.bytes(earlier.back().id) != ".") return;
+  const std::vector<int> before = token_ids(earlier);
+  const std::vector<int> after = token_ids(later);
+  const std::string last = tokenizer.decode(split_words(tokenizer, before).back().of(std::span(before)));
+  const std::string next = trimmed(tokenizer.decode(split_words(tokenizer, after).front().of(std::span(after))));
+  const bool is_abbreviation = std::ranges::count(last, '.') > 1;
+  if (!is_abbreviation && next == lower_case(next) && next != capitalised(next)) earlier.pop_back();
 }
 
 }  // namespace harken

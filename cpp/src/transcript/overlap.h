@@ -11,4 +11,9 @@ namespace harken {
 void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<TokenSegment>& earlier,
                    std::vector<TokenSegment>& later);
 
+// Whisper ends most audio with a full stop. Removes that of `earlier` if `later`, which was decoded
+// apart from it, goes on with the sentence.
+void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earlier,
+                       std::span<const TimedToken> later);
+
 }  // namespace harken

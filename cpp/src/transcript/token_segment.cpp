@@ -20,6 +20,43 @@ std::vector<int> token_ids(std::span<const TokenSegment> segments) {
   return ids;
 }
 
+void keep_tokens(std::vector<TokenSegment>& segments, int first, int end) {
+  for (TokenSegment& segment : segments) {
+    const int size = static_cast<int>(segment.tokens.size());
+    const int from = std::clamp(first, 0, size);
+    const int to = std::clamp(end, from, size);
+    if (from < to && from > 0) {
+      segment.time.start = segment.tokens[from].time.start;
+      segment.opening.reset();
+    }
+    if (from < to && to < size) {
+      segment.time.end = segment.tokens[to - 1].time.end;
+      segment.closing.reset();
+    }
+    segment.tokens = {segment.tokens.begin() + from, segment.tokens.begin() + to};
+    first -= size;
+    end -= size;
+  }
+  std::erase_if(segments, [](const TokenSegment& segment) { return segment.tokens.empty(); });
+}
+
+void confine(TokenSegment& segment, TimeSpan limits) {
+  const auto inside = [limits](TimeSpan time) -> TimeSpan {
+    const double latest = std::max(limits.start, limits.end);
+    return {std::clamp(time.start, limits.start, latest), std::clamp(time.end, limits.start, latest)};
+  };
+  for (TimedToken& token : segment.tokens) token.time = inside(token.time);
+  // A timestamp that is outside the limits says nothing of where the words are.
+  if (segment.time.start < limits.start || segment.time.start >= limits.end) {
+    segment.time.start = segment.tokens.front().time.start;
+    segment.opening.reset();
+  }
+  if (segment.time.end > limits.end || segment.time.end <= segment.time.start) {
+    segment.time.end = segment.tokens.back().time.end;
+    segment.closing.reset();
+  }
+}
+
 std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
                                        TimeSpan audio, std::span<const TimeSpan> token_times) {
   const Vocabulary& vocabulary = bundle.vocabulary();
@@ -51,7 +88,6 @@ std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& h
     }
   }
 
-  // Without word times, tokens are spread evenly, which is near enough to find an overlap.
   for (TokenSegment& segment : segments) {
     const double each =
         (segment.time.end - segment.time.start) / static_cast<double>(segment.tokens.size());

@@ -28,8 +28,13 @@ struct TokenSegment {
 std::vector<int> token_ids(std::span<const TimedToken> tokens);
 std::vector<int> token_ids(std::span<const TokenSegment> segments);
 
+// Keeps the tokens from `first` up to `end`, counted through all the segments.
+void keep_tokens(std::vector<TokenSegment>& segments, int first, int end);
+// Moves the segment's times, and its tokens', within the limits.
+void confine(TokenSegment& segment, TimeSpan limits);
+
 // Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
-// that was decoded. `token_times` is empty, or has a time for each token of the hypothesis.
+// that was decoded. `token_times` has a time for each token of the hypothesis; if it is empty, each segment's tokens are spread evenly over it.
 std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
                                        TimeSpan audio, std::span<const TimeSpan> token_times);
 

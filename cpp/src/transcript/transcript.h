@@ -43,11 +43,14 @@ struct DroppedRange {
   double start = 0;
   double end = 0;
   std::string reason;
+  std::string option;  // one that would keep the text if it were null; empty if there was no text
+  std::optional<int> channel;
 };
 
 // Follows a recording's last segment.
 struct Summary {
   std::optional<std::string> language;
+  std::optional<double> language_probability;
   double duration = 0;
   std::vector<std::string> warnings;
   std::vector<DroppedRange> dropped;

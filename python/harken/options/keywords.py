@@ -1,7 +1,7 @@
 """The options as typed keywords, for editors and type checkers. docs/options.md explains each."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 
@@ -12,6 +12,7 @@ class _SharedOptions(TypedDict, total=False):
     task: Literal["transcribe", "translate"]
     initial_prompt: str | None
     hotwords: str | Sequence[str] | None
+    replacements: Mapping[str, str] | None
 
     temperature: float | Sequence[float]
     best_of: int
@@ -25,6 +26,7 @@ class _SharedOptions(TypedDict, total=False):
     no_speech_threshold: float | None
     compression_ratio_hallucination_threshold: float | None
 
+    vad_threshold: float
     silence_cache: bool
     drafter: str | os.PathLike[str] | None
     draft_text: str | None
@@ -41,6 +43,8 @@ class FileOptions(_SharedOptions, total=False):
     without_timestamps: bool
     max_new_tokens: int | None
     vad_filter: bool
+    vad_min_silence: float
+    vad_padding: float
     batch_size: int
     urgent: bool
 

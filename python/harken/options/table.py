@@ -13,7 +13,7 @@ from harken.errors import OptionError
 
 class Option(NamedTuple):
     name: str
-    type: str  # flag, text, name, integer, number, seconds or speakers
+    type: str  # flag, text, name, integer, number, seconds, speakers or mapping
     default: Any
     help: str
     has_flag: bool
@@ -55,6 +55,8 @@ def to_json(values: Mapping[str, Any]) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         return value.tolist()
     # An iterator is refused, since checking the options would use it up.

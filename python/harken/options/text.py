@@ -1,5 +1,6 @@
 """Options as text: the value of a command's flag, or a field of the queue's form."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,13 @@ def _speakers(text: str) -> bool | int | tuple[int, int] | str:
     return (int(least), int(most)) if is_range else int(text)
 
 
+def _mapping(text: str) -> dict[str, str]:
+    if text.lstrip().startswith("{"):
+        return dict(json.loads(text))
+    pairs = (item.split("=", 1) for item in text.split(",") if item.strip())
+    return {old.strip(): new.strip() for old, new in pairs}
+
+
 # How to read each type, and what to call it in an error.
 _TYPES: dict[str, tuple[Callable[[str], Any], str]] = {
     "flag": (_flag, "true or false"),
@@ -31,6 +39,7 @@ _TYPES: dict[str, tuple[Callable[[str], Any], str]] = {
     "number": (float, "a number"),
     "seconds": (float, "seconds"),
     "speakers": (_speakers, "auto, channels, a count or a range such as 2-5"),
+    "mapping": (_mapping, "OLD=NEW pairs separated by commas, or a JSON object"),
 }
 
 
@@ -62,6 +71,8 @@ def as_field(option: Option, value: Any) -> str | bool:
         return value
     if option.type == "speakers":
         return f"{value}-{value}" if isinstance(value, int) else f"{value[0]}-{value[1]}"
+    if option.type == "mapping":
+        return json.dumps(value)
     if option.is_list:
         # An empty field, or a temperature of "0", would count as not given.
         return ",".join(map(str, value)) + ("," if value in ((), (0,)) else "")

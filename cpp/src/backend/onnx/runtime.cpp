@@ -1,17 +1,12 @@
 #include "backend/onnx/runtime.h"
 
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 #include <cstdlib>
 #include <mutex>
 #include <string>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/shared_library.h"
 
 namespace harken::onnx {
 namespace {
@@ -29,20 +24,16 @@ using EntryPoint = const ApiBase* (*)();
 EntryPoint open_without_telemetry(const std::filesystem::path& library) {
 #ifdef _WIN32
   _putenv_s("ORT_DISABLE_TELEMETRY", "1");
-  HMODULE handle = LoadLibraryW(library.c_str());
-  void* entry = handle ? reinterpret_cast<void*>(GetProcAddress(handle, "OrtGetApiBase")) : nullptr;
-  const std::string reason = entry ? "" : "error " + std::to_string(GetLastError());
 #else
   setenv("ORT_DISABLE_TELEMETRY", "1", 1);
-  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = handle ? dlsym(handle, "OrtGetApiBase") : nullptr;
-  const std::string reason = entry ? "" : dlerror();
 #endif
+  const EntryPoint entry = SharedLibrary(library).find<const ApiBase*()>("OrtGetApiBase");
   if (entry == nullptr) {
+    const std::string reason = SharedLibrary::last_error();
     throw Error(ErrorKind::runtime,
                 "cannot load ONNX Runtime from " + display(library) + ": " + reason);
   }
-  return reinterpret_cast<EntryPoint>(entry);
+  return entry;
 }
 
 // ONNX Runtime 1.N is the first to have version N of the table.

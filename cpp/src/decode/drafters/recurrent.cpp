@@ -43,11 +43,9 @@ DraftNetwork::Beam RecurrentDrafter::root(DraftNetwork& network,
     return network.begin({}, timestamps ? DrafterWeights::start : DrafterWeights::first_timestamp,
                          0);
   }
-  const Alignment& alignment = context.written.back().alignment;
-  const size_t heads = engine_.bundle().architecture().alignment_heads.size();
   return network.begin(context.hidden,
                        drafter_class(weights_, engine_.bundle().vocabulary(), context.written),
-                       alignment ? attended_frame(alignment, heads) : 0);
+                       context.written.back().attention->peak_frame());
 }
 
 // The token that a class stands for. Returns nullopt for the end token, which needs no row, and for

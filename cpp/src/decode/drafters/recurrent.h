@@ -16,7 +16,6 @@ class RecurrentDrafter final : public Drafter {
   RecurrentDrafter(Engine& engine, const DrafterWeights& weights,
                    std::shared_ptr<const EncodedAudio> audio);
 
-  bool needs_alignment() const override { return weights_.listens; }
   void propose(const DraftContext& context, Draft& draft, const YieldPoint& yield) override;
 
  private:

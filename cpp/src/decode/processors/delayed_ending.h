@@ -10,13 +10,11 @@ namespace harken {
 
 // Whisper tends to stop after a sentence, or after a phrase that is about to be repeated, when only
 // a little speech follows. This refuses the end token a few times while the decoder's attention is
-// still far from the last speech. The written tokens must carry their alignment.
+// still far from the last speech.
 class DelayedEnding final : public LogitProcessor {
  public:
   DelayedEnding(const Bundle& bundle, SpeechMap speech)
-      : end_(bundle.vocabulary().end),
-        heads_(bundle.architecture().alignment_heads.size()),
-        speech_(speech) {}
+      : end_(bundle.vocabulary().end), speech_(speech) {}
 
   std::unique_ptr<LogitProcessor> fork() const override {
     return std::make_unique<DelayedEnding>(*this);
@@ -37,14 +35,13 @@ class DelayedEnding final : public LogitProcessor {
     constexpr double kMinSpeechSeconds = 0.3;
     int frame = 0;
     for (const DecodedToken& token : written.last(std::min(kLastTokens, written.size()))) {
-      frame = std::max(frame, attended_frame(token.alignment, heads_));
+      frame = std::max(frame, token.attention->peak_frame());
     }
     const int first = voice_frames(0.02 * frame + kWordSeconds);
     return speech_.seconds_above(SpeechMap::kCertain, first) >= kMinSpeechSeconds;
   }
 
   int end_;
-  size_t heads_;
   SpeechMap speech_;
   int refusals_left_ = 2;
 };

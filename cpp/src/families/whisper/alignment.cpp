@@ -19,14 +19,14 @@ constexpr int kOnsetFrames = 12;
 
 // How strongly each token attends to each frame, relative to the other tokens, over all heads.
 std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads, int frames) {
-  const size_t stride = tokens.front().alignment->size() / heads;
+  const size_t stride = tokens.front().attention->scores.size() / heads;
   std::vector<float> total(tokens.size() * frames);
   std::vector<float> weights(total.size());
   std::vector<float> squares(frames);
   for (size_t head = 0; head < heads; ++head) {
     std::ranges::fill(squares, 1e-12F);
     for (size_t t = 0; t < tokens.size(); ++t) {
-      const float* scores = tokens[t].alignment->data() + head * stride;
+      const float* scores = tokens[t].attention->scores.data() + head * stride;
       float* row = &weights[t * frames];
       const float peak = *std::max_element(scores, scores + frames);
       float sum = 0;
@@ -103,13 +103,22 @@ std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, in
 }
 
 std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
-                                   const AudioSpan& audio) {
+                                   const AudioSpan& audio, std::span<const Gap> gaps) {
   const TimeSpan span = audio.time();
   const std::vector<DecodedToken>& tokens = hypothesis.tokens;
   const int count = static_cast<int>(tokens.size());
   const int frames = static_cast<int>((audio.samples.size() + kFrameSamples - 1) / kFrameSamples);
-  std::vector<int> starts = dynamic_time_warp(
-      affinities(tokens, bundle.architecture().alignment_heads.size(), frames), count, frames);
+  std::vector<float> affinity =
+      affinities(tokens, bundle.architecture().alignment_heads.size(), frames);
+  std::vector<bool> silent = silent_frames(audio.samples, audio.speech, frames);
+  for (const Gap& gap : gaps) {
+    const int end = std::min(frames, gap.end * VoiceActivity::kFrame / kFrameSamples);
+    for (int f = gap.first * VoiceActivity::kFrame / kFrameSamples; f < end; ++f) {
+      silent[f] = true;
+      for (int token = 0; token < count; ++token) affinity[token * frames + f] = 0;
+    }
+  }
+  std::vector<int> starts = dynamic_time_warp(affinity, count, frames);
   for (int& start : starts) start = std::min(start + kAttentionLead, frames);
   starts.push_back(frames);
 
@@ -120,7 +129,6 @@ std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypot
     places.push_back(i);
     text.push_back(tokens[i].id);
   }
-  const std::vector<bool> silent = silent_frames(audio.samples, audio.speech, frames);
   std::vector<TimeSpan> times(count);
   int previous_end = 0;
   for (const WordSpan& word : split_words(bundle.tokenizer(), text)) {

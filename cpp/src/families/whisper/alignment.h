@@ -6,6 +6,7 @@
 #include "audio/audio_span.h"
 #include "bundle/bundle.h"
 #include "decode/hypothesis.h"
+#include "transcript/coverage.h"
 
 namespace harken {
 
@@ -14,8 +15,8 @@ namespace harken {
 std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, int columns);
 
 // A time for each token of the hypothesis. It uses the attention that was recorded while decoding,
-// so it costs no pass of the model.
+// so it costs no pass of the model. Words are kept out of the `gaps`.
 std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
-                                   const AudioSpan& audio);
+                                   const AudioSpan& audio, std::span<const Gap> gaps);
 
 }  // namespace harken

@@ -17,35 +17,20 @@ bool repeats(const Attempt& attempt, const std::optional<double>& threshold) {
                        attempt.scores.compression_ratio > *threshold);
 }
 
-bool improbable(const Attempt& attempt, const Options& options) {
-  return options.logprob_threshold && attempt.scores.avg_logprob < *options.logprob_threshold;
-}
-
 // A lone word has a low mean log-probability even when it is right, since its timestamps and
 // punctuation are uncertain. Sampling would only swap it for a commoner phrase, so it is scored as
 // if it had at least kMinTokens tokens.
 bool worth_retrying(const Attempt& attempt, const Options& options) {
   constexpr double kMinTokens = 10;
-  return improbable(attempt, options) &&
+  return is_improbable(attempt, options) &&
          attempt.hypothesis.logprob_sum / kMinTokens < options.logprob_threshold;
 }
 
-// Only for audio in which the voice-activity detector is not sure of speech.
-bool is_noise(const Attempt& attempt, const SpeechMap& speech, bool trusts_vad,
-              const Options& options) {
-  if (!options.no_speech_threshold) return false;
-  const double silence = attempt.scores.no_speech_prob / *options.no_speech_threshold;
-  const bool repetition = repeats(attempt, options.compression_ratio_threshold);
-  // Whisper's own rule needs both a high no-speech score and poor text. When the detector can be
-  // trusted and doubts the audio too, either is enough.
-  if (!trusts_vad) return silence > 1 && (repetition || improbable(attempt, options));
-  // A clearly spoken lone word is often improbable, so keep it if the no-speech score is low.
-  const bool brief_word = speech.has_clear_voice() && silence < 2.0 / 3;
-  return speech.is_faint_burst() || silence > 1 || repetition ||
-         (improbable(attempt, options) && !brief_word);
-}
-
 }  // namespace
+
+bool is_improbable(const Attempt& attempt, const Options& options) {
+  return options.logprob_threshold && attempt.scores.avg_logprob < *options.logprob_threshold;
+}
 
 double compression_ratio(std::string_view text) {
   uLongf size = compressBound(text.size());
@@ -57,11 +42,7 @@ double compression_ratio(std::string_view text) {
   return static_cast<double>(text.size()) / static_cast<double>(size);
 }
 
-Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool trusts_vad,
-                 const Options& options) {
-  if (speech.evidence() != Evidence::sure && is_noise(attempt, speech, trusts_vad, options)) {
-    return Fault::no_speech;
-  }
+Fault find_fault(const Attempt& attempt, const Options& options) {
   if (repeats(attempt, options.compression_ratio_threshold)) return Fault::repetition;
   const bool retry = worth_retrying(attempt, options);
   // Sampling can run on to the token limit, and then not even its first segments are worth keeping.
@@ -71,47 +52,16 @@ Fault find_fault(const Attempt& attempt, const SpeechMap& speech, bool trusts_va
   return retry ? Fault::improbable : Fault::none;
 }
 
-bool may_be_noise(const Attempt& attempt, const SpeechMap& speech, const Options& options) {
-  return options.no_speech_threshold && speech.evidence() != Evidence::sure &&
-         improbable(attempt, options);
-}
-
-bool is_detector_artefact(std::span<const float> samples, Network& detector) {
-  constexpr double kMinSeconds = 0.06;
-  std::vector<float> delayed(kVoiceFrame / 2);
-  delayed.insert(delayed.end(), samples.begin(), samples.end());
-  std::vector<float> scores;
-  VoiceActivity(detector).score(delayed, scores);
-  return SpeechMap(scores).seconds_above(SpeechMap::kClear) < kMinSeconds;
-}
-
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options) {
   const bool looped = repeats(attempts.front(), options.compression_ratio_hallucination_threshold);
   const Attempt* best = nullptr;
   for (const Attempt& attempt : attempts) {
     if (repeats(attempt, options.compression_ratio_hallucination_threshold)) continue;
     // A high temperature breaks any loop, but what it writes instead is random.
-    if (looped && attempt.scores.temperature > 0 && improbable(attempt, options)) continue;
+    if (looped && attempt.scores.temperature > 0 && is_improbable(attempt, options)) continue;
     if (!best || attempt.scores.avg_logprob > best->scores.avg_logprob) best = &attempt;
   }
   return best;
-}
-
-bool skips_speech(std::span<const TokenSegment> segments, const Tokenizer& tokenizer,
-                  const SpeechMap& speech, double start) {
-  // Ordinary speech has 12 to 40, depending on the script.
-  constexpr double kMinBytesPerSecond = 5;
-  constexpr double kMinSeconds = 3;
-  if (segments.empty()) {
-    return speech.seconds_above(SpeechMap::kCertain) >= kMinSeconds / 2;
-  }
-  return std::ranges::any_of(segments, [&](const TokenSegment& segment) {
-    const double seconds =
-        speech.seconds_above(SpeechMap::kCertain, voice_frames(segment.time.start - start),
-                             voice_frames(segment.time.end - start));
-    const auto bytes = static_cast<double>(tokenizer.decode(token_ids(segment.tokens)).size());
-    return seconds >= kMinSeconds && bytes < kMinBytesPerSecond * seconds;
-  });
 }
 
 void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end) {

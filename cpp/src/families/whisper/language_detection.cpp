@@ -1,5 +1,6 @@
 #include "families/whisper/language_detection.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "decode/distribution.h"
@@ -39,16 +40,30 @@ class LanguageTask final : public Task {
   std::vector<float> logits_;
 };
 
+std::vector<float> softmax(std::vector<float> scores) {
+  const float normaliser = distribution_of(scores).normaliser;
+  for (float& score : scores) score = std::exp(score - normaliser);
+  return scores;
+}
+
 }  // namespace
 
 std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
                                           std::span<const Language> candidates, Call& call) {
   LanguageTask task(engine, std::move(audio), candidates);
   call.decode(task);
-  std::vector<float> scores = task.logits();
-  const float normaliser = distribution_of(scores).normaliser;
-  for (float& score : scores) score = std::exp(score - normaliser);
-  return scores;
+  return softmax(task.logits());
+}
+
+std::vector<float> heard_languages(const Bundle& bundle, const Search& search, std::span<const Language> candidates) {
+  const std::vector<Language>& all = bundle.vocabulary().languages;
+  std::vector<float> logits;
+  for (const Language& language : candidates) {
+    logits.push_back(search.language_logits()[std::ranges::find(all, language.token, &Language::token) - all.begin()]);
+  }
+  const bool is_masked = bundle.manifest().cache_hides_language && search.audio().frames() < kWindowFrames &&
+      candidates[std::ranges::max_element(logits) - logits.begin()].code == "en";
+  return is_masked ? std::vector<float>() : softmax(std::move(logits));
 }
 
 }  // namespace harken

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "decode/search.h"
 #include "engine/call.h"
 
 namespace harken {
@@ -11,5 +12,8 @@ namespace harken {
 // The probability of each candidate being the language spoken, among the candidates.
 std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
                                           std::span<const Language> candidates, Call& call);
+
+// The same, from the first step of a search. Empty if the silence cache may have decided it.
+std::vector<float> heard_languages(const Bundle& bundle, const Search& search, std::span<const Language> candidates);
 
 }  // namespace harken

@@ -9,57 +9,62 @@
 namespace harken {
 namespace {
 
-constexpr double kSettledSeconds = 15;
-// A window with almost no speech still gets a small vote, in case there is no other.
-constexpr double kMinWeight = 0.01;
-
-bool is_close(std::vector<float> probabilities) {
-  constexpr float kClearLead = 2.5;
-  std::ranges::partial_sort(probabilities, probabilities.begin() + 2, std::greater());
-  return probabilities[0] < kClearLead * probabilities[1];
+// The two highest values, the highest first.
+template <class T>
+std::pair<T, T> top_two(std::vector<T> values) {
+  values.push_back(0);
+  std::ranges::partial_sort(values, values.begin() + 2, std::greater());
+  return {values[0], values[1]};
 }
 
 }  // namespace
 
 LanguageVotes::LanguageVotes(const WindowDecoder& decoder)
-    : decoder_(decoder), settings_(decoder.settings()), votes_(settings_.languages.size()) {}
+    : decoder_(&decoder), votes_(decoder.settings().languages.size()) {}
 
-const Language& LanguageVotes::leader() const {
-  return settings_.languages[std::ranges::max_element(votes_) - votes_.begin()];
-}
-
-const Language& LanguageVotes::detect(WindowJob& job, double speech_seconds, Call& call) {
-  if (settled()) return leader();
-  std::vector<float> probabilities =
-      language_probabilities(decoder_.engine(), job.audio(), settings_.languages, call);
-  // The silence cache shifts the scores a little, which must not decide a close call.
-  if (job.audio()->frames() < kWindowFrames &&
-      (decoder_.engine().bundle().manifest().cache_hides_language || is_close(probabilities))) {
-    probabilities = language_probabilities(decoder_.engine(), job.audio_without_silence_cache(call),
-                                           settings_.languages, call);
+std::vector<float> LanguageVotes::score(WindowJob& job, Call& call) const {
+  constexpr float kClearLead = 2.5;
+  Engine& engine = decoder_->engine();
+  const std::vector<Language>& languages = decoder_->settings().languages;
+  if (job.audio()->frames() < kWindowFrames && !engine.bundle().manifest().cache_hides_language) {
+    std::vector<float> probabilities = language_probabilities(engine, job.audio(), languages, call);
+    // The silence cache shifts the scores a little, which must not decide a close call.
+    const auto [first, second] = top_two(probabilities);
+    if (first >= kClearLead * second) return probabilities;
   }
-  const Language* language = tally(probabilities, speech_seconds).language;
-  add(probabilities, speech_seconds);
-  return *language;
-}
-
-bool LanguageVotes::settled() const {
-  return votes_.size() == 1 ||
-         (!settings_.options.multilingual && std::ranges::max(votes_) >= kSettledSeconds);
-}
-
-LanguageVotes::Tally LanguageVotes::tally(std::span<const float> probabilities,
-                                          double speech_seconds) const {
-  LanguageVotes trial = settings_.options.multilingual ? LanguageVotes(decoder_) : *this;
-  trial.add(probabilities, speech_seconds);
-  const double seconds = std::reduce(trial.votes_.begin(), trial.votes_.end());
-  return {&trial.leader(), static_cast<float>(std::ranges::max(trial.votes_) / seconds), seconds};
+  return language_probabilities(engine, job.audio_without_silence_cache(call), languages, call);
 }
 
 void LanguageVotes::add(std::span<const float> probabilities, double speech_seconds) {
-  for (size_t i = 0; i < votes_.size(); ++i) {
+  // A window with almost no speech still gets a small vote, in case there is no other.
+  constexpr double kMinWeight = 0.01;
+  for (size_t i = 0; i < probabilities.size(); ++i) {
     votes_[i] += probabilities[i] * std::max(speech_seconds, kMinWeight);
   }
+}
+
+const Language& LanguageVotes::leader() const {
+  return decoder_->settings().languages[std::ranges::max_element(votes_) - votes_.begin()];
+}
+
+double LanguageVotes::seconds() const { return std::reduce(votes_.begin(), votes_.end()); }
+
+double LanguageVotes::share(const Language& language) const {
+  if (votes_.size() == 1) return 1;
+  return seconds() > 0 ? votes_[&language - decoder_->settings().languages.data()] / seconds() : 0;
+}
+
+bool LanguageVotes::is_sure() const {
+  constexpr double kClearShare = 0.8;
+  constexpr double kClearLeadSeconds = 4;
+  const auto [first, second] = top_two(votes_);
+  return share(leader()) >= kClearShare || first - second >= kClearLeadSeconds;
+}
+
+bool LanguageVotes::settled() const {
+  constexpr double kSettledLeadSeconds = 15;
+  const auto [first, second] = top_two(votes_);
+  return votes_.size() == 1 || first - second >= kSettledLeadSeconds;
 }
 
 }  // namespace harken

@@ -7,31 +7,28 @@
 
 namespace harken {
 
-// Finds a recording's language from its speech alone. Each window votes with its seconds of speech
-// until the lead is clear, so neither noise nor a first short word fixes the language.
+// Finds a recording's language from its speech alone. Each window votes with its seconds of speech,
+// so neither noise nor a first short word fixes the language.
 class LanguageVotes {
  public:
   explicit LanguageVotes(const WindowDecoder& decoder);
 
-  // The language in which to decode the job's window.
-  const Language& detect(WindowJob& job, double speech_seconds, Call& call);
-  const Language& leader() const;
-
-  // `detect` in separate steps, for speech that is still arriving.
-  struct Tally {
-    const Language* language;
-    float share;
-    double seconds;  // of speech that has voted
-  };
-  // Whether the language is decided, so that no more speech need be scored.
-  bool settled() const;
-  // The standing if this vote were added.
-  Tally tally(std::span<const float> probabilities, double speech_seconds) const;
+  // The probability of each of the call's languages in the job's window.
+  std::vector<float> score(WindowJob& job, Call& call) const;
   void add(std::span<const float> probabilities, double speech_seconds);
 
+  const Language& leader() const;
+  // How much speech has voted.
+  double seconds() const;
+  // Of all the votes. 0 if there are none.
+  double share(const Language& language) const;
+  // Whether the lead is clear enough to write text in that language.
+  bool is_sure() const;
+  // Whether it is so large that no more speech need be scored.
+  bool settled() const;
+
  private:
-  const WindowDecoder& decoder_;
-  const Settings& settings_;
+  const WindowDecoder* decoder_;
   std::vector<double> votes_;
 };
 

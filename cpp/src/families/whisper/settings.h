@@ -3,10 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "decode/hotwords/term_trie.h"
 #include "families/whisper/drafting.h"
 #include "families/whisper/prompt.h"
 #include "model/model.h"
 #include "options/options.h"
+#include "transcript/respelling.h"
 
 namespace harken {
 
@@ -18,11 +20,13 @@ struct Settings {
   std::vector<int> suppressed;
   // The languages that the speech may be in. An English-only model has "en", without a token.
   std::vector<Language> languages;
-  std::vector<int> hotwords;
+  TermTrie hotwords;
+  std::vector<int> hotword_prompt;
   std::vector<int> initial_prompt;
   bool word_times;  // asked for, or needed for speakers
   std::vector<std::string> warnings;
   Drafting drafting;
+  Respelling respelling;
 
   EncodeOptions encoding() const { return {.keep_states = drafting.needs_states()}; }
   // `context` is the text before the audio.

@@ -6,8 +6,9 @@
 
 #include "audio/audio_span.h"
 #include "decode/search.h"
-#include "families/whisper/guards.h"
+#include "families/whisper/noise.h"
 #include "families/whisper/settings.h"
+#include "transcript/coverage.h"
 
 namespace harken {
 
@@ -17,7 +18,7 @@ struct SearchRequest {
   std::shared_ptr<const EncodedAudio> encoded;
   const Language& language;
   std::span<const int> context;  // the text before the audio
-  bool prompted = true;          // if not, the context and the hotwords are left out
+  bool prompted = true;          // if not, the prompt is left out
   bool timestamps = false;
   bool word_times = false;
   size_t temperature_index = 0;
@@ -27,6 +28,12 @@ struct SearchRequest {
   std::span<const TimedToken> prefix;
   std::span<const TimedToken> expected;
   bool is_partial = false;
+};
+
+// A hypothesis's text, and the speech that it leaves out.
+struct Reading {
+  std::vector<TokenSegment> segments;
+  std::vector<Gap> gaps;
 };
 
 // The steps in decoding a window that files and streams share: setting up a search, judging its
@@ -46,17 +53,14 @@ class WindowDecoder {
   std::unique_ptr<Search> start(const SearchRequest& request) const;
   // The best hypothesis of a finished search, with its scores.
   Attempt result_of(const Search& search, const SearchRequest& request) const;
-  // `audio` is what the text should account for. With `trusts_vad`, low voice-activity scores count
-  // against the text.
-  Fault judge(const Attempt& attempt, const AudioSpan& audio, bool trusts_vad,
-              bool is_partial) const;
+  // `audio` is what the text should account for.
+  Fault judge(const Attempt& attempt, const AudioSpan& audio, Expectation expected) const;
 
   // Whether the audio ends in mid-speech, so that Whisper may invent the rest of the sentence.
   // Detecting an invented ending needs word times.
   bool may_invent_ending(const AudioSpan& audio) const;
   // The segments' tokens have aligned times if the request asked for word times.
-  std::vector<TokenSegment> segments_of(const Hypothesis& hypothesis,
-                                        const SearchRequest& request) const;
+  Reading read(const Hypothesis& hypothesis, const SearchRequest& request) const;
 
  private:
   Engine& engine_;

@@ -1,6 +1,12 @@
 #include "families/whisper/window_job.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "audio/speech_map.h"
+#include "base/tune.h"
+#include "families/whisper/language_detection.h"
+#include "transcript/overlap.h"
 
 namespace harken {
 namespace {
@@ -8,52 +14,75 @@ namespace {
 constexpr int kMaxDepth = 16;
 // Shorter pieces have too little context to be worth making.
 constexpr int kMinHalf = voice_frames(1.5);
-// Timestamps can be a second off, so only this much speech between them proves a skipped phrase.
-constexpr double kSkippedSpeech = 1.5;
-// Enough when the decoder itself has said that there is more.
-constexpr double kAnnouncedSpeech = 0.2;
-// How far from a timestamp the pause that it stands for may lie.
-constexpr int kTimestampReach = voice_frames(0.3);
+// With fewer seconds of speech than this, a language cannot be told.
+constexpr double kLanguageSpeech = 0.8;
+// A gap with less is often a hesitation, for which Whisper has only guesses.
+constexpr double kPhraseSpeech = 1.5;
 
-// An opening timestamp before the end token says that a segment is still to come.
-bool announces_more(const Hypothesis& hypothesis, const Vocabulary& vocabulary) {
-  const std::vector<DecodedToken>& tokens = hypothesis.tokens;
-  return tokens.size() >= 3 && vocabulary.is_timestamp(tokens[tokens.size() - 2].id) &&
-         vocabulary.is_timestamp(tokens[tokens.size() - 3].id);
+// Removes the text after the last complete segment. False if there is no such segment.
+bool remove_unfinished_segment(Hypothesis& hypothesis, const Vocabulary& vocabulary) {
+  std::vector<DecodedToken>& tokens = hypothesis.tokens;
+  for (size_t i = tokens.size(); i-- > 1;) {
+    if (!vocabulary.is_timestamp(tokens[i].id) || !vocabulary.is_text(tokens[i - 1].id)) continue;
+    tokens.resize(i + 1);
+    return true;
+  }
+  return false;
+}
+
+void remove_broken_character(const Tokenizer& tokenizer, std::vector<TimedToken>& tokens) {
+  while (tokens.size() > 1 && tokenizer.decode(token_ids(tokens)).ends_with("\xEF\xBF\xBD")) {
+    tokens.pop_back();
+  }
 }
 
 }  // namespace
 
-WindowJob::WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& call)
+WindowJob::WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& call, std::optional<Gap> gap)
     : decoder_(decoder),
       window_(std::move(window)),
       time_(window_.span().time()),
       overlap_{time_.end - to_seconds(window_.overlap), time_.end},
-      piece_{0, window_.span().frames(), 0} {
-  encode(decoder_.options().silence_cache, call);
+      piece_{.end = window_.span().frames(), .prompted = !gap, .gap = std::move(gap)} {
+  encode_piece(call);
 }
 
-void WindowJob::encode(bool silence_cache, Call& call) {
-  audio_ = call.encode(piece_audio().samples, silence_cache, decoder_.settings().encoding());
+double WindowJob::piece_speech() const {
+  return SpeechMap(piece_audio().speech).seconds_above(SpeechMap::kCertain);
+}
+
+void WindowJob::encode_piece(Call& call) {
+  const bool hides_language = piece_.gap && decoder_.settings().languages.size() > 1 &&
+                              decoder_.engine().bundle().manifest().cache_hides_language &&
+                              piece_speech() >= kLanguageSpeech;
+  audio_ = call.encode(piece_audio().samples, decoder_.options().silence_cache && !hides_language,
+                       decoder_.settings().encoding());
 }
 
 const std::shared_ptr<const EncodedAudio>& WindowJob::audio_without_silence_cache(Call& call) {
-  if (audio_->frames() < kWindowFrames) encode(false, call);
+  if (audio_->frames() < kWindowFrames) {
+    audio_ = call.encode(piece_audio().samples, false, decoder_.settings().encoding());
+  }
   return audio_;
 }
 
-void WindowJob::start(const Language& language, std::vector<int> context) {
-  language_ = language;
+void WindowJob::start(const Language& language, std::vector<int> context, Expectation expected) {
+  piece_.language = &language;
   context_ = std::move(context);
+  expected_ = expected;
   search_ = decoder_.start(request());
+}
+
+bool WindowJob::has_prompt() const {
+  return piece_.prompted && !(context_.empty() && decoder_.settings().hotword_prompt.empty());
 }
 
 SearchRequest WindowJob::request() const {
   return {.audio = piece_audio(),
           .encoded = audio_,
-          .language = language_,
+          .language = *piece_.language,
           .context = context_,
-          .prompted = prompted_,
+          .prompted = piece_.prompted,
           .timestamps = !decoder_.options().without_timestamps,
           .word_times = decoder_.settings().word_times || decoder_.may_invent_ending(piece_audio()),
           .temperature_index = temperature_index_,
@@ -70,27 +99,33 @@ void WindowJob::finish(Call& call) {
 void WindowJob::advance(Call& call) {
   const Options& options = decoder_.options();
   const AudioSpan piece = piece_audio();
-  const Attempt& attempt = attempts_.emplace_back(decoder_.result_of(*search_, request()));
-  const Fault fault = decoder_.judge(attempt, piece, window_.trusts_vad, false);
-  // The silence cache lowers the no-speech score, so a close case is judged again without it.
+  Attempt latest = decoder_.result_of(*search_, request());
+  if (try_other_language(latest)) return;
+  const Fault fault = decoder_.judge(latest, piece, piece_.gap ? Expectation::speech : expected_);
   if (fault == Fault::none && audio_->frames() < kWindowFrames &&
-      may_be_noise(attempt, SpeechMap(piece.speech), options)) {
-    attempts_.pop_back();
+      rests_on_no_speech_score(latest, piece, options)) {
     audio_without_silence_cache(call);
     search_ = decoder_.start(request());
     return;
   }
-  // After a complete segment, decoding can resume where it stopped.
-  const auto timestamps =
-      std::ranges::count_if(attempt.hypothesis.tokens, [this](const DecodedToken& token) {
-        return decoder_.engine().bundle().vocabulary().is_timestamp(token.id);
-      });
-  if (fault == Fault::none || (fault == Fault::token_limit && timestamps >= 2)) {
+  const Attempt& attempt = attempts_.emplace_back(std::move(latest));
+  if (TUNE(DEBUG, 0) > 0 && piece_.gap) {
+    std::string text;
+    for (auto& token : attempt.hypothesis.tokens) text += decoder_.tokenizer().bytes(token.id);
+    fprintf(stderr, "GAP %.2f-%.2f speech %.2f fault %d lp %.2f w0 %.2f [%s|%s|%s]\n", piece.time().start, piece.time().end, piece_speech(), int(fault), attempt.scores.avg_logprob, attempt.first_word_probability,
+      decoder_.tokenizer().decode(piece_.gap->preceding).c_str(), text.c_str(), decoder_.tokenizer().decode(piece_.gap->following).c_str());
+  }
+  Hypothesis complete = attempt.hypothesis;
+  const bool can_resume = fault == Fault::token_limit &&
+      remove_unfinished_segment(complete, decoder_.engine().bundle().vocabulary());
+  const bool is_brief_gap = piece_.gap && piece_speech() < kPhraseSpeech;
+
+  if (fault == Fault::no_speech) {
+    drop(piece.time(), "no clear speech", "no_speech_threshold");
+  } else if (is_brief_gap && is_improbable(attempt, options)) {
+    drop(piece.time(), "the text was only a guess", "logprob_threshold");
+  } else if (fault == Fault::none || can_resume) {
     accept(attempt);
-  } else if (fault == Fault::no_speech) {
-    if (SpeechMap(piece.speech).evidence() != Evidence::none) {
-      result_.dropped.push_back({piece.time().start, piece.time().end, "no clear speech"});
-    }
   } else if (fault != Fault::improbable && split()) {
     // Its halves take its place.
   } else if (fault != Fault::token_limit && retry(fault, call)) {
@@ -98,9 +133,40 @@ void WindowJob::advance(Call& call) {
   } else if (const Attempt* best = least_faulty(attempts_, options)) {
     accept(*best);
   } else {
-    result_.dropped.push_back({piece.time().start, piece.time().end, "the text kept repeating"});
+    drop(piece.time(), "the text kept repeating", "compression_ratio_hallucination_threshold");
   }
   next_piece(call);
+}
+
+// Every search also hears the language. If that is clearly another, the piece is decoded in both,
+// and the likelier text is kept: an accent can pass for a language, but its translation reads worse.
+// Returns true while the second search is to run.
+bool WindowJob::try_other_language(Attempt& attempt) {
+  const Settings& settings = decoder_.settings();
+  if (first_reading_) {
+    const auto merit = [&](const Attempt& each) {
+      return std::pair(find_fault(each, settings.options) != Fault::repetition, each.scores.avg_logprob);
+    };
+    if (merit(first_reading_->attempt) >= merit(attempt)) {
+      piece_ = std::move(first_reading_->piece);
+      attempt = std::move(first_reading_->attempt);
+    }
+    first_reading_.reset();
+  }
+  if (std::exchange(language_checked_, true) || settings.languages.size() == 1) return false;
+  const std::vector<float> probabilities = heard_languages(decoder_.engine().bundle(), *search_, settings.languages);
+  if (piece_.depth == 0) result_.language_probabilities = probabilities;
+  if (probabilities.empty() || piece_speech() < kLanguageSpeech) return false;
+
+  constexpr float kClear = 0.6F;
+  const auto likeliest = std::ranges::max_element(probabilities);
+  const Language* heard = &settings.languages[likeliest - probabilities.begin()];
+  if (heard == piece_.language || *likeliest < kClear) return false;
+  first_reading_ = {piece_, std::move(attempt)};
+  piece_.language = heard;
+  piece_.prompted = false;
+  search_ = decoder_.start(request());
+  return true;
 }
 
 // Halves separate real repeats from each other, where a higher temperature would only lose some of
@@ -111,20 +177,26 @@ bool WindowJob::split() {
   const int margin = std::max(kMinHalf, length / 4);
   const SpeechMap map(window_.speech);
   const std::optional<Pause> pause = map.longest_pause(piece_.first + margin, piece_.end - margin);
-  const int cut =
+  Piece earlier = piece_;
+  ++earlier.depth;
+  Piece later = earlier;
+  earlier.end = later.first =
       pause ? pause->middle() : map.least_speech(piece_.first + margin, piece_.end - margin);
-  pending_.push_back({cut, piece_.end, piece_.depth + 1});
-  pending_.push_back({piece_.first, cut, piece_.depth + 1});
+  if (earlier.gap && later.gap) {
+    earlier.gap->following.clear();
+    later.gap->preceding.clear();
+  }
+  pending_.push_back(std::move(later));
+  pending_.push_back(std::move(earlier));
   return true;
 }
 
 // The silence cache may be the cause of a failure, and a prompt of a loop, so the plain model gets
 // a try before sampling does.
 bool WindowJob::retry(Fault fault, Call& call) {
-  const bool has_prompt = prompted_ && !(context_.empty() && decoder_.settings().hotwords.empty());
-  const bool drop_prompt = has_prompt && fault == Fault::repetition;
+  const bool drop_prompt = has_prompt() && fault == Fault::repetition;
   if (drop_prompt || audio_->frames() < kWindowFrames) {
-    prompted_ = prompted_ && !drop_prompt;
+    piece_.prompted = piece_.prompted && !drop_prompt;
     audio_without_silence_cache(call);
     // Text from the plain model replaces text that was only unsure.
     if (fault == Fault::improbable) attempts_.pop_back();
@@ -135,78 +207,44 @@ bool WindowJob::retry(Fault fault, Call& call) {
   return true;
 }
 
-void WindowJob::accept(const Attempt& attempt) {
-  const Hypothesis& hypothesis = attempt.hypothesis;
+void WindowJob::accept(Attempt attempt) {
   const AudioSpan piece = piece_audio();
-  const TimeSpan span = piece.time();
-  const Bundle& bundle = decoder_.engine().bundle();
-  const bool stopped = hypothesis.ending != Ending::finished;
-  const SpeechMap speech(piece.speech);
-  const std::vector<TokenSegment> stamped = cut_segments(bundle, hypothesis, span, {});
-  if (!stopped && skips_speech(stamped, bundle.tokenizer(), speech, span.start) && split()) return;
-
-  const double unwritten_speech = stopped || announces_more(hypothesis, bundle.vocabulary())
-                                      ? kAnnouncedSpeech
-                                      : kSkippedSpeech;
-  // Speech after the last timestamp is decoded again, so these words must not be aligned with it.
-  SearchRequest aligned = request();
-  if (!stamped.empty()) {
-    const int end = voice_frames(stamped.back().time.end - span.start) + kTimestampReach;
-    if (speech.seconds_above(SpeechMap::kLikely, end) >= unwritten_speech) {
-      aligned.audio = piece.part(0, end);
-    }
+  const Tokenizer& tokenizer = decoder_.tokenizer();
+  const bool is_cut_short = attempt.hypothesis.ending != Ending::finished &&
+      !remove_unfinished_segment(attempt.hypothesis, decoder_.engine().bundle().vocabulary());
+  auto [segments, gaps] = decoder_.read(attempt.hypothesis, request());
+  if (is_cut_short && !segments.empty()) {
+    result_.cut_short.push_back(segments.back().time);
+    remove_broken_character(tokenizer, segments.back().tokens);
+    gaps.clear();
   }
-  std::vector<TokenSegment> segments = decoder_.segments_of(hypothesis, aligned);
   // A segment that starts where the audio has ended was written over the padding.
-  while (segments.size() > 1 && segments.back().time.start >= span.end) segments.pop_back();
+  while (segments.size() > 1 && segments.back().time.start >= piece.time().end) segments.pop_back();
   if (decoder_.may_invent_ending(piece) && !segments.empty()) {
-    drop_unspoken_ending(segments.back(), bundle.tokenizer(), span.end);
+    drop_unspoken_ending(segments.back(), tokenizer, piece.time().end);
   }
-
-  if (stopped && !segments.empty() && !segments.back().closing) {
-    if (segments.size() > 1 && piece_.depth < kMaxDepth) {
-      segments.pop_back();
-    } else {
-      result_.cut_short.push_back(segments.back().time);
-      std::vector<TimedToken>& tokens = segments.back().tokens;
-      while (tokens.size() > 1 &&
-             bundle.tokenizer().decode(token_ids(tokens)).ends_with("\xEF\xBF\xBD")) {
-        tokens.pop_back();
-      }
-    }
-  }
-
-  double covered = span.start;
+  make_room_for_gaps(gaps, piece, segments);
+  if (piece_.gap) remove_repeated_edges(tokenizer, *piece_.gap, segments);
   for (TokenSegment& segment : segments) {
-    queue_skipped_speech({covered, segment.time.start}, kSkippedSpeech);
-    covered = segment.time.end;
     segment.scores = attempt.scores;
     result_.segments.push_back(std::move(segment));
   }
-  if (!segments.empty()) {
-    queue_skipped_speech({covered, span.end}, unwritten_speech);
+  for (const Gap& gap : gaps) queue(gap);
+}
+
+void WindowJob::queue(const Gap& gap) {
+  const Piece rest{piece_.first + gap.first, piece_.first + gap.end, piece_.depth + 1, piece_.language, false, gap};
+  const bool is_new = rest.end - rest.first < piece_.end - piece_.first || has_prompt();
+  if (is_new && rest.depth <= kMaxDepth) {
+    pending_.push_back(rest);
+  } else if (gap.next_token > 0 || !gap.following.empty() || !split()) {
+    drop(piece_audio().part(gap.first, gap.end).time(), "the model wrote nothing", "");
   }
 }
 
-void WindowJob::queue_skipped_speech(TimeSpan gap, double min_speech) {
-  const SpeechMap map(window_.speech);
-  // A timestamp is rarely exact, so a pause near it is the better place to cut.
-  const auto boundary = [&](double time) {
-    const int frame = voice_frames(time - time_.start);
-    const std::optional<Pause> pause =
-        map.longest_pause(frame - kTimestampReach, frame + kTimestampReach);
-    return std::clamp(pause ? pause->middle() : frame, piece_.first, piece_.end);
-  };
-  const Piece rest{gap.start <= piece_audio().time().start ? piece_.first : boundary(gap.start),
-                   gap.end >= piece_audio().time().end ? piece_.end : boundary(gap.end),
-                   piece_.depth + 1};
-  // Without a pause, what runs on after a timestamp is the end of a word that has been written.
-  const bool runs_on = rest.first > piece_.first && map.next_pause(rest.first).first > rest.first;
-  const int first_unwritten = rest.first + (runs_on ? kTimestampReach : 0);
-  if (rest.depth <= kMaxDepth && rest.end - rest.first < piece_.end - piece_.first &&
-      map.seconds_above(SpeechMap::kLikely, first_unwritten, rest.end) >= min_speech) {
-    pending_.push_back(rest);
-  }
+void WindowJob::drop(TimeSpan time, const char* reason, const char* option) {
+  if (SpeechMap(piece_audio().speech).evidence() == Evidence::none) return;
+  result_.dropped.push_back({time.start, time.end, reason, option});
 }
 
 void WindowJob::next_piece(Call& call) {
@@ -214,16 +252,20 @@ void WindowJob::next_piece(Call& call) {
   audio_.reset();
   attempts_.clear();
   temperature_index_ = 0;
-  prompted_ = true;
+  language_checked_ = false;
   if (pending_.empty()) {
-    window_ = {};
-    std::ranges::stable_sort(result_.segments, {},
-                             [](const TokenSegment& segment) { return segment.time.start; });
+    window_ = {.is_continued = window_.is_continued};
+    std::vector<TokenSegment>& segments = result_.segments;
+    std::ranges::stable_sort(segments, {}, [](const TokenSegment& segment) { return segment.time.start; });
+    for (size_t i = 1; i < segments.size(); ++i) {
+      if (segments[i - 1].scores.seek == segments[i].scores.seek) continue;
+      remove_false_stop(decoder_.tokenizer(), segments[i - 1].tokens, segments[i].tokens);
+    }
     return;
   }
-  piece_ = pending_.back();
+  piece_ = std::move(pending_.back());
   pending_.pop_back();
-  encode(decoder_.options().silence_cache, call);
+  encode_piece(call);
   search_ = decoder_.start(request());
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "audio/speech_map.h"
 #include "transcript/overlap.h"
 
 namespace harken {
@@ -11,28 +12,31 @@ namespace {
 // Text sampled above this temperature is too unreliable to prompt the next window.
 constexpr double kMaxContextTemperature = 0.5;
 
-constexpr double kDictationSeconds = 4;
-constexpr double kSyllableSeconds = 0.15;
+// Each holds its encoding.
+constexpr int kMaxWaitingWindows = 6;
 
 // Whisper writes something even for a click or for digital silence.
 bool could_hold_speech(const AudioWindow& window) {
   constexpr size_t kMinSamples = kSampleRate / 10;
-  constexpr float kInaudible = 1e-4F;
-  return window.samples.size() >= kMinSamples &&
-         std::ranges::any_of(window.samples,
-                             [](float sample) { return std::abs(sample) > kInaudible; });
+  return window.samples.size() >= kMinSamples && peak_of(window.samples) > kInaudible;
+}
+
+WindowSplitter::Policy splitting_policy(const Options& options) {
+  return {options.vad_filter, options.multilingual, options.vad_threshold, options.vad_min_silence,
+          options.vad_padding};
 }
 
 }  // namespace
 
-Channel::Channel(const WindowDecoder& decoder, Network& voice_activity, std::optional<int> channel,
+Channel::Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language, std::optional<int> channel,
                  int64_t start)
     : decoder_(decoder),
       settings_(decoder.settings()),
+      language_(language),
       channel_(channel),
       conditioner_(channel),
       received_(start),
-      splitter_(voice_activity, {settings_.options.vad_filter, settings_.options.multilingual},
+      splitter_(voice_activity, splitting_policy(settings_.options),
                 std::max(start, to_samples(settings_.options.start.value_or(0)))),
       context_(settings_.initial_prompt),
       writer_(decoder.tokenizer(), settings_.word_times) {}
@@ -64,34 +68,53 @@ const AudioWindow* Channel::peek() {
   while (!next_) {
     next_ = splitter_.next();
     if (!next_) return nullptr;
-    const SpeechMap speech(next_->speech);
-    // A recording this brief is probably a dictated word, so keep it even if the detector barely
-    // notices the speech.
-    const bool dictated =
-        splitter_.ended() &&
-        to_seconds(received_) - settings_.options.start.value_or(0) <= kDictationSeconds &&
-        speech.seconds_above(SpeechMap::kLikely) >= kSyllableSeconds;
-    const Evidence evidence = speech.evidence();
-    next_->trusts_vad = settings_.options.vad_filter && !dictated && evidence != Evidence::sure;
-    if ((next_->trusts_vad && evidence == Evidence::none) || !could_hold_speech(*next_)) {
-      next_.reset();
-    }
+    const bool is_silent =
+        settings_.options.vad_filter && SpeechMap(next_->speech).evidence() == Evidence::none;
+    if (is_silent || !could_hold_speech(*next_)) next_.reset();
   }
   return &*next_;
 }
 
-bool Channel::can_start() const {
-  return jobs_.empty() || !settings_.options.condition_on_previous_text;
+bool Channel::can_open() const {
+  return windows_.empty() || !windows_.front().language || !settings_.options.condition_on_previous_text;
 }
 
-void Channel::start_window(LanguageVotes& votes, Call& call) {
+void Channel::open_window(Call& call) {
   if (!next_) return;
-  const double speech = SpeechMap(next_->speech).seconds_above(SpeechMap::kCertain);
+  const SpeechMap speech(next_->speech);
+  const double seconds = speech.seconds_above(SpeechMap::kCertain);
+  heard_speech_ |= speech.is_sustained_speech();
   next_->is_first = !std::exchange(started_, true);
   auto job = std::make_unique<WindowJob>(decoder_, std::move(*next_), call);
   next_.reset();
-  job->start(votes.detect(*job, speech, call), context_);
-  jobs_.push_back(std::move(job));
+  const bool voted = language_.hear(*job, seconds, call);
+  windows_.push_back({std::move(job), seconds, voted, settings_.options.multilingual ? &language_.leader() : nullptr});
+}
+
+bool Channel::start_windows(bool has_ended) {
+  const Options& options = settings_.options;
+  const bool is_dictation = has_opened_all() && to_seconds(received_) - options.start.value_or(0) <= kDictationSeconds;
+  const bool must_wait = !has_ended && !(language_.is_decided() && (heard_speech_ || !options.vad_filter)) &&
+      std::ranges::count(windows_, nullptr, &OpenWindow::language) < kMaxWaitingWindows;
+  bool started = false;
+  for (OpenWindow& window : windows_) {
+    if (!window.language && must_wait) break;
+    if (!window.language) {
+      window.language = window.own_language ? window.own_language : &language_.leader();
+      window.expected = heard_speech_ || is_dictation ? Expectation::speech : Expectation::noise;
+    }
+    const bool has_context = !options.condition_on_previous_text || &window == &windows_.front();
+    if (!has_context || window.job->search() || window.job->done()) continue;
+    window.job->start(*window.language, context_, window.expected);
+    started = true;
+  }
+  return started;
+}
+
+void Channel::list_running(std::vector<WindowJob*>& jobs) const {
+  for (const OpenWindow& window : windows_) {
+    if (window.job->search()) jobs.push_back(window.job.get());
+  }
 }
 
 void Channel::extend_context(std::span<const TokenSegment> token_segments) {
@@ -107,27 +130,35 @@ void Channel::extend_context(std::span<const TokenSegment> token_segments) {
   if (excess > 0) context_.erase(context_.begin(), context_.begin() + excess);
 }
 
-void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
-  const auto release = [&] {
-    for (const TokenSegment& token_segment : held_) {
-      std::optional<Segment> segment = writer_.write(token_segment);
-      if (!segment) continue;
-      segment->speaker = channel_;
-      for (size_t i = 0; segment->words && i < segment->words->size(); ++i) {
-        (*segment->words)[i].speaker = channel_;
-      }
-      segments.push_back(std::move(*segment));
+// Writes the first `count` of the held segments.
+void Channel::release(size_t count, std::vector<Segment>& segments) {
+  for (TokenSegment& token_segment : std::span(held_).first(count)) {
+    settings_.respelling.apply(token_segment.tokens, token_segment.scores.language);
+    std::optional<Segment> segment = writer_.write(token_segment);
+    if (!segment) continue;
+    segment->speaker = channel_;
+    for (size_t i = 0; segment->words && i < segment->words->size(); ++i) {
+      (*segment->words)[i].speaker = channel_;
     }
-    held_.clear();
-  };
+    language_.add_text(*segment);
+    segments.push_back(std::move(*segment));
+  }
+  held_.erase(held_.begin(), held_.begin() + count);
+}
 
-  for (; !jobs_.empty() && !jobs_.front()->search(); jobs_.pop_front()) {
-    WindowJob& job = *jobs_.front();
+void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
+  for (; !windows_.empty() && windows_.front().job->done(); windows_.pop_front()) {
+    const OpenWindow& window = windows_.front();
+    WindowJob& job = *window.job;
     WindowResult& result = job.result();
+    if (!window.voted) language_.add_late_vote(result.language_probabilities, window.speech_seconds);
     if (job.time().start < held_overlap_.end) {
       merge_overlap(decoder_.tokenizer(), held_overlap_, held_, result.segments);
     }
-    release();
+    if (!held_.empty() && !result.segments.empty()) {
+      remove_false_stop(decoder_.tokenizer(), held_.back().tokens, result.segments.front().tokens);
+    }
+    release(held_.size(), segments);
     held_ = std::move(result.segments);
     held_overlap_ = job.overlap();
     if (settings_.options.condition_on_previous_text) {
@@ -138,23 +169,29 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
       });
       extend_context({held_.begin(), shared});
     }
-    if (held_overlap_.start == held_overlap_.end) release();
+    if (held_overlap_.start == held_overlap_.end && !held_.empty()) {
+      release(held_.size() - (job.is_continued() ? 1 : 0), segments);
+    }
 
-    std::ranges::move(result.dropped, std::back_inserter(summary.dropped));
+    for (DroppedRange& range : result.dropped) {
+      range.channel = channel_;
+      summary.dropped.push_back(std::move(range));
+    }
     for (const TimeSpan& span : result.cut_short) {
       summary.warnings.push_back(
           "the text between " + std::to_string(static_cast<int>(span.start)) + " and " +
           std::to_string(static_cast<int>(span.end + 1)) + " s was cut at the token limit");
     }
   }
-  if (done()) release();
+  if (done()) release(held_.size(), segments);
 }
 
 // Encoding is about half of a window's work.
 double Channel::seconds_done() const {
   double seconds = to_seconds(next_ ? next_->start : std::min(splitter_.position(), received_));
-  for (const auto& job : jobs_) {
-    if (job->search()) seconds -= (job->time().end - job->time().start) / 2;
+  for (const OpenWindow& window : windows_) {
+    const TimeSpan time = window.job->time();
+    if (!window.job->done()) seconds -= (time.end - time.start) / 2;
   }
   return seconds;
 }

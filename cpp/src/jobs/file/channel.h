@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "audio/conditioner.h"
-#include "families/whisper/language_votes.h"
 #include "families/whisper/window_job.h"
+#include "jobs/file/recording_language.h"
 #include "transcript/segments.h"
 
 namespace harken {
@@ -17,7 +17,7 @@ namespace harken {
 class Channel {
  public:
   // `start` is the sample, on the recording's clock, at which its first block begins.
-  Channel(const WindowDecoder& decoder, Network& voice_activity, std::optional<int> channel,
+  Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language, std::optional<int> channel,
           int64_t start);
 
   void push(const AudioBlock& block);
@@ -28,33 +28,51 @@ class Channel {
   // The next window, if enough audio has arrived.
   const AudioWindow* peek();
   // With condition_on_previous_text, a window waits for the previous window's text.
-  bool can_start() const;
-  // Starts decoding the window that `peek` returned.
-  void start_window(LanguageVotes& votes, Call& call);
+  bool can_open() const;
+  // Encodes the window that `peek` returned, and has it vote on the language.
+  void open_window(Call& call);
   void skip_window() { next_.reset(); }
+  // Starts decoding the open windows that need not wait, and returns whether there were any. An
+  // early window waits for later ones to show the language, and whether anyone speaks, unless the
+  // recording `has_ended`.
+  bool start_windows(bool has_ended);
+  bool has_opened_all() const { return splitter_.exhausted() && !next_; }
 
-  const std::deque<std::unique_ptr<WindowJob>>& jobs() const { return jobs_; }
+  void list_running(std::vector<WindowJob*>& jobs) const;
   // Appends the segments that have become final, in order.
   void collect(std::vector<Segment>& segments, Summary& summary);
   double seconds_done() const;
-  bool done() const { return splitter_.exhausted() && !next_ && jobs_.empty(); }
+  bool done() const { return has_opened_all() && windows_.empty(); }
 
  private:
+  struct OpenWindow {
+    std::unique_ptr<WindowJob> job;
+    double speech_seconds;
+    bool voted;
+    const Language* own_language;  // with `multilingual`
+    // Null while the window waits.
+    const Language* language = nullptr;
+    Expectation expected = Expectation::noise;
+  };
+
   void forward();
+  void release(size_t count, std::vector<Segment>& segments);
   void extend_context(std::span<const TokenSegment> token_segments);
 
   const WindowDecoder& decoder_;
   const Settings& settings_;
+  RecordingLanguage& language_;
   std::optional<int> channel_;
   Conditioner conditioner_;
   std::vector<float> conditioned_;
   int64_t received_;
   bool started_ = false;
+  bool heard_speech_ = false;
   WindowSplitter splitter_;
   std::optional<AudioWindow> next_;
-  std::deque<std::unique_ptr<WindowJob>> jobs_;
+  std::deque<OpenWindow> windows_;
   std::vector<int> context_;
-  // The last window's segments, held back while the next window may still overlap them.
+  // The last window's segments, held back while the next window may still change them.
   std::vector<TokenSegment> held_;
   TimeSpan held_overlap_{};
   SegmentWriter writer_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "audio/speech_map.h"
+
 namespace harken {
 
 Recording::Recording(Model& model, const WindowDecoder& decoder,
@@ -10,13 +12,13 @@ Recording::Recording(Model& model, const WindowDecoder& decoder,
     : decoder_(decoder),
       voice_activity_(model.voice_activity()),
       source_(std::move(source)),
-      votes_(decoder),
+      language_(decoder),
       decodes_(!known),
       segments_(std::move(known).value_or(std::vector<Segment>())) {
   const Options& options = decoder.options();
   summary_.warnings = decoder.settings().warnings;
   channels_.push_back(std::make_unique<Channel>(
-      decoder, voice_activity_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
+      decoder, voice_activity_, language_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
   if (options.finds_voices()) {
     const std::u8string file(options.speaker_model.begin(), options.speaker_model.end());
     diarizer_.emplace(model.speaker_network(file));
@@ -30,10 +32,11 @@ bool Recording::advance(Call& call) {
   bool waiting = false;
   for (const auto& channel : channels_) {
     const AudioWindow* window = channel->peek();
-    if (window && channel->can_start()) {
+    if (window && channel->can_open()) {
       embed_voices(*window, call);
       if (decodes_) {
-        channel->start_window(votes_, call);
+        channel->open_window(call);
+        start_windows();
       } else {
         channel->skip_window();
       }
@@ -41,10 +44,35 @@ bool Recording::advance(Call& call) {
     }
     waiting |= window != nullptr;
   }
+  if (start_windows()) return true;
   // Reading on for one channel while another waits would pile up the waiting channel's audio.
   if (waiting || !source_) return false;
   read();
   return true;
+}
+
+bool Recording::start_windows() {
+  const bool has_ended = std::ranges::all_of(channels_, &Channel::has_opened_all);
+  bool started = false;
+  for (const auto& channel : channels_) started |= channel->start_windows(has_ended);
+  return started;
+}
+
+const LanguageVotes& Recording::detect_language(Call& call) {
+  Channel& channel = *channels_.front();
+  while (!language_.votes().settled() && !channel.has_opened_all()) {
+    call.pause();
+    call.check_cancelled();
+    if (const AudioWindow* window = channel.peek()) {
+      const double speech = SpeechMap(window->speech).seconds_above(SpeechMap::kCertain);
+      WindowJob job(decoder_, *window, call);
+      language_.hear(job, speech, call);
+      channel.skip_window();
+    } else if (source_) {
+      read();
+    }
+  }
+  return language_.votes();
 }
 
 void Recording::read() {
@@ -54,7 +82,7 @@ void Recording::read() {
     const int64_t position = channels_.front()->received();
     const int channels = std::min(block->channels, Conditioner::kMaxChannels);
     while (options.separates_channels() && std::ssize(channels_) < channels) {
-      channels_.push_back(std::make_unique<Channel>(decoder_, voice_activity_,
+      channels_.push_back(std::make_unique<Channel>(decoder_, voice_activity_, language_,
                                                     static_cast<int>(channels_.size()), position));
     }
     for (const auto& channel : channels_) channel->push(*block);
@@ -77,11 +105,7 @@ void Recording::embed_voices(const AudioWindow& window, Call& call) {
 }
 
 void Recording::list_running(std::vector<WindowJob*>& jobs) const {
-  for (const auto& channel : channels_) {
-    for (const auto& job : channel->jobs()) {
-      if (job->search()) jobs.push_back(job.get());
-    }
-  }
+  for (const auto& channel : channels_) channel->list_running(jobs);
 }
 
 bool Recording::done() const {
@@ -104,8 +128,7 @@ std::vector<Segment> Recording::collect(Call& call) {
   for (Segment& segment : segments_) segment.id = next_id_++;
   if (done()) {
     std::ranges::sort(summary_.dropped, {}, &DroppedRange::start);
-    if (next_id_ > 0 || decoder_.settings().languages.size() == 1)
-      summary_.language = votes_.leader().code;
+    language_.report(summary_);
   }
   return std::exchange(segments_, {});
 }

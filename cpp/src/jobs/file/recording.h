@@ -17,8 +17,10 @@ class Recording {
   Recording(Model& model, const WindowDecoder& decoder, std::unique_ptr<AudioSource> source,
             std::optional<std::vector<Segment>> known = {});
 
-  // Starts a window, or reads a block of audio for one. Returns false if it can do neither.
+  // Starts or opens a window, or reads a block of audio for one. Returns false if it can do none.
   bool advance(Call& call);
+  // Instead of transcribing: reads until the language is settled, or to the end.
+  const LanguageVotes& detect_language(Call& call);
 
   void list_running(std::vector<WindowJob*>& jobs) const;
   // The segments that have become final. With speaker labels, none is final until the recording is
@@ -31,6 +33,7 @@ class Recording {
 
  private:
   void read();
+  bool start_windows();
   void embed_voices(const AudioWindow& window, Call& call);
   void label_voices(Call& call);
   void order_channels();
@@ -38,8 +41,8 @@ class Recording {
   const WindowDecoder& decoder_;
   Network& voice_activity_;
   std::unique_ptr<AudioSource> source_;  // null once it has ended
+  RecordingLanguage language_;
   std::vector<std::unique_ptr<Channel>> channels_;
-  LanguageVotes votes_;
   std::optional<Diarizer> diarizer_;
   bool decodes_;
   std::vector<Segment> segments_;

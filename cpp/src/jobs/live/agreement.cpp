@@ -5,27 +5,9 @@
 #include <cmath>
 #include <tuple>
 
-#include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
-namespace {
-
-std::u32string spelling(const Tokenizer& tokenizer, const LiveWord& word) {
-  const std::string text = tokenizer.decode(token_ids(word.tokens));
-  std::u32string letters;
-  for (std::string_view rest = text; !rest.empty();) {
-    const char32_t character = take_character(rest);
-    const CharacterClass kind = tokenizer.classify(character);
-    if (kind == CharacterClass::letter || kind == CharacterClass::number ||
-        kind == CharacterClass::mark) {
-      letters += fold_case(character);
-    }
-  }
-  return letters;
-}
-
-}  // namespace
 
 std::vector<LiveWord> live_words(const Tokenizer& tokenizer, std::span<const TimedToken> tokens) {
   std::vector<LiveWord> words;
@@ -36,7 +18,7 @@ std::vector<LiveWord> live_words(const Tokenizer& tokenizer, std::span<const Tim
       word.probability *= std::exp(tokens[i].logprob);
     }
   }
-  if (words.size() == 1 && spelling(tokenizer, words[0]).empty()) words.clear();
+  if (words.size() == 1 && spelling(tokenizer, token_ids(tokens)).empty()) words.clear();
   return words;
 }
 
@@ -48,7 +30,7 @@ std::vector<TimedToken> tokens_of(std::span<const LiveWord> words) {
 
 size_t agreed_words(const Tokenizer& tokenizer, std::span<const LiveWord> earlier,
                     std::span<const LiveWord> later) {
-  const auto spelled = [&](const LiveWord& word) { return spelling(tokenizer, word); };
+  const auto spelled = [&](const LiveWord& word) { return spelling(tokenizer, token_ids(word.tokens)); };
   return std::ranges::mismatch(earlier, later, {}, spelled, spelled).in1 - earlier.begin();
 }
 

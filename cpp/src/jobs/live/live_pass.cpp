@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "families/whisper/window_job.h"
+#include "families/whisper/language_detection.h"
 #include "text/words.h"
 
 namespace harken {
@@ -46,24 +46,35 @@ PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Ca
   call.decode(*search);
   const Attempt attempt = decoder.result_of(*search, wanted);
   PassResult result{.scores = attempt.scores,
-                    .fault = decoder.judge(attempt, request.new_audio, true, wanted.is_partial)};
+                    .fault = decoder.judge(attempt, request.new_audio, request.expected)};
+  if (const std::vector<Language>& languages = decoder.settings().languages; languages.size() > 1) {
+    result.language_probabilities = heard_languages(decoder.engine().bundle(), *search, languages);
+  }
 
-  std::vector<TokenSegment> segments = decoder.segments_of(attempt.hypothesis, wanted);
-  if (segments.empty()) return result;
-  TokenSegment& segment = segments.front();
-  const Tokenizer& tokenizer = decoder.tokenizer();
-  const size_t known = retime_confirmed(tokenizer, segment, request.confirmed, result.confirmed);
-  if (decoder.may_invent_ending(request.audio))
-    drop_unspoken_ending(segment, tokenizer, request.audio.time().end);
-  result.tentative = live_words(
-      tokenizer, std::span(segment.tokens).subspan(std::min(known, segment.tokens.size())));
+  auto [segments, gaps] = decoder.read(attempt.hypothesis, wanted);
+  size_t known = 0;
+  if (!segments.empty()) {
+    TokenSegment& segment = segments.front();
+    const Tokenizer& tokenizer = decoder.tokenizer();
+    known = retime_confirmed(tokenizer, segment, request.confirmed, result.confirmed);
+    if (decoder.may_invent_ending(request.audio))
+      drop_unspoken_ending(segment, tokenizer, request.audio.time().end);
+    result.tentative = live_words(
+        tokenizer, std::span(segment.tokens).subspan(std::min(known, segment.tokens.size())));
+  }
+  for (Gap& gap : gaps) {
+    if (std::cmp_less(gap.next_token, prefix.size())) continue;
+    size_t word = 0;
+    for (size_t token = known; word < result.tentative.size() && std::cmp_less(token, gap.next_token);) {
+      token += result.tentative[word++].tokens.size();
+    }
+    result.gaps.push_back({std::move(gap), word});
+  }
   return result;
 }
 
-PassResult run_recovery(const WindowDecoder& decoder, AudioWindow window, const Language& language,
-                        std::vector<DroppedRange>& dropped, Call& call) {
-  WindowJob job(decoder, std::move(window), call);
-  job.start(language, decoder.settings().initial_prompt);
+PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language, Expectation expected, Call& call) {
+  job.start(language, decoder.settings().initial_prompt, expected);
   job.finish(call);
   PassResult result;
   for (const TokenSegment& segment : job.result().segments) {
@@ -71,7 +82,7 @@ PassResult run_recovery(const WindowDecoder& decoder, AudioWindow window, const 
                       std::back_inserter(result.tentative));
     result.scores = segment.scores;
   }
-  std::ranges::move(job.result().dropped, std::back_inserter(dropped));
+  result.dropped = std::move(job.result().dropped);
   return result;
 }
 

@@ -5,9 +5,7 @@
 
 #include <vector>
 
-#include "audio/window_splitter.h"
-#include "engine/call.h"
-#include "families/whisper/window_decoder.h"
+#include "families/whisper/window_job.h"
 #include "jobs/live/agreement.h"
 
 namespace harken {
@@ -23,6 +21,13 @@ struct PassRequest {
   // The last pass's, as a draft.
   std::span<const LiveWord> tentative;
   bool is_last;  // of the utterance
+  Expectation expected;
+};
+
+// Speech that a pass skipped.
+struct LiveGap {
+  Gap gap;
+  size_t next_word;  // of the tentative ones
 };
 
 struct PassResult {
@@ -30,13 +35,14 @@ struct PassResult {
   std::vector<LiveWord> tentative;
   WindowScores scores;
   Fault fault = Fault::none;
+  std::vector<LiveGap> gaps;  // after the confirmed words
+  std::vector<DroppedRange> dropped;
+  std::vector<float> language_probabilities;
 };
 
 PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Call& call);
 
-// Decodes audio that a pass failed on as a window of a file, with all its retries. Adds to
-// `dropped`.
-PassResult run_recovery(const WindowDecoder& decoder, AudioWindow window, const Language& language,
-                        std::vector<DroppedRange>& dropped, Call& call);
+// Decodes audio as a window of a file, with all its guards. Its words are `tentative`.
+PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language, Expectation expected, Call& call);
 
 }  // namespace harken

@@ -29,9 +29,9 @@ Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format
       format_(format),
       call_(model_->engine(), kLive, std::move(poll)),
       input_(decoder_.options().max_backlog),
-      voice_activity_(model_->voice_activity()),
+      voice_activity_(model_->voice_activity(), decoder_.options().vad_threshold),
       audio_(model_->engine(), decoder_.settings()),
-      writer_(decoder_.tokenizer()),
+      writer_(decoder_.tokenizer(), decoder_.settings().respelling),
       utterance_(decoder_, audio_, writer_) {}
 
 void Stream::feed(std::span<const float> samples) {
@@ -120,6 +120,7 @@ Update Stream::finish() {
   input_.end();
   while (receive()) continue;
   if (in_speech_ && audio_.frames() > 0) utterance_.conclude(call_);
+  utterance_.finish(call_);
   writer_.end_utterance();
   in_speech_ = false;
   finished_ = true;
@@ -140,8 +141,8 @@ std::optional<Update> Stream::advance() {
 }
 
 Update Stream::report() {
-  Update update = writer_.take(utterance_.hypothesis());
-  if (const Language* language = utterance_.language()) update.language = language->code;
+  utterance_.expire_noises();
+  Update update = writer_.take(utterance_.hypothesis(), utterance_.language());
   update.time = audio_.time(audio_.frames()).end;
   update.lag = input_.seconds();
   return update;

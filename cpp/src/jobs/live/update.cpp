@@ -17,10 +17,13 @@ std::string text_of(std::span<const Word> words) {
 }
 
 void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& scores) {
-  for (const LiveWord& word : words) {
+  std::vector<TimedToken> tokens = tokens_of(words);
+  respelling_.apply(tokens, scores.language);
+  for (const LiveWord& word : live_words(tokenizer_, tokens)) {
     const std::optional<Segment> part = writer_.write({.tokens = word.tokens, .scores = scores});
     if (!part || !part->words) continue;
     spoke_ = true;
+    update_.language = scores.language;
     if (!segment_) segment_ = Segment{.id = next_id_++, .start = part->start};
     Segment& segment = *segment_;
     segment.end = part->end;
@@ -45,10 +48,17 @@ void UpdateWriter::end_utterance() {
   update_.utterance_ended |= std::exchange(spoke_, false);
 }
 
-Update UpdateWriter::take(std::span<const LiveWord> hypothesis) {
-  if (!hypothesis.empty()) {
+void UpdateWriter::drop(std::span<const DroppedRange> ranges) {
+  std::ranges::copy(ranges, std::back_inserter(update_.dropped));
+}
+
+Update UpdateWriter::take(std::span<const LiveWord> hypothesis, const Language* language) {
+  if (language) update_.language = language->code;
+  if (language && !hypothesis.empty()) {
+    std::vector<TimedToken> tokens = tokens_of(hypothesis);
+    respelling_.apply(tokens, language->code);
     // A copy, since tentative words must not move the clock on.
-    std::optional<Segment> part = SegmentWriter(writer_).write({.tokens = tokens_of(hypothesis)});
+    std::optional<Segment> part = SegmentWriter(writer_).write({.tokens = tokens});
     if (part && part->words) update_.hypothesis = std::move(*part->words);
   }
   return std::exchange(update_, {});

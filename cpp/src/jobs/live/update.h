@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobs/live/agreement.h"
+#include "transcript/respelling.h"
 #include "transcript/segments.h"
 
 namespace harken {
@@ -27,16 +28,18 @@ std::string text_of(std::span<const Word> words);
 // Gathers the next update, and joins confirmed words into segments: one for each sentence.
 class UpdateWriter {
  public:
-  explicit UpdateWriter(const Tokenizer& tokenizer) : writer_(tokenizer, true) {}
+  UpdateWriter(const Tokenizer& tokenizer, const Respelling& respelling) : tokenizer_(tokenizer), respelling_(respelling), writer_(tokenizer, true) {}
 
   void confirm(std::span<const LiveWord> words, const WindowScores& scores);
   void end_utterance();
-  std::vector<DroppedRange>& dropped() { return update_.dropped; }
-  Update take(std::span<const LiveWord> hypothesis);
+  void drop(std::span<const DroppedRange> ranges);
+  Update take(std::span<const LiveWord> hypothesis, const Language* language);
 
  private:
   void end_segment();
 
+  const Tokenizer& tokenizer_;
+  const Respelling& respelling_;
   SegmentWriter writer_;
   Update update_;
   std::optional<Segment> segment_;

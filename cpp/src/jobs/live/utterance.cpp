@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "families/whisper/language_detection.h"
+#include "base/tune.h"
 #include "text/words.h"
 
 namespace harken {
@@ -13,7 +13,6 @@ namespace {
 constexpr double kWholeAfter = 0.5;
 // Speech after the last word that shows the decoder to have stopped short.
 constexpr double kStalledSpeech = 2;
-constexpr double kMissedSpeech = 0.8;
 
 constexpr double kTrimAbove = 14;
 constexpr double kKeptAudio = 6;
@@ -24,10 +23,14 @@ constexpr int kContextTokens = 32;
 // The detector is late for a soft first sound.
 constexpr int kLeadIn = voice_frames(0.5);
 
-constexpr double kLanguageSpeech = 2;
-constexpr float kLanguageShare = 0.8F;
-
 bool is_believable(Fault fault) { return fault == Fault::none || fault == Fault::improbable; }
+
+// How many of the words come before a phrase that may yet be replaced.
+size_t before_unfinished_phrase(const Respelling& respelling, std::span<const LiveWord> words) {
+  size_t count = 0;
+  while (count < words.size() && !respelling.starts_phrase(tokens_of(words.subspan(count)))) ++count;
+  return count;
+}
 
 }  // namespace
 
@@ -36,50 +39,49 @@ Utterance::Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWrite
       settings_(decoder.settings()),
       audio_(audio),
       writer_(writer),
-      votes_(decoder) {
-  if (settings_.languages.size() == 1) language_ = &settings_.languages.front();
-}
+      language_(decoder),
+      held_(decoder, writer) {}
 
-// It may change until a word is confirmed, which waits for a clear lead or for more speech.
-void Utterance::choose_language(const std::shared_ptr<const EncodedAudio>& encoded, int frames,
-                                Call& call) {
-  if (votes_.settled()) {
-    language_ = &votes_.leader();
-    language_is_sure_ = true;
-    return;
-  }
-  if (!confirmed_.empty()) return;
-  const bool needs_whole_window = decoder_.engine().bundle().manifest().cache_hides_language &&
-                                  encoded->frames() < kWindowFrames;
-  // That costs several ordinary passes, so it is not repeated once the language is sure.
-  if (needs_whole_window && language_is_sure_ && !language_scores_.empty()) return;
-  language_scores_ = language_probabilities(
-      decoder_.engine(),
-      needs_whole_window ? call.encode(audio_.first(frames).samples, false) : encoded,
-      settings_.languages, call);
-  const double speech = audio_.speech(frames).seconds_above(SpeechMap::kCertain);
-  const LanguageVotes::Tally tally = votes_.tally(language_scores_, speech);
-  language_ = tally.language;
-  language_is_sure_ = tally.seconds >= kLanguageSpeech * (tally.share >= kLanguageShare ? 1 : 2);
+std::vector<LiveWord> Utterance::hypothesis() const {
+  std::vector<LiveWord> words = held_.words();
+  words.insert(words.end(), tentative_.begin(), tentative_.begin() + shown_);
+  return words;
 }
 
 PassResult Utterance::decode(int frames, bool is_last, Call& call) {
   const std::shared_ptr<const EncodedAudio> encoded = audio_.encode(frames, call);
-  choose_language(encoded, frames, call);
+  // The language may change until a word is confirmed.
+  if (confirmed_.empty()) language_.choose(audio_.first(frames), encoded, call);
   std::vector<int> context = settings_.initial_prompt;
   if (settings_.options.condition_on_previous_text) {
     std::ranges::copy(context_, std::back_inserter(context));
   }
   PassResult result = run_pass(decoder_,
-                               {audio_.first(frames), new_audio(frames), encoded, *language_,
-                                context, confirmed_, tentative_, is_last},
+                               {audio_.first(frames), new_audio(frames), encoded, *language_.current(),
+                                context, confirmed_, tentative_, is_last,
+                                is_last ? expected() : Expectation::speech},
                                call);
-  restore_skipped(result.tentative, frames);
+  if (language_.is_sure()) language_.update(std::move(result.language_probabilities));
+  if (TUNE(RESTORE, 0) > 0) restore_skipped(result, frames);
+  return result;
+}
+
+// Decodes the audio after the confirmed words as a file's window would be.
+PassResult Utterance::decode_alone(int frames, Call& call) {
+  const int first = first_unwritten_frame();
+  PassResult result;
+  if (first < frames) {
+    WindowJob job(decoder_, audio_.window(first, frames), call);
+    if (confirmed_.empty()) language_.choose(job, unwritten_speech(frames), call);
+    result = run_as_file(decoder_, job, *language_.current(), expected(), call);
+  }
+  result.confirmed = confirmed_;
   return result;
 }
 
 // Whisper may jump over a phrase that it wrote a moment ago, above all a real repeat.
-void Utterance::restore_skipped(std::vector<LiveWord>& words, int frames) const {
+void Utterance::restore_skipped(PassResult& result, int frames) const {
+  std::vector<LiveWord>& words = result.tentative;
   constexpr double kSkippedSpeech = 0.3;
   if (words.empty() || settings_.options.translates()) return;
   const size_t count = words_before(tentative_, words.front().start() - kVoiceFrameSeconds);
@@ -89,12 +91,36 @@ void Utterance::restore_skipped(std::vector<LiveWord>& words, int frames) const 
       audio_.frame_at(tentative_[count - 1].end()));
   if (speech < kSkippedSpeech) return;
   words.insert(words.begin(), tentative_.begin(), tentative_.begin() + count);
+  std::erase_if(result.gaps, [](const LiveGap& gap) { return gap.next_word == 0; });
+  for (LiveGap& gap : result.gaps) gap.next_word += count;
+}
+
+// Decodes the speech that was skipped before any of the first `count` new words, or in the last pass
+// after them too, and inserts its words. Returns the new count.
+size_t Utterance::fill_gaps(PassResult& result, size_t count, bool is_last, Call& call) const {
+  size_t added = 0;
+  for (auto& [gap, next_word] : result.gaps) {
+    if (next_word >= count && !is_last) break;
+    const int first = std::max(gap.first, audio_.frame_at(concluded_));
+    if (first >= gap.end || SpeechMap(audio_.first(gap.end).part(first, gap.end).speech).evidence() == Evidence::none) continue;
+    WindowJob job(decoder_, audio_.window(first, gap.end), call, gap);
+    const PassResult rest = run_as_file(decoder_, job, *language_.current(), Expectation::speech, call);
+    result.tentative.insert(result.tentative.begin() + next_word + added, rest.tentative.begin(), rest.tentative.end());
+    added += rest.tentative.size();
+    std::ranges::copy(rest.dropped, std::back_inserter(result.dropped));
+  }
+  return count + added;
 }
 
 // Takes the result as the stream's text, with its first `count` new words confirmed.
-void Utterance::confirm(PassResult result, size_t count) {
+void Utterance::confirm(PassResult result, size_t count, Call& call) {
+  if (count > 0) {
+    held_.confirm(language_.current(), Expectation::speech, call);
+    heard_words_ = true;
+  }
   const auto split = result.tentative.begin() + count;
   writer_.confirm({result.tentative.begin(), split}, result.scores);
+  writer_.drop(result.dropped);
   confirmed_ = std::move(result.confirmed);
   confirmed_.insert(confirmed_.end(), result.tentative.begin(), split);
   tentative_.assign(split, result.tentative.end());
@@ -139,12 +165,14 @@ void Utterance::revise(bool paused, Call& call) {
   const size_t agreed = agreed_words(decoder_.tokenizer(), tentative_, words);
   const size_t still_shown = std::min(agreed, shown_);
   size_t count = std::min(agreed, settled_words(words, now));
-  if (translates || !language_is_sure_ || speech.evidence() != Evidence::sure) count = 0;
+  if (translates || !language_.is_sure() || !speech.is_sustained_speech()) count = 0;
+  count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count));
+  const bool is_new = words.size() > still_shown;
   const Fault fault = result.fault;
-  confirm(std::move(result), count);
+  count = fill_gaps(result, count, false, call);
+  confirm(std::move(result), count, call);
 
   shown_ = tentative_.size();
-  const bool is_new = count + shown_ > still_shown;
   if (shown_ > 0 && is_new && !paused && tentative_.back().end() > now - kWholeAfter) --shown_;
 
   if (fault == Fault::repetition || fault == Fault::token_limit ||
@@ -175,9 +203,7 @@ void Utterance::trim() {
 
 // Discards audio, and moves its words into the context.
 void Utterance::discard(size_t words, int frames) {
-  if (!language_scores_.empty() && words > 0 && !votes_.settled()) {
-    votes_.add(language_scores_, audio_.speech(frames).seconds_above(SpeechMap::kCertain));
-  }
+  if (words > 0) language_.commit(audio_.speech(frames).seconds_above(SpeechMap::kCertain));
   std::ranges::copy(token_ids(tokens_of(std::span(confirmed_).first(words))),
                     std::back_inserter(context_));
   auto first = context_.end() - std::min<ptrdiff_t>(std::ssize(context_), kContextTokens);
@@ -195,9 +221,10 @@ void Utterance::make_room(Call& call) {
       new_speech(frames).evidence() == Evidence::sure) {
     // With no pause to cut at, words that have been followed by plenty are taken without agreement.
     PassResult result = decode(frames, false, call);
-    const size_t count = words_before(result.tentative, audio_.time(frames).end - kStalledSpeech);
+    size_t count = words_before(result.tentative, audio_.time(frames).end - kStalledSpeech);
     if (result.fault == Fault::none) {
-      confirm(std::move(result), count);
+      count = fill_gaps(result, count, false, call);
+      confirm(std::move(result), count, call);
       trim();
     }
     if (audio_.frames() < frames) return;
@@ -218,7 +245,11 @@ void Utterance::conclude(Call& call) {
   // What follows a short pause is heard much better with this before it, unless it may be in
   // another language.
   const Options& options = settings_.options;
-  if (!language_is_sure_ || options.multilingual || options.translates()) release();
+  if (language_.is_outvoted()) {
+    release();
+    context_.clear();
+  }
+  if (!language_.is_sure() || options.multilingual || options.translates()) release();
   trim();
   if (audio_.frames() > voice_frames(kTrimAbove + kKeptAudio)) release();
 }
@@ -231,42 +262,42 @@ void Utterance::release() {
                                        [](float speech) { return speech >= SpeechMap::kPossible; });
   const auto written = static_cast<int>(concluded.rend() - last_sound);
   discard(confirmed_.size(), std::max(written, frames - kLeadIn));
-  language_scores_.clear();
+  language_.forget();
 }
 
 void Utterance::confirm_all(int frames, Call& call) {
-  const TimeSpan span = audio_.time(frames);
-  if (has_new_words() || new_speech(frames).evidence() != Evidence::none) {
-    const Language* known = language_;
-    PassResult result = decode(frames, true, call);
-    if (result.fault == Fault::no_speech && !has_new_words()) {
-      writer_.dropped().push_back({std::max(span.start, concluded_), span.end, "no clear speech"});
-      language_ = known;
+  const SpeechMap speech = new_speech(frames);
+  if (has_new_words() || speech.evidence() != Evidence::none) {
+    PassResult result = decode_last(frames, call);
+    const size_t count = result.tentative.size();
+    const bool may_be_speech = count == 0 && expected() == Expectation::noise;
+    const bool is_barely_heard = count > 0 && !language_.is_sure_enough_to_conclude() && !held_.is_full();
+    if (confirmed_.empty() && (may_be_speech || is_barely_heard)) {
+      if (count > 0) language_.commit(speech.seconds_above(SpeechMap::kCertain));
+      heard_words_ |= count > 0;
+      held_.add(audio_.window(std::min(first_unwritten_frame(), frames), frames), *language_.current(), std::move(result));
     } else {
-      const bool believed =
-          result.fault == Fault::none || (result.fault == Fault::improbable && !confirmed_.empty());
-      const size_t count = believed ? result.tentative.size() : 0;
-      confirm(std::move(result), count);
-      if (!believed ||
-          (!settings_.options.translates() && unwritten_speech(frames) >= kMissedSpeech)) {
-        recover(frames, call);
-      }
+      confirm(std::move(result), count, call);
     }
   }
   tentative_.clear();
   shown_ = 0;
-  concluded_ = span.end;
+  concluded_ = audio_.time(frames).end;
 }
 
-// Gives the audio after the confirmed words all of a file's guards.
-void Utterance::recover(int frames, Call& call) {
-  const int first = first_unwritten_frame();
-  if (first >= frames) return;
-  PassResult rest =
-      run_recovery(decoder_, audio_.window(first, frames), *language_, writer_.dropped(), call);
-  rest.confirmed = confirmed_;
-  const size_t count = rest.tentative.size();
-  confirm(std::move(rest), count);
+// All the remaining words. A lone reply, and audio that a pass fails on, get all of a file's guards.
+PassResult Utterance::decode_last(int frames, Call& call) {
+  if (confirmed_.empty() && !new_speech(frames).is_sustained_speech()) return decode_alone(frames, call);
+  PassResult result = decode(frames, true, call);
+  const bool is_believed = result.fault == Fault::none || (result.fault == Fault::improbable && !confirmed_.empty());
+  if (!is_believed) return decode_alone(frames, call);
+  fill_gaps(result, result.tentative.size(), true, call);
+  return result;
+}
+
+void Utterance::finish(Call& call) {
+  const bool is_dictation = audio_.time(audio_.frames()).end <= kDictationSeconds;
+  held_.confirm(language_.current(), is_dictation ? Expectation::speech : expected(), call);
 }
 
 }  // namespace harken

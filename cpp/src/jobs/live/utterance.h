@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "families/whisper/language_votes.h"
+#include "jobs/live/held_utterances.h"
 #include "jobs/live/live_audio.h"
+#include "jobs/live/live_language.h"
 #include "jobs/live/live_pass.h"
 #include "jobs/live/update.h"
 
@@ -21,24 +22,29 @@ class Utterance {
   void revise(bool paused, Call& call);
   // For audio that has outgrown a window: confirms and discards as much as it takes.
   void make_room(Call& call);
-  // Confirms all its words. It may keep their audio, for the next utterance to follow on.
+  // Confirms all its words, or holds them. It may keep their audio, for the next utterance to follow on.
   void conclude(Call& call);
+  // At the stream's end, confirms what is held.
+  void finish(Call& call);
+  void expire_noises() { held_.expire(audio_.time(audio_.frames()).end); }
   bool holds_words() const { return !confirmed_.empty(); }
   // Once concluded, discards the audio but for a lead-in.
   void release();
 
-  std::span<const LiveWord> hypothesis() const { return std::span(tentative_).first(shown_); }
+  std::vector<LiveWord> hypothesis() const;
   // Nothing until there has been speech to tell it from.
-  const Language* language() const { return language_; }
+  const Language* language() const { return language_.current(); }
 
  private:
   PassResult decode(int frames, bool is_last, Call& call);
-  void restore_skipped(std::vector<LiveWord>& words, int frames) const;
-  void choose_language(const std::shared_ptr<const EncodedAudio>& encoded, int frames, Call& call);
-  void confirm(PassResult result, size_t count);
+  PassResult decode_last(int frames, Call& call);
+  PassResult decode_alone(int frames, Call& call);
+  void restore_skipped(PassResult& result, int frames) const;
+  size_t fill_gaps(PassResult& result, size_t count, bool is_last, Call& call) const;
+  void confirm(PassResult result, size_t count, Call& call);
   void confirm_all(int frames, Call& call);
   void cut_at(int frame, Call& call);
-  void recover(int frames, Call& call);
+  Expectation expected() const { return heard_words_ ? Expectation::speech : Expectation::noise; }
   AudioSpan new_audio(int frames) const;
   SpeechMap new_speech(int frames) const { return SpeechMap(new_audio(frames).speech); }
   bool has_new_words() const;
@@ -58,10 +64,10 @@ class Utterance {
   size_t shown_ = 0;
   double concluded_ = 0;  // the time up to which all is said
 
-  LanguageVotes votes_;
-  std::vector<float> language_scores_;  // of the audio in hand, while it is being detected
-  const Language* language_ = nullptr;
-  bool language_is_sure_ = false;
+  bool heard_words_ = false;  // in the whole stream
+
+  LiveLanguage language_;
+  HeldUtterances held_;
 };
 
 }  // namespace harken

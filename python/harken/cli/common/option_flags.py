@@ -2,6 +2,7 @@
 
 import argparse
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from harken._core import Use
@@ -10,7 +11,7 @@ from harken.options import text
 from harken.options.table import Option, all_options, options_for
 
 _SHORT_FLAGS = {"language": ["-l"]}
-_PLACEHOLDERS = {"integer": "N", "number": "X", "speakers": "HOW"}
+_PLACEHOLDERS = {"integer": "N", "number": "X", "speakers": "HOW", "mapping": "OLD=NEW,..."}
 
 
 def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
@@ -33,10 +34,26 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
             group.add_argument(f"--no-{flag}", dest=option.name, action="store_false", help=summary)
         if False in defaults:
             group.add_argument(f"--{flag}", action="store_true", help=option.help)
+    group.add_argument(
+        "--hotwords-file", type=_read_terms, metavar="FILE", help="more hotwords, one on each line"
+    )
 
 
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in all_options() if name in arguments}
+    given = {name: getattr(arguments, name) for name in all_options() if name in arguments}
+    if "hotwords_file" in arguments:
+        given["hotwords"] = (*given.get("hotwords", ()), *arguments.hotwords_file)
+    return given
+
+
+def _read_terms(path: str) -> list[str]:
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise argparse.ArgumentTypeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    return [term for line in lines if (term := line.strip())]
 
 
 def _settings(option: Option) -> dict[str, Any]:

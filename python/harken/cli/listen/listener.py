@@ -80,8 +80,7 @@ class Listener:
     def _show(self, update: Update) -> None:
         self._attempt(lambda: self._display.show(update))
         for dropped in update.dropped:
-            span = f"{dropped.start:.2f} s to {dropped.end:.2f} s"
-            self._report(f"warning: no text for {span}: {dropped.reason}")
+            self._report(f"warning: {dropped}")
 
     def _warn(self, message: str) -> None:
         self._warnings.append(message)

@@ -3,7 +3,7 @@
 import math
 import tempfile
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -178,5 +178,4 @@ def _no_audio(configuration: Configuration) -> AudioError:
 
 
 def _loss(dropped: DroppedRange, offset: float = 0.0) -> str:
-    span = f"{offset + dropped.start:.2f} s to {offset + dropped.end:.2f} s"
-    return f"no text for {span}: {dropped.reason}"
+    return str(replace(dropped, start=offset + dropped.start, end=offset + dropped.end))

@@ -167,5 +167,4 @@ def _report_losses(recording: Recording, result: Transcript) -> None:
     for warning in result.warnings:
         report(f"warning: {_naming(recording, warning)}")
     for dropped in result.dropped:
-        span = f"{dropped.start:.2f} s to {dropped.end:.2f} s"
-        report(f"warning: {recording}: no text for {span}: {dropped.reason}")
+        report(f"warning: {recording}: {dropped}")

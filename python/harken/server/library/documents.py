@@ -35,6 +35,7 @@ def parse(document: str, names: Mapping[str, str] | None = None) -> Transcript:
         warnings=tuple(stored["warnings"]),
         dropped=tuple(DroppedRange(**fields) for fields in stored["dropped"]),
         turns=tuple(SpeakerTurn(**fields) for fields in stored.get("turns", ())),
+        language_probability=stored.get("language_probability"),
     )
 
 
@@ -51,15 +52,21 @@ def join(parts: Sequence[tuple[float, Transcript]], warnings: Sequence[str]) -> 
                 replace(_later(segment, start), id=len(segments), seek=seek, words=words)
             )
     last_start, last = parts[-1]
+    language = spoken.most_common(1)[0][0]
+    # A part in another language counts against it.
+    weighted = sum(
+        len(p.text) * (p.language_probability or 0) for _, p in parts if p.language == language
+    )
     return Transcript(
         text="".join(segment.text for segment in segments),
-        language=spoken.most_common(1)[0][0],
+        language=language,
         # Rounding can put an end later.
         duration=max([last_start + last.duration, *(s.end for s in segments[-1:])]),
         segments=tuple(segments),
         warnings=tuple(dict.fromkeys([*warnings, *(w for _, p in parts for w in p.warnings)])),
         dropped=tuple(_later(span, start) for start, part in parts for span in part.dropped),
         turns=tuple(_later(turn, start) for start, part in parts for turn in part.turns),
+        language_probability=weighted / spoken.total() if weighted else last.language_probability,
     )
 
 

@@ -282,7 +282,7 @@ def _complete(connection: sa.Connection, job: Job, result: Transcript, document:
     execute(connection, "DELETE FROM parts WHERE recording = :id", id=job.id)
     execute(connection, "INSERT INTO transcripts VALUES (:id, :text)", id=job.id, text=document)
     search.index(connection, job.id, ((s.start, s.text.strip()) for s in result.segments))
-    lost = (f"no text for {d.start:.1f} s to {d.end:.1f} s: {d.reason}" for d in result.dropped)
+    lost = map(str, result.dropped)
     execute(
         connection,
         """UPDATE recordings SET status = 'done', duration = :duration, language = :language,

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "text/tokenizer.h"
+
+namespace harken {
+
+// How far a text has got in spelling a term.
+struct TermMatch {
+  int node = 0;      // of the trie; 0 is its root
+  float earned = 0;  // by the terms that it has completed
+};
+
+// The tokens of each way to write each hotword. A term earns a reward, in nats, that grows with
+// every token of it. The reward is lost if the term is abandoned, or turns out to be only the start
+// of a longer word.
+class TermTrie {
+ public:
+  static constexpr int kRoot = 0;
+
+  struct Edge {
+    int token;
+    int node;
+  };
+
+  TermTrie(const Tokenizer& tokenizer, std::span<const std::string> terms);
+
+  bool empty() const { return nodes_.size() == 1; }
+  std::span<const Edge> edges(int node) const { return nodes_[node].edges; }
+  // The root if there is no such edge.
+  int child(int node, int token) const;
+  // For the tokens up to this node.
+  float reward(int node) const;
+  // Whether a term ends at this node, if this token follows it.
+  bool completes(int node, int next_token) const;
+
+  TermMatch after(TermMatch match, int token) const;
+  float reward(TermMatch match) const { return match.earned + reward(match.node); }
+
+ private:
+  struct Node {
+    std::vector<Edge> edges;  // in the order of their tokens
+    int depth = 0;
+    bool ends_term = false;
+  };
+
+  void add(const std::string& spelling);
+
+  const Tokenizer& tokenizer_;
+  std::vector<Node> nodes_{1};
+};
+
+}  // namespace harken

@@ -1,0 +1,26 @@
+#include "jobs/file/language_query.h"
+
+#include <algorithm>
+
+#include "jobs/file/recording.h"
+
+namespace harken {
+
+std::vector<std::pair<std::string, double>> detect_language(Model& model, Options options,
+                                                            std::unique_ptr<AudioSource> source,
+                                                            std::function<void()> poll) {
+  model.engine().check_process();
+  const WindowDecoder decoder(model, std::move(options));
+  Call call(model.engine(), kFirstWindow, std::move(poll));
+  Recording recording(model, decoder, std::move(source));
+  const LanguageVotes& votes = recording.detect_language(call);
+  std::vector<std::pair<std::string, double>> shares;
+  if (votes.share(votes.leader()) == 0) return shares;
+  for (const Language& language : decoder.settings().languages) {
+    shares.emplace_back(language.code, votes.share(language));
+  }
+  std::ranges::stable_sort(shares, std::greater(), [](const auto& share) { return share.second; });
+  return shares;
+}
+
+}  // namespace harken

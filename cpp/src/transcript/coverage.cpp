@@ -1,0 +1,165 @@
+#include "transcript/coverage.h"
+
+#include <algorithm>
+
+#include "audio/speech_map.h"
+#include "base/tune.h"
+#include "text/utf8.h"
+#include "text/words.h"
+
+namespace harken {
+namespace {
+
+constexpr int kEdgeWords = 3;
+
+// A generous time to say the token, in seconds, or 0 for punctuation.
+double speaking_time(const Tokenizer& tokenizer, int token) {
+  constexpr double kNumberWord = 0.5;
+  const std::string_view bytes = tokenizer.bytes(token);
+  double seconds = 0;
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const size_t before = rest.size();
+    const char32_t character = take_character(rest);
+    const CharacterClass kind = tokenizer.classify(character);
+    if (kind == CharacterClass::number || std::u32string_view(U"%$€£¥&@+=°").find(character) != std::u32string_view::npos) {
+      seconds += kNumberWord;
+    } else if (character >= 'A' && character <= 'Z') {
+      seconds += 0.2;  // it may be spelt out
+    } else if (is_spoken(kind) || character == kReplacementCharacter) {
+      seconds += 0.05 * static_cast<double>(before - rest.size());
+    }
+  }
+  return seconds > 0 ? seconds + TUNE(C1, 0.25) : 0;
+}
+
+// Whether a token is heard in each frame: the index of the last such token, or -1.
+std::vector<int> covering_tokens(const Tokenizer& tokenizer, std::span<const int> tokens,
+                                 std::span<const TimeSpan> heard, const AudioSpan& audio) {
+  constexpr int kLead = voice_frames(0.1);
+  constexpr int kLatestOnset = voice_frames(0.3);
+  constexpr int kPauseAfterWord = voice_frames(0.25);
+  const SpeechMap speech(audio.speech);
+  std::vector<int> covering(audio.frames(), -1);
+  for (int i = 0; i < std::ssize(tokens); ++i) {
+    const double seconds = speaking_time(tokenizer, tokens[i]);
+    if (seconds == 0) continue;
+    const int first = voice_frames(heard[i].start - audio.time().start);
+    // Attention may rest on the end of the pause before a word.
+    const Pause before = speech.next_pause(first);
+    const int onset = before.first == first && before.length() <= kLatestOnset ? before.end : first;
+    int end = onset + voice_frames(seconds);
+    const bool may_be_several_words = seconds > 1;
+    for (Pause pause = speech.next_pause(onset); pause.first < std::min(end, speech.size());
+         pause = speech.next_pause(pause.end)) {
+      if (pause.length() >= kPauseAfterWord && !may_be_several_words) end = pause.first;
+    }
+    end = std::max({end, first + 1, voice_frames(heard[i].end - audio.time().start)});
+    std::fill(covering.begin() + std::clamp(first - kLead, 0, audio.frames()),
+              covering.begin() + std::clamp(end, 0, audio.frames()), i);
+  }
+  return covering;
+}
+
+std::vector<std::u32string> spellings(const Tokenizer& tokenizer, std::span<const int> tokens) {
+  std::vector<std::u32string> words;
+  for (const WordSpan& word : split_words(tokenizer, tokens)) {
+    words.push_back(spelling(tokenizer, word.of(tokens)));
+  }
+  return words;
+}
+
+// How many words at the end of `earlier` are also the first of `later`.
+size_t shared_words(std::span<const std::u32string> earlier, std::span<const std::u32string> later) {
+  size_t count = std::min<size_t>({kEdgeWords, earlier.size(), later.size()});
+  while (count > 0 && !std::ranges::equal(earlier.last(count), later.first(count))) --count;
+  return count;
+}
+
+}  // namespace
+
+std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> tokens,
+                           std::span<const TimeSpan> heard, const AudioSpan& audio) {
+  // Between pauses, a reply of one word counts. Among written words, less than this is a drawn-out
+  // word or a hesitation.
+  const double kLeastAlone = TUNE(C2, 0.25);
+  const double kLeastAmongWords = TUNE(C3, 0.6);
+  // How far a written word may run on before a pause, and how much is heard again if there is none.
+  constexpr int kReach = voice_frames(0.3);
+  const SpeechMap speech(audio.speech);
+  const std::vector<int> covering = covering_tokens(tokenizer, tokens, heard, audio);
+  const std::vector<WordSpan> words = split_words(tokenizer, tokens);
+
+  std::vector<Gap> gaps;
+  for (auto end = covering.begin(); end != covering.end();) {
+    const auto first = std::find(end, covering.end(), -1);
+    end = std::find_if(first, covering.end(), [](int token) { return token >= 0; });
+    Gap gap{static_cast<int>(first - covering.begin()), static_cast<int>(end - covering.begin())};
+    const int last_token = gap.first == 0 ? -1 : first[-1];
+    const auto opening = speech.longest_pause(gap.first - Pause::kShortest, gap.first + kReach);
+    const auto closing = speech.longest_pause(gap.end - kReach, gap.end + kReach / 2);
+    const bool follows_words = gap.first > 0 && !opening;
+    const bool precedes_words = gap.end < audio.frames() && !closing;
+    if (gap.first > 0 && opening) gap.first = opening->middle();
+    if (gap.end < audio.frames() && closing) gap.end = closing->middle();
+    if (speech.seconds_above(SpeechMap::kCertain, gap.first, gap.end) <
+        (follows_words || precedes_words ? kLeastAmongWords : kLeastAlone)) {
+      continue;
+    }
+
+    const auto next = std::ranges::upper_bound(words, last_token, {}, &WordSpan::first);
+    const auto token_at = [&](ptrdiff_t word) {
+      return word < std::ssize(words) ? words[std::max<ptrdiff_t>(word, 0)].first : static_cast<int>(tokens.size());
+    };
+    const ptrdiff_t word = next - words.begin();
+    gap.next_token = token_at(word);
+    if (follows_words) {
+      gap.first = std::max(0, gap.first - kReach / 2);
+      gap.preceding.assign(tokens.begin() + token_at(word - kEdgeWords), tokens.begin() + gap.next_token);
+    }
+    if (precedes_words) {
+      gap.following.assign(tokens.begin() + gap.next_token, tokens.begin() + token_at(word + kEdgeWords));
+    }
+    // Long pauses would only invite invented text.
+    constexpr int kMargin = voice_frames(0.5);
+    const std::span<const float> inside = audio.part(gap.first, gap.end).speech;
+    const auto sounds = [](float score) { return score >= SpeechMap::kLikely; };
+    const auto leading = std::ranges::find_if(inside, sounds) - inside.begin();
+    const auto trailing = std::find_if(inside.rbegin(), inside.rend(), sounds) - inside.rbegin();
+    gap.first += std::max(0, static_cast<int>(leading) - kMargin);
+    gap.end -= std::max(0, static_cast<int>(trailing) - kMargin);
+    gaps.push_back(std::move(gap));
+  }
+  return gaps;
+}
+
+void make_room_for_gaps(std::span<const Gap> gaps, const AudioSpan& audio,
+                        std::vector<TokenSegment>& segments) {
+  for (const Gap& gap : gaps) {
+    const TimeSpan time = audio.part(gap.first, gap.end).time();
+    std::vector<TokenSegment> later = segments;
+    keep_tokens(segments, 0, gap.next_token);
+    keep_tokens(later, gap.next_token, INT32_MAX);
+    for (TokenSegment& segment : segments) confine(segment, {audio.time().start, time.start});
+    for (TokenSegment& segment : later) confine(segment, {time.end, audio.time().end});
+    std::ranges::move(later, std::back_inserter(segments));
+  }
+}
+
+void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap,
+                           std::vector<TokenSegment>& segments) {
+  const std::vector<int> tokens = token_ids(segments);
+  const std::vector<WordSpan> words = split_words(tokenizer, tokens);
+  const std::vector<std::u32string> text = spellings(tokenizer, tokens);
+  const std::vector<std::u32string> preceding = spellings(tokenizer, gap.preceding);
+  size_t first = shared_words(preceding, text);
+  // The gap may start inside the last word before it.
+  if (first == 0 && !preceding.empty() && !text.empty() && preceding.back().ends_with(text.front())) {
+    first = 1;
+  }
+  const size_t end = words.size() - shared_words(std::span(text).subspan(first),
+                                                 spellings(tokenizer, gap.following));
+  if (first == end) return segments.clear();
+  keep_tokens(segments, words[first].first, words[end - 1].end);
+}
+
+}  // namespace harken
