@@ -5,24 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "audio/audio_span.h"
+#include "audio/audio_window.h"
 
 namespace harken {
-
-// Up to 30 s of contiguous audio. It is never spliced, so adding `start` to a time in the window
-// gives the time in the recording.
-struct AudioWindow {
-  int64_t start = 0;  // in samples, on the recording's clock
-  std::vector<float> samples;
-  std::vector<float> speech;  // voice-activity scores
-  // Samples at the end that the next window repeats, because there was no pause to cut at.
-  int overlap = 0;
-  // Whether it was cut for its length, so that a sentence may go on in the next window.
-  bool is_continued = false;
-  bool is_first = false;  // of its recording
-
-  AudioSpan span() const { return {start, samples, speech}; }
-};
 
 // Cuts a stream of audio into windows at its pauses, buffering only what the next window needs.
 class WindowSplitter {

@@ -132,19 +132,6 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
   return gaps;
 }
 
-void make_room_for_gaps(std::span<const Gap> gaps, const AudioSpan& audio,
-                        std::vector<TokenSegment>& segments) {
-  for (const Gap& gap : gaps) {
-    const TimeSpan time = audio.part(gap.first, gap.end).time();
-    std::vector<TokenSegment> later = segments;
-    keep_tokens(segments, 0, gap.next_token);
-    keep_tokens(later, gap.next_token, INT32_MAX);
-    for (TokenSegment& segment : segments) confine(segment, {audio.time().start, time.start});
-    for (TokenSegment& segment : later) confine(segment, {time.end, audio.time().end});
-    std::ranges::move(later, std::back_inserter(segments));
-  }
-}
-
 void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap,
                            std::vector<TokenSegment>& segments) {
   const std::vector<int> tokens = token_ids(segments);

@@ -26,10 +26,6 @@ struct Gap {
 std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> tokens,
                            std::span<const TimeSpan> heard, const AudioSpan& audio);
 
-// Splits segments at the gaps, and moves their times out of them.
-void make_room_for_gaps(std::span<const Gap> gaps, const AudioSpan& audio,
-                        std::vector<TokenSegment>& segments);
-
 // Removes the words at the edges of a gap's text that repeat the words beside the gap.
 void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap,
                            std::vector<TokenSegment>& segments);

@@ -5,6 +5,26 @@
 #include "text/words.h"
 
 namespace harken {
+namespace {
+
+void confine(TokenSegment& segment, TimeSpan limits) {
+  const auto inside = [limits](TimeSpan time) -> TimeSpan {
+    const double latest = std::max(limits.start, limits.end);
+    return {std::clamp(time.start, limits.start, latest), std::clamp(time.end, limits.start, latest)};
+  };
+  for (TimedToken& token : segment.tokens) token.time = inside(token.time);
+  // A timestamp that is outside the limits says nothing of where the words are.
+  if (segment.time.start < limits.start || segment.time.start >= limits.end) {
+    segment.time.start = segment.tokens.front().time.start;
+    segment.opening.reset();
+  }
+  if (segment.time.end > limits.end || segment.time.end <= segment.time.start) {
+    segment.time.end = segment.tokens.back().time.end;
+    segment.closing.reset();
+  }
+}
+
+}  // namespace
 
 std::vector<int> token_ids(std::span<const TimedToken> tokens) {
   std::vector<int> ids(tokens.size());
@@ -40,21 +60,13 @@ void keep_tokens(std::vector<TokenSegment>& segments, int first, int end) {
   std::erase_if(segments, [](const TokenSegment& segment) { return segment.tokens.empty(); });
 }
 
-void confine(TokenSegment& segment, TimeSpan limits) {
-  const auto inside = [limits](TimeSpan time) -> TimeSpan {
-    const double latest = std::max(limits.start, limits.end);
-    return {std::clamp(time.start, limits.start, latest), std::clamp(time.end, limits.start, latest)};
-  };
-  for (TimedToken& token : segment.tokens) token.time = inside(token.time);
-  // A timestamp that is outside the limits says nothing of where the words are.
-  if (segment.time.start < limits.start || segment.time.start >= limits.end) {
-    segment.time.start = segment.tokens.front().time.start;
-    segment.opening.reset();
-  }
-  if (segment.time.end > limits.end || segment.time.end <= segment.time.start) {
-    segment.time.end = segment.tokens.back().time.end;
-    segment.closing.reset();
-  }
+void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval, TimeSpan audio) {
+  std::vector<TokenSegment> later = segments;
+  keep_tokens(segments, 0, token);
+  keep_tokens(later, token, INT32_MAX);
+  for (TokenSegment& segment : segments) confine(segment, {audio.start, interval.start});
+  for (TokenSegment& segment : later) confine(segment, {interval.end, audio.end});
+  std::ranges::move(later, std::back_inserter(segments));
 }
 
 std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,

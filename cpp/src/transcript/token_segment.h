@@ -30,8 +30,9 @@ std::vector<int> token_ids(std::span<const TokenSegment> segments);
 
 // Keeps the tokens from `first` up to `end`, counted through all the segments.
 void keep_tokens(std::vector<TokenSegment>& segments, int first, int end);
-// Moves the segment's times, and its tokens', within the limits.
-void confine(TokenSegment& segment, TimeSpan limits);
+// Cuts the segments before that token. Those before it are moved to end by the `interval`, and the
+// others to start after it, all within the `audio`.
+void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval, TimeSpan audio);
 
 // Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
 // that was decoded. `token_times` has a time for each token of the hypothesis; if it is empty, each segment's tokens are spread evenly over it.

@@ -1,12 +1,14 @@
 #include "families/whisper/window_job.h"
 
 #include <algorithm>
+#include <numbers>
 #include <utility>
 
 #include "audio/speech_map.h"
 #include "base/tune.h"
 #include "families/whisper/language_detection.h"
 #include "transcript/overlap.h"
+#include "transcript/splices.h"
 
 namespace harken {
 namespace {
@@ -118,11 +120,10 @@ void WindowJob::advance(Call& call) {
   Hypothesis complete = attempt.hypothesis;
   const bool can_resume = fault == Fault::token_limit &&
       remove_unfinished_segment(complete, decoder_.engine().bundle().vocabulary());
-  const bool is_brief_gap = piece_.gap && piece_speech() < kPhraseSpeech;
 
   if (fault == Fault::no_speech) {
     drop(piece.time(), "no clear speech", "no_speech_threshold");
-  } else if (is_brief_gap && is_improbable(attempt, options)) {
+  } else if (is_guess(attempt)) {
     drop(piece.time(), "the text was only a guess", "logprob_threshold");
   } else if (fault == Fault::none || can_resume) {
     accept(attempt);
@@ -136,6 +137,15 @@ void WindowJob::advance(Call& call) {
     drop(piece.time(), "the text kept repeating", "compression_ratio_hallucination_threshold");
   }
   next_piece(call);
+}
+
+// Text for a brief gap is not retried. If no pause parts the gap from written words, it is often a
+// false start of those, and each token must be twice as likely.
+bool WindowJob::is_guess(const Attempt& attempt) const {
+  const std::optional<double>& threshold = decoder_.options().logprob_threshold;
+  if (!threshold || !piece_.gap || piece_speech() >= kPhraseSpeech) return false;
+  const bool is_alone = piece_.gap->preceding.empty() && piece_.gap->following.empty();
+  return attempt.scores.avg_logprob < *threshold + (is_alone ? 0 : std::numbers::ln2);
 }
 
 // Every search also hears the language. If that is clearly another, the piece is decoded in both,
@@ -214,7 +224,7 @@ void WindowJob::accept(Attempt attempt) {
       !remove_unfinished_segment(attempt.hypothesis, decoder_.engine().bundle().vocabulary());
   auto [segments, gaps] = decoder_.read(attempt.hypothesis, request());
   if (is_cut_short && !segments.empty()) {
-    result_.cut_short.push_back(segments.back().time);
+    result_.cut_short.push_back(recording_time(window_, segments.back().time));
     remove_broken_character(tokenizer, segments.back().tokens);
     gaps.clear();
   }
@@ -223,7 +233,9 @@ void WindowJob::accept(Attempt attempt) {
   if (decoder_.may_invent_ending(piece) && !segments.empty()) {
     drop_unspoken_ending(segments.back(), tokenizer, piece.time().end);
   }
-  make_room_for_gaps(gaps, piece, segments);
+  for (const Gap& gap : gaps) {
+    separate_segments(segments, gap.next_token, piece.part(gap.first, gap.end).time(), piece.time());
+  }
   if (piece_.gap) remove_repeated_edges(tokenizer, *piece_.gap, segments);
   for (TokenSegment& segment : segments) {
     segment.scores = attempt.scores;
@@ -244,6 +256,7 @@ void WindowJob::queue(const Gap& gap) {
 
 void WindowJob::drop(TimeSpan time, const char* reason, const char* option) {
   if (SpeechMap(piece_audio().speech).evidence() == Evidence::none) return;
+  time = recording_time(window_, time);
   result_.dropped.push_back({time.start, time.end, reason, option});
 }
 
@@ -253,20 +266,22 @@ void WindowJob::next_piece(Call& call) {
   attempts_.clear();
   temperature_index_ = 0;
   language_checked_ = false;
-  if (pending_.empty()) {
-    window_ = {.is_continued = window_.is_continued};
-    std::vector<TokenSegment>& segments = result_.segments;
-    std::ranges::stable_sort(segments, {}, [](const TokenSegment& segment) { return segment.time.start; });
-    for (size_t i = 1; i < segments.size(); ++i) {
-      if (segments[i - 1].scores.seek == segments[i].scores.seek) continue;
-      remove_false_stop(decoder_.tokenizer(), segments[i - 1].tokens, segments[i].tokens);
-    }
-    return;
-  }
+  if (pending_.empty()) return assemble_result();
   piece_ = std::move(pending_.back());
   pending_.pop_back();
   encode_piece(call);
   search_ = decoder_.start(request());
+}
+
+void WindowJob::assemble_result() {
+  std::vector<TokenSegment>& segments = result_.segments;
+  std::ranges::stable_sort(segments, {}, [](const TokenSegment& segment) { return segment.time.start; });
+  for (size_t i = 1; i < segments.size(); ++i) {
+    if (segments[i - 1].scores.seek == segments[i].scores.seek) continue;
+    remove_false_stop(decoder_.tokenizer(), segments[i - 1].tokens, segments[i].tokens);
+  }
+  undo_splices(decoder_.tokenizer(), window_, segments);
+  window_ = {.is_continued = window_.is_continued};
 }
 
 }  // namespace harken

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "audio/window_splitter.h"
+#include "audio/audio_window.h"
 #include "engine/call.h"
 #include "families/whisper/window_decoder.h"
 
@@ -66,6 +66,7 @@ class WindowJob {
   bool has_prompt() const;
   SearchRequest request() const;
   void encode_piece(Call& call);
+  bool is_guess(const Attempt& attempt) const;
   bool try_other_language(Attempt& attempt);
   bool retry(Fault fault, Call& call);
   bool split();
@@ -73,6 +74,7 @@ class WindowJob {
   void queue(const Gap& gap);
   void drop(TimeSpan time, const char* reason, const char* option);
   void next_piece(Call& call);
+  void assemble_result();
 
   const WindowDecoder& decoder_;
   AudioWindow window_;

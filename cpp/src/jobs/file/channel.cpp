@@ -65,14 +65,21 @@ void Channel::forward() {
 }
 
 const AudioWindow* Channel::peek() {
-  while (!next_) {
-    next_ = splitter_.next();
-    if (!next_) return nullptr;
-    const bool is_silent =
-        settings_.options.vad_filter && SpeechMap(next_->speech).evidence() == Evidence::none;
-    if (is_silent || !could_hold_speech(*next_)) next_.reset();
+  const Options& options = settings_.options;
+  while (!next_ && !(next_ = packer_.next())) {
+    std::optional<AudioWindow> window = splitter_.next();
+    if (!window) {
+      packer_.advance_to(splitter_.exhausted() ? INT64_MAX : splitter_.position());
+      next_ = packer_.next();
+      break;
+    }
+    const bool is_silent = options.vad_filter && SpeechMap(window->speech).evidence() == Evidence::none;
+    if (is_silent || !could_hold_speech(*window)) continue;
+    // A turn's language can only be told while it stands alone, and a translation's words cannot be
+    // given back to their turns.
+    packer_.push(std::move(*window), language_.votes().settled() && !options.multilingual && !options.translates());
   }
-  return &*next_;
+  return next_ ? &*next_ : nullptr;
 }
 
 bool Channel::can_open() const {
@@ -188,7 +195,7 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
 
 // Encoding is about half of a window's work.
 double Channel::seconds_done() const {
-  double seconds = to_seconds(next_ ? next_->start : std::min(splitter_.position(), received_));
+  double seconds = to_seconds(next_ ? next_->start : packer_.start().value_or(std::min(splitter_.position(), received_)));
   for (const OpenWindow& window : windows_) {
     const TimeSpan time = window.job->time();
     if (!window.job->done()) seconds -= (time.end - time.start) / 2;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "audio/conditioner.h"
+#include "audio/window_packer.h"
+#include "audio/window_splitter.h"
 #include "families/whisper/window_job.h"
 #include "jobs/file/recording_language.h"
 #include "transcript/segments.h"
@@ -36,7 +38,7 @@ class Channel {
   // early window waits for later ones to show the language, and whether anyone speaks, unless the
   // recording `has_ended`.
   bool start_windows(bool has_ended);
-  bool has_opened_all() const { return splitter_.exhausted() && !next_; }
+  bool has_opened_all() const { return splitter_.exhausted() && packer_.empty() && !next_; }
 
   void list_running(std::vector<WindowJob*>& jobs) const;
   // Appends the segments that have become final, in order.
@@ -69,6 +71,7 @@ class Channel {
   bool started_ = false;
   bool heard_speech_ = false;
   WindowSplitter splitter_;
+  WindowPacker packer_;
   std::optional<AudioWindow> next_;
   std::deque<OpenWindow> windows_;
   std::vector<int> context_;

@@ -98,10 +98,10 @@ void Recording::read() {
 void Recording::embed_voices(const AudioWindow& window, Call& call) {
   if (!diarizer_) return;
   call.yield();
-  const size_t own = window.samples.size() - window.overlap;
-  diarizer_->add(to_seconds(window.start), std::span(window.samples).first(own),
-                 std::span(window.speech)
-                     .first(window.speech.size() - window.overlap / VoiceActivity::kFrame));
+  for (const AudioSpan& part : window.parts()) {
+    const AudioSpan own = part.part(0, part.frames() - window.overlap / VoiceActivity::kFrame);
+    diarizer_->add(own.time().start, own.samples, own.speech);
+  }
 }
 
 void Recording::list_running(std::vector<WindowJob*>& jobs) const {

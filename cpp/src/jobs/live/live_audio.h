@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "audio/speech_map.h"
-#include "audio/window_splitter.h"
+#include "audio/audio_window.h"
 #include "engine/call.h"
 #include "families/whisper/settings.h"
 

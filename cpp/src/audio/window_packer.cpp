@@ -1,0 +1,49 @@
+#include "audio/window_packer.h"
+
+#include <utility>
+
+#include "audio/speech_map.h"
+
+namespace harken {
+
+void WindowPacker::push(AudioWindow window, bool may_join) {
+  // Whisper leaves out a segment that runs into the very end of a full window.
+  constexpr int kMostFrames = voice_frames(28.5);
+  // What may be noise is judged by itself.
+  may_join &= !window.is_continued && SpeechMap(window.speech).evidence() == Evidence::sure;
+  advance_to(window.start);
+  if (open_ && (!may_join || open_->span().frames() + window.span().frames() > kMostFrames)) close();
+  open_end_ = window.start + std::ssize(window.samples);
+  if (!open_) {
+    open_ = std::move(window);
+  } else {
+    open_->splices.push_back({open_->span().frames(), window.start});
+    open_->samples.insert(open_->samples.end(), window.samples.begin(), window.samples.end());
+    open_->speech.insert(open_->speech.end(), window.speech.begin(), window.speech.end());
+  }
+  if (!may_join) close();
+}
+
+void WindowPacker::advance_to(int64_t position) {
+  constexpr int64_t kLongestPause = int64_t{20} * kSampleRate;
+  if (open_ && position - open_end_ > kLongestPause) close();
+}
+
+void WindowPacker::close() {
+  if (open_) ready_.push_back(std::move(*open_));
+  open_.reset();
+}
+
+std::optional<int64_t> WindowPacker::start() const {
+  if (!ready_.empty()) return ready_.front().start;
+  return open_ ? std::optional(open_->start) : std::nullopt;
+}
+
+std::optional<AudioWindow> WindowPacker::next() {
+  if (ready_.empty()) return std::nullopt;
+  AudioWindow window = std::move(ready_.front());
+  ready_.pop_front();
+  return window;
+}
+
+}  // namespace harken
