@@ -7,6 +7,9 @@
 namespace harken {
 namespace {
 
+// Beams find a term's tokens with less help than greedy decoding needs, and more does harm.
+constexpr float kRewardShare = 0.7F;
+
 struct Candidate {
   double score;
   size_t beam;
@@ -22,7 +25,7 @@ void add_term_tokens(const TermTrie& trie, int node, const Distribution& next,
   for (const int parent : {TermTrie::kRoot, node}) {
     for (const auto [token, child] : trie.edges(parent)) {
       const float logit = next.logits[token];
-      if (logit + trie.reward(child) > least && std::ranges::count(tokens, token) == 0) {
+      if (logit + kRewardShare * trie.reward(child) > least && std::ranges::count(tokens, token) == 0) {
         tokens.push_back(token);
       }
     }
@@ -44,7 +47,7 @@ void BeamSearch::choose(std::span<const Distribution> next) {
     for (const int token : tokens) {
       const TermMatch terms = trie ? trie->after(sequence.terms, token) : TermMatch();
       const double logprob = sequence.hypothesis.logprob_sum + next[beam].logprob(token);
-      candidates.push_back({logprob + (trie ? trie->reward(terms) : 0), beam, token, terms});
+      candidates.push_back({logprob + (trie ? kRewardShare * trie->reward(terms) : 0), beam, token, terms});
     }
   }
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
@@ -53,7 +56,7 @@ void BeamSearch::choose(std::span<const Distribution> next) {
   for (const auto& [score, beam, token, terms] : candidates) {
     if (extended.size() == width || ended_.size() == enough) break;
     Sequence sequence{live_[beam].hypothesis, live_[beam].processors, {}, {}, terms};
-    sequence.hypothesis.reward = terms.earned;
+    sequence.hypothesis.reward = kRewardShare * terms.earned;
     append(sequence, {token, next[beam].logprob(token), live_[beam].attention});
     if (sequence.hypothesis.ending == Ending::open) {
       sequence.slot = live_[beam].slot->fork();

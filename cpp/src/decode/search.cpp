@@ -47,7 +47,7 @@ int Search::draft(int step_sequences, const YieldPoint& yield) {
   const std::vector<DecodedToken>& written = live_.front().hypothesis.tokens;
   const int room = settings_.max_tokens - static_cast<int>(written.size()) - 1;
   speculation_.propose({settings_.prompt, written, hidden_}, room, step_sequences, yield);
-  return static_cast<int>(speculation_.draft().nodes().size());
+  return static_cast<int>(speculation_.draft().nodes().size() + probes_.size());
 }
 
 void Search::add_rows(std::vector<StepRow>& rows) {
@@ -86,6 +86,7 @@ void Search::add_draft_rows(Slot& slot, int root, std::vector<StepRow>& rows) {
                     .parent = draft_start_ + node.parent,
                     .alignment = record(draft_attention_.emplace_back())});
   }
+  for (const int token : probes_) rows.push_back({.slot = &slot, .token = token, .parent = root - 1});
 }
 
 void Search::read_first_step(std::span<const float> start_logits) {
@@ -124,13 +125,16 @@ void Search::advance(StepOutput output) {
 void Search::follow_draft(StepOutput output) {
   const size_t size = vocabulary_.size;
   path_.clear();
-  for (int node = Draft::kRoot;;) {
+  const size_t drafted = speculation_.draft().nodes().size();
+  const bool is_tree = drafted + probes_.size() > 0;
+  const bool turned_away = !probes_.empty() && read_probes({output.logits + (1 + drafted) * size, probes_.size() * size});
+  for (int node = Draft::kRoot; !turned_away;) {
     const std::span<const DecodedToken> written = live_.front().hypothesis.tokens;
     const std::span<float> logits(output.logits + (node + 1) * size, size);
     const Distribution next = live_.front().processors.apply(written, logits);
     hidden_.assign(output.hidden + (node + 1) * width_, output.hidden + (node + 2) * width_);
     choose({&next, 1});
-    if (done()) break;
+    if (done() || !probes_.empty()) break;
     const std::vector<DecodedToken>& extended = live_.front().hypothesis.tokens;
     const std::optional<int> child = speculation_.draft().child(node, extended.back().id);
     if (!child || extended.size() != written.size() + 1) break;
@@ -140,14 +144,13 @@ void Search::follow_draft(StepOutput output) {
   }
   profiler_.count("tokens", 1 + std::ssize(path_));
 
-  const bool drafted = !speculation_.draft().nodes().empty();
   speculation_.record_outcome(path_);
   if (done()) return;
   // The slot keeps every token but the last, which the next step feeds.
   const Sequence& sequence = live_.front();
   const int kept =
       static_cast<int>(settings_.prompt.tokens.size() + sequence.hypothesis.tokens.size()) - 1;
-  if (!drafted && kept == draft_start_) return;
+  if (!is_tree && kept == draft_start_) return;
   path_.resize(std::max(0, kept - draft_start_));
   for (int& node : path_) node += draft_start_;
   sequence.slot->keep(std::min(kept, draft_start_), path_);

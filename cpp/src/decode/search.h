@@ -66,6 +66,9 @@ class Search : public Task {
   // first take back some of its last tokens.
   virtual void choose(std::span<const Distribution> next) = 0;
 
+  // Takes the logits after each of `probes_`. Returns true if it changed the last token.
+  virtual bool read_probes(std::span<float> /*logits*/) { return false; }
+
   // Appends the token, and sets the hypothesis's `ending` if it is the last.
   void append(Sequence& sequence, DecodedToken token) const;
 
@@ -73,6 +76,8 @@ class Search : public Task {
   std::vector<Sequence> live_;
   std::vector<Hypothesis> ended_;
   std::vector<float> hidden_;  // of a greedy search, in the step that chose its last token
+  // Alternatives to a greedy search's last token, for which the next step has rows too.
+  std::vector<int> probes_;
 
  private:
   float* record(std::shared_ptr<Attention>& attention) const;

@@ -93,4 +93,14 @@ Engine& Model::draft_model(const std::filesystem::path& bundle) {
   return model->engine();
 }
 
+std::shared_ptr<const TermTrie> Model::term_trie(const std::vector<std::string>& terms) {
+  if (terms.empty()) return nullptr;
+  const std::scoped_lock lock(extras_mutex_);
+  if (terms != terms_) {
+    term_trie_ = std::make_shared<TermTrie>(bundle_.tokenizer(), terms);
+    terms_ = terms;
+  }
+  return term_trie_;
+}
+
 }  // namespace harken

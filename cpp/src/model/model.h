@@ -8,6 +8,7 @@
 
 #include "backend/network.h"
 #include "bundle/drafter_weights.h"
+#include "decode/hotwords/term_trie.h"
 #include "engine/engine.h"
 #include "model/device.h"
 
@@ -37,6 +38,8 @@ class Model {
   // Each of these is opened once, and lives as long as the model.
   const DrafterWeights& drafter(const std::filesystem::path& file);
   Engine& draft_model(const std::filesystem::path& bundle);
+  // Null for no terms. The last one is kept, since callers give the same list again and again.
+  std::shared_ptr<const TermTrie> term_trie(const std::vector<std::string>& terms);
 
  private:
   Model(const std::filesystem::path& bundle, int threads, const BackendAdapter& adapt,
@@ -52,6 +55,8 @@ class Model {
   std::map<std::filesystem::path, DrafterWeights> drafters_;
   std::map<std::filesystem::path, std::shared_ptr<Model>> draft_models_;
   std::map<std::filesystem::path, std::unique_ptr<Network>> speaker_networks_;
+  std::vector<std::string> terms_;
+  std::shared_ptr<const TermTrie> term_trie_;
 };
 
 }  // namespace harken

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "audio/speech_map.h"
-#include "base/tune.h"
 #include "text/utf8.h"
 #include "text/words.h"
 
@@ -29,7 +28,8 @@ double speaking_time(const Tokenizer& tokenizer, int token) {
       seconds += 0.05 * static_cast<double>(before - rest.size());
     }
   }
-  return seconds > 0 ? seconds + TUNE(C1, 0.25) : 0;
+  constexpr double kSlack = 0.25;
+  return seconds > 0 ? seconds + kSlack : 0;
 }
 
 // Whether a token is heard in each frame: the index of the last such token, or -1.
@@ -81,8 +81,8 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
                            std::span<const TimeSpan> heard, const AudioSpan& audio) {
   // Between pauses, a reply of one word counts. Among written words, less than this is a drawn-out
   // word or a hesitation.
-  const double kLeastAlone = TUNE(C2, 0.25);
-  const double kLeastAmongWords = TUNE(C3, 0.6);
+  constexpr double kLeastAlone = 0.25;
+  constexpr double kLeastAmongWords = 0.6;
   // How far a written word may run on before a pause, and how much is heard again if there is none.
   constexpr int kReach = voice_frames(0.3);
   const SpeechMap speech(audio.speech);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/tune.h"
-
 namespace harken {
 
 HotwordSearch::HotwordSearch(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
@@ -18,7 +16,7 @@ HotwordSearch::HotwordSearch(Engine& engine, std::shared_ptr<const EncodedAudio>
 }
 
 void HotwordSearch::choose(std::span<const Distribution> next) {
-  if (!trial_ || !continue_trial(next.front())) start_trial(next.front());
+  if (!trial_ || !continue_trial(next.front())) write_best(next.front());
   // A term that is cut off by a limit was not spelt out.
   while (trial_ && live_.front().hypothesis.ending != Ending::open) try_next_option();
   if (live_.front().hypothesis.ending == Ending::open) return;
@@ -44,25 +42,53 @@ bool HotwordSearch::continue_trial(const Distribution& next) {
   return true;
 }
 
-// Writes the best token at once if no term comes close to it.
-void HotwordSearch::start_trial(const Distribution& next) {
-  const size_t kMostTerms = TUNE(H3, 2);
+void HotwordSearch::write_best(const Distribution& next) {
+  constexpr size_t kMostTerms = 2;
   const Sequence& sequence = live_.front();
   const Option best{{next.best, next.logprob(next.best), sequence.attention},
                     trie_.after({node_}, next.best).node,
                     0};
+  const bool is_in_term = node_ != TermTrie::kRoot;
+  if (is_in_term && trie_.child(node_, next.best) != TermTrie::kRoot) return write(best);
   std::vector<Option> options;
-  if (best.node == TermTrie::kRoot || TUNE(H4, 1) > 0) {
-    if (node_ != TermTrie::kRoot && trie_.child(node_, next.best) == TermTrie::kRoot) add_options(node_, next, 0, options);
-    if (trie_.child(node_, next.best) == TermTrie::kRoot || node_ == TermTrie::kRoot) add_options(TermTrie::kRoot, next, 0, options);
-  }
-  if (std::ranges::all_of(options, [&](const Option& option) { return option.token.id == next.best; })) return write(best);
+  if (is_in_term) add_options(node_, next, 0, options);
+  add_options(TermTrie::kRoot, next, 0, options);
+  const auto is_best = [&](const Option& option) { return option.token.id == next.best; };
+  if (std::ranges::all_of(options, is_best)) return write(best);
 
   std::ranges::stable_sort(options, std::greater(), &Option::loss);
   options.erase(options.begin(), options.end() - std::min(options.size(), kMostTerms));
   options.insert(options.begin(), best);
   trial_ = {sequence.hypothesis, sequence.processors, hidden_, std::move(options)};
-  try_next_option();
+  // Most trials fail at their second token. Probes find that out without a step of their own.
+  const auto room = settings_.max_tokens - std::ssize(sequence.hypothesis.tokens);
+  write(best);
+  if (sequence.hypothesis.ending != Ending::open || room < 2 * Draft::kMaxTokens) return try_next_option();
+  for (const Option& option : std::span(trial_->untried).subspan(1)) probes_.push_back(option.token.id);
+}
+
+bool HotwordSearch::read_probes(std::span<float> logits) {
+  const size_t size = logits.size() / probes_.size();
+  std::vector<Option> viable{trial_->untried.front()};
+  for (size_t i = 0; i < probes_.size(); ++i) {
+    const Option& option = trial_->untried[i + 1];
+    Sequence branch{trial_->hypothesis, trial_->processors};
+    append(branch, option.token);
+    const Distribution next = branch.processors.apply(branch.hypothesis.tokens, logits.subspan(i * size, size));
+    std::vector<Option> options;
+    add_options(option.node, next, option.loss, options);
+    if (!options.empty() || trie_.completes(option.node, next.best)) viable.push_back(option);
+  }
+  probes_.clear();
+  trial_->untried = std::move(viable);
+  if (trial_->untried.size() == 1) {
+    trial_.reset();
+    return false;
+  }
+  do {
+    try_next_option();
+  } while (trial_ && live_.front().hypothesis.ending != Ending::open);
+  return true;
 }
 
 void HotwordSearch::try_next_option() {

@@ -32,8 +32,10 @@ class HotwordSearch final : public Search {
   };
 
   void choose(std::span<const Distribution> next) override;
+  bool read_probes(std::span<float> logits) override;
   bool continue_trial(const Distribution& next);
-  void start_trial(const Distribution& next);
+  // Sets up a trial too, if a term comes close to the best token.
+  void write_best(const Distribution& next);
   void try_next_option();
   void add_options(int node, const Distribution& next, float lost, std::vector<Option>& options);
   void write(const Option& option);

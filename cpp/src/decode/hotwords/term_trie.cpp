@@ -1,9 +1,9 @@
 #include "decode/hotwords/term_trie.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
-#include "base/tune.h"
 #include "text/utf8.h"
 
 namespace harken {
@@ -55,7 +55,9 @@ int TermTrie::child(int node, int token) const {
 
 float TermTrie::reward(int node) const {
   const int depth = nodes_[node].depth;
-  return depth == 0 ? 0 : TUNE(H1, 3) + TUNE(H2, 2) * std::log(static_cast<float>(depth));
+  constexpr float kFirstToken = 3;
+  constexpr float kGrowth = 2;
+  return depth == 0 ? 0 : kFirstToken + kGrowth * std::log(static_cast<float>(depth));
 }
 
 bool TermTrie::completes(int node, int next_token) const {

@@ -28,7 +28,6 @@ class TermTrie {
 
   TermTrie(const Tokenizer& tokenizer, std::span<const std::string> terms);
 
-  bool empty() const { return nodes_.size() == 1; }
   std::span<const Edge> edges(int node) const { return nodes_[node].edges; }
   // The root if there is no such edge.
   int child(int node, int token) const;

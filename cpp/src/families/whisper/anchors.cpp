@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/tune.h"
 #include "text/words.h"
 
 namespace harken {
@@ -72,7 +71,6 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
   constexpr double kFastestWord = 0.08;  // seconds
   float focus = 0;
   for (size_t i = 0; i < path.size(); ++i) focus += attention_near(attention[spoken[i]], path[i], kNear);
-  if (TUNE(DEBUG, 0) > 0) fprintf(stderr, "focus %.2f\n", focus / path.size());
   if (focus < kLeastFocus * static_cast<float>(path.size()) ||
       (path.back() - path.front()) * kAttentionFrameSeconds < kFastestWord * static_cast<double>(std::ssize(words) - 2)) {
     return std::nullopt;

@@ -76,7 +76,7 @@ Settings::Settings(Model& model, Options given)
     : options(with_model_defaults(std::move(given), model.bundle().manifest())),
       suppressed(suppressed_tokens(model.bundle().vocabulary(), options.suppress_tokens)),
       languages(candidate_languages(model.bundle().manifest(), options)),
-      hotwords(model.bundle().tokenizer(), options.hotwords),
+      hotwords(model.term_trie(options.hotwords)),
       hotword_prompt(prompt_for(model.bundle().tokenizer(), options.hotwords)),
       initial_prompt(encode_prompt(model.bundle().tokenizer(), options.initial_prompt)),
       word_times(options.word_timestamps || options.labels_speakers()),

@@ -20,7 +20,7 @@ struct Settings {
   std::vector<int> suppressed;
   // The languages that the speech may be in. An English-only model has "en", without a token.
   std::vector<Language> languages;
-  TermTrie hotwords;
+  std::shared_ptr<const TermTrie> hotwords;  // null if there are none
   std::vector<int> hotword_prompt;
   std::vector<int> initial_prompt;
   bool word_times;  // asked for, or needed for speakers

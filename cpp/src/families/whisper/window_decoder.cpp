@@ -79,7 +79,7 @@ std::unique_ptr<Search> WindowDecoder::start(const SearchRequest& request) const
   settings.max_tokens = options.max_new_tokens.value_or(settings.max_tokens);
   settings.stop_loops = options.compression_ratio_threshold.has_value();
   settings.word_times = request.word_times;
-  if (!settings_.hotwords.empty()) settings.hotwords = &settings_.hotwords;
+  settings.hotwords = settings_.hotwords.get();
   for (const TimedToken& token : request.prefix)
     settings.prefix.push_back({token.id, token.logprob});
   std::unique_ptr<Search> search = start_search(engine_, request.encoded, std::move(settings));

@@ -1,7 +1,6 @@
 #include "jobs/live/live_language.h"
 
 #include "audio/speech_map.h"
-#include "base/tune.h"
 #include "families/whisper/language_detection.h"
 
 namespace harken {
