@@ -8,7 +8,7 @@ import harken
 from harken._core import default_threads
 from tiny_checkpoint import write_reduced
 
-pytest.register_assert_rewrite("helpers")
+pytest.register_assert_rewrite("helpers", "streaming")
 
 # A background job starts with Ctrl-C ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -117,7 +117,9 @@ def check(args: argparse.Namespace, name: str, limits: Limits) -> None:
     print(f"\n## {name}")
     with harken.load(name, threads=args.threads) as model:
         for part in args.parts:
-            {"rare": check_rare, "names": check_names, "time": check_time}[part](args, model, limits)
+            {"rare": check_rare, "names": check_names, "time": check_time}[part](
+                args, model, limits
+            )
 
 
 def main() -> None:

@@ -5,8 +5,10 @@
 #include "audio/window_splitter.h"
 #include "decode/processors/token_rules.h"
 #include "families/whisper/alignment.h"
+#include "families/whisper/anchors.h"
 #include "families/whisper/guards.h"
 #include "support.h"
+#include "transcript/coverage.h"
 #include "transcript/overlap.h"
 
 namespace harken {
@@ -102,6 +104,72 @@ TEST_CASE("warping finds a path that was planted in noise") {
     CHECK(dynamic_time_warp(affinity, rows, columns) == starts);
   }
   CHECK(std::ranges::is_sorted(dynamic_time_warp(testing::normal_values(random, 9), 9, 1)));
+}
+
+TEST_CASE("ordered columns follow planted peaks over a jump, despite a higher one out of order") {
+  constexpr int kRows = 20;
+  constexpr int kColumns = 400;
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 50; ++trial) {
+    std::vector<float> scores = testing::normal_values(random, kRows * kColumns, 0.05F);
+    std::vector<int> planted;
+    for (int row = 0, column = 0; row < kRows; ++row) {
+      column += 1 + static_cast<int>(random() % 9) + (row == trial % kRows ? 150 : 0);
+      planted.push_back(column);
+      scores[row * kColumns + column] += 1;
+    }
+    scores[3 * kColumns + kColumns - 1] += 2;
+    CHECK(best_ordered_columns(scores, kRows, kColumns) == planted);
+  }
+}
+
+TEST_CASE("words that are left out leave a gap, and their text joins without a repeat") {
+  const auto model = testing::open_tiny("int8");
+  const Tokenizer& tokenizer = model->bundle().tokenizer();
+  const std::vector<int> said =
+      tokenizer.encode(" one day we all went down to the old mill by a lake");
+  constexpr double kWord = 0.32;
+  const std::vector<float> speech(said.size() * 10, 1);
+  const std::vector<float> samples(speech.size() * kVoiceFrame);
+  for (int first = 0; first + 4 <= std::ssize(said); ++first) {
+    for (const int skipped : {0, 4}) {
+      std::vector<int> written;
+      std::vector<TimeSpan> heard;
+      for (int i = 0; i < std::ssize(said); ++i) {
+        if (i >= first && i < first + skipped) continue;
+        written.push_back(said[i]);
+        heard.push_back({i * kWord, i * kWord});
+      }
+      const std::vector<Gap> gaps = find_gaps(tokenizer, written, heard, {0, samples, speech});
+      REQUIRE(gaps.size() == (skipped > 0 ? 1 : 0));
+      if (gaps.empty()) continue;
+      CHECK(gaps[0].next_token == first);
+      std::vector<TokenSegment> again(1);
+      for (int i = (gaps[0].first - gaps[0].lead_in) / 10; i * 10 < gaps[0].end; ++i) {
+        again[0].tokens.push_back({said[i]});
+      }
+      remove_repeated_edges(tokenizer, gaps[0], again);
+      CHECK(token_ids(again) == std::vector(said.begin() + first, said.begin() + first + skipped));
+    }
+  }
+}
+
+TEST_CASE("a full stop goes only if the sentence goes on") {
+  const auto model = testing::open_tiny("int8");
+  const Tokenizer& tokenizer = model->bundle().tokenizer();
+  const auto joined = [&](const char* earlier, const char* later) {
+    std::array<std::vector<TimedToken>, 2> parts;
+    for (const int id : tokenizer.encode(earlier)) parts[0].push_back({id});
+    for (const int id : tokenizer.encode(later)) parts[1].push_back({id});
+    remove_false_stop(tokenizer, parts[0], parts[1]);
+    return tokenizer.decode(token_ids(parts[0])) + later;
+  };
+  CHECK(joined(" on the web.", " based on it") == " on the web based on it");
+  CHECK(joined(" в доме.", " где") == " в доме где");
+  CHECK(joined(" the end.", " Then") == " the end. Then");
+  CHECK(joined(" the end.", " iPhones are") == " the end. iPhones are");
+  CHECK(joined(" the end.", " 12 of them") == " the end. 12 of them");
+  CHECK(joined(" in U.S.", " dollars") == " in U.S. dollars");
 }
 
 TEST_CASE("overlapping windows give each word once, though both garble their edge") {

@@ -8,7 +8,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harken.errors import AudioError, Cancelled, HarkenError, ModelError, OptionError
-from harken.results import Cue, DetectedLanguage, DroppedRange, Segment, SpeakerTurn, Transcript, Update, Word
+from harken.results import (
+    Cue,
+    DetectedLanguage,
+    DroppedRange,
+    Segment,
+    SpeakerTurn,
+    Transcript,
+    Update,
+    Word,
+)
 
 if TYPE_CHECKING:
     from harken.live import Stream

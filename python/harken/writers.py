@@ -77,11 +77,12 @@ def as_json(result: Transcript) -> dict[str, Any]:
         "text": result.text,
         "segments": [asdict(segment, dict_factory=json_fields) for segment in result.segments],
         "language": result.language,
-        "language_probability": result.language_probability,
         "duration": result.duration,
         "warnings": list(result.warnings),
         "dropped": [asdict(dropped, dict_factory=json_fields) for dropped in result.dropped],
     }
+    if result.language_probability is not None:
+        document["language_probability"] = result.language_probability
     if result.turns:
         document["turns"] = [asdict(turn) for turn in result.turns]
     return document

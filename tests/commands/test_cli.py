@@ -1,5 +1,6 @@
 """The command line: in this process where that is enough, else as a user runs it."""
 
+import argparse
 import fcntl
 import json
 import os
@@ -23,6 +24,7 @@ import srt
 import harken
 from harken._core import Use
 from harken.cli import main
+from harken.cli.common.option_flags import add_options, given_options
 from harken.options.table import options_for
 from harken.results import DroppedRange, Segment, Transcript
 from helpers import (
@@ -149,6 +151,7 @@ FLAGS = [
     ("--task translate", {"task": "translate"}),
     ("--initial-prompt 你好", {"initial_prompt": "你好"}),
     ("--hotwords Harken,ONNX", {"hotwords": ("Harken", "ONNX")}),
+    ("--replacements onyx=ONNX,um=", {"replacements": {"onyx": "ONNX", "um": ""}}),
     ("--start 1.5 --end 9", {"start": 1.5, "end": 9}),
     ("--word-timestamps", {"word_timestamps": True}),
     ("--speakers", {"speakers": True}),
@@ -492,3 +495,15 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing_behind():
     os.close(screen)
     assert process.returncode == 130 and b"Traceback" not in shown
     assert outputs() == {}
+
+
+def test_a_file_of_hotwords_is_read_as_people_save_it(tmp_path):
+    parser = argparse.ArgumentParser(exit_on_error=False)
+    add_options(parser, Use.FILES)
+    terms = tmp_path / "terms.txt"
+    terms.write_bytes("\ufeffAda Lovelace \r\n\r\n東京\r\n".encode())
+    flags = ["--hotwords", "ONNX", "--hotwords-file", str(terms)]
+    assert given_options(parser.parse_args(flags)) == {"hotwords": ("ONNX", "Ada Lovelace", "東京")}
+    terms.write_bytes("Zoë".encode("utf-16"))
+    with pytest.raises(argparse.ArgumentError, match="not UTF-8"):
+        parser.parse_args(flags)

@@ -182,6 +182,13 @@ def hiss(seconds, level=0.01, seed=0):
     return np.random.default_rng(seed).normal(0, level, round(seconds * RATE)).astype(np.float32)
 
 
+def telephone(samples):
+    """Only the band from 300 to 3400 Hz."""
+    pitches = np.fft.rfftfreq(len(samples), 1 / RATE)
+    spectrum = np.fft.rfft(samples) * (pitches >= 300) * (pitches <= 3400)
+    return np.fft.irfft(spectrum, len(samples)).astype(np.float32)
+
+
 def music(seconds):
     """Plucked chords, four to the second."""
     random, time = np.random.default_rng(0), np.arange(RATE // 4) / RATE

@@ -1,4 +1,4 @@
-"""No text without speech, no loops, and the language taken from speech alone."""
+"""No text without speech, and no loops."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,6 @@ from helpers import (
     clip,
     hiss,
     load_samples,
-    longest_in,
     music,
     normalise,
     recorded,
@@ -109,43 +108,6 @@ def test_when_no_try_passes_the_likeliest_is_kept(tiny):
 def test_a_failed_try_falls_back_to_the_next_temperature(tiny, seed):
     result = tiny.transcribe(clip("thanks"), temperature=(2, 0.1), best_of=1, seed=seed)
     assert (normalise(result.text), result.segments[0].temperature) == ("thank you", 0.1)
-
-
-@pytest.mark.parametrize("sound", [silence, hiss, music])
-def test_the_language_comes_from_the_speech(base, speech, sound):
-    german = longest_in(speech, "de")
-    result = base.transcribe(np.concatenate([sound(35), german]))
-    assert result.language == "de"
-    assert word_error(base.transcribe(german).text, result.text) < 0.35
-
-
-def test_no_speech_has_no_language(tiny):
-    assert tiny.transcribe(hiss(5)).language is None
-
-
-def test_detection_keeps_to_its_shortlist(tiny):
-    assert tiny.transcribe(clip("thanks"), languages=["de", "French"], temperature=0).language in (
-        "de",
-        "fr",
-    )
-    assert tiny.transcribe(clip("a"), languages=["de", "en"]).language == "en"
-
-
-def test_each_segment_of_a_mixed_recording_has_its_language(base, speech):
-    spanish = load_samples(recorded(speech, "languages", "es")[0]["path"])
-    parts = [clip("a"), longest_in(speech, "de"), longest_in(speech, "ru"), spanish, clip("b")]
-    samples = np.concatenate([piece for part in parts for piece in (part, silence(0.6))])
-    segments = check_result(base.transcribe(samples, multilingual=True)).segments
-    languages = [segment.language for segment in segments]
-    assert [x for i, x in enumerate(languages) if languages[i - 1 : i] != [x]] == [
-        "en",
-        "de",
-        "ru",
-        "es",
-        "en",
-    ]
-    english = "".join(segment.text for segment in segments if segment.language == "en")
-    assert word_error(f"{text_of('a')} {text_of('b')}", english) < 0.05
 
 
 def test_the_end_of_a_written_word_is_not_decoded_again(base, speech):

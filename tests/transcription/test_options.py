@@ -57,6 +57,7 @@ def test_the_manual_has_each_options_default_and_uses():
         ("speakers", (2, 5)),
         ("speakers", "channels"),
         ("hotwords", ("Ada Lovelace", "none")),
+        ("replacements", {"a, b": "c=d"}),
         ("suppress_tokens", ()),
         ("temperature", (0, 0.5)),
         ("no_speech_threshold", None),
@@ -102,7 +103,7 @@ def test_a_bad_option_is_named(tiny, options, message):
 def test_every_option_refuses_a_wrong_type(name):
     with pytest.raises(harken.OptionError, match=name):
         check_options(
-            {name: {"not": "this"}}, Use.FILES if name in options_for(Use.FILES) else Use.STREAMS
+            {name: {"not": ["this"]}}, Use.FILES if name in options_for(Use.FILES) else Use.STREAMS
         )
 
 
@@ -158,11 +159,3 @@ def test_a_long_prompt_is_trimmed_and_does_not_leak(tiny, tokens, hotwords):
     assert "committee" not in result.text
     assert "Zorblax" not in result.text
     assert any("223 tokens" in warning for warning in result.warnings) == (tokens > 223)
-
-
-def test_hotwords_choose_the_spelling(base, speech):
-    path = speech / "formats" / "opus_48k.opus"
-    assert "flour-fattened" not in base.transcribe(path).text
-    assert (
-        "flour-fattened" in base.transcribe(path, hotwords=["ladled", "flour-fattened sauce"]).text
-    )

@@ -12,7 +12,6 @@ import harken
 from harken.profiling.replay import replay
 from helpers import (
     RATE,
-    check_result,
     clip,
     clip_path,
     hiss,
@@ -21,43 +20,12 @@ from helpers import (
     music,
     normalise,
     silence,
+    telephone,
     text_of,
     word_error,
     words_of,
 )
-
-
-def play(model, samples, every=0.5, **options):
-    """The updates of a stream that is fed, and updated, `every` so many seconds."""
-    stream = model.stream(**options)
-    step = round(every * options.get("sample_rate", RATE))
-    updates = []
-    for start in range(0, len(samples), step):
-        stream.feed(samples[start : start + step])
-        updates.append(stream.update())
-    return check_updates([*updates, stream.finish()])
-
-
-def confirmed(updates):
-    return "".join(update.confirmed for update in updates)
-
-
-def transcript(updates):
-    segments = tuple(segment for update in updates for segment in update.segments)
-    return harken.Transcript(confirmed(updates), updates[-1].language, updates[-1].time, segments)
-
-
-def check_updates(updates):
-    whole = check_result(transcript(updates))
-    assert [word for update in updates for word in update.words] == words_of(whole)
-    assert [segment.id for segment in whole.segments] == list(range(len(whole.segments)))
-    for update in updates:
-        assert "".join(word.word for word in update.words) == update.confirmed
-        assert "".join(word.word for word in update.hypothesis_words) == update.hypothesis
-        assert all(word.end <= update.time for word in update.words + update.hypothesis_words)
-        assert "\ufffd" not in update.confirmed + update.hypothesis
-    assert (updates[-1].hypothesis, updates[-1].lag) == ("", 0)
-    return updates
+from streaming import check_updates, confirmed, play, transcript
 
 
 def pcm(samples):
@@ -388,3 +356,19 @@ def test_a_longer_interval_means_fewer_passes(tiny):
     assert len(timed) <= 3
     assert all(each.shown >= each.update.time + each.seconds - 1e-3 for each in timed)
     assert normalise(confirmed(each.update for each in timed)) == normalise(text_of("a"))
+
+
+@pytest.mark.parametrize("name", ["word", "thanks"])
+@pytest.mark.parametrize("noise", [0, 0.003, 0.02])
+def test_a_short_reply_gives_the_text_of_its_file(base, name, noise):
+    reply = np.concatenate([silence(0.7), clip(name), silence(1)])
+    reply = 0.1 * telephone(reply + hiss(len(reply) / RATE, noise))
+    text = base.transcribe(reply, language="en").text
+    assert normalise(text) == normalise(text_of(name))
+    assert normalise(confirmed(play(base, reply, 0.2, language="en"))) == normalise(text)
+
+
+def test_a_stream_writes_speech_that_its_prompt_already_holds(base):
+    samples = np.concatenate([clip("a"), silence(0.3), clip("b")])
+    updates = play(base, samples, 3, language="en", initial_prompt=text_of("a"))
+    assert word_error(f"{text_of('a')} {text_of('b')}", confirmed(updates)) < 0.1

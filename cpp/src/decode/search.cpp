@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "decode/beam_search.h"
-#include "decode/hotwords/hotword_search.h"
+#include "decode/hotword_search.h"
 #include "decode/sampling.h"
 
 namespace harken {
@@ -86,7 +86,8 @@ void Search::add_draft_rows(Slot& slot, int root, std::vector<StepRow>& rows) {
                     .parent = draft_start_ + node.parent,
                     .alignment = record(draft_attention_.emplace_back())});
   }
-  for (const int token : probes_) rows.push_back({.slot = &slot, .token = token, .parent = root - 1});
+  for (const int token : probes_)
+    rows.push_back({.slot = &slot, .token = token, .parent = root - 1});
 }
 
 void Search::read_first_step(std::span<const float> start_logits) {
@@ -127,7 +128,8 @@ void Search::follow_draft(StepOutput output) {
   path_.clear();
   const size_t drafted = speculation_.draft().nodes().size();
   const bool is_tree = drafted + probes_.size() > 0;
-  const bool turned_away = !probes_.empty() && read_probes({output.logits + (1 + drafted) * size, probes_.size() * size});
+  const bool turned_away = !probes_.empty() && read_probes({output.logits + (1 + drafted) * size,
+                                                            probes_.size() * size});
   for (int node = Draft::kRoot; !turned_away;) {
     const std::span<const DecodedToken> written = live_.front().hypothesis.tokens;
     const std::span<float> logits(output.logits + (node + 1) * size, size);
@@ -175,7 +177,8 @@ void Search::append(Sequence& sequence, DecodedToken token) const {
 double Search::rank(const Hypothesis& hypothesis) const {
   const double length = std::max<double>(1, static_cast<double>(hypothesis.tokens.size()) - 1);
   const std::optional<double>& penalty = settings_.length_penalty;
-  return (hypothesis.logprob_sum + hypothesis.reward) / (penalty ? std::pow((5 + length) / 6, *penalty) : length);
+  return (hypothesis.logprob_sum + hypothesis.reward) /
+         (penalty ? std::pow((5 + length) / 6, *penalty) : length);
 }
 
 // A repetition loop is the most probable text of all, so it may win only if every hypothesis loops.

@@ -6,11 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "decode/hotwords/term_trie.h"
 #include "decode/hypothesis.h"
 #include "decode/processors/logit_processor.h"
 #include "decode/speculation.h"
 #include "engine/engine.h"
+#include "text/term_trie.h"
 
 namespace harken {
 

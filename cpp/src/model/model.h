@@ -8,9 +8,9 @@
 
 #include "backend/network.h"
 #include "bundle/drafter_weights.h"
-#include "decode/hotwords/term_trie.h"
 #include "engine/engine.h"
 #include "model/device.h"
+#include "text/term_trie.h"
 
 namespace harken {
 

@@ -51,13 +51,22 @@ CharacterClass Tokenizer::classify(char32_t character) const {
   return static_cast<CharacterClass>(classes_[after - class_starts_.begin() - 1]);
 }
 
+const std::unordered_map<std::string_view, int>& Tokenizer::ranks() const {
+  std::call_once(ranks_built_, [this] {
+    ranks_.reserve(size());
+    for (int token = 0; token < size(); ++token) ranks_.emplace(bytes(token), token);
+  });
+  return ranks_;
+}
+
+std::optional<int> Tokenizer::find(std::string_view bytes) const {
+  const auto found = ranks().find(bytes);
+  return found == ranks().end() ? std::nullopt : std::optional(found->second);
+}
+
 std::vector<int> Tokenizer::encode(std::string_view text) const {
   std::vector<int> tokens;
   while (!text.empty()) {
-    std::call_once(ranks_built_, [this] {
-      ranks_.reserve(size());
-      for (int token = 0; token < size(); ++token) ranks_.emplace(bytes(token), token);
-    });
     const size_t length = piece_length(text.substr(0, kMaxPieceBytes));
     merge(text.substr(0, length), tokens);
     text.remove_prefix(length);
@@ -99,8 +108,7 @@ void Tokenizer::merge(std::string_view piece, std::vector<int>& tokens) const {
   for (size_t i = 0; i < cuts.size(); ++i) cuts[i] = i;
   const auto rank = [&](size_t first, size_t parts) {
     if (first + parts >= cuts.size()) return kUnknown;
-    const auto found = ranks_.find(piece.substr(cuts[first], cuts[first + parts] - cuts[first]));
-    return found == ranks_.end() ? kUnknown : found->second;
+    return find(piece.substr(cuts[first], cuts[first + parts] - cuts[first])).value_or(kUnknown);
   };
   std::vector<int> pair_ranks(piece.size());
   for (size_t i = 0; i < pair_ranks.size(); ++i) pair_ranks[i] = rank(i, 2);

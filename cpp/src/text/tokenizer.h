@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ class Tokenizer {
   int size() const { return static_cast<int>(offsets_.size()) - 1; }
   // Text that looks like a special token is ordinary text.
   std::vector<int> encode(std::string_view text) const;
+  // The token that has exactly these bytes, if there is one.
+  std::optional<int> find(std::string_view bytes) const;
   // A token may hold part of a character. Special tokens have no bytes.
   std::string_view bytes(int token) const;
   // Always valid UTF-8.
@@ -33,6 +36,7 @@ class Tokenizer {
   CharacterClass classify(char32_t character) const;
 
  private:
+  const std::unordered_map<std::string_view, int>& ranks() const;
   size_t piece_length(std::string_view text) const;
   void merge(std::string_view piece, std::vector<int>& tokens) const;
 
@@ -41,7 +45,7 @@ class Tokenizer {
   std::span<const uint32_t> class_starts_;
   std::span<const uint32_t> classes_;
   std::string_view bytes_;
-  // Built when first needed, since only prompts are ever encoded.
+  // Built when first needed, since most calls encode no text.
   mutable std::once_flag ranks_built_;
   mutable std::unordered_map<std::string_view, int> ranks_;
 };

@@ -20,7 +20,8 @@ double speaking_time(const Tokenizer& tokenizer, int token) {
     const size_t before = rest.size();
     const char32_t character = take_character(rest);
     const CharacterClass kind = tokenizer.classify(character);
-    if (kind == CharacterClass::number || std::u32string_view(U"%$€£¥&@+=°").find(character) != std::u32string_view::npos) {
+    if (kind == CharacterClass::number ||
+        std::u32string_view(U"%$€£¥&@+=°").find(character) != std::u32string_view::npos) {
       seconds += kNumberWord;
     } else if (character >= 'A' && character <= 'Z') {
       seconds += 0.2;  // it may be spelt out
@@ -69,7 +70,8 @@ std::vector<std::u32string> spellings(const Tokenizer& tokenizer, std::span<cons
 }
 
 // How many words at the end of `earlier` are also the first of `later`.
-size_t shared_words(std::span<const std::u32string> earlier, std::span<const std::u32string> later) {
+size_t shared_words(std::span<const std::u32string> earlier,
+                    std::span<const std::u32string> later) {
   size_t count = std::min<size_t>({kEdgeWords, earlier.size(), later.size()});
   while (count > 0 && !std::ranges::equal(earlier.last(count), later.first(count))) --count;
   return count;
@@ -83,7 +85,8 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
   // word or a hesitation.
   constexpr double kLeastAlone = 0.25;
   constexpr double kLeastAmongWords = 0.6;
-  // How far a written word may run on before a pause, and how much is heard again if there is none.
+  constexpr int kLongestLeadIn = voice_frames(1.2);
+  // How far a written word may run on before a pause.
   constexpr int kReach = voice_frames(0.3);
   const SpeechMap speech(audio.speech);
   const std::vector<int> covering = covering_tokens(tokenizer, tokens, heard, audio);
@@ -108,16 +111,21 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
 
     const auto next = std::ranges::upper_bound(words, last_token, {}, &WordSpan::first);
     const auto token_at = [&](ptrdiff_t word) {
-      return word < std::ssize(words) ? words[std::max<ptrdiff_t>(word, 0)].first : static_cast<int>(tokens.size());
+      return word < std::ssize(words) ? words[std::max<ptrdiff_t>(word, 0)].first
+                                      : static_cast<int>(tokens.size());
     };
     const ptrdiff_t word = next - words.begin();
     gap.next_token = token_at(word);
     if (follows_words) {
       gap.first = std::max(0, gap.first - kReach / 2);
-      gap.preceding.assign(tokens.begin() + token_at(word - kEdgeWords), tokens.begin() + gap.next_token);
+      const int onset = voice_frames(heard[token_at(word - 2)].start - audio.time().start) - 1;
+      gap.lead_in = std::clamp(gap.first - onset, 0, std::min(gap.first, kLongestLeadIn));
+      gap.preceding.assign(tokens.begin() + token_at(word - kEdgeWords),
+                           tokens.begin() + gap.next_token);
     }
     if (precedes_words) {
-      gap.following.assign(tokens.begin() + gap.next_token, tokens.begin() + token_at(word + kEdgeWords));
+      gap.following.assign(tokens.begin() + gap.next_token,
+                           tokens.begin() + token_at(word + kEdgeWords));
     }
     // Long pauses would only invite invented text.
     constexpr int kMargin = voice_frames(0.5);
@@ -139,9 +147,10 @@ void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap,
   const std::vector<std::u32string> text = spellings(tokenizer, tokens);
   const std::vector<std::u32string> preceding = spellings(tokenizer, gap.preceding);
   size_t first = shared_words(preceding, text);
-  // The gap may start inside the last word before it.
-  if (first == 0 && !preceding.empty() && !text.empty() && preceding.back().ends_with(text.front())) {
-    first = 1;
+  // The audio may start inside a word, which is then misheard.
+  if (first == 0 && !preceding.empty() && !text.empty()) {
+    const size_t after_it = shared_words(preceding, std::span(text).subspan(1));
+    if (after_it > 0 || preceding.back().ends_with(text.front())) first = 1 + after_it;
   }
   const size_t end = words.size() - shared_words(std::span(text).subspan(first),
                                                  spellings(tokenizer, gap.following));

@@ -19,6 +19,9 @@ struct Gap {
   // them.
   std::vector<int> preceding;
   std::vector<int> following;
+  // Where the last preceding word ends is unknown, so the last two are decoded again with the gap.
+  // They start this many frames earlier.
+  int lead_in = 0;
 };
 
 // `heard` says where each token is heard: a moment near its start, or a span if that is all that is

@@ -8,8 +8,9 @@
 namespace harken {
 namespace {
 
-// How much a brief sound is like a voice. The detector hears it again by itself, at a standard level
-// and half a frame later. A word then still scores near 1, and a sneeze or a bark seldom does.
+// How much a brief sound is like a voice. The detector hears it again by itself, at a standard
+// level and half a frame later. A word then still scores near 1, and a sneeze or a bark seldom
+// does.
 double voice_score(const AudioSpan& audio, Network& detector, const Options& options) {
   constexpr float kPeak = 0.3F;
   constexpr double kMostLikelySeconds = 0.6;
@@ -30,8 +31,8 @@ bool is_noise(const Attempt& attempt, const AudioSpan& audio, Expectation expect
   const SpeechMap speech(audio.speech);
   if (!options.no_speech_threshold || speech.is_sustained_speech()) return false;
   const bool sounds_empty = attempt.scores.no_speech_prob > *options.no_speech_threshold;
-  const bool repeats = find_fault(attempt, options) == Fault::repetition;
-  const bool is_poor = repeats || is_improbable(attempt, options);
+  const bool is_poor =
+      find_fault(attempt, options) == Fault::repetition || is_improbable(attempt, options);
   // Whisper's own rule.
   if (!options.vad_filter) return speech.evidence() != Evidence::sure && sounds_empty && is_poor;
   if (!speech.is_burst()) return sounds_empty || is_poor;
@@ -42,12 +43,13 @@ bool is_noise(const Attempt& attempt, const AudioSpan& audio, Expectation expect
   constexpr double kBarAmongSpeech = 0.35;
   constexpr double kBarAlone = 1;
   const float confidence = attempt.first_word_probability;
-  return repeats || (sounds_empty && confidence < kGuessedWord) ||
+  return (sounds_empty && confidence < kGuessedWord) ||
          voice_score(audio, detector, options) + confidence / 2 <
              (expected == Expectation::speech ? kBarAmongSpeech : kBarAlone);
 }
 
-bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio, const Options& options) {
+bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio,
+                              const Options& options) {
   return options.no_speech_threshold && !options.vad_filter && is_improbable(attempt, options) &&
          SpeechMap(audio.speech).evidence() != Evidence::sure;
 }

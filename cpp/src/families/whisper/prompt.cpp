@@ -7,14 +7,11 @@ namespace harken {
 Prompt build_prompt(const Bundle& bundle, const PromptParts& parts) {
   const Vocabulary& vocabulary = bundle.vocabulary();
   const size_t room = bundle.architecture().text_positions / 2 - 1;
-  const size_t hotwords =
-      std::min(parts.hotwords.size(), room - std::min(parts.context.size(), room / 2));
-  const size_t context = std::min(parts.context.size(), room - hotwords);
+  const size_t context = std::min(parts.context.size(), room);
 
   Prompt prompt;
   std::vector<int>& tokens = prompt.tokens;
-  if (hotwords + context > 0) tokens.push_back(vocabulary.previous);
-  std::ranges::copy(parts.hotwords.first(hotwords), std::back_inserter(tokens));
+  if (context > 0) tokens.push_back(vocabulary.previous);
   std::ranges::copy(parts.context.last(context), std::back_inserter(tokens));
   prompt.start_index = static_cast<int>(tokens.size());
   tokens.push_back(vocabulary.start);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/tune.h"
 #include "text/languages.h"
 #include "text/utf8.h"
 
@@ -61,15 +60,6 @@ std::vector<int> encode_prompt(const Tokenizer& tokenizer, const std::string& te
   return words.empty() ? std::vector<int>() : tokenizer.encode(" " + words);
 }
 
-std::vector<int> prompt_for(const Tokenizer& tokenizer, std::span<const std::string> hotwords) {
-  const size_t kMostTokens = TUNE(P1, 0);
-  if (hotwords.empty() || hotwords.size() > kMostTokens) return {};
-  std::string list;
-  for (const std::string& term : hotwords) list += (list.empty() ? "" : ", ") + term;
-  const std::vector<int> tokens = encode_prompt(tokenizer, list + ".");
-  return tokens.size() <= kMostTokens ? tokens : std::vector<int>();
-}
-
 }  // namespace
 
 Settings::Settings(Model& model, Options given)
@@ -77,7 +67,6 @@ Settings::Settings(Model& model, Options given)
       suppressed(suppressed_tokens(model.bundle().vocabulary(), options.suppress_tokens)),
       languages(candidate_languages(model.bundle().manifest(), options)),
       hotwords(model.term_trie(options.hotwords)),
-      hotword_prompt(prompt_for(model.bundle().tokenizer(), options.hotwords)),
       initial_prompt(encode_prompt(model.bundle().tokenizer(), options.initial_prompt)),
       word_times(options.word_timestamps || options.labels_speakers()),
       drafting(model, options, encode_prompt(model.bundle().tokenizer(), options.draft_text),
@@ -85,9 +74,9 @@ Settings::Settings(Model& model, Options given)
       respelling(model.bundle().tokenizer(), options, warnings) {
   const Manifest& manifest = model.bundle().manifest();
   const size_t room = manifest.architecture.text_positions / 2 - 1;
-  if (hotword_prompt.size() + initial_prompt.size() > room) {
-    warnings.push_back("the hotwords and the prompt exceed " + std::to_string(room) +
-                       " tokens; the first hotwords and the end of the prompt were used");
+  if (initial_prompt.size() > room) {
+    warnings.push_back("the prompt exceeds " + std::to_string(room) +
+                       " tokens; only its end was used");
   }
   if (options.translates() && !manifest.translates) {
     const std::string remedy = "; small, medium and large-v3 can";
@@ -105,7 +94,7 @@ Settings::Settings(Model& model, Options given)
 PromptParts Settings::prompt_parts(const Language& language, std::span<const int> context,
                                    bool timestamps) const {
   const std::optional<int> token = language.token ? std::optional(language.token) : std::nullopt;
-  return {hotword_prompt, context, token, options.translates(), timestamps};
+  return {context, token, options.translates(), timestamps};
 }
 
 }  // namespace harken

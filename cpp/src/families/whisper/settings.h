@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "decode/hotwords/term_trie.h"
 #include "families/whisper/drafting.h"
 #include "families/whisper/prompt.h"
 #include "model/model.h"
 #include "options/options.h"
+#include "text/term_trie.h"
 #include "transcript/respelling.h"
 
 namespace harken {
@@ -21,7 +21,6 @@ struct Settings {
   // The languages that the speech may be in. An English-only model has "en", without a token.
   std::vector<Language> languages;
   std::shared_ptr<const TermTrie> hotwords;  // null if there are none
-  std::vector<int> hotword_prompt;
   std::vector<int> initial_prompt;
   bool word_times;  // asked for, or needed for speakers
   std::vector<std::string> warnings;

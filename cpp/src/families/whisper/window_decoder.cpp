@@ -25,7 +25,8 @@ float first_word_probability(const Tokenizer& tokenizer, std::span<const Decoded
   }
   if (ids.empty()) return 0;
   const WordSpan word = split_words(tokenizer, ids).front();
-  return std::reduce(probabilities.begin() + word.first_spoken, probabilities.begin() + word.end_spoken) /
+  return std::reduce(probabilities.begin() + word.first_spoken,
+                     probabilities.begin() + word.end_spoken) /
          static_cast<float>(word.end_spoken - word.first_spoken);
 }
 
@@ -34,13 +35,15 @@ std::vector<TimeSpan> spans_by_timestamps(std::span<const TokenSegment> segments
   constexpr double kSlack = 0.5;
   std::vector<TimeSpan> spans;
   for (const TokenSegment& segment : segments) {
-    spans.insert(spans.end(), segment.tokens.size(), {segment.time.start - kSlack, segment.time.end + kSlack});
+    spans.insert(spans.end(), segment.tokens.size(),
+                 {segment.time.start - kSlack, segment.time.end + kSlack});
   }
   return spans;
 }
 
 // Rough times, for when words are not aligned.
-void time_by_anchors(std::span<const double> anchors, double end, std::vector<TokenSegment>& segments) {
+void time_by_anchors(std::span<const double> anchors, double end,
+                     std::vector<TokenSegment>& segments) {
   constexpr double kLongestToken = 0.4;
   for (TokenSegment& segment : segments) {
     for (TimedToken& token : segment.tokens) {
@@ -57,11 +60,9 @@ void time_by_anchors(std::span<const double> anchors, double end, std::vector<To
 std::unique_ptr<Search> WindowDecoder::start(const SearchRequest& request) const {
   const Options& options = settings_.options;
   const Bundle& bundle = engine_.bundle();
-  PromptParts parts = settings_.prompt_parts(request.language, request.context, request.timestamps);
-  if (!request.prompted) parts.hotwords = parts.context = {};
-
   SearchSettings settings;
-  settings.prompt = build_prompt(bundle, parts);
+  settings.prompt = build_prompt(
+      bundle, settings_.prompt_parts(request.language, request.context, request.timestamps));
   settings.processors = token_rules(bundle.vocabulary(), settings_.suppressed, request.timestamps);
   // DelayedEnding follows the attention through the audio, and a translation's words are not in the
   // audio's order.
@@ -113,8 +114,11 @@ Attempt WindowDecoder::result_of(const Search& search, const SearchRequest& requ
   return attempt;
 }
 
-Fault WindowDecoder::judge(const Attempt& attempt, const AudioSpan& audio, Expectation expected) const {
-  return is_noise(attempt, audio, expected, voice_activity_, options()) ? Fault::no_speech : find_fault(attempt, options());
+Fault WindowDecoder::judge(const Attempt& attempt, const AudioSpan& audio,
+                           Expectation expected) const {
+  return is_noise(attempt, audio, expected, voice_activity_, options())
+             ? Fault::no_speech
+             : find_fault(attempt, options());
 }
 
 bool WindowDecoder::may_invent_ending(const AudioSpan& audio) const {
@@ -128,14 +132,17 @@ Reading WindowDecoder::read(const Hypothesis& hypothesis, const SearchRequest& r
   Reading reading{cut_segments(bundle, hypothesis, audio.time(), {})};
   std::vector<TimeSpan> heard = spans_by_timestamps(reading.segments);
   // A translation's words are not in the audio's order.
-  const auto anchors = options().translates() ? std::nullopt : anchor_tokens(bundle, hypothesis, audio);
+  const auto anchors =
+      options().translates() ? std::nullopt : anchor_tokens(bundle, hypothesis, audio);
   if (anchors) {
-    std::ranges::transform(*anchors, heard.begin(), [](double time) { return TimeSpan{time, time}; });
+    std::ranges::transform(*anchors, heard.begin(),
+                           [](double time) { return TimeSpan{time, time}; });
     time_by_anchors(*anchors, audio.time().end, reading.segments);
   }
   reading.gaps = find_gaps(tokenizer(), token_ids(reading.segments), heard, audio);
   if (request.word_times && !reading.segments.empty()) {
-    reading.segments = cut_segments(bundle, hypothesis, audio.time(), align_tokens(bundle, hypothesis, audio, reading.gaps));
+    reading.segments = cut_segments(bundle, hypothesis, audio.time(),
+                                    align_tokens(bundle, hypothesis, audio, reading.gaps));
   }
   return reading;
 }

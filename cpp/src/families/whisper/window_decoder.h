@@ -18,7 +18,6 @@ struct SearchRequest {
   std::shared_ptr<const EncodedAudio> encoded;
   const Language& language;
   std::span<const int> context;  // the text before the audio
-  bool prompted = true;          // if not, the prompt is left out
   bool timestamps = false;
   bool word_times = false;
   size_t temperature_index = 0;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "audio/speech_map.h"
-#include "base/tune.h"
 #include "families/whisper/language_detection.h"
 #include "transcript/overlap.h"
 #include "transcript/splices.h"
@@ -40,7 +39,8 @@ void remove_broken_character(const Tokenizer& tokenizer, std::vector<TimedToken>
 
 }  // namespace
 
-WindowJob::WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& call, std::optional<Gap> gap)
+WindowJob::WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& call,
+                     std::optional<Gap> gap)
     : decoder_(decoder),
       window_(std::move(window)),
       time_(window_.span().time()),
@@ -75,16 +75,13 @@ void WindowJob::start(const Language& language, std::vector<int> context, Expect
   search_ = decoder_.start(request());
 }
 
-bool WindowJob::has_prompt() const {
-  return piece_.prompted && !(context_.empty() && decoder_.settings().hotword_prompt.empty());
-}
+bool WindowJob::has_prompt() const { return piece_.prompted && !context_.empty(); }
 
 SearchRequest WindowJob::request() const {
   return {.audio = piece_audio(),
           .encoded = audio_,
           .language = *piece_.language,
-          .context = context_,
-          .prompted = piece_.prompted,
+          .context = piece_.prompted ? context_ : std::span<const int>(),
           .timestamps = !decoder_.options().without_timestamps,
           .word_times = decoder_.settings().word_times || decoder_.may_invent_ending(piece_audio()),
           .temperature_index = temperature_index_,
@@ -111,14 +108,9 @@ void WindowJob::advance(Call& call) {
     return;
   }
   const Attempt& attempt = attempts_.emplace_back(std::move(latest));
-  if (TUNE(DEBUG, 0) > 0 && piece_.gap) {
-    std::string text;
-    for (auto& token : attempt.hypothesis.tokens) text += decoder_.tokenizer().bytes(token.id);
-    fprintf(stderr, "GAP %.2f-%.2f speech %.2f fault %d lp %.2f w0 %.2f [%s|%s|%s]\n", piece.time().start, piece.time().end, piece_speech(), int(fault), attempt.scores.avg_logprob, attempt.first_word_probability,
-      decoder_.tokenizer().decode(piece_.gap->preceding).c_str(), text.c_str(), decoder_.tokenizer().decode(piece_.gap->following).c_str());
-  }
   Hypothesis complete = attempt.hypothesis;
-  const bool can_resume = fault == Fault::token_limit &&
+  const bool can_resume =
+      fault == Fault::token_limit &&
       remove_unfinished_segment(complete, decoder_.engine().bundle().vocabulary());
 
   if (fault == Fault::no_speech) {
@@ -149,13 +141,14 @@ bool WindowJob::is_guess(const Attempt& attempt) const {
 }
 
 // Every search also hears the language. If that is clearly another, the piece is decoded in both,
-// and the likelier text is kept: an accent can pass for a language, but its translation reads worse.
-// Returns true while the second search is to run.
+// and the likelier text is kept: an accent can pass for a language, but its translation reads
+// worse. Returns true while the second search is to run.
 bool WindowJob::try_other_language(Attempt& attempt) {
   const Settings& settings = decoder_.settings();
   if (first_reading_) {
     const auto merit = [&](const Attempt& each) {
-      return std::pair(find_fault(each, settings.options) != Fault::repetition, each.scores.avg_logprob);
+      return std::pair(find_fault(each, settings.options) != Fault::repetition,
+                       each.scores.avg_logprob);
     };
     if (merit(first_reading_->attempt) >= merit(attempt)) {
       piece_ = std::move(first_reading_->piece);
@@ -164,7 +157,8 @@ bool WindowJob::try_other_language(Attempt& attempt) {
     first_reading_.reset();
   }
   if (std::exchange(language_checked_, true) || settings.languages.size() == 1) return false;
-  const std::vector<float> probabilities = heard_languages(decoder_.engine().bundle(), *search_, settings.languages);
+  const std::vector<float> probabilities =
+      heard_languages(decoder_.engine().bundle(), *search_, settings.languages);
   if (piece_.depth == 0) result_.language_probabilities = probabilities;
   if (probabilities.empty() || piece_speech() < kLanguageSpeech) return false;
 
@@ -195,6 +189,7 @@ bool WindowJob::split() {
   if (earlier.gap && later.gap) {
     earlier.gap->following.clear();
     later.gap->preceding.clear();
+    later.gap->lead_in = 0;
   }
   pending_.push_back(std::move(later));
   pending_.push_back(std::move(earlier));
@@ -220,7 +215,8 @@ bool WindowJob::retry(Fault fault, Call& call) {
 void WindowJob::accept(Attempt attempt) {
   const AudioSpan piece = piece_audio();
   const Tokenizer& tokenizer = decoder_.tokenizer();
-  const bool is_cut_short = attempt.hypothesis.ending != Ending::finished &&
+  const bool is_cut_short =
+      attempt.hypothesis.ending != Ending::finished &&
       !remove_unfinished_segment(attempt.hypothesis, decoder_.engine().bundle().vocabulary());
   auto [segments, gaps] = decoder_.read(attempt.hypothesis, request());
   if (is_cut_short && !segments.empty()) {
@@ -234,22 +230,37 @@ void WindowJob::accept(Attempt attempt) {
     drop_unspoken_ending(segments.back(), tokenizer, piece.time().end);
   }
   for (const Gap& gap : gaps) {
-    separate_segments(segments, gap.next_token, piece.part(gap.first, gap.end).time(), piece.time());
+    separate_segments(segments, gap.next_token, piece.part(gap.first, gap.end).time(),
+                      piece.time());
   }
-  if (piece_.gap) remove_repeated_edges(tokenizer, *piece_.gap, segments);
+  if (piece_.gap) {
+    remove_repeated_edges(tokenizer, *piece_.gap, segments);
+    const double start = piece.time().start + piece_.gap->lead_in * kVoiceFrameSeconds;
+    separate_segments(segments, 0, {start, start}, piece.time());
+  }
   for (TokenSegment& segment : segments) {
     segment.scores = attempt.scores;
     result_.segments.push_back(std::move(segment));
   }
-  for (const Gap& gap : gaps) queue(gap);
+  for (Gap& gap : gaps) queue(std::move(gap));
 }
 
-void WindowJob::queue(const Gap& gap) {
-  const Piece rest{piece_.first + gap.first, piece_.first + gap.end, piece_.depth + 1, piece_.language, false, gap};
+void WindowJob::queue(Gap gap) {
+  const bool is_whole_piece = gap.next_token == 0 && gap.end == piece_.end - piece_.first;
+  if (piece_.gap && gap.first == 0) {
+    gap.preceding = piece_.gap->preceding;
+  }
+  if (piece_.gap && gap.end == piece_.end - piece_.first) gap.following = piece_.gap->following;
+  const Piece rest{piece_.first + gap.first - gap.lead_in,
+                   piece_.first + gap.end,
+                   piece_.depth + 1,
+                   piece_.language,
+                   false,
+                   gap};
   const bool is_new = rest.end - rest.first < piece_.end - piece_.first || has_prompt();
   if (is_new && rest.depth <= kMaxDepth) {
     pending_.push_back(rest);
-  } else if (gap.next_token > 0 || !gap.following.empty() || !split()) {
+  } else if (!is_whole_piece || !split()) {
     drop(piece_audio().part(gap.first, gap.end).time(), "the model wrote nothing", "");
   }
 }
@@ -275,7 +286,8 @@ void WindowJob::next_piece(Call& call) {
 
 void WindowJob::assemble_result() {
   std::vector<TokenSegment>& segments = result_.segments;
-  std::ranges::stable_sort(segments, {}, [](const TokenSegment& segment) { return segment.time.start; });
+  std::ranges::stable_sort(segments, {},
+                           [](const TokenSegment& segment) { return segment.time.start; });
   for (size_t i = 1; i < segments.size(); ++i) {
     if (segments[i - 1].scores.seek == segments[i].scores.seek) continue;
     remove_false_stop(decoder_.tokenizer(), segments[i - 1].tokens, segments[i].tokens);

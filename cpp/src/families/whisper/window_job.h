@@ -19,12 +19,13 @@ struct WindowResult {
 };
 
 // Decodes one window, with as many searches as the guards require. It starts with the whole window
-// as one piece. A piece that fails is split or retried, and speech that lies under no word becomes a
-// piece of its own. So all sure speech ends up either written or reported as dropped.
+// as one piece. A piece that fails is split or retried, and speech that lies under no word becomes
+// a piece of its own. So all sure speech ends up either written or reported as dropped.
 class WindowJob {
  public:
   // Encodes the window. If it is a `gap` in other text, it is decoded as such.
-  WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& call, std::optional<Gap> gap = {});
+  WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& call,
+            std::optional<Gap> gap = {});
 
   // For detecting the language, before `start`.
   const std::shared_ptr<const EncodedAudio>& audio() const { return audio_; }
@@ -71,7 +72,7 @@ class WindowJob {
   bool retry(Fault fault, Call& call);
   bool split();
   void accept(Attempt attempt);
-  void queue(const Gap& gap);
+  void queue(Gap gap);
   void drop(TimeSpan time, const char* reason, const char* option);
   void next_piece(Call& call);
   void assemble_result();

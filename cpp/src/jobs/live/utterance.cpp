@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/tune.h"
 #include "text/words.h"
 
 namespace harken {
@@ -28,7 +27,8 @@ bool is_believable(Fault fault) { return fault == Fault::none || fault == Fault:
 // How many of the words come before a phrase that may yet be replaced.
 size_t before_unfinished_phrase(const Respelling& respelling, std::span<const LiveWord> words) {
   size_t count = 0;
-  while (count < words.size() && !respelling.starts_phrase(tokens_of(words.subspan(count)))) ++count;
+  while (count < words.size() && !respelling.starts_phrase(tokens_of(words.subspan(count))))
+    ++count;
   return count;
 }
 
@@ -56,13 +56,12 @@ PassResult Utterance::decode(int frames, bool is_last, Call& call) {
   if (settings_.options.condition_on_previous_text) {
     std::ranges::copy(context_, std::back_inserter(context));
   }
-  PassResult result = run_pass(decoder_,
-                               {audio_.first(frames), new_audio(frames), encoded, *language_.current(),
-                                context, confirmed_, tentative_, is_last,
-                                is_last ? expected() : Expectation::speech},
-                               call);
+  PassResult result =
+      run_pass(decoder_,
+               {audio_.first(frames), new_audio(frames), encoded, *language_.current(), context,
+                confirmed_, tentative_, is_last, is_last ? expected() : Expectation::speech},
+               call);
   if (language_.is_sure()) language_.update(std::move(result.language_probabilities));
-  if (TUNE(RESTORE, 0) > 0) restore_skipped(result, frames);
   return result;
 }
 
@@ -79,33 +78,22 @@ PassResult Utterance::decode_alone(int frames, Call& call) {
   return result;
 }
 
-// Whisper may jump over a phrase that it wrote a moment ago, above all a real repeat.
-void Utterance::restore_skipped(PassResult& result, int frames) const {
-  std::vector<LiveWord>& words = result.tentative;
-  constexpr double kSkippedSpeech = 0.3;
-  if (words.empty() || settings_.options.translates()) return;
-  const size_t count = words_before(tentative_, words.front().start() - kVoiceFrameSeconds);
-  if (count < 2 || agreed_words(decoder_.tokenizer(), tentative_, words) > 0) return;
-  const double speech = audio_.speech(frames).seconds_above(
-      SpeechMap::kCertain, audio_.frame_at(tentative_.front().start()),
-      audio_.frame_at(tentative_[count - 1].end()));
-  if (speech < kSkippedSpeech) return;
-  words.insert(words.begin(), tentative_.begin(), tentative_.begin() + count);
-  std::erase_if(result.gaps, [](const LiveGap& gap) { return gap.next_word == 0; });
-  for (LiveGap& gap : result.gaps) gap.next_word += count;
-}
-
-// Decodes the speech that was skipped before any of the first `count` new words, or in the last pass
-// after them too, and inserts its words. Returns the new count.
+// Decodes the speech that was skipped before any of the first `count` new words, or in the last
+// pass after them too, and inserts its words. Returns the new count.
 size_t Utterance::fill_gaps(PassResult& result, size_t count, bool is_last, Call& call) const {
   size_t added = 0;
   for (auto& [gap, next_word] : result.gaps) {
     if (next_word >= count && !is_last) break;
-    const int first = std::max(gap.first, audio_.frame_at(concluded_));
-    if (first >= gap.end || SpeechMap(audio_.first(gap.end).part(first, gap.end).speech).evidence() == Evidence::none) continue;
+    const int first = std::max(gap.first - gap.lead_in, audio_.frame_at(concluded_));
+    if (first >= gap.end ||
+        SpeechMap(audio_.first(gap.end).part(first, gap.end).speech).evidence() == Evidence::none)
+      continue;
+    gap.lead_in = std::max(0, gap.first - first);
     WindowJob job(decoder_, audio_.window(first, gap.end), call, gap);
-    const PassResult rest = run_as_file(decoder_, job, *language_.current(), Expectation::speech, call);
-    result.tentative.insert(result.tentative.begin() + next_word + added, rest.tentative.begin(), rest.tentative.end());
+    const PassResult rest =
+        run_as_file(decoder_, job, *language_.current(), Expectation::speech, call);
+    result.tentative.insert(result.tentative.begin() + next_word + added, rest.tentative.begin(),
+                            rest.tentative.end());
     added += rest.tentative.size();
     std::ranges::copy(rest.dropped, std::back_inserter(result.dropped));
   }
@@ -271,11 +259,13 @@ void Utterance::confirm_all(int frames, Call& call) {
     PassResult result = decode_last(frames, call);
     const size_t count = result.tentative.size();
     const bool may_be_speech = count == 0 && expected() == Expectation::noise;
-    const bool is_barely_heard = count > 0 && !language_.is_sure_enough_to_conclude() && !held_.is_full();
+    const bool is_barely_heard =
+        count > 0 && !language_.is_sure_enough_to_conclude() && !held_.is_full();
     if (confirmed_.empty() && (may_be_speech || is_barely_heard)) {
       if (count > 0) language_.commit(speech.seconds_above(SpeechMap::kCertain));
       heard_words_ |= count > 0;
-      held_.add(audio_.window(std::min(first_unwritten_frame(), frames), frames), *language_.current(), std::move(result));
+      held_.add(audio_.window(std::min(first_unwritten_frame(), frames), frames),
+                *language_.current(), std::move(result));
     } else {
       confirm(std::move(result), count, call);
     }
@@ -285,11 +275,14 @@ void Utterance::confirm_all(int frames, Call& call) {
   concluded_ = audio_.time(frames).end;
 }
 
-// All the remaining words. A lone reply, and audio that a pass fails on, get all of a file's guards.
+// All the remaining words. A lone reply, and audio that a pass fails on, get all of a file's
+// guards.
 PassResult Utterance::decode_last(int frames, Call& call) {
-  if (confirmed_.empty() && !new_speech(frames).is_sustained_speech()) return decode_alone(frames, call);
+  if (confirmed_.empty() && !new_speech(frames).is_sustained_speech())
+    return decode_alone(frames, call);
   PassResult result = decode(frames, true, call);
-  const bool is_believed = result.fault == Fault::none || (result.fault == Fault::improbable && !confirmed_.empty());
+  const bool is_believed =
+      result.fault == Fault::none || (result.fault == Fault::improbable && !confirmed_.empty());
   if (!is_believed) return decode_alone(frames, call);
   fill_gaps(result, result.tentative.size(), true, call);
   return result;

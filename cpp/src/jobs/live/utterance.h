@@ -22,7 +22,8 @@ class Utterance {
   void revise(bool paused, Call& call);
   // For audio that has outgrown a window: confirms and discards as much as it takes.
   void make_room(Call& call);
-  // Confirms all its words, or holds them. It may keep their audio, for the next utterance to follow on.
+  // Confirms all its words, or holds them. It may keep their audio, for the next utterance to
+  // follow on.
   void conclude(Call& call);
   // At the stream's end, confirms what is held.
   void finish(Call& call);
@@ -39,7 +40,6 @@ class Utterance {
   PassResult decode(int frames, bool is_last, Call& call);
   PassResult decode_last(int frames, Call& call);
   PassResult decode_alone(int frames, Call& call);
-  void restore_skipped(PassResult& result, int frames) const;
   size_t fill_gaps(PassResult& result, size_t count, bool is_last, Call& call) const;
   void confirm(PassResult result, size_t count, Call& call);
   void confirm_all(int frames, Call& call);

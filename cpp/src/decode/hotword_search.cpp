@@ -1,4 +1,4 @@
-#include "decode/hotwords/hotword_search.h"
+#include "decode/hotword_search.h"
 
 #include <algorithm>
 #include <functional>
@@ -63,8 +63,10 @@ void HotwordSearch::write_best(const Distribution& next) {
   // Most trials fail at their second token. Probes find that out without a step of their own.
   const auto room = settings_.max_tokens - std::ssize(sequence.hypothesis.tokens);
   write(best);
-  if (sequence.hypothesis.ending != Ending::open || room < 2 * Draft::kMaxTokens) return try_next_option();
-  for (const Option& option : std::span(trial_->untried).subspan(1)) probes_.push_back(option.token.id);
+  if (sequence.hypothesis.ending != Ending::open || room < 2 * Draft::kMaxTokens)
+    return try_next_option();
+  for (const Option& option : std::span(trial_->untried).subspan(1))
+    probes_.push_back(option.token.id);
 }
 
 bool HotwordSearch::read_probes(std::span<float> logits) {
@@ -74,7 +76,8 @@ bool HotwordSearch::read_probes(std::span<float> logits) {
     const Option& option = trial_->untried[i + 1];
     Sequence branch{trial_->hypothesis, trial_->processors};
     append(branch, option.token);
-    const Distribution next = branch.processors.apply(branch.hypothesis.tokens, logits.subspan(i * size, size));
+    const Distribution next =
+        branch.processors.apply(branch.hypothesis.tokens, logits.subspan(i * size, size));
     std::vector<Option> options;
     add_options(option.node, next, option.loss, options);
     if (!options.empty() || trie_.completes(option.node, next.best)) viable.push_back(option);
@@ -106,11 +109,9 @@ void HotwordSearch::try_next_option() {
 // Adds the tokens after `node` whose reward covers their loss and what is `lost` already.
 void HotwordSearch::add_options(int node, const Distribution& next, float lost,
                                 std::vector<Option>& options) {
-  if (trie_.edges(node).empty()) return;
-  const float reward = trie_.reward(trie_.edges(node).front().node);
   for (const auto [token, child] : trie_.edges(node)) {
     const float loss = lost + next.logits[next.best] - next.logits[token];
-    if (loss <= reward) {
+    if (loss <= trie_.reward(child)) {
       options.push_back({{token, next.logprob(token), live_.front().attention}, child, loss});
     }
   }

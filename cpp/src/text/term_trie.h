@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "text/tokenizer.h"
@@ -14,9 +15,10 @@ struct TermMatch {
   float earned = 0;  // by the terms that it has completed
 };
 
-// The tokens of each way to write each hotword. A term earns a reward, in nats, that grows with
-// every token of it. The reward is lost if the term is abandoned, or turns out to be only the start
-// of a longer word.
+// Each way to write each hotword. A node is the start of a spelling, and an edge is a token that
+// continues it, so the model may cut a term into tokens as it likes. A term earns a reward, in
+// nats, that grows with every token of it. The reward is lost if the term is abandoned, or turns
+// out to be only the start of a longer word.
 class TermTrie {
  public:
   static constexpr int kRoot = 0;
@@ -32,7 +34,7 @@ class TermTrie {
   // The root if there is no such edge.
   int child(int node, int token) const;
   // For the tokens up to this node.
-  float reward(int node) const;
+  float reward(int node) const { return nodes_[node].reward; }
   // Whether a term ends at this node, if this token follows it.
   bool completes(int node, int next_token) const;
 
@@ -42,11 +44,11 @@ class TermTrie {
  private:
   struct Node {
     std::vector<Edge> edges;  // in the order of their tokens
-    int depth = 0;
+    float reward = 0;
     bool ends_term = false;
   };
 
-  void add(const std::string& spelling);
+  void add(std::string_view spelling, std::unordered_map<std::string_view, int>& node_ids);
 
   const Tokenizer& tokenizer_;
   std::vector<Node> nodes_{1};
