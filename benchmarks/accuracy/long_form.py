@@ -4,6 +4,7 @@ It also lists the speech that is lost without a report, and the utterances that 
 """
 
 import argparse
+from itertools import chain
 
 from benchmarks.common.arguments import add_harken_options, add_limit, benchmark_parser
 from benchmarks.common.defects import lost_and_doubled, unreported_losses
@@ -46,7 +47,7 @@ def check_set(args: argparse.Namespace, harken: HarkenRun, name: str, limits: Li
 
     limits.check(not losses[HARKEN], "no run of three words is lost unreported")
     if name == "long":
-        doubled = sum(map(doubled_utterances, clips, results[HARKEN]), [])
+        doubled = list(chain(*map(doubled_utterances, clips, results[HARKEN])))
         limits.check(not doubled, f"no utterance is doubled {doubled or ''}")
     own_rate = rates.pop(HARKEN)
     if not rates:

@@ -14,6 +14,7 @@ from helpers import (
     normalise,
     recorded,
     silence,
+    telephone,
     text_of,
     word_error,
 )
@@ -40,10 +41,10 @@ def test_detection_finds_none_without_speech_and_names_bad_audio(tiny):
 
 
 @pytest.fixture(scope="module")
-def misleading(base):
+def misleading(base, speech):
     """A moment of English that passes for another language."""
-    for start in range(0, 200_000, 4000):
-        cut = np.pad(clip("long")[start : start + 9000], 8000)
+    for row in recorded(speech, "train", "en")[::12]:
+        cut = np.pad(telephone(load_samples(row["path"])[16000:27000]), 8000)
         detected = base.detect_language(cut)
         if detected.language not in ("en", None) and base.transcribe(cut).text:
             return cut
@@ -63,7 +64,7 @@ def test_a_stream_confirms_nothing_in_a_language_that_it_has_barely_heard(base, 
     assert not confirmed(update for update in updates if update.time < 4.5)
     assert {segment.language for update in updates for segment in update.segments} == {"en"}
     assert normalise(confirmed(updates)).endswith(normalise(text_of("a")))
-    assert confirmed(play(base, np.concatenate([misleading, silence(5)])))
+    assert confirmed(play(base, np.concatenate([misleading, silence(1.5)])))
 
 
 @pytest.mark.parametrize("pause", [0.5, 3])

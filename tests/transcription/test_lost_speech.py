@@ -11,9 +11,7 @@ from helpers import (
     check_result,
     clip,
     hiss,
-    load_samples,
     normalise,
-    recorded,
     silence,
     telephone,
     text_of,
@@ -61,7 +59,7 @@ def test_the_recording_level_does_not_matter(tiny, decibels):
 
 
 def test_turns_that_share_a_window_keep_their_own_times(base):
-    names, pieces, spans = ["a", "thanks", "b", "word"], [silence(4)], []
+    names, pieces, spans = ["a", "b", "a"], [silence(4)], []
     for name in names:
         start = sum(map(len, pieces)) / RATE
         spans.append((start, start + len(clip(name)) / RATE))
@@ -113,9 +111,8 @@ def test_the_detectors_options_decide_what_is_heard(tiny):
 
 
 def test_window_edges_leave_no_false_stop_and_no_doubled_word(base, speech):
-    rows = sorted(recorded(speech, "train", "en"), key=lambda row: row["path"])[:14]
-    samples = np.concatenate([load_samples(row["path"]) for row in rows])
-    result = check_result(base.transcribe(samples, language="en", word_timestamps=True))
+    path = speech / "earnings" / "twtr0.flac"
+    result = check_result(base.transcribe(path, language="en", word_timestamps=True))
     edges = [
         (earlier.words[-1].word, later.words[0].word)
         for earlier, later in zip(result.segments, result.segments[1:], strict=False)

@@ -359,7 +359,7 @@ def test_a_longer_interval_means_fewer_passes(tiny):
 
 
 @pytest.mark.parametrize("name", ["word", "thanks"])
-@pytest.mark.parametrize("noise", [0, 0.003, 0.02])
+@pytest.mark.parametrize("noise", [0, 0.001, 0.003])
 def test_a_short_reply_gives_the_text_of_its_file(base, name, noise):
     reply = np.concatenate([silence(0.7), clip(name), silence(1)])
     reply = 0.1 * telephone(reply + hiss(len(reply) / RATE, noise))

@@ -61,7 +61,8 @@ def test_hotwords_leave_the_probabilities_unbiased(base, stew):
 def test_drafts_do_not_change_what_hotwords_give(tiny):
     said = normalise(text_of("long")).split()
     chance = random.Random(1)
-    terms = [word[:-1] + chance.choice("aeiosy") for word in said if len(word) > 3]
+    terms = [word + chance.choice(["s", "ed", "y"]) for word in said if len(word) > 3]
+    terms += ["glass", "blass", "Doctor"]
     options = {"language": "en", "word_timestamps": True, "end": 50}
     plain = tiny.transcribe(clip("long"), drafter=None, hotwords=terms, **options)
     assert plain.text != tiny.transcribe(clip("long"), **options).text

@@ -70,7 +70,7 @@ void LogMel::extend(std::span<const float> samples, int first, std::vector<float
       for (const Filter& filter : filters_) {
         const float energy = std::inner_product(filter.weights.begin(), filter.weights.end(),
                                                 power.begin() + f * kBins + filter.first_bin, 0.0F);
-        *out++ = std::log(std::max(energy, 1e-10F)) * std::numbers::log10e_v<float>;
+        *out++ = std::log(std::max(energy, 1e-20F)) * std::numbers::log10e_v<float>;
       }
     }
   }
@@ -78,9 +78,15 @@ void LogMel::extend(std::span<const float> samples, int first, std::vector<float
 
 std::vector<float> LogMel::normalise(std::span<const float> energies, int frames) const {
   const int bands = static_cast<int>(filters_.size());
-  const float floor = std::max(std::ranges::max(energies) - kDynamicRange, kSilentEnergy);
-  const auto scaled = [floor](float energy) { return (std::max(energy, floor) + 4) / 4; };
-  std::vector<float> features(static_cast<size_t>(bands) * frames, scaled(floor));
+  // Whisper's fixed floor would swallow audio below about -65 dBFS, so that is raised to this
+  // level.
+  constexpr float kFaintestPeak = -4;
+  constexpr float kDigitalSilence = -12;
+  const float peak = std::ranges::max(energies);
+  const float lift = peak > kDigitalSilence ? std::max(0.0F, kFaintestPeak - peak) : 0;
+  const float floor = std::max(peak + lift - kDynamicRange, kSilentEnergy);
+  const auto scaled = [=](float energy) { return (std::max(energy + lift, floor) + 4) / 4; };
+  std::vector<float> features(static_cast<size_t>(bands) * frames, (floor + 4) / 4);
   const int audible = std::min(frames, static_cast<int>(energies.size()) / bands);
   for (int band = 0; band < bands; ++band) {
     for (int f = 0; f < audible; ++f) {
