@@ -119,7 +119,7 @@ TEST_CASE("ordered columns follow planted peaks over a jump, despite a higher on
       scores[row * kColumns + column] += 1;
     }
     scores[3 * kColumns + kColumns - 1] += 2;
-    CHECK(best_ordered_columns(scores, kRows, kColumns) == planted);
+    CHECK(best_ordered_columns(scores, std::vector(kRows, 1), kColumns) == planted);
   }
 }
 

@@ -12,6 +12,7 @@ from helpers import RATE, clip, silence
 @pytest.mark.parametrize("length", [1, 199, 5000, 100_000, 479_900, 480_000])
 def test_log_mel_matches_transformers(bands, length):
     samples = clip("long")[RATE : RATE + length]
+    samples = samples / np.abs(samples).max()  # very faint audio is raised, unlike in transformers
     expected = features(samples, bands).input_features[0].numpy()
     np.testing.assert_allclose(tools.log_mel(samples, bands), expected, atol=2e-4)
 

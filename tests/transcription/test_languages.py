@@ -33,6 +33,26 @@ def test_detection_gives_probabilities(base, speech):
     assert base.transcribe(german, language="de").language_probability == 1
 
 
+def test_detection_finds_none_in_recorded_noise(tiny, speech):
+    paths = [row["path"] for row in recorded(speech, "nonspeech") if "sneeze" in row["path"].name]
+    assert {tiny.detect_language(path).language for path in paths} == {None}
+    assert tiny.detect_language(silence(3), languages=["de"]).language is None
+
+
+def test_channels_vote_in_an_order_that_the_batch_does_not_change(tiny, speech):
+    rows = recorded(speech, "train", "en")[::40]
+    sides = [
+        np.concatenate(
+            [np.pad(load_samples(r["path"])[:50000], (0, pause)) for r in rows[i::4][:7]]
+        )
+        for i, pause in enumerate((40000, 56000))
+    ]
+    samples = np.stack([side[: len(sides[0])] for side in sides])
+    options = {"speakers": "channels", "condition_on_previous_text": True}
+    first, second = (tiny.transcribe(samples, batch_size=size, **options) for size in (1, 8))
+    assert first.segments == second.segments
+
+
 def test_detection_finds_none_without_speech_and_names_bad_audio(tiny):
     assert tiny.detect_language(hiss(3)) == harken.DetectedLanguage(None, 0, {})
     assert tiny.transcribe(hiss(3)).language_probability is None
@@ -74,7 +94,12 @@ def test_a_sentence_in_another_language_leaves_its_neighbours_whole(base, speech
     for name in "ab":
         assert normalise(text_of(name))[:40] in normalise(result.text)
     middle = (len(clip("b")) + len(clip("a")) + len(parts[2]) / 2) / 16000 + 2 * pause
-    assert any(span.start - 1 < middle < span.end + 1 for span in result.segments + result.dropped)
+    german = [segment for segment in result.segments if segment.language == "de"]
+    if pause > 2:
+        assert german
+    assert any(span.start < middle < span.end for span in result.segments + result.dropped)
+    english = normalise(f"{text_of('b')} {text_of('a')} {text_of('b')}")
+    assert result.dropped or len(normalise(result.text)) > len(english) + 20
 
 
 def test_the_language_changes_after_it_was_settled(base, speech):

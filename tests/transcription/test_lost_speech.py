@@ -41,8 +41,27 @@ def test_joined_utterances_lose_and_double_nothing(base, seed):
     result = check_result(base.transcribe(np.concatenate(pieces), **options))
     said = " ".join(map(text_of, names))
     assert word_error(said, result.text) * len(said.split()) < 3
+    assert normalise(result.text).count("thank you") == names.count("thanks")
     timed = check_result(base.transcribe(np.concatenate(pieces), word_timestamps=True, **options))
     assert timed.text == result.text
+
+
+@pytest.mark.parametrize("times", [3, 5, 8])
+def test_repeats_among_other_speech_are_not_written_twice(tiny, times):
+    parts = [clip("a"), *[clip("thanks")] * times, clip("b")]
+    samples = np.concatenate([piece for part in parts for piece in (part, silence(0.3))])
+    result = check_result(tiny.transcribe(samples, language="en"))
+    assert normalise(result.text).count("thank you") == pytest.approx(times, abs=times // 5)
+    assert all(segment.end > segment.start for segment in result.segments)
+
+
+def test_every_turn_of_a_shared_window_prompts_the_next(tiny):
+    def last_score(second):
+        parts = [clip("a"), silence(15), clip(second), silence(25), clip("thanks")]
+        options = {"language": "en", "condition_on_previous_text": True}
+        return tiny.transcribe(np.concatenate(parts), **options).segments[-1].avg_logprob
+
+    assert last_score("a") != last_score("b")
 
 
 def test_a_skipped_phrase_joins_its_sentence_whole(tiny):

@@ -83,7 +83,7 @@ def test_hotwords_work_in_a_script_without_spaces(base, speech):
 def test_too_many_terms_are_refused(tiny, name):
     terms = dict.fromkeys(made_up_terms(10_001), "x")
     with pytest.raises(harken.OptionError, match=f"{name} has 10001 entries; the limit is 10000"):
-        tiny.transcribe(clip("a"), **{name: terms if name == "replacements" else list(terms)})
+        tiny.transcribe(clip("a"), **{name: terms if name == "replacements" else ",".join(terms)})
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +114,17 @@ def test_a_phrase_is_replaced_in_files_and_streams(base, spoken, new):
         fresh = words_of(result)[1 : 1 + len(new.split())]
         assert (fresh[0].start, fresh[-1].end) == (words[1].start, words[3].end)
     assert normalise(confirmed(play(base, clip("a"), 0.3, **options))) == normalise(expected)
+
+
+def test_a_stream_replaces_a_phrase_whose_end_starts_another(base):
+    table = {"children walked": "XX", "walked zzz": "YY"}
+    assert "XX" in confirmed(play(base, clip("a"), 0.3, language="en", replacements=table))
+
+
+def test_deleting_a_sentences_last_word_leaves_its_stop(base, spoken):
+    last = normalise(spoken.text).split()[-1]
+    result = base.transcribe(clip("a"), replacements={last: ""})
+    assert result.text == spoken.text.replace(f" {last}", "")
 
 
 def test_replaced_text_can_be_given_speakers(base, spoken):

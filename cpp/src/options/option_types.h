@@ -49,7 +49,7 @@ struct List {
   size_t most;
 };
 
-// Each without white space at its ends, and none empty.
+// One text may list several. Each is trimmed, and none is empty.
 struct Terms {
   using Value = std::vector<std::string>;
 };

@@ -1,5 +1,8 @@
 #include "options/options.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "options/option_value.h"
 #include "text/utf8.h"
 
@@ -81,8 +84,10 @@ void check_count(const OptionValue& value, size_t count) {
 }
 
 Terms::Value read(Terms /*type*/, const OptionValue& value) {
-  Terms::Value terms = value.list([](const OptionValue& item) { return trimmed(item.text()); });
-  std::erase(terms, "");
+  Terms::Value terms;
+  for (const std::string& item : value.list(std::mem_fn(&OptionValue::text))) {
+    std::ranges::move(split(item, ",;\n"), std::back_inserter(terms));
+  }
   check_count(value, terms.size());
   return terms;
 }

@@ -12,16 +12,6 @@ namespace {
 constexpr size_t kLongestTermBytes = 100;
 constexpr size_t kLongestTokenBytes = 16;
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts;
-  for (size_t first = 0, end = 0; first < text.size(); first = end + 1) {
-    end = std::min(text.find_first_of(separators, first), text.size());
-    std::string part = trimmed(text.substr(first, end - first));
-    if (!part.empty()) parts.push_back(std::move(part));
-  }
-  return parts;
-}
-
 bool is_common_word(const Tokenizer& tokenizer, const std::string& word) {
   return tokenizer.find(std::string(" ").append(lower_case(word))).has_value();
 }
@@ -42,17 +32,15 @@ void add_spellings(const Tokenizer& tokenizer, const std::string& term,
   }
 }
 
-// One text may list several terms, and a surname is also said without its first name.
+// A surname is also said without its first name.
 std::set<std::string> spellings_of(const Tokenizer& tokenizer, std::span<const std::string> terms) {
   constexpr size_t kShortestWordBytes = 4;
   std::set<std::string> spellings;
-  for (const std::string& listed : terms) {
-    for (const std::string& term : split(listed, ",;\n")) {
-      add_spellings(tokenizer, term, spellings);
-      for (const std::string& word : split(term, " ")) {
-        if (word.size() < kShortestWordBytes || is_common_word(tokenizer, word)) continue;
-        add_spellings(tokenizer, word, spellings);
-      }
+  for (const std::string& term : terms) {
+    add_spellings(tokenizer, term, spellings);
+    for (const std::string& word : split(term, " ")) {
+      if (word.size() < kShortestWordBytes || is_common_word(tokenizer, word)) continue;
+      add_spellings(tokenizer, word, spellings);
     }
   }
   return spellings;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace harken {
 
@@ -17,6 +18,9 @@ std::string valid_utf8(std::string_view bytes);
 
 // Without white space at either end.
 std::string trimmed(std::string_view text);
+
+// The trimmed parts between any of the separators, without the empty ones.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
 
 // Chinese, Japanese, Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words.
 bool written_without_spaces(char32_t character);

@@ -61,7 +61,8 @@ std::vector<TimedToken> timed_like(const Tokenizer& tokenizer, const std::string
 Respelling::Respelling(const Tokenizer& tokenizer, const Options& options,
                        std::vector<std::string>& warnings)
     : tokenizer_(tokenizer) {
-  for (const auto& [key, text] : options.replacements) replacements_[comparable(key)] = trimmed(text);
+  for (const auto& [key, text] : options.replacements)
+    replacements_[comparable(key)] = trimmed(text);
   if (options.translates()) return;
   for (const std::string& locale :
        options.language ? std::vector{*options.language} : options.languages) {
@@ -69,7 +70,8 @@ Respelling::Respelling(const Tokenizer& tokenizer, const Options& options,
     if (conversion.empty()) continue;
     to_script_ = open_converter(conversion);
     if (!to_script_) {
-      warnings.push_back("the script of " + locale + " needs OpenCC's library, which was not found");
+      warnings.push_back("the script of " + locale +
+                         " needs OpenCC's library, which was not found");
     }
     break;
   }
@@ -90,8 +92,10 @@ bool Respelling::has_longer_key(const std::u32string& start) const {
 
 bool Respelling::starts_phrase(std::span<const TimedToken> tokens) const {
   if (replacements_.empty()) return false;
-  const std::u32string start = comparable(bytes_of(tokenizer_, tokens));
-  return !start.empty() && has_longer_key(written_without_spaces(start.back()) ? start : start + U' ');
+  const std::string text = tokenizer_.decode(token_ids(tokens));
+  const std::u32string start = comparable(to_script_ ? to_script_(text) : text);
+  return !start.empty() &&
+         has_longer_key(written_without_spaces(start.back()) ? start : start + U' ');
 }
 
 // The whole text is converted at once, since a character's form can depend on its neighbours.
@@ -172,8 +176,10 @@ void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> 
       // Of a word that is replaced by nothing, only punctuation that ends a sentence stays.
       if (run_text.find_first_not_of(" ,.?!") == std::string::npos) {
         std::erase_if(run_text, [&](char c) { return c == ' ' || c == ',' || result.empty(); });
+        if (!run_text.empty() && tokenizer_.bytes(result.back().id) == ",") result.pop_back();
       }
-      std::ranges::copy(timed_like(tokenizer_, valid_utf8(run_text), old), std::back_inserter(result));
+      std::ranges::copy(timed_like(tokenizer_, valid_utf8(run_text), old),
+                        std::back_inserter(result));
     }
     run.first = word.end;
     run_text.clear();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "text/words.h"
@@ -10,28 +11,56 @@ namespace harken {
 namespace {
 
 constexpr double kAttentionFrameSeconds = 0.02;
+constexpr int kFastestWord = 3;  // frames
 
 float attention_near(std::span<const float> attention, int frame, int reach) {
-  return std::reduce(attention.begin() + std::max(frame - reach, 0),
-                     attention.begin() + std::min<ptrdiff_t>(frame + reach + 1, std::ssize(attention)));
+  return std::reduce(
+      attention.begin() + std::max(frame - reach, 0),
+      attention.begin() + std::min<ptrdiff_t>(frame + reach + 1, std::ssize(attention)));
+}
+
+struct AnchoredWord {
+  int frame;
+  int first_token;
+};
+
+// Whether a word and its repeat have no time to be spoken. That happens when the repeats of a
+// phrase all attend to one of them. Words that Whisper invents after the audio's end do not count.
+bool has_crowded_repeats(std::span<const AnchoredWord> words, int frames) {
+  constexpr int kLongestPhrase = 6;
+  const int count = static_cast<int>(words.size());
+  for (int last = 1; last < count; ++last) {
+    if (words[last].frame + (count - last + 1) * kFastestWord >= frames) break;
+    for (int length = 1; length <= std::min(last, kLongestPhrase); ++length) {
+      const AnchoredWord& first = words[last - length];
+      if (first.first_token == words[last].first_token &&
+          words[last].frame - first.frame < length * (kFastestWord + 1))
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
-std::vector<int> best_ordered_columns(std::span<const float> scores, int rows, int columns) {
+std::vector<int> best_ordered_columns(std::span<const float> scores, std::span<const int> steps,
+                                      int columns) {
+  constexpr float kUnreachable = -std::numeric_limits<float>::infinity();
+  const int rows = static_cast<int>(steps.size());
   std::vector<float> totals(scores.begin(), scores.end());
   for (int row = 1; row < rows; ++row) {
     const float* above = &totals[(row - 1) * columns];
-    float best = above[0];
+    float best = kUnreachable;
     for (int column = 0; column < columns; ++column) {
-      best = std::max(best, above[column]);
+      if (column >= steps[row]) best = std::max(best, above[column - steps[row]]);
       totals[row * columns + column] += best;
     }
   }
   std::vector<int> path(rows);
   for (int row = rows - 1, last = columns - 1; row >= 0; --row) {
     const float* line = &totals[row * columns];
-    path[row] = last = static_cast<int>(std::max_element(line, line + last + 1) - line);
+    path[row] = static_cast<int>(std::max_element(line, line + last + 1) - line);
+    last = std::max(0, path[row] - steps[row]);
   }
   return path;
 }
@@ -49,13 +78,17 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
   // Punctuation attends to pauses and to later words.
   const std::vector<WordSpan> words = split_words(bundle.tokenizer(), ids);
   std::vector<int> spoken;
+  std::vector<int> steps;
   for (const WordSpan& word : words) {
-    for (int i = word.first_spoken; i < word.end_spoken; ++i) spoken.push_back(i);
+    for (int i = word.first_spoken; i < word.end_spoken; ++i) {
+      spoken.push_back(i);
+      steps.push_back(i == word.first_spoken ? kFastestWord : 0);
+    }
   }
 
   const TimeSpan span = audio.time();
-  const int frames = std::clamp(static_cast<int>((span.end - span.start) / kAttentionFrameSeconds), 1,
-                                static_cast<int>(attention.front().size()));
+  const int frames = std::clamp(static_cast<int>((span.end - span.start) / kAttentionFrameSeconds),
+                                1, static_cast<int>(attention.front().size()));
   constexpr int kSmoothing = 2;
   std::vector<float> scores;
   scores.reserve(spoken.size() * frames);
@@ -64,21 +97,25 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
       scores.push_back(std::sqrt(attention_near(attention[token], frame, kSmoothing)));
     }
   }
-  const std::vector<int> path = best_ordered_columns(scores, static_cast<int>(spoken.size()), frames);
+  const std::vector<int> path = best_ordered_columns(scores, steps, frames);
 
   constexpr int kNear = 10;
   constexpr float kLeastFocus = 0.15F;
-  constexpr double kFastestWord = 0.08;  // seconds
   float focus = 0;
-  for (size_t i = 0; i < path.size(); ++i) focus += attention_near(attention[spoken[i]], path[i], kNear);
+  std::vector<AnchoredWord> anchored;
+  for (size_t i = 0; i < path.size(); ++i) {
+    focus += attention_near(attention[spoken[i]], path[i], kNear);
+    if (steps[i] > 0) anchored.push_back({path[i], ids[spoken[i]]});
+  }
   if (focus < kLeastFocus * static_cast<float>(path.size()) ||
-      (path.back() - path.front()) * kAttentionFrameSeconds < kFastestWord * static_cast<double>(std::ssize(words) - 2)) {
+      has_crowded_repeats(anchored, frames)) {
     return std::nullopt;
   }
 
   std::vector<double> anchors(ids.size(), span.start + path.front() * kAttentionFrameSeconds);
   for (size_t i = 0; i < path.size(); ++i) {
-    std::fill(anchors.begin() + spoken[i], anchors.end(), span.start + path[i] * kAttentionFrameSeconds);
+    std::fill(anchors.begin() + spoken[i], anchors.end(),
+              span.start + path[i] * kAttentionFrameSeconds);
   }
   return anchors;
 }

@@ -26,6 +26,7 @@ std::vector<float> LanguageVotes::score(WindowJob& job, Call& call) const {
   constexpr float kClearLead = 2.5;
   Engine& engine = decoder_->engine();
   const std::vector<Language>& languages = decoder_->settings().languages;
+  if (languages.size() == 1) return {1};
   if (job.audio()->frames() < kWindowFrames && !engine.bundle().manifest().cache_hides_language) {
     std::vector<float> probabilities = language_probabilities(engine, job.audio(), languages, call);
     // The silence cache shifts the scores a little, which must not decide a close call.

@@ -43,7 +43,7 @@ WindowJob::WindowJob(const WindowDecoder& decoder, AudioWindow window, Call& cal
                      std::optional<Gap> gap)
     : decoder_(decoder),
       window_(std::move(window)),
-      time_(window_.span().time()),
+      time_(recording_time(window_, window_.span().time())),
       overlap_{time_.end - to_seconds(window_.overlap), time_.end},
       piece_{.end = window_.span().frames(), .prompted = !gap, .gap = std::move(gap)} {
   encode_piece(call);
@@ -69,7 +69,7 @@ const std::shared_ptr<const EncodedAudio>& WindowJob::audio_without_silence_cach
 }
 
 void WindowJob::start(const Language& language, std::vector<int> context, Expectation expected) {
-  piece_.language = &language;
+  piece_.language = language_ = &language;
   context_ = std::move(context);
   expected_ = expected;
   search_ = decoder_.start(request());
@@ -131,13 +131,14 @@ void WindowJob::advance(Call& call) {
   next_piece(call);
 }
 
-// Text for a brief gap is not retried. If no pause parts the gap from written words, it is often a
-// false start of those, and each token must be twice as likely.
+// Text for a brief gap is not retried. Each token must be twice as likely if the text is in another
+// language, or if no pause parts it from written words, since it is then often their false start.
 bool WindowJob::is_guess(const Attempt& attempt) const {
   const std::optional<double>& threshold = decoder_.options().logprob_threshold;
   if (!threshold || !piece_.gap || piece_speech() >= kPhraseSpeech) return false;
-  const bool is_alone = piece_.gap->preceding.empty() && piece_.gap->following.empty();
-  return attempt.scores.avg_logprob < *threshold + (is_alone ? 0 : std::numbers::ln2);
+  const bool is_plausible = piece_.gap->preceding.empty() && piece_.gap->following.empty() &&
+                            piece_.language == language_;
+  return attempt.scores.avg_logprob < *threshold + (is_plausible ? 0 : std::numbers::ln2);
 }
 
 // Every search also hears the language. If that is clearly another, the piece is decoded in both,
@@ -162,10 +163,10 @@ bool WindowJob::try_other_language(Attempt& attempt) {
   if (piece_.depth == 0) result_.language_probabilities = probabilities;
   if (probabilities.empty() || piece_speech() < kLanguageSpeech) return false;
 
-  constexpr float kClear = 0.6F;
+  const float clear = piece_speech() < 2 * kPhraseSpeech ? 0.9F : 0.6F;
   const auto likeliest = std::ranges::max_element(probabilities);
   const Language* heard = &settings.languages[likeliest - probabilities.begin()];
-  if (heard == piece_.language || *likeliest < kClear) return false;
+  if (heard == piece_.language || *likeliest < clear) return false;
   first_reading_ = {piece_, std::move(attempt)};
   piece_.language = heard;
   piece_.prompted = false;
@@ -188,6 +189,7 @@ bool WindowJob::split() {
       pause ? pause->middle() : map.least_speech(piece_.first + margin, piece_.end - margin);
   if (earlier.gap && later.gap) {
     earlier.gap->following.clear();
+    earlier.gap->lead_in = std::min(earlier.gap->lead_in, earlier.end - earlier.first);
     later.gap->preceding.clear();
     later.gap->lead_in = 0;
   }
@@ -235,6 +237,9 @@ void WindowJob::accept(Attempt attempt) {
   }
   if (piece_.gap) {
     remove_repeated_edges(tokenizer, *piece_.gap, segments);
+    if (segments.empty() && gaps.empty()) {
+      drop(piece.part(piece_.gap->lead_in, piece.frames()).time(), "the model wrote nothing", "");
+    }
     const double start = piece.time().start + piece_.gap->lead_in * kVoiceFrameSeconds;
     separate_segments(segments, 0, {start, start}, piece.time());
   }

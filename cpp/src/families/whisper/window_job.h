@@ -81,6 +81,7 @@ class WindowJob {
   AudioWindow window_;
   TimeSpan time_;
   TimeSpan overlap_;
+  const Language* language_ = nullptr;
   std::vector<int> context_;
   Expectation expected_ = Expectation::noise;
 

@@ -28,8 +28,8 @@ WindowSplitter::Policy splitting_policy(const Options& options) {
 
 }  // namespace
 
-Channel::Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language, std::optional<int> channel,
-                 int64_t start)
+Channel::Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language,
+                 std::optional<int> channel, int64_t start)
     : decoder_(decoder),
       settings_(decoder.settings()),
       language_(language),
@@ -73,17 +73,20 @@ const AudioWindow* Channel::peek() {
       next_ = packer_.next();
       break;
     }
-    const bool is_silent = options.vad_filter && SpeechMap(window->speech).evidence() == Evidence::none;
+    const bool is_silent =
+        options.vad_filter && SpeechMap(window->speech).evidence() == Evidence::none;
     if (is_silent || !could_hold_speech(*window)) continue;
     // A turn's language can only be told while it stands alone, and a translation's words cannot be
     // given back to their turns.
-    packer_.push(std::move(*window), language_.votes().settled() && !options.multilingual && !options.translates());
+    packer_.push(std::move(*window),
+                 language_.votes().settled() && !options.multilingual && !options.translates());
   }
   return next_ ? &*next_ : nullptr;
 }
 
 bool Channel::can_open() const {
-  return windows_.empty() || !windows_.front().language || !settings_.options.condition_on_previous_text;
+  return windows_.empty() || !windows_.front().language ||
+         !settings_.options.condition_on_previous_text;
 }
 
 void Channel::open_window(Call& call) {
@@ -95,20 +98,26 @@ void Channel::open_window(Call& call) {
   auto job = std::make_unique<WindowJob>(decoder_, std::move(*next_), call);
   next_.reset();
   const bool voted = language_.hear(*job, seconds, call);
-  windows_.push_back({std::move(job), seconds, voted, settings_.options.multilingual ? &language_.leader() : nullptr});
+  windows_.push_back({std::move(job), seconds, voted,
+                      settings_.options.multilingual ? &language_.leader() : nullptr});
+}
+
+bool Channel::is_dictation() const {
+  return splitter_.ended() &&
+         to_seconds(received_) - settings_.options.start.value_or(0) <= kDictationSeconds;
 }
 
 bool Channel::start_windows(bool has_ended) {
   const Options& options = settings_.options;
-  const bool is_dictation = has_opened_all() && to_seconds(received_) - options.start.value_or(0) <= kDictationSeconds;
-  const bool must_wait = !has_ended && !(language_.is_decided() && (heard_speech_ || !options.vad_filter)) &&
+  const bool must_wait =
+      !has_ended && !(language_.is_decided() && (heard_speech_ || !options.vad_filter)) &&
       std::ranges::count(windows_, nullptr, &OpenWindow::language) < kMaxWaitingWindows;
   bool started = false;
   for (OpenWindow& window : windows_) {
     if (!window.language && must_wait) break;
     if (!window.language) {
       window.language = window.own_language ? window.own_language : &language_.leader();
-      window.expected = heard_speech_ || is_dictation ? Expectation::speech : Expectation::noise;
+      window.expected = heard_speech_ || is_dictation() ? Expectation::speech : Expectation::noise;
     }
     const bool has_context = !options.condition_on_previous_text || &window == &windows_.front();
     if (!has_context || window.job->search() || window.job->done()) continue;
@@ -158,9 +167,13 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
     const OpenWindow& window = windows_.front();
     WindowJob& job = *window.job;
     WindowResult& result = job.result();
-    if (!window.voted) language_.add_late_vote(result.language_probabilities, window.speech_seconds);
+    if (!window.voted)
+      language_.add_late_vote(result.language_probabilities, window.speech_seconds);
     if (job.time().start < held_overlap_.end) {
       merge_overlap(decoder_.tokenizer(), held_overlap_, held_, result.segments);
+      // Each window answers for its own half of the overlap.
+      const double middle = (held_overlap_.start + held_overlap_.end) / 2;
+      std::erase_if(result.dropped, [&](const DroppedRange& range) { return range.end <= middle; });
     }
     if (!held_.empty() && !result.segments.empty()) {
       remove_false_stop(decoder_.tokenizer(), held_.back().tokens, result.segments.front().tokens);
@@ -181,6 +194,7 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
     }
 
     for (DroppedRange& range : result.dropped) {
+      if (range.start >= (held_overlap_.start + held_overlap_.end) / 2) continue;
       range.channel = channel_;
       summary.dropped.push_back(std::move(range));
     }
@@ -195,7 +209,8 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
 
 // Encoding is about half of a window's work.
 double Channel::seconds_done() const {
-  double seconds = to_seconds(next_ ? next_->start : packer_.start().value_or(std::min(splitter_.position(), received_)));
+  double seconds = to_seconds(
+      next_ ? next_->start : packer_.start().value_or(std::min(splitter_.position(), received_)));
   for (const OpenWindow& window : windows_) {
     const TimeSpan time = window.job->time();
     if (!window.job->done()) seconds -= (time.end - time.start) / 2;

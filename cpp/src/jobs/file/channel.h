@@ -19,8 +19,8 @@ namespace harken {
 class Channel {
  public:
   // `start` is the sample, on the recording's clock, at which its first block begins.
-  Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language, std::optional<int> channel,
-          int64_t start);
+  Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language,
+          std::optional<int> channel, int64_t start);
 
   void push(const AudioBlock& block);
   void end();
@@ -38,6 +38,7 @@ class Channel {
   // early window waits for later ones to show the language, and whether anyone speaks, unless the
   // recording `has_ended`.
   bool start_windows(bool has_ended);
+  bool is_dictation() const;
   bool has_opened_all() const { return splitter_.exhausted() && packer_.empty() && !next_; }
 
   void list_running(std::vector<WindowJob*>& jobs) const;

@@ -13,11 +13,11 @@ std::vector<std::pair<std::string, double>> detect_language(Model& model, Option
   const WindowDecoder decoder(model, std::move(options));
   Call call(model.engine(), kFirstWindow, std::move(poll));
   Recording recording(model, decoder, std::move(source));
-  const LanguageVotes& votes = recording.detect_language(call);
+  const std::optional<LanguageVotes> votes = recording.detect_language(call);
   std::vector<std::pair<std::string, double>> shares;
-  if (votes.share(votes.leader()) == 0) return shares;
+  if (!votes) return shares;
   for (const Language& language : decoder.settings().languages) {
-    shares.emplace_back(language.code, votes.share(language));
+    shares.emplace_back(language.code, votes->share(language));
   }
   std::ranges::stable_sort(shares, std::greater(), [](const auto& share) { return share.second; });
   return shares;

@@ -17,8 +17,9 @@ Recording::Recording(Model& model, const WindowDecoder& decoder,
       segments_(std::move(known).value_or(std::vector<Segment>())) {
   const Options& options = decoder.options();
   summary_.warnings = decoder.settings().warnings;
-  channels_.push_back(std::make_unique<Channel>(
-      decoder, voice_activity_, language_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
+  channels_.push_back(
+      std::make_unique<Channel>(decoder, voice_activity_, language_,
+                                options.separates_channels() ? std::optional(0) : std::nullopt, 0));
   if (options.finds_voices()) {
     const std::u8string file(options.speaker_model.begin(), options.speaker_model.end());
     diarizer_.emplace(model.speaker_network(file));
@@ -43,6 +44,8 @@ bool Recording::advance(Call& call) {
       return true;
     }
     waiting |= window != nullptr;
+    // Windows vote in one order, however fast each channel is decoded.
+    if (waiting && !language_.votes().settled()) break;
   }
   if (start_windows()) return true;
   // Reading on for one channel while another waits would pile up the waiting channel's audio.
@@ -58,21 +61,31 @@ bool Recording::start_windows() {
   return started;
 }
 
-const LanguageVotes& Recording::detect_language(Call& call) {
+std::optional<LanguageVotes> Recording::detect_language(Call& call) {
   Channel& channel = *channels_.front();
-  while (!language_.votes().settled() && !channel.has_opened_all()) {
+  std::optional<LanguageVotes> votes;
+  while (!(votes && votes->settled()) && !channel.has_opened_all()) {
     call.pause();
     call.check_cancelled();
-    if (const AudioWindow* window = channel.peek()) {
-      const double speech = SpeechMap(window->speech).seconds_above(SpeechMap::kCertain);
-      WindowJob job(decoder_, *window, call);
-      language_.hear(job, speech, call);
-      channel.skip_window();
-    } else if (source_) {
-      read();
+    const AudioWindow* window = channel.peek();
+    if (!window) {
+      if (source_) read();
+      continue;
     }
+    const SpeechMap speech(window->speech);
+    WindowJob job(decoder_, *window, call);
+    LanguageVotes with_it = votes.value_or(LanguageVotes(decoder_));
+    with_it.add(with_it.score(job, call), speech.seconds_above(SpeechMap::kCertain));
+    // Only its text tells a doubtful sound from noise.
+    if (!speech.is_sustained_speech()) {
+      job.start(with_it.leader(), {},
+                channel.is_dictation() ? Expectation::speech : Expectation::noise);
+      job.finish(call);
+    }
+    if (speech.is_sustained_speech() || !job.result().segments.empty()) votes = std::move(with_it);
+    channel.skip_window();
   }
-  return language_.votes();
+  return votes;
 }
 
 void Recording::read() {

@@ -19,8 +19,9 @@ class Recording {
 
   // Starts or opens a window, or reads a block of audio for one. Returns false if it can do none.
   bool advance(Call& call);
-  // Instead of transcribing: reads until the language is settled, or to the end.
-  const LanguageVotes& detect_language(Call& call);
+  // Instead of transcribing: reads until the language is settled, or to the end. Returns nullopt if
+  // nobody speaks.
+  std::optional<LanguageVotes> detect_language(Call& call);
 
   void list_running(std::vector<WindowJob*>& jobs) const;
   // The segments that have become final. With speaker labels, none is final until the recording is

@@ -26,9 +26,11 @@ bool is_believable(Fault fault) { return fault == Fault::none || fault == Fault:
 
 // How many of the words come before a phrase that may yet be replaced.
 size_t before_unfinished_phrase(const Respelling& respelling, std::span<const LiveWord> words) {
-  size_t count = 0;
-  while (count < words.size() && !respelling.starts_phrase(tokens_of(words.subspan(count))))
-    ++count;
+  size_t count = words.size();
+  for (size_t first = count; first-- > 0;) {
+    const std::vector<TimedToken> rest = tokens_of(words.first(count).subspan(first));
+    if (respelling.starts_phrase(rest)) count = first;
+  }
   return count;
 }
 
