@@ -46,12 +46,12 @@ def test_joined_utterances_lose_and_double_nothing(base, seed):
     assert timed.text == result.text
 
 
-@pytest.mark.parametrize("times", [3, 5, 8])
+@pytest.mark.parametrize("times", [3, 4, 5])
 def test_repeats_among_other_speech_are_not_written_twice(tiny, times):
     parts = [clip("a"), *[clip("thanks")] * times, clip("b")]
     samples = np.concatenate([piece for part in parts for piece in (part, silence(0.3))])
     result = check_result(tiny.transcribe(samples, language="en"))
-    assert normalise(result.text).count("thank you") == pytest.approx(times, abs=times // 5)
+    assert normalise(result.text).count("thank you") == times
     assert all(segment.end > segment.start for segment in result.segments)
 
 

@@ -5,14 +5,25 @@
 #include "audio/speech_map.h"
 
 namespace harken {
+namespace {
 
-void WindowPacker::push(AudioWindow window, bool may_join) {
+bool fits(const AudioWindow& open, const AudioWindow& next) {
   // Whisper leaves out a segment that runs into the very end of a full window.
   constexpr int kMostFrames = voice_frames(28.5);
+  // It also hears a faint turn worse beside a loud one.
+  constexpr float kMostLevelRatio = 5;
+  const float ratio = peak_of(open.samples) / peak_of(next.samples);
+  return open.span().frames() + next.span().frames() <= kMostFrames && ratio < kMostLevelRatio &&
+         ratio > 1 / kMostLevelRatio;
+}
+
+}  // namespace
+
+void WindowPacker::push(AudioWindow window, bool may_join) {
   // What may be noise is judged by itself.
   may_join &= !window.is_continued && SpeechMap(window.speech).evidence() == Evidence::sure;
   advance_to(window.start);
-  if (open_ && (!may_join || open_->span().frames() + window.span().frames() > kMostFrames)) close();
+  if (open_ && (!may_join || !fits(*open_, window))) close();
   open_end_ = window.start + std::ssize(window.samples);
   if (!open_) {
     open_ = std::move(window);

@@ -81,8 +81,8 @@ size_t shared_words(std::span<const std::u32string> earlier,
 
 std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> tokens,
                            std::span<const TimeSpan> heard, const AudioSpan& audio) {
-  // Between pauses, a reply of one word counts. Among written words, less than this is a drawn-out
-  // word or a hesitation.
+  // Between pauses, or after a text that ends without punctuation, one word counts. Among written
+  // words, less than this is a drawn-out word or a hesitation.
   constexpr double kLeastAlone = 0.25;
   constexpr double kLeastAmongWords = 0.6;
   constexpr int kLongestLeadIn = voice_frames(1.2);
@@ -104,8 +104,10 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
     const bool precedes_words = gap.end < audio.frames() && !closing;
     if (gap.first > 0 && opening) gap.first = opening->middle();
     if (gap.end < audio.frames() && closing) gap.end = closing->middle();
+    const bool is_unfinished = !tokens.empty() && last_token + 1 == std::ssize(tokens);
+    const bool is_among_words = (follows_words || precedes_words) && !is_unfinished;
     if (speech.seconds_above(SpeechMap::kCertain, gap.first, gap.end) <
-        (follows_words || precedes_words ? kLeastAmongWords : kLeastAlone)) {
+        (is_among_words ? kLeastAmongWords : kLeastAlone)) {
       continue;
     }
 

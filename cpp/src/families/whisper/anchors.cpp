@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "audio/speech_map.h"
 #include "text/words.h"
 
 namespace harken {
@@ -39,6 +40,27 @@ bool has_crowded_repeats(std::span<const AnchoredWord> words, int frames) {
     }
   }
   return false;
+}
+
+// A sentence's first word attends to where speech resumes, even if Whisper goes on to skip that
+// speech. The word belongs with those that follow it.
+void keep_openings_with_their_sentences(std::span<const WordSpan> words, const AudioSpan& audio,
+                                        std::span<double> anchors) {
+  constexpr double kSkippedSpeech = 1.5;
+  constexpr double kShortWord = 0.15;
+  const auto has_punctuation = [](const WordSpan& word) { return word.end > word.end_spoken; };
+  const auto frame = [&](int token) { return voice_frames(anchors[token] - audio.time().start); };
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    const WordSpan& word = words[i];
+    if (has_punctuation(word) || word.end - word.first > 1 ||
+        (i > 0 && !has_punctuation(words[i - 1])))
+      continue;
+    const int next = words[i + 1].first_spoken;
+    if (SpeechMap(audio.speech)
+            .seconds_above(SpeechMap::kCertain, frame(word.first), frame(next)) >= kSkippedSpeech) {
+      std::ranges::fill(anchors.first(next).subspan(word.first), anchors[next] - kShortWord);
+    }
+  }
 }
 
 }  // namespace
@@ -117,6 +139,7 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
     std::fill(anchors.begin() + spoken[i], anchors.end(),
               span.start + path[i] * kAttentionFrameSeconds);
   }
+  keep_openings_with_their_sentences(words, audio, anchors);
   return anchors;
 }
 
