@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,17 +19,25 @@ from benchmarks.live.local_agreement import replay_agreement
 from harken.evaluate.scoring import Errors, word_errors
 from harken.profiling.replay import TimedUpdate, replay
 
-# The most seconds to a hypothesis and to confirmation, then the factor by which each must beat the
-# baseline.
-TARGETS = {"base": (0.46, 1.2, 3, 2), "small": (0.9, 1.7, 4, 3)}
-WER_MARGIN = 0.01
+# The most seconds to a hypothesis and to confirmation, by the model and its hypothesis model.
+TARGETS = {
+    ("base", None): (0.46, 1.2),
+    ("small", None): (0.4, 1.1),
+    ("turbo", None): (1.0, 2.2),
+    ("turbo", "base"): (0.46, 2.0),
+}
+# The factor by which each must beat the baseline.
+FACTORS = {"base": (3, 2), "small": (4, 3)}
+WER_MARGIN = 0.005
 FINISH_SECONDS = {"base": 0.2}
 SILENT_SHARE = 0.02
 MAX_GROWTH = 1.2
 
 
-def play(model: harken.Model, samples: Samples, **options: float) -> list[TimedUpdate]:
-    return list(replay(model.stream(language="en", **options), samples, SAMPLE_RATE))
+def play(model: harken.Model, samples: Samples, **options: Any) -> list[TimedUpdate]:
+    real_time = bool(options.get("hypothesis_model"))
+    stream = model.stream(language="en", **options)
+    return list(replay(stream, samples, SAMPLE_RATE, real_time=real_time))
 
 
 def joined_words(args: argparse.Namespace) -> tuple[Samples, list[TimedText]]:
@@ -40,17 +49,23 @@ def joined_words(args: argparse.Namespace) -> tuple[Samples, list[TimedText]]:
     return np.concatenate(parts), reference
 
 
-def latency(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
-    samples, reference = joined_words(args)
-    timed = play(model, samples)
-    ours = [Shown(t.shown, t.update.time, t.update.confirmed, t.update.hypothesis) for t in timed]
+def baseline_updates(args: argparse.Namespace, name: str, samples: Samples) -> list[Shown]:
     setup = Setup(FASTER_WHISPER, name, args.threads, fastest=True, peer_models=args.peer_models)
     with Worker(setup, args.peer_python) as worker:
         worker.transcribe(samples[:SAMPLE_RATE], "en")
-        theirs = list(replay_agreement(worker, samples))
+        return list(replay_agreement(worker, samples))
+
+
+def latency(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
+    samples, reference = joined_words(args)
+    timed = play(model, samples, hypothesis_model=args.hypothesis_model)
+    ours = [Shown(t.shown, t.update.time, t.update.confirmed, t.update.hypothesis) for t in timed]
+    runs = {"harken": ours}
+    if args.baseline:
+        runs["LocalAgreement-2, faster-whisper"] = baseline_updates(args, name, samples)
 
     truth = " ".join(word for word, _, _ in reference)
-    results = [measure(reference, updates) for updates in (ours, theirs)]
+    results = [measure(reference, updates) for updates in runs.values()]
     rows = [
         [
             engine,
@@ -60,35 +75,36 @@ def latency(args: argparse.Namespace, name: str, model: harken.Model, limits: Li
             f"{result.corrections:.1f}",
             percent(word_errors(truth, "".join(update.confirmed for update in updates)).rate),
         ]
-        for engine, result, updates in zip(
-            ("harken", "LocalAgreement-2, faster-whisper"), results, (ours, theirs), strict=True
-        )
+        for (engine, updates), result in zip(runs.items(), results, strict=True)
     ]
     header = ["hypothesis (p95)", "confirmed (p95)", "never shown", "corrections per 100", "WER"]
     print_table(f"{name}, words: {len(samples) / SAMPLE_RATE:.0f} s", ["engine", *header], rows)
     busy = sum(each.seconds for each in timed) * SAMPLE_RATE / len(samples)
-    print(f"- Harken computed for {percent(busy)} of the time, in {len(timed)} updates")
+    print(f"- Harken's updates took {percent(busy)} of the time, and there were {len(timed)}")
 
-    if name not in TARGETS:
-        print(f"- {name} has no limits on latency")
-        return
-    for kind, most, factor in zip(
-        ("hypothesis", "confirmed"), TARGETS[name][:2], TARGETS[name][2:], strict=True
-    ):
-        mean, baseline = (np.mean(getattr(result, kind)) for result in results)
-        limits.check(mean <= most, f"{kind} latency {mean:.2f} s, at most {most}")
-        limits.check(baseline >= factor * mean, f"{baseline / mean:.1f}x lower, at least {factor}x")
+    for index, kind in enumerate(("hypothesis", "confirmed")):
+        mean, *baseline = (np.mean(getattr(result, kind)) for result in results)
+        if most := TARGETS.get((name, args.hypothesis_model)):
+            limits.check(mean <= most[index], f"{kind} latency {mean:.2f} s, at most {most[index]}")
+        if baseline and name in FACTORS:
+            gain, least = baseline[0] / mean, FACTORS[name][index]
+            limits.check(gain >= least, f"{gain:.1f}x lower, at least {least}x")
 
 
 def accuracy(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
-    live = whole = Errors()
-    for chapter in load_set(args.speech, "long")[: args.limit]:
-        samples = chapter.samples()
-        live += word_errors(chapter.text, "".join(t.update.confirmed for t in play(model, samples)))
-        whole += word_errors(chapter.text, model.transcribe(samples, language="en").text)
-    print_table(f"{name}, long", ["confirmed", "whole file"], [map(error_cell, (live, whole))])
-    excess = live.rate - whole.rate
-    limits.check(excess <= WER_MARGIN, f"confirmed WER {100 * excess:+.2f} points, at most +1")
+    for set_name in ("long", "earnings"):
+        live = whole = Errors()
+        for clip in load_set(args.speech, set_name)[: args.limit]:
+            samples = clip.samples()
+            timed = play(model, samples, hypothesis_model=args.hypothesis_model)
+            live += word_errors(clip.text, "".join(t.update.confirmed for t in timed))
+            whole += word_errors(clip.text, model.transcribe(samples, language="en").text)
+        cells = [map(error_cell, (live, whole))]
+        print_table(f"{name}, {set_name}", ["confirmed", "whole file"], cells)
+        excess = live.rate - whole.rate
+        limits.check(
+            excess <= WER_MARGIN, f"confirmed WER {100 * excess:+.2f} points, at most +0.5"
+        )
 
 
 def costs(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
@@ -146,7 +162,9 @@ PARTS: dict[str, Callable[[argparse.Namespace, str, harken.Model, Limits], None]
 
 def check(args: argparse.Namespace, name: str, limits: Limits) -> None:
     with harken.load(name, threads=args.threads) as model:
-        play(model, joined_words(args)[0][: 2 * SAMPLE_RATE])
+        play(
+            model, joined_words(args)[0][: 2 * SAMPLE_RATE], hypothesis_model=args.hypothesis_model
+        )
         for part in args.parts:
             PARTS[part](args, name, model, limits)
 
@@ -154,6 +172,8 @@ def check(args: argparse.Namespace, name: str, limits: Limits) -> None:
 def main() -> None:
     parser = benchmark_parser(__doc__, cache=False)
     parser.add_argument("--parts", nargs="+", choices=list(PARTS), default=list(PARTS))
+    parser.add_argument("--hypothesis-model", help="for the parts latency and accuracy")
+    parser.add_argument("--no-baseline", dest="baseline", action="store_false")
     add_peers(parser)
     add_limit(parser)
     check_each_model(parser.parse_args(), check)

@@ -1,4 +1,4 @@
-#include "jobs/live/stream.h"
+#include "jobs/live/live_transcriber.h"
 
 #include "options/audio_format.h"
 #include "results.h"
@@ -10,11 +10,12 @@ py::object as_python(const Update& update) {
   return result_type("Update")(text_of(update.confirmed), text_of(update.hypothesis),
                                to_tuple(update.confirmed), to_tuple(update.hypothesis),
                                to_tuple(update.segments), update.utterance_ended, update.language,
-                               update.time, update.lag, to_tuple(update.dropped));
+                               update.time, update.lag, to_tuple(update.dropped),
+                               py::tuple(py::cast(update.warnings)));
 }
 
 template <auto make>
-auto without_gil(Stream& stream) {
+auto without_gil(LiveTranscriber& stream) {
   const py::gil_scoped_release release;
   return (stream.*make)();
 }
@@ -22,27 +23,34 @@ auto without_gil(Stream& stream) {
 }  // namespace
 
 void bind_stream(py::module_& module) {
-  py::class_<Stream>(module, "Stream")
+  py::class_<LiveTranscriber>(module, "Stream")
       .def(py::init([](std::shared_ptr<Model> model, const std::string& options,
                        const std::string& format, py::handle cancel) {
              const nlohmann::json given = parse_option_object(format);
-             return std::make_unique<Stream>(
-                 std::move(model), parse_options(options, kStreams),
-                 read_audio_format(given.at("sample_rate"), given.at("channels")),
-                 interrupt_poll(cancel));
+             return open_stream(std::move(model), parse_options(options, kStreams),
+                                read_audio_format(given.at("sample_rate"), given.at("channels")),
+                                interrupt_poll(cancel));
            }),
            py::keep_alive<1, 5>())
-      .def("feed", [](Stream& stream, const Samples& block) { stream.feed(span_of(block)); })
-      .def("warnings", &Stream::warnings)
-      .def("waiting", &Stream::waiting)
-      .def("interval", &Stream::interval)
-      .def("end", &Stream::end)
-      .def("seconds_until_due", &Stream::seconds_until_due)
-      .def("finished", &Stream::finished)
-      .def("update", [](Stream& stream) { return as_python(without_gil<&Stream::update>(stream)); })
-      .def("finish", [](Stream& stream) { return as_python(without_gil<&Stream::finish>(stream)); })
-      .def("advance", [](Stream& stream) -> py::object {
-        const std::optional<Update> update = without_gil<&Stream::advance>(stream);
+      .def("feed",
+           [](LiveTranscriber& stream, const Samples& block) { stream.feed(span_of(block)); })
+      .def("warnings", &LiveTranscriber::warnings)
+      .def("waiting", &LiveTranscriber::waiting)
+      .def("interval", &LiveTranscriber::interval)
+      .def("end", &LiveTranscriber::end)
+      .def("stop", without_gil<&LiveTranscriber::stop>)
+      .def("seconds_until_due", &LiveTranscriber::seconds_until_due)
+      .def("finished", &LiveTranscriber::finished)
+      .def("update",
+           [](LiveTranscriber& stream) {
+             return as_python(without_gil<&LiveTranscriber::update>(stream));
+           })
+      .def("finish",
+           [](LiveTranscriber& stream) {
+             return as_python(without_gil<&LiveTranscriber::finish>(stream));
+           })
+      .def("advance", [](LiveTranscriber& stream) -> py::object {
+        const std::optional<Update> update = without_gil<&LiveTranscriber::advance>(stream);
         return update ? as_python(*update) : py::none();
       });
 }

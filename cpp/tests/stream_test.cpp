@@ -1,6 +1,9 @@
 #include "jobs/live/stream.h"
 
+#include <thread>
+
 #include "base/error.h"
+#include "jobs/live/hypothesis_words.h"
 #include "support.h"
 
 namespace harken {
@@ -69,6 +72,41 @@ TEST_CASE("agreement overlooks case and punctuation, and stops at the first othe
   CHECK(agreed(" Été Łódź Şu İyi Ώρα ΟΔΟΣ Ấn Ơn Հայ", " été łódź şu iyi ώρα οδος ấn ơn հայ") == 9);
   CHECK(agreed(" ą", " ć") == 0);
   CHECK(agreed(" ...", " ...") == 0);
+}
+
+TEST_CASE("the hypothesis starts after the last confirmed word, however that was timed or heard") {
+  const auto model = testing::open_tiny("int8");
+  const auto after = [&](const Word& confirmed, double settled_time = 0) {
+    HypothesisWords words(model->bundle().tokenizer());
+    words.hear({.confirmed = {{" we", 0, 0.3}, {" had", 0.3, 0.6}},
+                .hypothesis = {{" had", 0.6, 0.9}, {" tea", 0.9, 1.2}}});
+    words.confirm({&confirmed, 1}, settled_time);
+    return text_of(words.unconfirmed());
+  };
+  CHECK(after({" We,", 0.1, 0.55}) == " had had tea");
+  CHECK(after({" had", 0.35, 0.7}) == " had tea");
+  CHECK(after({" had", 0.5, 0.85}) == " tea");
+  CHECK(after({" hat", 0.3, 0.6}) == " had tea");
+  CHECK(after({" we", 0, 0.3}, 2).empty());
+}
+
+TEST_CASE("a stream that cannot keep up says so once") {
+  const auto model = testing::open_tiny("int8");
+  const std::vector<float> samples = testing::clip("a");
+  bool is_slow = false;
+  const auto delay = [&] {
+    if (std::exchange(is_slow, false)) std::this_thread::sleep_for(std::chrono::milliseconds(1550));
+  };
+  Stream stream(model, parse_options(R"({"language": "en"})", kStreams), {}, {},
+                {.give_way = delay});
+  std::vector<std::string> warnings;
+  for (int second = 0; second < 4; ++second) {
+    stream.feed(std::span(samples).subspan(second * kSampleRate, kSampleRate));
+    is_slow = true;
+    std::ranges::move(stream.update().warnings, std::back_inserter(warnings));
+  }
+  REQUIRE(warnings.size() == 1);
+  CHECK(warnings[0].find("hypothesis_model") != std::string::npos);
 }
 
 TEST_CASE("an update that is cancelled loses no audio and no word") {

@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+import weakref
 from collections.abc import AsyncIterator, Iterator
 from typing import Self
 
@@ -27,6 +28,8 @@ class Stream:
         self._closed = threading.Event()
         self._ended = threading.Event()
         self._core: _core.Stream | None = _core.Stream(model, options, layout, Watch(self._closed))
+        # A hypothesis model has a thread in the core, which must end before Python does.
+        self._stop = weakref.finalize(self, self._core.stop)
         for message in self._core.warnings():
             warnings.warn(message, stacklevel=3)
         self._channels = int(channels)
@@ -58,7 +61,7 @@ class Stream:
     def update(self) -> Update:
         """Make one pass over the audio that has arrived, or over 30 s of it if there is more."""
         with self._updating, inside_core():
-            return self._open().update()
+            return _with_warnings(self._open().update())
 
     def end(self) -> None:
         """Say that no more audio will come, which lets a loop over the stream finish."""
@@ -72,13 +75,14 @@ class Stream:
         with self._updating, inside_core():
             update = self._open().finish()
             self._finished = True
-            return update
+            return _with_warnings(update)
 
     def close(self) -> None:
         """Abandon the stream. An update under way raises `Cancelled`, and so does a loop."""
         self._closed.set()
         self._ended.set()
         self._core = None
+        self._stop()
 
     def __enter__(self) -> Self:
         return self
@@ -119,4 +123,10 @@ class Stream:
             core = self._open()
             update = core.advance()
             self._finished = core.finished()
-            return update
+            return update and _with_warnings(update)
+
+
+def _with_warnings(update: Update) -> Update:
+    for message in update.warnings:
+        warnings.warn(message, stacklevel=3)
+    return update

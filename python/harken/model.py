@@ -13,7 +13,7 @@ from harken._core import Use
 from harken.checkpoints import hub
 from harken.errors import AudioError, Cancelled, HarkenError, OptionError
 from harken.live import Stream
-from harken.loading.cache import at_revision, find_drafter
+from harken.loading.cache import at_revision, find_bundle, find_drafter
 from harken.loading.devices import bundle_for, find_device
 from harken.media import AudioInput, AudioReader, Track, TrackChoice
 from harken.native import runtime
@@ -231,6 +231,8 @@ def _for_core(keywords: Mapping[str, Any], use: Use = Use.FILES) -> str:
         options["speaker_model"] = hub.speaker_model_file(options["speaker_model"])
     if options.get("drafter") not in (None, "auto"):
         options["drafter"] = find_drafter(options["drafter"])
+    if options.get("hypothesis_model"):
+        options["hypothesis_model"] = find_bundle(options["hypothesis_model"], None)
     return to_json(options)
 
 

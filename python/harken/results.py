@@ -93,6 +93,7 @@ class Update:
     time: float
     lag: float
     dropped: tuple[DroppedRange, ...]
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

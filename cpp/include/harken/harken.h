@@ -118,7 +118,7 @@ typedef struct HarkenUpdate {
   size_t segment_count;
   const HarkenDroppedRange* const* dropped;
   size_t dropped_count;
-  const char* const* warnings; /* about the options, in the first update */
+  const char* const* warnings; /* about the options, or that the model cannot keep up */
   size_t warning_count;
 } HarkenUpdate;
 

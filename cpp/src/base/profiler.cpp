@@ -6,6 +6,11 @@
 
 namespace harken {
 
+void Profiler::forward_to(Profiler& owner, std::string prefix) {
+  owner_ = &owner;
+  prefix_ = std::move(prefix);
+}
+
 void Profiler::start() {
   const std::scoped_lock lock(mutex_);
   if (on_) throw Error(ErrorKind::option, "this model is already being profiled");
@@ -24,6 +29,8 @@ Profile Profiler::stop() {
 void Profiler::add(std::string_view name, Clock::time_point start, Clock::time_point end,
                    std::string_view node, std::thread::id thread) {
   if (!on()) return;
+  if (owner_ != this)
+    return owner_->add(std::string(prefix_).append(name), start, end, node, thread);
   const std::scoped_lock lock(mutex_);
   if (start < started_) return;
   if (profile_.spans.size() == kMaxSpans) {
@@ -36,6 +43,7 @@ void Profiler::add(std::string_view name, Clock::time_point start, Clock::time_p
 }
 
 void Profiler::increase(std::string_view name, int64_t amount) {
+  if (owner_ != this) return owner_->increase(std::string(prefix_).append(name), amount);
   const std::scoped_lock lock(mutex_);
   profile_.counters[std::string(name)] += amount;
 }

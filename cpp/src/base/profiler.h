@@ -38,7 +38,10 @@ class Profiler {
   // Spans beyond this many are only counted, as "dropped_spans".
   static constexpr size_t kMaxSpans = 2'000'000;
 
-  bool on() const { return on_.load(std::memory_order_relaxed); }
+  // From now on, everything is recorded by `owner` instead, under names that start with `prefix`.
+  void forward_to(Profiler& owner, std::string prefix);
+
+  bool on() const { return owner_->on_.load(std::memory_order_relaxed); }
   void start();
   Profile stop();
 
@@ -51,6 +54,8 @@ class Profiler {
  private:
   void increase(std::string_view name, int64_t amount);
 
+  Profiler* owner_ = this;
+  std::string prefix_;
   std::atomic<bool> on_ = false;
   std::mutex mutex_;
   Clock::time_point started_;

@@ -30,11 +30,11 @@ struct HarkenOptions {
 };
 
 struct HarkenModel {
-  // A draft model is a bundle too, and is verified as the model's own was.
-  void verify_draft_model(const harken::Options& options, const std::function<void()>& poll);
+  // Draft and hypothesis models are bundles too, and are verified as the model's own was.
+  void verify_other_models(const harken::Options& options, const std::function<void()>& poll);
 
   std::shared_ptr<harken::Model> core;
   bool verify = true;
   std::mutex mutex;
-  std::set<std::string> verified_drafters;
+  std::set<std::string> verified_bundles;
 };

@@ -47,16 +47,18 @@ std::filesystem::path existing_folder(const std::filesystem::path& path, ErrorKi
 
 }  // namespace
 
-void HarkenModel::verify_draft_model(const Options& options, const std::function<void()>& poll) {
-  const std::filesystem::path bundle = utf8_path(options.drafter);
-  std::error_code failure;
-  if (!verify || options.drafter == "auto" || !is_directory(bundle, failure)) return;
-  std::unique_lock lock(mutex);
-  if (verified_drafters.contains(options.drafter)) return;
-  lock.unlock();
-  verify_bundle(bundle, poll);
-  lock.lock();
-  verified_drafters.insert(options.drafter);
+void HarkenModel::verify_other_models(const Options& options, const std::function<void()>& poll) {
+  for (const std::string& name : {options.drafter, options.hypothesis_model}) {
+    const std::filesystem::path bundle = utf8_path(name);
+    std::error_code failure;
+    if (!verify || name == "auto" || !is_directory(bundle, failure)) continue;
+    std::unique_lock lock(mutex);
+    if (verified_bundles.contains(name)) continue;
+    lock.unlock();
+    verify_bundle(bundle, poll);
+    lock.lock();
+    verified_bundles.insert(name);
+  }
 }
 
 HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,

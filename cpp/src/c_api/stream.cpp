@@ -1,5 +1,6 @@
-#include "jobs/live/stream.h"
+#include "jobs/live/live_transcriber.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "c_api/handles.h"
@@ -13,12 +14,12 @@ using namespace harken::c_api;
 struct HarkenStream {
   HarkenStream(std::shared_ptr<Model> model, Options options, AudioFormat format,
                const std::function<void()>& check_cancelled)
-      : core(std::move(model), std::move(options), format, check_cancelled),
+      : core(open_stream(std::move(model), std::move(options), format, check_cancelled)),
         channels(format.channels),
         poll(check_cancelled),
-        warnings(core.warnings()) {}
+        warnings(core->warnings()) {}
 
-  Stream core;
+  std::unique_ptr<LiveTranscriber> core;
   int channels;
   // The core checks for cancellation only while the model runs, so each entry point checks too.
   std::function<void()> poll;
@@ -28,11 +29,13 @@ struct HarkenStream {
 
 namespace {
 
-HarkenError* take_update(HarkenStream* stream, Update (Stream::*pass)(), HarkenUpdate** update) {
+HarkenError* take_update(HarkenStream* stream, Update (LiveTranscriber::*pass)(),
+                         HarkenUpdate** update) {
   return produce(update, [&] {
     const std::scoped_lock lock(required(stream, "stream")->updating);
     stream->poll();
-    Update found = (stream->core.*pass)();
+    Update found = (*stream->core.*pass)();
+    std::ranges::move(found.warnings, std::back_inserter(stream->warnings));
     return std::make_unique<UpdateRecord>(std::move(found), std::exchange(stream->warnings, {}));
   });
 }
@@ -46,7 +49,7 @@ HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, int channel
     given.refuse_callbacks();
     const AudioFormat format = read_audio_format(sample_rate, channels);
     Options parsed = parse_options(given.values.dump(), kStreams);
-    required(model, "model")->verify_draft_model(parsed, given.poll());
+    required(model, "model")->verify_other_models(parsed, given.poll());
     return std::make_unique<HarkenStream>(model->core, std::move(parsed), format, given.poll());
   });
 }
@@ -56,25 +59,25 @@ HarkenError* harken_stream_feed(HarkenStream* stream, const float* samples, size
     required(stream, "stream")->poll();
     std::vector<float> block;
     separate_channels(given_samples(samples, frames, stream->channels), stream->channels, block);
-    stream->core.feed(block);
+    stream->core->feed(block);
   });
 }
 
 // `waiting` throws only for a closed model, and this interface never closes one.
 double harken_stream_backlog(const HarkenStream* stream) {
-  return stream ? stream->core.waiting() : 0;
+  return stream ? stream->core->waiting() : 0;
 }
 
 double harken_stream_interval(const HarkenStream* stream) {
-  return stream ? stream->core.interval() : 0;
+  return stream ? stream->core->interval() : 0;
 }
 
 HarkenError* harken_stream_update(HarkenStream* stream, HarkenUpdate** update) {
-  return take_update(stream, &Stream::update, update);
+  return take_update(stream, &LiveTranscriber::update, update);
 }
 
 HarkenError* harken_stream_finish(HarkenStream* stream, HarkenUpdate** update) {
-  return take_update(stream, &Stream::finish, update);
+  return take_update(stream, &LiveTranscriber::finish, update);
 }
 
 void harken_update_free(HarkenUpdate* update) { delete static_cast<UpdateRecord*>(update); }

@@ -44,7 +44,7 @@ std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next,
   Options options = parse_options(own.values.dump());
   const std::shared_ptr<Model> core = required(model, "model")->core;
   own.poll()();
-  model->verify_draft_model(options, own.poll());
+  model->verify_other_models(options, own.poll());
 
   std::unique_ptr<AudioSource> source =
       std::make_unique<InterleavedSource>(std::move(next), format);

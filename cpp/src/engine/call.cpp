@@ -4,7 +4,8 @@
 
 namespace harken {
 
-Call::Call(Engine& engine, Priority priority, std::function<void()> poll)
+Call::Call(Engine& engine, Priority priority, std::function<void()> poll,
+           std::function<void()> give_way)
     : yield([this] {
         check_cancelled();
         may_be_queued_ = true;
@@ -12,6 +13,7 @@ Call::Call(Engine& engine, Priority priority, std::function<void()> poll)
       }),
       engine_(engine),
       poll_(std::move(poll)),
+      give_way_(std::move(give_way)),
       poll_while_waiting_([this] { check_cancelled(); }) {
   ticket_.priority = priority;
 }
@@ -22,6 +24,7 @@ void Call::pause() {
 
 void Call::check_cancelled() {
   constexpr std::chrono::milliseconds kPollInterval{100};
+  if (give_way_) give_way_();
   engine_.check_open();
   const Clock::time_point now = Clock::now();
   if (!poll_ || now - polled_ < kPollInterval) return;

@@ -12,7 +12,10 @@ namespace harken {
 class Call {
  public:
   // `poll` is called about ten times a second, also while waiting, and may throw to cancel.
-  Call(Engine& engine, Priority priority, std::function<void()> poll = {});
+  // `give_way` is called every few milliseconds, and may block to leave the processor to other
+  // work.
+  Call(Engine& engine, Priority priority, std::function<void()> poll = {},
+       std::function<void()> give_way = {});
   ~Call() { pause(); }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -38,6 +41,7 @@ class Call {
 
   Engine& engine_;
   std::function<void()> poll_;
+  std::function<void()> give_way_;
   const Scheduler::Poll poll_while_waiting_;
   Scheduler::Ticket ticket_;
   bool may_be_queued_ = false;

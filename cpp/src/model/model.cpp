@@ -93,6 +93,17 @@ Engine& Model::draft_model(const std::filesystem::path& bundle) {
   return model->engine();
 }
 
+std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bundle) {
+  const std::scoped_lock lock(extras_mutex_);
+  std::shared_ptr<Model>& model = hypothesis_models_[bundle];
+  if (!model) {
+    model = open(bundle, threads_);
+    model->set_drafter_folder(drafter_folder_);
+    model->engine().profiler().forward_to(engine_.profiler(), "hypothesis_");
+  }
+  return model;
+}
+
 std::shared_ptr<const TermTrie> Model::term_trie(const std::vector<std::string>& terms) {
   if (terms.empty()) return nullptr;
   const std::scoped_lock lock(extras_mutex_);

@@ -38,6 +38,8 @@ class Model {
   // Each of these is opened once, and lives as long as the model.
   const DrafterWeights& drafter(const std::filesystem::path& file);
   Engine& draft_model(const std::filesystem::path& bundle);
+  // Its stages show in this model's profile. It must not be used once this model is gone.
+  std::shared_ptr<Model> hypothesis_model(const std::filesystem::path& bundle);
   // Null for no terms. The last one is kept, since callers give the same list again and again.
   std::shared_ptr<const TermTrie> term_trie(const std::vector<std::string>& terms);
 
@@ -54,6 +56,7 @@ class Model {
   std::mutex extras_mutex_;
   std::map<std::filesystem::path, DrafterWeights> drafters_;
   std::map<std::filesystem::path, std::shared_ptr<Model>> draft_models_;
+  std::map<std::filesystem::path, std::shared_ptr<Model>> hypothesis_models_;
   std::map<std::filesystem::path, std::unique_ptr<Network>> speaker_networks_;
   std::vector<std::string> terms_;
   std::shared_ptr<const TermTrie> term_trie_;

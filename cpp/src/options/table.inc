@@ -77,6 +77,8 @@ HARKEN_OPTION(batch_size, integer(1, 256), kFiles | kIgnoredByStreams,
 HARKEN_OPTION(urgent, flag(), kFiles | kIgnoredByStreams | kNoFlag,
               "go before the model's ordinary calls", false)
 
+HARKEN_OPTION(hypothesis_model, name(), kStreams,
+              "a faster model that writes the hypothesis, while this one confirms", )
 HARKEN_OPTION(update_interval, or_none(seconds(0.05, 30)), kStreams,
               "audio between updates, where more uses less power; default: 0.2 to 3, by the model's speed", )
 HARKEN_OPTION(end_silence, seconds(0.2, 10), kStreams,

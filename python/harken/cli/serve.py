@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=int, default=DEFAULT_PORT, help="0 takes a free one; default: %(default)s")
     add_key(parser)
     add("--no-worker", dest="works", action="store_false", help="leave the queue to harken worker")
+    add("--hypothesis-model", metavar="MODEL", help="a faster model for live sessions' hypotheses")
     add_node(parser)
 
     add = parser.add_argument_group("limits").add_argument
@@ -46,6 +47,8 @@ def run(arguments: argparse.Namespace) -> bool:
         raise OptionError("--no-worker needs --database, through which workers find the jobs")
     listener = bind(arguments.host, arguments.port, arguments.api_key)
     node, models = open_node(arguments)
+    if arguments.hypothesis_model:
+        models.use_for_hypotheses(arguments.hypothesis_model)
 
     def main() -> None:
         host = f"[{arguments.host}]" if ":" in arguments.host else arguments.host

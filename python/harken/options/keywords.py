@@ -50,6 +50,7 @@ class FileOptions(_SharedOptions, total=False):
 
 
 class StreamOptions(_SharedOptions, total=False):
+    hypothesis_model: str | os.PathLike[str] | None
     update_interval: float | None
     end_silence: float
     max_backlog: float

@@ -1,4 +1,4 @@
-"""Plays a recording into a stream without waiting, on a clock that counts the compute time."""
+"""Plays a recording into a stream, on a clock that counts the compute time."""
 
 import time
 from collections.abc import Iterator
@@ -18,11 +18,19 @@ class TimedUpdate:
     seconds: float  # of compute
 
 
-def replay(stream: Stream, samples: NDArray[np.float32], rate: int) -> Iterator[TimedUpdate]:
-    """`samples` are (frames,) or (frames, channels). The last update is that of `finish`."""
-    clock, fed = 0.0, 0
+def replay(
+    stream: Stream, samples: NDArray[np.float32], rate: int, *, real_time: bool = False
+) -> Iterator[TimedUpdate]:
+    """`samples` are (frames,) or (frames, channels). The last update is that of `finish`.
+
+    A stream with a hypothesis model works between updates too, so it needs `real_time`.
+    """
+    clock, fed, origin = 0.0, 0, time.perf_counter()
     while fed < len(samples):
         clock = max(clock, min(fed / rate + stream._open().interval(), len(samples) / rate))
+        if real_time:
+            time.sleep(max(0.0, origin + clock - time.perf_counter()))
+            clock = time.perf_counter() - origin
         arrived = min(round(clock * rate), len(samples))
         began = time.perf_counter()
         stream.feed(samples[fed:arrived])

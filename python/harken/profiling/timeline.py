@@ -13,9 +13,10 @@ from importlib.resources import files
 from typing import TypeAlias
 
 from harken.profiling.latency import WordLatency
-from harken.profiling.profile import summarise
+from harken.profiling.profile import Span, summarise
 
 Runs: TypeAlias = Mapping[str, Sequence[WordLatency]]
+Stages: TypeAlias = Mapping[str, Sequence[Span]]
 
 _LINE_SECONDS = 10
 # In the units of the drawings.
@@ -25,8 +26,13 @@ _BASE = _TOP + _PLOT_HEIGHT
 _LANES, _LANE_HEIGHT, _LETTER_WIDTH = 4, 15, 7.4
 
 
-def timeline(name: str, start: float, end: float, runs: Runs) -> Iterator[str]:
-    """The page in pieces. `runs` has the words of each configuration, under its label."""
+def timeline(
+    name: str, start: float, end: float, runs: Runs, stages: Stages | None = None
+) -> Iterator[str]:
+    """The page in pieces. `runs` has the words of each configuration, under its label.
+
+    `stages` has the spans of those that ran in real time, counted from `start`.
+    """
     style = files(__package__).joinpath("timeline.css").read_text(encoding="utf-8")
     yield f"""<!doctype html>
 <html lang="en">
@@ -45,6 +51,12 @@ def timeline(name: str, start: float, end: float, runs: Runs) -> Iterator[str]:
     for label, words in runs.items():
         for word in words:
             lines[int(word.start // _LINE_SECONDS)][label].append(word)
+    work: dict[tuple[int, str], list[Span]] = defaultdict(list)
+    for label, spans in (stages or {}).items():
+        for span in spans:
+            if not span.node and not span.name.endswith("update"):
+                placed = span._replace(start=start + span.start)
+                work[int(placed.start // _LINE_SECONDS), label].append(placed)
     for label, words in runs.items():
         yield f"<section><h2>{escape(label)}</h2>\n"
         if words:
@@ -64,6 +76,8 @@ def timeline(name: str, start: float, end: float, runs: Runs) -> Iterator[str]:
             if len(runs) > 1:
                 yield f"<h3>{escape(label)}</h3>"
             yield from _line(words, begin, ceiling)
+            if (number, label) in work:
+                yield from _stages(work[number, label], begin)
         yield "</section>\n"
     yield "</html>\n"
 
@@ -125,6 +139,23 @@ def _line(words: Sequence[WordLatency], begin: int, top: int) -> Iterator[str]:
                 f'width="{width:.1f}" height="{_BASE - y:.1f}"/>'
             )
         yield f'<text x="{left:.1f}" y="{_BASE + (lane + 1) * _LANE_HEIGHT}">{text}</text></g>'
+    yield "</svg>\n"
+
+
+def _stages(spans: Sequence[Span], begin: int) -> Iterator[str]:
+    """A row for the hypothesis model, and one for the main model. Encoder passes are taller."""
+    scale = _PLOT_WIDTH / _LINE_SECONDS
+    yield f'<svg viewBox="0 0 {_WIDTH} {2 * _LANE_HEIGHT + 4}">'
+    for row, title in enumerate(("fast", "main"), 1):
+        yield f'<text class="scale" x="{_LEFT - 6}" y="{row * _LANE_HEIGHT}">{title}</text>'
+    for span in spans:
+        row, kind = (1, "shown") if span.name.startswith("hypothesis_") else (2, "confirmed")
+        height = 12 if span.name.endswith("encoder") else 6
+        yield (
+            f'<rect class="{kind}" x="{_LEFT + (span.start - begin) * scale:.1f}" '
+            f'y="{row * _LANE_HEIGHT - height}" width="{span.duration * scale:.2f}" '
+            f'height="{height}"><title>{span.name}: {1000 * span.duration:.0f} ms</title></rect>'
+        )
     yield "</svg>\n"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import harken
+from harken.loading.cache import find_bundle
 from harken.server.limits import Refusal
 
 
@@ -18,6 +19,11 @@ class Models:
             if name in self.loaded:
                 raise harken.OptionError(f"two of the models would be called {name}")
             self.loaded[name] = harken.load(source, **loading)
+        self.hypothesis_model: Path | None = None
+
+    def use_for_hypotheses(self, source: str) -> None:
+        """Have this model write the hypothesis of every live session."""
+        self.hypothesis_model = find_bundle(source, None)
 
     def resolve(self, name: str | None) -> str:
         """OpenAI's names, which many clients cannot change, stand for the first model."""

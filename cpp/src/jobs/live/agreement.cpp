@@ -30,7 +30,9 @@ std::vector<TimedToken> tokens_of(std::span<const LiveWord> words) {
 
 size_t agreed_words(const Tokenizer& tokenizer, std::span<const LiveWord> earlier,
                     std::span<const LiveWord> later) {
-  const auto spelled = [&](const LiveWord& word) { return spelling(tokenizer, token_ids(word.tokens)); };
+  const auto spelled = [&](const LiveWord& word) {
+    return spelling(tokenizer, token_ids(word.tokens));
+  };
   return std::ranges::mismatch(earlier, later, {}, spelled, spelled).in1 - earlier.begin();
 }
 
@@ -50,6 +52,15 @@ size_t settled_words(std::span<const LiveWord> words, double now) {
     return now - word.end() < std::max(wait, &word == &words.back() ? kLastWordWait : 0);
   };
   return std::ranges::find_if(words, is_early) - words.begin();
+}
+
+size_t steady_words(std::span<const LiveWord> words, size_t agreed, double now) {
+  constexpr double kLikely = 0.7;
+  constexpr double kLongestWait = 0.6;  // seconds
+  const auto may_change = [now](const LiveWord& word) {
+    return word.probability < kLikely && now - word.end() < kLongestWait;
+  };
+  return std::find_if(words.begin() + agreed, words.end(), may_change) - words.begin();
 }
 
 size_t best_cut(const Tokenizer& tokenizer, std::span<const LiveWord> words, TimeSpan range) {

@@ -1,6 +1,7 @@
 #include "jobs/live/held_utterances.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace harken {
 
@@ -10,19 +11,28 @@ void HeldUtterances::add(AudioWindow audio, const Language& language, PassResult
 
 bool HeldUtterances::is_full() const {
   constexpr int kMostUtterances = 6;
-  return std::ranges::count_if(held_, [](const Held& held) { return !held.reading.tentative.empty(); }) >= kMostUtterances;
+  return std::ranges::count_if(held_, [](const Held& held) {
+           return !held.reading.tentative.empty();
+         }) >= kMostUtterances;
+}
+
+double HeldUtterances::start() const {
+  return held_.empty() ? std::numeric_limits<double>::infinity()
+                       : to_seconds(held_.front().audio.start);
 }
 
 std::vector<LiveWord> HeldUtterances::words() const {
   std::vector<LiveWord> words;
-  for (const Held& held : held_) std::ranges::copy(held.reading.tentative, std::back_inserter(words));
+  for (const Held& held : held_)
+    std::ranges::copy(held.reading.tentative, std::back_inserter(words));
   return words;
 }
 
 void HeldUtterances::confirm(const Language* language, Expectation expected, Call& call) {
   for (; !held_.empty(); held_.pop_front()) {
     WindowJob job(decoder_, held_.front().audio, call);
-    const PassResult result = run_as_file(decoder_, job, language ? *language : *held_.front().language, expected, call);
+    const PassResult result =
+        run_as_file(decoder_, job, language ? *language : *held_.front().language, expected, call);
     writer_.confirm(result.tentative, result.scores);
     writer_.drop(result.dropped);
     writer_.end_utterance();
@@ -31,7 +41,8 @@ void HeldUtterances::confirm(const Language* language, Expectation expected, Cal
 
 void HeldUtterances::expire(double now) {
   std::erase_if(held_, [&](const Held& held) {
-    const bool is_over = held.reading.tentative.empty() && now > held.audio.span().time().end + kDictationSeconds;
+    const bool is_over =
+        held.reading.tentative.empty() && now > held.audio.span().time().end + kDictationSeconds;
     if (is_over) writer_.drop(held.reading.dropped);
     return is_over;
   });

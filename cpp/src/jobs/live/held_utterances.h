@@ -12,11 +12,14 @@ namespace harken {
 // barely heard, or they may be noise. Later speech settles both, as it does in a file.
 class HeldUtterances {
  public:
-  HeldUtterances(const WindowDecoder& decoder, UpdateWriter& writer) : decoder_(decoder), writer_(writer) {}
+  HeldUtterances(const WindowDecoder& decoder, UpdateWriter& writer)
+      : decoder_(decoder), writer_(writer) {}
 
   // `reading` has no words if the audio was taken for noise.
   void add(AudioWindow audio, const Language& language, PassResult reading);
   bool is_full() const;
+  // Infinity if none is held.
+  double start() const;
   std::vector<LiveWord> words() const;
 
   // Decodes them again, and confirms them. Without a language, each keeps its own.

@@ -13,26 +13,23 @@ constexpr int kLongPause = voice_frames(2);
 constexpr int kWordPause = 2;
 constexpr int kMaxFrames = voice_frames(24);
 
-// An update takes no more audio than this, so that a stream which is behind still shows text.
-constexpr double kMaxUpdateSeconds = 30;
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
-// Leaves the machine a tenth of its time.
-constexpr double kIntervalInPasses = 1 / 0.9;
 
 }  // namespace
 
 Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
-               std::function<void()> poll)
+               std::function<void()> poll, Teamwork teamwork)
     : model_(std::move(model)),
       decoder_(*model_, std::move(options)),
       format_(format),
-      call_(model_->engine(), kLive, std::move(poll)),
+      teamwork_(std::move(teamwork)),
+      call_(model_->engine(), kLive, std::move(poll), teamwork_.give_way),
       input_(decoder_.options().max_backlog),
       voice_activity_(model_->voice_activity(), decoder_.options().vad_threshold),
       audio_(model_->engine(), decoder_.settings()),
       writer_(decoder_.tokenizer(), decoder_.settings().respelling),
-      utterance_(decoder_, audio_, writer_) {}
+      utterance_(decoder_, audio_, writer_, teamwork_.second_opinion) {}
 
 void Stream::feed(std::span<const float> samples) {
   input_.push({samples, format_.channels, format_.rate});
@@ -45,7 +42,7 @@ double Stream::waiting() const {
 
 double Stream::interval() const {
   return decoder_.options().update_interval.value_or(
-      std::min(std::clamp(kIntervalInPasses * pass_seconds_, kShortestInterval, kLongestInterval),
+      std::min(std::clamp(pass_seconds_ / teamwork_.share, kShortestInterval, kLongestInterval),
                decoder_.options().max_backlog / 2));
 }
 
@@ -108,10 +105,23 @@ Update Stream::update() {
     const Clock::time_point start = Clock::now();
     utterance_.revise(quiet_frames_ >= kWordPause, call_);
     revised_ = true;
-    constexpr double kRate = 0.15;
-    pass_seconds_ = (1 - kRate) * pass_seconds_ + kRate * seconds_between(start, Clock::now());
+    note_pass(seconds_between(start, Clock::now()));
   }
   return report();
+}
+
+void Stream::note_pass(double seconds) {
+  constexpr double kRate = 0.15;
+  pass_seconds_ = (1 - kRate) * pass_seconds_ + kRate * seconds;
+  // The text then trails the speech by over two seconds.
+  constexpr double kSlowPass = 1.5;
+  constexpr int kSlowPassesToWarn = 3;
+  const bool is_alone = decoder_.options().hypothesis_model.empty();
+  if (is_alone && seconds > kSlowPass && ++slow_passes_ == kSlowPassesToWarn) {
+    writer_.warn(model_->bundle().manifest().name +
+                 " cannot keep up with live audio here; use a smaller model, or give one as "
+                 "hypothesis_model (--hypothesis-model base) to show text sooner");
+  }
 }
 
 Update Stream::finish() {
@@ -129,15 +139,6 @@ Update Stream::finish() {
 
 double Stream::seconds_until_due() const {
   return input_.ended() ? 0 : std::max(0.0, interval() - waiting());
-}
-
-std::optional<Update> Stream::advance() {
-  Update next = input_.ended() && waiting() <= kMaxUpdateSeconds ? finish() : update();
-  const std::string hypothesis = text_of(next.hypothesis);
-  const bool is_revised = std::exchange(shown_hypothesis_, hypothesis) != hypothesis;
-  const bool is_news = is_revised || finished_ || !next.confirmed.empty() ||
-                       !next.segments.empty() || !next.dropped.empty();
-  return is_news ? std::optional(std::move(next)) : std::nullopt;
 }
 
 Update Stream::report() {

@@ -6,49 +6,55 @@
 #include <vector>
 
 #include "jobs/live/input_buffer.h"
+#include "jobs/live/live_transcriber.h"
 #include "jobs/live/utterance.h"
 
 namespace harken {
 
-// Transcribes audio as it arrives. Voice activity cuts it into utterances, and the model runs only
-// within those. One thread at a time may take updates, and any may call the rest.
-class Stream {
+// How a stream shares its work with a stream on another model. By default it works alone.
+struct Teamwork {
+  // Of the time, for its passes.
+  double share = 0.9;
+  // Blocks while the other stream works.
+  std::function<void()> give_way;
+  // The other model's words for the audio that this stream has not confirmed.
+  std::function<std::vector<Word>()> second_opinion;
+};
+
+// Live transcription by one model. Voice activity cuts the audio into utterances, and the model
+// runs only within those.
+class Stream final : public LiveTranscriber {
  public:
-  // `poll` is called about ten times a second during work, and may throw to cancel. Nothing is
-  // lost then: the next update carries on.
   Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
-         std::function<void()> poll);
+         std::function<void()> poll, Teamwork teamwork = {});
 
-  const std::vector<std::string>& warnings() const { return decoder_.settings().warnings; }
-  // Channels x frames, at the stream's rate.
-  void feed(std::span<const float> samples);
-  // Seconds of audio that no update has taken, and how many should gather before the next.
-  double waiting() const;
-  double interval() const;
-  // Says that no more audio will come.
-  void end() { input_.end(); }
+  const std::vector<std::string>& warnings() const override { return decoder_.settings().warnings; }
+  void feed(std::span<const float> samples) override;
+  double waiting() const override;
+  double interval() const override;
+  void end() override { input_.end(); }
+  bool ended() const override { return input_.ended(); }
 
-  Update update();
-  // Ends the audio, and confirms the rest.
-  Update finish();
+  Update update() override;
+  Update finish() override;
+  double seconds_until_due() const override;
+  bool finished() const override { return finished_; }
 
-  // For a loop over updates: until `finished`, wait for `seconds_until_due` and call `advance`.
-  // That makes an update, or the last one after the end of the audio, and returns it if it holds
-  // news.
-  double seconds_until_due() const;
-  std::optional<Update> advance();
-  bool finished() const { return finished_; }
+  // The time before which no more words will be confirmed.
+  double settled_time() const { return utterance_.settled_time(); }
 
  private:
   bool receive();
   void append(std::span<const float> frame, float speech);
   bool is_behind() const;
   void look_for_ending();
+  void note_pass(double seconds);
   Update report();
 
   std::shared_ptr<Model> model_;
   WindowDecoder decoder_;
   AudioFormat format_;
+  Teamwork teamwork_;
   Call call_;
   InputBuffer input_;
   VoiceActivity voice_activity_;
@@ -66,7 +72,7 @@ class Stream {
   int quiet_frames_ = 0;
   std::atomic<double> pass_seconds_ = 0;  // with any wait for other calls
   std::atomic<bool> finished_ = false;
-  std::string shown_hypothesis_;
+  int slow_passes_ = 0;
 };
 
 }  // namespace harken

@@ -10,6 +10,19 @@ constexpr double kMaxSegmentSeconds = 30;
 
 }  // namespace
 
+void Update::extend(Update later) {
+  const auto append = [](auto& to, auto& from) { std::ranges::move(from, std::back_inserter(to)); };
+  append(confirmed, later.confirmed);
+  append(segments, later.segments);
+  append(dropped, later.dropped);
+  append(warnings, later.warnings);
+  hypothesis = std::move(later.hypothesis);
+  utterance_ended |= later.utterance_ended;
+  if (later.language) language = std::move(later.language);
+  time = later.time;
+  lag = later.lag;
+}
+
 std::string text_of(std::span<const Word> words) {
   std::string text;
   for (const Word& word : words) text += word.text;

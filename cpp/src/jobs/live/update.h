@@ -21,6 +21,10 @@ struct Update {
   double time = 0;
   double lag = 0;
   std::vector<DroppedRange> dropped;
+  std::vector<std::string> warnings;
+
+  // Adds what a later update found.
+  void extend(Update later);
 };
 
 std::string text_of(std::span<const Word> words);
@@ -28,11 +32,13 @@ std::string text_of(std::span<const Word> words);
 // Gathers the next update, and joins confirmed words into segments: one for each sentence.
 class UpdateWriter {
  public:
-  UpdateWriter(const Tokenizer& tokenizer, const Respelling& respelling) : tokenizer_(tokenizer), respelling_(respelling), writer_(tokenizer, true) {}
+  UpdateWriter(const Tokenizer& tokenizer, const Respelling& respelling)
+      : tokenizer_(tokenizer), respelling_(respelling), writer_(tokenizer, true) {}
 
   void confirm(std::span<const LiveWord> words, const WindowScores& scores);
   void end_utterance();
   void drop(std::span<const DroppedRange> ranges);
+  void warn(std::string message) { update_.warnings.push_back(std::move(message)); }
   Update take(std::span<const LiveWord> hypothesis, const Language* language);
 
  private:

@@ -36,11 +36,13 @@ size_t before_unfinished_phrase(const Respelling& respelling, std::span<const Li
 
 }  // namespace
 
-Utterance::Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer)
+Utterance::Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer,
+                     std::function<std::vector<Word>()> second_opinion)
     : decoder_(decoder),
       settings_(decoder.settings()),
       audio_(audio),
       writer_(writer),
+      second_opinion_(std::move(second_opinion)),
       language_(decoder),
       held_(decoder, writer) {}
 
@@ -48,6 +50,23 @@ std::vector<LiveWord> Utterance::hypothesis() const {
   std::vector<LiveWord> words = held_.words();
   words.insert(words.end(), tentative_.begin(), tentative_.begin() + shown_);
   return words;
+}
+
+double Utterance::settled_time() const {
+  const double discarded = audio_.time(0).start;
+  return std::min(std::max(concluded_, discarded), held_.start());
+}
+
+// Those after the confirmed words, as this model's tokens.
+std::vector<LiveWord> Utterance::other_models_words() const {
+  if (!second_opinion_) return {};
+  const double written = audio_.time(first_unwritten_frame()).end;
+  std::vector<TimedToken> tokens;
+  for (const Word& word : second_opinion_()) {
+    if (word.end < written) continue;
+    for (const int id : decoder_.tokenizer().encode(word.text)) tokens.push_back({id});
+  }
+  return live_words(decoder_.tokenizer(), tokens);
 }
 
 PassResult Utterance::decode(int frames, bool is_last, Call& call) {
@@ -58,11 +77,12 @@ PassResult Utterance::decode(int frames, bool is_last, Call& call) {
   if (settings_.options.condition_on_previous_text) {
     std::ranges::copy(context_, std::back_inserter(context));
   }
-  PassResult result =
-      run_pass(decoder_,
-               {audio_.first(frames), new_audio(frames), encoded, *language_.current(), context,
-                confirmed_, tentative_, is_last, is_last ? expected() : Expectation::speech},
-               call);
+  const std::vector<LiveWord> others = other_models_words();
+  PassResult result = run_pass(
+      decoder_,
+      {audio_.first(frames), new_audio(frames), encoded, *language_.current(), context, confirmed_,
+       others.empty() ? tentative_ : others, is_last, is_last ? expected() : Expectation::speech},
+      call);
   if (language_.is_sure()) language_.update(std::move(result.language_probabilities));
   return result;
 }
@@ -154,16 +174,20 @@ void Utterance::revise(bool paused, Call& call) {
   const std::vector<LiveWord>& words = result.tentative;
   const size_t agreed = agreed_words(decoder_.tokenizer(), tentative_, words);
   const size_t still_shown = std::min(agreed, shown_);
-  size_t count = std::min(agreed, settled_words(words, now));
+  // Agreement with another model counts as much as with the last pass, and comes a pass sooner.
+  const size_t seconded = agreed_words(decoder_.tokenizer(), other_models_words(), words);
+  size_t count = std::min(std::max(agreed, seconded), settled_words(words, now));
   if (translates || !language_.is_sure() || !speech.is_sustained_speech()) count = 0;
   count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count));
   const bool is_new = words.size() > still_shown;
+  const size_t unsteady = paused ? 0 : words.size() - steady_words(words, agreed, now);
   const Fault fault = result.fault;
   count = fill_gaps(result, count, false, call);
   confirm(std::move(result), count, call);
 
   shown_ = tentative_.size();
   if (shown_ > 0 && is_new && !paused && tentative_.back().end() > now - kWholeAfter) --shown_;
+  shown_ = std::min(shown_, tentative_.size() - std::min(unsteady, tentative_.size()));
 
   if (fault == Fault::repetition || fault == Fault::token_limit ||
       (tentative_.empty() && unwritten_speech(frames) >= kStalledSpeech)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -16,7 +16,8 @@ namespace harken {
 // audio is still needed. A call that is cancelled changes nothing that it has not finished.
 class Utterance {
  public:
-  Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer);
+  Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer,
+            std::function<std::vector<Word>()> second_opinion);
 
   // One pass over all the audio. `paused` says that no word is under way at its end.
   void revise(bool paused, Call& call);
@@ -28,6 +29,7 @@ class Utterance {
   // At the stream's end, confirms what is held.
   void finish(Call& call);
   void expire_noises() { held_.expire(audio_.time(audio_.frames()).end); }
+  double settled_time() const;
   bool holds_words() const { return !confirmed_.empty(); }
   // Once concluded, discards the audio but for a lead-in.
   void release();
@@ -38,6 +40,7 @@ class Utterance {
 
  private:
   PassResult decode(int frames, bool is_last, Call& call);
+  std::vector<LiveWord> other_models_words() const;
   PassResult decode_last(int frames, Call& call);
   PassResult decode_alone(int frames, Call& call);
   size_t fill_gaps(PassResult& result, size_t count, bool is_last, Call& call) const;
@@ -57,6 +60,7 @@ class Utterance {
   const Settings& settings_;
   LiveAudio& audio_;
   UpdateWriter& writer_;
+  std::function<std::vector<Word>()> second_opinion_;  // may be empty
 
   std::vector<int> context_;         // confirmed text whose audio is gone
   std::vector<LiveWord> confirmed_;  // in the audio

@@ -1,6 +1,7 @@
 """Runs a live stream from its source to the display, and saves the transcript however it ends."""
 
 import signal
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -34,6 +35,8 @@ class Listener:
         feeder = Thread(target=self._feed, daemon=True)
         is_complete = False
         with _on_first_signal(self._stop), ExitStack() as afterwards:
+            # Python's own printing of a stream's warnings would garble the display.
+            afterwards.enter_context(warnings.catch_warnings(action="ignore"))
             feeder.start()
             afterwards.callback(self._attempt, self._display.close)
             afterwards.callback(feeder.join)
@@ -79,8 +82,8 @@ class Listener:
 
     def _show(self, update: Update) -> None:
         self._attempt(lambda: self._display.show(update))
-        for dropped in update.dropped:
-            self._report(f"warning: {dropped}")
+        for warning in (*update.warnings, *update.dropped):
+            self._report(f"warning: {warning}")
 
     def _warn(self, message: str) -> None:
         self._warnings.append(message)

@@ -149,6 +149,8 @@ def _prepare_models(configuration: "Configuration") -> None:
     find_bundle(configuration.model["model"], configuration.model["precision"])
     if (drafter := configuration.options.get("drafter")) not in (None, "auto"):
         find_drafter(drafter)
+    if hypothesis_model := configuration.stream_options.get("hypothesis_model"):
+        find_bundle(hypothesis_model, None)
 
 
 def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
@@ -158,4 +160,5 @@ def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
     streams = {run.configuration.label: run.words for run in runs if run.words is not None}
     start = min(run.configuration.start for run in runs)
     end = max(run.configuration.start + run.audio_seconds for run in runs)
-    write_whole(path, timeline(recording.name, start, end, streams))
+    stages = {r.configuration.label: r.profile.spans for r in runs if r.configuration.real_time}
+    write_whole(path, timeline(recording.name, start, end, streams, stages))

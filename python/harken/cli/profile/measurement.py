@@ -42,6 +42,10 @@ class Configuration:
     def end(self) -> float:
         return float(self.options.get("end", math.inf))
 
+    @property
+    def real_time(self) -> bool:
+        return bool(self.stream_options.get("hypothesis_model"))
+
     def open_audio(self) -> AudioReader:
         return AudioReader(self.file, choice=TrackChoice(self.track, self.options.get("language")))
 
@@ -133,7 +137,9 @@ class _Replay:
             progress_bar(lambda: seconds) as progress,
             model.profile(operators=operators) as profile,
         ):
-            for timed in replay(stream, self._samples, self._rate):
+            for timed in replay(
+                stream, self._samples, self._rate, real_time=configuration.real_time
+            ):
                 sightings.add(timed)
                 texts.append(timed.update.confirmed)
                 warnings += (_loss(lost, configuration.start) for lost in timed.update.dropped)

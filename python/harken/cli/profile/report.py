@@ -93,8 +93,9 @@ def _latency(run: Run) -> dict[str, Any] | None:
     return latency
 
 
-def _rank(stage: str) -> int:
-    return [*_STAGES.split(), stage].index(stage)
+def _rank(stage: str) -> tuple[bool, int]:
+    own = stage.removeprefix("hypothesis_")
+    return own != stage, [*_STAGES.split(), own].index(own)
 
 
 def _timings(

@@ -66,6 +66,7 @@ class Settings(BaseModel):
         vocabulary = self.transcription or Vocabulary()
         return models[vocabulary.model].stream(
             sample_rate=self.rate,
+            hypothesis_model=models.hypothesis_model,
             end_silence=(self.turn_detection or _Turns()).silence_duration_ms / 1000,
             **vocabulary.options(),
         )

@@ -1,0 +1,27 @@
+#include "jobs/live/live_transcriber.h"
+
+#include <utility>
+
+#include "jobs/live/two_model_stream.h"
+
+namespace harken {
+
+std::optional<Update> LiveTranscriber::advance() {
+  Update next = ended() && waiting() <= kMaxUpdateSeconds ? finish() : update();
+  const std::string hypothesis = text_of(next.hypothesis);
+  const bool is_revised = std::exchange(shown_hypothesis_, hypothesis) != hypothesis;
+  const bool is_news = is_revised || finished() || !next.confirmed.empty() ||
+                       !next.segments.empty() || !next.dropped.empty() || !next.warnings.empty();
+  return is_news ? std::optional(std::move(next)) : std::nullopt;
+}
+
+std::unique_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
+                                             AudioFormat format, std::function<void()> poll) {
+  if (options.hypothesis_model.empty()) {
+    return std::make_unique<Stream>(std::move(model), std::move(options), format, std::move(poll));
+  }
+  return std::make_unique<TwoModelStream>(std::move(model), std::move(options), format,
+                                          std::move(poll));
+}
+
+}  // namespace harken

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "jobs/live/hypothesis_words.h"
+#include "jobs/live/stream.h"
+
+namespace harken {
+
+// A fast model writes the hypothesis in each update. The main model confirms words on a thread of
+// its own, which stands still during those updates, so the hypothesis never waits for a long pass.
+class TwoModelStream final : public LiveTranscriber {
+ public:
+  TwoModelStream(std::shared_ptr<Model> model, Options options, AudioFormat format,
+                 std::function<void()> poll);
+  ~TwoModelStream() override { stop(); }
+  TwoModelStream(const TwoModelStream&) = delete;
+  TwoModelStream& operator=(const TwoModelStream&) = delete;
+
+  const std::vector<std::string>& warnings() const override { return main_.warnings(); }
+  void feed(std::span<const float> samples) override;
+  double waiting() const override { return std::max(fast_.waiting(), main_.waiting()); }
+  double interval() const override { return fast_.interval(); }
+  void end() override;
+  bool ended() const override { return main_.ended(); }
+  void stop() override;
+
+  Update update() override;
+  Update finish() override;
+  double seconds_until_due() const override { return fast_.seconds_until_due(); }
+  bool finished() const override { return main_.finished(); }
+
+ private:
+  void poll_main() const;
+  void confirm_in_background();
+  void keep(Update update);
+  Update take();
+
+  std::shared_ptr<Model> model_;
+  std::function<void()> poll_;
+  HypothesisWords words_;
+  std::mutex fast_pass_;  // held during the fast model's updates
+  Stream fast_;
+  Stream main_;
+
+  std::mutex mutex_;
+  std::condition_variable fed_;
+  Update confirmed_;  // by the main model, since the last update
+  std::atomic<bool> failed_ = false;
+  std::atomic<bool> stopping_ = false;
+
+  std::mutex joining_;
+  std::thread background_;
+};
+
+}  // namespace harken
