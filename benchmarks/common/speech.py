@@ -157,6 +157,16 @@ def word_times(speech: Path) -> dict[str, list[TimedText]]:
     return {f"words/{file}": [tuple(word) for word in words] for file, words in times.items()}
 
 
+def joined_words(speech: Path, clips: slice) -> tuple[Samples, list[TimedText]]:
+    """These clips of `words` as one recording, with its words."""
+    times, parts, reference, offset = word_times(speech), [], [], 0.0
+    for clip in load_set(speech, "words")[clips]:
+        parts.append(clip.samples())
+        reference += [(word, offset + start, offset + end) for word, start, end in times[clip.name]]
+        offset += len(parts[-1]) / SAMPLE_RATE
+    return np.concatenate(parts), reference
+
+
 def single_words(speech: Path, count: int = 90) -> list[Clip]:
     """Seeded one-word cuts of at least 0.4 s. Cut from a sentence, briefer words are unclear."""
     cuts = [

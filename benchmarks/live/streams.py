@@ -11,7 +11,7 @@ import numpy as np
 import harken
 from benchmarks.common.arguments import add_limit, add_peers, benchmark_parser
 from benchmarks.common.report import Limits, check_each_model, error_cell, percent, print_table
-from benchmarks.common.speech import Samples, TimedText, load_set, word_times
+from benchmarks.common.speech import Samples, joined_words, load_set
 from benchmarks.engines.adapters import FASTER_WHISPER, SAMPLE_RATE, Setup
 from benchmarks.engines.worker import Worker
 from benchmarks.live.latency import Shown, measure, summary
@@ -40,15 +40,6 @@ def play(model: harken.Model, samples: Samples, **options: Any) -> list[TimedUpd
     return list(replay(stream, samples, SAMPLE_RATE, real_time=real_time))
 
 
-def joined_words(args: argparse.Namespace) -> tuple[Samples, list[TimedText]]:
-    times, parts, reference, offset = word_times(args.speech), [], [], 0.0
-    for clip in load_set(args.speech, "words")[: args.limit]:
-        parts.append(clip.samples())
-        reference += [(word, offset + start, offset + end) for word, start, end in times[clip.name]]
-        offset += len(parts[-1]) / SAMPLE_RATE
-    return np.concatenate(parts), reference
-
-
 def baseline_updates(args: argparse.Namespace, name: str, samples: Samples) -> list[Shown]:
     setup = Setup(FASTER_WHISPER, name, args.threads, fastest=True, peer_models=args.peer_models)
     with Worker(setup, args.peer_python) as worker:
@@ -57,7 +48,7 @@ def baseline_updates(args: argparse.Namespace, name: str, samples: Samples) -> l
 
 
 def latency(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
-    samples, reference = joined_words(args)
+    samples, reference = joined_words(args.speech, slice(args.limit))
     timed = play(model, samples, hypothesis_model=args.hypothesis_model)
     ours = [Shown(t.shown, t.update.time, t.update.confirmed, t.update.hypothesis) for t in timed]
     runs = {"harken": ours}
@@ -123,7 +114,7 @@ def costs(args: argparse.Namespace, name: str, model: harken.Model, limits: Limi
 
     # Assumes that streams run one at a time: those that fit have compute times that add up to real
     # time.
-    samples = joined_words(args)[0][: 40 * SAMPLE_RATE]
+    samples = joined_words(args.speech, slice(args.limit))[0][: 40 * SAMPLE_RATE]
     rows = []
     for interval in (0.5, 1, 2):
         timed = play(model, samples, update_interval=interval)
@@ -138,7 +129,11 @@ def resident_megabytes() -> float:
 
 def hour(args: argparse.Namespace, name: str, model: harken.Model, limits: Limits) -> None:
     """Feed one stream the same recording again and again, with an update every two seconds."""
-    samples, stream, laps = joined_words(args)[0], model.stream(language="en"), []
+    samples, stream, laps = (
+        joined_words(args.speech, slice(args.limit))[0],
+        model.stream(language="en"),
+        [],
+    )
     while len(laps) * len(samples) < 3600 * SAMPLE_RATE:
         began, starts = time.perf_counter(), range(0, len(samples), 2 * SAMPLE_RATE)
         for start in starts:
@@ -163,7 +158,9 @@ PARTS: dict[str, Callable[[argparse.Namespace, str, harken.Model, Limits], None]
 def check(args: argparse.Namespace, name: str, limits: Limits) -> None:
     with harken.load(name, threads=args.threads) as model:
         play(
-            model, joined_words(args)[0][: 2 * SAMPLE_RATE], hypothesis_model=args.hypothesis_model
+            model,
+            joined_words(args.speech, slice(args.limit))[0][: 2 * SAMPLE_RATE],
+            hypothesis_model=args.hypothesis_model,
         )
         for part in args.parts:
             PARTS[part](args, name, model, limits)

@@ -90,6 +90,16 @@ TEST_CASE("the hypothesis starts after the last confirmed word, however that was
   CHECK(after({" we", 0, 0.3}, 2).empty());
 }
 
+TEST_CASE("an unsure word is not shown until a second pass has it, or it has aged") {
+  const auto word = [](double end, double probability) {
+    return LiveWord{{{0, 0, {end, end}}}, probability};
+  };
+  const std::array words{word(1, 0.3), word(1.6, 0.9), word(1.7, 0.3), word(1.9, 0.9)};
+  CHECK(steady_words(words, 0, 2) == 2);
+  CHECK(steady_words(words, 3, 2) == 4);
+  CHECK(steady_words(words, 0, 2.4) == 4);
+}
+
 TEST_CASE("a stream that cannot keep up says so once") {
   const auto model = testing::open_tiny("int8");
   const std::vector<float> samples = testing::clip("a");

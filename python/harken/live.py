@@ -36,6 +36,7 @@ class Stream:
         self._loose_bytes = b""
         self._updating = threading.Lock()
         self._finished = False
+        self._warnings: list[str] = []
 
     @property
     def backlog(self) -> float:
@@ -60,8 +61,9 @@ class Stream:
 
     def update(self) -> Update:
         """Make one pass over the audio that has arrived, or over 30 s of it if there is more."""
+        self._issue_warnings()
         with self._updating, inside_core():
-            return _with_warnings(self._open().update())
+            return self._keep_warnings(self._open().update())
 
     def end(self) -> None:
         """Say that no more audio will come, which lets a loop over the stream finish."""
@@ -75,7 +77,7 @@ class Stream:
         with self._updating, inside_core():
             update = self._open().finish()
             self._finished = True
-            return _with_warnings(update)
+            return update
 
     def close(self) -> None:
         """Abandon the stream. An update under way raises `Cancelled`, and so does a loop."""
@@ -119,14 +121,18 @@ class Stream:
         return core
 
     def _advance(self) -> Update | None:
+        self._issue_warnings()
         with self._updating, inside_core():
             core = self._open()
             update = core.advance()
             self._finished = core.finished()
-            return update and _with_warnings(update)
+            return update and self._keep_warnings(update)
 
+    def _keep_warnings(self, update: Update) -> Update:
+        self._warnings += update.warnings
+        return update
 
-def _with_warnings(update: Update) -> Update:
-    for message in update.warnings:
-        warnings.warn(message, stacklevel=3)
-    return update
+    def _issue_warnings(self) -> None:
+        """This comes before the next update, since a warning may be raised, and would lose text."""
+        while self._warnings:
+            warnings.warn(self._warnings.pop(0), stacklevel=3)

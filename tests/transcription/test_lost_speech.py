@@ -55,6 +55,14 @@ def test_repeats_among_other_speech_are_not_written_twice(tiny, times):
     assert all(segment.end > segment.start for segment in result.segments)
 
 
+def test_sentences_keep_their_order_when_the_timestamps_ignore_a_skipped_one(base):
+    names = ["a", "thanks", "b", "thanks"]
+    samples = np.concatenate([piece for name in names for piece in (clip(name), silence(0.8))])
+    result = check_result(base.transcribe(samples, language="en", initial_prompt=text_of("a")))
+    assert word_error(" ".join(map(text_of, names)), result.text) == 0
+    assert result.segments[-1].start > len(samples) / RATE - 3
+
+
 def test_every_turn_of_a_shared_window_prompts_the_next(tiny):
     def last_score(second):
         parts = [clip("a"), silence(15), clip(second), silence(25), clip("thanks")]

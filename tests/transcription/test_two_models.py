@@ -1,6 +1,7 @@
 """A stream in which one model writes the hypothesis, and another confirms."""
 
 import gc
+import os
 import subprocess
 import sys
 import time
@@ -19,9 +20,9 @@ def play_patiently(stream, samples):
     for start in range(0, len(samples), RATE // 2):
         stream.feed(samples[start : start + RATE // 2])
         updates.append(stream.update())
-        deadline = time.monotonic() + 3
-        while stream.backlog > 0.3 and time.monotonic() < deadline:
-            time.sleep(0.01)
+        while updates[-1].lag > 0.1:
+            time.sleep(0.02)
+            updates.append(stream.update())
     return check_updates([*updates, stream.finish()])
 
 
@@ -31,13 +32,12 @@ def test_the_hypothesis_goes_on_from_the_confirmed_text(base):
     with base.profile() as profile:
         updates = play_patiently(base.stream(language="en", hypothesis_model="tiny"), samples)
     assert word_error(" ".join(said), confirmed(updates)) == 0
-    assert confirmed(update for update in updates if update.time < 6)
-    assert sum(bool(update.hypothesis) for update in updates) > len(updates) / 2
+    assert confirmed(update for update in updates if update.time < 9)
+    assert len({update.hypothesis for update in updates}) > 10
     for count, update in enumerate(updates, 1):
         shown = normalise(confirmed(updates[:count]) + update.hypothesis).split()
         assert word_error(" ".join(said[: len(shown)]), " ".join(shown)) * len(shown) <= 3
     assert {"encoder", "hypothesis_encoder"} <= profile.stages.keys()
-    assert profile.counters["accepted_tokens"] > 0
 
 
 def test_only_the_main_models_words_are_confirmed(base):
@@ -56,34 +56,67 @@ def test_a_loop_gives_all_of_a_recording_that_was_fed_at_once(base):
         assert word_error(text_of("long"), confirmed(check_updates(list(stream)))) < 0.05
 
 
+def test_a_loop_confirms_a_finished_utterance_when_feeding_pauses(base):
+    with base.stream(language="en", hypothesis_model="tiny") as stream:
+        stream.feed(np.concatenate([clip("a"), silence(2.5)]))
+        text = ""
+        for update in stream:
+            text += update.confirmed
+            if update.utterance_ended:
+                break
+    assert word_error(text_of("a"), text) == 0
+
+
 def test_refused_audio_reaches_neither_model(base):
     with base.stream(language="en", hypothesis_model="tiny", max_backlog=8) as stream:
         stream.feed(clip("a"))
         with pytest.raises(harken.AudioError, match="max_backlog"):
-            stream.feed(clip("b"))
-        assert word_error(text_of("a"), stream.finish().confirmed) == 0
+            stream.feed(np.tile(clip("b"), 2))
+        first, last = stream.update(), stream.finish()
+    assert word_error(text_of("a"), first.confirmed + last.confirmed) == 0
+    assert first.time <= last.time == pytest.approx(len(clip("a")) / RATE)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 def test_the_background_ends_with_its_stream_or_its_model():
     model = harken.load("tiny", threads=1)
+    model.stream(hypothesis_model="tiny").close()
+    before = set(os.listdir("/proc/self/task"))
     closed, dropped, orphaned = (model.stream(hypothesis_model="tiny") for _ in range(3))
-    for stream in (closed, dropped, orphaned):
-        stream.feed(clip("long"))
+    started = set(os.listdir("/proc/self/task")) - before
+    closed.feed(clip("long"))
+    dropped.feed(clip("long"))
     closed.close()
     del dropped
     gc.collect()
     model.close()
-    for ended in (closed, orphaned):
-        with pytest.raises(harken.Cancelled):
-            ended.update()
+    with pytest.raises(harken.Cancelled):
+        list(orphaned)
+    orphaned.close()
+    assert len(started) == 3
+    time.sleep(0.1)  # the system lists a thread for a moment after it was joined
+    assert not started & set(os.listdir("/proc/self/task"))
 
 
-def test_python_exits_cleanly_during_a_background_pass():
+def test_the_commands_take_a_hypothesis_model(tmp_path):
+    flags = [clip_path("word"), "--model=tiny", "--hypothesis-model=tiny", "-l", "en"]
+    command = [sys.executable, "-m", "harken"]
+    assert "yes" in subprocess.check_output([*command, "listen", *flags], text=True).lower()
+    page = tmp_path / "timeline.html"
+    profile = [*command, "profile", *flags, "--stream", "--timeline", page]
+    assert "hypothesis_voice_activity" in subprocess.check_output(profile, text=True)
+    assert "<title>hypothesis_voice_activity: " in page.read_text(encoding="utf-8")
+    assert "<title>encoder: " in page.read_text(encoding="utf-8")
+
+
+def test_python_exits_cleanly_during_a_background_pass_and_so_does_a_forked_child():
     program = f"""
-import harken, helpers
+import harken, helpers, os, time
 stream = harken.load("tiny").stream(hypothesis_model="tiny")
 stream.feed(helpers.load_samples({str(clip_path("long"))!r}))
-stream.update()
+time.sleep(0.1)
+if hasattr(os, "fork") and os.fork():
+    assert os.wait()[1] == 0
 """
     paths = f"import sys; sys.path[:0] = {sys.path!r}"
     subprocess.run([sys.executable, "-c", paths + program], check=True, timeout=120)

@@ -16,10 +16,17 @@ struct HarkenStream {
                const std::function<void()>& check_cancelled)
       : core(open_stream(std::move(model), std::move(options), format, check_cancelled)),
         channels(format.channels),
-        poll(check_cancelled),
+        poll([this, check_cancelled] {
+          try {
+            check_cancelled();
+          } catch (const Error&) {
+            core->stop();
+            throw;
+          }
+        }),
         warnings(core->warnings()) {}
 
-  std::unique_ptr<LiveTranscriber> core;
+  std::shared_ptr<LiveTranscriber> core;
   int channels;
   // The core checks for cancellation only while the model runs, so each entry point checks too.
   std::function<void()> poll;

@@ -9,6 +9,7 @@
 #include "backend/network.h"
 #include "bundle/drafter_weights.h"
 #include "engine/engine.h"
+#include "engine/right_of_way.h"
 #include "model/device.h"
 #include "text/term_trie.h"
 
@@ -40,6 +41,8 @@ class Model {
   Engine& draft_model(const std::filesystem::path& bundle);
   // Its stages show in this model's profile. It must not be used once this model is gone.
   std::shared_ptr<Model> hypothesis_model(const std::filesystem::path& bundle);
+  // Hypothesis models have it over this one.
+  RightOfWay& right_of_way() { return right_of_way_; }
   // Null for no terms. The last one is kept, since callers give the same list again and again.
   std::shared_ptr<const TermTrie> term_trie(const std::vector<std::string>& terms);
 
@@ -53,6 +56,7 @@ class Model {
   Engine engine_;
   std::unique_ptr<Network> voice_activity_;
   std::filesystem::path drafter_folder_;
+  RightOfWay right_of_way_;
   std::mutex extras_mutex_;
   std::map<std::filesystem::path, DrafterWeights> drafters_;
   std::map<std::filesystem::path, std::shared_ptr<Model>> draft_models_;

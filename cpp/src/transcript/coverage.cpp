@@ -106,10 +106,12 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
     if (gap.end < audio.frames() && closing) gap.end = closing->middle();
     const bool is_unfinished = !tokens.empty() && last_token + 1 == std::ssize(tokens);
     const bool is_among_words = (follows_words || precedes_words) && !is_unfinished;
-    if (speech.seconds_above(SpeechMap::kCertain, gap.first, gap.end) <
-        (is_among_words ? kLeastAmongWords : kLeastAlone)) {
-      continue;
-    }
+    const bool is_sure = speech.seconds_above(SpeechMap::kCertain, gap.first, gap.end) >=
+                         (is_among_words ? kLeastAmongWords : kLeastAlone);
+    // The detector is seldom sure of a faint voice after a loud one.
+    const bool is_faint_phrase =
+        !is_among_words && speech.seconds_above(SpeechMap::kLikely, gap.first, gap.end) >= 1;
+    if (!is_sure && !is_faint_phrase) continue;
 
     const auto next = std::ranges::upper_bound(words, last_token, {}, &WordSpan::first);
     const auto token_at = [&](ptrdiff_t word) {

@@ -10,7 +10,8 @@ namespace {
 void confine(TokenSegment& segment, TimeSpan limits) {
   const auto inside = [limits](TimeSpan time) -> TimeSpan {
     const double latest = std::max(limits.start, limits.end);
-    return {std::clamp(time.start, limits.start, latest), std::clamp(time.end, limits.start, latest)};
+    return {std::clamp(time.start, limits.start, latest),
+            std::clamp(time.end, limits.start, latest)};
   };
   for (TimedToken& token : segment.tokens) token.time = inside(token.time);
   // A timestamp that is outside the limits says nothing of where the words are.
@@ -60,12 +61,21 @@ void keep_tokens(std::vector<TokenSegment>& segments, int first, int end) {
   std::erase_if(segments, [](const TokenSegment& segment) { return segment.tokens.empty(); });
 }
 
-void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval, TimeSpan audio) {
+void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval,
+                       TimeSpan audio) {
   std::vector<TokenSegment> later = segments;
   keep_tokens(segments, 0, token);
   keep_tokens(later, token, INT32_MAX);
   for (TokenSegment& segment : segments) confine(segment, {audio.start, interval.start});
   for (TokenSegment& segment : later) confine(segment, {interval.end, audio.end});
+  // Whisper's timestamps may all be early by the length of what it skipped.
+  for (size_t i = 1; i < later.size(); ++i) {
+    TokenSegment& segment = later[i];
+    if (segment.time.start >= later[i - 1].time.end) continue;
+    segment.time.start = std::max(later[i - 1].time.end, segment.tokens.front().time.start);
+    segment.time.end = std::max(segment.time.start, segment.tokens.back().time.end);
+    segment.opening = segment.closing = std::nullopt;
+  }
   std::ranges::move(later, std::back_inserter(segments));
 }
 

@@ -56,7 +56,10 @@ def timeline(
         for span in spans:
             if not span.node and not span.name.endswith("update"):
                 placed = span._replace(start=start + span.start)
-                work[int(placed.start // _LINE_SECONDS), label].append(placed)
+                for number in {
+                    int(t // _LINE_SECONDS) for t in (placed.start, placed.start + span.duration)
+                }:
+                    work[number, label].append(placed)
     for label, words in runs.items():
         yield f"<section><h2>{escape(label)}</h2>\n"
         if words:
@@ -151,9 +154,13 @@ def _stages(spans: Sequence[Span], begin: int) -> Iterator[str]:
     for span in spans:
         row, kind = (1, "shown") if span.name.startswith("hypothesis_") else (2, "confirmed")
         height = 12 if span.name.endswith("encoder") else 6
+        first, last = (
+            max(span.start - begin, 0),
+            min(span.start + span.duration - begin, _LINE_SECONDS),
+        )
         yield (
-            f'<rect class="{kind}" x="{_LEFT + (span.start - begin) * scale:.1f}" '
-            f'y="{row * _LANE_HEIGHT - height}" width="{span.duration * scale:.2f}" '
+            f'<rect class="{kind}" x="{_LEFT + first * scale:.1f}" '
+            f'y="{row * _LANE_HEIGHT - height}" width="{(last - first) * scale:.2f}" '
             f'height="{height}"><title>{span.name}: {1000 * span.duration:.0f} ms</title></rect>'
         )
     yield "</svg>\n"

@@ -7,17 +7,20 @@
 
 namespace harken {
 
-void InputBuffer::push(const AudioBlock& block) {
-  const std::scoped_lock lock(mutex_);
+void InputBuffer::check_room(const AudioBlock& block) const {
   if (ended_) throw Error(ErrorKind::option, "the stream has ended, and takes no more audio");
-  const double seconds = static_cast<double>(block.frames()) / block.rate;
-  if (to_seconds(std::ssize(waiting_)) + seconds > max_seconds_) {
+  if (seconds() + static_cast<double>(block.frames()) / block.rate > max_seconds_) {
     throw Error(ErrorKind::audio,
                 "this audio was refused, because more than " +
                     std::to_string(static_cast<int>(max_seconds_)) +
                     " s (max_backlog) would be waiting; take updates, feed more slowly, or use a "
                     "smaller model");
   }
+}
+
+void InputBuffer::push(const AudioBlock& block) {
+  const std::scoped_lock lock(mutex_);
+  check_room(block);
   conditioned_.clear();
   conditioner_.push(block, conditioned_);
   waiting_.insert(waiting_.end(), conditioned_.begin(), conditioned_.end());

@@ -16,6 +16,8 @@ class InputBuffer {
 
   // Takes the whole block, or throws and takes none of it.
   void push(const AudioBlock& block);
+  // Throws as `push` would for lack of room.
+  void check_room(const AudioBlock& block) const;
   void end();
   bool ended() const { return ended_; }
   double seconds() const;
@@ -24,7 +26,7 @@ class InputBuffer {
 
  private:
   double max_seconds_;
-  mutable std::mutex mutex_;
+  mutable std::recursive_mutex mutex_;
   Conditioner conditioner_;
   std::vector<float> conditioned_;
   std::deque<float> waiting_;

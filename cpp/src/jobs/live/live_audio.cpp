@@ -7,8 +7,13 @@ namespace harken {
 namespace {
 
 constexpr size_t kEncoderFrame = 2 * LogMel::kHop;
-// A frame's encoding is kept once it has heard this much of what follows it.
-constexpr double kSettledSeconds = 2.5;
+
+// A frame's encoding is kept once it has heard this much of what follows it. From small upwards,
+// the encoder is most of a pass, and more gains no accuracy.
+double settled_seconds(const Architecture& architecture) {
+  constexpr int kSmallWidth = 768;
+  return architecture.width >= kSmallWidth ? 1 : 2.5;
+}
 
 }  // namespace
 
@@ -41,7 +46,8 @@ AudioWindow LiveAudio::window(int first, int end) const {
 int LiveAudio::reusable_frames(size_t samples) const {
   const int step = engine_.backend().capabilities().reuse_step;
   if (!encoded_ || step == 0 || samples < encoded_samples_) return 0;
-  const int64_t settled = static_cast<int64_t>(encoded_samples_) - to_samples(kSettledSeconds);
+  const int64_t settled = static_cast<int64_t>(encoded_samples_) -
+                          to_samples(settled_seconds(engine_.bundle().architecture()));
   int frames = static_cast<int>(std::max<int64_t>(settled, 0) / kEncoderFrame);
   // A block never hears what follows it, but for the reach of the convolutions.
   if (const std::optional<EncoderBlocks>& blocks = engine_.bundle().architecture().encoder_blocks) {

@@ -15,13 +15,17 @@ std::optional<Update> LiveTranscriber::advance() {
   return is_news ? std::optional(std::move(next)) : std::nullopt;
 }
 
-std::unique_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
+std::shared_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
                                              AudioFormat format, std::function<void()> poll) {
   if (options.hypothesis_model.empty()) {
-    return std::make_unique<Stream>(std::move(model), std::move(options), format, std::move(poll));
+    return std::make_shared<Stream>(std::move(model), std::move(options), format, std::move(poll));
   }
-  return std::make_unique<TwoModelStream>(std::move(model), std::move(options), format,
-                                          std::move(poll));
+  // A forked child leaks it: destroying it would wait for a thread that only the parent has.
+  const auto destroy = [&engine = model->engine()](TwoModelStream* stream) {
+    if (engine.is_in_own_process()) delete stream;
+  };
+  return {new TwoModelStream(std::move(model), std::move(options), format, std::move(poll)),
+          destroy};
 }
 
 }  // namespace harken

@@ -52,7 +52,7 @@ class LiveTranscriber {
 
 // `poll` is called about ten times a second during an update, and may throw to cancel. Nothing is
 // lost then: the next update carries on.
-std::unique_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
+std::shared_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
                                              AudioFormat format, std::function<void()> poll);
 
 }  // namespace harken

@@ -117,7 +117,8 @@ void Stream::note_pass(double seconds) {
   constexpr double kSlowPass = 1.5;
   constexpr int kSlowPassesToWarn = 3;
   const bool is_alone = decoder_.options().hypothesis_model.empty();
-  if (is_alone && seconds > kSlowPass && ++slow_passes_ == kSlowPassesToWarn) {
+  slow_passes_ = seconds > kSlowPass ? slow_passes_ + 1 : 0;
+  if (is_alone && slow_passes_ == kSlowPassesToWarn && !std::exchange(warned_, true)) {
     writer_.warn(model_->bundle().manifest().name +
                  " cannot keep up with live audio here; use a smaller model, or give one as "
                  "hypothesis_model (--hypothesis-model base) to show text sooner");

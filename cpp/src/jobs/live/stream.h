@@ -40,6 +40,9 @@ class Stream final : public LiveTranscriber {
   double seconds_until_due() const override;
   bool finished() const override { return finished_; }
 
+  void check_room(std::span<const float> samples) const {
+    input_.check_room({samples, format_.channels, format_.rate});
+  }
   // The time before which no more words will be confirmed.
   double settled_time() const { return utterance_.settled_time(); }
 
@@ -72,7 +75,8 @@ class Stream final : public LiveTranscriber {
   int quiet_frames_ = 0;
   std::atomic<double> pass_seconds_ = 0;  // with any wait for other calls
   std::atomic<bool> finished_ = false;
-  int slow_passes_ = 0;
+  int slow_passes_ = 0;  // in a row
+  bool warned_ = false;
 };
 
 }  // namespace harken

@@ -42,7 +42,7 @@ TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, Au
             {.share = kFastShare}),
       main_(model_, for_main_model(std::move(options)), format, [this] { poll_main(); },
             {.share = 1,
-             .give_way = [this] { const std::scoped_lock wait(fast_pass_); },
+             .give_way = [this] { model_->right_of_way().give_way(); },
              .second_opinion = [this] { return words_.unconfirmed(); }}),
       background_([this] { confirm_in_background(); }) {}
 
@@ -53,46 +53,70 @@ void TwoModelStream::poll_main() const {
 }
 
 void TwoModelStream::feed(std::span<const float> samples) {
-  // If either refuses the audio, it is the one that is further behind.
-  const bool main_first = main_.waiting() >= fast_.waiting();
-  (main_first ? main_ : fast_).feed(samples);
-  (main_first ? fast_ : main_).feed(samples);
-  const std::scoped_lock lock(mutex_);
-  fed_.notify_one();
+  model_->engine().check_process();
+  const std::scoped_lock lock(feeding_, mutex_);
+  main_.check_room(samples);
+  fast_.feed(samples);
+  main_.feed(samples);
+  changed_.notify_all();
 }
 
 void TwoModelStream::end() {
+  const std::scoped_lock lock(feeding_);
   main_.end();
   fast_.end();
+}
+
+double TwoModelStream::waiting() const {
+  const double main_waiting = main_.waiting();
+  return ended() ? main_waiting : fast_.waiting();
+}
+
+double TwoModelStream::seconds_until_due() const {
+  model_->engine().check_open();
+  return has_news_ || failed_ ? 0 : fast_.seconds_until_due();
+}
+
+// Returns false if the stream is stopping.
+bool TwoModelStream::wait_for_audio() {
+  // When feeding pauses for this long, even less than an interval's audio is taken.
+  constexpr std::chrono::milliseconds kPause{400};
+  std::unique_lock lock(mutex_);
+  while (!stopping_ && !ended() && main_.seconds_until_due() > 0) {
+    if (main_.waiting() < kVoiceFrameSeconds) {
+      changed_.wait(lock);
+    } else if (changed_.wait_for(lock, kPause) == std::cv_status::timeout) {
+      break;
+    }
+  }
+  return !stopping_ && !ended();
 }
 
 void TwoModelStream::confirm_in_background() {
   is_background = true;
   try {
-    for (;;) {
-      {
-        std::unique_lock lock(mutex_);
-        fed_.wait(lock,
-                  [this] { return stopping_ || (!ended() && main_.seconds_until_due() == 0); });
-      }
-      if (stopping_) return;
-      keep(main_.update());
-    }
+    while (wait_for_audio()) keep(main_.update());
   } catch (...) {
     failed_ = true;
   }
 }
 
-void TwoModelStream::stop() {
-  if (!model_->engine().is_in_own_process()) {
-    // A forked child has no such thread to wait for.
-    if (background_.joinable()) background_.detach();
-    return;
+// Audio that comes faster than the main model can take it must pile up where the caller sees it.
+void TwoModelStream::wait_for_main_model() {
+  constexpr std::chrono::milliseconds kPollInterval{100};
+  while (main_.waiting() > kMaxUpdateSeconds && !ended() && !failed_ && !stopping_ && !has_news_) {
+    poll_main();
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, kPollInterval);
   }
+}
+
+void TwoModelStream::stop() {
+  if (!model_->engine().is_in_own_process()) return;
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
-    fed_.notify_one();
+    changed_.notify_all();
   }
   const std::scoped_lock lock(joining_);
   if (background_.joinable()) background_.join();
@@ -101,36 +125,43 @@ void TwoModelStream::stop() {
 void TwoModelStream::keep(Update update) {
   const std::scoped_lock lock(mutex_);
   words_.confirm(update.confirmed, main_.settled_time());
+  if (!update.confirmed.empty() || !update.dropped.empty() || update.utterance_ended)
+    has_news_ = true;
   confirmed_.extend(std::move(update));
+  changed_.notify_all();
 }
 
 Update TwoModelStream::take() {
   const std::scoped_lock lock(mutex_);
+  has_news_ = false;
   Update update =
       std::exchange(confirmed_, {.language = confirmed_.language, .time = confirmed_.time});
   update.hypothesis = finished() ? std::vector<Word>() : words_.unconfirmed();
   update.lag = main_.waiting();
+  update.time = std::max(update.time, heard_.time);
+  if (!update.language) update.language = heard_.language;
   return update;
 }
 
 Update TwoModelStream::update() {
-  std::unique_lock pass(fast_pass_);
-  const Update heard = fast_.update();
-  pass.unlock();
-  words_.hear(heard);
-  // Once the audio has ended, or the background has failed, the caller does the main model's work.
-  // So it meets any error itself.
+  model_->engine().check_process();
+  wait_for_main_model();
   if (ended() || failed_) {
+    // The caller does the main model's work from now on, and so meets any error itself.
     stop();
     keep(main_.update());
   }
-  Update update = take();
-  update.time = std::max(update.time, heard.time);
-  if (!update.language) update.language = heard.language;
-  return update;
+  const bool is_far_behind = main_.waiting() > kMaxUpdateSeconds;
+  if (!ended() && !is_far_behind && (!has_news_ || fast_.seconds_until_due() == 0)) {
+    const RightOfWay::Claim claim(model_->right_of_way());
+    heard_ = fast_.update();
+    words_.hear(heard_);
+  }
+  return take();
 }
 
 Update TwoModelStream::finish() {
+  model_->engine().check_process();
   end();
   stop();
   keep(main_.finish());

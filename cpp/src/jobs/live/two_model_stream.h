@@ -22,7 +22,7 @@ class TwoModelStream final : public LiveTranscriber {
 
   const std::vector<std::string>& warnings() const override { return main_.warnings(); }
   void feed(std::span<const float> samples) override;
-  double waiting() const override { return std::max(fast_.waiting(), main_.waiting()); }
+  double waiting() const override;
   double interval() const override { return fast_.interval(); }
   void end() override;
   bool ended() const override { return main_.ended(); }
@@ -30,25 +30,29 @@ class TwoModelStream final : public LiveTranscriber {
 
   Update update() override;
   Update finish() override;
-  double seconds_until_due() const override { return fast_.seconds_until_due(); }
+  double seconds_until_due() const override;
   bool finished() const override { return main_.finished(); }
 
  private:
   void poll_main() const;
+  bool wait_for_audio();
   void confirm_in_background();
+  void wait_for_main_model();
   void keep(Update update);
   Update take();
 
   std::shared_ptr<Model> model_;
   std::function<void()> poll_;
   HypothesisWords words_;
-  std::mutex fast_pass_;  // held during the fast model's updates
   Stream fast_;
   Stream main_;
+  Update heard_;  // the fast model's last
 
+  std::mutex feeding_;
   std::mutex mutex_;
-  std::condition_variable fed_;
+  std::condition_variable changed_;
   Update confirmed_;  // by the main model, since the last update
+  std::atomic<bool> has_news_ = false;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> stopping_ = false;
 

@@ -36,7 +36,8 @@ class Listener:
         is_complete = False
         with _on_first_signal(self._stop), ExitStack() as afterwards:
             # Python's own printing of a stream's warnings would garble the display.
-            afterwards.enter_context(warnings.catch_warnings(action="ignore"))
+            afterwards.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", ".* cannot keep up")
             feeder.start()
             afterwards.callback(self._attempt, self._display.close)
             afterwards.callback(feeder.join)

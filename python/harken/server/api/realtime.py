@@ -196,7 +196,9 @@ class _Session:
                 end = item.speech_end or update.time
                 stop = {"item_id": item.id, "audio_end_ms": round(1000 * (buffer.start + end))}
                 await self._send("input_audio_buffer.speech_stopped", **stop)
-                await self._complete(item, buffer, update.time)
+                # A hypothesis model may be well into the next turn.
+                next_turn = min([update.time, *(word.start for word in update.hypothesis_words)])
+                await self._complete(item, buffer, next_turn)
                 item, is_answered = None, buffer.is_committed
         # A commit always gets an item, if need be an empty one, since the client waits for it.
         if item or (buffer.is_committed and not is_answered):
