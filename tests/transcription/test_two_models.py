@@ -111,9 +111,10 @@ def test_the_commands_take_a_hypothesis_model(tmp_path):
 
 def test_python_exits_cleanly_during_a_background_pass_and_so_does_a_forked_child():
     program = f"""
-import harken, helpers, os, time
+import gc, harken, helpers, os, time
 stream = harken.load("tiny").stream(hypothesis_model="tiny")
 stream.feed(helpers.load_samples({str(clip_path("long"))!r}))
+gc.collect()  # PyAV has threads too
 time.sleep(0.1)
 if hasattr(os, "fork") and os.fork():
     assert os.wait()[1] == 0
