@@ -33,8 +33,9 @@ py::object to_python(const Segment& segment) {
 }
 
 py::object to_python(const DroppedRange& range) {
-  return result_type("DroppedRange")(range.start, range.end, range.reason, range.channel,
- range.option.empty() ? std::nullopt : std::optional(range.option));
+  return result_type("DroppedRange")(
+      range.start, range.end, range.reason, range.channel,
+      range.option.empty() ? std::nullopt : std::optional(range.option));
 }
 
 py::object to_python(const SpeakerTurn& turn) {

@@ -81,7 +81,9 @@ py::tuple label(Model& model, const std::string& options, py::handle reader,
 TextConverter python_converter(const std::string& configuration) {
   return [configuration](const std::string& text) {
     const py::gil_scoped_acquire acquire;
-    return py::module_::import("harken.native.scripts").attr("convert")(text, configuration).cast<std::string>();
+    return py::module_::import("harken.native.scripts")
+        .attr("convert")(text, configuration)
+        .cast<std::string>();
   };
 }
 
@@ -120,9 +122,11 @@ void bind_transcription(py::module_& module) {
       .def("next", next_event);
   module.def("cut_cues", cues_of);
   module.def("label_speakers", label);
-  module.def("detect_language", [](Model& model, const std::string& options, py::handle reader, py::handle cancel) {
+  module.def("detect_language", [](Model& model, const std::string& options, py::handle reader,
+                                   py::handle cancel) {
     const py::gil_scoped_release release;
-    return detect_language(model, parse_options(options), std::make_unique<ReaderSource>(reader), interrupt_poll(cancel));
+    return detect_language(model, parse_options(options), std::make_unique<ReaderSource>(reader),
+                           interrupt_poll(cancel));
   });
   set_converter_factory(python_converter);
   module.def("find_split", [](Model& model, const Samples& block, int rate) {

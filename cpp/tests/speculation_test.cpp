@@ -68,7 +68,8 @@ void check_identical(const Hypothesis& drafted, const Hypothesis& plain) {
   for (size_t i = 0; i < plain.tokens.size(); ++i) {
     CHECK(drafted.tokens[i].id == plain.tokens[i].id);
     CHECK(drafted.tokens[i].logprob == plain.tokens[i].logprob);
-    CHECK(testing::same_bits(drafted.tokens[i].attention->scores, plain.tokens[i].attention->scores));
+    CHECK(
+        testing::same_bits(drafted.tokens[i].attention->scores, plain.tokens[i].attention->scores));
   }
 }
 

@@ -26,7 +26,8 @@ std::string add_words(std::vector<Word>& words, List<HarkenWord>& list) {
 
 void add_dropped(const std::vector<DroppedRange>& ranges, List<HarkenDroppedRange>& list) {
   for (const DroppedRange& range : ranges) {
-    list.add(HarkenDroppedRange{range.start, range.end, range.reason.c_str(), range.channel.value_or(-1), range.option.c_str()});
+    list.add(HarkenDroppedRange{range.start, range.end, range.reason.c_str(),
+                                range.channel.value_or(-1), range.option.c_str()});
   }
 }
 

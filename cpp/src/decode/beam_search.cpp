@@ -25,7 +25,8 @@ void add_term_tokens(const TermTrie& trie, int node, const Distribution& next,
   for (const int parent : {TermTrie::kRoot, node}) {
     for (const auto [token, child] : trie.edges(parent)) {
       const float logit = next.logits[token];
-      if (logit + kRewardShare * trie.reward(child) > least && std::ranges::count(tokens, token) == 0) {
+      if (logit + kRewardShare * trie.reward(child) > least &&
+          std::ranges::count(tokens, token) == 0) {
         tokens.push_back(token);
       }
     }
@@ -47,7 +48,8 @@ void BeamSearch::choose(std::span<const Distribution> next) {
     for (const int token : tokens) {
       const TermMatch terms = trie ? trie->after(sequence.terms, token) : TermMatch();
       const double logprob = sequence.hypothesis.logprob_sum + next[beam].logprob(token);
-      candidates.push_back({logprob + (trie ? kRewardShare * trie->reward(terms) : 0), beam, token, terms});
+      candidates.push_back(
+          {logprob + (trie ? kRewardShare * trie->reward(terms) : 0), beam, token, terms});
     }
   }
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);

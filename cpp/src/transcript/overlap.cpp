@@ -95,8 +95,10 @@ void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earl
   if (earlier.size() < 2 || later.empty() || tokenizer.bytes(earlier.back().id) != ".") return;
   const std::vector<int> before = token_ids(earlier);
   const std::vector<int> after = token_ids(later);
-  const std::string last = tokenizer.decode(split_words(tokenizer, before).back().of(std::span(before)));
-  const std::string next = trimmed(tokenizer.decode(split_words(tokenizer, after).front().of(std::span(after))));
+  const std::string last =
+      tokenizer.decode(split_words(tokenizer, before).back().of(std::span(before)));
+  const std::string next =
+      trimmed(tokenizer.decode(split_words(tokenizer, after).front().of(std::span(after))));
   const bool is_abbreviation = std::ranges::count(last, '.') > 1;
   if (!is_abbreviation && next == lower_case(next) && next != capitalised(next)) earlier.pop_back();
 }

@@ -12,7 +12,8 @@ double spliced_time(const AudioWindow& window, const Splice& splice) {
 }
 
 // The index of the first token of the first word that is mostly after this time.
-int first_token_after(const Tokenizer& tokenizer, std::span<const TokenSegment> segments, double time) {
+int first_token_after(const Tokenizer& tokenizer, std::span<const TokenSegment> segments,
+                      double time) {
   int count = 0;
   for (const TokenSegment& segment : segments) {
     for (const WordSpan& word : split_words(tokenizer, token_ids(segment.tokens))) {
@@ -36,13 +37,15 @@ TimeSpan recording_time(const AudioWindow& window, TimeSpan time) {
   return moved;
 }
 
-void undo_splices(const Tokenizer& tokenizer, const AudioWindow& window, std::vector<TokenSegment>& segments) {
+void undo_splices(const Tokenizer& tokenizer, const AudioWindow& window,
+                  std::vector<TokenSegment>& segments) {
   if (window.splices.empty()) return;
   for (const Splice& splice : window.splices) {
     const double at = spliced_time(window, splice);
     // A word that is clamped to the end of the earlier side must stay on that side.
     constexpr double kMoment = 0.001;
-    separate_segments(segments, first_token_after(tokenizer, segments, at), {at - kMoment, at}, window.span().time());
+    separate_segments(segments, first_token_after(tokenizer, segments, at), {at - kMoment, at},
+                      window.span().time());
   }
   for (TokenSegment& segment : segments) {
     if (segment.time.start < spliced_time(window, window.splices.front())) continue;

@@ -12,6 +12,7 @@ namespace harken {
 TimeSpan recording_time(const AudioWindow& window, TimeSpan time);
 
 // Segments are also cut at each splice, so that none spans a long pause.
-void undo_splices(const Tokenizer& tokenizer, const AudioWindow& window, std::vector<TokenSegment>& segments);
+void undo_splices(const Tokenizer& tokenizer, const AudioWindow& window,
+                  std::vector<TokenSegment>& segments);
 
 }  // namespace harken

@@ -32,10 +32,12 @@ std::vector<int> token_ids(std::span<const TokenSegment> segments);
 void keep_tokens(std::vector<TokenSegment>& segments, int first, int end);
 // Cuts the segments before that token. Those before it are moved to end by the `interval`, and the
 // others to start after it, all within the `audio`.
-void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval, TimeSpan audio);
+void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval,
+                       TimeSpan audio);
 
 // Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
-// that was decoded. `token_times` has a time for each token of the hypothesis; if it is empty, each segment's tokens are spread evenly over it.
+// that was decoded. `token_times` has a time for each token of the hypothesis; if it is empty, each
+// segment's tokens are spread evenly over it.
 std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
                                        TimeSpan audio, std::span<const TimeSpan> token_times);
 

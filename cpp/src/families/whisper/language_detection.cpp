@@ -55,14 +55,18 @@ std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const 
   return softmax(task.logits());
 }
 
-std::vector<float> heard_languages(const Bundle& bundle, const Search& search, std::span<const Language> candidates) {
+std::vector<float> heard_languages(const Bundle& bundle, const Search& search,
+                                   std::span<const Language> candidates) {
   const std::vector<Language>& all = bundle.vocabulary().languages;
   std::vector<float> logits;
   for (const Language& language : candidates) {
-    logits.push_back(search.language_logits()[std::ranges::find(all, language.token, &Language::token) - all.begin()]);
+    logits.push_back(
+        search.language_logits()[std::ranges::find(all, language.token, &Language::token) -
+                                 all.begin()]);
   }
-  const bool is_masked = bundle.manifest().cache_hides_language && search.audio().frames() < kWindowFrames &&
-      candidates[std::ranges::max_element(logits) - logits.begin()].code == "en";
+  const bool is_masked = bundle.manifest().cache_hides_language &&
+                         search.audio().frames() < kWindowFrames &&
+                         candidates[std::ranges::max_element(logits) - logits.begin()].code == "en";
   return is_masked ? std::vector<float>() : softmax(std::move(logits));
 }
 

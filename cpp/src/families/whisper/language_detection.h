@@ -14,6 +14,7 @@ std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const 
                                           std::span<const Language> candidates, Call& call);
 
 // The same, from the first step of a search. Empty if the silence cache may have decided it.
-std::vector<float> heard_languages(const Bundle& bundle, const Search& search, std::span<const Language> candidates);
+std::vector<float> heard_languages(const Bundle& bundle, const Search& search,
+                                   std::span<const Language> candidates);
 
 }  // namespace harken

@@ -18,6 +18,7 @@ bool is_noise(const Attempt& attempt, const AudioSpan& audio, Expectation expect
               Network& detector, const Options& options);
 
 // Whether the no-speech score alone decides that. The silence cache lowers that score.
-bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio, const Options& options);
+bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio,
+                              const Options& options);
 
 }  // namespace harken

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "audio/speech_map.h"
 #include "audio/audio_window.h"
+#include "audio/speech_map.h"
 #include "engine/call.h"
 #include "families/whisper/settings.h"
 

@@ -19,7 +19,8 @@ LiveLanguage::LiveLanguage(const WindowDecoder& decoder)
 }
 
 bool LiveLanguage::is_sure() const {
-  return standing_.settled() || standing_.seconds() >= (standing_.is_sure() ? kLeastSpeech : kAmpleSpeech);
+  return standing_.settled() ||
+         standing_.seconds() >= (standing_.is_sure() ? kLeastSpeech : kAmpleSpeech);
 }
 
 bool LiveLanguage::is_sure_enough_to_conclude() const {
@@ -33,12 +34,17 @@ void LiveLanguage::tally(double speech_seconds) {
   current_ = &standing_.leader();
 }
 
-void LiveLanguage::choose(const AudioSpan& audio, const std::shared_ptr<const EncodedAudio>& encoded, Call& call) {
-  const bool needs_whole_window = decoder_.engine().bundle().manifest().cache_hides_language && encoded->frames() < kWindowFrames;
+void LiveLanguage::choose(const AudioSpan& audio,
+                          const std::shared_ptr<const EncodedAudio>& encoded, Call& call) {
+  const bool needs_whole_window = decoder_.engine().bundle().manifest().cache_hides_language &&
+                                  encoded->frames() < kWindowFrames;
   // That costs several ordinary passes, so it is not repeated once the language is sure.
-  const bool is_known = votes_.settled() || (needs_whole_window && is_sure() && !probabilities_.empty());
+  const bool is_known =
+      votes_.settled() || (needs_whole_window && is_sure() && !probabilities_.empty());
   if (!is_known) {
-    probabilities_ = language_probabilities(decoder_.engine(), needs_whole_window ? call.encode(audio.samples, false) : encoded, decoder_.settings().languages, call);
+    probabilities_ = language_probabilities(
+        decoder_.engine(), needs_whole_window ? call.encode(audio.samples, false) : encoded,
+        decoder_.settings().languages, call);
   }
   tally(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain));
 }

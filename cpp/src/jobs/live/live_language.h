@@ -20,7 +20,8 @@ class LiveLanguage {
   bool is_outvoted() const { return votes_.seconds() > 0 && &votes_.leader() != current_; }
 
   // These choose the language for the audio in hand.
-  void choose(const AudioSpan& audio, const std::shared_ptr<const EncodedAudio>& encoded, Call& call);
+  void choose(const AudioSpan& audio, const std::shared_ptr<const EncodedAudio>& encoded,
+              Call& call);
   void choose(WindowJob& job, double speech_seconds, Call& call);
   // Takes newer probabilities for the audio in hand, if there are any, without choosing again.
   void update(std::vector<float> probabilities);

@@ -65,7 +65,8 @@ PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Ca
   for (Gap& gap : gaps) {
     if (std::cmp_less(gap.next_token, prefix.size())) continue;
     size_t word = 0;
-    for (size_t token = known; word < result.tentative.size() && std::cmp_less(token, gap.next_token);) {
+    for (size_t token = known;
+         word < result.tentative.size() && std::cmp_less(token, gap.next_token);) {
       token += result.tentative[word++].tokens.size();
     }
     result.gaps.push_back({std::move(gap), word});
@@ -73,7 +74,8 @@ PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Ca
   return result;
 }
 
-PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language, Expectation expected, Call& call) {
+PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language,
+                       Expectation expected, Call& call) {
   job.start(language, decoder.settings().initial_prompt, expected);
   job.finish(call);
   PassResult result;

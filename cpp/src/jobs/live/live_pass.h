@@ -43,6 +43,7 @@ struct PassResult {
 PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Call& call);
 
 // Decodes audio as a window of a file, with all its guards. Its words are `tentative`.
-PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language, Expectation expected, Call& call);
+PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language,
+                       Expectation expected, Call& call);
 
 }  // namespace harken
