@@ -175,6 +175,10 @@ FLAGS = [
         {"compression_ratio_hallucination_threshold": 4},
     ),
     ("--no-vad-filter --no-silence-cache", {"vad_filter": False, "silence_cache": False}),
+    (
+        "--vad-threshold 0.3 --vad-min-silence 1 --vad-padding 0.2",
+        {"vad_threshold": 0.3, "vad_min_silence": 1, "vad_padding": 0.2},
+    ),
     ("--format rttm", {"speakers": True}),
 ]
 

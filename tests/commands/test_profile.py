@@ -86,6 +86,7 @@ def test_counters_match_the_transcript(plain):
     assert profile.tokens_per_step == 1
     counts = {name: timing.count for name, timing in profile.stages.items()}
     assert counts.pop("voice_activity") > 0
+    assert counts.pop("align") == 1
     assert counts == {"mel": 1, "encoder": 1, "cross_keys": 1, "prefill": 1, "step": tokens - 1}
     encoded = profile.counters["encoded_frames"]
     assert 50 * result.segments[-1].end - 50 < encoded < 750

@@ -237,7 +237,7 @@ def api(library, bundle):
 
 def test_a_transcript_has_pythons_fields(api, tiny):
     samples = np.concatenate([clip("a"), clip("b")])
-    options = {"speakers": 2, "hotwords": ["音声"] * 200}
+    options = {"speakers": 2, "hotwords": ["音声" * 200]}
     expected = tiny.transcribe(samples, **options)
     assert len(expected.turns) > 1 and expected.warnings
     assert_same(api.transcribe(samples, **options), expected)

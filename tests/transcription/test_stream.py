@@ -62,7 +62,9 @@ def test_a_half_spoken_word_is_not_guessed_at(base):
         stream.feed(samples[: int((words[index].start + words[index].end) / 2 * RATE)])
         said = normalise("".join(word.word for word in words[:index])).split()
         shown = normalise(stream.update().hypothesis).split()
-        assert shown in (said, said[:-1])
+        assert shown == said[: len(shown)]
+        # An unsure word may wait for 0.6 s.
+        assert all(word.end > words[index].start - 0.6 for word in words[len(shown) : index - 1])
 
 
 def test_passes_reuse_the_last_ones_work(tiny):

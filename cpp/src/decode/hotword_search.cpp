@@ -59,7 +59,8 @@ void HotwordSearch::write_best(const Distribution& next) {
   std::ranges::stable_sort(options, std::greater(), &Option::loss);
   options.erase(options.begin(), options.end() - std::min(options.size(), kMostTerms));
   options.insert(options.begin(), best);
-  trial_ = {sequence.hypothesis, sequence.processors, hidden_, std::move(options)};
+  trial_ = std::make_unique<Trial>(
+      Trial{sequence.hypothesis, sequence.processors, hidden_, std::move(options)});
   // Most trials fail at their second token. Probes find that out without a step of their own.
   const auto room = settings_.max_tokens - std::ssize(sequence.hypothesis.tokens);
   write(best);

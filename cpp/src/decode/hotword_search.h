@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "decode/search.h"
@@ -42,7 +42,7 @@ class HotwordSearch final : public Search {
 
   const TermTrie& trie_;
   int node_ = TermTrie::kRoot;
-  std::optional<Trial> trial_;
+  std::unique_ptr<Trial> trial_;
 };
 
 }  // namespace harken

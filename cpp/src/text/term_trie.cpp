@@ -9,7 +9,6 @@
 namespace harken {
 namespace {
 
-constexpr size_t kLongestTermBytes = 100;
 constexpr size_t kLongestTokenBytes = 16;
 
 bool is_common_word(const Tokenizer& tokenizer, const std::string& word) {
@@ -20,7 +19,7 @@ bool is_common_word(const Tokenizer& tokenizer, const std::string& word) {
 void add_spellings(const Tokenizer& tokenizer, const std::string& term,
                    std::set<std::string>& spellings) {
   constexpr size_t kLongestAcronym = 5;
-  if (term.size() > kLongestTermBytes) return;
+  if (term.size() > TermTrie::kLongestTermBytes) return;
   std::vector<std::string> cases{term, capitalised(term)};
   if (!is_common_word(tokenizer, term) && term.size() > kLongestAcronym) {
     cases.insert(cases.end(), {lower_case(term), capitalised(lower_case(term))});

@@ -22,6 +22,8 @@ struct TermMatch {
 class TermTrie {
  public:
   static constexpr int kRoot = 0;
+  // A longer term counts only by its rare words.
+  static constexpr size_t kLongestTermBytes = 100;
 
   struct Edge {
     int token;

@@ -78,6 +78,13 @@ Settings::Settings(Model& model, Options given)
     warnings.push_back("the prompt exceeds " + std::to_string(room) +
                        " tokens; only its end was used");
   }
+  const auto is_too_long = [](const std::string& term) {
+    return term.size() > TermTrie::kLongestTermBytes;
+  };
+  if (std::ranges::any_of(options.hotwords, is_too_long)) {
+    warnings.push_back("a hotword exceeds " + std::to_string(TermTrie::kLongestTermBytes) +
+                       " bytes; only its rare words were used, so list the terms one by one");
+  }
   if (options.translates() && !manifest.translates) {
     const std::string remedy = "; small, medium and large-v3 can";
     if (manifest.vocabulary.languages.empty()) {
