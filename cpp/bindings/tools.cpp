@@ -3,9 +3,8 @@
 #include "audio/conditioner.h"
 #include "backend/cpu/silence_cache.h"
 #include "bindings.h"
-#include "families/whisper/settings.h"
+#include "tools/labelling.h"
 #include "tools/silence_check.h"
-#include "tools/teacher_forcing.h"
 
 namespace harken::python {
 namespace {
@@ -49,24 +48,28 @@ std::vector<int> english_tokens(Model& model, const Samples& samples) {
   });
 }
 
-// Teacher-forces `tokens`. Returns the encoder's states, the tokens with the end token appended,
-// and each token's attended frame and hidden state.
-py::tuple trace(Model& model, const Samples& samples, const std::string& options,
-                std::vector<int> tokens) {
-  const Settings settings(model, parse_options(options));
-  const Prompt prompt = build_prompt(
-      model.bundle(),
-      settings.prompt_parts(settings.languages.front(), {}, !settings.options.without_timestamps));
-  tokens.push_back(model.bundle().vocabulary().end);
-  std::shared_ptr<const EncodedAudio> audio;
-  const Predictions predictions = as_call(model, [&](Engine& engine, Call& call) {
-    audio = call.encode(span_of(samples), settings.options.silence_cache, {.keep_states = true});
-    return teacher_force(engine, audio, prompt.tokens, tokens, call);
+// For each window, None or its language, text, encoder states, tokens, and each token's attended
+// frame and hidden state.
+py::list trace(Model& model, const std::vector<Samples>& windows, const std::string& options) {
+  std::vector<std::span<const float>> spans(windows.size());
+  std::ranges::transform(windows, spans.begin(), span_of);
+  const std::vector<std::optional<Label>> labels = as_call(model, [&](Engine&, Call& call) {
+    return label_windows(model, parse_options(options), spans, call);
   });
   const int width = model.bundle().architecture().width;
-  return py::make_tuple(to_array(audio->states(), audio->frames(), width), tokens,
-                        predictions.frames,
-                        to_array(predictions.hidden, std::ssize(tokens), width));
+  py::list traces;
+  for (const std::optional<Label>& label : labels) {
+    if (!label) {
+      traces.append(py::none());
+      continue;
+    }
+    traces.append(py::make_tuple(
+        label->language, model.bundle().tokenizer().decode(label->tokens),
+        to_array(label->audio->states(), label->audio->frames(), width), label->tokens,
+        label->predictions.frames,
+        to_array(label->predictions.hidden, std::ssize(label->tokens), width)));
+  }
+  return traces;
 }
 
 }  // namespace

@@ -82,8 +82,10 @@ class tools:
     def english_tokens(model: Model, samples: NDArray[np.float32], /) -> list[int]: ...
     @staticmethod
     def trace(
-        model: Model, samples: NDArray[np.float32], options: str, tokens: Sequence[int], /
-    ) -> tuple[NDArray[np.float32], list[int], list[int], NDArray[np.float32]]: ...
+        model: Model, windows: Sequence[NDArray[np.float32]], options: str, /
+    ) -> list[
+        tuple[str, str, NDArray[np.float32], list[int], list[int], NDArray[np.float32]] | None
+    ]: ...
     @staticmethod
     def build_silence_cache(
         model: Model, clips: Sequence[NDArray[np.float32]], file: Path, compact: bool, /

@@ -66,7 +66,6 @@ def prepare(
                 _windows(chosen, warn),
                 language=language,
                 without_timestamps=not timestamps,
-                vad_filter=False,
                 silence_cache=False,
             )
             for group, own in groupby(traces, itemgetter(0)):

@@ -49,7 +49,7 @@ def label(
 
     done = len(recordings) - len(waiting)
     with tqdm(desc="Labelling", total=len(recordings), initial=done, unit="file") as bar:
-        traces = trace_windows(model, windows(), language=language, batch_size=18)
+        traces = trace_windows(model, windows(), language=language)
         for recording, group in groupby(traces, itemgetter(0)):
             _store([_example(trace) for _, trace in group if trace], _file(folder, recording))
             bar.update()
