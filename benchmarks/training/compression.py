@@ -18,11 +18,12 @@ from benchmarks.common.comparison import score
 from benchmarks.common.report import Limits, check_each_model, percent, print_table
 from benchmarks.common.speech import load_set
 from harken.checkpoints import hub
-from harken.checkpoints.checkpoint import Checkpoint, Floats
-from harken.compile import bundle as compiler
-from harken.compile import onnx_cpu
-from harken.compile.network import linear_layers
+from harken.checkpoints.checkpoint import Floats
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.palettes import Palettized, palettize
+from harken.compile.whisper import bundle as compiler
+from harken.compile.whisper import onnx_cpu
+from harken.compile.whisper.network import linear_layers
 
 TARGET_SHARE = 0.38  # of the checkpoint in fp16
 WER_MARGIN = 0.01
@@ -59,7 +60,9 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     folder = hub.download_checkpoint(hub.NAMES[name])
     half_size = fp16_size(folder)
     layers: dict[str, int] = {}
-    linear_layers(Checkpoint(folder), lambda layer: layers.update({layer.name: layer.weight.size}))
+    linear_layers(
+        WhisperCheckpoint(folder), lambda layer: layers.update({layer.name: layer.weight.size})
+    )
     weights = sum(layers.values())
     clips = load_set(args.speech, "short")[: args.clips]
     # Turn the guards off, or they would keep retrying a broken model's text.

@@ -3,8 +3,9 @@
 
 #include "bindings.h"
 #include "decode/drafters/recurrent.h"
+#include "decode/window_features.h"
 #include "engine/call.h"
-#include "families/whisper/window_decoder.h"
+#include "families/whisper/recognizer.h"
 #include "text/utf8.h"
 #include "text/words.h"
 
@@ -21,7 +22,7 @@ void bind_slots(py::module_& module) {
       .def("fork", &Slot::fork);
   module.def("encode_audio", [](Model& model, const Samples& samples) {
     Call call(model.engine(), kBulk);
-    return std::const_pointer_cast<EncodedAudio>(call.encode(span_of(samples), true));
+    return std::const_pointer_cast<EncodedAudio>(encode_window(call, span_of(samples), true));
   });
   module.def("open_slot", [](Model& model, const std::shared_ptr<EncodedAudio>& audio) {
     return model.engine().backend().open_slot(audio);
@@ -72,16 +73,16 @@ Samples drafter_logits(Model& model, const std::filesystem::path& file, const Sa
 py::list decode_each(Model& model, const Samples& samples,
                      const std::vector<std::string>& options) {
   Call call(model.engine(), kBulk);
-  const auto audio = call.encode(span_of(samples), true, {.keep_states = true});
+  const auto audio = encode_window(call, span_of(samples), true, {.keep_states = true});
   py::list results;
   for (const std::string& json : options) {
     for (auto& [name, record] : model.engine().statistics().records) record = {};
-    const WindowDecoder decoder(model, parse_options(json));
-    const auto search = decoder.start({.audio = {.samples = span_of(samples)},
-                                       .encoded = audio,
-                                       .language = decoder.settings().languages.front(),
-                                       .timestamps = !decoder.options().without_timestamps,
-                                       .starts_recording = true});
+    const WhisperRecognizer recognizer(model, parse_options(json));
+    const auto search = recognizer.start({.audio = {.samples = span_of(samples)},
+                                          .encoded = audio,
+                                          .language = recognizer.settings().languages.front(),
+                                          .timestamps = !recognizer.options().without_timestamps,
+                                          .starts_recording = true});
     model.engine().profiler().start();
     call.decode(*search);
     std::vector<int> tokens;
@@ -97,7 +98,8 @@ py::list decode_each(Model& model, const Samples& samples,
 std::vector<double> step_seconds(Model& model, const std::vector<int>& counts) {
   constexpr int kLength = 12;
   Call call(model.engine(), kBulk);
-  const auto slot = model.engine().backend().open_slot(call.encode(std::vector<float>(1), true));
+  const auto slot =
+      model.engine().backend().open_slot(encode_window(call, std::vector<float>(1), true));
   StepResults results;
   model.engine().step(std::vector(kLength, StepRow{slot.get()}), results, call.yield);
   std::vector<double> seconds;

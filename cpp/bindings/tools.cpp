@@ -3,6 +3,7 @@
 #include "audio/conditioner.h"
 #include "backend/cpu/silence_cache.h"
 #include "bindings.h"
+#include "decode/window_features.h"
 #include "tools/labelling.h"
 #include "tools/silence_check.h"
 
@@ -33,7 +34,8 @@ Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bo
   const std::vector<int> first{tokens.at(0)};
   std::ranges::rotate(tokens, tokens.begin() + 1);  // the last is predicted, but never fed
   const Predictions predictions = as_call(model, [&](Engine& engine, Call& call) {
-    return teacher_force(engine, call.encode(span_of(samples), silence_cache), first, tokens, call);
+    return teacher_force(engine, encode_window(call, span_of(samples), silence_cache), first,
+                         tokens, call);
   });
   return to_array(predictions.logits, std::ssize(tokens), model.bundle().vocabulary().size);
 }
@@ -42,7 +44,8 @@ Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bo
 std::vector<int> english_tokens(Model& model, const Samples& samples) {
   return as_call(model, [&](Engine& engine, Call& call) {
     std::vector<int> tokens = english_prompt(engine.bundle()).tokens;
-    const Hypothesis text = decode_english(engine, call.encode(span_of(samples), true), call);
+    const Hypothesis text =
+        decode_english(engine, encode_window(call, span_of(samples), true), call);
     for (const DecodedToken& token : text.tokens) tokens.push_back(token.id);
     return tokens;
   });
@@ -63,11 +66,11 @@ py::list trace(Model& model, const std::vector<Samples>& windows, const std::str
       traces.append(py::none());
       continue;
     }
-    traces.append(py::make_tuple(
-        label->language, model.bundle().tokenizer().decode(label->tokens),
-        to_array(label->audio->states(), label->audio->frames(), width), label->tokens,
-        label->predictions.frames,
-        to_array(label->predictions.hidden, std::ssize(label->tokens), width)));
+    traces.append(
+        py::make_tuple(label->language, model.bundle().tokenizer().decode(label->tokens),
+                       to_array(label->audio->states(), label->audio->frames(), width),
+                       label->tokens, label->predictions.frames,
+                       to_array(label->predictions.hidden, std::ssize(label->tokens), width)));
   }
   return traces;
 }

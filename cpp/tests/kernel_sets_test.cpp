@@ -180,15 +180,24 @@ TEST_CASE("LayerNorm and each way to finish a row match the portable ones") {
       CHECK(close(found, expected, 2e-6));
     }
     for (const int size : {8, 24, 408}) {
-      for (int parts = 0; parts < 8; ++parts) {
+      for (int parts = 0; parts < 16; ++parts) {
         const auto finished = [&](const Kernels& set) {
           std::vector<float> row = input;
-          set.finish_row(row.data(), size, parts & 1 ? first.data() : nullptr, (parts & 2) != 0,
-                         parts & 4 ? second.data() : nullptr);
+          set.finish_row(row.data(), size, parts & 1 ? first.data() : nullptr,
+                         static_cast<Activation>(parts / 4), parts & 2 ? second.data() : nullptr);
           return row;
         };
         CHECK(close(finished(*kernels), finished(portable()), 2e-6));
       }
+      const auto gated_softmax = [&](const Kernels& set) {
+        std::vector<float> row(size);
+        set.gate_row(input.data(), first.data(), size, row.data());
+        std::vector<float> both = row;
+        set.softmax(row.data(), size);
+        both.insert(both.end(), row.begin(), row.end());
+        return both;
+      };
+      CHECK(close(gated_softmax(*kernels), gated_softmax(portable()), 2e-6));
     }
   }
 }

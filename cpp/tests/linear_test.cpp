@@ -229,8 +229,10 @@ TEST_CASE("LayerNorm, bias, GELU and the residual are applied in that order") {
           (input[row * kDepth + k] - sum / kDepth) / deviation * gain[k] + shift[k];
     }
   }
-  const Linear layer{
-      .bias = bias.data(), .norm_gain = gain.data(), .norm_bias = shift.data(), .gelu = true};
+  const Linear layer{.bias = bias.data(),
+                     .norm_gain = gain.data(),
+                     .norm_bias = shift.data(),
+                     .activation = Activation::gelu};
   for (const WeightFormat* format : kFormats) {
     std::vector<double> expected = matrix.exactly_times(normalised, *format);
     for (size_t i = 0; i < expected.size(); ++i) {
@@ -251,7 +253,7 @@ TEST_CASE("a row's product does not depend on its neighbours or the threads") {
   const Matrix matrix(random, 128, 88);
   const std::vector<float> input = normal_values(random, kRows * 128);
   const std::vector<float> bias = normal_values(random, 88);
-  const Linear layer{.bias = bias.data(), .gelu = true};
+  const Linear layer{.bias = bias.data(), .activation = Activation::gelu};
   for (const Kernels* kernels : supported()) {
     for (const WeightFormat* format : kFormats) {
       const std::vector<float> together = matrix.times(input, *format, *kernels, 3, layer);

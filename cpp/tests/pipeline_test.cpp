@@ -47,11 +47,6 @@ class FixedShapes final : public Backend {
     inner_->step(rows, output, yield);
   }
 
-  void write_silence_cache(std::span<const PaddedWindow> windows, const std::filesystem::path& file,
-                           const YieldPoint& yield) override {
-    inner_->write_silence_cache(windows, file, yield);
-  }
-
  private:
   std::unique_ptr<Backend> inner_;
   Capabilities limits_{{256, 752, kWindowFrames}, 4, 1};

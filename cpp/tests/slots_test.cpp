@@ -13,8 +13,8 @@ using Audio = std::shared_ptr<const EncodedAudio>;
 struct Bench {
   std::shared_ptr<Model> model;
   Call call{model->engine(), kBulk};
-  Audio a = call.encode(testing::clip("a"), true);
-  Audio b = call.encode(testing::clip("word"), true);
+  Audio a = encode_window(call, testing::clip("a"), true);
+  Audio b = encode_window(call, testing::clip("word"), true);
   StepResults results;
   std::mt19937 random{7};
 

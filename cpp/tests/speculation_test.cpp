@@ -57,7 +57,7 @@ struct Decoding {
 
   std::shared_ptr<Model> model;
   Call call{model->engine(), kBulk};
-  std::shared_ptr<const EncodedAudio> audio = call.encode(testing::clip("a"), true);
+  std::shared_ptr<const EncodedAudio> audio = encode_window(call, testing::clip("a"), true);
   SearchSettings settings;
   decltype(Profile::counters) counters;
 };

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "families/whisper/live_decoding.h"
 #include "jobs/live/hypothesis_words.h"
 #include "support.h"
 
@@ -23,15 +24,16 @@ TEST_CASE("frames reused from the same audio, and known states, change nothing")
     const auto model = testing::open_tiny(precision);
     Call call(model->engine(), kBulk);
     const std::vector<float> samples = testing::clip("a");
-    const auto whole = call.encode(samples, true, {.keep_states = true, .reusable = true});
-    const std::vector<float> expected = first_logits(*model, call.encode(samples, true), call);
+    const auto whole = encode_window(call, samples, true, {.keep_states = true, .reusable = true});
+    const std::vector<float> expected =
+        first_logits(*model, encode_window(call, samples, true), call);
     for (const int reused : {16, 160}) {
-      const auto again = call.encode(samples, true, {true, true, whole.get(), reused});
+      const auto again = encode_window(call, samples, true, {true, true, whole.get(), reused});
       CHECK(testing::same_bits(again->states(), whole->states()));
       CHECK(testing::same_bits(first_logits(*model, again, call), expected));
     }
     const std::vector<float> other(samples.size());
-    const auto known = call.encode(other, true, {.known_states = whole->states()});
+    const auto known = encode_window(call, other, true, {.known_states = whole->states()});
     CHECK(testing::same_bits(first_logits(*model, known, call), expected));
   }
 }
@@ -39,9 +41,10 @@ TEST_CASE("frames reused from the same audio, and known states, change nothing")
 TEST_CASE("a mel that grows in pieces is that of the whole") {
   const auto model = testing::open_tiny("int8");
   Call call(model->engine(), kBulk);
-  const Settings settings(*model, {});
+  const WhisperRecognizer recognizer(*model, {});
+  WhisperLiveDecoding decoding(recognizer);
   const std::vector<float> samples = testing::clip("a");
-  LiveAudio audio(model->engine(), settings);
+  LiveAudio audio;
   std::mt19937 random(3);
   for (int frame = 0; frame < 95; ++frame) {
     audio.append(std::span(samples).subspan(frame * VoiceActivity::kFrame, VoiceActivity::kFrame),
@@ -49,9 +52,10 @@ TEST_CASE("a mel that grows in pieces is that of the whole") {
     if (frame == 50) audio.discard(20);
     if (random() % 8 != 0) continue;
     const int frames = std::max(1, audio.frames() - static_cast<int>(random() % 4));
+    decoding.encode(audio.first(frames), call);
     CHECK(testing::same_bits(
-        first_logits(*model, audio.encode(frames, call), call),
-        first_logits(*model, call.encode(audio.first(frames).samples, true), call)));
+        first_logits(*model, decoding.encoded(), call),
+        first_logits(*model, encode_window(call, audio.first(frames).samples, true), call)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/onnx/runtime.h"
+#include "decode/window_features.h"
 #include "engine/call.h"
 #include "fixtures.h"
 #include "kernels/workers.h"

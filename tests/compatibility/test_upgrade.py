@@ -13,9 +13,10 @@ from safetensors.numpy import load_file, save_file
 
 import harken
 from compatibility.samples import unpack_bundle
-from harken.checkpoints.checkpoint import Checkpoint
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile import bundle as bundle_module
 from harken.compile.bundle_format import BUNDLE_FORMAT
+from harken.compile.whisper import bundle as whisper_bundle
 from helpers import clip, text_of, word_error
 from tiny_checkpoint import edit_json, tiny_folder
 
@@ -61,7 +62,7 @@ def test_a_full_disk_leaves_the_bundle_as_it_was(miniature):
     checkpoint, bundle = miniature
     before = contents(bundle)
     with (
-        mock.patch.object(bundle_module, "write_graphs", side_effect=OSError("No space left")),
+        mock.patch.object(whisper_bundle, "write_graphs", side_effect=OSError("No space left")),
         pytest.warns(UserWarning, match="harken compile"),
     ):
         harken.load(checkpoint)
@@ -95,12 +96,12 @@ def test_a_failed_last_rename_leaves_the_bundle_as_it_was(miniature, monkeypatch
 
 def test_a_merged_lora_is_another_model(miniature):
     checkpoint, bundle = miniature
-    bundle_module.check_same_model(Checkpoint(checkpoint), bundle)
+    whisper_bundle.check_same_model(WhisperCheckpoint(checkpoint), bundle)
     weights = load_file(checkpoint / "model.safetensors")
     weights["model.decoder.layers.0.encoder_attn.q_proj.weight"] *= 1.1
     save_file(weights, checkpoint / "model.safetensors")
     with pytest.raises(harken.ModelError, match="has changed"):
-        bundle_module.check_same_model(Checkpoint(checkpoint), bundle)
+        whisper_bundle.check_same_model(WhisperCheckpoint(checkpoint), bundle)
 
 
 def test_a_compressed_bundle_is_left_alone_and_its_command_is_named_once(tmp_path, monkeypatch):

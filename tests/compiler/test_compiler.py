@@ -10,7 +10,7 @@ import pytest
 
 import harken
 from harken import _core
-from harken.compile import bundle as bundle_module
+from harken.compile.whisper import bundle as bundle_module
 from helpers import clip, clip_path, text_of, word_error
 from tiny_checkpoint import edit_json, tiny_folder
 
@@ -83,7 +83,7 @@ def test_racing_processes_compile_once(checkpoint, cache):
 def test_a_killed_compilation_leaves_no_bundle_and_a_retry_recovers(checkpoint, cache):
     code = """if True:
         import harken, os, sys
-        from harken.compile import silence
+        from harken.compile.whisper import silence
         silence.read_clips = lambda purpose: os._exit(9)
         harken.load(sys.argv[1])"""
     killed = python(code, checkpoint)

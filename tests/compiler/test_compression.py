@@ -10,12 +10,12 @@ import torch
 import harken
 from checkpoints import MULTILINGUAL, reference_logits, tiny_folder, write_random
 from harken._core import tools
-from harken.checkpoints.checkpoint import Checkpoint
-from harken.compile import bundle as bundle_module
-from harken.compile.compression import Matrix, choose_recipe
-from harken.compile.network import OUTPUT_LAYER, linear_layers
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.packing import WeightFormat
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
+from harken.compile.whisper import bundle as bundle_module
+from harken.compile.whisper.compression import Matrix, choose_recipe
+from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers
 from helpers import check_result, clip, text_of, word_error
 
 pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
@@ -94,7 +94,7 @@ def test_the_core_runs_every_width_as_its_dense_weights(tmp_path, monkeypatch, t
             owner = reference if part == OUTPUT_LAYER else reference.model
             owner.get_submodule(part).weight.copy_(weight)
 
-    linear_layers(Checkpoint(tmp_path), coarsen)
+    linear_layers(WhisperCheckpoint(tmp_path), coarsen)
     monkeypatch.setattr(bundle_module, "_fit_recipe", lambda *_: recipe)
     bundle = harken.compile_model(tmp_path, target_size="1 GB", output_dir=tmp_path / "bundle")
     tokens = [MULTILINGUAL[2], MULTILINGUAL[4], MULTILINGUAL[8], 7, 30000, MULTILINGUAL[0] - 1, 16]

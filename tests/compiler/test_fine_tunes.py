@@ -10,8 +10,8 @@ import transformers
 
 import harken
 from checkpoints import features, tiny_tokenizer
-from harken.checkpoints.checkpoint import Checkpoint
 from harken.checkpoints.vocabulary import Vocabulary
+from harken.checkpoints.whisper import WhisperCheckpoint
 from helpers import check_result, clip, text_of, word_error, words_of
 from tiny_checkpoint import EMBEDDINGS, edit_json, write_copy
 
@@ -128,7 +128,7 @@ def test_the_defaults_give_the_prompt_of_transformers(fine_tune, generation):
         output = reference.generate(
             **features(clip("word")), max_new_tokens=1, return_dict_in_generate=True
         )
-    vocabulary = Vocabulary(Checkpoint(folder))
+    vocabulary = Vocabulary(WhisperCheckpoint(folder))
     tokens, defaults = vocabulary.describe(), vocabulary.defaults()
     language, task = tokens["languages"][defaults["language"]], defaults.get("task", "transcribe")
     assert output.sequences[0, :3].tolist() == [START, language, tokens[task]]
@@ -146,7 +146,7 @@ def test_the_defaults_give_the_prompt_of_transformers(fine_tune, generation):
 )
 def test_the_english_in_openais_config_is_not_obeyed(fine_tune, generation, forced, expected):
     folder = fine_tune(generation, forced_decoder_ids=[[1, forced], [2, TRANSCRIBE]])
-    assert Vocabulary(Checkpoint(folder)).defaults() == expected
+    assert Vocabulary(WhisperCheckpoint(folder)).defaults() == expected
 
 
 def test_an_added_control_token_is_no_language(tmp_path):
@@ -159,15 +159,15 @@ def test_an_added_control_token_is_no_language(tmp_path):
     names = ["<|pad|>", "<|kab|>"]
     tokens = [{"id": id, "content": name} for id, name in enumerate(names, FIRST_ADDED)]
     edit_json(folder / "tokenizer.json", lambda content: content["added_tokens"].extend(tokens))
-    languages = Vocabulary(Checkpoint(folder)).describe()["languages"]
+    languages = Vocabulary(WhisperCheckpoint(folder)).describe()["languages"]
     assert ("pad" in languages, "kab" in languages) == (False, True)
 
 
 def test_a_fixed_language_without_a_token_is_reported(fine_tune):
     with pytest.warns(UserWarning, match="'klingon', which has no token"):
-        assert Vocabulary(Checkpoint(fine_tune({"language": "klingon"}))).defaults() == {}
+        assert Vocabulary(WhisperCheckpoint(fine_tune({"language": "klingon"}))).defaults() == {}
 
 
 def test_embeddings_that_were_cut_short_are_named(fine_tune):
     with pytest.raises(harken.ModelError, match="has 50365 tokens, but Whisper's timestamps"):
-        Vocabulary(Checkpoint(fine_tune({}, vocab_size=50365)))
+        Vocabulary(WhisperCheckpoint(fine_tune({}, vocab_size=50365)))

@@ -252,7 +252,7 @@ def test_a_failed_compilation_leaves_nothing(checkpoint, bundle, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = set(bundle.iterdir())
-    monkeypatch.setattr("harken.compile.devices.onnx_stock.describe_decoder", fail)
+    monkeypatch.setattr("harken.compile.whisper.onnx_stock.describe_decoder", fail)
     with pytest.raises(harken.ModelError, match="No space"):
         devices.add_target(checkpoint[0], bundle, "onnx")
     assert set(bundle.iterdir()) == before

@@ -13,7 +13,7 @@ import pytest
 import harken
 from checkpoints import tiny_folder
 from harken._core import inspection, tools
-from harken.checkpoints.checkpoint import Checkpoint
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.devices.programs import Source
 from harken.compile.folders import describe_files
 from harken.loading.devices import add_target
@@ -160,7 +160,7 @@ def test_a_long_recording_and_a_draft_model(device, cpu):
 
 
 def test_the_silence_of_an_int8_bundle_is_read_as_that_of_an_fp32_one(bundle):
-    checkpoint = Checkpoint(tiny_folder())
+    checkpoint = WhisperCheckpoint(tiny_folder())
     exact = Source(checkpoint, [], bundle / "silence.bin", False)
     rounded = Source(checkpoint, [], harken.compile_model("tiny") / "silence.bin", True)
     for site in (0, 7):

@@ -17,7 +17,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 import harken
 from harken import _core
 from harken.checkpoints import hub
-from harken.checkpoints.checkpoint import Checkpoint
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.cli import main
 from harken.native import runtime
 from harken.train.corpus import Recording, find_recordings
@@ -101,7 +101,7 @@ def test_an_encoder_learns_its_mask(table, stock, tmp_path, capsys):
     assert after < 0.8 * before
     config = json.loads((tmp_path / "new" / "config.json").read_text())
     assert config.pop("encoder_blocks") == {"mask": "causal", "frames": 250}
-    assert config == Checkpoint(stock).config
+    assert config == WhisperCheckpoint(stock).config
     changed = changed_tensors(tmp_path / "new", stock)
     assert all(name.startswith("model.encoder.") for name in changed)
     # The fingerprint, by which encoders are told apart, is of the biases.
@@ -110,7 +110,10 @@ def test_an_encoder_learns_its_mask(table, stock, tmp_path, capsys):
 
 def test_no_steps_give_the_stock_weights_under_the_mask(table, stock, tmp_path):
     assert train("encoder", table, tmp_path, "--steps", 0) == 0
-    assert Checkpoint(tmp_path).config["encoder_blocks"] == {"mask": "diagonal", "frames": 750}
+    assert WhisperCheckpoint(tmp_path).config["encoder_blocks"] == {
+        "mask": "diagonal",
+        "frames": 750,
+    }
     assert not changed_tensors(tmp_path, stock)
 
 
@@ -154,7 +157,7 @@ def test_examples_hold_what_pytorch_computes(table, stock, tmp_path, monkeypatch
     examples = [example for group in groups for example in examples_of(group, tmp_path)]
     assert {(x.language, x.timestamps) for x in examples} == {("en", True), ("en", False)}
 
-    student = Student(Checkpoint(stock))
+    student = Student(WhisperCheckpoint(stock))
     mel = _core.tools.log_mel(examples[0].load("samples").astype(np.float32), 80)
     states = torch.stack([student.tensor(example, "states") for example in examples])
     expected = student.model.model.encoder(torch.from_numpy(mel)[None]).last_hidden_state[0]

@@ -14,7 +14,7 @@ import transformers
 import harken
 from harken import _core
 from harken.checkpoints import hub
-from harken.compile import silence
+from harken.compile.whisper import silence
 from helpers import (
     check_result,
     load_samples,

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
-#include "audio/mel_filters.h"
 #include "audio/sample_rate.h"
 
 namespace harken {
@@ -25,16 +23,12 @@ float sample_at(std::span<const float> samples, int index) {
 
 }  // namespace
 
-LogMel::LogMel(int bands) : spectrum_(kFrameSize), taper_(kFrameSize) {
+LogMel::LogMel(int bands)
+    : spectrum_(kFrameSize),
+      taper_(kFrameSize),
+      filters_(slaney_mel_filters(bands, kFrameSize), kBins) {
   for (int i = 0; i < kFrameSize; ++i) {
     taper_[i] = static_cast<float>(0.5 - 0.5 * std::cos(2 * std::numbers::pi * i / kFrameSize));
-  }
-  const std::vector<float> dense = slaney_mel_filters(bands, kFrameSize);
-  for (int band = 0; band < bands; ++band) {
-    const auto row = dense.begin() + band * kBins;
-    const auto first = std::find_if(row, row + kBins, [](float weight) { return weight > 0; });
-    filters_.push_back(
-        {static_cast<int>(first - row), {first, std::find(first, row + kBins, 0.0F)}});
   }
 }
 
@@ -48,7 +42,7 @@ void LogMel::extend(std::span<const float> samples, int first, std::vector<float
   constexpr int kGroup = 16;
   const int length = static_cast<int>(samples.size());
   const int audible = std::min((length + kFrameSize / 2) / kHop + 1, kWindowSamples / kHop);
-  energies.resize(audible * filters_.size());
+  energies.resize(audible * filters_.bands());
   std::vector<float> frames(kGroup * kFrameSize);
   std::vector<float> power(kGroup * kBins);
   // Frames are transformed in groups, and a frame's rounding depends on its group, so start at a
@@ -65,19 +59,16 @@ void LogMel::extend(std::span<const float> samples, int first, std::vector<float
       }
     }
     spectrum_.compute(frames.data(), count, power.data());
-    float* out = &energies[first * filters_.size()];
-    for (int f = 0; f < count; ++f) {
-      for (const Filter& filter : filters_) {
-        const float energy = std::inner_product(filter.weights.begin(), filter.weights.end(),
-                                                power.begin() + f * kBins + filter.first_bin, 0.0F);
-        *out++ = std::log(std::max(energy, 1e-20F)) * std::numbers::log10e_v<float>;
-      }
+    const std::span out(&energies[first * filters_.bands()], count * filters_.bands());
+    for (int f = 0; f < count; ++f) filters_.apply(&power[f * kBins], &out[f * filters_.bands()]);
+    for (float& energy : out) {
+      energy = std::log(std::max(energy, 1e-20F)) * std::numbers::log10e_v<float>;
     }
   }
 }
 
 std::vector<float> LogMel::normalise(std::span<const float> energies, int frames) const {
-  const int bands = static_cast<int>(filters_.size());
+  const int bands = filters_.bands();
   // Whisper's fixed floor would swallow audio below about -65 dBFS, so that is raised to this
   // level.
   constexpr float kFaintestPeak = -4;

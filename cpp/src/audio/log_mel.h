@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "audio/fft.h"
+#include "audio/mel_filters.h"
 
 namespace harken {
 
@@ -24,14 +25,9 @@ class LogMel {
   std::vector<float> normalise(std::span<const float> energies, int frames) const;
 
  private:
-  struct Filter {
-    int first_bin = 0;
-    std::vector<float> weights;
-  };
-
   PowerSpectrum spectrum_;
   std::vector<float> taper_;
-  std::vector<Filter> filters_;
+  MelFilterBank filters_;
 };
 
 }  // namespace harken

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "audio/sample_rate.h"
 
@@ -38,6 +39,21 @@ std::vector<float> slaney_mel_filters(int bands, int fft_size) {
     }
   }
   return filters;
+}
+
+MelFilterBank::MelFilterBank(std::span<const float> weights, int bins) {
+  for (auto row = weights.begin(); row != weights.end(); row += bins) {
+    const auto first = std::find_if(row, row + bins, [](float weight) { return weight > 0; });
+    filters_.push_back(
+        {static_cast<int>(first - row), {first, std::find(first, row + bins, 0.0F)}});
+  }
+}
+
+void MelFilterBank::apply(const float* power, float* energies) const {
+  for (const Filter& filter : filters_) {
+    *energies++ = std::inner_product(filter.weights.begin(), filter.weights.end(),
+                                     power + filter.first_bin, 0.0F);
+  }
 }
 
 }  // namespace harken

@@ -1,7 +1,7 @@
 #pragma once
 
-// The interface between Whisper's decoding policy and whatever runs the network. It deals in audio,
-// slots and tokens, not tensors, because each back end keeps its caches in its own way.
+// The interface between a decoding policy and whatever runs the network. It deals in audio, slots
+// and tokens, not tensors, because each back end keeps its caches in its own way.
 
 #include <filesystem>
 #include <functional>
@@ -11,10 +11,11 @@
 #include <vector>
 
 #include "backend/draft_network.h"
+#include "base/error.h"
 
 namespace harken {
 
-// The encoder's positions in a 30 s window. Each covers two mel frames, or 20 ms.
+// Whisper's encoder positions in a 30 s window. Each covers two mel frames, or 20 ms.
 constexpr int kWindowFrames = 1500;
 
 // Called often during long work. It may block to let another call run, or throw to cancel.
@@ -33,6 +34,7 @@ struct EncoderBlocks {
   bool causal = false;  // a block attends to the earlier ones too, and not only to itself
 };
 
+// A Whisper network.
 struct Architecture {
   Precision precision = Precision::fp32;
   int mel_bands = 0;
@@ -47,8 +49,8 @@ struct Architecture {
 };
 
 struct Capabilities {
-  // The frame counts that `encode` accepts, ascending and ending in kWindowFrames. A back end with
-  // no silence cache accepts only kWindowFrames.
+  // For Whisper, the frame counts that `encode` accepts, ascending and ending in kWindowFrames. A
+  // back end with no silence cache accepts only kWindowFrames.
   std::vector<int> encoder_lengths;
   int max_rows = 1;   // in one step
   int max_slots = 1;  // in one step
@@ -56,11 +58,12 @@ struct Capabilities {
   int reuse_step = 0;
 };
 
-// The first `frames` encoder positions of a window. The silence cache stands in for the rest.
+// The features of a window's first `frames` encoder positions. With Whisper, the silence cache
+// stands in for the rest.
 struct MelWindow {
   int frames = 0;
-  int mel_frames = 0;  // 2 * frames, and two more for the convolutions if the window has them
-  std::vector<float> values;  // bands x mel_frames
+  int mel_frames = 0;         // of 10 ms
+  std::vector<float> values;  // bands x mel_frames for Whisper, and transposed for a transducer
 };
 
 // What the decoder needs of one encoded window. Constant, so any number of slots may share it.
@@ -79,8 +82,8 @@ struct EncodeOptions {
   bool keep_states = false;
   // Keeps the encoder's keys and values, so that the result can be another encoding's `earlier`.
   bool reusable = false;
-  // An encoding of the same window when it held less audio. Its first `reused` frames are copied
-  // unchanged, so they never attend to the later audio.
+  // An encoding of the same window when it held less audio. Its first `reused` frames are taken
+  // unchanged, so they never attend to the later audio. The result replaces it as an `earlier`.
   const EncodedAudio* earlier = nullptr;
   int reused = 0;
   // The output of an identical encoder. If given, only the cross-attention keys and values are
@@ -101,6 +104,7 @@ class Slot {
 // One token to append to a slot. The rows of a slot are adjacent within a step.
 struct StepRow {
   static constexpr int kPrevious = -1;
+  static constexpr int kNoToken = -1;  // a transducer then scores another frame after the same text
 
   Slot* slot = nullptr;
   int token = 0;
@@ -110,12 +114,19 @@ struct StepRow {
   bool wants_logits = true;
   // If set, receives the alignment heads' attention scores: heads x frames of the slot's audio.
   float* alignment = nullptr;
+  int frame = 0;  // of the slot's audio, for a transducer to score
+};
+
+// The sizes of one row's results.
+struct RowSizes {
+  int logits = 0;
+  int hidden = 0;
 };
 
 // Output buffers, with room for each row that wants logits, in order.
 struct StepOutput {
-  float* logits = nullptr;  // rows x vocabulary
-  float* hidden = nullptr;  // rows x width: the decoder's last state, normalised
+  float* logits = nullptr;
+  float* hidden = nullptr;  // the last state of Whisper's decoder, normalised
 };
 
 // A whole window, and the first of its positions that hold nothing but padding.
@@ -145,8 +156,11 @@ class Backend {
     return nullptr;
   }
   // Stores every attention's mean keys and values over the windows' padding.
-  virtual void write_silence_cache(std::span<const PaddedWindow> windows,
-                                   const std::filesystem::path& file, const YieldPoint& yield) = 0;
+  virtual void write_silence_cache(std::span<const PaddedWindow> /*windows*/,
+                                   const std::filesystem::path& /*file*/,
+                                   const YieldPoint& /*yield*/) {
+    throw Error(ErrorKind::option, "the silence cache is made on the device cpu only");
+  }
 
   // Each operator is timed between these two calls; the second adds the times to the model's
   // profiler. `folder` is for the back end's own files.

@@ -4,11 +4,16 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace harken {
 
 // The path as UTF-8, for messages.
 std::string display(const std::filesystem::path& path);
+
+inline std::filesystem::path utf8_path(std::string_view text) {
+  return std::u8string(text.begin(), text.end());
+}
 
 // A whole file, mapped read-only, so that processes share its pages.
 class MappedFile {

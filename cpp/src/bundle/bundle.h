@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <mutex>
+#include <optional>
 
 #include "audio/log_mel.h"
 #include "bundle/fingerprint.h"
@@ -16,15 +17,30 @@ class Bundle {
   explicit Bundle(const std::filesystem::path& folder)
       : folder_(folder),
         manifest_(read_manifest(folder)),
-        tokenizer_(folder / "tokenizer.bin"),
-        log_mel_(architecture().mel_bands) {}
+        tokenizer_(folder / "tokenizer.bin", manifest_.token_scheme) {
+    if (!transducer()) log_mel_.emplace(architecture().mel_bands);
+  }
 
   const std::filesystem::path& folder() const { return folder_; }
   const Manifest& manifest() const { return manifest_; }
-  const Architecture& architecture() const { return manifest_.architecture; }
-  const Vocabulary& vocabulary() const { return manifest_.vocabulary; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
-  const LogMel& log_mel() const { return log_mel_; }
+
+  // Null for a Whisper model.
+  const TransducerShape* transducer() const {
+    return std::get_if<TransducerShape>(&manifest_.family);
+  }
+
+  // These throw for any other model, as when one is given as a draft model, or to train.
+  const WhisperDescription& whisper() const {
+    if (transducer()) refuse_other_family();
+    return std::get<WhisperDescription>(manifest_.family);
+  }
+  const Architecture& architecture() const { return whisper().architecture; }
+  const Vocabulary& vocabulary() const { return whisper().vocabulary; }
+  const LogMel& log_mel() const {
+    if (!log_mel_) refuse_other_family();
+    return *log_mel_;
+  }
 
   const Fingerprint& fingerprint() const {
     std::call_once(fingerprint_read_, [this] { fingerprint_ = read_fingerprint(folder_); });
@@ -32,10 +48,15 @@ class Bundle {
   }
 
  private:
+  [[noreturn]] void refuse_other_family() const {
+    throw Error(ErrorKind::option,
+                "this needs a Whisper model such as small, which " + manifest_.name + " is not");
+  }
+
   std::filesystem::path folder_;
   Manifest manifest_;
   Tokenizer tokenizer_;
-  LogMel log_mel_;
+  std::optional<LogMel> log_mel_;
   mutable std::once_flag fingerprint_read_;
   mutable Fingerprint fingerprint_;
 };

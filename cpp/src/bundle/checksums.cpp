@@ -60,7 +60,7 @@ void verify_bundle(const std::filesystem::path& bundle, const std::function<void
 void verify_listed_files(const std::filesystem::path& list, const std::function<void()>& poll) {
   const Json files = read_list(list);
   for (const auto& [name, entry] : files.items()) {
-    const std::filesystem::path file = list.parent_path() / std::u8string(name.begin(), name.end());
+    const std::filesystem::path file = list.parent_path() / utf8_path(name);
     if (!entry.contains("sha256")) refuse(list, "has no checksum for " + name);
     if (entry.at("sha256") != hash_file(file, poll)) {
       refuse(file, "is damaged: its SHA-256 is not the manifest's");

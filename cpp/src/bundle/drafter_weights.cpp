@@ -45,7 +45,7 @@ class TensorReader {
         .weights = read<std::byte>(name + ".packed", static_cast<size_t>(depth) * columns).data(),
         .scales = read<float>(name + ".scales", columns).data(),
         .bias = read<float>(name + ".bias", columns).data(),
-        .gelu = gelu,
+        .activation = gelu ? kernels::Activation::gelu : kernels::Activation::none,
     };
   }
 

@@ -92,9 +92,61 @@ Vocabulary read_vocabulary(const Json& json, int size) {
   return tokens;
 }
 
+void read_whisper(const Json& json, Manifest& manifest) {
+  auto& whisper = manifest.family.emplace<WhisperDescription>();
+  Architecture& shape = whisper.architecture = read_architecture(json.at("architecture"));
+  shape.precision = read_precision(json.at("precision"));
+  whisper.vocabulary = read_vocabulary(json.at("tokens"), shape.vocabulary_size);
+  whisper.silence_cache = json.at("silence_cache").at("enabled");
+  constexpr double kSlightDivergence = 0.01;  // tiny to small have under 0.005, and turbo 0.06
+  whisper.cache_hides_language =
+      json.at("silence_cache").value("divergence", 0.0) > kSlightDivergence;
+
+  manifest.languages = whisper.vocabulary.languages;
+  if (manifest.languages.empty()) manifest.languages.push_back({"en"});
+  manifest.translates = json.at("translates");
+  const Json defaults = json.value("defaults", Json::object());
+  if (defaults.contains("language")) manifest.default_language = defaults["language"];
+  manifest.translates_by_default = defaults.value("task", "") == "translate";
+  manifest.row_sizes = {shape.vocabulary_size, shape.width};
+}
+
+TransducerShape read_transducer(const Json& json) {
+  TransducerShape shape;
+  shape.mel_bands = field(json, "mel_bands", 1, 256);
+  shape.fft_size = field(json, "fft_size", 256, 2048);
+  shape.frame_size = field(json, "frame_size", 2, shape.fft_size);
+  shape.preemphasis = json.at("preemphasis");
+  shape.subsampling = field(json, "subsampling", 4, 16);
+  shape.heads = field(json, "heads", 1, 64);
+  shape.width = field(json, "width", 1, kernels::kMaxDepth);
+  shape.encoder_layers = field(json, "encoder_layers", 1, 128);
+  shape.predictor_width = field(json, "predictor_width", 1, kernels::kMaxDepth);
+  shape.predictor_layers = field(json, "predictor_layers", 1, 16);
+  shape.vocabulary_size = field(json, "vocabulary_size", 2, 1 << 20);
+  shape.blank = field(json, "blank", 0, shape.vocabulary_size - 1);
+  shape.max_symbols = field(json, "max_symbols", 1, 100);
+  for (const Json& duration : json.at("durations")) {
+    shape.durations.push_back(bounded(duration, 0, 100, "a duration"));
+  }
+  if (shape.durations.empty() || shape.width % (shape.heads * kernels::kBlockDepth) != 0 ||
+      !(shape.preemphasis >= 0 && shape.preemphasis <= 1)) {
+    throw std::out_of_range("its architecture is not one that Harken compiles");
+  }
+  return shape;
+}
+
+void read_parakeet(const Json& json, Manifest& manifest) {
+  const TransducerShape shape = read_transducer(json.at("architecture"));
+  manifest.family = shape;
+  for (const Json& code : json.at("languages")) manifest.languages.push_back({code});
+  manifest.token_scheme = TokenScheme::sentence_piece;
+  manifest.row_sizes = {shape.logits(), 0};
+}
+
 void check_sizes(const std::filesystem::path& bundle, const Json& files) {
   for (const auto& [name, entry] : files.items()) {
-    const std::filesystem::path file = bundle / std::u8string(name.begin(), name.end());
+    const std::filesystem::path file = bundle / utf8_path(name);
     std::error_code failure;
     const uintmax_t size = std::filesystem::file_size(file, failure);
     if (failure) throw Error(ErrorKind::model, display(file) + " is missing" + kRemedy);
@@ -119,17 +171,15 @@ Manifest read_manifest(const std::filesystem::path& bundle) {
     }
     Manifest manifest;
     manifest.name = json.at("name");
-    manifest.architecture = read_architecture(json.at("architecture"));
-    manifest.architecture.precision = read_precision(json.at("precision"));
-    manifest.vocabulary = read_vocabulary(json.at("tokens"), manifest.architecture.vocabulary_size);
-    manifest.translates = json.at("translates");
-    const Json defaults = json.value("defaults", Json::object());
-    if (defaults.contains("language")) manifest.default_language = defaults["language"];
-    manifest.translates_by_default = defaults.value("task", "") == "translate";
-    manifest.silence_cache = json.at("silence_cache").at("enabled");
-    constexpr double kSlightDivergence = 0.01;  // tiny to small have under 0.005, and turbo 0.06
-    manifest.cache_hides_language =
-        json.at("silence_cache").value("divergence", 0.0) > kSlightDivergence;
+    const std::string family = json.value("family", "whisper");
+    if (family == "whisper") {
+      read_whisper(json, manifest);
+    } else if (family == "parakeet") {
+      read_parakeet(json, manifest);
+    } else {
+      throw Error(ErrorKind::model,
+                  display(bundle) + " is of a model family that needs a newer Harken");
+    }
     check_sizes(bundle, json.at("files"));
     return manifest;
   } catch (const Error&) {

@@ -4,9 +4,12 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "backend/backend.h"
+#include "backend/transducer_shape.h"
+#include "text/tokenizer.h"
 
 namespace harken {
 
@@ -14,11 +17,11 @@ constexpr int kBundleFormat = 3;  // the newest that can be read
 
 struct Language {
   std::string code;
-  int token = 0;
+  int token = 0;  // 0 if the model has none for it
 };
 
-// Text tokens lie below `end`. The special tokens follow, then the timestamps, 20 ms apart, and
-// last any tokens that a fine-tune added.
+// Whisper's tokens. Those of text lie below `end`. The special tokens follow, then the timestamps,
+// 20 ms apart, and last any tokens that a fine-tune added.
 struct Vocabulary {
   int size = 0;
   int end = 0;
@@ -39,18 +42,26 @@ struct Vocabulary {
   bool is_timestamp(int token) const { return token >= first_timestamp && token < first_added(); }
 };
 
-struct Manifest {
-  std::string name;
+struct WhisperDescription {
   Architecture architecture;
   Vocabulary vocabulary;
-  bool translates = false;
-  // Defaults from a fine-tune's generation config, which the caller's options override.
-  std::optional<std::string> default_language;
-  bool translates_by_default = false;
   bool silence_cache = false;
   // The cache is made from English clips. Models that it changes much, such as turbo, keep the
   // language in the padding's keys, and with them take any speech for English.
   bool cache_hides_language = false;
+};
+
+struct Manifest {
+  std::string name;
+  // Those that the model can transcribe. Empty if its checkpoint does not say.
+  std::vector<Language> languages;
+  bool translates = false;
+  // Defaults from a fine-tune's generation config, which the caller's options override.
+  std::optional<std::string> default_language;
+  bool translates_by_default = false;
+  TokenScheme token_scheme = TokenScheme::byte_level;
+  RowSizes row_sizes;
+  std::variant<WhisperDescription, TransducerShape> family;
 };
 
 // Checks every value that later code relies on, and that the bundle's files have the right sizes.

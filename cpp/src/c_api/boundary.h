@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "harken/harken.h"
 
 namespace harken::c_api {
@@ -42,9 +43,5 @@ HarkenError* produce(T** result, Make make) noexcept {
 
 // The caller frees the copy with `harken_text_free`.
 std::unique_ptr<char[]> copy_text(const std::string& text);
-
-inline std::filesystem::path utf8_path(std::string_view text) {
-  return std::u8string(text.begin(), text.end());
-}
 
 }  // namespace harken::c_api

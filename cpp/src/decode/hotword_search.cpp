@@ -110,11 +110,9 @@ void HotwordSearch::try_next_option() {
 // Adds the tokens after `node` whose reward covers their loss and what is `lost` already.
 void HotwordSearch::add_options(int node, const Distribution& next, float lost,
                                 std::vector<Option>& options) {
-  for (const auto [token, child] : trie_.edges(node)) {
-    const float loss = lost + next.logits[next.best] - next.logits[token];
-    if (loss <= trie_.reward(child)) {
-      options.push_back({{token, next.logprob(token), live_.front().attention}, child, loss});
-    }
+  for (const auto [token, child, loss] :
+       trie_.affordable_steps(node, next.logits, next.logits[next.best], lost)) {
+    options.push_back({{token, next.logprob(token), live_.front().attention}, child, loss});
   }
 }
 

@@ -34,8 +34,9 @@ void Call::check_cancelled() {
 
 std::shared_ptr<const EncodedAudio> Call::encode(const MelWindow& mel,
                                                  const EncodeOptions& options) {
-  encoded_frames_ += mel.frames;
-  if (ticket_.priority == kFirstWindow && encoded_frames_ > kWindowFrames) {
+  constexpr int kFirstWindowMelFrames = 3000;  // 30 s
+  mel_frames_ += mel.mel_frames;
+  if (ticket_.priority == kFirstWindow && mel_frames_ > kFirstWindowMelFrames) {
     pause();
     ticket_.priority = kBulk;
   }

@@ -20,11 +20,8 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
+  Engine& engine() const { return engine_; }
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options);
-  std::shared_ptr<const EncodedAudio> encode(std::span<const float> samples, bool silence_cache,
-                                             const EncodeOptions& options = {}) {
-    return encode(engine_.features(samples, silence_cache), options);
-  }
   // Has the tasks stepped, in batches with those of other calls, until one of them is done. After a
   // throw they are only fit to be destroyed.
   void decode(std::span<Task* const> tasks);
@@ -45,7 +42,7 @@ class Call {
   const Scheduler::Poll poll_while_waiting_;
   Scheduler::Ticket ticket_;
   bool may_be_queued_ = false;
-  int64_t encoded_frames_ = 0;
+  int64_t mel_frames_ = 0;
   Clock::time_point polled_;
 };
 

@@ -13,17 +13,10 @@
 namespace harken {
 namespace {
 
-constexpr int kSamplesPerFrame = 2 * LogMel::kHop;
-// The padding right after speech differs most from the cached mean, so it is encoded afresh.
-constexpr int kEncodedPadding = 50;
-constexpr int kMinEncodedFrames = 150;
-
-int mel_frames_for(int frames) { return 2 * std::min(frames + 1, kWindowFrames); }
-
-void skip_results(StepOutput& output, std::span<const StepRow> rows, const Architecture& shape) {
+void skip_results(StepOutput& output, std::span<const StepRow> rows, RowSizes sizes) {
   const auto count = std::ranges::count(rows, true, &StepRow::wants_logits);
-  output.logits += count * shape.vocabulary_size;
-  output.hidden += count * shape.width;
+  output.logits += count * sizes.logits;
+  output.hidden += count * sizes.hidden;
 }
 
 template <class Work>
@@ -55,34 +48,12 @@ void Engine::check_process() const {
               "this model was loaded before the process forked; load it again in the child");
 }
 
-int Engine::encoder_frames(size_t samples, bool silence_cache) const {
-  const int audible = static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
-  const int wanted = std::clamp(audible + kEncodedPadding, kMinEncodedFrames, kWindowFrames);
-  return *std::ranges::lower_bound(backend_->capabilities().encoder_lengths,
-                                   silence_cache ? wanted : kWindowFrames);
-}
-
-MelWindow Engine::features(std::span<const float> samples, bool silence_cache) {
-  const Stage stage(profiler_, "mel");
-  const int frames = encoder_frames(samples.size(), silence_cache);
-  return {frames, mel_frames_for(frames),
-          bundle_.log_mel().features(samples, mel_frames_for(frames))};
-}
-
-MelWindow Engine::features(std::span<const float> energies, size_t samples,
-                           bool silence_cache) const {
-  const int frames = encoder_frames(samples, silence_cache);
-  return {frames, mel_frames_for(frames),
-          bundle_.log_mel().normalise(energies, mel_frames_for(frames))};
-}
-
 std::shared_ptr<const EncodedAudio> Engine::encode(const MelWindow& mel,
                                                    const EncodeOptions& options,
                                                    const YieldPoint& yield) {
   yield();
   profiler_.count("encoded_frames", mel.frames - options.reused);
   profiler_.count("reused_frames", options.reused);
-  profiler_.count("silence_frames", kWindowFrames - mel.frames);
   return backend_->encode(mel, options, yield);
 }
 
@@ -94,11 +65,11 @@ void Engine::step(std::span<const StepRow> rows, StepResults& results, const Yie
 StepOutput Engine::run_rows(std::span<const StepRow> rows, StepResults& results,
                             const YieldPoint& yield) {
   yield();
-  const Architecture& shape = bundle_.architecture();
+  const RowSizes sizes = bundle_.manifest().row_sizes;
   const size_t wanted = std::max<size_t>(1, std::ranges::count(rows, true, &StepRow::wants_logits));
-  if (results.hidden.size() < wanted * shape.width) {
-    results.logits.resize(wanted * shape.vocabulary_size);
-    results.hidden.resize(wanted * shape.width);
+  if (results.logits.size() < wanted * sizes.logits) {
+    results.logits.resize(wanted * sizes.logits);
+    results.hidden.resize(wanted * sizes.hidden);
   }
 
   const Capabilities& limits = backend_->capabilities();
@@ -109,7 +80,7 @@ StepOutput Engine::run_rows(std::span<const StepRow> rows, StepResults& results,
       if (rows[count].slot != rows[count - 1].slot && ++slots > limits.max_slots) break;
     }
     backend_->step(rows.first(count), output, yield);
-    skip_results(output, rows.first(count), shape);
+    skip_results(output, rows.first(count), sizes);
     rows = rows.subspan(count);
   }
   return output;
@@ -146,7 +117,7 @@ void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results
   }
   const auto results_from = [&](size_t row) {
     StepOutput output{results.logits.data(), results.hidden.data()};
-    skip_results(output, std::span(rows).first(row), bundle_.architecture());
+    skip_results(output, std::span(rows).first(row), bundle_.manifest().row_sizes);
     return output;
   };
   for_each_task(groups, [&](Task& task) {

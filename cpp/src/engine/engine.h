@@ -37,13 +37,6 @@ class Engine {
   bool is_in_own_process() const;
   void check_process() const;
 
-  // The encoder frames to compute for this much audio.
-  int encoder_frames(size_t samples, bool silence_cache) const;
-  // For up to 30 s of 16 kHz audio.
-  MelWindow features(std::span<const float> samples, bool silence_cache);
-  // The same from `LogMel::extend`'s energies of that many samples.
-  MelWindow features(std::span<const float> energies, size_t samples, bool silence_cache) const;
-
   // These two run at once. `yield` belongs to the call that has the turn.
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const YieldPoint& yield);

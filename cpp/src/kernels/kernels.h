@@ -87,8 +87,11 @@ struct Kernels {
   // Turns `count` indices of 2, 3, 4 or 6 bits into int8 weights, in whole groups.
   void (*expand_palette)(const std::byte* indices, int bits, const std::byte* table, int count,
                          std::byte* weights);
-  // row = gelu(row + bias) + residual, each part if asked for. `size` is a multiple of 8.
-  void (*finish_row)(float* row, int size, const float* bias, bool gelu, const float* residual);
+  // row = activation(row + bias) + residual, each part if asked for. `size` is a multiple of 8.
+  void (*finish_row)(float* row, int size, const float* bias, Activation activation,
+                     const float* residual);
+  // output = values * sigmoid(gates). `size` is a multiple of 8.
+  void (*gate_row)(const float* values, const float* gates, int size, float* output);
 
   // Packs up to kBlockKeys positions of one head.
   void (*pack_float)(const float* keys, const float* values, int stride, int count, void* block);
@@ -101,6 +104,8 @@ struct Kernels {
   float (*maximum)(const float* values, int size);
   // The sum of exp(value - shift), where no value is above `shift`.
   float (*sum_exp)(const float* values, int size, float shift);
+  // In place. `size` is a multiple of 8.
+  void (*softmax)(float* scores, int size);
 };
 
 // Plain C++: the reference for the other sets, and the fallback on CPUs that can run none of them.

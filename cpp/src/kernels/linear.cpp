@@ -102,7 +102,7 @@ class Product {
     }
     if (whole_panels < task.end_panel) multiply_edge(task, whole_panels);
     if (unrounded_) add_outliers(task);
-    // The kernels have already applied bias, GELU and residual to all other columns.
+    // The kernels have already applied bias, activation and residual to all other columns.
     finish(task, unrounded_ ? task.first_panel : whole_panels);
   }
 
@@ -143,7 +143,7 @@ class Product {
     TileProduct job = job_for(panel, count);
     const bool finishes = unrounded_ == nullptr;
     if (finishes && layer_.bias) job.bias = layer_.bias + panel * kPanelColumns;
-    job.gelu = finishes && layer_.gelu;
+    if (finishes) job.activation = layer_.activation;
     job.output_stride = layer_.columns;
     for (int tile = task.first_tile; tile < task.end_tile; ++tile) {
       set_tile(job, tile);
@@ -191,11 +191,12 @@ class Product {
 
   void finish(const Task& task, int first_panel) const {
     const int column = first_panel * kPanelColumns;
-    if (column >= end_column(task) || !(layer_.bias || layer_.gelu || residual_)) return;
+    const bool is_plain = !layer_.bias && layer_.activation == Activation::none && !residual_;
+    if (column >= end_column(task) || is_plain) return;
     for (int row = task.first_tile * kernel_.tile_rows; row < end_row(task); ++row) {
       const size_t start = index_of(row, first_panel);
       kernels_.finish_row(output_ + start, end_column(task) - column,
-                          layer_.bias ? layer_.bias + column : nullptr, layer_.gelu,
+                          layer_.bias ? layer_.bias + column : nullptr, layer_.activation,
                           residual_ ? residual_ + start : nullptr);
     }
   }

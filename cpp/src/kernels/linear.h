@@ -7,7 +7,7 @@
 
 namespace harken::kernels {
 
-// output = gelu(layer_norm(input) * weights + bias) + residual, each part if it is given.
+// output = activation(layer_norm(input) * weights + bias) + residual, each part if it is given.
 struct Linear {
   const WeightFormat* format = nullptr;
   int depth = 0;
@@ -17,7 +17,7 @@ struct Linear {
   const float* bias = nullptr;
   const float* norm_gain = nullptr;
   const float* norm_bias = nullptr;
-  bool gelu = false;
+  Activation activation = Activation::none;
   const Palette* palette = nullptr;  // in place of int8 weights
 };
 

@@ -15,7 +15,10 @@ constexpr int kPrefetchShares = 8;
 constexpr int kMaxTileRows = 32;
 constexpr int kNibbleRows = 6;
 
-// output = gelu(activations * weights + bias) + residual, for one tile of rows and up to
+// The values are those that graphs store.
+enum class Activation { none, gelu, silu, relu };
+
+// output = activation(activations * weights + bias) + residual, for one tile of rows and up to
 // kStreamedPanels adjacent panels.
 struct TileProduct {
   const std::byte* activations;
@@ -27,7 +30,7 @@ struct TileProduct {
   const float* column_scales;  // of int8 weights
   const std::byte* upcoming;   // weights that are needed soon; may be null
   const float* bias;           // may be null
-  bool gelu;
+  Activation activation;
   const float* residual;  // may be null; it has the output's stride
   float* output;
   int output_stride;

@@ -4,6 +4,8 @@
 #include <cctype>
 
 #include "backend/coreml/runner.h"
+#include "backend/cpu/transducer_backend.h"
+#include "backend/cpu/whisper_backend.h"
 #include "backend/device/device_backend.h"
 #include "backend/onnx/provider.h"
 #include "backend/onnx/runner.h"
@@ -36,6 +38,50 @@ std::shared_ptr<device::Runner> open_runner(const Device& device,
                              : onnx::open_runner(folder, provider, threads, layout.lanes);
 }
 
+// Calls `open` with the folder of the device's programs, and adds the remedy to its errors.
+template <class Open>
+auto open_programs(const Device& device, const Bundle& bundle, Open open) {
+  try {
+    return open(target_folder(bundle.folder(), device.target));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::model) throw;
+    throw Error(ErrorKind::model, std::string(error.what()) + "; `harken compile MODEL --target " +
+                                      device.target + "` makes these files afresh");
+  }
+}
+
+std::unique_ptr<Backend> open_whisper(const Device& device, const Bundle& bundle, int threads,
+                                      Profiler& profiler) {
+  const Architecture& shape = bundle.architecture();
+  std::unique_ptr<Backend> on_cpu;
+  if (device.target.empty() || device.encoder_only) {
+    const auto silence = bundle.whisper().silence_cache ? bundle.folder() / "silence.bin" : "";
+    on_cpu = open_whisper_backend(bundle.folder(), shape, silence, threads, profiler);
+  }
+  if (device.target.empty()) return on_cpu;
+  return open_programs(device, bundle, [&](const std::filesystem::path& folder) {
+    const device::Layout layout = device::read_layout(folder, shape);
+    return device::make_backend(open_runner(device, folder, layout, threads), layout, shape,
+                                profiler, std::move(on_cpu));
+  });
+}
+
+// Null on the CPU. A transducer's other networks are so small that they always stay there.
+std::unique_ptr<onnx::Session> open_transducer_encoder(const Device& device, const Bundle& bundle,
+                                                       int threads) {
+  if (device.target.empty()) return nullptr;
+  if (device.target != "onnx" || device.encoder_only) {
+    throw Error(ErrorKind::option,
+                std::string("the device ") + (device.encoder_only ? "coreml-encoder" : "coreml") +
+                    " cannot run " + bundle.manifest().name +
+                    "; use the device cpu or cuda, or a Whisper model such as turbo");
+  }
+  return open_programs(device, bundle, [&](const std::filesystem::path& folder) {
+    device::check_format(folder);
+    return onnx::open_session(folder / "encoder.onnx", {device.provider, device.index}, threads);
+  });
+}
+
 }  // namespace
 
 Device find_device(const std::string& name) {
@@ -64,22 +110,12 @@ std::filesystem::path target_folder(const std::filesystem::path& bundle,
   return bundle / (target + ".v" + std::to_string(device::kFormat));
 }
 
-std::unique_ptr<Backend> open_backend(const Device& device, const std::filesystem::path& bundle,
-                                      const Architecture& architecture, int threads,
-                                      Profiler& profiler,
-                                      const std::function<std::unique_ptr<Backend>()>& open_cpu) {
-  if (device.target.empty()) return open_cpu();
-  std::unique_ptr<Backend> decoder = device.encoder_only ? open_cpu() : nullptr;
-  const std::filesystem::path folder = target_folder(bundle, device.target);
-  try {
-    const device::Layout layout = device::read_layout(folder, architecture);
-    return device::make_backend(open_runner(device, folder, layout, threads), layout, architecture,
-                                profiler, std::move(decoder));
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::model) throw;
-    throw Error(ErrorKind::model, std::string(error.what()) + "; `harken compile MODEL --target " +
-                                      device.target + "` makes these files afresh");
-  }
+std::unique_ptr<Backend> open_backend(const Device& device, const Bundle& bundle, int threads,
+                                      Profiler& profiler) {
+  const TransducerShape* shape = bundle.transducer();
+  if (shape == nullptr) return open_whisper(device, bundle, threads, profiler);
+  return open_transducer_backend(bundle.folder(), *shape, threads, profiler,
+                                 open_transducer_encoder(device, bundle, threads));
 }
 
 }  // namespace harken

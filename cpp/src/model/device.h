@@ -3,13 +3,13 @@
 // What a device's name stands for, and the back end that runs on it.
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string>
 
 #include "backend/backend.h"
 #include "backend/device/runner.h"
 #include "base/profiler.h"
+#include "bundle/bundle.h"
 
 namespace harken {
 
@@ -30,10 +30,8 @@ Device find_device(const std::string& name);
 // Where a bundle keeps a target's programs.
 std::filesystem::path target_folder(const std::filesystem::path& bundle, const std::string& target);
 
-// `open_cpu` is called if the device leaves any work to the CPU's back end.
-std::unique_ptr<Backend> open_backend(const Device& device, const std::filesystem::path& bundle,
-                                      const Architecture& architecture, int threads,
-                                      Profiler& profiler,
-                                      const std::function<std::unique_ptr<Backend>()>& open_cpu);
+// The back end for the bundle's family.
+std::unique_ptr<Backend> open_backend(const Device& device, const Bundle& bundle, int threads,
+                                      Profiler& profiler);
 
 }  // namespace harken

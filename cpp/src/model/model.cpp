@@ -1,6 +1,5 @@
 #include "model/model.h"
 
-#include "backend/cpu/cpu_backend.h"
 #include "backend/onnx/onnx_network.h"
 #include "kernels/kernels.h"
 
@@ -45,11 +44,7 @@ Model::Model(const std::filesystem::path& bundle, int threads, const BackendAdap
       bundle_(bundle),
       engine_(bundle_,
               [&](Profiler& profiler) {
-                const Architecture& shape = bundle_.architecture();
-                const auto silence = bundle_.manifest().silence_cache ? bundle / "silence.bin" : "";
-                auto backend = open_backend(device, bundle, shape, threads, profiler, [&] {
-                  return open_cpu_backend(bundle, shape, silence, threads, profiler);
-                });
+                auto backend = open_backend(device, bundle_, threads, profiler);
                 return adapt ? adapt(std::move(backend)) : std::move(backend);
               }),
       voice_activity_(open_profiled(bundle / "vad.onnx", "voice_activity")) {}

@@ -6,7 +6,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "audio/mel_filters.h"
 #include "audio/sample_rate.h"
 
 namespace harken {
@@ -76,18 +75,15 @@ void take_centred_logarithms(std::span<float> energies, size_t bands) {
 }  // namespace
 
 SpeakerFeatures::SpeakerFeatures(Kind kind)
-    : kind_(kind), fft_size_(kind == Kind::mel_power ? 400 : 512), spectrum_(fft_size_) {
+    : kind_(kind),
+      fft_size_(kind == Kind::mel_power ? 400 : 512),
+      spectrum_(fft_size_),
+      filters_(kind == Kind::kaldi_fbank ? kaldi_mel_filters(bands(), fft_size_)
+                                         : slaney_mel_filters(bands(), fft_size_),
+               fft_size_ / 2 + 1) {
   const bool kaldi = kind == Kind::kaldi_fbank;
   // Kaldi's Hamming window is symmetric; the Hann window is periodic.
   window_ = kaldi ? raised_cosine(0.54, kFrameLength - 1) : raised_cosine(0.5, kFrameLength);
-  const std::vector<float> dense =
-      kaldi ? kaldi_mel_filters(bands(), fft_size_) : slaney_mel_filters(bands(), fft_size_);
-  const int bins = fft_size_ / 2 + 1;
-  for (auto row = dense.begin(); row != dense.end(); row += bins) {
-    const auto first = std::find_if(row, row + bins, [](float weight) { return weight > 0; });
-    const auto last = std::find(first, row + bins, 0.0F);
-    filters_.push_back({static_cast<size_t>(first - row), std::vector<float>(first, last)});
-  }
 }
 
 std::vector<float> SpeakerFeatures::compute(std::span<const float> samples) const {
@@ -114,14 +110,8 @@ std::vector<float> SpeakerFeatures::band_energies(std::span<const float> samples
   std::vector<float> power(count * bins);
   spectrum_.compute(frames.data(), static_cast<int>(count), power.data());
 
-  std::vector<float> energies;
-  energies.reserve(count * filters_.size());
-  for (size_t i = 0; i < count; ++i) {
-    for (const Filter& filter : filters_) {
-      energies.push_back(std::inner_product(filter.weights.begin(), filter.weights.end(),
-                                            power.data() + i * bins + filter.first_bin, 0.0F));
-    }
-  }
+  std::vector<float> energies(count * bands());
+  for (size_t i = 0; i < count; ++i) filters_.apply(&power[i * bins], &energies[i * bands()]);
   return energies;
 }
 

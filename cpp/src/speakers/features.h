@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "audio/fft.h"
+#include "audio/mel_filters.h"
 
 namespace harken {
 
@@ -31,19 +32,13 @@ class SpeakerFeatures {
   std::vector<float> compute(std::span<const float> samples) const;
 
  private:
-  // A filter's weights, without the zeros on either side.
-  struct Filter {
-    size_t first_bin;
-    std::vector<float> weights;
-  };
-
   std::vector<float> band_energies(std::span<const float> samples) const;
 
   Kind kind_;
   int fft_size_;
   PowerSpectrum spectrum_;
   std::vector<float> window_;
-  std::vector<Filter> filters_;
+  MelFilterBank filters_;
 };
 
 }  // namespace harken

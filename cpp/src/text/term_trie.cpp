@@ -97,6 +97,18 @@ int TermTrie::child(int node, int token) const {
   return edge != edges.end() && edge->token == token ? edge->node : kRoot;
 }
 
+std::vector<TermTrie::Step> TermTrie::affordable_steps(int node, std::span<const float> logits,
+                                                       float best, float lost) const {
+  std::vector<Step> steps;
+  for (const auto [token, child] : edges(node)) {
+    // A tokenizer may have fallback bytes that its model cannot write.
+    if (token >= std::ssize(logits)) break;
+    const float loss = lost + best - logits[token];
+    if (loss <= reward(child)) steps.push_back({token, child, loss});
+  }
+  return steps;
+}
+
 bool TermTrie::completes(int node, int next_token) const {
   std::string_view next = tokenizer_.bytes(next_token);
   if (!nodes_[node].ends_term || next.empty()) return nodes_[node].ends_term;

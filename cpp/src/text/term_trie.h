@@ -30,6 +30,13 @@ class TermTrie {
     int node;
   };
 
+  // A token that continues a term, and the log-probability that has then been lost for that term.
+  struct Step {
+    int token;
+    int node;
+    float loss;
+  };
+
   TermTrie(const Tokenizer& tokenizer, std::span<const std::string> terms);
 
   std::span<const Edge> edges(int node) const { return nodes_[node].edges; }
@@ -37,6 +44,10 @@ class TermTrie {
   int child(int node, int token) const;
   // For the tokens up to this node.
   float reward(int node) const { return nodes_[node].reward; }
+  // The tokens after `node` whose reward covers what is `lost` already, and their own loss against
+  // the `best` logit.
+  std::vector<Step> affordable_steps(int node, std::span<const float> logits, float best,
+                                     float lost) const;
   // Whether a term ends at this node, if this token follows it.
   bool completes(int node, int next_token) const;
 

@@ -14,7 +14,8 @@ constexpr size_t kMaxPieceBytes = 1024;
 
 }  // namespace
 
-Tokenizer::Tokenizer(const std::filesystem::path& file) : file_(file) {
+Tokenizer::Tokenizer(const std::filesystem::path& file, TokenScheme scheme)
+    : file_(file), scheme_(scheme) {
   const auto require = [&file](bool condition) {
     if (!condition) throw Error(ErrorKind::model, display(file) + " is damaged");
   };
@@ -77,6 +78,7 @@ std::vector<int> Tokenizer::encode(std::string_view text) const {
 // GPT-2's pieces: an English contraction; or a run of letters, of numbers or of other signs, with
 // the space before it; or white space.
 size_t Tokenizer::piece_length(std::string_view text) const {
+  if (scheme_ == TokenScheme::sentence_piece) return std::min(text.find(' ', 1), text.size());
   for (const std::string_view contraction : {"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"}) {
     if (text.starts_with(contraction)) return contraction.size();
   }
@@ -102,15 +104,28 @@ size_t Tokenizer::piece_length(std::string_view text) const {
   return text.size();
 }
 
+// SentencePiece falls back to bytes for a character that is not in its vocabulary.
+std::vector<size_t> Tokenizer::first_cuts(std::string_view piece) const {
+  std::vector<size_t> cuts{0};
+  while (cuts.back() < piece.size()) {
+    std::string_view rest = piece.substr(cuts.back());
+    take_character(rest);
+    const size_t end = piece.size() - rest.size();
+    const bool is_whole = scheme_ == TokenScheme::sentence_piece &&
+                          find(piece.substr(cuts.back(), end - cuts.back()));
+    cuts.push_back(is_whole ? end : cuts.back() + 1);
+  }
+  return cuts;
+}
+
 void Tokenizer::merge(std::string_view piece, std::vector<int>& tokens) const {
   constexpr int kUnknown = std::numeric_limits<int>::max();
-  std::vector<size_t> cuts(piece.size() + 1);
-  for (size_t i = 0; i < cuts.size(); ++i) cuts[i] = i;
+  std::vector<size_t> cuts = first_cuts(piece);
   const auto rank = [&](size_t first, size_t parts) {
     if (first + parts >= cuts.size()) return kUnknown;
     return find(piece.substr(cuts[first], cuts[first + parts] - cuts[first])).value_or(kUnknown);
   };
-  std::vector<int> pair_ranks(piece.size());
+  std::vector<int> pair_ranks(cuts.size() - 1);
   for (size_t i = 0; i < pair_ranks.size(); ++i) pair_ranks[i] = rank(i, 2);
   while (true) {
     const auto best = std::ranges::min_element(pair_ranks);

@@ -17,11 +17,16 @@ namespace harken {
 // The values are stored in bundles.
 enum class CharacterClass : uint32_t { other, letter, number, space, mark, opening };
 
+// How text is cut up before merging. Whisper starts from bytes, in GPT-2's pieces. SentencePiece
+// starts from characters, in words.
+enum class TokenScheme { byte_level, sentence_piece };
+
 // Byte-pair encoding over the text tokens. A token's id is also its rank among the merges.
 // docs/bundles.md describes the file.
 class Tokenizer {
  public:
-  explicit Tokenizer(const std::filesystem::path& file);
+  explicit Tokenizer(const std::filesystem::path& file,
+                     TokenScheme scheme = TokenScheme::byte_level);
 
   int size() const { return static_cast<int>(offsets_.size()) - 1; }
   // Text that looks like a special token is ordinary text.
@@ -38,9 +43,11 @@ class Tokenizer {
  private:
   const std::unordered_map<std::string_view, int>& ranks() const;
   size_t piece_length(std::string_view text) const;
+  std::vector<size_t> first_cuts(std::string_view piece) const;
   void merge(std::string_view piece, std::vector<int>& tokens) const;
 
   MappedFile file_;
+  TokenScheme scheme_;
   std::span<const uint32_t> offsets_;
   std::span<const uint32_t> class_starts_;
   std::span<const uint32_t> classes_;

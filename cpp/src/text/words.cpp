@@ -1,5 +1,8 @@
 #include "text/words.h"
 
+#include <algorithm>
+#include <array>
+
 #include "text/utf8.h"
 
 namespace harken {
@@ -7,6 +10,14 @@ namespace harken {
 bool starts_character(const Tokenizer& tokenizer, int token) {
   const std::string_view bytes = tokenizer.bytes(token);
   return bytes.empty() || !is_continuation(bytes.front());
+}
+
+bool ends_sentence(std::string_view text) {
+  constexpr std::array<std::string_view, 8> kStops{".", "?", "!", "。", "？", "！", "।", "؟"};
+  constexpr std::array<std::string_view, 4> kTitles{" Mr.", " Mrs.", " Dr.", " St."};
+  if (text.ends_with('"')) text.remove_suffix(1);
+  const auto ends_with = [text](std::string_view ending) { return text.ends_with(ending); };
+  return std::ranges::any_of(kStops, ends_with) && std::ranges::none_of(kTitles, ends_with);
 }
 
 std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens) {

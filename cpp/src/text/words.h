@@ -30,6 +30,8 @@ constexpr bool is_spoken(CharacterClass kind) {
          kind == CharacterClass::mark;
 }
 
+bool ends_sentence(std::string_view text);
+
 // The tokens' text without case, spaces or punctuation, for comparing words.
 std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens);
 

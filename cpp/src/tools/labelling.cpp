@@ -3,40 +3,40 @@
 #include <algorithm>
 
 #include "audio/speech_map.h"
+#include "decode/window_features.h"
 #include "families/whisper/language_detection.h"
-#include "families/whisper/window_decoder.h"
+#include "families/whisper/recognizer.h"
 
 namespace harken {
 namespace {
 
-const Language& likeliest_language(const WindowDecoder& decoder, std::span<const float> samples,
+const Language& likeliest_language(const WhisperRecognizer& recognizer,
+                                   std::span<const float> samples,
                                    std::shared_ptr<const EncodedAudio> audio, Call& call) {
-  const std::vector<Language>& languages = decoder.settings().languages;
+  const std::vector<Language>& languages = recognizer.settings().languages;
   if (languages.size() == 1) return languages.front();
-  Engine& engine = decoder.engine();
-  if (engine.bundle().manifest().cache_hides_language && audio->frames() < kWindowFrames) {
-    audio = call.encode(samples, false);
+  Engine& engine = recognizer.engine();
+  if (engine.bundle().whisper().cache_hides_language && audio->frames() < kWindowFrames) {
+    audio = encode_window(call, samples, false);
   }
   const std::vector<float> probabilities = language_probabilities(engine, audio, languages, call);
   return languages[std::ranges::max_element(probabilities) - probabilities.begin()];
 }
 
-std::optional<Label> label_of(const WindowDecoder& decoder, const SearchRequest& request,
+std::optional<Label> label_of(const WhisperRecognizer& recognizer, const SearchRequest& request,
                               const Search& search, Call& call) {
-  const Attempt attempt = decoder.result_of(search, request);
-  if (decoder.judge(attempt, request.audio, Expectation::speech) != Fault::none ||
-      is_improbable(attempt, decoder.options())) {
+  const Attempt attempt = recognizer.result_of(search, request);
+  if (recognizer.judge(attempt, request.audio, Expectation::speech) != Fault::none ||
+      is_improbable(attempt, recognizer.options())) {
     return std::nullopt;
   }
-  const Reading reading = decoder.read(attempt.hypothesis, request);
+  const Reading reading = recognizer.read(attempt, request);
   if (reading.segments.empty() || !reading.gaps.empty()) return std::nullopt;
 
   Label label{request.language.code, request.encoded};
   for (const DecodedToken& token : attempt.hypothesis.tokens) label.tokens.push_back(token.id);
-  Engine& engine = decoder.engine();
-  const Prompt prompt = build_prompt(
-      engine.bundle(), decoder.settings().prompt_parts(request.language, {}, request.timestamps));
-  label.predictions = teacher_force(engine, request.encoded, prompt.tokens, label.tokens, call);
+  label.predictions = teacher_force(recognizer.engine(), request.encoded,
+                                    recognizer.prompt_for(request).tokens, label.tokens, call);
   label.predictions.logits = std::vector<float>();
   return label;
 }
@@ -48,7 +48,7 @@ std::vector<std::optional<Label>> label_windows(Model& model, Options options,
                                                 Call& call) {
   options.temperature = {0};
   options.drafter.clear();
-  const WindowDecoder decoder(model, std::move(options));
+  const WhisperRecognizer recognizer(model, std::move(options));
   std::vector<std::vector<float>> speech(windows.size());
   std::vector<std::optional<SearchRequest>> requests(windows.size());
   std::vector<std::unique_ptr<Search>> searches(windows.size());
@@ -57,12 +57,12 @@ std::vector<std::optional<Label>> label_windows(Model& model, Options options,
     VoiceActivity(model.voice_activity()).score(windows[i], speech[i]);
     if (SpeechMap(speech[i]).evidence() == Evidence::none) continue;
     const auto audio =
-        call.encode(windows[i], decoder.options().silence_cache, {.keep_states = true});
-    searches[i] = decoder.start(requests[i].emplace(
+        encode_window(call, windows[i], recognizer.options().silence_cache, {.keep_states = true});
+    searches[i] = recognizer.start(requests[i].emplace(
         SearchRequest{.audio = {0, windows[i], speech[i]},
                       .encoded = audio,
-                      .language = likeliest_language(decoder, windows[i], audio, call),
-                      .timestamps = !decoder.options().without_timestamps}));
+                      .language = likeliest_language(recognizer, windows[i], audio, call),
+                      .timestamps = !recognizer.options().without_timestamps}));
     running.push_back(searches[i].get());
   }
   while (!running.empty()) {
@@ -72,7 +72,8 @@ std::vector<std::optional<Label>> label_windows(Model& model, Options options,
 
   std::vector<std::optional<Label>> labels(windows.size());
   for (size_t i = 0; i < windows.size(); ++i) {
-    if (const auto& request = requests[i]) labels[i] = label_of(decoder, *request, *searches[i], call);
+    if (const auto& request = requests[i])
+      labels[i] = label_of(recognizer, *request, *searches[i], call);
   }
   return labels;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "decode/window_features.h"
 #include "tools/teacher_forcing.h"
 
 namespace harken {
@@ -36,12 +37,12 @@ void build_silence_cache(Engine& engine, std::span<const std::vector<float>> cli
   constexpr float kBlockSilence = -0.6F;  // the mel value that block encoders are trained with
   std::vector<PaddedWindow> windows;
   if (engine.bundle().architecture().encoder_blocks) {
-    windows.push_back({engine.features(clips.front(), false), 0});
+    windows.push_back({window_features(engine, clips.front(), false), 0});
     std::ranges::fill(windows.back().mel.values, kBlockSilence);
   } else {
     for (const std::vector<float>& clip : clips) {
       const int audible = static_cast<int>(clip.size()) / (2 * LogMel::kHop);
-      windows.push_back({engine.features(clip, false), audible + kMarginFrames});
+      windows.push_back({window_features(engine, clip, false), audible + kMarginFrames});
     }
   }
   engine.backend().write_silence_cache(windows, file, call.yield);
@@ -49,8 +50,8 @@ void build_silence_cache(Engine& engine, std::span<const std::vector<float>> cli
 
 SilenceVerdict check_silence_cache(Engine& engine, std::span<const float> clip, Call& call) {
   const Vocabulary& vocabulary = engine.bundle().vocabulary();
-  const auto whole = call.encode(clip, false);
-  const auto shortened = call.encode(clip, true);
+  const auto whole = encode_window(call, clip, false);
+  const auto shortened = encode_window(call, clip, true);
   const Hypothesis exact = decode_english(engine, whole, call);
   const Hypothesis cached = decode_english(engine, shortened, call);
 

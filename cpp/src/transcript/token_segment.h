@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "bundle/bundle.h"
-#include "decode/hypothesis.h"
+#include "base/time_span.h"
+#include "text/tokenizer.h"
 #include "transcript/transcript.h"
 
 namespace harken {
@@ -13,7 +13,8 @@ namespace harken {
 struct TimedToken {
   int id = 0;
   float logprob = 0;
-  TimeSpan time{};  // a rough guess, unless the tokens were aligned
+  TimeSpan time{};     // a rough guess, unless the tokens were aligned
+  double emitted = 0;  // the time of the frame in which a transducer wrote it
 };
 
 // A segment while it is still made of tokens.
@@ -34,11 +35,5 @@ void keep_tokens(std::vector<TokenSegment>& segments, int first, int end);
 // others to start after it, all within the `audio`.
 void separate_segments(std::vector<TokenSegment>& segments, int token, TimeSpan interval,
                        TimeSpan audio);
-
-// Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
-// that was decoded. `token_times` has a time for each token of the hypothesis; if it is empty, each
-// segment's tokens are spread evenly over it.
-std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
-                                       TimeSpan audio, std::span<const TimeSpan> token_times);
 
 }  // namespace harken

@@ -1,9 +1,8 @@
-"""Reads a Whisper checkpoint in the layout of transformers, without PyTorch."""
+"""Reads a checkpoint's files in the layout of transformers, without PyTorch."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,26 +18,9 @@ from harken.errors import ModelError
 Floats: TypeAlias = NDArray[np.float32]
 _Readers: TypeAlias = dict[str, Callable[[], NDArray[Any]]]
 
-HEAD_SIZE = 64
-WINDOW_FRAMES = 1500
-_BLOCK_DEPTH = 32
-_MAX_DEPTH = 8192
-
-
-@dataclass(frozen=True)
-class Shape:
-    mel_bands: int
-    heads: int
-    encoder_layers: int
-    decoder_layers: int
-    encoder_inner: int
-    decoder_inner: int
-    vocabulary_size: int
-    text_positions: int
-
-    @property
-    def width(self) -> int:
-        return self.heads * HEAD_SIZE
+# A matrix that the core multiplies has a multiple of BLOCK_DEPTH inputs, up to MAX_DEPTH.
+BLOCK_DEPTH = 32
+MAX_DEPTH = 8192
 
 
 class Checkpoint:
@@ -52,9 +34,10 @@ class Checkpoint:
         self.config = self.read_json("config.json")
         generation = "generation_config.json"
         self.generation = self.read_json(generation) if (folder / generation).exists() else {}
-        self.shape = self._read_shape()
-        self.encoder_blocks = self._read_blocks()
-        self._readers = {name.removeprefix("model."): read for name, read in self._open().items()}
+
+    @cached_property
+    def _readers(self) -> _Readers:
+        return {name.removeprefix("model."): read for name, read in self._open().items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self._readers
@@ -79,14 +62,30 @@ class Checkpoint:
         value = self.generation.get(name)
         return self.config.get(name) if value is None else value
 
+    def size(self, config: Mapping[str, Any], name: str, default: int | None = None) -> int:
+        """A positive whole number from a part of config.json."""
+        value = config.get(name, default)
+        if not isinstance(value, int) or value < 1:
+            raise damaged(self.folder / "config.json", f"{name} is {value!r}")
+        return value
+
+    def require(self, family: str, needs: Mapping[str, bool]) -> None:
+        """Raise for the first of the needs that is not met."""
+        for need, met in needs.items():
+            if not met:
+                raise ModelError(
+                    f"{self.folder / 'config.json'} departs from {family}'s design: "
+                    f"Harken needs {need}"
+                )
+
     def read_json(self, name: str) -> dict[str, Any]:
         path = self._existing(name)
         try:
             content = json.loads(path.read_bytes())
         except ValueError as error:
-            raise _damaged(path, error) from error
+            raise damaged(path, error) from error
         if not isinstance(content, dict):
-            raise _damaged(path, "it holds no JSON object")
+            raise damaged(path, "it holds no JSON object")
         return content
 
     def _existing(self, name: str) -> Path:
@@ -99,56 +98,6 @@ class Checkpoint:
                     f"{path} is only a Git LFS pointer; run `git lfs pull` in its folder"
                 )
         return path
-
-    def _read_shape(self) -> Shape:
-        config, path = self.config, self.folder / "config.json"
-        if config.get("model_type") != "whisper":
-            raise ModelError(
-                f"{path} does not describe a Whisper model in the format of transformers"
-            )
-
-        def size(name: str) -> int:
-            value = config.get(name)
-            if not isinstance(value, int) or value < 1:
-                raise _damaged(path, f"{name} is {value!r}")
-            return value
-
-        shape = Shape(
-            mel_bands=size("num_mel_bins"),
-            heads=size("encoder_attention_heads"),
-            encoder_layers=size("encoder_layers"),
-            decoder_layers=size("decoder_layers"),
-            encoder_inner=size("encoder_ffn_dim"),
-            decoder_inner=size("decoder_ffn_dim"),
-            vocabulary_size=size("vocab_size"),
-            text_positions=size("max_target_positions"),
-        )
-        inner = (shape.encoder_inner, shape.decoder_inner)
-        needs = {
-            f"attention heads of size {HEAD_SIZE}": size("d_model") == shape.width
-            and size("decoder_attention_heads") == shape.heads,
-            "windows of 30 s": size("max_source_positions") == WINDOW_FRAMES,
-            "the GELU activation": config.get("activation_function", "gelu") == "gelu",
-            f"feed-forward sizes that are multiples of {_BLOCK_DEPTH}, up to {_MAX_DEPTH}": all(
-                n % _BLOCK_DEPTH == 0 and n <= _MAX_DEPTH for n in inner
-            ),
-        }
-        for need, met in needs.items():
-            if not met:
-                raise ModelError(f"{path} departs from Whisper's design: Harken needs {need}")
-        return shape
-
-    def _read_blocks(self) -> dict[str, Any] | None:
-        """The attention mask that `harken train encoder` recorded, if it made this checkpoint."""
-        match self.config.get("encoder_blocks"):
-            case None:
-                return None
-            case {"mask": "diagonal" | "causal" as mask, "frames": int(frames)} if (
-                frames > 0 and WINDOW_FRAMES % frames == 0
-            ):
-                return {"mask": mask, "frames": frames}
-            case blocks:
-                raise _damaged(self.folder / "config.json", f"encoder_blocks is {blocks!r}")
 
     def _open(self) -> _Readers:
         for name, read in (
@@ -166,7 +115,7 @@ class Checkpoint:
                 try:
                     readers |= read(path)
                 except (SafetensorError, ValueError) as error:
-                    raise _damaged(path, error) from error
+                    raise damaged(path, error) from error
             return readers
         raise ModelError(f"{self.folder / 'model.safetensors'} is missing; download it again")
 
@@ -181,5 +130,5 @@ def _read_safetensors(path: Path) -> _Readers:
         return {name: partial(read, name) for name in file.keys()}  # noqa: SIM118
 
 
-def _damaged(path: Path, cause: object) -> ModelError:
+def damaged(path: Path, cause: object) -> ModelError:
     return ModelError(f"{path} is damaged or incomplete ({cause}); delete it and download it again")

@@ -18,6 +18,7 @@ NAMES = {
     "large": "openai/whisper-large-v3",
     "turbo": "openai/whisper-large-v3-turbo",
     **{f"distil-{name}": f"distil-whisper/distil-{name}" for name in _DISTILLED},
+    "parakeet": "nvidia/parakeet-tdt-0.6b-v3",
 }
 
 _DESCRIPTION = [
@@ -27,6 +28,8 @@ _DESCRIPTION = [
     "vocab.json",
     "added_tokens.json",
 ]
+# Only Parakeet needs these: its front end's settings, and the card that lists its languages.
+_FURTHER_DESCRIPTION = ["processor_config.json", "preprocessor_config.json", "README.md"]
 # Repositories often hold the weights in several forms; the first that is there is taken.
 _WEIGHTS = [
     ["model.safetensors"],
@@ -57,7 +60,7 @@ def cached_checkpoint(repository: str) -> Path:
 def download_checkpoint(repository: str) -> Path:
     try:
         for patterns in _WEIGHTS:
-            folder = download(repository, _DESCRIPTION + patterns)
+            folder = download(repository, _DESCRIPTION + _FURTHER_DESCRIPTION + patterns)
             if (folder / patterns[0]).exists():
                 return folder
         refuse_other_layout(repository, _list_files(repository))

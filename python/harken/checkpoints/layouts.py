@@ -1,4 +1,4 @@
-"""Recognises Whisper models that were saved for other programs, and says what to give instead."""
+"""Recognises models that were saved for other programs, and says what to give instead."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -32,6 +32,12 @@ _LAYOUTS = (
     _Layout("an OpenVINO model", ("openvino_*",), _USE_ORIGINAL),
     _Layout("a Core ML model", ("*.mlmodelc*", "*.mlpackage*"), _USE_ORIGINAL),
     _Layout("an ONNX export", ("*encoder_model*.onnx", "*-encoder*.onnx"), _USE_ORIGINAL),
+    _Layout(
+        "a NeMo archive",
+        ("*.nemo",),
+        "convert it with the script convert_nemo_to_hf.py of transformers, and give the resulting "
+        "folder; parakeet names a model that is in that layout already",
+    ),
     _Layout("a TensorFlow or Flax model", ("tf_model.h5", "flax_model.msgpack"), _USE_ORIGINAL),
     _Layout(
         "a checkpoint of OpenAI's whisper package",

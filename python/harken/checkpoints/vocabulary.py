@@ -1,16 +1,12 @@
-"""A checkpoint's tokenizer and special tokens, in the form that the core reads."""
+"""A Whisper checkpoint's tokenizer and special tokens, in the form that the core reads."""
 
-import itertools
 import re
-import sys
-import unicodedata
 import warnings
 from typing import Any
 
-import numpy as np
-
 from harken import _core
-from harken.checkpoints.checkpoint import WINDOW_FRAMES, Checkpoint
+from harken.checkpoints.tokenizer import read_token_ids, tokenizer_file
+from harken.checkpoints.whisper import WINDOW_FRAMES, WhisperCheckpoint
 from harken.errors import ModelError
 
 _SPECIAL_TOKENS = {
@@ -25,20 +21,11 @@ _SPECIAL_TOKENS = {
 _CONTROL_NAMES = ("bos", "cls", "end", "eos", "eot", "pad", "sep", "sos", "sot", "unk")
 _ENGLISH_ONLY_END = 50256  # the multilingual vocabulary has one more text token
 
-# The core's CharacterClass, by Unicode category or its first letter; the rest is 0.
-_CLASSES = {"L": 1, "N": 2, "Z": 3, "M": 4, "Ps": 5, "Pi": 5}
-_CONTROL_SPACES = "\t\n\v\f\r\x85"
-
 
 class Vocabulary:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: WhisperCheckpoint) -> None:
         self._checkpoint = checkpoint
-        try:
-            self._ids = _read_ids(checkpoint)
-        except (LookupError, TypeError) as error:
-            raise ModelError(
-                f"the tokenizer in {checkpoint.folder} is damaged: {error!r}"
-            ) from error
+        self._ids = read_token_ids(checkpoint)
         self._special = {role: self._find(names) for role, names in _SPECIAL_TOKENS.items()}
         self._first_timestamp = self._special["no_timestamps"] + 1
         self._languages = self._read_languages()
@@ -89,10 +76,7 @@ class Vocabulary:
                 tokens[token] = text.translate(to_byte).encode("latin-1", "replace")
         for token, text in sorted(self._added_text.items()):
             tokens += [b""] * (token - len(tokens)) + [text.encode(errors="replace")]
-        offsets = itertools.accumulate(map(len, tokens), initial=0)
-        starts, classes = _character_classes()
-        table = [len(tokens), len(starts), *offsets, *starts, *classes]
-        return np.array(table, "<u4").tobytes() + b"".join(tokens)
+        return tokenizer_file(tokens)
 
     def _read_languages(self) -> dict[str, int]:
         generation, size = self._checkpoint.generation, self._checkpoint.shape.vocabulary_size
@@ -153,31 +137,7 @@ class Vocabulary:
         raise ModelError(f"the tokenizer in {self._checkpoint.folder} lacks <|{names[0]}|>")
 
 
-def _read_ids(checkpoint: Checkpoint) -> dict[str, int]:
-    if (checkpoint.folder / "tokenizer.json").exists():
-        tokenizer = checkpoint.read_json("tokenizer.json")
-        added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
-        return {**tokenizer["model"]["vocab"], **added}
-    if (checkpoint.folder / "vocab.json").exists():
-        return checkpoint.read_json("vocab.json") | checkpoint.read_json("added_tokens.json")
-    raise ModelError(
-        f"{checkpoint.folder / 'tokenizer.json'} is missing; download it again, or copy it from "
-        "the model that this one was fine-tuned from"
-    )
-
-
 def _byte_alphabet() -> dict[int, int]:
     """GPT-2 writes the bytes that are not visible in Latin-1 as the characters from U+0100 on."""
     invisible = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
     return dict(enumerate(invisible, 0x100))
-
-
-def _character_classes() -> tuple[list[int], list[int]]:
-    """The start and class of each run of code points, so the core needs no Unicode library."""
-    categories = list(map(unicodedata.category, map(chr, range(sys.maxunicode + 1))))
-    for space in _CONTROL_SPACES:
-        categories[ord(space)] = "Zs"
-    kinds = {name: _CLASSES.get(name, _CLASSES.get(name[0], 0)) for name in set(categories)}
-    classes = np.array([kinds[name] for name in categories])
-    starts = np.flatnonzero(np.diff(classes, prepend=-1))
-    return starts.tolist(), classes[starts].tolist()

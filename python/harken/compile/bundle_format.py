@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 BUNDLE_FORMAT = 3
 MANIFEST = "manifest.json"
@@ -15,6 +15,10 @@ class Form(NamedTuple):
 
     precision: str
     target_size: int | None = None
+
+
+def write_manifest(bundle: Path, manifest: dict[str, Any]) -> None:
+    (bundle / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 
 def is_outdated(bundle: Path) -> bool:

@@ -15,7 +15,7 @@ import harken
 from compatibility import samples
 from compatibility.makers.archive import pack
 from harken.compile.drafter_file import write_drafter
-from harken.compile.network import linear_layers
+from harken.compile.whisper.network import linear_layers
 from harken.train.drafter.network import DrafterNetwork
 from stand_ins import open_stand_in
 
@@ -45,7 +45,7 @@ def make(work, output):
 
 def make_bundle(checkpoint, bundle, output, **keywords):
     """Compile into the folder `bundle`, and return the archive, which is named after it."""
-    with mock.patch("harken.compile.bundle._fit_recipe", _every_palette):
+    with mock.patch("harken.compile.whisper.bundle._fit_recipe", _every_palette):
         harken.compile_model(checkpoint, output_dir=bundle, **keywords)
     manifest = json.loads((bundle / "manifest.json").read_bytes())
     assert manifest["silence_cache"]["enabled"], "the sample would leave out the silence cache"

@@ -9,14 +9,14 @@ namespace {
 
 using kernels::kHeadSize;
 
-void pack_layer(const OperatorCall& call, const Pass& pass, int site, const float* projected,
+void pack_layer(const OperatorCall& call, const WhisperPass& pass, int site, const float* projected,
                 int stride) {
   if (pass.average != nullptr) pass.average->add(site, projected, stride);
   kernels::pack_keys(projected, stride, pass.window->layout(), pass.window->storage(site),
                      kernels::best(), call, pass.first_row / kernels::kBlockKeys);
 }
 
-std::vector<kernels::QueryGroup> encoder_queries(const Pass& pass, int layer) {
+std::vector<kernels::QueryGroup> encoder_queries(const WhisperPass& pass, int layer) {
   const EncodedWindow& window = *pass.window;
   const std::optional<EncoderBlocks>& blocks = pass.architecture.encoder_blocks;
   if (!blocks) return {{pass.first_row, window.frames() - pass.first_row, window.keys(layer)}};
@@ -33,7 +33,7 @@ const EncodedWindow& window_of(const StepRow& row) {
   return static_cast<const EncodedWindow&>(static_cast<const CellSlot*>(row.slot)->audio());
 }
 
-void attend_in_encoder(const OperatorCall& call, int layer, bool in_bytes, Pass& pass) {
+void attend_in_encoder(const OperatorCall& call, int layer, bool in_bytes, WhisperPass& pass) {
   const int width = pass.architecture.width;
   const auto [projected, rows, stride] = call.matrix(0);
   require(pass.window && rows == pass.window->frames() && stride == 3 * width);
@@ -51,17 +51,17 @@ void attend_in_encoder(const OperatorCall& call, int layer, bool in_bytes, Pass&
 
 }  // namespace
 
-void encoder_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void encoder_attention(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   attend_in_encoder(call, attributes[0], false, pass);
 }
 
 void encoder_attention_in_bytes(const OperatorCall& call, const Attributes& attributes,
-                                Pass& pass) {
+                                WhisperPass& pass) {
   require(pass.window && pass.window->layout().int8);
   attend_in_encoder(call, attributes[0], true, pass);
 }
 
-void store_cross_keys(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void store_cross_keys(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const int layer = attributes[0];
   const auto [projected, rows, stride] = call.matrix(0);
   require(pass.window && rows == pass.window->frames() && stride == 2 * pass.architecture.width);
@@ -70,7 +70,7 @@ void store_cross_keys(const OperatorCall& call, const Attributes& attributes, Pa
   *call.output(1, 1) = 0;
 }
 
-void decoder_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void decoder_attention(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const int layer = attributes[0];
   const int width = pass.architecture.width;
   const int heads = pass.architecture.heads;
@@ -106,7 +106,7 @@ void decoder_attention(const OperatorCall& call, const Attributes& attributes, P
   });
 }
 
-void cross_attention(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void cross_attention(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const int layer = attributes[0];
   const Architecture& architecture = pass.architecture;
   const auto [queries, rows, width] = call.matrix(0);

@@ -13,7 +13,7 @@ struct Operator : CustomOperator {
   const char* label;
   size_t inputs;  // all floats except the second, which holds packed weights
   std::array<const char*, 4> attribute_names;
-  OperatorBody* body;
+  OperatorBody<Pass>* body;
 };
 
 struct Node {
@@ -53,6 +53,19 @@ OrtStatus* compute_node(void* state, OrtKernelContext* context) {
   }
 }
 
+// A graph may use only the operators of its bundle's family.
+template <class OwnPass, OperatorBody<OwnPass> kBody>
+void in_own_pass(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+  auto* own = dynamic_cast<OwnPass*>(&pass);
+  require(own != nullptr);
+  kBody(call, attributes, *own);
+}
+
+template <OperatorBody<WhisperPass> kBody>
+constexpr auto kWhisper = in_own_pass<WhisperPass, kBody>;
+template <OperatorBody<ConformerPass> kBody>
+constexpr auto kConformer = in_own_pass<ConformerPass, kBody>;
+
 CustomOperator callbacks() {
   CustomOperator table;
   table.name = [](const OrtCustomOp* op) { return operator_of(op).label; };
@@ -76,28 +89,45 @@ CustomOperator callbacks() {
 
 }  // namespace
 
-Pass::Pass(const Architecture& architecture, int threads, const YieldPoint& yield)
-    : architecture(architecture), threads(threads), yield(yield), outer_(current_pass) {
+Pass::Pass(int threads, const YieldPoint& yield)
+    : threads(threads), yield(yield), outer_(current_pass) {
   current_pass = this;
 }
 
 Pass::~Pass() { current_pass = outer_; }
 
 OrtCustomOpDomain* operator_domain() {
-  static const std::array<Operator, 13> kOperators{{
+  static const std::array<Operator, 18> kOperators{{
       {callbacks(), "Dense", 7, {"columns", "format", "palette_bits", "gelu"}, dense},
+      {callbacks(),
+       "ActivatedDense",
+       7,
+       {"columns", "format", "palette_bits", "activation"},
+       dense},
       {callbacks(), "Rescore", 5, {"columns"}, rescore},
-      {callbacks(), "Convolution", 7, {"columns", "format", "stride"}, convolution},
-      {callbacks(), "EncoderOutput", 4, {}, encoder_output},
-      {callbacks(), "RotatedEmbedding", 3, {"columns", "bits"}, rotated_embedding},
-      {callbacks(), "Int8EncoderAttention", 1, {"layer"}, encoder_attention_in_bytes},
-      {callbacks(), "Linear", 7, {"columns", "weight_size", "gelu"}, linear},
-      {callbacks(), "PaletteLinear", 7, {"columns", "bits", "outliers", "gelu"}, palette_linear},
-      {callbacks(), "PaletteEmbedding", 3, {"columns", "bits", "outliers"}, palette_embedding},
-      {callbacks(), "EncoderAttention", 1, {"layer"}, encoder_attention},
-      {callbacks(), "StoreCrossKeys", 1, {"layer"}, store_cross_keys},
-      {callbacks(), "DecoderAttention", 1, {"layer"}, decoder_attention},
-      {callbacks(), "CrossAttention", 1, {"layer"}, cross_attention},
+      {callbacks(), "Convolution", 7, {"columns", "format", "stride"}, kWhisper<convolution>},
+      {callbacks(), "EncoderOutput", 4, {}, kWhisper<encoder_output>},
+      {callbacks(), "RotatedEmbedding", 3, {"columns", "bits"}, kWhisper<rotated_embedding>},
+      {callbacks(), "Int8EncoderAttention", 1, {"layer"}, kWhisper<encoder_attention_in_bytes>},
+      {callbacks(), "Linear", 7, {"columns", "weight_size", "gelu"}, kWhisper<linear>},
+      {callbacks(),
+       "PaletteLinear",
+       7,
+       {"columns", "bits", "outliers", "gelu"},
+       kWhisper<palette_linear>},
+      {callbacks(),
+       "PaletteEmbedding",
+       3,
+       {"columns", "bits", "outliers"},
+       kWhisper<palette_embedding>},
+      {callbacks(), "EncoderAttention", 1, {"layer"}, kWhisper<encoder_attention>},
+      {callbacks(), "StoreCrossKeys", 1, {"layer"}, kWhisper<store_cross_keys>},
+      {callbacks(), "DecoderAttention", 1, {"layer"}, kWhisper<decoder_attention>},
+      {callbacks(), "CrossAttention", 1, {"layer"}, kWhisper<cross_attention>},
+      {callbacks(), "QuarterPlane", 6, {"channels"}, quarter_plane},
+      {callbacks(), "HalvePlane", 4, {"bands"}, halve_plane},
+      {callbacks(), "RelativeAttention", 4, {"layer", "format"}, kConformer<relative_attention>},
+      {callbacks(), "GatedConvolution", 4, {"layer", "taps"}, kConformer<gated_convolution>},
   }};
   static OrtCustomOpDomain* const kDomain = [] {
     environment();  // throws unless the runtime is loaded

@@ -6,32 +6,44 @@
 #include <exception>
 #include <vector>
 
+#include "backend/cpu/conformer_cache.h"
 #include "backend/cpu/window_keys.h"
 #include "backend/onnx/api.h"
 #include "base/profiler.h"
 
 namespace harken::onnx {
 
-// What the operators of one run need beyond their tensors: the caches, which they read and write in
-// place. ONNX Runtime calls operators on the thread that runs the graph, so they find the pass in a
-// thread-local variable, and no graph ever holds a pointer.
+// What the operators of one run need beyond their tensors. ONNX Runtime calls operators on the
+// thread that runs the graph, so they find the pass in a thread-local variable, and no graph ever
+// holds a pointer. A family's own pass adds its caches, which the operators use in place.
 struct Pass {
-  Pass(const Architecture& architecture, int threads, const YieldPoint& yield);
-  ~Pass();
+  Pass(int threads, const YieldPoint& yield);
+  virtual ~Pass();
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
 
-  const Architecture& architecture;
   int threads;
   const YieldPoint& yield;
   // What an operator threw. Exceptions cannot cross ONNX Runtime, so the caller rethrows it.
   std::exception_ptr failure;
+  // The operators skip the rows before this one, whose results an earlier pass has left.
+  int first_row = 0;
+  // While this is set, they skip all rows.
+  bool is_skipping = false;
+
+ private:
+  Pass* outer_;
+};
+
+struct WhisperPass final : Pass {
+  WhisperPass(const Architecture& architecture, int threads, const YieldPoint& yield)
+      : Pass(threads, yield), architecture(architecture) {}
+
+  const Architecture& architecture;
 
   // In the encoder:
   EncodedWindow* window = nullptr;
   SilenceAverage* average = nullptr;
-  // The operators skip the rows before this one, whose keys the window already has.
-  int first_row = 0;
   // The encoder's output. If given, the operators skip everything before the cross-attention keys.
   std::span<const float> known_states;
   Stage* stage = nullptr;
@@ -41,9 +53,16 @@ struct Pass {
   std::span<const StepRow> rows;
   std::span<float* const> history;
   std::span<const int> history_starts;
+};
 
- private:
-  Pass* outer_;
+// The graph's rows are the frames from `reused` on. The cache has those before them.
+struct ConformerPass final : Pass {
+  ConformerPass(const TransducerShape& shape, int threads, const YieldPoint& yield)
+      : Pass(threads, yield), shape(shape) {}
+
+  const TransducerShape& shape;
+  ConformerCache* cache = nullptr;  // null if no later pass will reuse this one
+  int reused = 0;
 };
 
 OrtCustomOpDomain* operator_domain();

@@ -11,14 +11,6 @@
 namespace harken::onnx {
 namespace {
 
-// The weight format that a graph's `format` attribute selects.
-const kernels::WeightFormat& weight_format(int number) {
-  static constexpr std::array kFormats{&kernels::kFp32, &kernels::kFp16, &kernels::kGroupedInt8,
-                                       &kernels::kRotatedInt8};
-  require(number >= 0 && number < std::ssize(kFormats));
-  return *kFormats[number];
-}
-
 size_t padded(int columns) {
   return kernels::ceil_div(columns, kernels::kPanelColumns) * size_t{kernels::kPanelColumns};
 }
@@ -51,7 +43,8 @@ class ProductCall {
     layer_.norm_bias = call.optional<float>(5, depth);
     residual_ = call.optional<float>(6, static_cast<size_t>(rows) * columns);
     require((layer_.scales || !format.has_scales) && !layer_.norm_gain == !layer_.norm_bias);
-    require(columns % 8 == 0 || !(layer_.bias || layer_.gelu || residual_));
+    require(columns % 8 == 0 ||
+            (!layer_.bias && layer_.activation == kernels::Activation::none && !residual_));
     output_ = call.output(rows, columns);
   }
 
@@ -79,10 +72,14 @@ class ProductCall {
   float* output_;
 };
 
-bool is_skipped(const Pass& pass) { return !pass.known_states.empty() && !pass.at_cross_keys; }
+kernels::Activation activation_of(int number) {
+  require(number >= 0 && number <= static_cast<int>(kernels::Activation::relu));
+  return static_cast<kernels::Activation>(number);
+}
 
-void start_cross_keys(Pass& pass, const float* states) {
+void start_cross_keys(WhisperPass& pass, const float* states) {
   pass.at_cross_keys = true;
+  pass.is_skipping = false;
   pass.stage->switch_to("cross_keys");
   const std::span<float> kept = pass.window->states();
   const size_t first = std::min<size_t>(pass.first_row * pass.architecture.width, kept.size());
@@ -91,7 +88,7 @@ void start_cross_keys(Pass& pass, const float* states) {
 
 // Graphs of formats 1 and 2 have no EncoderOutput operator. There, the encoder's output is
 // recognised as the input of the only products that have neither a LayerNorm nor a residual.
-void run_legacy_product(const OperatorCall& call, kernels::Linear layer, Pass& pass) {
+void run_legacy_product(const OperatorCall& call, kernels::Linear layer, WhisperPass& pass) {
   auto [input, rows, depth] = call.matrix(0);
   layer.depth = depth;
   const ProductCall product(call, layer, rows);
@@ -100,11 +97,11 @@ void run_legacy_product(const OperatorCall& call, kernels::Linear layer, Pass& p
     if (!pass.known_states.empty()) input = pass.known_states.data();
     if (!pass.at_cross_keys) start_cross_keys(pass, input);
   }
-  if (!is_skipped(pass)) product.run(input, pass.first_row);
+  if (!pass.is_skipping) product.run(input, pass.first_row);
 }
 
 void embed(const OperatorCall& call, const kernels::Palette::Shape& shape, bool is_rotated,
-           const Pass& pass) {
+           const WhisperPass& pass) {
   const kernels::Palette palette = read_palette(call, shape);
   const auto* scales = call.optional<float>(2, padded(shape.columns));
   const auto [positions, rows, width] = call.matrix(0);
@@ -114,16 +111,23 @@ void embed(const OperatorCall& call, const kernels::Palette::Shape& shape, bool 
     require(row.token >= 0 && row.token < shape.columns);
     palette.read_column(row.token, scales[row.token], kernels::best(), output);
     if (is_rotated) kernels::undo_rotation(output, width);
-    kernels::best().finish_row(output, width, positions + (&row - pass.rows.data()) * width, false,
-                               nullptr);
+    kernels::best().finish_row(output, width, positions + (&row - pass.rows.data()) * width,
+                               kernels::Activation::none, nullptr);
     output += width;
   }
 }
 
 }  // namespace
 
+const kernels::WeightFormat& weight_format(int number) {
+  static constexpr std::array kFormats{&kernels::kFp32, &kernels::kFp16, &kernels::kGroupedInt8,
+                                       &kernels::kRotatedInt8};
+  require(number >= 0 && number < std::ssize(kFormats));
+  return *kFormats[number];
+}
+
 void dense(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
-  const auto [columns, format, palette_bits, gelu] = attributes;
+  const auto [columns, format, palette_bits, activation] = attributes;
   const auto [input, rows, depth] = call.matrix(0);
   std::optional<kernels::Palette> palette;
   if (palette_bits != 0) palette = read_palette(call, {depth, columns, palette_bits, 0});
@@ -131,10 +135,10 @@ void dense(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
                             {.format = &weight_format(format),
                              .depth = depth,
                              .columns = columns,
-                             .gelu = gelu != 0,
+                             .activation = activation_of(activation),
                              .palette = palette ? &*palette : nullptr},
                             rows);
-  if (!is_skipped(pass)) product.run(input, pass.first_row);
+  if (!pass.is_skipping) product.run(input, pass.first_row);
 }
 
 void rescore(const OperatorCall& call, const Attributes& attributes, Pass& /*pass*/) {
@@ -160,23 +164,27 @@ void rescore(const OperatorCall& call, const Attributes& attributes, Pass& /*pas
 
 // Runs the convolution as a matrix product: three adjacent input rows form one row of the product,
 // whose depth is padded with zero weights.
-void convolution(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void convolution(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const kernels::WeightFormat& format = weight_format(attributes[1]);
   const int stride = attributes[2];
   const auto [input, input_rows, channels] = call.matrix(0);
   require(pass.window && (stride == 1 || stride == 2) && channels <= kernels::kMaxDepth);
   const int rows = stride == 1 ? input_rows : pass.window->frames();
   const int depth = kernels::ceil_div(3 * channels, format.depth_step) * format.depth_step;
-  const ProductCall product(
-      call, {.format = &format, .depth = depth, .columns = attributes[0], .gelu = true}, rows);
-  if (is_skipped(pass)) return;
+  const ProductCall product(call,
+                            {.format = &format,
+                             .depth = depth,
+                             .columns = attributes[0],
+                             .activation = kernels::Activation::gelu},
+                            rows);
+  if (pass.is_skipping) return;
   // Row r of the second convolution reads the first one's output from row 2r - 1 on.
   const int first = stride == 1 ? std::max(0, 2 * pass.first_row - 1) : pass.first_row;
   const std::span values(input, static_cast<size_t>(input_rows) * channels);
   product.run({values, rows, -channels, stride * channels}, first);
 }
 
-void encoder_output(const OperatorCall& call, const Attributes& /*attributes*/, Pass& pass) {
+void encoder_output(const OperatorCall& call, const Attributes& /*attributes*/, WhisperPass& pass) {
   const OperatorCall::Matrix input = call.matrix(0);
   const size_t width = pass.architecture.width;
   require(pass.window && input.rows == pass.window->frames());
@@ -199,33 +207,35 @@ void encoder_output(const OperatorCall& call, const Attributes& /*attributes*/, 
   start_cross_keys(pass, output);
 }
 
-void rotated_embedding(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void rotated_embedding(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   require(pass.architecture.width % kernels::kRotationSize == 0);
   embed(call, {pass.architecture.width, attributes[0], attributes[1], 0}, true, pass);
 }
 
-void palette_embedding(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void palette_embedding(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   embed(call, {pass.architecture.width, attributes[0], attributes[1], attributes[2]}, false, pass);
 }
 
-void linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void linear(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const int size = attributes[1];
   require(size == 1 || size == 2 || size == 4);
   const auto& format = size == 1   ? kernels::kGroupedInt8
                        : size == 2 ? kernels::kFp16
                                    : kernels::kFp32;
   run_legacy_product(
-      call, {.format = &format, .columns = attributes[0], .gelu = attributes[2] != 0}, pass);
+      call,
+      {.format = &format, .columns = attributes[0], .activation = activation_of(attributes[2])},
+      pass);
 }
 
-void palette_linear(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+void palette_linear(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const auto [columns, bits, outliers, gelu] = attributes;
   const kernels::Palette palette =
       read_palette(call, {call.matrix(0).columns, columns, bits, outliers});
   run_legacy_product(call,
                      {.format = &kernels::kGroupedInt8,
                       .columns = columns,
-                      .gelu = gelu != 0,
+                      .activation = activation_of(gelu),
                       .palette = &palette},
                      pass);
 }

@@ -24,12 +24,6 @@ class EncoderOnDevice : public Backend {
 
   const Capabilities& capabilities() const override { return capabilities_; }
 
-  void write_silence_cache(std::span<const PaddedWindow> /*windows*/,
-                           const std::filesystem::path& /*file*/,
-                           const YieldPoint& /*yield*/) override {
-    throw Error(ErrorKind::option, "the silence cache is made on the device cpu only");
-  }
-
   void start_operator_trace(const std::filesystem::path& /*folder*/) override {
     throw Error(ErrorKind::option, "operators can be timed on the device cpu only");
   }

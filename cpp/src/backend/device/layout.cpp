@@ -24,9 +24,9 @@ bool fits(const Layout& layout, const Architecture& architecture) {
          layout.cells <= 8192 && (!layout.fixed_rows || layout.lanes == 1);
 }
 
-}  // namespace
-
-Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture) {
+// Calls `read` with the content of the folder's device.json, if its format is known.
+template <class Read>
+auto read_description(const std::filesystem::path& folder, Read read) {
   const std::filesystem::path path = folder / "device.json";
   try {
     const auto json = nlohmann::json::parse(std::ifstream(path));
@@ -34,6 +34,22 @@ Layout read_layout(const std::filesystem::path& folder, const Architecture& arch
       throw Error(ErrorKind::model, display(folder) + " has device format " +
                                         std::to_string(format) + ", which needs a newer Harken");
     }
+    return read(json);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(ErrorKind::model, display(path) + " is missing or damaged (" + error.what() + ")");
+  }
+}
+
+}  // namespace
+
+void check_format(const std::filesystem::path& folder) {
+  read_description(folder, [](const nlohmann::json&) {});
+}
+
+Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture) {
+  return read_description(folder, [&](const nlohmann::json& json) {
     Layout layout{json.at("encoder_lengths").get<std::vector<int>>(),
                   json.at("lanes"),
                   json.at("cells"),
@@ -43,11 +59,7 @@ Layout read_layout(const std::filesystem::path& folder, const Architecture& arch
                   json.value("drafters", std::vector<std::string>())};
     if (!fits(layout, architecture)) throw std::out_of_range("its sizes do not fit the model");
     return layout;
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw Error(ErrorKind::model, display(path) + " is missing or damaged (" + error.what() + ")");
-  }
+  });
 }
 
 }  // namespace harken::device

@@ -21,6 +21,8 @@ struct Layout {
   std::vector<std::string> drafters;  // checksums of the drafters that have device programs
 };
 
+// Throws unless the folder has a device.json of a known format.
+void check_format(const std::filesystem::path& folder);
 // Reads device.json, and checks every value that later code relies on.
 Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture);
 

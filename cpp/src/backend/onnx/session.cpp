@@ -109,9 +109,7 @@ std::string Session::metadata(const std::string& key) const {
 }
 
 std::filesystem::path Session::end_profiling() const {
-  const std::string file =
-      take_string(get<char*>(api().SessionEndProfiling, session_.get(), allocator()));
-  return std::u8string(file.begin(), file.end());
+  return utf8_path(take_string(get<char*>(api().SessionEndProfiling, session_.get(), allocator())));
 }
 
 }  // namespace harken::onnx

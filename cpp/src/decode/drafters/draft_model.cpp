@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "decode/processors/token_rules.h"
+#include "decode/window_features.h"
 
 namespace harken {
 
@@ -76,12 +77,12 @@ void ModelDrafter::encode(const YieldPoint& yield) {
   const bool silence_cache = audio_->frames() < kWindowFrames;
   EncodeOptions options;
   if (shares_encoder(target_.bundle(), draft_model_.bundle()) &&
-      draft_model_.encoder_frames(samples_.size(), silence_cache) == audio_->frames()) {
+      encoder_frames(draft_model_, samples_.size(), silence_cache) == audio_->frames()) {
     options.known_states = audio_->states();
   }
   target_.profiler().count("shared_encodings", options.known_states.empty() ? 0 : 1);
   slot_ = draft_model_.backend().open_slot(
-      draft_model_.encode(draft_model_.features(samples_, silence_cache), options, yield));
+      draft_model_.encode(window_features(draft_model_, samples_, silence_cache), options, yield));
 }
 
 // Drops the tokens that the target rejected from the cache, and feeds the new ones in one step.

@@ -5,14 +5,13 @@
 #include <limits>
 #include <numeric>
 
-#include "audio/voice_activity.h"
+#include "audio/silent_frames.h"
+#include "families/whisper/frames.h"
 #include "text/words.h"
 
 namespace harken {
 namespace {
 
-constexpr int kFrameSamples = 320;
-constexpr double kFrameSeconds = 0.02;
 // Attention reaches a token this many frames before a forced alignment says that it starts.
 constexpr int kAttentionLead = 2;
 constexpr int kOnsetFrames = 12;
@@ -44,24 +43,6 @@ std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads
     }
   }
   return total;
-}
-
-// Frames without a voice: far below the loudest, or judged so by the voice-activity network.
-std::vector<bool> silent_frames(std::span<const float> samples, std::span<const float> speech,
-                                int frames) {
-  constexpr float kQuietShare = 1e-3F;
-  constexpr float kNoSpeech = 0.1F;
-  std::vector<float> energies(frames);
-  for (size_t i = 0; i < samples.size(); ++i) {
-    energies[i / kFrameSamples] += samples[i] * samples[i];
-  }
-  const float quiet = std::ranges::max(energies) * kQuietShare;
-  std::vector<bool> silent(frames);
-  for (int f = 0; f < frames; ++f) {
-    const size_t scored = (f * kFrameSamples + kFrameSamples / 2) / VoiceActivity::kFrame;
-    silent[f] = energies[f] < quiet || (scored < speech.size() && speech[scored] < kNoSpeech);
-  }
-  return silent;
 }
 
 // The alignment path gives every frame to some token, so a word's span includes the pause before or
@@ -110,7 +91,7 @@ std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypot
   const int frames = static_cast<int>((audio.samples.size() + kFrameSamples - 1) / kFrameSamples);
   std::vector<float> affinity =
       affinities(tokens, bundle.architecture().alignment_heads.size(), frames);
-  std::vector<bool> silent = silent_frames(audio.samples, audio.speech, frames);
+  std::vector<bool> silent = silent_frames(audio, kFrameSamples);
   for (const Gap& gap : gaps) {
     const int end = std::min(frames, gap.end * VoiceActivity::kFrame / kFrameSamples);
     for (int f = gap.first * VoiceActivity::kFrame / kFrameSamples; f < end; ++f) {

@@ -6,13 +6,11 @@
 #include <numeric>
 
 #include "audio/speech_map.h"
+#include "families/whisper/frames.h"
 #include "text/words.h"
 
 namespace harken {
 namespace {
-
-constexpr double kAttentionFrameSeconds = 0.02;
-constexpr int kFastestWord = 3;  // frames
 
 float attention_near(std::span<const float> attention, int frame, int reach) {
   return std::reduce(
@@ -31,11 +29,11 @@ bool has_crowded_repeats(std::span<const AnchoredWord> words, int frames) {
   constexpr int kLongestPhrase = 6;
   const int count = static_cast<int>(words.size());
   for (int last = 1; last < count; ++last) {
-    if (words[last].frame + (count - last + 1) * kFastestWord >= frames) break;
+    if (words[last].frame + (count - last + 1) * kFastestWordFrames >= frames) break;
     for (int length = 1; length <= std::min(last, kLongestPhrase); ++length) {
       const AnchoredWord& first = words[last - length];
       if (first.first_token == words[last].first_token &&
-          words[last].frame - first.frame < length * (kFastestWord + 1))
+          words[last].frame - first.frame < length * (kFastestWordFrames + 1))
         return true;
     }
   }
@@ -104,13 +102,13 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
   for (const WordSpan& word : words) {
     for (int i = word.first_spoken; i < word.end_spoken; ++i) {
       spoken.push_back(i);
-      steps.push_back(i == word.first_spoken ? kFastestWord : 0);
+      steps.push_back(i == word.first_spoken ? kFastestWordFrames : 0);
     }
   }
 
   const TimeSpan span = audio.time();
-  const int frames = std::clamp(static_cast<int>((span.end - span.start) / kAttentionFrameSeconds),
-                                1, static_cast<int>(attention.front().size()));
+  const int frames = std::clamp(static_cast<int>((span.end - span.start) / kFrameSeconds), 1,
+                                static_cast<int>(attention.front().size()));
   constexpr int kSmoothing = 2;
   std::vector<float> scores;
   scores.reserve(spoken.size() * frames);
@@ -134,10 +132,9 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
     return std::nullopt;
   }
 
-  std::vector<double> anchors(ids.size(), span.start + path.front() * kAttentionFrameSeconds);
+  std::vector<double> anchors(ids.size(), span.start + path.front() * kFrameSeconds);
   for (size_t i = 0; i < path.size(); ++i) {
-    std::fill(anchors.begin() + spoken[i], anchors.end(),
-              span.start + path[i] * kAttentionFrameSeconds);
+    std::fill(anchors.begin() + spoken[i], anchors.end(), span.start + path[i] * kFrameSeconds);
   }
   keep_openings_with_their_sentences(words, audio, anchors);
   return anchors;

@@ -16,7 +16,7 @@ Drafting::Drafting(Model& model, const Options& options, std::vector<int> script
       name_(options.drafter),
       automatic_(name_ == "auto") {
   if (!script.empty()) script_ = std::make_shared<LookupText>(std::move(script));
-  const std::filesystem::path path = std::u8string(name_.begin(), name_.end());
+  const std::filesystem::path path = utf8_path(name_);
   const bool greedy = options.beam_size == 1 && options.temperature.front() == 0;
   if (automatic_) {
     if (!greedy || translates_) return;

@@ -1,12 +1,11 @@
 #include "families/whisper/guards.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "base/error.h"
+#include "audio/speech_map.h"
+#include "families/whisper/frames.h"
 #include "text/words.h"
 
 namespace harken {
@@ -32,14 +31,10 @@ bool is_improbable(const Attempt& attempt, const Options& options) {
   return options.logprob_threshold && attempt.scores.avg_logprob < *options.logprob_threshold;
 }
 
-double compression_ratio(std::string_view text) {
-  uLongf size = compressBound(text.size());
-  std::vector<Bytef> compressed(size);
-  if (compress(compressed.data(), &size, reinterpret_cast<const Bytef*>(text.data()),
-               text.size()) != Z_OK) {
-    throw Error(ErrorKind::runtime, "out of memory");
-  }
-  return static_cast<double>(text.size()) / static_cast<double>(size);
+bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio,
+                              const Options& options) {
+  return options.no_speech_threshold && !options.vad_filter && is_improbable(attempt, options) &&
+         SpeechMap(audio.speech).evidence() != Evidence::sure;
 }
 
 Fault find_fault(const Attempt& attempt, const Options& options) {
@@ -64,22 +59,23 @@ const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& op
   return best;
 }
 
-void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end) {
-  constexpr double kFastestWord = 0.06;  // seconds
-  constexpr int kMinWords = 3;           // fewer may be an alignment error
+void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end,
+                          size_t kept) {
+  constexpr int kMinWords = 3;  // fewer may be an alignment error
   const std::vector<WordSpan> words = split_words(tokenizer, token_ids(segment.tokens));
   const int count = static_cast<int>(words.size());
   // The invented words start where the time left falls furthest short of what they need.
   int first_invented = count;
   double worst = 0;
   for (int i = 1; i + kMinWords <= count; ++i) {
-    const double lack =
-        (count - i) * kFastestWord - (audio_end - segment.tokens[words[i].first].time.start);
+    const double lack = (count - i) * kFastestWordFrames * kFrameSeconds -
+                        (audio_end - segment.tokens[words[i].first].time.start);
     if (lack <= worst) continue;
     worst = lack;
     first_invented = i;
   }
-  if (first_invented < count) segment.tokens.resize(words[first_invented].first);
+  if (first_invented < count)
+    segment.tokens.resize(std::max<size_t>(words[first_invented].first, kept));
 }
 
 }  // namespace harken

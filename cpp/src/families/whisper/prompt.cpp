@@ -4,10 +4,11 @@
 
 namespace harken {
 
+size_t context_room(const Bundle& bundle) { return bundle.architecture().text_positions / 2 - 1; }
+
 Prompt build_prompt(const Bundle& bundle, const PromptParts& parts) {
   const Vocabulary& vocabulary = bundle.vocabulary();
-  const size_t room = bundle.architecture().text_positions / 2 - 1;
-  const size_t context = std::min(parts.context.size(), room);
+  const size_t context = std::min(parts.context.size(), context_room(bundle));
 
   Prompt prompt;
   std::vector<int>& tokens = prompt.tokens;

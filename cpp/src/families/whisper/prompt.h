@@ -15,7 +15,9 @@ struct PromptParts {
   bool timestamps = true;
 };
 
-// The context gets up to half of the decoder's positions. If it is longer, its end is kept.
+// The context gets up to half of the decoder's positions.
+size_t context_room(const Bundle& bundle);
+// Of a longer context, the end is kept.
 Prompt build_prompt(const Bundle& bundle, const PromptParts& parts);
 
 }  // namespace harken

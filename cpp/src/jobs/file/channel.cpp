@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "audio/speech_map.h"
+#include "recognition/noise.h"
 #include "transcript/overlap.h"
 
 namespace harken {
@@ -15,7 +16,7 @@ constexpr double kMaxContextTemperature = 0.5;
 // Each holds its encoding.
 constexpr int kMaxWaitingWindows = 6;
 
-// Whisper writes something even for a click or for digital silence.
+// A model may write something even for a click or for digital silence.
 bool could_hold_speech(const AudioWindow& window) {
   constexpr size_t kMinSamples = kSampleRate / 10;
   return window.samples.size() >= kMinSamples && peak_of(window.samples) > kInaudible;
@@ -28,18 +29,18 @@ WindowSplitter::Policy splitting_policy(const Options& options) {
 
 }  // namespace
 
-Channel::Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language,
+Channel::Channel(const Recognizer& recognizer, RecordingLanguage& language,
                  std::optional<int> channel, int64_t start)
-    : decoder_(decoder),
-      settings_(decoder.settings()),
+    : recognizer_(recognizer),
+      settings_(recognizer.settings()),
       language_(language),
       channel_(channel),
       conditioner_(channel),
       received_(start),
-      splitter_(voice_activity, splitting_policy(settings_.options),
+      splitter_(recognizer.voice_activity(), splitting_policy(settings_.options),
                 std::max(start, to_samples(settings_.options.start.value_or(0)))),
       context_(settings_.initial_prompt),
-      writer_(decoder.tokenizer(), settings_.word_times) {}
+      writer_(recognizer.tokenizer(), settings_.word_times) {}
 
 void Channel::push(const AudioBlock& block) {
   conditioner_.push(block, conditioned_);
@@ -95,7 +96,7 @@ void Channel::open_window(Call& call) {
   const double seconds = speech.seconds_above(SpeechMap::kCertain);
   heard_speech_ |= speech.is_sustained_speech();
   next_->is_first = !std::exchange(started_, true);
-  auto job = std::make_unique<WindowJob>(decoder_, std::move(*next_), call);
+  auto job = std::make_unique<WindowJob>(recognizer_, std::move(*next_), call);
   next_.reset();
   const bool voted = language_.hear(*job, seconds, call);
   windows_.push_back({std::move(job), seconds, voted,
@@ -120,7 +121,7 @@ bool Channel::start_windows(bool has_ended) {
       window.expected = heard_speech_ || is_dictation() ? Expectation::speech : Expectation::noise;
     }
     const bool has_context = !options.condition_on_previous_text || &window == &windows_.front();
-    if (!has_context || window.job->search() || window.job->done()) continue;
+    if (!has_context || window.job->task() || window.job->done()) continue;
     window.job->start(*window.language, context_, window.expected);
     started = true;
   }
@@ -129,7 +130,7 @@ bool Channel::start_windows(bool has_ended) {
 
 void Channel::list_running(std::vector<WindowJob*>& jobs) const {
   for (const OpenWindow& window : windows_) {
-    if (window.job->search()) jobs.push_back(window.job.get());
+    if (window.job->task()) jobs.push_back(window.job.get());
   }
 }
 
@@ -141,8 +142,8 @@ void Channel::extend_context(std::span<const TokenSegment> token_segments) {
       std::ranges::copy(token_ids(token_segment.tokens), std::back_inserter(context_));
     }
   }
-  const auto excess =
-      std::ssize(context_) - decoder_.engine().bundle().architecture().text_positions;
+  constexpr int kLongestContext = 2048;  // in tokens; no model reads more
+  const auto excess = std::ssize(context_) - kLongestContext;
   if (excess > 0) context_.erase(context_.begin(), context_.begin() + excess);
 }
 
@@ -170,13 +171,14 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
     if (!window.voted)
       language_.add_late_vote(result.language_probabilities, window.speech_seconds);
     if (job.time().start < held_overlap_.end) {
-      merge_overlap(decoder_.tokenizer(), held_overlap_, held_, result.segments);
+      merge_overlap(recognizer_.tokenizer(), held_overlap_, held_, result.segments);
       // Each window answers for its own half of the overlap.
       const double middle = (held_overlap_.start + held_overlap_.end) / 2;
       std::erase_if(result.dropped, [&](const DroppedRange& range) { return range.end <= middle; });
     }
     if (!held_.empty() && !result.segments.empty()) {
-      remove_false_stop(decoder_.tokenizer(), held_.back().tokens, result.segments.front().tokens);
+      remove_false_stop(recognizer_.tokenizer(), held_.back().tokens,
+                        result.segments.front().tokens);
     }
     release(held_.size(), segments);
     held_ = std::move(result.segments);

@@ -8,8 +8,8 @@
 #include "audio/conditioner.h"
 #include "audio/window_packer.h"
 #include "audio/window_splitter.h"
-#include "families/whisper/window_job.h"
 #include "jobs/file/recording_language.h"
+#include "recognition/window_job.h"
 #include "transcript/segments.h"
 
 namespace harken {
@@ -19,8 +19,8 @@ namespace harken {
 class Channel {
  public:
   // `start` is the sample, on the recording's clock, at which its first block begins.
-  Channel(const WindowDecoder& decoder, Network& voice_activity, RecordingLanguage& language,
-          std::optional<int> channel, int64_t start);
+  Channel(const Recognizer& recognizer, RecordingLanguage& language, std::optional<int> channel,
+          int64_t start);
 
   void push(const AudioBlock& block);
   void end();
@@ -62,7 +62,7 @@ class Channel {
   void release(size_t count, std::vector<Segment>& segments);
   void extend_context(std::span<const TokenSegment> token_segments);
 
-  const WindowDecoder& decoder_;
+  const Recognizer& recognizer_;
   const Settings& settings_;
   RecordingLanguage& language_;
   std::optional<int> channel_;

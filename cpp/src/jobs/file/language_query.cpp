@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "families/families.h"
 #include "jobs/file/recording.h"
 
 namespace harken {
@@ -10,13 +11,17 @@ std::vector<std::pair<std::string, double>> detect_language(Model& model, Option
                                                             std::unique_ptr<AudioSource> source,
                                                             std::function<void()> poll) {
   model.engine().check_process();
-  const WindowDecoder decoder(model, std::move(options));
+  const auto recognizer = open_recognizer(model, std::move(options));
+  if (recognizer->settings().languages.front().code.empty()) {
+    throw Error(ErrorKind::option, model.bundle().manifest().name +
+                                       " does not say which language it hears; small and turbo do");
+  }
   Call call(model.engine(), kFirstWindow, std::move(poll));
-  Recording recording(model, decoder, std::move(source));
+  Recording recording(model, *recognizer, std::move(source));
   const std::optional<LanguageVotes> votes = recording.detect_language(call);
   std::vector<std::pair<std::string, double>> shares;
   if (!votes) return shares;
-  for (const Language& language : decoder.settings().languages) {
+  for (const Language& language : recognizer->settings().languages) {
     shares.emplace_back(language.code, votes->share(language));
   }
   std::ranges::stable_sort(shares, std::greater(), [](const auto& share) { return share.second; });

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 
+#include "families/families.h"
+
 namespace harken {
 
 Pipeline::Pipeline(std::shared_ptr<Model> model, Options options, Callbacks callbacks,
                    bool early_text)
     : model_(std::move(model)),
-      decoder_(*model_, std::move(options)),
+      recognizer_(open_recognizer(*model_, std::move(options))),
       callbacks_(std::move(callbacks)),
-      call_(model_->engine(), decoder_.options().urgent ? kUrgent : kFirstWindow, callbacks_.poll),
+      call_(model_->engine(), recognizer_->options().urgent ? kUrgent : kFirstWindow,
+            callbacks_.poll),
       // Speakers are only known at the end.
-      awaits_first_segment_(early_text && !decoder_.options().labels_speakers()) {}
+      awaits_first_segment_(early_text && !recognizer_->options().labels_speakers()) {}
 
 std::optional<Pipeline::Event> Pipeline::next() {
   model_->engine().check_process();
@@ -20,7 +23,7 @@ std::optional<Pipeline::Event> Pipeline::next() {
     if (inputs_ended_ && recordings_.empty()) return std::nullopt;
     running_.clear();
     for (const auto& [input, recording] : recordings_) recording.list_running(running_);
-    const int batch_size = awaits_first_segment_ ? 1 : decoder_.options().batch_size;
+    const int batch_size = awaits_first_segment_ ? 1 : recognizer_->options().batch_size;
     if (std::ssize(running_) >= batch_size || !fill()) decode();
     collect();
     report_progress();
@@ -45,21 +48,21 @@ bool Pipeline::fill() {
       return true;
     }
   }
-  if (inputs_ended_ || std::ssize(recordings_) >= decoder_.options().batch_size) return false;
+  if (inputs_ended_ || std::ssize(recordings_) >= recognizer_->options().batch_size) return false;
   call_.pause();
   std::unique_ptr<AudioSource> source = callbacks_.next_source();
   inputs_ended_ = !source;
-  if (source) recordings_.try_emplace(inputs_++, *model_, decoder_, std::move(source));
+  if (source) recordings_.try_emplace(inputs_++, *model_, *recognizer_, std::move(source));
   return true;
 }
 
 void Pipeline::decode() {
   if (running_.empty()) return;
   std::vector<Task*> searches(running_.size());
-  std::ranges::transform(running_, searches.begin(), &WindowJob::search);
+  std::ranges::transform(running_, searches.begin(), &WindowJob::task);
   call_.decode(searches);
   for (WindowJob* job : running_) {
-    if (job->search()->done()) job->advance(call_);
+    if (job->task()->done()) job->advance(call_);
   }
 }
 

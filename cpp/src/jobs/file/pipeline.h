@@ -46,7 +46,7 @@ class Pipeline {
   void report_progress();
 
   std::shared_ptr<Model> model_;
-  WindowDecoder decoder_;
+  std::unique_ptr<const Recognizer> recognizer_;
   Callbacks callbacks_;
   Call call_;
   bool awaits_first_segment_;

@@ -7,22 +7,19 @@
 
 namespace harken {
 
-Recording::Recording(Model& model, const WindowDecoder& decoder,
+Recording::Recording(Model& model, const Recognizer& recognizer,
                      std::unique_ptr<AudioSource> source, std::optional<std::vector<Segment>> known)
-    : decoder_(decoder),
-      voice_activity_(model.voice_activity()),
+    : recognizer_(recognizer),
       source_(std::move(source)),
-      language_(decoder),
+      language_(recognizer),
       decodes_(!known),
       segments_(std::move(known).value_or(std::vector<Segment>())) {
-  const Options& options = decoder.options();
-  summary_.warnings = decoder.settings().warnings;
-  channels_.push_back(
-      std::make_unique<Channel>(decoder, voice_activity_, language_,
-                                options.separates_channels() ? std::optional(0) : std::nullopt, 0));
+  const Options& options = recognizer.options();
+  summary_.warnings = recognizer.settings().warnings;
+  channels_.push_back(std::make_unique<Channel>(
+      recognizer, language_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
   if (options.finds_voices()) {
-    const std::u8string file(options.speaker_model.begin(), options.speaker_model.end());
-    diarizer_.emplace(model.speaker_network(file));
+    diarizer_.emplace(model.speaker_network(utf8_path(options.speaker_model)));
   }
 }
 
@@ -73,9 +70,9 @@ std::optional<LanguageVotes> Recording::detect_language(Call& call) {
       continue;
     }
     const SpeechMap speech(window->speech);
-    WindowJob job(decoder_, *window, call);
-    LanguageVotes with_it = votes.value_or(LanguageVotes(decoder_));
-    with_it.add(with_it.score(job, call), speech.seconds_above(SpeechMap::kCertain));
+    WindowJob job(recognizer_, *window, call);
+    LanguageVotes with_it = votes.value_or(LanguageVotes(recognizer_));
+    with_it.add(job.score_languages(call), speech.seconds_above(SpeechMap::kCertain));
     // Only its text tells a doubtful sound from noise.
     if (!speech.is_sustained_speech()) {
       job.start(with_it.leader(), {},
@@ -89,13 +86,13 @@ std::optional<LanguageVotes> Recording::detect_language(Call& call) {
 }
 
 void Recording::read() {
-  const Options& options = decoder_.options();
+  const Options& options = recognizer_.options();
   const std::optional<AudioBlock> block = source_->read();
   if (block) {
     const int64_t position = channels_.front()->received();
     const int channels = std::min(block->channels, Conditioner::kMaxChannels);
     while (options.separates_channels() && std::ssize(channels_) < channels) {
-      channels_.push_back(std::make_unique<Channel>(decoder_, voice_activity_, language_,
+      channels_.push_back(std::make_unique<Channel>(recognizer_, language_,
                                                     static_cast<int>(channels_.size()), position));
     }
     for (const auto& channel : channels_) channel->push(*block);
@@ -133,7 +130,7 @@ double Recording::seconds_done() const {
 
 std::vector<Segment> Recording::collect(Call& call) {
   for (const auto& channel : channels_) channel->collect(segments_, summary_);
-  const Options& options = decoder_.options();
+  const Options& options = recognizer_.options();
   if (options.labels_speakers() && !done()) return {};
   if (options.finds_voices()) label_voices(call);
   if (options.separates_channels()) order_channels();
@@ -154,10 +151,10 @@ void Recording::label_voices(Call& call) {
       words.push_back({word.start, word.end});
     }
   }
-  const Options& options = decoder_.options();
+  const Options& options = recognizer_.options();
   Diarizer::Labels labels =
       diarizer_->finish(words, {options.speakers.fewest, options.speakers.most}, call.yield);
-  segments_ = split_by_speaker(decoder_.tokenizer(), segments_, labels.word_speakers);
+  segments_ = split_by_speaker(recognizer_.tokenizer(), segments_, labels.word_speakers);
   summary_.turns = std::move(labels.turns);
 }
 

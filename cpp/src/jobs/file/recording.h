@@ -14,7 +14,7 @@ namespace harken {
 class Recording {
  public:
   // With `known` segments, nothing is decoded.
-  Recording(Model& model, const WindowDecoder& decoder, std::unique_ptr<AudioSource> source,
+  Recording(Model& model, const Recognizer& recognizer, std::unique_ptr<AudioSource> source,
             std::optional<std::vector<Segment>> known = {});
 
   // Starts or opens a window, or reads a block of audio for one. Returns false if it can do none.
@@ -39,8 +39,7 @@ class Recording {
   void label_voices(Call& call);
   void order_channels();
 
-  const WindowDecoder& decoder_;
-  Network& voice_activity_;
+  const Recognizer& recognizer_;
   std::unique_ptr<AudioSource> source_;  // null once it has ended
   RecordingLanguage language_;
   std::vector<std::unique_ptr<Channel>> channels_;

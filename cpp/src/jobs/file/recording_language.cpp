@@ -5,18 +5,16 @@
 namespace harken {
 
 bool RecordingLanguage::hear(WindowJob& job, double speech_seconds, Call& call) {
-  if (decoder_.options().multilingual) votes_ = LanguageVotes(decoder_);
+  if (recognizer_.options().multilingual) votes_ = LanguageVotes(recognizer_);
   if (votes_.settled()) return false;
-  const std::vector<float> probabilities = votes_.score(job, call);
+  const std::vector<float> probabilities = job.score_languages(call);
   votes_.add(probabilities, speech_seconds);
   all_votes_.add(probabilities, speech_seconds);
   return true;
 }
 
 bool RecordingLanguage::is_decided() const {
-  constexpr double kLeastSpeech = 2;  // seconds
-  return decoder_.options().multilingual || votes_.settled() ||
-         (votes_.is_sure() && votes_.seconds() >= kLeastSpeech);
+  return recognizer_.options().multilingual || votes_.is_decided();
 }
 
 void RecordingLanguage::add_late_vote(std::span<const float> probabilities, double speech_seconds) {
@@ -28,7 +26,7 @@ void RecordingLanguage::add_text(const Segment& segment) {
 }
 
 void RecordingLanguage::report(Summary& summary) const {
-  const std::vector<Language>& languages = decoder_.settings().languages;
+  const std::vector<Language>& languages = recognizer_.settings().languages;
   const Language* most = languages.size() == 1 ? languages.data() : nullptr;
   double most_seconds = -1;
   for (const Language& language : languages) {
@@ -37,7 +35,7 @@ void RecordingLanguage::report(Summary& summary) const {
     most = &language;
     most_seconds = written->second;
   }
-  if (most == nullptr) return;
+  if (most == nullptr || most->code.empty()) return;
   summary.language = most->code;
   summary.language_probability = all_votes_.share(*most);
 }

@@ -3,15 +3,16 @@
 #include <map>
 #include <string>
 
-#include "families/whisper/language_votes.h"
+#include "recognition/language_votes.h"
+#include "recognition/window_job.h"
 
 namespace harken {
 
 // The language of a recording, which all its channels share.
 class RecordingLanguage {
  public:
-  explicit RecordingLanguage(const WindowDecoder& decoder)
-      : decoder_(decoder), votes_(decoder), all_votes_(decoder) {}
+  explicit RecordingLanguage(const Recognizer& recognizer)
+      : recognizer_(recognizer), votes_(recognizer), all_votes_(recognizer) {}
 
   // Has a new window vote, unless the language is settled. Returns whether it voted.
   bool hear(WindowJob& job, double speech_seconds, Call& call);
@@ -29,7 +30,7 @@ class RecordingLanguage {
   void report(Summary& summary) const;
 
  private:
-  const WindowDecoder& decoder_;
+  const Recognizer& recognizer_;
   LanguageVotes votes_;
   LanguageVotes all_votes_;
   std::map<std::string, double> written_seconds_;

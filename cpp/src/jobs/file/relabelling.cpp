@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "families/families.h"
 #include "jobs/file/recording.h"
 
 namespace harken {
@@ -14,9 +15,9 @@ Labelled label_speakers(Model& model, Options options, std::unique_ptr<AudioSour
     throw Error(ErrorKind::option, "speakers must be true, a count or a range here");
   }
   for (const Segment& segment : segments) check_words(model.bundle().tokenizer(), segment);
-  const WindowDecoder decoder(model, std::move(options));
-  Call call(model.engine(), decoder.options().urgent ? kUrgent : kBulk, std::move(poll));
-  Recording recording(model, decoder, std::move(source), std::move(segments));
+  const auto recognizer = open_recognizer(model, std::move(options));
+  Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, std::move(poll));
+  Recording recording(model, *recognizer, std::move(source), std::move(segments));
   while (recording.advance(call)) {
   }
   std::vector<Segment> labelled = recording.collect(call);

@@ -1,7 +1,6 @@
 #include "jobs/live/agreement.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <tuple>
 
@@ -75,14 +74,6 @@ size_t best_cut(const Tokenizer& tokenizer, std::span<const LiveWord> words, Tim
     if (score >= best_score) std::tie(best, best_score) = std::pair(i, score);
   }
   return best;
-}
-
-bool ends_sentence(std::string_view text) {
-  constexpr std::array<std::string_view, 8> kStops{".", "?", "!", "。", "？", "！", "।", "؟"};
-  constexpr std::array<std::string_view, 4> kTitles{" Mr.", " Mrs.", " Dr.", " St."};
-  if (text.ends_with('"')) text.remove_suffix(1);
-  const auto ends_with = [text](std::string_view ending) { return text.ends_with(ending); };
-  return std::ranges::any_of(kStops, ends_with) && std::ranges::none_of(kTitles, ends_with);
 }
 
 }  // namespace harken

@@ -38,6 +38,4 @@ size_t steady_words(std::span<const LiveWord> words, size_t agreed, double now);
 // with a few words after it. 0 if there is none.
 size_t best_cut(const Tokenizer& tokenizer, std::span<const LiveWord> words, TimeSpan range);
 
-bool ends_sentence(std::string_view text);
-
 }  // namespace harken

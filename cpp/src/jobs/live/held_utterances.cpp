@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "recognition/noise.h"
+
 namespace harken {
 
 void HeldUtterances::add(AudioWindow audio, const Language& language, PassResult reading) {
@@ -30,9 +32,9 @@ std::vector<LiveWord> HeldUtterances::words() const {
 
 void HeldUtterances::confirm(const Language* language, Expectation expected, Call& call) {
   for (; !held_.empty(); held_.pop_front()) {
-    WindowJob job(decoder_, held_.front().audio, call);
-    const PassResult result =
-        run_as_file(decoder_, job, language ? *language : *held_.front().language, expected, call);
+    WindowJob job(recognizer_, held_.front().audio, call);
+    const PassResult result = run_as_file(
+        recognizer_, job, language ? *language : *held_.front().language, expected, call);
     writer_.confirm(result.tentative, result.scores);
     writer_.drop(result.dropped);
     writer_.end_utterance();

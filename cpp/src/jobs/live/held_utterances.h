@@ -12,8 +12,8 @@ namespace harken {
 // barely heard, or they may be noise. Later speech settles both, as it does in a file.
 class HeldUtterances {
  public:
-  HeldUtterances(const WindowDecoder& decoder, UpdateWriter& writer)
-      : decoder_(decoder), writer_(writer) {}
+  HeldUtterances(const Recognizer& recognizer, UpdateWriter& writer)
+      : recognizer_(recognizer), writer_(writer) {}
 
   // `reading` has no words if the audio was taken for noise.
   void add(AudioWindow audio, const Language& language, PassResult reading);
@@ -34,7 +34,7 @@ class HeldUtterances {
     PassResult reading;
   };
 
-  const WindowDecoder& decoder_;
+  const Recognizer& recognizer_;
   UpdateWriter& writer_;
   std::deque<Held> held_;
 };

@@ -1,31 +1,23 @@
 #include "jobs/live/live_language.h"
 
 #include "audio/speech_map.h"
-#include "families/whisper/language_detection.h"
 
 namespace harken {
-namespace {
 
-// In seconds of speech.
-constexpr double kLeastSpeech = 2;
-// Related languages may never part, so after this much the leader is taken.
-constexpr double kAmpleSpeech = 6;
-
-}  // namespace
-
-LiveLanguage::LiveLanguage(const WindowDecoder& decoder)
-    : decoder_(decoder), votes_(decoder), standing_(decoder) {
+LiveLanguage::LiveLanguage(const Recognizer& recognizer)
+    : recognizer_(recognizer), votes_(recognizer), standing_(recognizer) {
   forget();
 }
 
 bool LiveLanguage::is_sure() const {
-  return standing_.settled() ||
-         standing_.seconds() >= (standing_.is_sure() ? kLeastSpeech : kAmpleSpeech);
+  // Related languages may never part, so after this much speech the leader is taken.
+  constexpr double kAmpleSeconds = 6;
+  return standing_.is_decided() || standing_.seconds() >= kAmpleSeconds;
 }
 
 bool LiveLanguage::is_sure_enough_to_conclude() const {
   // With `multilingual`, later speech would tell nothing about this.
-  return is_sure() || standing_.is_sure() || decoder_.options().multilingual;
+  return is_sure() || standing_.is_sure() || recognizer_.options().multilingual;
 }
 
 void LiveLanguage::tally(double speech_seconds) {
@@ -34,23 +26,15 @@ void LiveLanguage::tally(double speech_seconds) {
   current_ = &standing_.leader();
 }
 
-void LiveLanguage::choose(const AudioSpan& audio,
-                          const std::shared_ptr<const EncodedAudio>& encoded, Call& call) {
-  const bool needs_whole_window = decoder_.engine().bundle().manifest().cache_hides_language &&
-                                  encoded->frames() < kWindowFrames;
-  // That costs several ordinary passes, so it is not repeated once the language is sure.
+void LiveLanguage::choose(const AudioSpan& audio, LiveDecoding& decoding, Call& call) {
   const bool is_known =
-      votes_.settled() || (needs_whole_window && is_sure() && !probabilities_.empty());
-  if (!is_known) {
-    probabilities_ = language_probabilities(
-        decoder_.engine(), needs_whole_window ? call.encode(audio.samples, false) : encoded,
-        decoder_.settings().languages, call);
-  }
+      votes_.settled() || (decoding.is_scoring_costly() && is_sure() && !probabilities_.empty());
+  if (!is_known) probabilities_ = decoding.score_languages(audio, call);
   tally(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain));
 }
 
 void LiveLanguage::choose(WindowJob& job, double speech_seconds, Call& call) {
-  if (!votes_.settled()) probabilities_ = votes_.score(job, call);
+  if (!votes_.settled()) probabilities_ = job.score_languages(call);
   tally(speech_seconds);
 }
 
@@ -59,7 +43,7 @@ void LiveLanguage::update(std::vector<float> probabilities) {
 }
 
 void LiveLanguage::commit(double speech_seconds) {
-  if (!decoder_.options().multilingual) votes_.add(probabilities_, speech_seconds);
+  if (!recognizer_.options().multilingual) votes_.add(probabilities_, speech_seconds);
   spoken_ = current_;
 }
 

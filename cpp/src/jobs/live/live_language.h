@@ -2,14 +2,15 @@
 
 #include <vector>
 
-#include "families/whisper/language_votes.h"
+#include "recognition/language_votes.h"
+#include "recognition/window_job.h"
 
 namespace harken {
 
 // A stream's language, from the speech that is over and from the audio in hand.
 class LiveLanguage {
  public:
-  explicit LiveLanguage(const WindowDecoder& decoder);
+  explicit LiveLanguage(const Recognizer& recognizer);
 
   // Null until there has been speech to tell it from.
   const Language* current() const { return current_; }
@@ -20,8 +21,7 @@ class LiveLanguage {
   bool is_outvoted() const { return votes_.seconds() > 0 && &votes_.leader() != current_; }
 
   // These choose the language for the audio in hand.
-  void choose(const AudioSpan& audio, const std::shared_ptr<const EncodedAudio>& encoded,
-              Call& call);
+  void choose(const AudioSpan& audio, LiveDecoding& decoding, Call& call);
   void choose(WindowJob& job, double speech_seconds, Call& call);
   // Takes newer probabilities for the audio in hand, if there are any, without choosing again.
   void update(std::vector<float> probabilities);
@@ -33,7 +33,7 @@ class LiveLanguage {
  private:
   void tally(double speech_seconds);
 
-  const WindowDecoder& decoder_;
+  const Recognizer& recognizer_;
   LanguageVotes votes_;
   std::vector<float> probabilities_;  // of the audio in hand
   LanguageVotes standing_;            // with those

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "families/whisper/language_detection.h"
 #include "text/words.h"
 
 namespace harken {
@@ -31,38 +30,25 @@ size_t retime_confirmed(const Tokenizer& tokenizer, const TokenSegment& segment,
 
 }  // namespace
 
-PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Call& call) {
+PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, const PassRequest& request,
+                    Call& call) {
   const std::vector<TimedToken> prefix = tokens_of(request.confirmed);
-  const std::vector<TimedToken> expected = tokens_of(request.tentative);
-  const SearchRequest wanted{.audio = request.audio,
-                             .encoded = request.encoded,
-                             .language = request.language,
-                             .context = request.context,
-                             .word_times = true,
-                             .prefix = prefix,
-                             .expected = expected,
-                             .is_partial = !request.is_last};
-  const std::unique_ptr<Search> search = decoder.start(wanted);
-  call.decode(*search);
-  const Attempt attempt = decoder.result_of(*search, wanted);
-  PassResult result{.scores = attempt.scores,
-                    .fault = decoder.judge(attempt, request.new_audio, request.expected)};
-  if (const std::vector<Language>& languages = decoder.settings().languages; languages.size() > 1) {
-    result.language_probabilities = heard_languages(decoder.engine().bundle(), *search, languages);
-  }
+  const std::vector<TimedToken> draft = tokens_of(request.tentative);
+  auto [verdict, reading] =
+      decoding.decode({request.audio, request.new_audio, request.language, request.context, prefix,
+                       draft, request.is_last, request.expected},
+                      call);
+  PassResult result{.scores = verdict.scores,
+                    .fault = verdict.fault,
+                    .language_probabilities = std::move(verdict.language_probabilities)};
 
-  auto [segments, gaps] = decoder.read(attempt.hypothesis, wanted);
   size_t known = 0;
-  if (!segments.empty()) {
-    TokenSegment& segment = segments.front();
-    const Tokenizer& tokenizer = decoder.tokenizer();
+  if (!reading.segments.empty()) {
+    const TokenSegment& segment = reading.segments.front();
     known = retime_confirmed(tokenizer, segment, request.confirmed, result.confirmed);
-    if (decoder.may_invent_ending(request.audio))
-      drop_unspoken_ending(segment, tokenizer, request.audio.time().end);
-    result.tentative = live_words(
-        tokenizer, std::span(segment.tokens).subspan(std::min(known, segment.tokens.size())));
+    result.tentative = live_words(tokenizer, std::span(segment.tokens).subspan(known));
   }
-  for (Gap& gap : gaps) {
+  for (Gap& gap : reading.gaps) {
     if (std::cmp_less(gap.next_token, prefix.size())) continue;
     size_t word = 0;
     for (size_t token = known;
@@ -74,13 +60,13 @@ PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Ca
   return result;
 }
 
-PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language,
+PassResult run_as_file(const Recognizer& recognizer, WindowJob& job, const Language& language,
                        Expectation expected, Call& call) {
-  job.start(language, decoder.settings().initial_prompt, expected);
+  job.start(language, recognizer.settings().initial_prompt, expected);
   job.finish(call);
   PassResult result;
   for (const TokenSegment& segment : job.result().segments) {
-    std::ranges::move(live_words(decoder.tokenizer(), segment.tokens),
+    std::ranges::move(live_words(recognizer.tokenizer(), segment.tokens),
                       std::back_inserter(result.tentative));
     result.scores = segment.scores;
   }

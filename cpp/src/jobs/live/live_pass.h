@@ -1,19 +1,17 @@
 #pragma once
 
-// One pass of the decoder over a stream's audio. It is greedy and has no timestamp tokens; words
-// get their times from attention.
+// One pass of the decoder over a stream's audio, in terms of words.
 
 #include <vector>
 
-#include "families/whisper/window_job.h"
 #include "jobs/live/agreement.h"
+#include "recognition/window_job.h"
 
 namespace harken {
 
 struct PassRequest {
   AudioSpan audio;
   AudioSpan new_audio;  // its part since the last utterance
-  std::shared_ptr<const EncodedAudio> encoded;
   const Language& language;
   std::span<const int> context;
   // The decoder is made to start with these, so it can neither change nor repeat them.
@@ -40,10 +38,12 @@ struct PassResult {
   std::vector<float> language_probabilities;
 };
 
-PassResult run_pass(const WindowDecoder& decoder, const PassRequest& request, Call& call);
+// The audio must have been encoded.
+PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, const PassRequest& request,
+                    Call& call);
 
 // Decodes audio as a window of a file, with all its guards. Its words are `tentative`.
-PassResult run_as_file(const WindowDecoder& decoder, WindowJob& job, const Language& language,
+PassResult run_as_file(const Recognizer& recognizer, WindowJob& job, const Language& language,
                        Expectation expected, Call& call);
 
 }  // namespace harken

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "families/families.h"
+
 namespace harken {
 namespace {
 
@@ -21,15 +23,14 @@ constexpr double kLongestInterval = 3;
 Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
                std::function<void()> poll, Teamwork teamwork)
     : model_(std::move(model)),
-      decoder_(*model_, std::move(options)),
+      recognizer_(open_recognizer(*model_, std::move(options))),
       format_(format),
       teamwork_(std::move(teamwork)),
       call_(model_->engine(), kLive, std::move(poll), teamwork_.give_way),
-      input_(decoder_.options().max_backlog),
-      voice_activity_(model_->voice_activity(), decoder_.options().vad_threshold),
-      audio_(model_->engine(), decoder_.settings()),
-      writer_(decoder_.tokenizer(), decoder_.settings().respelling),
-      utterance_(decoder_, audio_, writer_, teamwork_.second_opinion) {}
+      input_(recognizer_->options().max_backlog),
+      voice_activity_(model_->voice_activity(), recognizer_->options().vad_threshold),
+      writer_(recognizer_->tokenizer(), recognizer_->settings().respelling),
+      utterance_(*recognizer_, audio_, writer_, teamwork_.second_opinion) {}
 
 void Stream::feed(std::span<const float> samples) {
   input_.push({samples, format_.channels, format_.rate});
@@ -41,9 +42,9 @@ double Stream::waiting() const {
 }
 
 double Stream::interval() const {
-  return decoder_.options().update_interval.value_or(
+  return recognizer_->options().update_interval.value_or(
       std::min(std::clamp(pass_seconds_ / teamwork_.share, kShortestInterval, kLongestInterval),
-               decoder_.options().max_backlog / 2));
+               recognizer_->options().max_backlog / 2));
 }
 
 // Scores what has arrived, and concludes the utterances that end in it. False if there was nothing.
@@ -86,8 +87,9 @@ bool Stream::is_behind() const {
 void Stream::look_for_ending() {
   if (!in_speech_) return;
   // Catching up is quicker in whole windows, so it passes over short pauses.
-  const bool hurried = quiet_frames_ < kLongPause && !decoder_.options().multilingual;
-  if (quiet_frames_ >= voice_frames(decoder_.options().end_silence) && !(hurried && is_behind())) {
+  const bool hurried = quiet_frames_ < kLongPause && !recognizer_->options().multilingual;
+  if (quiet_frames_ >= voice_frames(recognizer_->options().end_silence) &&
+      !(hurried && is_behind())) {
     utterance_.conclude(call_);
     writer_.end_utterance();
     in_speech_ = false;
@@ -116,7 +118,7 @@ void Stream::note_pass(double seconds) {
   // The text then trails the speech by over two seconds.
   constexpr double kSlowPass = 1.5;
   constexpr int kSlowPassesToWarn = 3;
-  const bool is_alone = decoder_.options().hypothesis_model.empty();
+  const bool is_alone = recognizer_->options().hypothesis_model.empty();
   slow_passes_ = seconds > kSlowPass ? slow_passes_ + 1 : 0;
   if (is_alone && slow_passes_ == kSlowPassesToWarn && !std::exchange(warned_, true)) {
     writer_.warn(model_->bundle().manifest().name +

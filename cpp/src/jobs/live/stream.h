@@ -28,7 +28,9 @@ class Stream final : public LiveTranscriber {
   Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
          std::function<void()> poll, Teamwork teamwork = {});
 
-  const std::vector<std::string>& warnings() const override { return decoder_.settings().warnings; }
+  const std::vector<std::string>& warnings() const override {
+    return recognizer_->settings().warnings;
+  }
   void feed(std::span<const float> samples) override;
   double waiting() const override;
   double interval() const override;
@@ -55,7 +57,7 @@ class Stream final : public LiveTranscriber {
   Update report();
 
   std::shared_ptr<Model> model_;
-  WindowDecoder decoder_;
+  std::unique_ptr<const Recognizer> recognizer_;
   AudioFormat format_;
   Teamwork teamwork_;
   Call call_;

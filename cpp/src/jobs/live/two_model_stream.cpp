@@ -15,8 +15,7 @@ thread_local bool is_background = false;
 
 std::shared_ptr<Model> fast_model(Model& model, const Options& options) {
   model.engine().check_process();
-  return model.hypothesis_model(
-      std::u8string(options.hypothesis_model.begin(), options.hypothesis_model.end()));
+  return model.hypothesis_model(utf8_path(options.hypothesis_model));
 }
 
 // A drafter and token ids belong to one model.

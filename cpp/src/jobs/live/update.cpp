@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "text/words.h"
+
 namespace harken {
 namespace {
 
@@ -36,7 +38,7 @@ void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& 
     const std::optional<Segment> part = writer_.write({.tokens = word.tokens, .scores = scores});
     if (!part || !part->words) continue;
     spoke_ = true;
-    update_.language = scores.language;
+    if (!scores.language.empty()) update_.language = scores.language;
     if (!segment_) segment_ = Segment{.id = next_id_++, .start = part->start};
     Segment& segment = *segment_;
     segment.end = part->end;
@@ -66,7 +68,7 @@ void UpdateWriter::drop(std::span<const DroppedRange> ranges) {
 }
 
 Update UpdateWriter::take(std::span<const LiveWord> hypothesis, const Language* language) {
-  if (language) update_.language = language->code;
+  if (language && !language->code.empty()) update_.language = language->code;
   if (language && !hypothesis.empty()) {
     std::vector<TimedToken> tokens = tokens_of(hypothesis);
     respelling_.apply(tokens, language->code);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recognition/noise.h"
 #include "text/words.h"
 
 namespace harken {
@@ -36,15 +37,16 @@ size_t before_unfinished_phrase(const Respelling& respelling, std::span<const Li
 
 }  // namespace
 
-Utterance::Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer,
+Utterance::Utterance(const Recognizer& recognizer, LiveAudio& audio, UpdateWriter& writer,
                      std::function<std::vector<Word>()> second_opinion)
-    : decoder_(decoder),
-      settings_(decoder.settings()),
+    : recognizer_(recognizer),
+      settings_(recognizer.settings()),
+      decoding_(recognizer.open_live()),
       audio_(audio),
       writer_(writer),
       second_opinion_(std::move(second_opinion)),
-      language_(decoder),
-      held_(decoder, writer) {}
+      language_(recognizer),
+      held_(recognizer, writer) {}
 
 std::vector<LiveWord> Utterance::hypothesis() const {
   std::vector<LiveWord> words = held_.words();
@@ -64,23 +66,23 @@ std::vector<LiveWord> Utterance::other_models_words() const {
   std::vector<TimedToken> tokens;
   for (const Word& word : second_opinion_()) {
     if (word.end < written) continue;
-    for (const int id : decoder_.tokenizer().encode(word.text)) tokens.push_back({id});
+    for (const int id : recognizer_.tokenizer().encode(word.text)) tokens.push_back({id});
   }
-  return live_words(decoder_.tokenizer(), tokens);
+  return live_words(recognizer_.tokenizer(), tokens);
 }
 
 PassResult Utterance::decode(int frames, bool is_last, Call& call) {
-  const std::shared_ptr<const EncodedAudio> encoded = audio_.encode(frames, call);
+  decoding_->encode(audio_.first(frames), call);
   // The language may change until a word is confirmed.
-  if (confirmed_.empty()) language_.choose(audio_.first(frames), encoded, call);
+  if (confirmed_.empty()) language_.choose(audio_.first(frames), *decoding_, call);
   std::vector<int> context = settings_.initial_prompt;
   if (settings_.options.condition_on_previous_text) {
     std::ranges::copy(context_, std::back_inserter(context));
   }
   const std::vector<LiveWord> others = other_models_words();
   PassResult result = run_pass(
-      decoder_,
-      {audio_.first(frames), new_audio(frames), encoded, *language_.current(), context, confirmed_,
+      recognizer_.tokenizer(), *decoding_,
+      {audio_.first(frames), new_audio(frames), *language_.current(), context, confirmed_,
        others.empty() ? tentative_ : others, is_last, is_last ? expected() : Expectation::speech},
       call);
   if (language_.is_sure()) language_.update(std::move(result.language_probabilities));
@@ -92,9 +94,9 @@ PassResult Utterance::decode_alone(int frames, Call& call) {
   const int first = first_unwritten_frame();
   PassResult result;
   if (first < frames) {
-    WindowJob job(decoder_, audio_.window(first, frames), call);
+    WindowJob job(recognizer_, audio_.window(first, frames), call);
     if (confirmed_.empty()) language_.choose(job, unwritten_speech(frames), call);
-    result = run_as_file(decoder_, job, *language_.current(), expected(), call);
+    result = run_as_file(recognizer_, job, *language_.current(), expected(), call);
   }
   result.confirmed = confirmed_;
   return result;
@@ -111,9 +113,9 @@ size_t Utterance::fill_gaps(PassResult& result, size_t count, bool is_last, Call
         SpeechMap(audio_.first(gap.end).part(first, gap.end).speech).evidence() == Evidence::none)
       continue;
     gap.lead_in = std::max(0, gap.first - first);
-    WindowJob job(decoder_, audio_.window(first, gap.end), call, gap);
+    WindowJob job(recognizer_, audio_.window(first, gap.end), call, gap);
     const PassResult rest =
-        run_as_file(decoder_, job, *language_.current(), Expectation::speech, call);
+        run_as_file(recognizer_, job, *language_.current(), Expectation::speech, call);
     result.tentative.insert(result.tentative.begin() + next_word + added, rest.tentative.begin(),
                             rest.tentative.end());
     added += rest.tentative.size();
@@ -172,10 +174,10 @@ void Utterance::revise(bool paused, Call& call) {
 
   const double now = audio_.time(frames).end;
   const std::vector<LiveWord>& words = result.tentative;
-  const size_t agreed = agreed_words(decoder_.tokenizer(), tentative_, words);
+  const size_t agreed = agreed_words(recognizer_.tokenizer(), tentative_, words);
   const size_t still_shown = std::min(agreed, shown_);
   // Agreement with another model counts as much as with the last pass, and comes a pass sooner.
-  const size_t seconded = agreed_words(decoder_.tokenizer(), other_models_words(), words);
+  const size_t seconded = agreed_words(recognizer_.tokenizer(), other_models_words(), words);
   size_t count = std::min(std::max(agreed, seconded), settled_words(words, now));
   if (translates || !language_.is_sure() || !speech.is_sustained_speech()) count = 0;
   count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count));
@@ -201,16 +203,15 @@ void Utterance::revise(bool paused, Call& call) {
 
 void Utterance::trim() {
   constexpr double kMinCut = 3;
-  const size_t max_tokens = decoder_.engine().bundle().architecture().text_positions / 4;
   // Dense scripts fill the decoder's positions before they fill the window.
-  while (tokens_of(confirmed_).size() > max_tokens) {
+  while (tokens_of(confirmed_).size() > decoding_->max_prefix_tokens()) {
     const size_t half = (confirmed_.size() + 1) / 2;
     discard(half, audio_.frame_at(confirmed_[half - 1].end()));
   }
   const TimeSpan span = audio_.time(audio_.frames());
   if (span.end - span.start <= kTrimAbove) return;
   const size_t best =
-      best_cut(decoder_.tokenizer(), confirmed_, {span.start + kMinCut, span.end - kKeptAudio});
+      best_cut(recognizer_.tokenizer(), confirmed_, {span.start + kMinCut, span.end - kKeptAudio});
   if (best == 0) return;
   discard(best, audio_.frame_at((confirmed_[best - 1].end() + confirmed_[best].start()) / 2));
 }
@@ -221,7 +222,7 @@ void Utterance::discard(size_t words, int frames) {
   std::ranges::copy(token_ids(tokens_of(std::span(confirmed_).first(words))),
                     std::back_inserter(context_));
   auto first = context_.end() - std::min<ptrdiff_t>(std::ssize(context_), kContextTokens);
-  while (first != context_.end() && !starts_character(decoder_.tokenizer(), *first)) ++first;
+  while (first != context_.end() && !starts_character(recognizer_.tokenizer(), *first)) ++first;
   context_.erase(context_.begin(), first);
   confirmed_.erase(confirmed_.begin(), confirmed_.begin() + words);
   audio_.discard(frames);

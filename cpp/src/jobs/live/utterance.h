@@ -16,7 +16,7 @@ namespace harken {
 // audio is still needed. A call that is cancelled changes nothing that it has not finished.
 class Utterance {
  public:
-  Utterance(const WindowDecoder& decoder, LiveAudio& audio, UpdateWriter& writer,
+  Utterance(const Recognizer& recognizer, LiveAudio& audio, UpdateWriter& writer,
             std::function<std::vector<Word>()> second_opinion);
 
   // One pass over all the audio. `paused` says that no word is under way at its end.
@@ -56,8 +56,9 @@ class Utterance {
   void trim();
   void discard(size_t words, int frames);
 
-  const WindowDecoder& decoder_;
+  const Recognizer& recognizer_;
   const Settings& settings_;
+  std::unique_ptr<LiveDecoding> decoding_;
   LiveAudio& audio_;
   UpdateWriter& writer_;
   std::function<std::vector<Word>()> second_opinion_;  // may be empty

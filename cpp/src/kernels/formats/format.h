@@ -16,8 +16,9 @@ struct WeightFormat {
   ProductKernel reference;
 };
 
-// For the reference kernels: applies bias, GELU and residual to one output, and stores it.
+// For the reference kernels: applies bias, activation and residual to one output, and stores it.
 void store_output(const TileProduct& job, int row, int column, float product);
-float gelu(float x);
+float activate(float x, Activation activation);
+float sigmoid(float x);
 
 }  // namespace harken::kernels

@@ -1,6 +1,7 @@
 #pragma once
 
-// LayerNorm, rotation and GELU, which come before and after a product, for vectors of any width.
+// LayerNorm, rotation and activations, which come before and after a product, for vectors of any
+// width.
 
 #include "kernels/formats/rotated_int8.h"
 #include "kernels/simd/vector.h"
@@ -30,12 +31,27 @@ HARKEN_INLINE Floats gelu_of(Floats x) {
   return subtract_product(a, power_of_two<kRough>(p), larger(x, splat(0)));
 }
 
+// values * sigmoid(gates). Both exponents stay at or below zero, so neither can overflow.
+template <bool kRough = false>
+HARKEN_INLINE Floats gated(Floats values, Floats gates) {
+  const Floats above = power_of_two<kRough>(smaller(multiply(gates, splat(kLog2E)), splat(0)));
+  const Floats tail = power_of_two<kRough>(multiply(magnitude(gates), splat(-kLog2E)));
+  return divide(multiply(values, above), add(splat(1), tail));
+}
+
+template <bool kRough = false>
+HARKEN_INLINE Floats activated(Floats x, Activation activation) {
+  if (activation == Activation::none) return x;
+  if (activation == Activation::gelu) return gelu_of<kRough>(x);
+  return activation == Activation::silu ? gated<kRough>(x, x) : larger(x, splat(0));
+}
+
 // `job` should be a local copy, so that the compiler knows that the stores do not alias its fields.
 template <bool kRough = false>
 HARKEN_INLINE void store_outputs(const TileProduct& job, int row, int column, Floats product) {
   const ptrdiff_t index = static_cast<ptrdiff_t>(row) * job.output_stride + column;
   if (job.bias) product = add(product, load(job.bias + column));
-  if (job.gelu) product = gelu_of<kRough>(product);
+  product = activated<kRough>(product, job.activation);
   store(job.output + index, job.residual ? add(product, load(job.residual + index)) : product);
 }
 

@@ -63,14 +63,19 @@ void rotate_and_quantise_row(const float* input, int depth, int row, std::byte* 
   quantise_row(rotated, depth, row, tile);
 }
 
-void finish_row(float* row, int size, const float* bias, bool gelu, const float* residual) {
+void finish_row(float* row, int size, const float* bias, Activation activation,
+                const float* residual) {
   for (int i = 0; i < size; i += 8) {
     Floats value = load(row + i);
     if (bias) value = add(value, load(bias + i));
-    if (gelu) value = gelu_of(value);
+    value = activated(value, activation);
     if (residual) value = add(value, load(residual + i));
     store(row + i, value);
   }
+}
+
+void gate_row(const float* values, const float* gates, int size, float* output) {
+  for (int i = 0; i < size; i += 8) store(output + i, gated(load(values + i), load(gates + i)));
 }
 
 float maximum(const float* values, int size) {
@@ -94,6 +99,18 @@ float sum_exp(const float* values, int size, float shift) {
   int i = 0;
   for (; i + 8 <= size; i += 8) sum = add(sum, exp_of(load(values + i)));
   return sum_lanes(add(sum, exp_of(load_rest(values + i, size - i))));
+}
+
+void softmax(float* scores, int size) {
+  const Floats peak = splat(maximum(scores, size));
+  Floats sum = splat(0);
+  for (int i = 0; i < size; i += 8) {
+    const Floats weights = power_of_two(multiply(subtract(load(scores + i), peak), splat(kLog2E)));
+    store(scores + i, weights);
+    sum = add(sum, weights);
+  }
+  const Floats scale = splat(1 / sum_lanes(sum));
+  for (int i = 0; i < size; i += 8) store(scores + i, multiply(load(scores + i), scale));
 }
 
 }  // namespace harken::kernels::simd

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), a hub id or a folder"
+MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), parakeet, a hub id or a folder"
 REVISION_HELP = "a hub model's branch, tag or commit; default: main"
 DEVICE_HELP = "cpu, or untested: cuda, cuda:N, coreml, coreml-encoder, a provider of ONNX Runtime"
 PRECISIONS = ("int8", "fp16", "fp32")

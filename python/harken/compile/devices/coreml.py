@@ -12,19 +12,20 @@ import numpy as np
 from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import Function, Program, types
 
-from harken.checkpoints.checkpoint import HEAD_SIZE, WINDOW_FRAMES
+from harken.checkpoints.whisper import HEAD_SIZE, WINDOW_FRAMES
 from harken.compile.devices.coreml_drafter import drafter_programs
 from harken.compile.devices.coreml_weights import Var, Weights
-from harken.compile.devices.programs import NORM_EPSILON, QUERY_SCALE, Halves, Source
+from harken.compile.devices.programs import QUERY_SCALE, Halves, Source
 from harken.compile.drafter_file import StoredDrafter
-from harken.compile.network import (
+from harken.compile.graphs import NORM_EPSILON
+from harken.compile.layer import Layer
+from harken.compile.palettes import Recipe
+from harken.compile.whisper.network import (
     OUTPUT_LAYER,
-    Layer,
     describe_decoder,
     describe_encoder,
     ties_embeddings,
 )
-from harken.compile.palettes import Recipe
 
 # One function with this many rows serves a token, a draft, beams and a prompt, so that only one
 # function ever uses a state.

@@ -9,8 +9,8 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import Function, Program, types
 
 from harken.compile.devices.coreml_weights import Var, Weights
-from harken.compile.devices.programs import NORM_EPSILON
 from harken.compile.drafter_file import HEADS, KEY_SIZE, REACH, SIZE, StoredDrafter
+from harken.compile.graphs import NORM_EPSILON
 
 _BEAMS = 3
 

@@ -8,7 +8,7 @@ from coremltools.converters.mil.mil import types
 from numpy.typing import NDArray
 
 from harken.checkpoints.checkpoint import Floats
-from harken.compile.network import Layer
+from harken.compile.layer import Layer
 from harken.compile.packing import to_half
 from harken.compile.palettes import WIDTHS, Palettized, Recipe, palettize
 from harken.errors import ModelError

@@ -7,13 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.checkpoints.checkpoint import HEAD_SIZE, WINDOW_FRAMES, Checkpoint
+from harken.checkpoints.whisper import HEAD_SIZE, WINDOW_FRAMES, WhisperCheckpoint
 from harken.compile.packing import to_half
 
 Halves: TypeAlias = NDArray[np.float16]
 
 QUERY_SCALE = np.float16(HEAD_SIZE**-0.5)
-NORM_EPSILON = 1e-5
 
 _ENCODER_LENGTHS = (256, 512, 1024, WINDOW_FRAMES)
 
@@ -36,7 +35,7 @@ _INT8_BLOCK = np.dtype(
 class Source:
     """A checkpoint, with the alignment heads and the silence cache of its bundle."""
 
-    checkpoint: Checkpoint
+    checkpoint: WhisperCheckpoint
     alignment_heads: list[list[int]]
     silence_file: Path | None
     silence_is_int8: bool

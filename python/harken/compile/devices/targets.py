@@ -10,22 +10,32 @@ from tqdm import tqdm
 
 from harken import _core
 from harken.checkpoints import hub
-from harken.checkpoints.checkpoint import Checkpoint
-from harken.compile import silence
-from harken.compile.bundle import check_same_model
+from harken.checkpoints.families import open_checkpoint
+from harken.checkpoints.parakeet import ParakeetCheckpoint
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
-from harken.compile.devices.onnx_stock import write_graphs
 from harken.compile.devices.programs import Source
 from harken.compile.devices.requirements import require_compiler
 from harken.compile.drafter_file import StoredDrafter, read_drafter
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.palettes import Recipe
-from harken.errors import ModelError
+from harken.compile.parakeet import bundle as parakeet
+from harken.compile.parakeet.onnx_stock import write_encoder
+from harken.compile.whisper import silence
+from harken.compile.whisper.bundle import check_same_model
+from harken.compile.whisper.onnx_stock import write_graphs
+from harken.errors import ModelError, OptionError
 from harken.native import runtime
 
 
 def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
     """Ensure that `bundle`, which was compiled from `origin`, has the target's programs intact."""
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    if target == "coreml" and manifest.get("family") == "parakeet":
+        raise OptionError(
+            f"the device coreml cannot run {manifest['name']}; use the device cpu or cuda, "
+            "or a Whisper model such as turbo"
+        )
     require_compiler(target)
     bundle = bundle.resolve()
     destination = _core.target_folder(bundle, target)
@@ -37,7 +47,7 @@ def ensure_target(origin: Path | str, bundle: Path, target: str) -> None:
                 return
             folder = origin if isinstance(origin, Path) else hub.download_checkpoint(origin)
             with replacing_folder(destination) as new:
-                _compile(Checkpoint(folder), bundle, target, drafters, new)
+                _compile(open_checkpoint(folder), bundle, target, drafters, new)
     except (OSError, RuntimeError) as error:  # coremltools reports a failed write as the latter
         raise ModelError(f"cannot compile {origin} into {destination}: {error}") from error
 
@@ -56,29 +66,44 @@ def _is_whole(folder: Path, drafters: list[StoredDrafter]) -> bool:
 
 
 def _compile(
-    checkpoint: Checkpoint, bundle: Path, target: str, drafters: list[StoredDrafter], folder: Path
+    checkpoint: WhisperCheckpoint | ParakeetCheckpoint,
+    bundle: Path,
+    target: str,
+    drafters: list[StoredDrafter],
+    folder: Path,
 ) -> None:
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    title = f"Compiling {manifest['name']} for {target}"
+    with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
+        if isinstance(checkpoint, ParakeetCheckpoint):
+            parakeet.check_same_model(checkpoint, bundle)
+            write_encoder(checkpoint, folder)
+            layout = {}
+        else:
+            source = _whisper_source(checkpoint, bundle, manifest, folder.parent)
+            if target == "coreml":
+                layout = _write_packages(source, folder, manifest.get("palettes", {}), drafters)
+            else:
+                layout = write_graphs(source, folder)
+    description = {"format": _core.DEVICE_FORMAT, **layout, "files": describe_files(folder)}
+    (folder / DEVICE_MANIFEST).write_text(json.dumps(description, indent=1), encoding="utf-8")
+
+
+def _whisper_source(
+    checkpoint: WhisperCheckpoint, bundle: Path, manifest: dict[str, Any], scratch: Path
+) -> Source:
     if checkpoint.encoder_blocks:
         raise ModelError(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
             "which runs on the device cpu only"
         )
     check_same_model(checkpoint, bundle)
-    manifest = json.loads((bundle / MANIFEST).read_bytes())
-    source = Source(
+    return Source(
         checkpoint,
         manifest["architecture"]["alignment_heads"],
-        _whole_silence(bundle, manifest, folder.parent),
+        _whole_silence(bundle, manifest, scratch),
         silence_is_int8=manifest["precision"] == "int8",
     )
-    title = f"Compiling {manifest['name']} for {target}"
-    with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
-        if target == "coreml":
-            layout = _write_packages(source, folder, manifest.get("palettes", {}), drafters)
-        else:
-            layout = write_graphs(source, folder)
-    description = {"format": _core.DEVICE_FORMAT, **layout, "files": describe_files(folder)}
-    (folder / DEVICE_MANIFEST).write_text(json.dumps(description, indent=1), encoding="utf-8")
 
 
 def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path | None:

@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import WhisperForConditionalGeneration
 
-from harken.checkpoints.checkpoint import Checkpoint
 from harken.checkpoints.vocabulary import Vocabulary
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.files import write_whole
 from harken.train.distillation.labels import Example
 from harken.train.workspace import team
@@ -56,7 +56,7 @@ class Agreement:
 class Student:
     """All of `model` starts frozen. Its embeddings stay so, and give the teacher's logits too."""
 
-    def __init__(self, teacher: Checkpoint) -> None:
+    def __init__(self, teacher: WhisperCheckpoint) -> None:
         model: Any = WhisperForConditionalGeneration.from_pretrained(
             teacher.folder, dtype=torch.float32
         )

@@ -9,7 +9,7 @@ import torch
 
 from harken import Model
 from harken.checkpoints import hub
-from harken.checkpoints.checkpoint import Checkpoint
+from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.bundle_format import MANIFEST
 from harken.errors import AudioError, ModelError, OptionError
 from harken.loading import cache
@@ -80,14 +80,14 @@ def distil(plan: Plan, warn: Callable[[str], None]) -> Result | None:
     return result
 
 
-def _find_teacher(plan: Plan) -> Checkpoint:
+def _find_teacher(plan: Plan) -> WhisperCheckpoint:
     source = cache.find_source(plan.model)
     if isinstance(source, str):
         hub.download(source, TOKENIZER_FILES)  # transformers reads more of them than Harken does
         source = hub.download_checkpoint(source)
     if (source / MANIFEST).exists():
         raise ModelError(f"{source} is a bundle; give the checkpoint that it was compiled from")
-    teacher = Checkpoint(source)
+    teacher = WhisperCheckpoint(source)
     layers = teacher.shape.decoder_layers
     if isinstance(plan.change, FewerLayers) and plan.change.layers >= layers:
         raise OptionError(f"the decoder of {plan.model} has {layers} layers; ask for fewer")

@@ -52,7 +52,10 @@ def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
     file = plan.output or plan.bundle / TRAINED_DRAFTER
     if file.is_dir() or not file.parent.is_dir():
         raise OptionError(f"cannot write {file}: give a file in a folder that exists")
-    if "target_size" in json.loads((plan.bundle / MANIFEST).read_bytes()):
+    manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
+    if "family" in manifest:
+        raise OptionError(f"{manifest['name']} needs no drafter; only Whisper's models use one")
+    if "target_size" in manifest:
         raise OptionError(
             f"{plan.bundle} is compressed; train on the model itself, "
             "since a drafter fits all of its bundles"

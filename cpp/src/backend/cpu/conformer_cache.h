@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/transducer_shape.h"
+
+namespace harken::onnx {
+
+// What each Conformer layer needs of earlier frames in order to encode later ones. It has room for
+// a whole window, but only the pages that are written take memory.
+class ConformerCache {
+ public:
+  explicit ConformerCache(const TransducerShape& shape)
+      : plane_(static_cast<size_t>(shape.max_frames()) * shape.width),
+        values_(new float[3 * plane_ * shape.encoder_layers]) {}
+
+  // frames x (2 * width)
+  float* keys_and_values(int layer) { return &values_[3 * plane_ * layer]; }
+  // frames x width
+  float* convolution_inputs(int layer) { return keys_and_values(layer) + 2 * plane_; }
+
+ private:
+  size_t plane_;
+  std::unique_ptr<float[]> values_;
+};
+
+}  // namespace harken::onnx

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "backend/backend.h"
+#include "base/profiler.h"
+
+namespace harken {
+
+// Runs a Whisper bundle's graphs on the CPU. `silence_cache` is empty if the bundle has none.
+std::unique_ptr<Backend> open_whisper_backend(const std::filesystem::path& bundle,
+                                              const Architecture& architecture,
+                                              const std::filesystem::path& silence_cache,
+                                              int threads, Profiler& profiler);
+
+}  // namespace harken

@@ -1,0 +1,95 @@
+#include "families/parakeet/features.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace harken {
+
+ParakeetFeatures::ParakeetFeatures(const TransducerShape& shape)
+    : shape_(shape),
+      spectrum_(shape.fft_size),
+      taper_(shape.frame_size),
+      filters_(slaney_mel_filters(shape.mel_bands, shape.fft_size), shape.fft_size / 2 + 1) {
+  for (int i = 0; i < shape.frame_size; ++i) {
+    const double angle = 2 * std::numbers::pi * i / (shape.frame_size - 1);
+    taper_[i] = static_cast<float>(0.5 - 0.5 * std::cos(angle));
+  }
+}
+
+MelWindow ParakeetFeatures::compute(std::span<const float> samples) const {
+  std::vector<float> energies;
+  extend(samples, 0, energies);
+  return normalise(energies);
+}
+
+void ParakeetFeatures::extend(std::span<const float> samples, size_t analysed,
+                              std::vector<float>& energies) const {
+  constexpr int kGroup = 16;
+  const int length = static_cast<int>(samples.size());
+  const int size = shape_.fft_size;
+  const int bins = size / 2 + 1;
+  // Frames are centred, and the taper is centred in each.
+  const int reach_back = size / 2 - (size - shape_.frame_size) / 2;
+  const auto emphasised = [&](int i) -> float {
+    if (i < 0 || i >= length) return 0;
+    return i == 0 ? samples[0] : samples[i] - shape_.preemphasis * samples[i - 1];
+  };
+  // A variance needs two frames.
+  const int count = std::clamp(length / kHop, 2, TransducerShape::kMaxMelFrames);
+  energies.resize(static_cast<size_t>(count) * shape_.mel_bands);
+  std::vector<float> frames(kGroup * size);
+  std::vector<float> power(kGroup * bins);
+  // The last frames reached past the audio, and are computed again. A frame's rounding depends on
+  // its group, so whole groups are.
+  const int whole = std::max(0, std::min(static_cast<int>(analysed), length) - size) / kHop;
+  for (int first = whole - whole % kGroup; first < count; first += kGroup) {
+    const int group = std::min(kGroup, count - first);
+    for (int f = 0; f < group; ++f) {
+      const int start = (first + f) * kHop - reach_back;
+      for (int i = 0; i < shape_.frame_size; ++i) {
+        frames[f * size + i] = emphasised(start + i) * taper_[i];
+      }
+    }
+    spectrum_.compute(frames.data(), group, power.data());
+    for (int f = 0; f < group; ++f) {
+      filters_.apply(&power[f * bins], &energies[(first + f) * shape_.mel_bands]);
+    }
+  }
+}
+
+MelWindow ParakeetFeatures::normalise(std::span<const float> energies) const {
+  constexpr float kFloor = 0x1p-24F;
+  constexpr float kEpsilon = 1e-5F;
+  // The fixed floor would swallow very faint audio, so it is never above this share of the peak.
+  constexpr float kDynamicRange = 1e-4F;
+  const float floor = std::clamp(std::ranges::max(energies) * kDynamicRange, 1e-20F, kFloor);
+  const int bands = shape_.mel_bands;
+  const int frames = static_cast<int>(energies.size()) / bands;
+  MelWindow mel{shape_.frames_for(frames), frames, std::vector<float>(energies.size())};
+  std::vector<double> sums(bands);
+  std::vector<double> squares(bands);
+  for (size_t i = 0; i < energies.size(); i += bands) {
+    for (int band = 0; band < bands; ++band) {
+      const double value = mel.values[i + band] = std::log(energies[i + band] + floor);
+      sums[band] += value;
+      squares[band] += value * value;
+    }
+  }
+  std::vector<float> means(bands);
+  std::vector<float> scales(bands);
+  for (int band = 0; band < bands; ++band) {
+    const double mean = sums[band] / frames;
+    const double variance = std::max(0.0, squares[band] - mean * sums[band]) / (frames - 1);
+    means[band] = static_cast<float>(mean);
+    scales[band] = static_cast<float>(1 / (std::sqrt(variance) + kEpsilon));
+  }
+  for (size_t i = 0; i < energies.size(); i += bands) {
+    for (int band = 0; band < bands; ++band) {
+      mel.values[i + band] = (mel.values[i + band] - means[band]) * scales[band];
+    }
+  }
+  return mel;
+}
+
+}  // namespace harken

@@ -1,0 +1,112 @@
+#include "families/parakeet/recognizer.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/error.h"
+#include "families/parakeet/decoding.h"
+#include "families/parakeet/hotword_search.h"
+#include "families/parakeet/timing.h"
+#include "recognition/noise.h"
+#include "text/repetition.h"
+#include "text/utf8.h"
+
+namespace harken {
+
+ParakeetRecognizer::ParakeetRecognizer(Model& model, const TransducerShape& shape, Options given)
+    : Recognizer(model, std::move(given)), shape_(shape), features_(shape) {
+  check_options();
+  if (settings_.languages.size() != 1) settings_.languages = {Language{}};
+  for (const int token : options().suppress_tokens) {
+    if (token >= shape.vocabulary_size || token == shape.blank) refuse_suppressed_token(token);
+    if (token >= 0) suppressed_.push_back(token);
+  }
+}
+
+void ParakeetRecognizer::check_options() {
+  const Options& asked = options();
+  const std::string& name = model_.bundle().manifest().name;
+  if (asked.translates()) {
+    throw Error(ErrorKind::option, name + " cannot translate; small, medium and large-v3 can");
+  }
+  const std::array<std::pair<const char*, bool>, 7> whisper_only{{
+      {"initial_prompt", !settings_.initial_prompt.empty()},
+      {"condition_on_previous_text", asked.condition_on_previous_text},
+      {"languages", !asked.languages.empty() && settings_.languages.size() > 1},
+      {"beam_size", asked.beam_size > 1},
+      {"temperature", asked.temperature.front() > 0},
+      {"max_new_tokens", asked.max_new_tokens.has_value()},
+      {"drafter", !asked.drafter.empty() && asked.drafter != "auto"},
+  }};
+  for (const auto& [option, is_set] : whisper_only) {
+    if (!is_set) continue;
+    settings_.warnings.push_back(name + " ignores " + option + ", which small and turbo obey");
+  }
+}
+
+std::unique_ptr<Decoding> ParakeetRecognizer::encode(const AudioSpan& audio, bool /*is_gap*/,
+                                                     Call& call) const {
+  return std::make_unique<ParakeetDecoding>(*this, audio, call);
+}
+
+std::unique_ptr<LiveDecoding> ParakeetRecognizer::open_live() const {
+  return std::make_unique<ParakeetLiveDecoding>(*this);
+}
+
+std::unique_ptr<TransducerSearch> ParakeetRecognizer::start(
+    std::shared_ptr<const EncodedAudio> encoded, const AudioSpan& audio,
+    std::span<const TimedToken> prefix) const {
+  TransducerSettings settings{suppressed_, token_ids(prefix)};
+  if (!prefix.empty()) {
+    // The last token's own frame is scored again, since the next token may share it.
+    const double offset = prefix.back().emitted - audio.time().start;
+    settings.first_frame = static_cast<int>(std::lround(offset / to_seconds(frame_samples())));
+  }
+  if (settings_.hotwords) {
+    return std::make_unique<TransducerHotwordSearch>(engine(), shape_, std::move(encoded), settings,
+                                                     *settings_.hotwords);
+  }
+  return std::make_unique<TransducerSearch>(engine(), shape_, std::move(encoded),
+                                            std::move(settings));
+}
+
+TokenSegment ParakeetRecognizer::text_of(const TransducerSearch& search, const AudioSpan& audio,
+                                         std::span<const TimedToken> prefix) const {
+  TokenSegment text{.tokens = {prefix.begin(), prefix.end()}};
+  append_timed(tokenizer(), search.tokens(), audio, to_seconds(frame_samples()), text.tokens);
+  text.scores = {
+      .seek = audio.start / ParakeetFeatures::kHop,
+      .compression_ratio = compression_ratio(trimmed(tokenizer().decode(token_ids(text.tokens)))),
+      .language = settings_.languages.front().code,
+  };
+  for (const TimedToken& token : text.tokens) {
+    text.scores.avg_logprob += token.logprob / static_cast<double>(text.tokens.size());
+  }
+  if (!text.tokens.empty()) text.time = time_of(text.tokens);
+  return text;
+}
+
+// A transducer's text follows the frames, so it can neither loop nor reach a token limit.
+Verdict ParakeetRecognizer::judge(const TokenSegment& text, const AudioSpan& audio,
+                                  Expectation expected) const {
+  const bool is_empty = text.tokens.empty();
+  const std::optional<double>& threshold = options().logprob_threshold;
+  const bool is_poor = is_empty || (threshold && text.scores.avg_logprob < *threshold);
+  return {is_noise(*this, {text.tokens, is_empty, is_poor}, audio, expected) ? Fault::no_speech
+                                                                             : Fault::none,
+          text.scores};
+}
+
+Reading ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
+                                 bool in_sentences) const {
+  const Stage stage(engine().profiler(), "align");
+  std::vector<TimeSpan> heard(text.tokens.size());
+  std::ranges::transform(text.tokens, heard.begin(), &TimedToken::time);
+  Reading reading{.gaps = find_gaps(tokenizer(), token_ids(text.tokens), heard, audio)};
+  if (text.tokens.empty()) return reading;
+  reading.segments = in_sentences ? cut_sentences(tokenizer(), text) : std::vector{std::move(text)};
+  return reading;
+}
+
+}  // namespace harken

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "families/parakeet/features.h"
+#include "families/parakeet/search.h"
+#include "recognition/recognizer.h"
+
+namespace harken {
+
+// Besides the Recognizer's own calls, it has the steps that Parakeet's files and streams share.
+class ParakeetRecognizer final : public Recognizer {
+ public:
+  ParakeetRecognizer(Model& model, const TransducerShape& shape, Options options);
+
+  std::unique_ptr<Decoding> encode(const AudioSpan& audio, bool is_gap, Call& call) const override;
+  std::unique_ptr<LiveDecoding> open_live() const override;
+
+  const ParakeetFeatures& features() const { return features_; }
+  int frame_samples() const { return shape_.subsampling * ParakeetFeatures::kHop; }
+
+  // A search for the text that follows the `prefix`.
+  std::unique_ptr<TransducerSearch> start(std::shared_ptr<const EncodedAudio> encoded,
+                                          const AudioSpan& audio,
+                                          std::span<const TimedToken> prefix = {}) const;
+  // The prefix and the finished search's text, as one segment. It may have no tokens.
+  TokenSegment text_of(const TransducerSearch& search, const AudioSpan& audio,
+                       std::span<const TimedToken> prefix = {}) const;
+  // `audio` is what the text should account for.
+  Verdict judge(const TokenSegment& text, const AudioSpan& audio, Expectation expected) const;
+  Reading read(TokenSegment text, const AudioSpan& audio, bool in_sentences) const;
+
+ private:
+  void check_options();
+
+  const TransducerShape& shape_;
+  ParakeetFeatures features_;
+  std::vector<int> suppressed_;
+};
+
+}  // namespace harken

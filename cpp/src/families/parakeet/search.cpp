@@ -1,0 +1,65 @@
+#include "families/parakeet/search.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace harken {
+
+TransducerSearch::TransducerSearch(Engine& engine, const TransducerShape& shape,
+                                   std::shared_ptr<const EncodedAudio> audio,
+                                   TransducerSettings settings)
+    : shape_(shape),
+      audio_(std::move(audio)),
+      settings_(std::move(settings)),
+      profiler_(engine.profiler()),
+      slot_(engine.backend().open_slot(audio_)),
+      place_{.frame = std::clamp(settings_.first_frame, 0, audio_->frames() - 1)} {
+  // The predictor reads the blank as the start of the text.
+  settings_.prefix.insert(settings_.prefix.begin(), shape.blank);
+}
+
+void TransducerSearch::add_rows(std::vector<StepRow>& rows) {
+  const auto add = [&](int token) {
+    rows.push_back({.slot = slot_.get(), .token = token, .wants_logits = false});
+  };
+  const bool has_read_all =
+      std::cmp_equal(slot_->length(), settings_.prefix.size() + place_.tokens);
+  if (!started()) {
+    std::ranges::for_each(settings_.prefix, add);
+  } else {
+    add(has_read_all ? StepRow::kNoToken : tokens_.back().id);
+  }
+  rows.back().wants_logits = true;
+  rows.back().frame = place_.frame;
+}
+
+void TransducerSearch::advance(StepOutput output) {
+  profiler_.count("steps");
+  const std::span<float> logits(output.logits, shape_.vocabulary_size);
+  for (const int token : settings_.suppressed) logits[token] = kForbidden;
+  const std::span<const float> durations(logits.data() + logits.size(), shape_.durations.size());
+  choose(distribution_of(logits),
+         shape_.durations[std::ranges::max_element(durations) - durations.begin()]);
+}
+
+void TransducerSearch::emit(int token, float logprob, int duration) {
+  // A blank must move on, and so must a frame that keeps giving tokens.
+  if (token == shape_.blank || ++place_.symbols >= shape_.max_symbols) {
+    duration = std::max(duration, 1);
+  }
+  if (token != shape_.blank) {
+    profiler_.count("tokens");
+    tokens_.push_back({token, logprob, place_.frame, duration});
+    ++place_.tokens;
+  }
+  place_.frame += duration;
+  if (duration > 0) place_.symbols = 0;
+}
+
+void TransducerSearch::rewind(Place place) {
+  place_ = place;
+  tokens_.resize(place.tokens);
+  slot_->keep(static_cast<int>(settings_.prefix.size() + place.tokens), {});
+}
+
+}  // namespace harken

@@ -1,0 +1,25 @@
+#pragma once
+
+// From a transducer's frames to the times of tokens and segments.
+
+#include <span>
+#include <vector>
+
+#include "audio/audio_span.h"
+#include "families/parakeet/search.h"
+#include "transcript/token_segment.h"
+
+namespace harken {
+
+// Appends the tokens that have text, with the times at which they are spoken.
+void append_timed(const Tokenizer& tokenizer, std::span<const EmittedToken> emitted,
+                  const AudioSpan& audio, double frame_seconds, std::vector<TimedToken>& tokens);
+
+inline TimeSpan time_of(std::span<const TimedToken> tokens) {
+  return {tokens.front().time.start, tokens.back().time.end};
+}
+
+// Cuts a text after each sentence, and at long pauses.
+std::vector<TokenSegment> cut_sentences(const Tokenizer& tokenizer, const TokenSegment& text);
+
+}  // namespace harken

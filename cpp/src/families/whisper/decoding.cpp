@@ -1,0 +1,172 @@
+#include "families/whisper/decoding.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "audio/speech_map.h"
+#include "decode/window_features.h"
+#include "families/whisper/language_detection.h"
+#include "families/whisper/timestamps.h"
+
+namespace harken {
+namespace {
+
+// With fewer seconds of speech than this, a language cannot be told.
+constexpr double kLanguageSpeech = 0.8;
+
+bool has_clear_leader(std::vector<float> probabilities) {
+  constexpr float kClearLead = 2.5;
+  std::ranges::partial_sort(probabilities, probabilities.begin() + 2, std::greater());
+  return probabilities[0] >= kClearLead * probabilities[1];
+}
+
+void remove_broken_character(const Tokenizer& tokenizer, std::vector<TimedToken>& tokens) {
+  while (tokens.size() > 1 && tokenizer.decode(token_ids(tokens)).ends_with("\xEF\xBF\xBD")) {
+    tokens.pop_back();
+  }
+}
+
+}  // namespace
+
+WhisperDecoding::WhisperDecoding(const WhisperRecognizer& recognizer, const AudioSpan& audio,
+                                 bool is_gap, Call& call)
+    : recognizer_(recognizer),
+      audio_(audio),
+      speech_seconds_(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain)) {
+  const bool hides_language = is_gap && recognizer.settings().languages.size() > 1 &&
+                              recognizer.bundle().whisper().cache_hides_language &&
+                              speech_seconds_ >= kLanguageSpeech;
+  encoded_ =
+      encode_window(call, audio.samples, recognizer.options().silence_cache && !hides_language,
+                    recognizer.encoding());
+}
+
+void WhisperDecoding::encode_without_silence_cache(Call& call) {
+  if (!uses_silence_cache()) return;
+  encoded_ = encode_window(call, audio_.samples, false, recognizer_.encoding());
+}
+
+std::vector<float> WhisperDecoding::score_languages(Call& call) {
+  const auto score = [&] {
+    return language_probabilities(recognizer_.engine(), encoded_, recognizer_.settings().languages,
+                                  call);
+  };
+  if (uses_silence_cache() && !recognizer_.bundle().whisper().cache_hides_language) {
+    // The silence cache shifts the scores a little, which must not decide a close call.
+    if (std::vector<float> scores = score(); has_clear_leader(scores)) return scores;
+  }
+  encode_without_silence_cache(call);
+  return score();
+}
+
+void WhisperDecoding::start(const DecodingRequest& request) {
+  request_ = request;
+  start_search();
+}
+
+SearchRequest WhisperDecoding::search_request() const {
+  return {.audio = audio_,
+          .encoded = encoded_,
+          .language = *request_.language,
+          .context = request_.context,
+          .timestamps = !recognizer_.options().without_timestamps,
+          .word_times = recognizer_.settings().word_times || recognizer_.may_invent_ending(audio_),
+          .temperature_index = temperature_index_,
+          .starts_recording = request_.starts_recording};
+}
+
+std::optional<Verdict> WhisperDecoding::judge(Call& call) {
+  Attempt attempt = recognizer_.result_of(*search_, search_request());
+  if (try_other_language(attempt)) return std::nullopt;
+  fault_ = recognizer_.judge(attempt, audio_, request_.expected);
+  if (fault_ == Fault::none && uses_silence_cache() &&
+      rests_on_no_speech_score(attempt, audio_, recognizer_.options())) {
+    encode_without_silence_cache(call);
+    start_search();
+    return std::nullopt;
+  }
+  if (fault_ == Fault::token_limit) {
+    // Its complete segments are sound, and the speech after them becomes a gap.
+    Hypothesis complete = attempt.hypothesis;
+    if (remove_unfinished_segment(complete, recognizer_.bundle().vocabulary()))
+      fault_ = Fault::none;
+  }
+  return Verdict{fault_, attempts_.emplace_back(std::move(attempt)).scores, heard_languages_};
+}
+
+// Every search also hears the language. If that is clearly another, the audio is decoded in both,
+// and the likelier text is kept: an accent can pass for a language, but its translation reads
+// worse. Returns true while the second search is to run.
+bool WhisperDecoding::try_other_language(Attempt& attempt) {
+  const Settings& settings = recognizer_.settings();
+  if (first_reading_) {
+    const auto merit = [&](const Attempt& each) {
+      return std::pair(find_fault(each, settings.options) != Fault::repetition,
+                       each.scores.avg_logprob);
+    };
+    if (merit(first_reading_->attempt) >= merit(attempt)) {
+      request_ = first_reading_->request;
+      attempt = std::move(first_reading_->attempt);
+    }
+    first_reading_.reset();
+  }
+  if (std::exchange(language_checked_, true) || settings.languages.size() == 1) return false;
+  heard_languages_ = heard_languages(recognizer_.bundle(), *search_, settings.languages);
+  if (heard_languages_.empty() || speech_seconds_ < kLanguageSpeech) return false;
+
+  constexpr double kSentenceSpeech = 3;
+  const float clear = speech_seconds_ < kSentenceSpeech ? 0.9F : 0.6F;
+  const auto likeliest = std::ranges::max_element(heard_languages_);
+  const Language* heard = &settings.languages[likeliest - heard_languages_.begin()];
+  if (heard == request_.language || *likeliest < clear) return false;
+  first_reading_ = {request_, std::move(attempt)};
+  request_.language = heard;
+  request_.context = {};
+  start_search();
+  return true;
+}
+
+// The silence cache may be the cause of a failure, and a prompt of a loop, so the plain model gets
+// a try before sampling does.
+bool WhisperDecoding::retry(Call& call) {
+  if (fault_ == Fault::token_limit) return false;
+  const bool drop_prompt = !request_.context.empty() && fault_ == Fault::repetition;
+  if (drop_prompt || uses_silence_cache()) {
+    if (drop_prompt) request_.context = {};
+    encode_without_silence_cache(call);
+    // Text from the plain model replaces text that was only unsure.
+    if (fault_ == Fault::improbable) attempts_.pop_back();
+  } else if (++temperature_index_ == recognizer_.options().temperature.size()) {
+    return false;
+  }
+  start_search();
+  return true;
+}
+
+std::optional<Reading> WhisperDecoding::read() {
+  const Attempt* best =
+      fault_ == Fault::none ? &attempts_.back() : least_faulty(attempts_, recognizer_.options());
+  if (best == nullptr) return std::nullopt;
+  Attempt attempt = *best;
+  const bool is_cut_short =
+      attempt.hypothesis.ending != Ending::finished &&
+      !remove_unfinished_segment(attempt.hypothesis, recognizer_.bundle().vocabulary());
+  Reading reading = recognizer_.read(attempt, search_request());
+  std::vector<TokenSegment>& segments = reading.segments;
+  if (segments.empty()) return reading;
+  if (is_cut_short) {
+    reading.cut_short = segments.back().time;
+    remove_broken_character(recognizer_.tokenizer(), segments.back().tokens);
+    reading.gaps.clear();
+  }
+  // A segment that starts where the audio has ended was written over the padding.
+  const double end = audio_.time().end;
+  while (segments.size() > 1 && segments.back().time.start >= end) segments.pop_back();
+  if (recognizer_.may_invent_ending(audio_)) {
+    drop_unspoken_ending(segments.back(), recognizer_.tokenizer(), end);
+  }
+  return reading;
+}
+
+}  // namespace harken

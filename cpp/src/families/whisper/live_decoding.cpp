@@ -1,0 +1,104 @@
+#include "families/whisper/live_decoding.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "decode/window_features.h"
+#include "families/whisper/frames.h"
+#include "families/whisper/language_detection.h"
+
+namespace harken {
+namespace {
+
+// A frame's encoding is kept once it has heard this much of what follows it. From small upwards,
+// the encoder is most of a pass, so it is kept sooner.
+double settled_seconds(const Architecture& architecture) {
+  constexpr int kSmallWidth = 768;
+  return architecture.width >= kSmallWidth ? 1 : 2.5;
+}
+
+}  // namespace
+
+int WhisperLiveDecoding::reusable_frames(size_t samples) const {
+  const int step = recognizer_.engine().backend().capabilities().reuse_step;
+  if (!encoded_ || step == 0 || samples < encoded_samples_) return 0;
+  const Architecture& architecture = recognizer_.bundle().architecture();
+  const int64_t settled =
+      static_cast<int64_t>(encoded_samples_) - to_samples(settled_seconds(architecture));
+  int frames = static_cast<int>(std::max<int64_t>(settled, 0) / kFrameSamples);
+  // A block never hears what follows it, but for the reach of the convolutions.
+  if (const std::optional<EncoderBlocks>& blocks = architecture.encoder_blocks) {
+    const int whole = static_cast<int>(encoded_samples_ / kFrameSamples) - 2;
+    frames = std::max(frames, whole / blocks->frames * blocks->frames);
+  }
+  return frames / step * step;
+}
+
+void WhisperLiveDecoding::encode(const AudioSpan& audio, Call& call) {
+  if (std::exchange(start_, audio.start) != audio.start) {
+    // Positions count from the window's start, so nothing computed still fits.
+    analysed_samples_ = 0;
+    encoded_.reset();
+  }
+  Engine& engine = recognizer_.engine();
+  const size_t samples = audio.samples.size();
+  {
+    const Stage stage(engine.profiler(), "mel");
+    // The last mel frames reached past the audio, and are computed again.
+    const int64_t whole =
+        static_cast<int64_t>(std::min(analysed_samples_, samples)) - LogMel::kFrameSize / 2;
+    engine.bundle().log_mel().extend(
+        audio.samples, static_cast<int>(std::max<int64_t>(whole, 0) / LogMel::kHop), energies_);
+    analysed_samples_ = samples;
+  }
+  EncodeOptions options = recognizer_.encoding();
+  options.reusable = true;
+  options.earlier = encoded_.get();
+  // Whoever turns the silence cache off wants the plain model.
+  const bool silence_cache = recognizer_.options().silence_cache;
+  options.reused = silence_cache ? reusable_frames(samples) : 0;
+  encoded_ = call.encode(window_features(engine, energies_, samples, silence_cache), options);
+  encoded_samples_ = samples;
+}
+
+bool WhisperLiveDecoding::is_scoring_costly() const {
+  return recognizer_.bundle().whisper().cache_hides_language && encoded_->frames() < kWindowFrames;
+}
+
+std::vector<float> WhisperLiveDecoding::score_languages(const AudioSpan& audio, Call& call) {
+  return language_probabilities(
+      recognizer_.engine(),
+      is_scoring_costly() ? encode_window(call, audio.samples, false) : encoded_,
+      recognizer_.settings().languages, call);
+}
+
+std::pair<Verdict, Reading> WhisperLiveDecoding::decode(const LiveRequest& request, Call& call) {
+  const SearchRequest wanted{.audio = request.audio,
+                             .encoded = encoded_,
+                             .language = request.language,
+                             .context = request.context,
+                             .word_times = true,
+                             .prefix = request.prefix,
+                             .expected = request.draft,
+                             .is_partial = !request.is_last};
+  const std::unique_ptr<Search> search = recognizer_.start(wanted);
+  call.decode(*search);
+  const Attempt attempt = recognizer_.result_of(*search, wanted);
+  Verdict verdict{recognizer_.judge(attempt, request.new_audio, request.expected), attempt.scores};
+  if (const auto& languages = recognizer_.settings().languages; languages.size() > 1) {
+    verdict.language_probabilities = heard_languages(recognizer_.bundle(), *search, languages);
+  }
+
+  Reading reading = recognizer_.read(attempt, wanted);
+  if (!reading.segments.empty() && recognizer_.may_invent_ending(request.audio)) {
+    drop_unspoken_ending(reading.segments.front(), recognizer_.tokenizer(),
+                         request.audio.time().end, request.prefix.size());
+  }
+  return {std::move(verdict), std::move(reading)};
+}
+
+size_t WhisperLiveDecoding::max_prefix_tokens() const {
+  return recognizer_.bundle().architecture().text_positions / 4;
+}
+
+}  // namespace harken

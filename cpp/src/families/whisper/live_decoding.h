@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "families/whisper/recognizer.h"
+
+namespace harken {
+
+// Its searches have no timestamp tokens; words get their times from attention.
+class WhisperLiveDecoding final : public LiveDecoding {
+ public:
+  explicit WhisperLiveDecoding(const WhisperRecognizer& recognizer) : recognizer_(recognizer) {}
+
+  void encode(const AudioSpan& audio, Call& call) override;
+  std::vector<float> score_languages(const AudioSpan& audio, Call& call) override;
+  bool is_scoring_costly() const override;
+  std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
+  size_t max_prefix_tokens() const override;
+
+  const std::shared_ptr<const EncodedAudio>& encoded() const { return encoded_; }
+
+ private:
+  int reusable_frames(size_t samples) const;
+
+  const WhisperRecognizer& recognizer_;
+  int64_t start_ = 0;  // of the audio that the rest was computed from
+  std::vector<float> energies_;
+  size_t analysed_samples_ = 0;
+  std::shared_ptr<const EncodedAudio> encoded_;
+  size_t encoded_samples_ = 0;
+};
+
+}  // namespace harken

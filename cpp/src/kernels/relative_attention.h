@@ -1,0 +1,41 @@
+#pragma once
+
+// Self-attention with relative positions, as in Transformer-XL and the Conformer. Query i scores
+// key j as ((q + u) . k + (q + v) . p[j - i]) / sqrt(head size). It runs on the float products.
+
+#include "kernels/formats/format.h"
+#include "kernels/kernels.h"
+#include "kernels/workers.h"
+
+namespace harken::kernels {
+
+struct RelativeAttention {
+  int heads;
+  int head_size;  // a multiple of kBlockDepth
+
+  // The queries belong to the last `rows` of the frames.
+  const float* queries;
+  int query_stride;
+  int rows;
+  // Each of the `frames` rows holds the keys of all heads, then their values.
+  const float* keys_and_values;
+  int key_stride;
+  int frames;  // at most `reach`
+
+  const float* content_bias;   // u
+  const float* position_bias;  // v
+  // For each head, a float matrix of position_columns(reach) columns. Column c is p[c - reach + 1].
+  const WeightFormat* position_format;
+  const std::byte* positions;
+  int reach;
+};
+
+constexpr int position_columns(int reach) {
+  return ceil_div(2 * reach - 1, kPanelColumns) * kPanelColumns;
+}
+
+// `output` is rows x (heads * head_size).
+void attend(const RelativeAttention& job, float* output, const Kernels& kernels,
+            const Workers& workers);
+
+}  // namespace harken::kernels

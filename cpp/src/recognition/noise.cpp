@@ -1,0 +1,61 @@
+#include "recognition/noise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "audio/speech_map.h"
+#include "text/words.h"
+
+namespace harken {
+namespace {
+
+// How much a brief sound is like a voice. The detector hears it again by itself, at a standard
+// level and half a frame later. A word then still scores near 1, and a sneeze or a bark seldom
+// does.
+double voice_score(const AudioSpan& audio, Network& detector, const Options& options) {
+  constexpr float kPeak = 0.3F;
+  constexpr double kMostLikelySeconds = 0.6;
+  const float gain = kPeak / std::max(peak_of(audio.samples), kInaudible);
+  std::vector<float> samples(kVoiceFrame / 2);
+  for (const float sample : audio.samples) samples.push_back(gain * sample);
+  std::vector<float> scores;
+  VoiceActivity(detector, options.vad_threshold).score(samples, scores);
+  const SpeechMap speech(scores);
+  return std::min(speech.seconds_above(SpeechMap::kLikely), kMostLikelySeconds) +
+         2 * speech.seconds_above(SpeechMap::kClear);
+}
+
+float first_word_probability(const Tokenizer& tokenizer, std::span<const TimedToken> tokens) {
+  if (tokens.empty()) return 0;
+  const WordSpan word = split_words(tokenizer, token_ids(tokens)).front();
+  float sum = 0;
+  for (int i = word.first_spoken; i < word.end_spoken; ++i) sum += std::exp(tokens[i].logprob);
+  return sum / static_cast<float>(word.end_spoken - word.first_spoken);
+}
+
+}  // namespace
+
+bool is_noise(const Recognizer& recognizer, const DoubtedText& text, const AudioSpan& audio,
+              Expectation expected) {
+  const Options& options = recognizer.options();
+  const SpeechMap speech(audio.speech);
+  if (!options.no_speech_threshold || speech.is_sustained_speech()) return false;
+  // Whisper's own rule.
+  if (!options.vad_filter) {
+    return speech.evidence() != Evidence::sure && text.sounds_empty && text.is_poor;
+  }
+  if (!speech.is_burst()) return text.sounds_empty || text.is_poor;
+
+  // A lone word is often improbable as a whole, for its timestamps and punctuation. These bars were
+  // set on cut replies and on recorded noises; docs/transcription.md has the figures.
+  constexpr float kGuessedWord = 0.4F;
+  constexpr double kBarAmongSpeech = 0.35;
+  constexpr double kBarAlone = 1;
+  const float confidence = first_word_probability(recognizer.tokenizer(), text.tokens);
+  return (text.sounds_empty && confidence < kGuessedWord) ||
+         voice_score(audio, recognizer.voice_activity(), options) + confidence / 2 <
+             (expected == Expectation::speech ? kBarAmongSpeech : kBarAlone);
+}
+
+}  // namespace harken

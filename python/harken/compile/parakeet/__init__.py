@@ -1,0 +1,1 @@
+"""Compiles Parakeet checkpoints."""

@@ -1,0 +1,111 @@
+"""Builds Parakeet's encoder in fp16 from stock operators, for CUDA and other providers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from onnx import TensorProto
+
+from harken.checkpoints.parakeet import ParakeetCheckpoint, Shape
+from harken.compile.graphs import WEIGHTS, StockGraph, WeightFile
+from harken.compile.layer import Activation, Layer
+from harken.compile.packing import to_half
+from harken.compile.parakeet.network import Positions, describe_encoder
+
+
+def write_encoder(checkpoint: ParakeetCheckpoint, folder: Path) -> None:
+    with (folder / WEIGHTS).open("wb") as file:
+        describe_encoder(checkpoint, _GraphBuilder(checkpoint.shape, folder, WeightFile(file)))
+
+
+class _GraphBuilder(StockGraph):
+    """A network.Builder whose values are the names of [frames, channels] tensors."""
+
+    def __init__(self, shape: Shape, folder: Path, weights: WeightFile) -> None:
+        super().__init__(folder, weights)
+        self._shape = shape
+
+    def subsample(self, first: Layer, stages: Sequence[tuple[Layer, Layer]]) -> str:
+        shape = self._shape
+        x = self._float_input("mel", ["mel_frames", shape.mel_bands])
+        skipped = self._input("skipped", TensorProto.INT64, [1])
+        x = self._node("Relu", [self._halve(self._node("Unsqueeze", [x, self._ints(0, 1)]), first)])
+        for depthwise, pointwise in stages:
+            x = self._halve(x, depthwise, groups=shape.subsampling_channels)
+            x = self._node("Relu", [self._node("Conv", [x, *self._parameters(pointwise)])])
+        x = self._node("Transpose", [x], perm=[0, 2, 3, 1])
+        x = self._node("Reshape", [x, self._ints(-1, shape.subsampled_width)])
+        x = self._slice(x, skipped, shape.max_frames, axis=0)
+        self._distances = self._distance_columns(self._node("Shape", [x], end=1))
+        return x
+
+    def linear(
+        self,
+        x: str,
+        layer: Layer,
+        *,
+        norm: Layer | None = None,
+        activation: Activation = Activation.NONE,
+        residual: str | None = None,
+    ) -> str:
+        assert activation in (Activation.NONE, Activation.SILU)
+        x = self._product(x, layer, norm)
+        if activation == Activation.SILU:
+            x = self._gate(x, x)
+        return self._node("Add", [x, residual]) if residual else x
+
+    def relative_attention(self, projected: str, positions: Positions, layer: int) -> str:
+        queries, keys, values = self._split(projected, 3)
+        queries = self._by_head(queries, [1, 0, 2])
+        scale = self._small(np.array(positions.keys.shape[-1] ** -0.5, np.float16))
+
+        def score(bias: str, table: str) -> str:
+            biased = self._node("Mul", [self._node("Add", [queries, bias]), scale])
+            return self._node("MatMul", [biased, table])
+
+        content_bias, position_bias = (
+            self._small(to_half(bias[:, None]))
+            for bias in (positions.content_bias, positions.position_bias)
+        )
+        table = self._large(positions.name, to_half(positions.keys.swapaxes(1, 2)))
+        by_distance = [score(position_bias, table), self._distances]
+        by_content = score(content_bias, self._by_head(keys, [1, 2, 0]))
+        scores = self._node("Add", [by_content, self._node("GatherElements", by_distance, axis=2)])
+        weights = self._node("Softmax", [scores], axis=-1)
+        attended = self._node("MatMul", [weights, self._by_head(values, [1, 0, 2])])
+        attended = self._node("Transpose", [attended], perm=[1, 0, 2])
+        return self._node("Reshape", [attended, self._ints(0, self._shape.width)])
+
+    def gated_convolution(self, x: str, filters: Layer, layer: int) -> str:
+        channels, taps = filters.weight.shape
+        x = self._node("Transpose", [self._gate(*self._split(x, 2))])
+        inputs = [
+            self._node("Unsqueeze", [x, self._ints(0)]),
+            *self._parameters(Layer(filters.name, filters.weight[:, None], filters.bias)),
+        ]
+        x = self._node("Conv", inputs, group=channels, pads=[taps // 2] * 2)
+        x = self._node("Transpose", [self._node("Squeeze", [x, self._ints(0)])])
+        return self._gate(x, x)
+
+    def encoder_output(self, x: str) -> None:
+        self._float_output("states", x, ["frames", self._shape.predictor_width])
+        self.save("encoder")
+
+    def _distance_columns(self, frames: str) -> str:
+        """For each head, query and key, the column of the positions' table for their distance."""
+        reach = self._shape.max_frames
+        steps = np.arange(reach, dtype=np.int32)
+        columns = self._large("distances", (steps - steps[:, None] + np.int32(reach - 1))[None])
+        columns = self._slice(self._slice(columns, 0, frames, axis=1), 0, frames, axis=2)
+        return self._node("Expand", [columns, self._ints(self._shape.heads, 1, 1)])
+
+    def _halve(self, x: str, layer: Layer, groups: int = 1) -> str:
+        inputs = [x, *self._parameters(layer)]
+        return self._node("Conv", inputs, group=groups, pads=[1] * 4, strides=[2, 2])
+
+    def _gate(self, values: str, gates: str) -> str:
+        return self._node("Mul", [values, self._node("Sigmoid", [gates])])
+
+    def _by_head(self, x: str, order: list[int]) -> str:
+        x = self._node("Reshape", [x, self._ints(0, self._shape.heads, -1)])
+        return self._node("Transpose", [x], perm=order)

@@ -1,0 +1,1 @@
+"""Compiles Whisper checkpoints."""

@@ -1,0 +1,148 @@
+"""Writes the files of a Whisper bundle."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harken import _core
+from harken.checkpoints.vocabulary import Vocabulary
+from harken.checkpoints.whisper import Shape, WhisperCheckpoint
+from harken.compile.bundle_format import Form, write_manifest
+from harken.compile.graphs import WEIGHTS
+from harken.compile.packing import WeightFormat, unpack
+from harken.compile.palettes import Recipe
+from harken.compile.progress import progress_bar
+from harken.compile.whisper import silence
+from harken.compile.whisper.compression import (
+    ProbeNotes,
+    check_reachable,
+    choose_recipe,
+    measure_sensitivity,
+    replaced_size,
+)
+from harken.compile.whisper.onnx_cpu import write_graphs
+from harken.errors import ModelError
+from harken.native import runtime
+
+_MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' longer names
+
+
+def write_bundle(
+    checkpoint: WhisperCheckpoint, manifest: dict[str, Any], form: Form, bundle: Path, notes: Path
+) -> None:
+    """Adds Whisper's entries to `manifest` too."""
+    shape = checkpoint.shape
+    vocabulary = Vocabulary(checkpoint)
+    tokens = vocabulary.describe()
+    manifest |= {
+        "architecture": {**vars(shape), "alignment_heads": _alignment_heads(checkpoint)},
+        "tokens": tokens,
+        "defaults": vocabulary.defaults(),
+        # Turbo and the distilled models were trained on transcription alone.
+        "translates": bool(tokens["languages"]) and shape.decoder_layers >= shape.encoder_layers,
+    }
+    if checkpoint.encoder_blocks:
+        manifest["architecture"]["encoder_blocks"] = checkpoint.encoder_blocks
+    (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
+
+    # A target size leaves no room for the second, 4-bit output layer.
+    _write_network(
+        checkpoint, manifest, bundle, rough_tokens=0 if form.target_size else tokens["end"]
+    )
+    if form.target_size:
+        recipe = _fit_recipe(checkpoint, manifest, bundle, form.target_size, notes)
+        manifest |= {"target_size": form.target_size, "palettes": recipe}
+        _write_network(checkpoint, manifest, bundle, recipe)
+
+
+def check_same_model(checkpoint: WhisperCheckpoint, bundle: Path) -> None:
+    """Raise if `bundle` was compiled from other weights, as when a hub model has changed."""
+    index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
+
+    def stored(name: str, kind: type, count: int) -> Any:
+        return np.fromfile(bundle / WEIGHTS, kind, count, offset=index[name]["offset"])
+
+    biases = ("encoder.layer_norm.bias", "decoder.layer_norm.bias")
+    same = all(
+        np.array_equal(stored(name, np.float32, width), checkpoint.tensor(name, width))
+        for name in biases
+    )
+    # A merged LoRA leaves those biases unchanged, but changes the query weights.
+    queries = "decoder.layers.0.encoder_attn.q_proj"
+    if same and {f"{queries}.packed", f"{queries}.scales"} <= index.keys():
+        scales = stored(f"{queries}.scales", np.float32, width)
+        rounded = unpack(stored(f"{queries}.packed", np.uint8, width * width), scales)
+        weight = checkpoint.tensor(f"{queries}.weight", width, width)
+        layouts = (weight, WeightFormat.of("int8", width).transform(weight))
+        same = any((np.abs(rounded - exact) <= scales[:, None]).all() for exact in layouts)
+    if not same:
+        raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
+
+
+def _write_network(
+    checkpoint: WhisperCheckpoint,
+    manifest: dict[str, Any],
+    bundle: Path,
+    recipe: Recipe | None = None,
+    rough_tokens: int = 0,
+) -> None:
+    """Write the weights, graphs and silence cache, after which the bundle can be opened."""
+    parameters = _linear_parameters(checkpoint.shape)
+
+    def open_model(with_cache: bool) -> _core.Model:
+        write_manifest(bundle, {**manifest, "silence_cache": {"enabled": with_cache}})
+        bar.update(parameters // 2)
+        return runtime.open_bundle(bundle)
+
+    with progress_bar(f"Compiling {manifest['name']}", 3 * parameters) as bar:
+        index = write_graphs(
+            checkpoint, manifest["precision"], bundle, bar.update, recipe, rough_tokens
+        )
+        (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
+        manifest["silence_cache"] = silence.make_silence_cache(
+            checkpoint, manifest["name"], bundle, open_model, compact=recipe is not None
+        )
+    write_manifest(bundle, manifest)
+
+
+def _fit_recipe(
+    checkpoint: WhisperCheckpoint, manifest: dict[str, Any], bundle: Path, target: int, notes: Path
+) -> Recipe:
+    files = (path for path in bundle.iterdir() if path.name not in (silence.WHOLE, silence.POOLED))
+    other_bytes = sum(path.stat().st_size for path in files) - replaced_size(checkpoint, bundle)
+    other_bytes += _core.tools.compact_silence_size(runtime.open_bundle(bundle)) + _MANIFEST_GROWTH
+    check_reachable(checkpoint, other_bytes, target)
+    with progress_bar(f"Probing {manifest['name']}", _linear_parameters(checkpoint.shape)) as bar:
+        matrices = measure_sensitivity(
+            checkpoint,
+            bundle,
+            silence.read_clips("check")[1],
+            bar.update,
+            ProbeNotes(notes, manifest["source"]),
+        )
+    return choose_recipe(matrices, target - other_bytes)
+
+
+def _alignment_heads(checkpoint: WhisperCheckpoint) -> list[list[int]]:
+    """The checkpoint's own, unless they were copied from a model of another shape."""
+    shape = checkpoint.shape
+    heads = [[layer, head] for layer in range(shape.decoder_layers) for head in range(shape.heads)]
+    listed = checkpoint.setting("alignment_heads")
+    if isinstance(listed, list) and listed and all(pair in heads for pair in listed):
+        return [pair for pair in heads if pair in listed]
+    if listed:
+        warnings.warn(
+            f"{checkpoint.folder} lists alignment heads that the model does not have; "
+            "word times will use the upper half of the decoder",
+            stacklevel=1,
+        )
+    return heads[shape.decoder_layers // 2 * shape.heads :]
+
+
+def _linear_parameters(shape: Shape) -> int:
+    encoder = shape.encoder_layers * (4 * shape.width + 2 * shape.encoder_inner)
+    decoder = shape.decoder_layers * (8 * shape.width + 2 * shape.decoder_inner)
+    return shape.width * (encoder + decoder + shape.vocabulary_size)
