@@ -29,6 +29,11 @@ def pytest_xdist_auto_num_workers(config):
 
 
 @pytest.fixture(scope="session")
+def threads():
+    return THREADS
+
+
+@pytest.fixture(scope="session")
 def tiny():
     return harken.load("tiny", threads=THREADS)
 

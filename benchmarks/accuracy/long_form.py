@@ -11,7 +11,7 @@ from benchmarks.common.defects import lost_and_doubled, unreported_losses
 from benchmarks.common.harken_run import HarkenRun
 from benchmarks.common.report import Limits, check_each_model, error_cell, print_table
 from benchmarks.common.speech import Clip, load_set, utterances
-from benchmarks.common.transcripts import Transcript, TranscriptFile
+from benchmarks.common.transcripts import Transcript, cached_transcripts
 from benchmarks.engines.adapters import HARKEN, Setup
 from benchmarks.prepare.peer_transcripts import BOTH_MODES
 from harken.evaluate.scoring import Errors, word_errors
@@ -19,18 +19,15 @@ from harken.evaluate.scoring import Errors, word_errors
 SETS = ("long", "earnings", "calls", "joins")
 
 
-def doubled_utterances(chapter: Clip, transcript: Transcript) -> list[str]:
+def lost_and_doubled_in(chapter: Clip, transcript: Transcript) -> list[str]:
     said = [text for text, _, _ in utterances(chapter)]
-    return [said[index] for index in lost_and_doubled(said, transcript.text)[1]]
+    return [said[index] for index in chain(*lost_and_doubled(said, transcript.text))]
 
 
 def check_set(args: argparse.Namespace, harken: HarkenRun, name: str, limits: Limits) -> None:
     model, clips = harken.setup.model, load_set(args.speech, name)[: args.limit]
     results = {HARKEN: harken.transcribe(name, clips)}
-    for engine in BOTH_MODES:
-        cached = TranscriptFile(args.cache, engine, model, name).read()
-        if all(clip.name in cached for clip in clips):
-            results[engine] = [cached[clip.name] for clip in clips]
+    results |= cached_transcripts(args.cache, BOTH_MODES, model, name, [c.name for c in clips])
 
     rows, rates, losses = [], {}, {}
     for engine, transcripts in results.items():
@@ -47,11 +44,13 @@ def check_set(args: argparse.Namespace, harken: HarkenRun, name: str, limits: Li
 
     limits.check(not losses[HARKEN], "no run of three words is lost unreported")
     if name == "long":
-        doubled = list(chain(*map(doubled_utterances, clips, results[HARKEN])))
-        limits.check(not doubled, f"no utterance is doubled {doubled or ''}")
+        faulty = list(chain(*map(lost_and_doubled_in, clips, results[HARKEN])))
+        limits.check(not faulty, f"no utterance is lost or doubled {faulty or ''}")
     own_rate = rates.pop(HARKEN)
     if not rates:
-        print(f"- not compared: run benchmarks.prepare.peer_transcripts {name} first")
+        limits.check(
+            False, f"a peer to compare with: run benchmarks.prepare.peer_transcripts {name}"
+        )
         return
     excess = own_rate - min(rates.values())
     limits.check(excess <= 0, f"WER {100 * excess:+.2f} points from faster-whisper's better mode")

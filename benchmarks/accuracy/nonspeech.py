@@ -10,7 +10,7 @@ from benchmarks.common.arguments import add_harken_options, add_limit, benchmark
 from benchmarks.common.harken_run import HarkenRun
 from benchmarks.common.report import Limits, check_each_model, print_table
 from benchmarks.common.speech import FORCED_LANGUAGES, Clip, load_set
-from benchmarks.common.transcripts import Transcript, TranscriptFile
+from benchmarks.common.transcripts import Transcript, cached_transcripts
 from benchmarks.engines.adapters import HARKEN, PEERS, Setup
 from harken.evaluate.scoring import words
 
@@ -25,10 +25,7 @@ def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
     clips = load_set(args.speech, "nonspeech")[: args.limit]
     harken = HarkenRun(Setup(HARKEN, model, args.threads), args.cache, dict(args.options))
     results = {HARKEN: harken.transcribe("nonspeech", clips)}
-    for engine in PEERS:
-        cached = TranscriptFile(args.cache, engine, model, "nonspeech").read()
-        if all(clip.name in cached for clip in clips):
-            results[engine] = [cached[clip.name] for clip in clips]
+    results |= cached_transcripts(args.cache, PEERS, model, "nonspeech", [c.name for c in clips])
 
     rows = [
         [engine, *(invented(clips, transcripts, language) for language in FORCED_LANGUAGES)]

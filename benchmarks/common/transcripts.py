@@ -60,3 +60,15 @@ class TranscriptFile:
 
     def clear(self) -> None:
         self.path.unlink(missing_ok=True)
+
+
+def cached_transcripts(
+    cache: Path, engines: Iterable[str], model: str, set_name: str, clip_names: list[str]
+) -> dict[str, list[Transcript]]:
+    """The transcripts of those engines that have all the clips cached."""
+    files = {engine: TranscriptFile(cache, engine, model, set_name).read() for engine in engines}
+    return {
+        engine: [cached[name] for name in clip_names]
+        for engine, cached in files.items()
+        if cached.keys() >= set(clip_names)
+    }

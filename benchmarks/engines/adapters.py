@@ -9,6 +9,7 @@ import sys
 import time
 import wave
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from http.client import HTTPConnection
 from itertools import islice
@@ -25,7 +26,9 @@ FASTER_WHISPER = "faster-whisper"
 FASTER_WHISPER_BATCHED = "faster-whisper-batched"
 OPENVINO = "openvino"
 WHISPER_CPP = "whisper.cpp"
-PEERS = [FASTER_WHISPER, FASTER_WHISPER_BATCHED, OPENVINO, WHISPER_CPP]
+PEERS = [FASTER_WHISPER, FASTER_WHISPER_BATCHED, OPENVINO, WHISPER_CPP]  # for Whisper
+ONNX_ASR = "onnx-asr"  # for Parakeet
+PARAKEET = "parakeet"
 
 SAMPLE_RATE = 16_000
 WINDOW_SAMPLES = 30 * SAMPLE_RATE
@@ -180,6 +183,45 @@ class WhisperCpp(Engine):
         self.server.wait()
 
 
+class OnnxAsr(Engine):
+    """Parakeet's int8 export under ONNX Runtime, as onnx-asr and sherpa-onnx run it."""
+
+    def __init__(self, setup: Setup) -> None:
+        import onnx_asr
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = setup.threads
+        # Otherwise one session's idle threads spin while the next session works.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self.model = onnx_asr.load_model(
+            "nemo-conformer-tdt",
+            setup.converted_model("onnx"),
+            quantization="int8",
+            sess_options=options,
+            providers=["CPUExecutionProvider"],
+        )
+
+    def transcribe(self, audio: Any, language: str | None, **options: Any) -> Transcript:
+        return Transcript(" ".join(map(self.model.recognize, _cut_where_quiet(audio))), language)
+
+
+def _cut_where_quiet(audio: Any) -> Iterator[Any]:
+    """Windows of 15 to 30 s. This costs less than the voice-activity detector that users run."""
+    step = SAMPLE_RATE // 5
+    while len(audio) > WINDOW_SAMPLES:
+        first = WINDOW_SAMPLES // 2
+        energies = np.square(audio[first:WINDOW_SAMPLES]).reshape(-1, step).sum(axis=1)
+        end = first + int(energies.argmin()) * step + step // 2
+        yield audio[:end]
+        audio = audio[end:]
+    yield audio
+
+
+def peers_of(model: str) -> list[str]:
+    return [ONNX_ASR] if model == PARAKEET else PEERS
+
+
 def load_engine(setup: Setup) -> Engine:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # faster-whisper's voice activity runs on it too
     if setup.engine in (HARKEN, HARKEN_BASELINE):
@@ -190,6 +232,8 @@ def load_engine(setup: Setup) -> Engine:
         return OpenVino(setup)
     if setup.engine == WHISPER_CPP:
         return WhisperCpp(setup)
+    if setup.engine == ONNX_ASR:
+        return OnnxAsr(setup)
     return FasterWhisper(setup)
 
 

@@ -25,6 +25,7 @@ TARGETS = {
     ("small", None): (0.4, 1.1),
     ("turbo", None): (1.0, 2.2),
     ("turbo", "base"): (0.46, 2.0),
+    ("parakeet", None): (0.46, 1.2),
 }
 # The factor by which each must beat the baseline.
 FACTORS = {"base": (3, 2), "small": (4, 3)}

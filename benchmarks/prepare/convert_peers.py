@@ -1,14 +1,26 @@
-"""Convert checkpoints to int8 for faster-whisper and OpenVINO GenAI.
+"""Convert checkpoints to int8 for faster-whisper and OpenVINO GenAI, or Parakeet for onnx-asr.
 
 A model that is already converted is skipped.
 """
 
 import argparse
 import subprocess
+from pathlib import Path
 
 from benchmarks.common.arguments import add_models, add_peers
+from benchmarks.engines.adapters import PARAKEET
 from benchmarks.prepare.peer_converters import CONVERTERS
 from harken.checkpoints import hub
+
+
+def _export_parakeet(output: Path) -> None:
+    """This runs here, since the peers' converters hold transformers back to an older version."""
+    from benchmarks.prepare.parakeet_onnx import export
+
+    if not output.exists():
+        unfinished = output.with_name(f"{output.name}.partial")
+        export(hub.NAMES[PARAKEET], unfinished)
+        unfinished.rename(output)
 
 
 def main() -> None:
@@ -20,6 +32,9 @@ def main() -> None:
 
     script = ["-m", "benchmarks.prepare.peer_converters"]
     for model in args.models:
+        if model == PARAKEET:
+            _export_parakeet(args.peer_models / "onnx" / model)
+            continue
         for format_name in args.formats:
             output = args.peer_models / format_name / model
             if not output.exists():

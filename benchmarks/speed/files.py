@@ -20,13 +20,17 @@ from benchmarks.engines.adapters import (
     FASTER_WHISPER_BATCHED,
     HARKEN,
     HARKEN_BASELINE,
+    ONNX_ASR,
+    PARAKEET,
     PEERS,
     WHISPER_CPP,
     Setup,
+    peers_of,
 )
 from benchmarks.engines.worker import Worker, compile_harken
 from harken.evaluate.scoring import Errors, word_errors
 
+ENGINES = [HARKEN, *PEERS, ONNX_ASR]
 CHAPTER = "long/test-clean_121_127105.flac"
 # The speed-up that Harken needs over the fastest of the listed peers. Other cases need OTHER_LEAD.
 REQUIRED_LEAD = {
@@ -36,12 +40,14 @@ REQUIRED_LEAD = {
     ("base", "long"): (3.5, PEERS),
     ("small", "long"): (4.0, PEERS),
     ("turbo", "long"): (4.0, PEERS),
+    (PARAKEET, "short"): (1.5, [ONNX_ASR]),
+    (PARAKEET, "long"): (1.5, [ONNX_ASR]),
 }
 OTHER_LEAD = (2.5, PEERS)
 TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
 # The peer whose peak memory bounds Harken's, and the share of that peak that Harken may use.
 MEMORY_BOUND = {"short": (WHISPER_CPP, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.5)}
-MAX_MEGABYTES = {("turbo", "short"): 1300, ("turbo", "long"): 1300}
+MAX_MEGABYTES = {("turbo", "short"): 1300, ("turbo", "long"): 1300, (PARAKEET, "long"): 1000}
 # Only so that broken output cannot win. The sample is too small for a finer limit.
 WER_MARGIN = 0.02
 CLIPS_PER_ROUND = 5
@@ -84,7 +90,8 @@ def report(
     model: str, set_name: str, clips: list[Clip], tallies: dict[str, Tally], limits: Limits
 ) -> None:
     audio = sum(clip.seconds for clip in clips)
-    fastest_peer = min((t.seconds for name, t in tallies.items() if name in PEERS), default=None)
+    peers = [tally for name, tally in tallies.items() if name in peers_of(model)]
+    fastest_peer = min((tally.seconds for tally in peers), default=None)
     rows = [
         [
             engine,
@@ -107,7 +114,7 @@ def report(
             rival = min(times, key=times.__getitem__)
             lead = times[rival] / tallies[HARKEN].seconds
             limits.check(lead >= required, f"{lead:.2f}x {rival}, at least {required}x")
-        worst = max(t.errors.rate for name, t in tallies.items() if name in PEERS)
+        worst = max(tally.errors.rate for tally in peers)
         limits.check(
             tallies[HARKEN].errors.rate <= worst + WER_MARGIN,
             f"WER within {100 * WER_MARGIN:g} points of the worst peer's",
@@ -133,10 +140,14 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
     with ExitStack() as stack:
         workers: dict[str, Worker] = {}
         for set_name, clips in samples.items():
-            if set_name not in args.sets:
+            if set_name not in args.sets or (set_name == "beams" and model == PARAKEET):
                 continue
             batched = set_name != "short" or args.batched_short
-            engines = [name for name in args.engines if batched or name != FASTER_WHISPER_BATCHED]
+            engines = [
+                name
+                for name in engines_for(model, args.engines)
+                if batched or name != FASTER_WHISPER_BATCHED
+            ]
             for engine in engines:
                 if engine not in workers:
                     workers[engine] = stack.enter_context(start(args, engine, model))
@@ -154,6 +165,10 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
                 args.chart.write_text(bar_chart(title, args.panels, HARKEN), encoding="utf-8")
 
 
+def engines_for(model: str, wanted: list[str]) -> list[str]:
+    return [name for name in wanted if name in (HARKEN, HARKEN_BASELINE, *peers_of(model))]
+
+
 def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
     setup = Setup(
         engine,
@@ -168,7 +183,7 @@ def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
 
 def main() -> None:
     parser = benchmark_parser(__doc__, cache=False)
-    parser.add_argument("--engines", nargs="+", choices=[HARKEN, *PEERS], default=[HARKEN, *PEERS])
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
     parser.add_argument(
         "--baseline-python", type=Path, help="a Python with another version of Harken, to time too"
     )
@@ -184,10 +199,10 @@ def main() -> None:
     add_peers(parser)
     add_harken_options(parser)
     args = parser.parse_args()
-    if WHISPER_CPP in args.engines and args.whisper_cpp is None:
+    if args.models != [PARAKEET] and WHISPER_CPP in args.engines and args.whisper_cpp is None:
         parser.error(f"give --whisper-cpp, or leave {WHISPER_CPP} out of --engines")
     if args.baseline_python:
-        args.engines.insert(1, HARKEN_BASELINE)
+        args.engines = [*args.engines, HARKEN_BASELINE]
 
     check_each_model(args, measure)
 

@@ -183,6 +183,35 @@ TEST_CASE("C: recordings, a stream fed by another thread, and a profile share on
   check_fails(HARKEN_ERROR_OPTION, "ended", [&] { stream.feed(samples.data(), 1); });
 }
 
+TEST_CASE("C: Parakeet transcribes, streams, and writes the hypothesis for Whisper") {
+  // Its weights are random, so any text will do.
+  const Model parakeet = load(fixture("parakeet"), true);
+  const std::vector<float> speech = clip("a");
+  Options terms;
+  terms.set_json("hotwords", R"(["abc", "ab ba"])").set("word_timestamps", true);
+  const Transcript transcript = transcribe(parakeet, speech, terms);
+  CHECK(text_of(transcript).size() > 0);
+  CHECK(std::string(transcript->language).empty());
+
+  const auto stream_through = [&](const Model& model, const Options& options) {
+    Stream stream(model, kRate, 1, options);
+    std::string confirmed;
+    size_t hypotheses = 0;
+    for (size_t at = 0; at < speech.size(); at += kRate) {
+      stream.feed(&speech[at], std::min<size_t>(kRate, speech.size() - at));
+      const Update update = stream.update();
+      confirmed += update->confirmed;
+      hypotheses += std::string(update->hypothesis).size();
+    }
+    CHECK(hypotheses > 0);
+    return confirmed + stream.finish()->confirmed;
+  };
+  CHECK_FALSE(stream_through(parakeet, terms).empty());
+  Options two_models;
+  two_models.set("language", "en").set("hypothesis_model", utf8(fixture("parakeet")));
+  CHECK(stream_through(tiny(), two_models).starts_with(" The children walked"));
+}
+
 TEST_CASE("C: a stream outlives its model, and another thread cancels it") {
   const std::vector<float> speech = clip("a");
   Cancel cancel;

@@ -212,7 +212,10 @@ class FailingTask final : public Task {
 TEST_CASE("calls that fail or are cancelled in shared steps leave the others' tokens alone") {
   const auto model = testing::open_tiny("int8", 1);
   Engine& engine = model->engine();
-  const auto audio = Call(engine, kBulk).encode(testing::clip("a"), true);
+  const auto audio = [&] {
+    Call call(engine, kBulk);
+    return encode_window(call, testing::clip("a"), true);
+  }();
   const auto decode = [&](Priority priority, std::function<void()> poll) {
     Call call(engine, priority, std::move(poll));
     return decode_english(engine, audio, call).logprob_sum;

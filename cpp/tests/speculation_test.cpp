@@ -33,8 +33,8 @@ class Oracle final : public Drafter {
   std::mt19937 random_;
 };
 
-struct Decoding {
-  explicit Decoding(bool timestamps) : model(testing::open_tiny("int8")) {
+struct Decoder {
+  explicit Decoder(bool timestamps) : model(testing::open_tiny("int8")) {
     settings.prompt = build_prompt(
         model->bundle(), {.language = std::ranges::find(model->bundle().vocabulary().languages,
                                                         "en", &Language::code)
@@ -73,7 +73,7 @@ void check_identical(const Hypothesis& drafted, const Hypothesis& plain) {
   }
 }
 
-void check_oracles(Decoding& decoding) {
+void check_oracles(Decoder& decoding) {
   const Hypothesis plain = decoding.run();
   const auto length = std::ssize(plain.tokens);
   REQUIRE(decoding.counters["steps"] == length);
@@ -91,13 +91,13 @@ void check_oracles(Decoding& decoding) {
 
 TEST_CASE("right, wrong and random drafts leave tokens, scores and alignment unchanged") {
   for (const bool timestamps : {true, false}) {
-    Decoding decoding(timestamps);
+    Decoder decoding(timestamps);
     check_oracles(decoding);
   }
 }
 
 TEST_CASE("drafts stop at the decoder's last position") {
-  Decoding decoding(false);
+  Decoder decoding(false);
   Prompt& prompt = decoding.settings.prompt;
   const std::vector<int> filler =
       decoding.model->bundle().tokenizer().encode(" It was a fine day.");
@@ -115,7 +115,7 @@ TEST_CASE("drafts stop at the decoder's last position") {
 }
 
 TEST_CASE("a prefix gives the same result as if the decoder had written it") {
-  Decoding decoding(false);
+  Decoder decoding(false);
   const Hypothesis plain = decoding.run();
   for (const DecodedToken& token : std::span(plain.tokens).first(7)) {
     decoding.settings.prefix.push_back({token.id, token.logprob});
@@ -125,7 +125,7 @@ TEST_CASE("a prefix gives the same result as if the decoder had written it") {
 }
 
 TEST_CASE("a confident but wrong drafter soon gets no rows, and a right one keeps them") {
-  Decoding decoding(true);
+  Decoder decoding(true);
   const Hypothesis plain = decoding.run();
   const auto rows_drafted = [&](const char* name, double right) {
     int64_t rows = 0;

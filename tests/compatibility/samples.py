@@ -41,6 +41,10 @@ def logits(model, tokens=(257, 7, 100)):
     return tools.logits(model._core, clip("thanks"), list(tokens), True)
 
 
+def transducer_logits(model):
+    return inspection.transducer_logits(model._core, clip("thanks"), [57, 7], 0)
+
+
 def drafter_logits(model, file):
     states, hidden = np.sin(np.arange(1500 * 64) / 7).reshape(1500, 64), np.cos(np.arange(64))
     return inspection.drafter_logits(model._core, file, states, hidden, [1, 63, 7], [0, 300, 749])

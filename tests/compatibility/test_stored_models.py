@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 
 import harken
-from compatibility.samples import drafter_logits, logits, stored_logits, unpack_bundle
+from compatibility.samples import (
+    drafter_logits,
+    logits,
+    stored_logits,
+    transducer_logits,
+    unpack_bundle,
+)
 from harken._core import inspection
 from harken.native import runtime
 from helpers import STORED, check_result, clip
@@ -47,6 +53,14 @@ def test_a_bundle_from_before_the_pooled_silence(tmp_path):
     # The sample leaves out the tokenizer and its checksum, so `load` would refuse it.
     with harken.Model(runtime.open_bundle(unpack_bundle(tmp_path, "bundle-1"), 1)) as model:
         assert_as_released(logits(model, (257, 7, 300)), "bundle-1")
+
+
+@pytest.mark.parametrize("device", ["cpu", "CPUExecutionProvider"])
+def test_a_parakeet_bundle(tmp_path, device):
+    names = ["parakeet-bundle-3", "parakeet-device-programs-1"][: 1 if device == "cpu" else 2]
+    with harken.load(unpack_bundle(tmp_path, *names), device=device, threads=1) as model:
+        assert_as_released(transducer_logits(model), names[-1])
+        assert check_result(model.transcribe(clip("thanks"), **UNGUARDED)).text
 
 
 def test_a_drafter(tmp_path):

@@ -119,6 +119,31 @@ def test_tiny_at_half_of_its_bundle(tmp_path):
     assert (bundle / "weights.bin").stat().st_mtime_ns == written
 
 
+def test_a_stopped_compression_resumes_and_gives_the_same_bundle(tmp_path, monkeypatch):
+    write_random(tmp_path / "model", d_model=64, encoder_layers=1, decoder_layers=1)
+    probes = []
+
+    def compress(name, stop_after=None):
+        def counted(matrix, errors=relative_errors):
+            if len(probes) == stop_after:
+                raise KeyboardInterrupt
+            probes.append(matrix.shape)
+            return errors(matrix)
+
+        probes.clear()
+        monkeypatch.setattr("harken.compile.whisper.compression.relative_errors", counted)
+        bundle = tmp_path / name
+        harken.compile_model(tmp_path / "model", target_size="12MB", output_dir=bundle)
+        return (bundle / "manifest.json").read_bytes(), len(probes)
+
+    manifest, matrices = compress("unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        compress("resumed", stop_after=5)
+    assert not (tmp_path / "resumed").exists()
+    assert compress("resumed") == (manifest, matrices - 5)
+    assert not list(tmp_path.glob(".*probes*"))
+
+
 @pytest.mark.parametrize("size", ["180", "", "-5MB", "big", "1,5 GB", 0, True, "9" * 400])
 def test_a_size_that_is_none_is_refused(size):
     with pytest.raises(harken.OptionError, match="such as 180MB"):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import harken
+from compatibility.samples import unpack_bundle
 from harken.native.runtime import library_path
 from helpers import clip
 
@@ -43,6 +44,7 @@ def with_fixtures(folder, runtime=None):
     for precision in ("fp16", "fp32"):
         bundle = harken.compile_model("tiny", precision=precision)
         (folder / f"tiny-{precision}").symlink_to(bundle, target_is_directory=True)
+    unpack_bundle(folder / "parakeet", "parakeet-bundle-3")  # with random weights
     for name in ("a", "long", "thanks", "word"):
         clip(name).tofile(folder / f"{name}.f32")
     return {**os.environ, "HARKEN_FIXTURES": str(folder)}

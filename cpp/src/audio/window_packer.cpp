@@ -3,18 +3,17 @@
 #include <utility>
 
 #include "audio/speech_map.h"
+#include "audio/window_splitter.h"
 
 namespace harken {
 namespace {
 
 bool fits(const AudioWindow& open, const AudioWindow& next) {
-  // Whisper leaves out a segment that runs into the very end of a full window.
-  constexpr int kMostFrames = voice_frames(28.5);
-  // It also hears a faint turn worse beside a loud one.
+  // A model hears a faint turn worse beside a loud one.
   constexpr float kMostLevelRatio = 5;
   const float ratio = peak_of(open.samples) / peak_of(next.samples);
-  return open.span().frames() + next.span().frames() <= kMostFrames && ratio < kMostLevelRatio &&
-         ratio > 1 / kMostLevelRatio;
+  return open.span().frames() + next.span().frames() <= WindowSplitter::kLatestCut &&
+         ratio < kMostLevelRatio && ratio > 1 / kMostLevelRatio;
 }
 
 }  // namespace

@@ -13,8 +13,6 @@ constexpr size_t kScoringBatch = voice_frames(8) * kVoiceFrame;
 constexpr int kUtterancePause = voice_frames(0.4);
 constexpr int kMinUtterance = voice_frames(1.5);
 
-// Whisper leaves out a segment that runs into the very end of a full window.
-constexpr int kLatestCut = voice_frames(28.5);
 constexpr int kEarliestCut = voice_frames(14);
 constexpr int kEarliestForcedCut = voice_frames(4);
 constexpr int kOverlap = voice_frames(5);

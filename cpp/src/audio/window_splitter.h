@@ -6,12 +6,16 @@
 #include <vector>
 
 #include "audio/audio_window.h"
+#include "audio/speech_map.h"
 
 namespace harken {
 
 // Cuts a stream of audio into windows at its pauses, buffering only what the next window needs.
 class WindowSplitter {
  public:
+  // In frames. Whisper leaves out a segment that runs into the very end of a full window.
+  static constexpr int kLatestCut = voice_frames(28.5);
+
   struct Policy {
     bool skip_silence = true;
     bool cut_at_utterances = false;

@@ -49,7 +49,7 @@ std::optional<Segment> SegmentWriter::write(const TokenSegment& token_segment) {
   std::vector<Word>& words = segment.words.emplace();
   for (const WordSpan& span : split_words(tokenizer_, ids)) {
     Word& word = words.emplace_back();
-    word.text = tokenizer_.decode(std::span(ids).first(span.end).subspan(span.first));
+    word.text = tokenizer_.decode(span.of(std::span(ids)));
     word.start = advance_to(token_segment.tokens[span.first].time.start);
     word.end = advance_to(token_segment.tokens[span.end - 1].time.end);
     for (int i = span.first_spoken; i < span.end_spoken; ++i) {

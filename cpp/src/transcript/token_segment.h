@@ -13,8 +13,7 @@ namespace harken {
 struct TimedToken {
   int id = 0;
   float logprob = 0;
-  TimeSpan time{};     // a rough guess, unless the tokens were aligned
-  double emitted = 0;  // the time of the frame in which a transducer wrote it
+  TimeSpan time{};  // a rough guess, unless the tokens were aligned
 };
 
 // A segment while it is still made of tokens.

@@ -150,6 +150,7 @@ class ParakeetCheckpoint(Checkpoint):
                 depth % BLOCK_DEPTH == 0 and depth <= MAX_DEPTH for depth in depths
             ),
             "a blank token in the vocabulary": shape.blank in range(shape.vocabulary_size),
-            "a list of durations": isinstance(shape.durations, list) and bool(shape.durations),
+            "a list of durations": isinstance(shape.durations, list)
+            and {type(duration) for duration in shape.durations} == {int},
         }
         self.require("Parakeet", needs)

@@ -18,6 +18,7 @@ from harken.compile.drafter_file import write_drafter
 from harken.compile.whisper.network import linear_layers
 from harken.train.drafter.network import DrafterNetwork
 from stand_ins import open_stand_in
+from transducers import write_random
 
 _SPECIAL = ("endoftext", "startoftranscript", "translate", "transcribe", "startofprev", "nospeech")
 _CLASSES = 64
@@ -41,6 +42,19 @@ def make(work, output):
         logits = samples.logits(open_stand_in(target, plain, bundle))
         files = bundle.glob(f"{target}.v1/**/*")
         pack(output / f"device-programs-1-{target}.zip", bundle, files, logits)
+    make_parakeet(work, output)
+
+
+def make_parakeet(work, output):
+    folder, bundle = work / "checkpoints/transducer", work / "transducer"
+    network, _ = write_random(folder, encoder={"num_hidden_layers": 1, "intermediate_size": 64})
+    _fill(network, 0.08).save_pretrained(folder)
+    harken.compile_model(folder, output_dir=bundle)
+    files = [file for file in bundle.iterdir() if file.name not in samples.SHARED_MODELS]
+    logits = samples.transducer_logits(harken.load(bundle))
+    pack(output / "parakeet-bundle-3.zip", bundle, files, logits)
+    logits = samples.transducer_logits(open_stand_in("onnx", folder, bundle))
+    pack(output / "parakeet-device-programs-1.zip", bundle, bundle.glob("onnx.v1/*"), logits)
 
 
 def make_bundle(checkpoint, bundle, output, **keywords):
@@ -60,8 +74,8 @@ def _fill(network, deviation):
     for name, tensor in network.state_dict().items():
         period = 16 * tensor.shape[1] if "encoder.embed_positions" in name else 251
         values = np.resize(random.normal(0, deviation, period), tensor.shape)
-        is_gain = name.endswith(("norm.weight", "audio_scale"))
-        tensor.copy_(torch.from_numpy(values + is_gain))
+        is_gain = name.endswith(("norm.weight", "audio_scale", "running_var"))
+        tensor.copy_(torch.as_tensor(values + is_gain))
     return network
 
 

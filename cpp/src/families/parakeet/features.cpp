@@ -17,14 +17,7 @@ ParakeetFeatures::ParakeetFeatures(const TransducerShape& shape)
   }
 }
 
-MelWindow ParakeetFeatures::compute(std::span<const float> samples) const {
-  std::vector<float> energies;
-  extend(samples, 0, energies);
-  return normalise(energies);
-}
-
-void ParakeetFeatures::extend(std::span<const float> samples, size_t analysed,
-                              std::vector<float>& energies) const {
+std::vector<float> ParakeetFeatures::band_energies(std::span<const float> samples) const {
   constexpr int kGroup = 16;
   const int length = static_cast<int>(samples.size());
   const int size = shape_.fft_size;
@@ -37,13 +30,10 @@ void ParakeetFeatures::extend(std::span<const float> samples, size_t analysed,
   };
   // A variance needs two frames.
   const int count = std::clamp(length / kHop, 2, TransducerShape::kMaxMelFrames);
-  energies.resize(static_cast<size_t>(count) * shape_.mel_bands);
+  std::vector<float> energies(static_cast<size_t>(count) * shape_.mel_bands);
   std::vector<float> frames(kGroup * size);
   std::vector<float> power(kGroup * bins);
-  // The last frames reached past the audio, and are computed again. A frame's rounding depends on
-  // its group, so whole groups are.
-  const int whole = std::max(0, std::min(static_cast<int>(analysed), length) - size) / kHop;
-  for (int first = whole - whole % kGroup; first < count; first += kGroup) {
+  for (int first = 0; first < count; first += kGroup) {
     const int group = std::min(kGroup, count - first);
     for (int f = 0; f < group; ++f) {
       const int start = (first + f) * kHop - reach_back;
@@ -56,9 +46,11 @@ void ParakeetFeatures::extend(std::span<const float> samples, size_t analysed,
       filters_.apply(&power[f * bins], &energies[(first + f) * shape_.mel_bands]);
     }
   }
+  return energies;
 }
 
-MelWindow ParakeetFeatures::normalise(std::span<const float> energies) const {
+MelWindow ParakeetFeatures::compute(std::span<const float> samples) const {
+  const std::vector<float> energies = band_energies(samples);
   constexpr float kFloor = 0x1p-24F;
   constexpr float kEpsilon = 1e-5F;
   // The fixed floor would swallow very faint audio, so it is never above this share of the peak.

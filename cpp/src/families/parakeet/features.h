@@ -18,14 +18,13 @@ class ParakeetFeatures {
 
   explicit ParakeetFeatures(const TransducerShape& shape);
 
+  // For up to 30 s of audio.
   MelWindow compute(std::span<const float> samples) const;
 
-  // The two halves of `compute`, for audio that grows. `energies` is frames x bands, and holds
-  // those of the first `analysed` samples already.
-  void extend(std::span<const float> samples, size_t analysed, std::vector<float>& energies) const;
-  MelWindow normalise(std::span<const float> energies) const;
-
  private:
+  // frames x bands
+  std::vector<float> band_energies(std::span<const float> samples) const;
+
   const TransducerShape& shape_;
   PowerSpectrum spectrum_;
   std::vector<float> taper_;

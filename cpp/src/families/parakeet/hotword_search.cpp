@@ -7,10 +7,9 @@ namespace harken {
 
 TransducerHotwordSearch::TransducerHotwordSearch(Engine& engine, const TransducerShape& shape,
                                                  std::shared_ptr<const EncodedAudio> audio,
-                                                 const TransducerSettings& settings,
-                                                 const TermTrie& trie)
-    : TransducerSearch(engine, shape, std::move(audio), settings), trie_(trie) {
-  for (const int token : settings.prefix) node_ = trie.after({node_}, token).node;
+                                                 TransducerSettings settings, const TermTrie& trie)
+    : TransducerSearch(engine, shape, std::move(audio), std::move(settings)), trie_(trie) {
+  for (const EmittedToken& token : tokens()) node_ = trie.after({node_}, token.id).node;
 }
 
 void TransducerHotwordSearch::choose(const Distribution& next, int duration) {

@@ -14,8 +14,8 @@ namespace harken {
 class TransducerHotwordSearch final : public TransducerSearch {
  public:
   TransducerHotwordSearch(Engine& engine, const TransducerShape& shape,
-                          std::shared_ptr<const EncodedAudio> audio,
-                          const TransducerSettings& settings, const TermTrie& trie);
+                          std::shared_ptr<const EncodedAudio> audio, TransducerSettings settings,
+                          const TermTrie& trie);
 
  private:
   struct Option {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "base/error.h"
 #include "families/parakeet/decoding.h"
 #include "families/parakeet/hotword_search.h"
+#include "families/parakeet/live_decoding.h"
 #include "families/parakeet/timing.h"
 #include "recognition/noise.h"
 #include "text/repetition.h"
@@ -32,7 +32,8 @@ void ParakeetRecognizer::check_options() {
   }
   const std::array<std::pair<const char*, bool>, 7> whisper_only{{
       {"initial_prompt", !settings_.initial_prompt.empty()},
-      {"condition_on_previous_text", asked.condition_on_previous_text},
+      {"condition_on_previous_text",
+       asked.condition_on_previous_text && asked.given.contains("condition_on_previous_text")},
       {"languages", !asked.languages.empty() && settings_.languages.size() > 1},
       {"beam_size", asked.beam_size > 1},
       {"temperature", asked.temperature.front() > 0},
@@ -45,36 +46,35 @@ void ParakeetRecognizer::check_options() {
   }
 }
 
-std::unique_ptr<Decoding> ParakeetRecognizer::encode(const AudioSpan& audio, bool /*is_gap*/,
+std::unique_ptr<Decoding> ParakeetRecognizer::encode(const AudioSpan& audio, bool is_gap,
                                                      Call& call) const {
-  return std::make_unique<ParakeetDecoding>(*this, audio, call);
+  return std::make_unique<ParakeetDecoding>(*this, audio, is_gap, call);
 }
 
 std::unique_ptr<LiveDecoding> ParakeetRecognizer::open_live() const {
   return std::make_unique<ParakeetLiveDecoding>(*this);
 }
 
+MelWindow ParakeetRecognizer::features(const AudioSpan& audio, const Padding& padding) const {
+  const Stage stage(engine().profiler(), "mel");
+  return features_.compute(padded(audio.samples, padding));
+}
+
 std::unique_ptr<TransducerSearch> ParakeetRecognizer::start(
-    std::shared_ptr<const EncodedAudio> encoded, const AudioSpan& audio,
-    std::span<const TimedToken> prefix) const {
-  TransducerSettings settings{suppressed_, token_ids(prefix)};
-  if (!prefix.empty()) {
-    // The last token's own frame is scored again, since the next token may share it.
-    const double offset = prefix.back().emitted - audio.time().start;
-    settings.first_frame = static_cast<int>(std::lround(offset / to_seconds(frame_samples())));
-  }
+    std::shared_ptr<const EncodedAudio> encoded, std::vector<EmittedToken> known) const {
+  TransducerSettings settings{suppressed_, std::move(known)};
   if (settings_.hotwords) {
-    return std::make_unique<TransducerHotwordSearch>(engine(), shape_, std::move(encoded), settings,
-                                                     *settings_.hotwords);
+    return std::make_unique<TransducerHotwordSearch>(engine(), shape_, std::move(encoded),
+                                                     std::move(settings), *settings_.hotwords);
   }
   return std::make_unique<TransducerSearch>(engine(), shape_, std::move(encoded),
                                             std::move(settings));
 }
 
 TokenSegment ParakeetRecognizer::text_of(const TransducerSearch& search, const AudioSpan& audio,
-                                         std::span<const TimedToken> prefix) const {
-  TokenSegment text{.tokens = {prefix.begin(), prefix.end()}};
-  append_timed(tokenizer(), search.tokens(), audio, to_seconds(frame_samples()), text.tokens);
+                                         const Padding& padding) const {
+  TokenSegment text{.tokens = time_tokens(tokenizer(), search.tokens(), audio,
+                                          to_seconds(frame_samples()), padding.lead)};
   text.scores = {
       .seek = audio.start / ParakeetFeatures::kHop,
       .compression_ratio = compression_ratio(trimmed(tokenizer().decode(token_ids(text.tokens)))),

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "families/parakeet/features.h"
+#include "families/parakeet/padding.h"
 #include "families/parakeet/search.h"
 #include "recognition/recognizer.h"
 
@@ -18,16 +19,15 @@ class ParakeetRecognizer final : public Recognizer {
   std::unique_ptr<Decoding> encode(const AudioSpan& audio, bool is_gap, Call& call) const override;
   std::unique_ptr<LiveDecoding> open_live() const override;
 
-  const ParakeetFeatures& features() const { return features_; }
+  MelWindow features(const AudioSpan& audio, const Padding& padding) const;
   int frame_samples() const { return shape_.subsampling * ParakeetFeatures::kHop; }
 
-  // A search for the text that follows the `prefix`.
+  // The search goes on after the `known` tokens.
   std::unique_ptr<TransducerSearch> start(std::shared_ptr<const EncodedAudio> encoded,
-                                          const AudioSpan& audio,
-                                          std::span<const TimedToken> prefix = {}) const;
-  // The prefix and the finished search's text, as one segment. It may have no tokens.
+                                          std::vector<EmittedToken> known = {}) const;
+  // A finished search's text, as one segment. It may have no tokens.
   TokenSegment text_of(const TransducerSearch& search, const AudioSpan& audio,
-                       std::span<const TimedToken> prefix = {}) const;
+                       const Padding& padding) const;
   // `audio` is what the text should account for.
   Verdict judge(const TokenSegment& text, const AudioSpan& audio, Expectation expected) const;
   Reading read(TokenSegment text, const AudioSpan& audio, bool in_sentences) const;

@@ -10,24 +10,24 @@ TransducerSearch::TransducerSearch(Engine& engine, const TransducerShape& shape,
                                    TransducerSettings settings)
     : shape_(shape),
       audio_(std::move(audio)),
-      settings_(std::move(settings)),
+      suppressed_(settings.suppressed),
       profiler_(engine.profiler()),
       slot_(engine.backend().open_slot(audio_)),
-      place_{.frame = std::clamp(settings_.first_frame, 0, audio_->frames() - 1)} {
-  // The predictor reads the blank as the start of the text.
-  settings_.prefix.insert(settings_.prefix.begin(), shape.blank);
+      tokens_(std::move(settings.known)) {
+  if (tokens_.empty()) return;
+  const int frame = tokens_.back().frame + tokens_.back().duration;
+  place_ = {.frame = std::min(frame, audio_->frames() - 1), .tokens = tokens_.size()};
 }
 
 void TransducerSearch::add_rows(std::vector<StepRow>& rows) {
   const auto add = [&](int token) {
     rows.push_back({.slot = slot_.get(), .token = token, .wants_logits = false});
   };
-  const bool has_read_all =
-      std::cmp_equal(slot_->length(), settings_.prefix.size() + place_.tokens);
   if (!started()) {
-    std::ranges::for_each(settings_.prefix, add);
+    add(shape_.blank);  // the predictor reads it as the start of the text
+    for (const EmittedToken& token : tokens_) add(token.id);
   } else {
-    add(has_read_all ? StepRow::kNoToken : tokens_.back().id);
+    add(std::cmp_greater(slot_->length(), tokens_.size()) ? StepRow::kNoToken : tokens_.back().id);
   }
   rows.back().wants_logits = true;
   rows.back().frame = place_.frame;
@@ -36,7 +36,7 @@ void TransducerSearch::add_rows(std::vector<StepRow>& rows) {
 void TransducerSearch::advance(StepOutput output) {
   profiler_.count("steps");
   const std::span<float> logits(output.logits, shape_.vocabulary_size);
-  for (const int token : settings_.suppressed) logits[token] = kForbidden;
+  for (const int token : suppressed_) logits[token] = kForbidden;
   const std::span<const float> durations(logits.data() + logits.size(), shape_.durations.size());
   choose(distribution_of(logits),
          shape_.durations[std::ranges::max_element(durations) - durations.begin()]);
@@ -59,7 +59,7 @@ void TransducerSearch::emit(int token, float logprob, int duration) {
 void TransducerSearch::rewind(Place place) {
   place_ = place;
   tokens_.resize(place.tokens);
-  slot_->keep(static_cast<int>(settings_.prefix.size() + place.tokens), {});
+  slot_->keep(static_cast<int>(1 + place.tokens), {});
 }
 
 }  // namespace harken

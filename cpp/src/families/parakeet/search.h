@@ -19,9 +19,7 @@ struct EmittedToken {
 
 struct TransducerSettings {
   std::span<const int> suppressed;
-  // For a stream: the text so far, and the frame from which to look for more.
-  std::vector<int> prefix;
-  int first_frame = 0;
+  std::vector<EmittedToken> known;  // from an earlier search of the same first frames
 };
 
 // Greedy token-and-duration decoding. Each step scores one frame, and chooses a token or the blank
@@ -37,7 +35,7 @@ class TransducerSearch : public Task {
   void add_rows(std::vector<StepRow>& rows) override;
   void advance(StepOutput output) override;
 
-  // Those after the prefix, without blanks.
+  // Without blanks.
   const std::vector<EmittedToken>& tokens() const { return tokens_; }
 
  protected:
@@ -59,9 +57,9 @@ class TransducerSearch : public Task {
 
  private:
   std::shared_ptr<const EncodedAudio> audio_;
-  TransducerSettings settings_;
+  std::span<const int> suppressed_;
   Profiler& profiler_;
-  std::unique_ptr<Slot> slot_;  // the blank, the prefix, and the tokens that steps have read
+  std::unique_ptr<Slot> slot_;  // the blank, and the tokens that steps have read
   Place place_;
   std::vector<EmittedToken> tokens_;
 };

@@ -103,11 +103,13 @@ void fit_between_pauses(const Tokenizer& tokenizer, std::span<TimedToken> tokens
 
 }  // namespace
 
-void append_timed(const Tokenizer& tokenizer, std::span<const EmittedToken> emitted,
-                  const AudioSpan& audio, double frame_seconds, std::vector<TimedToken>& tokens) {
-  const size_t known = tokens.size();
+std::vector<TimedToken> time_tokens(const Tokenizer& tokenizer,
+                                    std::span<const EmittedToken> emitted, const AudioSpan& audio,
+                                    double frame_seconds, double lead) {
+  std::vector<TimedToken> tokens;
   const auto time_at = [&](int frame) {
-    return std::min(audio.time().start + frame * frame_seconds, audio.time().end);
+    return std::clamp(audio.time().start - lead + frame * frame_seconds, audio.time().start,
+                      audio.time().end);
   };
   for (const EmittedToken& token : emitted) {
     const std::string_view bytes = tokenizer.bytes(token.id);
@@ -117,15 +119,16 @@ void append_timed(const Tokenizer& tokenizer, std::span<const EmittedToken> emit
     if (!tokens.empty() && bytes.front() != ' ' && spelling(tokenizer, {&token.id, 1}).empty()) {
       time = {tokens.back().time.end, tokens.back().time.end};
     }
-    tokens.push_back({token.id, token.logprob, time, time_at(token.frame)});
+    tokens.push_back({token.id, token.logprob, time});
   }
-  if (tokens.size() == known) return;
-  fit_between_pauses(tokenizer, std::span(tokens).subspan(known), audio);
-  for (size_t i = std::max<size_t>(known, 1); i < tokens.size(); ++i) {
+  if (tokens.empty()) return tokens;
+  fit_between_pauses(tokenizer, tokens, audio);
+  for (size_t i = 1; i < tokens.size(); ++i) {
     TimeSpan& time = tokens[i].time;
     time.start = std::max(time.start, tokens[i - 1].time.end);
     time.end = std::max(time.end, time.start);
   }
+  return tokens;
 }
 
 std::vector<TokenSegment> cut_sentences(const Tokenizer& tokenizer, const TokenSegment& text) {

@@ -11,9 +11,11 @@
 
 namespace harken {
 
-// Appends the tokens that have text, with the times at which they are spoken.
-void append_timed(const Tokenizer& tokenizer, std::span<const EmittedToken> emitted,
-                  const AudioSpan& audio, double frame_seconds, std::vector<TimedToken>& tokens);
+// The tokens that have text, with the times at which they are spoken. Their frames began `lead`
+// seconds before the audio.
+std::vector<TimedToken> time_tokens(const Tokenizer& tokenizer,
+                                    std::span<const EmittedToken> emitted, const AudioSpan& audio,
+                                    double frame_seconds, double lead);
 
 inline TimeSpan time_of(std::span<const TimedToken> tokens) {
   return {tokens.front().time.start, tokens.back().time.end};

@@ -8,8 +8,14 @@
 namespace harken {
 
 void InputBuffer::check_room(const AudioBlock& block) const {
+  const std::scoped_lock lock(mutex_);
+  refuse_unless_room(block);
+}
+
+void InputBuffer::refuse_unless_room(const AudioBlock& block) const {
   if (ended_) throw Error(ErrorKind::option, "the stream has ended, and takes no more audio");
-  if (seconds() + static_cast<double>(block.frames()) / block.rate > max_seconds_) {
+  if (to_seconds(std::ssize(waiting_)) + static_cast<double>(block.frames()) / block.rate >
+      max_seconds_) {
     throw Error(ErrorKind::audio,
                 "this audio was refused, because more than " +
                     std::to_string(static_cast<int>(max_seconds_)) +
@@ -20,7 +26,7 @@ void InputBuffer::check_room(const AudioBlock& block) const {
 
 void InputBuffer::push(const AudioBlock& block) {
   const std::scoped_lock lock(mutex_);
-  check_room(block);
+  refuse_unless_room(block);
   conditioned_.clear();
   conditioner_.push(block, conditioned_);
   waiting_.insert(waiting_.end(), conditioned_.begin(), conditioned_.end());

@@ -25,8 +25,10 @@ class InputBuffer {
   void take(size_t frame, size_t max_frames, std::vector<float>& samples);
 
  private:
+  void refuse_unless_room(const AudioBlock& block) const;  // with the lock held
+
   double max_seconds_;
-  mutable std::recursive_mutex mutex_;
+  mutable std::mutex mutex_;
   Conditioner conditioner_;
   std::vector<float> conditioned_;
   std::deque<float> waiting_;

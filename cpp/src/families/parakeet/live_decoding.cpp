@@ -1,0 +1,74 @@
+#include "families/parakeet/live_decoding.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "audio/speech_map.h"
+#include "transcript/continuation.h"
+
+namespace harken {
+namespace {
+
+// They take turns. Each fits beside the most audio that a stream holds.
+constexpr std::array<Padding, 2> kLivePaddings{{{0.4, 0.4, 2e-3F}, {1, 1, 0}}};
+
+// Whether the text skips speech after its prefix. The newest audio may just not be written yet.
+bool skips_speech(const Reading& reading, const LiveRequest& request) {
+  constexpr int kLongestDelay = voice_frames(1.2);
+  return std::ranges::any_of(reading.gaps, [&](const Gap& gap) {
+    const int first = std::max(gap.first, request.audio.frames() - request.new_audio.frames());
+    return std::cmp_greater_equal(gap.next_token, request.prefix.size()) && first < gap.end &&
+           request.audio.frames() - first > kLongestDelay;
+  });
+}
+
+}  // namespace
+
+Padding ParakeetLiveDecoding::padding() const {
+  return kLivePaddings[padding_index_ % kLivePaddings.size()];
+}
+
+int ParakeetLiveDecoding::reusable_frames(size_t samples) const {
+  // A frame's encoding is kept once it has heard this much of what follows it.
+  constexpr double kSettledSeconds = 1;
+  const bool can_reuse = recognizer_.engine().backend().capabilities().reuse_step > 0;
+  const int64_t settled = static_cast<int64_t>(encoded_samples_) - to_samples(kSettledSeconds);
+  if (!can_reuse || samples < encoded_samples_ || settled <= 0) return 0;
+  return static_cast<int>((settled + to_samples(padding().lead)) / recognizer_.frame_samples());
+}
+
+void ParakeetLiveDecoding::encode(const AudioSpan& audio, Call& call) {
+  if (std::exchange(start_, audio.start) != audio.start) encoded_samples_ = padding_index_ = 0;
+  const int reused = reusable_frames(audio.samples.size());
+  std::erase_if(known_, [reused](const EmittedToken& token) { return token.frame >= reused; });
+  encoded_ = call.encode(recognizer_.features(audio, padding()),
+                         {.reusable = true, .earlier = encoded_.get(), .reused = reused});
+  encoded_samples_ = audio.samples.size();
+}
+
+// Frames in which the model fell silent would stay so once they are kept. Skipped speech therefore
+// has all the audio encoded afresh, with other padding.
+std::pair<Verdict, Reading> ParakeetLiveDecoding::decode(const LiveRequest& request, Call& call) {
+  constexpr double kRestartInterval = 2;  // seconds
+  std::pair<Verdict, Reading> result = search(request, call);
+  const double now = request.audio.time().end;
+  if (!skips_speech(result.second, request) || now < restarted_ + kRestartInterval) return result;
+  restarted_ = now;
+  ++padding_index_;
+  encoded_samples_ = 0;
+  encode(request.audio, call);
+  return search(request, call);
+}
+
+std::pair<Verdict, Reading> ParakeetLiveDecoding::search(const LiveRequest& request, Call& call) {
+  const auto search = recognizer_.start(encoded_, known_);
+  call.decode(*search);
+  known_ = search->tokens();
+  TokenSegment text = recognizer_.text_of(*search, request.audio, padding());
+  text.tokens = continue_prefix(recognizer_.tokenizer(), request.prefix, text.tokens);
+  Verdict verdict = recognizer_.judge(text, request.new_audio, request.expected);
+  return {std::move(verdict), recognizer_.read(std::move(text), request.audio, false)};
+}
+
+}  // namespace harken

@@ -1,0 +1,173 @@
+"""Parakeet checkpoints of many shapes, with random weights, against transformers."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import harken
+from harken._core import inspection
+from helpers import RATE, check_result, clip
+from stand_ins import open_stand_in
+from tiny_checkpoint import edit_json
+from transducers import TOKENS, reference_logits, reference_tokens, write_random
+
+READ = [len(TOKENS), 7, 40, 7]
+SHAPES = {
+    "biased": {},
+    "published": {
+        "encoder": {"attention_bias": False, "convolution_bias": False, "scale_input": False}
+        | {"num_attention_heads": 1, "num_mel_bins": 128, "subsampling_conv_channels": 128},
+    },
+    "narrow": {
+        "encoder": {"hidden_size": 96, "num_attention_heads": 3, "intermediate_size": 160}
+        | {"conv_kernel_size": 31, "subsampling_factor": 4, "num_mel_bins": 80},
+        "front_end": {"n_fft": 1024, "win_length": 801, "preemphasis": None},
+        "decoder_hidden_size": 64,
+        "num_decoder_layers": 1,
+        "durations": [0, 1, 2],
+    },
+    "coarse": {"encoder": {"subsampling_factor": 16}, "num_decoder_layers": 3},
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HARKEN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    return folder, write_random(folder)
+
+
+@pytest.fixture
+def copy(plain, tmp_path):
+    return shutil.copytree(plain[0], tmp_path / "copy")
+
+
+def distance(model, reference, samples):
+    expected = reference_logits(*reference, samples, READ)
+    found = inspection.transducer_logits(model._core, samples, READ, 0)[:, : expected.shape[1]]
+    # The predictor's part is the same in every frame, and would hide a fault of the encoder.
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected - expected.mean(axis=0))
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_each_precision_and_device_gives_the_logits_of_transformers(tmp_path, name):
+    reference, samples = write_random(tmp_path, **SHAPES[name]), clip("a")
+    for precision, most in (("fp32", 2e-4), ("fp16", 0.01), ("int8", 0.15)):
+        assert distance(harken.load(tmp_path, precision=precision), reference, samples) < most
+    device = open_stand_in("onnx", tmp_path, harken.compile_model(tmp_path, precision="fp32"))
+    assert distance(device, reference, samples) < 0.02
+
+
+def test_audio_of_any_length_up_to_a_window(plain):
+    model, speech = harken.load(plain[0], precision="fp32"), clip("long")
+    lengths = [*np.random.default_rng(0).integers(800, 4 * RATE, 12), 1280, 1279, 30 * RATE]
+    for length in lengths:
+        assert distance(model, plain[1], speech[RATE : RATE + length]) < 1e-3, length
+
+
+def test_greedy_decoding_gives_the_tokens_of_transformers(tmp_path):
+    # transformers has no limit on the tokens in one frame.
+    reference = write_random(tmp_path, max_symbols_per_step=100)
+    found = inspection.transducer_tokens(harken.load(tmp_path, precision="fp32")._core, clip("a"))
+    assert len(set(found)) > 5
+    assert found == reference_tokens(*reference, clip("a"))
+
+
+def test_a_model_that_never_moves_on_is_made_to(tmp_path):
+    write_random(tmp_path, durations=[0], max_symbols_per_step=3)
+    found = inspection.transducer_tokens(harken.load(tmp_path)._core, clip("a")[:RATE])
+    assert 13 < len(found) <= 3 * 13
+
+
+def test_reused_frames_and_threads_change_no_bit(plain):
+    one, two = (harken.load(plain[0], threads=threads)._core for threads in (1, 2))
+    expected = inspection.transducer_logits(one, clip("a"), READ, 0)
+    for reused in (0, 1, 2, 7, 33, len(expected) - 1):
+        assert np.array_equal(inspection.transducer_logits(two, clip("a"), READ, reused), expected)
+
+
+def test_a_stream_runs_on_a_device(copy):
+    model = open_stand_in("onnx", copy, harken.compile_model(copy))
+    with model.stream() as stream:
+        for piece in np.array_split(clip("a"), 4):
+            stream.feed(piece)
+            stream.update()
+        assert stream.finish().confirmed
+
+
+def test_core_ml_is_refused_by_name(copy):
+    with pytest.raises(harken.OptionError, match="the device coreml cannot run copy"):
+        open_stand_in("coreml", copy, harken.compile_model(copy))
+    with pytest.raises(harken.OptionError, match="the device coreml-encoder cannot run copy"):
+        open_stand_in("encoder", copy, harken.compile_model(copy))
+
+
+def test_the_bundle_carries_the_attribution_and_can_be_mended(copy, tmp_path):
+    bundle = harken.compile_model(copy, output_dir=tmp_path / "bundle")
+    notice = (bundle / "NOTICE.txt").read_text()
+    assert "NVIDIA" in notice
+    assert "creativecommons.org/licenses/by/4.0" in notice
+    (bundle / "joint.onnx").write_bytes(b"")
+    with pytest.raises(harken.ModelError, match=r"joint\.onnx"):
+        harken.load(bundle)
+    harken.compile_model(copy, output_dir=bundle)
+    assert check_result(harken.load(bundle).transcribe(clip("a"))).text
+
+
+@pytest.mark.parametrize(
+    ("card", "languages"),
+    [
+        ("---\nlanguage:\n- en\n- no\n---\n", ["en", "no"]),
+        ("---\r\nlanguage: German\r\n---\r\n", ["de"]),
+        ("---\nlanguage: [multilingual, en]\n---\n", []),
+        ("---\nlanguage: [\n---\n", []),
+        ("No header.", []),
+    ],
+)
+def test_the_languages_are_those_of_the_model_card(copy, card, languages):
+    (copy / "README.md").write_bytes(card.encode())
+    bundle = harken.compile_model(copy)
+    assert json.loads((bundle / "manifest.json").read_bytes())["languages"] == languages
+    model = harken.load(bundle)
+    only = languages[0] if len(languages) == 1 else None
+    assert model.transcribe(clip("thanks")).language == only
+    if languages:
+        with pytest.raises(harken.OptionError, match="use a model such as turbo"):
+            model.transcribe(clip("thanks"), language="ja")
+    else:
+        assert model.transcribe(clip("thanks"), language="Japanese").language == "ja"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda c: c.update(model_type="parakeet_ctc"), "only Parakeet's TDT models"),
+        (lambda c: c.update(blank_token_id=9999), "a blank token in the vocabulary"),
+        (lambda c: c.update(durations=["a", 1, 2, 3, 4]), "a list of durations"),
+        (lambda c: c.update(encoder_config="x"), "damaged"),
+        (lambda c: c["encoder_config"].update(num_attention_heads=8), "heads of a multiple of 32"),
+        (lambda c: c["encoder_config"].update(hidden_act="gelu"), "SiLU"),
+        (lambda c: c["encoder_config"].update(num_hidden_layers=3), r"lack encoder\.layers\.2"),
+        (lambda c: c["encoder_config"].update(hidden_size=None), "hidden_size is None"),
+    ],
+)
+def test_a_checkpoint_that_cannot_be_run_is_refused(copy, change, message):
+    edit_json(copy / "config.json", change)
+    with pytest.raises(harken.ModelError, match=message):
+        harken.load(copy)
+
+
+def test_a_nemo_archive_and_a_target_size_are_refused(plain, tmp_path):
+    (tmp_path / "model.nemo").write_bytes(b"archive")
+    with pytest.raises(harken.ModelError, match="is a NeMo archive"):
+        harken.load(tmp_path)
+    with pytest.raises(harken.OptionError, match="cannot be compressed"):
+        harken.compile_model(plain[0], target_size="100MB")
