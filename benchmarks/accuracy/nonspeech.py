@@ -11,7 +11,7 @@ from benchmarks.common.harken_run import HarkenRun
 from benchmarks.common.report import Limits, check_each_model, print_table
 from benchmarks.common.speech import FORCED_LANGUAGES, Clip, load_set
 from benchmarks.common.transcripts import Transcript, cached_transcripts
-from benchmarks.engines.adapters import HARKEN, PEERS, Setup
+from benchmarks.engines.adapters import HARKEN, PARAKEET, PEERS, Setup
 from harken.evaluate.scoring import words
 
 
@@ -22,17 +22,19 @@ def invented(clips: list[Clip], transcripts: list[Transcript], language: str) ->
 
 
 def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
-    clips = load_set(args.speech, "nonspeech")[: args.limit]
+    # A language changes nothing in Parakeet's text.
+    languages = FORCED_LANGUAGES[:1] if model == PARAKEET else FORCED_LANGUAGES
+    clips = [c for c in load_set(args.speech, "nonspeech")[: args.limit] if c.language in languages]
     harken = HarkenRun(Setup(HARKEN, model, args.threads), args.cache, dict(args.options))
     results = {HARKEN: harken.transcribe("nonspeech", clips)}
     results |= cached_transcripts(args.cache, PEERS, model, "nonspeech", [c.name for c in clips])
 
     rows = [
-        [engine, *(invented(clips, transcripts, language) for language in FORCED_LANGUAGES)]
+        [engine, *(invented(clips, transcripts, language) for language in languages)]
         for engine, transcripts in results.items()
     ]
     title = f"{model}, nonspeech and silence: words (clips with any text)"
-    print_table(title, ["engine", *FORCED_LANGUAGES], rows)
+    print_table(title, ["engine", *languages], rows)
     texts = [
         (c.name, t.text) for c, t in zip(clips, results[HARKEN], strict=True) if t.text.strip()
     ]

@@ -11,7 +11,7 @@ from benchmarks.common.defects import matching_words
 from benchmarks.common.report import Limits, check_each_model, percent, print_table
 from benchmarks.common.speech import Clip, TimedText, load_set, word_times
 from benchmarks.common.transcripts import Transcript, TranscriptFile
-from benchmarks.engines.adapters import FASTER_WHISPER, HARKEN, Setup
+from benchmarks.engines.adapters import FASTER_WHISPER, HARKEN, Setup, peers_of
 from benchmarks.engines.worker import Worker
 
 TOLERANCE = 0.2
@@ -78,10 +78,11 @@ def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
     names = [clip.name for clip in clips]
     times = word_times(args.speech)
     aligned = [times[name] for name in names]
-    peer_file = TranscriptFile(args.cache, FASTER_WHISPER, model, "words")
-    theirs = closeness(
-        aligned, peer_file.require(names, "benchmarks.prepare.peer_transcripts words")
-    )
+    peers = {}
+    if FASTER_WHISPER in peers_of(model):
+        peer_file = TranscriptFile(args.cache, FASTER_WHISPER, model, "words")
+        cached = peer_file.require(names, "benchmarks.prepare.peer_transcripts words")
+        peers[FASTER_WHISPER] = closeness(aligned, cached)
     transcripts, seconds = run_harken(args, model, clips)
     ours = closeness(aligned, transcripts)
 
@@ -92,16 +93,17 @@ def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
             *(percent(n / max(c.words, 1)) for n in (c.starts, c.ends)),
             percent(c.share),
         ]
-        for name, c in ((HARKEN, ours), (FASTER_WHISPER, theirs))
+        for name, c in {HARKEN: ours, **peers}.items()
     ]
     title = f"{model}, {sum(map(len, aligned))} words: times within {TOLERANCE} s"
     print_table(title, ["engine", "words paired", "starts", "ends", "both"], rows)
     limits.check(ours.share >= REQUIRED_SHARE, f"at least {REQUIRED_SHARE:.0%} are close")
-    limits.check(ours.share >= theirs.share, f"no fewer than {FASTER_WHISPER}'s")
-    limits.check(
-        ours.words >= REQUIRED_COVERAGE * theirs.words,
-        f"at least {REQUIRED_COVERAGE:.0%} as many words are paired",
-    )
+    for peer, theirs in peers.items():
+        limits.check(ours.share >= theirs.share, f"no fewer than {peer}'s")
+        limits.check(
+            ours.words >= REQUIRED_COVERAGE * theirs.words,
+            f"at least {REQUIRED_COVERAGE:.0%} as many words are paired",
+        )
     cost = seconds[True] / seconds[False] - 1
     limits.check(
         cost <= ALLOWED_COST,

@@ -64,24 +64,28 @@ TEST_CASE("a prefix is continued from the right word, though spelling and times 
   const auto model = testing::open_tiny("int8");
   const Tokenizer& tokenizer = model->bundle().tokenizer();
   // Each text spreads its tokens evenly up to its end.
-  const auto timed = [&](const char* text, double end) {
+  const auto timed = [&](const char* text, double end, double start = 0) {
     const std::vector<int> ids = tokenizer.encode(text);
-    const double each = end / static_cast<double>(ids.size());
+    const double each = (end - start) / static_cast<double>(ids.size());
     std::vector<TimedToken> tokens;
     for (int i = 0; i < std::ssize(ids); ++i)
-      tokens.push_back({ids[i], 0, {i * each, (i + 1) * each}});
+      tokens.push_back({ids[i], 0, {start + i * each, start + (i + 1) * each}});
     return tokens;
   };
-  const auto continued = [&](const char* prefix, double prefix_end, const char* text, double end) {
-    const auto tokens = continue_prefix(tokenizer, timed(prefix, prefix_end), timed(text, end));
+  const auto continued = [&](const char* prefix, double prefix_end, const char* text, double end,
+                             double start = 0) {
+    const auto tokens =
+        continue_prefix(tokenizer, timed(prefix, prefix_end), timed(text, end, start));
     CHECK(std::ranges::is_sorted(tokens, {}, [](const TimedToken& each) { return each.time.end; }));
     return tokenizer.decode(token_ids(tokens));
   };
   CHECK(continued(" a strong white", 0.5, " A strong white wall", 1.4) == " a strong white wall");
-  CHECK(continued(" no no", 0.3, " No, no, no way", 1.8) == " no no no way");
+  CHECK(continued(" no no", 0.7, " No no no way", 1.8) == " no no no way");
   CHECK(continued(" at eight", 0.8, " at 8 in the night", 2) == " at eight in the night");
   CHECK(continued(" so the cat sat", 1.2, " cat sat down", 1.5) == " so the cat sat down");
   CHECK(continued(" the cat sat", 1, " the cat", 0.7) == " the cat sat");
+  CHECK(continued(" the children walked to the river", 2, " then", 2.3, 2) ==
+        " the children walked to the river then");
   CHECK(continued(" the cat", 1, "", 1) == " the cat");
   CHECK(continued("", 1, " the cat", 1) == " the cat");
 }

@@ -1,4 +1,4 @@
-"""Fast Whisper speech recognition.
+"""Fast speech recognition with Whisper and Parakeet.
 
 >>> model = harken.load("small")
 >>> print(model.transcribe("talk.mp4").text)

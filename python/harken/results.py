@@ -16,7 +16,10 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A phrase or sentence. The fields up to `no_speech_prob` mean what they do in Whisper."""
+    """A phrase or sentence. The fields up to `no_speech_prob` mean what they do in Whisper.
+
+    `language` is empty if the model does not say which it hears, and none was given.
+    """
 
     id: int
     seek: int
@@ -98,7 +101,7 @@ class Update:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """`language` is None if it was to be detected and nobody spoke."""
+    """If no `language` was given, it is None with Parakeet, or when nobody spoke."""
 
     text: str
     language: str | None

@@ -5,10 +5,14 @@ import shutil
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 import harken
 from harken._core import inspection
-from helpers import RATE, check_result, clip
+from harken.checkpoints.families import open_checkpoint
+from harken.cli import main
+from harken.compile.same_model import check_same_model
+from helpers import RATE, check_result, clip, clip_path
 from stand_ins import open_stand_in
 from tiny_checkpoint import edit_json
 from transducers import TOKENS, reference_logits, reference_tokens, write_random
@@ -60,7 +64,7 @@ def distance(model, reference, samples):
 @pytest.mark.parametrize("name", SHAPES)
 def test_each_precision_and_device_gives_the_logits_of_transformers(tmp_path, name):
     reference, samples = write_random(tmp_path, **SHAPES[name]), clip("a")
-    for precision, most in (("fp32", 2e-4), ("fp16", 0.01), ("int8", 0.15)):
+    for precision, most in (("fp32", 3e-5), ("fp16", 0.003), ("int8", 0.1)):
         assert distance(harken.load(tmp_path, precision=precision), reference, samples) < most
     device = open_stand_in("onnx", tmp_path, harken.compile_model(tmp_path, precision="fp32"))
     assert distance(device, reference, samples) < 0.02
@@ -68,7 +72,7 @@ def test_each_precision_and_device_gives_the_logits_of_transformers(tmp_path, na
 
 def test_audio_of_any_length_up_to_a_window(plain):
     model, speech = harken.load(plain[0], precision="fp32"), clip("long")
-    lengths = [*np.random.default_rng(0).integers(800, 4 * RATE, 12), 1280, 1279, 30 * RATE]
+    lengths = [*np.random.default_rng(0).integers(1600, 4 * RATE, 12), 2560, 2559, 30 * RATE]
     for length in lengths:
         assert distance(model, plain[1], speech[RATE : RATE + length]) < 1e-3, length
 
@@ -101,6 +105,22 @@ def test_a_stream_runs_on_a_device(copy):
             stream.feed(piece)
             stream.update()
         assert stream.finish().confirmed
+
+
+def test_a_merged_lora_is_another_model(copy):
+    bundle = harken.compile_model(copy)
+    check_same_model(open_checkpoint(copy), bundle)
+    weights = load_file(copy / "model.safetensors")
+    weights["encoder.layers.0.self_attn.q_proj.weight"] *= 1.1
+    save_file(weights, copy / "model.safetensors")
+    with pytest.raises(harken.ModelError, match="has changed"):
+        check_same_model(open_checkpoint(copy), bundle)
+
+
+def test_training_is_refused(copy, tmp_path, capsys):
+    for kind, *flags in (["drafter"], ["decoder", "--layers", "1", "-o", str(tmp_path / "out")]):
+        assert main(["train", kind, str(copy), str(clip_path("a").parent), *flags]) != 0
+        assert "Whisper" in capsys.readouterr().err
 
 
 def test_core_ml_is_refused_by_name(copy):

@@ -77,16 +77,6 @@ def test_pauses_end_turns(connection):
         previous, offset = committed["item_id"], offset + len(audio) / 48
 
 
-def test_a_second_model_can_write_the_hypothesis(start):
-    server = start("serve", "--hypothesis-model", "tiny")
-    with server.openai.realtime.connect(extra_query={"intent": "transcription"}) as connection:
-        audio = pcm("a") + bytes(2 * 24000 * 2)
-        append(connection, audio[:120000])
-        events = events_until(connection, "harken.hypothesis")
-        append(connection, audio[120000:])
-        check_item(events + events_until(connection, COMPLETED), "a")
-
-
 def test_the_client_can_commit_and_clear(connection):
     configure(connection, turn_detection=None, transcription={"language": "en"})
     (updated,) = events_until(connection, "session.updated")

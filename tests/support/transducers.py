@@ -35,6 +35,8 @@ def write_random(folder, *, encoder=None, front_end=None, **shape):
             tensor.uniform_(0.5, 2)
         elif tensor.ndim == 1:  # biases, gains and means start trivial, which would hide a mix-up
             tensor += 0.1 * torch.randn_like(tensor)
+        elif "subsampling.layers" in name:  # or all frames would come out nearly alike
+            tensor *= 2 / (tensor.std() * tensor[0].numel() ** 0.5)
     model.generation_config = transformers.GenerationConfig(
         decoder_start_token_id=len(TOKENS),
         pad_token_id=2,

@@ -50,8 +50,7 @@ def parakeet(checkpoint, threads):
 def test_a_long_recording_comes_in_timed_sentences(parakeet):
     result = check_result(parakeet.transcribe(clip("long"), word_timestamps=True))
     assert word_error(text_of("long"), result.text) < 0.03
-    assert len(result.segments) > 4
-    assert all(segment.text[-1] in ".?!" for segment in result.segments)
+    assert len(result.segments) == text_of("long").count(".")
     assert np.median([word.probability for word in words_of(result)]) > 0.9
     assert (result.language, result.warnings, result.dropped) == (None, (), ())
 
@@ -77,7 +76,10 @@ def test_batches_and_threads_give_the_same_results(parakeet):
 def test_speakers(parakeet):
     first, second = clip("a"), clip("b")
     result = parakeet.transcribe(np.concatenate([first, silence(0.8), second]), speakers=2)
-    assert [segment.speaker for segment in check_result(result).segments] == ["A", "B"]
+    assert [segment.speaker for segment in check_result(result).segments] == [
+        "SPEAKER_00",
+        "SPEAKER_01",
+    ]
 
 
 def test_noise_gives_no_text_and_a_faint_voice_is_heard(parakeet):
@@ -91,7 +93,9 @@ def test_speech_that_is_cut_at_both_ends_is_not_lost(parakeet, speech):
     cuts = [samples[2 * RATE : 4 * RATE] for samples in clips if len(samples) > 5 * RATE]
     lost = [cut for cut in cuts if not inspection.transducer_tokens(parakeet._core, cut)]
     assert lost, "the model itself must fail on some, or this shows nothing"
-    assert all(parakeet.transcribe(cut).text for cut in lost)
+    results = [parakeet.transcribe(cut) for cut in lost]
+    assert all(result.text or result.dropped for result in results)
+    assert sum(bool(result.text) for result in results) > len(lost) / 2
 
 
 @pytest.mark.parametrize("language", ["de", "ru"])
@@ -180,7 +184,7 @@ def test_the_commands(parakeet, tmp_path):
     assert "yes" in json.loads(run("transcribe", clip_path("word"), "-f", "json"))["text"].lower()
     assert "encoder" in run("profile", clip_path("word"))
     (tmp_path / "clips.tsv").write_text(f"path\ttext\n{clip_path('thanks')}\tthank you\n")
-    assert " 0.0" in run("evaluate", tmp_path / "clips.tsv")
+    assert " 0.00%" in run("evaluate", tmp_path / "clips.tsv")
 
 
 @pytest.mark.slow

@@ -184,7 +184,8 @@ def test_the_silence_cache_neither_loops_nor_loses_the_last_word(tiny):
 
 def test_a_time_range_keeps_the_files_clock(tiny):
     words = timed(tiny, "long")
-    start, end = words[100].start, words[130].end
+    stops = [index for index, word in enumerate(words) if word.word.endswith(".")]
+    start, end = words[stops[6] + 1].start, words[stops[8]].end
     result = check_result(tiny.transcribe(clip("long"), start=start, end=end, word_timestamps=True))
     assert edits(spoken(words, start, end), result.text) <= 2
     assert start - 0.001 <= result.segments[0].start < start + 0.5

@@ -61,7 +61,7 @@ typedef struct HarkenSegment {
   double end;
   int id;
   int speaker;
-  const char* language;
+  const char* language;           /* if not given, empty with Parakeet */
   const HarkenWord* const* words; /* none without word_timestamps */
   size_t word_count;
   const int* tokens;
@@ -89,7 +89,7 @@ typedef struct HarkenSpeakerTurn {
 
 typedef struct HarkenTranscript {
   const char* text;
-  const char* language; /* empty if it was to be detected and nobody spoke */
+  const char* language; /* if not given, empty with Parakeet or when nobody spoke */
   double duration;
   const HarkenSegment* const* segments;
   size_t segment_count;
@@ -106,7 +106,7 @@ typedef struct HarkenTranscript {
 typedef struct HarkenUpdate {
   const char* confirmed;  /* by this pass; never taken back */
   const char* hypothesis; /* all the tentative text after it */
-  const char* language;   /* empty until it has been given or detected */
+  const char* language;   /* empty unless it was given or has been detected */
   double time;
   double lag;
   bool utterance_ended;

@@ -7,6 +7,9 @@ from harken.checkpoints.parakeet import ParakeetCheckpoint
 from harken.checkpoints.whisper import WhisperCheckpoint
 
 
+def is_parakeet(folder: Path) -> bool:
+    return str(Checkpoint(folder).config.get("model_type")).startswith("parakeet")
+
+
 def open_checkpoint(folder: Path) -> WhisperCheckpoint | ParakeetCheckpoint:
-    is_parakeet = str(Checkpoint(folder).config.get("model_type")).startswith("parakeet")
-    return ParakeetCheckpoint(folder) if is_parakeet else WhisperCheckpoint(folder)
+    return ParakeetCheckpoint(folder) if is_parakeet(folder) else WhisperCheckpoint(folder)

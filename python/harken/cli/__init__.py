@@ -72,7 +72,9 @@ class _PrintVersion(argparse.Action):
 def _parser() -> argparse.ArgumentParser:
     # Abbreviations are off, so that adding a flag can never break somebody's script.
     parser = argparse.ArgumentParser(
-        prog="harken", description="Fast speech recognition with Whisper.", allow_abbrev=False
+        prog="harken",
+        description="Fast speech recognition with Whisper and Parakeet.",
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

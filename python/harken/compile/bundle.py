@@ -13,7 +13,6 @@ from harken import _core
 from harken.checkpoints import hub
 from harken.checkpoints.families import open_checkpoint
 from harken.checkpoints.parakeet import ParakeetCheckpoint
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.bundle_format import (
     BUNDLE_FORMAT,
     MANIFEST,
@@ -25,6 +24,7 @@ from harken.compile.bundle_format import (
 )
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.parakeet import bundle as parakeet
+from harken.compile.same_model import check_same_model
 from harken.compile.whisper import bundle as whisper
 from harken.compile.whisper import silence
 from harken.errors import ModelError
@@ -65,7 +65,7 @@ def upgrade_bundle(
                 return
             _check_replaceable(bundle)
             folder = source if isinstance(source, Path) else fetch(source)
-            whisper.check_same_model(WhisperCheckpoint(folder), bundle)
+            check_same_model(open_checkpoint(folder), bundle)
             with replacing_folder(bundle.resolve()) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(bundle))
                 for path in bundle.iterdir():

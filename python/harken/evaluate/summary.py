@@ -46,7 +46,7 @@ def summarise(
 ) -> Json:
     """The first configuration is the baseline, and the first condition is the clean one."""
     notes = list(notes)
-    languages = _scoring_languages(clips, passes[0], notes)
+    languages = _scoring_languages(clips, passes, notes)
     scored: dict[int, _Scored] = {}
     unreadable = []
     for index, (clip, language) in enumerate(zip(clips, languages, strict=True)):
@@ -76,14 +76,18 @@ def summarise(
     }
 
 
-def _scoring_languages(clips: Sequence[Clip], baseline: Pass, notes: list[str]) -> list[str]:
+def _scoring_languages(
+    clips: Sequence[Clip], passes: Sequence[Pass], notes: list[str]
+) -> list[str]:
     """Avoid each clip's detected language, or a model's mistake would decide its scoring."""
-    if baseline.configuration.options.get("task") == "translate":
+    if passes[0].configuration.options.get("task") == "translate":
         return ["en"] * len(clips)
-    unlabelled = [h for clip, h in zip(clips, baseline.heard, strict=True) if not clip.language]
-    detected = Counter(heard.language for heard in unlabelled if heard.language)
+    unlabelled = [index for index, clip in enumerate(clips) if not clip.language]
+    # Not every model says which language it hears.
+    counts = (Counter(filter(None, (p.heard[i].language for i in unlabelled))) for p in passes)
+    detected: Counter[str] = next(filter(None, counts), Counter())
     usual = max(detected, key=detected.__getitem__, default="en")
-    if detected:
+    if unlabelled:
         notes.append(
             f"Clips without a language are scored as {usual}, detected in {detected[usual]} of "
             f"{len(unlabelled)}. A language column or --language settles it."

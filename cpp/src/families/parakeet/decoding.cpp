@@ -35,8 +35,9 @@ void ParakeetDecoding::start(const DecodingRequest& request) {
 
 std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
   text_ = recognizer_.text_of(*search_, audio_, padding());
-  if (text_.tokens.empty() && SpeechMap(audio_.speech).evidence() == Evidence::sure &&
-      padding_index_ + 1 < kPaddings.size()) {
+  const bool can_pad = padding_index_ + 1 < kPaddings.size() &&
+                       fitted(kPaddings[padding_index_ + 1], audio_.samples.size()).lead > 0;
+  if (can_pad && text_.tokens.empty() && SpeechMap(audio_.speech).evidence() == Evidence::sure) {
     ++padding_index_;
     encode(call);
     search_ = recognizer_.start(encoded_);

@@ -5,12 +5,13 @@
 
 #include "audio/sample_rate.h"
 #include "audio/voice_activity.h"
+#include "families/parakeet/features.h"
 
 namespace harken {
 
 Padding fitted(Padding padding, size_t samples) {
-  constexpr double kWindowSeconds = 30;
-  const double room = std::max(0.0, kWindowSeconds - to_seconds(static_cast<int64_t>(samples)));
+  constexpr int64_t kMostSamples = TransducerShape::kMaxMelFrames * ParakeetFeatures::kHop;
+  const double room = std::max(0.0, to_seconds(kMostSamples - static_cast<int64_t>(samples)));
   padding.lead = std::min(padding.lead, room / 2);
   padding.tail = std::min(padding.tail, room / 2);
   return padding;

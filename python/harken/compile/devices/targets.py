@@ -19,10 +19,9 @@ from harken.compile.devices.requirements import require_compiler
 from harken.compile.drafter_file import StoredDrafter, read_drafter
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.palettes import Recipe
-from harken.compile.parakeet import bundle as parakeet
 from harken.compile.parakeet.onnx_stock import write_encoder
+from harken.compile.same_model import check_same_model
 from harken.compile.whisper import silence
-from harken.compile.whisper.bundle import check_same_model
 from harken.compile.whisper.onnx_stock import write_graphs
 from harken.errors import ModelError, OptionError
 from harken.native import runtime
@@ -73,10 +72,10 @@ def _compile(
     folder: Path,
 ) -> None:
     manifest = json.loads((bundle / MANIFEST).read_bytes())
+    check_same_model(checkpoint, bundle)
     title = f"Compiling {manifest['name']} for {target}"
     with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
         if isinstance(checkpoint, ParakeetCheckpoint):
-            parakeet.check_same_model(checkpoint, bundle)
             write_encoder(checkpoint, folder)
             layout = {}
         else:
@@ -97,7 +96,6 @@ def _whisper_source(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
             "which runs on the device cpu only"
         )
-    check_same_model(checkpoint, bundle)
     return Source(
         checkpoint,
         manifest["architecture"]["alignment_heads"],

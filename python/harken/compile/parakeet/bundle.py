@@ -4,16 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from harken.checkpoints.parakeet import ParakeetCheckpoint
 from harken.checkpoints.tokenizer import tokenizer_file
 from harken.compile.bundle_format import Form, write_manifest
-from harken.compile.graphs import WEIGHTS
 from harken.compile.parakeet.network import encoder_parameters
 from harken.compile.parakeet.onnx_cpu import write_graphs
 from harken.compile.progress import progress_bar
-from harken.errors import ModelError, OptionError
+from harken.errors import OptionError
 from harken.native import runtime
 
 _NOTICE_FILE = "NOTICE.txt"
@@ -49,12 +46,3 @@ def write_bundle(
     (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
     write_manifest(bundle, manifest)
     runtime.open_bundle(bundle)  # so that the core refuses what it cannot run before it is kept
-
-
-def check_same_model(checkpoint: ParakeetCheckpoint, bundle: Path) -> None:
-    """Raise if `bundle` was compiled from other weights, as when a hub model has changed."""
-    name, count = "encoder_projector.bias", checkpoint.shape.predictor_width
-    entry = json.loads((bundle / "weights.json").read_bytes()).get(name)
-    stored = entry and np.fromfile(bundle / WEIGHTS, np.float32, count, offset=entry["offset"])
-    if not np.array_equal(stored, checkpoint.tensor(name, count)):
-        raise ModelError(f"the model has changed since {bundle} was compiled; delete that")

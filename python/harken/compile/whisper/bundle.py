@@ -5,14 +5,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from harken import _core
 from harken.checkpoints.vocabulary import Vocabulary
 from harken.checkpoints.whisper import Shape, WhisperCheckpoint
 from harken.compile.bundle_format import Form, write_manifest
-from harken.compile.graphs import WEIGHTS
-from harken.compile.packing import WeightFormat, unpack
 from harken.compile.palettes import Recipe
 from harken.compile.progress import progress_bar
 from harken.compile.whisper import silence
@@ -24,7 +20,6 @@ from harken.compile.whisper.compression import (
     replaced_size,
 )
 from harken.compile.whisper.onnx_cpu import write_graphs
-from harken.errors import ModelError
 from harken.native import runtime
 
 _MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' longer names
@@ -56,30 +51,6 @@ def write_bundle(
         recipe = _fit_recipe(checkpoint, manifest, bundle, form.target_size, notes)
         manifest |= {"target_size": form.target_size, "palettes": recipe}
         _write_network(checkpoint, manifest, bundle, recipe)
-
-
-def check_same_model(checkpoint: WhisperCheckpoint, bundle: Path) -> None:
-    """Raise if `bundle` was compiled from other weights, as when a hub model has changed."""
-    index, width = json.loads((bundle / "weights.json").read_bytes()), checkpoint.shape.width
-
-    def stored(name: str, kind: type, count: int) -> Any:
-        return np.fromfile(bundle / WEIGHTS, kind, count, offset=index[name]["offset"])
-
-    biases = ("encoder.layer_norm.bias", "decoder.layer_norm.bias")
-    same = all(
-        np.array_equal(stored(name, np.float32, width), checkpoint.tensor(name, width))
-        for name in biases
-    )
-    # A merged LoRA leaves those biases unchanged, but changes the query weights.
-    queries = "decoder.layers.0.encoder_attn.q_proj"
-    if same and {f"{queries}.packed", f"{queries}.scales"} <= index.keys():
-        scales = stored(f"{queries}.scales", np.float32, width)
-        rounded = unpack(stored(f"{queries}.packed", np.uint8, width * width), scales)
-        weight = checkpoint.tensor(f"{queries}.weight", width, width)
-        layouts = (weight, WeightFormat.of("int8", width).transform(weight))
-        same = any((np.abs(rounded - exact) <= scales[:, None]).all() for exact in layouts)
-    if not same:
-        raise ModelError(f"the model has changed since {bundle} was compiled; delete that")
 
 
 def _write_network(

@@ -9,6 +9,7 @@ import torch
 
 from harken import Model
 from harken.checkpoints import hub
+from harken.checkpoints.families import open_checkpoint
 from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.bundle_format import MANIFEST
 from harken.errors import AudioError, ModelError, OptionError
@@ -87,7 +88,9 @@ def _find_teacher(plan: Plan) -> WhisperCheckpoint:
         source = hub.download_checkpoint(source)
     if (source / MANIFEST).exists():
         raise ModelError(f"{source} is a bundle; give the checkpoint that it was compiled from")
-    teacher = WhisperCheckpoint(source)
+    teacher = open_checkpoint(source)
+    if not isinstance(teacher, WhisperCheckpoint):
+        raise OptionError(f"{plan.model} cannot be distilled; Whisper's models, such as small, can")
     layers = teacher.shape.decoder_layers
     if isinstance(plan.change, FewerLayers) and plan.change.layers >= layers:
         raise OptionError(f"the decoder of {plan.model} has {layers} layers; ask for fewer")

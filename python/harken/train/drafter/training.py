@@ -53,7 +53,7 @@ def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
     if file.is_dir() or not file.parent.is_dir():
         raise OptionError(f"cannot write {file}: give a file in a folder that exists")
     manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
-    if "family" in manifest:
+    if manifest.get("family", "whisper") != "whisper":
         raise OptionError(f"{manifest['name']} needs no drafter; only Whisper's models use one")
     if "target_size" in manifest:
         raise OptionError(
