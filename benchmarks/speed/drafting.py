@@ -19,13 +19,15 @@ from harken.native import runtime
 
 PLAIN, AUTO, RIGHT_TEXT = "plain", "auto", "lookup, right text"
 DECODING = ("prefill", "step", "draft", "verify")
-MIN_TOKENS_A_STEP, MIN_RECURRENT_GAIN, MIN_LOOKUP_GAIN, MAX_LOSS = 2.5, 1.6, 2.5, 0.03
+# In English.
+MIN_TOKENS_A_STEP = {"small": 2.5, "medium": 3}
+MIN_GAINS = {"small": {AUTO: 1.6, RIGHT_TEXT: 2.5}, "medium": {AUTO: 2.2}, "turbo": {AUTO: 1.5}}
+MAX_LOSS = 0.03
 
 
 @dataclass
 class Tally:
     counters: Counter[str] = field(default_factory=Counter)
-    drafting: float = 0
     decoding: float = 0
     total: float = 0
     differing: int = 0
@@ -67,22 +69,18 @@ def measure(
             stages = {stage: timing.total for stage, timing in profile.stages.items()}
             tally = tallies.setdefault(name, Tally())
             tally.counters.update(profile.counters)
-            tally.drafting += stages.get("draft", 0)
             tally.decoding += sum(stages.get(stage, 0) for stage in DECODING) + costs.get(name, 0)
             tally.total += profile.wall_seconds + costs.get(name, 0)
             tally.differing += result != expected
     return tallies
 
 
-def speed(args: argparse.Namespace, name: str, limits: Limits) -> dict[str, Tally]:
-    """Returns the tallies of the first language."""
+def speed(args: argparse.Namespace, name: str, limits: Limits) -> None:
     model, tiny = (harken.load(size, threads=args.threads) for size in (name, "tiny"))
-    results = []
     for language in args.languages:
         clips = clips_of(args, language)
         model.transcribe(clips[0].samples(), language=language, task="translate", drafter="tiny")
         tallies = measure(args, model, tiny, clips)
-        results.append(tallies)
         plain = tallies[PLAIN]
         rows = [
             [
@@ -99,15 +97,14 @@ def speed(args: argparse.Namespace, name: str, limits: Limits) -> dict[str, Tall
         limits.check(not any(t.differing for t in tallies.values()), "every result is identical")
         loss = tallies[AUTO].total / plain.total - 1
         limits.check(loss <= MAX_LOSS, f"auto takes {100 * loss:+.1f}%, at most +3%")
-        if (name, language) == ("small", "en"):
+        if language != "en":
+            continue
+        if least := MIN_TOKENS_A_STEP.get(name):
             tokens = tallies[AUTO].tokens_a_step
-            limits.check(tokens >= MIN_TOKENS_A_STEP, f"{tokens:.2f} tokens a step, at least 2.5")
-            for drafter, least in ((AUTO, MIN_RECURRENT_GAIN), (RIGHT_TEXT, MIN_LOOKUP_GAIN)):
-                gain = plain.decoding / tallies[drafter].decoding
-                limits.check(
-                    gain >= least, f"{drafter} decodes {gain:.2f}x as fast, at least {least}"
-                )
-    return results[0]
+            limits.check(tokens >= least, f"{tokens:.2f} tokens a step, at least {least}")
+        for drafter, least in MIN_GAINS.get(name, {}).items():
+            gain = plain.decoding / tallies[drafter].decoding
+            limits.check(gain >= least, f"{drafter} decodes {gain:.2f}x as fast, at least {least}")
 
 
 def batched(args: argparse.Namespace, name: str, limits: Limits) -> None:
@@ -168,27 +165,9 @@ def identity(args: argparse.Namespace, limits: Limits) -> None:
     )
 
 
-def projection(args: argparse.Namespace, source: str, measured: Tally) -> None:
-    """What larger models would gain from a drafter as good as the one that `source` has."""
-    if not measured.counters["drafted_tokens"]:
-        print(f"\n- no projection, since auto drafted nothing for {source}")
-        return
-    steps = measured.counters["steps"]
-    rows_a_step = 1 + round(measured.counters["drafted_tokens"] / steps)
-    rows = []
-    for name in args.project_to:
-        core = runtime.open_bundle(harken.compile_model(name), args.threads)
-        seconds = _core.inspection.step_seconds(core, [1, rows_a_step] * 15)
-        plain, verify = np.median(np.reshape(seconds, (-1, 2)), axis=0)
-        gain = measured.tokens_a_step * plain / (verify + measured.drafting / steps)
-        rows.append([name, f"{1000 * plain:.1f}", f"{1000 * verify:.1f}", f"{gain:.2f}x"])
-    title = f"A projection, for {source}'s {measured.tokens_a_step:.2f} tokens a step"
-    print_table(title, ["model", "ms, 1 row", f"ms, {rows_a_step} rows", "decoding"], rows)
-
-
 def main() -> None:
     parser = benchmark_parser(__doc__, models=["small"], cache=False)
-    parts = ["speed", "projection", "batched", "identity"]
+    parts = ["speed", "batched", "identity"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--languages", nargs="+", default=["en", "ja", "ru"])
     parser.add_argument("--clips", type=int, default=40, help="of English; a quarter of the others")
@@ -201,22 +180,11 @@ def main() -> None:
         metavar="NAME=FILE",
         help="another drafter to measure; may be repeated",
     )
-    parser.add_argument(
-        "--project-to",
-        nargs="+",
-        default=["turbo"],
-        metavar="SIZE",
-        help="the models whose steps the projection times (default: turbo)",
-    )
     add_limit(parser)
     args, limits = parser.parse_args(), Limits()
-    if "projection" in args.parts and "speed" not in args.parts:
-        parser.error("the projection starts from what speed measures")
 
-    if "speed" in args.parts:
-        measured = [speed(args, name, limits) for name in args.models]
-        if "projection" in args.parts:
-            projection(args, args.models[-1], measured[-1][AUTO])
+    for name in args.models if "speed" in args.parts else ():
+        speed(args, name, limits)
     for name in args.models if "batched" in args.parts else ():
         batched(args, name, limits)
     if "identity" in args.parts:

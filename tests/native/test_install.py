@@ -28,6 +28,7 @@ def test_a_wheel_built_from_the_git_url_works_on_its_own(tmp_path):
     programs = tmp_path / "venv" / "bin"
     alone(sys.executable, "-m", "venv", "venv")
     alone(programs / "pip", "wheel", "--no-deps", "--no-cache-dir", f"git+{ROOT.as_uri()}")
+    assert next(tmp_path.glob("harken-*.whl")).stat().st_size < 30e6
     alone(programs / "pip", "install", "--no-compile", *tmp_path.glob("harken-*.whl"))
     assert "torch" not in alone(programs / "pip", "freeze")
     text = alone(programs / "harken", "transcribe", clip_path("a"), "--model", "tiny")

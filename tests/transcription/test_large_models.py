@@ -87,6 +87,14 @@ def test_the_language_of_an_utterance_is_detected(int8, speech, language):
     assert int8.transcribe(longest_in(speech, language)).language == language
 
 
+def test_the_shipped_drafter_saves_steps_and_changes_nothing(int8, speech):
+    for _, samples in sample(speech, 2, []):
+        with int8.profile() as profile:
+            drafted = int8.transcribe(samples, language="en")
+        assert profile.counters["accepted_tokens"] > 0.2 * profile.counters["tokens"]
+        assert drafted == int8.transcribe(samples, language="en", drafter=None)
+
+
 def test_the_silence_cache_keeps_the_text(int8, speech):
     clips = sample(speech, 4, ["de", "ru"])
     texts = {}
