@@ -106,11 +106,17 @@ def test_other_languages(parakeet, speech, language):
     assert result.language == result.segments[0].language == language
 
 
-def test_hotwords_change_only_what_sounds_like_them(parakeet):
+def test_terms_that_are_not_said_change_nothing(parakeet):
     plain = parakeet.transcribe(clip("a"))
-    assert parakeet.transcribe(clip("a"), hotwords=["Kubernetes", "東京", "C++"]) == plain
-    assert "Dinner" not in plain.text
-    assert "big Dinner for" in parakeet.transcribe(clip("a"), hotwords=["big Dinner"]).text
+    assert (
+        parakeet.transcribe(clip("a"), hotwords=["Kubernetes", "東京", "C++", "riverqzx"]) == plain
+    )
+
+
+def test_a_hotword_chooses_the_spelling(parakeet, speech):
+    stew = speech / "formats" / "opus_48k.opus"
+    assert "flour fattened" in parakeet.transcribe(stew).text
+    assert "flower fattened" in parakeet.transcribe(stew, hotwords=["flower fattened"]).text
 
 
 def test_replacements_may_use_characters_that_the_model_lacks(parakeet):

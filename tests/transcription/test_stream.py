@@ -67,6 +67,19 @@ def test_a_half_spoken_word_is_not_guessed_at(base):
         assert all(word.end > words[index].start - 0.6 for word in words[len(shown) : index - 1])
 
 
+def test_the_hypothesis_does_not_flicker(tiny):
+    noisy = clip("a") + hiss(20, 0.1)[: len(clip("a"))]
+    updates = play(tiny, noisy, every=0.2, language="en")
+    texts = [
+        normalise(confirmed(updates[:end]) + u.hypothesis).split()
+        for end, u in enumerate(updates, 1)
+    ]
+    corrects = [new[: len(old)] != old for old, new in itertools.pairwise(texts)]
+    assert any(corrects)
+    # Only at a pause may one correction follow another at once.
+    assert sum(map(all, itertools.pairwise(corrects))) <= 1
+
+
 def test_passes_reuse_the_last_ones_work(tiny):
     with tiny.profile() as profile:
         play(tiny, clip("long")[: 12 * RATE], 0.3, language="en", drafter=None)

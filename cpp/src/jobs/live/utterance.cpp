@@ -11,6 +11,8 @@ namespace {
 // All in seconds.
 // A last word that ended this long ago is complete, and can be shown.
 constexpr double kWholeAfter = 0.5;
+// How long a hypothesis is shown before another may contradict it.
+constexpr double kDisplayHold = 0.35;
 // Speech after the last word that shows the decoder to have stopped short.
 constexpr double kStalledSpeech = 2;
 
@@ -24,6 +26,12 @@ constexpr int kContextTokens = 32;
 constexpr int kLeadIn = voice_frames(0.5);
 
 bool is_believable(Fault fault) { return fault == Fault::none || fault == Fault::improbable; }
+
+size_t count_tokens(std::span<const LiveWord> words) {
+  size_t count = 0;
+  for (const LiveWord& word : words) count += word.tokens.size();
+  return count;
+}
 
 // How many of the words come before a phrase that may yet be replaced.
 size_t before_unfinished_phrase(const Respelling& respelling, std::span<const LiveWord> words) {
@@ -50,7 +58,7 @@ Utterance::Utterance(const Recognizer& recognizer, LiveAudio& audio, UpdateWrite
 
 std::vector<LiveWord> Utterance::hypothesis() const {
   std::vector<LiveWord> words = held_.words();
-  words.insert(words.end(), tentative_.begin(), tentative_.begin() + shown_);
+  words.insert(words.end(), shown_.begin(), shown_.end());
   return words;
 }
 
@@ -136,7 +144,7 @@ void Utterance::confirm(PassResult result, size_t count, Call& call) {
   confirmed_ = std::move(result.confirmed);
   confirmed_.insert(confirmed_.end(), result.tentative.begin(), split);
   tentative_.assign(split, result.tentative.end());
-  shown_ = 0;
+  shown_.clear();
 }
 
 AudioSpan Utterance::new_audio(int frames) const {
@@ -175,7 +183,7 @@ void Utterance::revise(bool paused, Call& call) {
   const double now = audio_.time(frames).end;
   const std::vector<LiveWord>& words = result.tentative;
   const size_t agreed = agreed_words(recognizer_.tokenizer(), tentative_, words);
-  const size_t still_shown = std::min(agreed, shown_);
+  const size_t still_shown = agreed_words(recognizer_.tokenizer(), shown_, words);
   // Agreement with another model counts as much as with the last pass, and comes a pass sooner.
   const size_t seconded = agreed_words(recognizer_.tokenizer(), other_models_words(), words);
   size_t count = std::min(std::max(agreed, seconded), settled_words(words, now));
@@ -184,12 +192,15 @@ void Utterance::revise(bool paused, Call& call) {
   const bool is_new = words.size() > still_shown;
   const size_t unsteady = paused ? 0 : words.size() - steady_words(words, agreed, now);
   const Fault fault = result.fault;
+  std::vector<LiveWord> on_display;
+  if (!paused && count <= still_shown) on_display.assign(shown_.begin() + count, shown_.end());
   count = fill_gaps(result, count, false, call);
   confirm(std::move(result), count, call);
 
-  shown_ = tentative_.size();
-  if (shown_ > 0 && is_new && !paused && tentative_.back().end() > now - kWholeAfter) --shown_;
-  shown_ = std::min(shown_, tentative_.size() - std::min(unsteady, tentative_.size()));
+  const bool may_be_partial =
+      is_new && !paused && !tentative_.empty() && tentative_.back().end() > now - kWholeAfter;
+  const size_t hidden = std::min(std::max<size_t>(unsteady, may_be_partial), tentative_.size());
+  show(std::span(tentative_).first(tentative_.size() - hidden), std::move(on_display), now);
 
   if (fault == Fault::repetition || fault == Fault::token_limit ||
       (tentative_.empty() && unwritten_speech(frames) >= kStalledSpeech)) {
@@ -201,10 +212,23 @@ void Utterance::revise(bool paused, Call& call) {
   }
 }
 
+// A pass that contradicts the words on display is often contradicted by the next one, so those
+// words stay for a moment.
+void Utterance::show(std::span<const LiveWord> words, std::vector<LiveWord> on_display,
+                     double now) {
+  if (now < shown_at_ + kDisplayHold &&
+      agreed_words(recognizer_.tokenizer(), on_display, words) < on_display.size()) {
+    shown_ = std::move(on_display);
+  } else {
+    shown_.assign(words.begin(), words.end());
+    shown_at_ = now;
+  }
+}
+
 void Utterance::trim() {
   constexpr double kMinCut = 3;
   // Dense scripts fill the decoder's positions before they fill the window.
-  while (tokens_of(confirmed_).size() > decoding_->max_prefix_tokens()) {
+  while (count_tokens(confirmed_) > decoding_->max_prefix_tokens()) {
     const size_t half = (confirmed_.size() + 1) / 2;
     discard(half, audio_.frame_at(confirmed_[half - 1].end()));
   }
@@ -298,7 +322,7 @@ void Utterance::confirm_all(int frames, Call& call) {
     }
   }
   tentative_.clear();
-  shown_ = 0;
+  shown_.clear();
   concluded_ = audio_.time(frames).end;
 }
 

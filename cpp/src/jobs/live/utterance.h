@@ -53,6 +53,7 @@ class Utterance {
   bool has_new_words() const;
   int first_unwritten_frame() const;
   double unwritten_speech(int frames) const;
+  void show(std::span<const LiveWord> words, std::vector<LiveWord> on_display, double now);
   void trim();
   void discard(size_t words, int frames);
 
@@ -66,7 +67,8 @@ class Utterance {
   std::vector<int> context_;         // confirmed text whose audio is gone
   std::vector<LiveWord> confirmed_;  // in the audio
   std::vector<LiveWord> tentative_;
-  size_t shown_ = 0;
+  std::vector<LiveWord> shown_;
+  double shown_at_ = 0;   // the time of the pass that gave them
   double concluded_ = 0;  // the time up to which all is said
 
   bool heard_words_ = false;  // in the whole stream
