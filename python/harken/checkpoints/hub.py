@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harken.checkpoints.families import is_parakeet
 from harken.checkpoints.layouts import refuse_other_layout
 from harken.errors import ModelError, OptionError
 
@@ -60,6 +59,8 @@ def cached_checkpoint(repository: str) -> Path:
 
 
 def download_checkpoint(repository: str) -> Path:
+    from harken.checkpoints.families import is_parakeet  # slow, and a normal start needs only NAMES
+
     try:
         for patterns in _WEIGHTS:
             folder = download(repository, _DESCRIPTION + patterns)
