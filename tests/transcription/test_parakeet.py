@@ -174,6 +174,19 @@ def test_a_stream_confirms_while_speech_goes_on(parakeet):
     assert profile.counters["reused_frames"] > profile.counters["encoded_frames"]
 
 
+def test_a_stream_keeps_its_frames_when_its_audio_is_trimmed(parakeet):
+    samples, updates, encoded = clip("long")[: round(23.5 * RATE)], [], []
+    with parakeet.stream() as stream:
+        for piece in np.array_split(samples, 24):
+            stream.feed(piece)
+            with parakeet.profile() as profile:
+                updates.append(stream.update())
+            encoded.append(profile.counters.get("encoded_frames", 0))
+        updates.append(stream.finish())
+    assert word_error(".".join(text_of("long").split(".")[:5]), confirmed(updates)) == 0
+    assert 0 < max(encoded) < 6 / 0.08  # a trim leaves 6 s, and a frame lasts 80 ms
+
+
 @pytest.mark.parametrize("writes_hypothesis", [True, False])
 def test_it_shares_a_stream_with_whisper(parakeet, base, writes_hypothesis):
     main, other = (base, "parakeet") if writes_hypothesis else (parakeet, "base")

@@ -86,6 +86,9 @@ struct EncodeOptions {
   // unchanged, so they never attend to the later audio. The result replaces it as an `earlier`.
   const EncodedAudio* earlier = nullptr;
   int reused = 0;
+  // Frames of `earlier` that come before the reused ones, and whose audio has been discarded. Only
+  // for an encoder whose positions are relative.
+  int discarded = 0;
   // The output of an identical encoder. If given, only the cross-attention keys and values are
   // computed.
   std::span<const float> known_states;

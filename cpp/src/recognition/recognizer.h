@@ -91,6 +91,8 @@ class LiveDecoding {
   virtual bool is_scoring_costly() const { return false; }
   // One greedy search. Its text, with the prefix, is at most one segment, and has word times.
   virtual std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) = 0;
+  // The seconds of audio that must follow a word, however probable, before it is confirmed.
+  virtual double confirmation_wait() const { return 0.4; }
   // The longest prefix that leaves room for new text.
   virtual size_t max_prefix_tokens() const { return SIZE_MAX; }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "backend/transducer_shape.h"
@@ -11,7 +12,9 @@ namespace harken::onnx {
 class ConformerCache {
  public:
   explicit ConformerCache(const TransducerShape& shape)
-      : plane_(static_cast<size_t>(shape.max_frames()) * shape.width),
+      : width_(shape.width),
+        layers_(shape.encoder_layers),
+        plane_(static_cast<size_t>(shape.max_frames()) * shape.width),
         values_(new float[3 * plane_ * shape.encoder_layers]) {}
 
   // frames x (2 * width)
@@ -19,7 +22,19 @@ class ConformerCache {
   // frames x width
   float* convolution_inputs(int layer) { return keys_and_values(layer) + 2 * plane_; }
 
+  // Moves `count` frames, from `first` on, to the start.
+  void keep(int first, int count) {
+    for (int layer = 0; layer < layers_; ++layer) {
+      std::shift_left(keys_and_values(layer), keys_and_values(layer) + 2 * width_ * (first + count),
+                      2 * width_ * first);
+      std::shift_left(convolution_inputs(layer),
+                      convolution_inputs(layer) + width_ * (first + count), width_ * first);
+    }
+  }
+
  private:
+  int width_;
+  int layers_;
   size_t plane_;
   std::unique_ptr<float[]> values_;
 };

@@ -74,7 +74,9 @@ class TransducerBackend final : public Backend {
     audio->values.resize(mel.frames * width);
     if (const auto* earlier = static_cast<const EncodedFrames*>(options.earlier)) {
       audio->cache = earlier->cache;
-      std::copy_n(earlier->values.begin(), options.reused * width, audio->values.begin());
+      if (options.discarded > 0) audio->cache->keep(options.discarded, options.reused);
+      std::copy_n(earlier->values.begin() + options.discarded * width, options.reused * width,
+                  audio->values.begin());
     } else if (options.reusable && encoder_) {
       audio->cache = std::make_shared<ConformerCache>(shape_);
     }

@@ -16,18 +16,22 @@ class ParakeetLiveDecoding final : public LiveDecoding {
 
   void encode(const AudioSpan& audio, Call& call) override;
   std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
+  // It is sure of words too soon, and a pass differs little from the last.
+  double confirmation_wait() const override { return 0.7; }
 
  private:
   Padding padding() const;
-  int reusable_frames(size_t samples) const;
+  int reusable_frames(int64_t samples) const;
+  int move_start(int64_t start);
   std::pair<Verdict, Reading> search(const LiveRequest& request, Call& call);
 
   const ParakeetRecognizer& recognizer_;
   std::shared_ptr<const EncodedAudio> encoded_;
   int64_t start_ = 0;  // of the audio that was encoded
-  size_t encoded_samples_ = 0;
+  int64_t encoded_samples_ = 0;
+  int64_t extra_lead_ = 0;  // samples of padding that keep the frames in place after a trim
   std::vector<EmittedToken> known_;  // the tokens of frames that have not changed since
-  size_t padding_index_ = 0;
+  int padding_index_ = 0;
   double restarted_ = 0;  // the time at which skipped speech last had all the audio encoded afresh
 };
 

@@ -40,14 +40,13 @@ size_t words_before(std::span<const LiveWord> words, double time) {
          words.begin();
 }
 
-size_t settled_words(std::span<const LiveWord> words, double now) {
-  constexpr double kWait = 0.4;  // seconds
+size_t settled_words(std::span<const LiveWord> words, double now, double least_wait) {
   // The improbable words are those that later audio changes.
-  constexpr double kDoubtfulWait = 3;
+  constexpr double kDoubtfulWait = 3;  // seconds
   // Only the next word shows which punctuation a word needs.
   constexpr double kLastWordWait = 1.2;
   const auto is_early = [&](const LiveWord& word) {
-    const double wait = kWait + kDoubtfulWait * (1 - word.probability);
+    const double wait = least_wait + kDoubtfulWait * (1 - word.probability);
     return now - word.end() < std::max(wait, &word == &words.back() ? kLastWordWait : 0);
   };
   return std::ranges::find_if(words, is_early) - words.begin();

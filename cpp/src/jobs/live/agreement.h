@@ -29,7 +29,7 @@ size_t agreed_words(const Tokenizer& tokenizer, std::span<const LiveWord> earlie
 // How many of the first words end by this time.
 size_t words_before(std::span<const LiveWord> words, double time);
 // How many of the first words have been followed by enough audio to be confirmed.
-size_t settled_words(std::span<const LiveWord> words, double now);
+size_t settled_words(std::span<const LiveWord> words, double now, double least_wait);
 // How many of the first words are unlikely to change, so that they can be shown. The first `agreed`
 // were in the last pass too.
 size_t steady_words(std::span<const LiveWord> words, size_t agreed, double now);

@@ -186,7 +186,8 @@ void Utterance::revise(bool paused, Call& call) {
   const size_t still_shown = agreed_words(recognizer_.tokenizer(), shown_, words);
   // Agreement with another model counts as much as with the last pass, and comes a pass sooner.
   const size_t seconded = agreed_words(recognizer_.tokenizer(), other_models_words(), words);
-  size_t count = std::min(std::max(agreed, seconded), settled_words(words, now));
+  size_t count = std::min(std::max(agreed, seconded),
+                          settled_words(words, now, decoding_->confirmation_wait()));
   if (translates || !language_.is_sure() || !speech.is_sustained_speech()) count = 0;
   count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count));
   const bool is_new = words.size() > still_shown;
