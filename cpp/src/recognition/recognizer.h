@@ -81,8 +81,10 @@ class LiveDecoding {
  public:
   virtual ~LiveDecoding() = default;
 
-  // Starts a pass. If the audio starts where it did before, its oldest frames keep their encoding.
+  // Starts a pass. It may keep the encoding of frames that the last pass had too.
   virtual void encode(const AudioSpan& audio, Call& call) = 0;
+  // Says that all the text so far has been discarded with its audio.
+  virtual void forget() {}
   // As in Decoding, for the audio that was just encoded.
   virtual std::vector<float> score_languages(const AudioSpan& /*audio*/, Call& /*call*/) {
     return {};

@@ -132,7 +132,8 @@ class TransducerBackend final : public Backend {
   }
 
   void start_operator_trace(const std::filesystem::path& folder) override {
-    if (encoder_) encoder_->start_trace(folder);
+    if (!encoder_) throw Error(ErrorKind::option, "operators can be timed on the device cpu only");
+    encoder_->start_trace(folder);
     predictor_.start_trace(folder);
     joint_.start_trace(folder);
   }

@@ -15,6 +15,7 @@ class ParakeetLiveDecoding final : public LiveDecoding {
   explicit ParakeetLiveDecoding(const ParakeetRecognizer& recognizer) : recognizer_(recognizer) {}
 
   void encode(const AudioSpan& audio, Call& call) override;
+  void forget() override { encoded_samples_ = 0; }
   std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
   // It is sure of words too soon, and a pass differs little from the last.
   double confirmation_wait() const override { return 0.7; }

@@ -30,11 +30,12 @@ void ParakeetRecognizer::check_options() {
   if (asked.translates()) {
     throw Error(ErrorKind::option, name + " cannot translate; small, medium and large-v3 can");
   }
-  const std::array<std::pair<const char*, bool>, 7> whisper_only{{
+  const std::array<std::pair<const char*, bool>, 8> whisper_only{{
       {"initial_prompt", !settings_.initial_prompt.empty()},
       {"condition_on_previous_text",
        asked.condition_on_previous_text && asked.given.contains("condition_on_previous_text")},
       {"languages", !asked.languages.empty() && settings_.languages.size() > 1},
+      {"multilingual", asked.multilingual},
       {"beam_size", asked.beam_size > 1},
       {"temperature", asked.temperature.front() > 0},
       {"max_new_tokens", asked.max_new_tokens.has_value()},

@@ -250,6 +250,7 @@ void Utterance::discard(size_t words, int frames) {
   while (first != context_.end() && !starts_character(recognizer_.tokenizer(), *first)) ++first;
   context_.erase(context_.begin(), first);
   confirmed_.erase(confirmed_.begin(), confirmed_.begin() + words);
+  if (confirmed_.empty() && frames > 0) decoding_->forget();
   audio_.discard(frames);
 }
 
