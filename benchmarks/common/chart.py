@@ -69,17 +69,22 @@ def scatter_chart(points: Sequence[Point], x_title: str, y_title: str, highlight
     for index, name in enumerate(series):
         parts.append(f'<circle cx="{left + 160 * index}" cy="18" r="5" fill="{colours[name]}"/>')
         parts.append(text(left + 160 * index + 10, 22, name, ""))
-    for point in points:
+    # The large dots come first, so that they hide no small one.
+    for point in sorted(points, key=lambda point: point.series != highlight):
         x, y, colour = x_of(point.x), y_of(point.y), colours[point.series]
         is_main = point.series == highlight
         parts.append(
             f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{6 if is_main else 4}" fill="{colour}"/>'
         )
+        is_crowded_below = any(
+            other.series == highlight and abs(x_of(other.x) - x) < 50 and 0 < y_of(other.y) - y < 25
+            for other in points
+        )
         style = 'font-weight="bold"' if is_main else 'font-size="10"'
         parts.append(
             text(
                 x,
-                y + (20 if is_main else -8),
+                y + (20 if is_main and not is_crowded_below else -9),
                 point.label,
                 f'text-anchor="middle" fill="{colour}" {style}',
             )
