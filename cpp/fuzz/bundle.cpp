@@ -23,11 +23,15 @@ const testing::Scratch& bundle() {
 void read_as_manifest(Input input) {
   std::filesystem::remove(bundle().path / "weights.json");
   bundle().write("manifest.json", input.rest());
-  const Vocabulary tokens = read_manifest(bundle().path).vocabulary;
-  for (const int special : {tokens.start, tokens.previous, tokens.no_speech, tokens.translate}) {
-    expect(!tokens.is_text(special) && !tokens.is_timestamp(special), "special tokens lie between");
+  const Manifest manifest = read_manifest(bundle().path);
+  if (const auto* whisper = std::get_if<WhisperDescription>(&manifest.family)) {
+    const Vocabulary& tokens = whisper->vocabulary;
+    for (const int special : {tokens.start, tokens.previous, tokens.no_speech, tokens.translate}) {
+      expect(!tokens.is_text(special) && !tokens.is_timestamp(special),
+             "special tokens lie between");
+    }
+    expect(tokens.first_timestamp + kWindowFrames < tokens.size, "every timestamp has a token");
   }
-  expect(tokens.first_timestamp + kWindowFrames < tokens.size, "every timestamp has a token");
   verify_bundle(bundle().path, [] {});
 }
 

@@ -67,9 +67,10 @@ TEST_CASE("a prefix is continued from the right word, though spelling and times 
   const auto timed = [&](const char* text, double end, double start = 0) {
     const std::vector<int> ids = tokenizer.encode(text);
     const double each = (end - start) / static_cast<double>(ids.size());
-    std::vector<TimedToken> tokens;
-    for (int i = 0; i < std::ssize(ids); ++i)
-      tokens.push_back({ids[i], 0, {start + i * each, start + (i + 1) * each}});
+    std::vector<TimedToken> tokens(ids.size());
+    for (int i = 0; i < std::ssize(ids); ++i) {
+      tokens[i] = {ids[i], 0, {start + i * each, start + (i + 1) * each}};
+    }
     return tokens;
   };
   const auto continued = [&](const char* prefix, double prefix_end, const char* text, double end,

@@ -16,22 +16,22 @@ void TransducerHotwordSearch::choose(const Distribution& next, int duration) {
   if (next.best == shape_.blank) {
     emit(shape_.blank, 0, duration);
   } else if (trial_ && !trie_.completes(node_, next.best)) {
-    continue_trial(next, duration);
+    continue_trial(*trial_, next, duration);
   } else {
     trial_.reset();
     write_best(next, duration);
   }
   // A term that is cut off by the audio's end was not spelt out.
-  while (trial_ && done() && !trie_.completes(node_, shape_.blank)) try_next_option();
+  while (trial_ && done() && !trie_.completes(node_, shape_.blank)) try_next_option(*trial_);
 }
 
-void TransducerHotwordSearch::continue_trial(const Distribution& next, int duration) {
+void TransducerHotwordSearch::continue_trial(Trial& trial, const Distribution& next, int duration) {
   std::vector<Option> options;
-  add_options(node_, next, trial_->loss, options);
-  if (options.empty()) return try_next_option();
+  add_options(node_, next, trial.loss, options);
+  if (options.empty()) return try_next_option(trial);
   const Option& likeliest =
       *std::ranges::min_element(options, {}, [](const Option& each) { return each.step.loss; });
-  trial_->loss = likeliest.step.loss;
+  trial.loss = likeliest.step.loss;
   write(likeliest, duration);
 }
 
@@ -50,17 +50,16 @@ void TransducerHotwordSearch::write_best(const Distribution& next, int duration)
                            [](const Option& each) { return each.step.loss; });
   options.erase(options.begin(), options.end() - std::min(options.size(), kMostTerms));
   options.insert(options.begin(), best);
-  trial_ = {place(), duration, std::move(options)};
-  try_next_option();
+  try_next_option(trial_.emplace(Trial{place(), duration, std::move(options)}));
 }
 
-void TransducerHotwordSearch::try_next_option() {
-  rewind(trial_->place);
-  const Option option = trial_->untried.back();
-  const int duration = trial_->duration;
-  trial_->untried.pop_back();
-  trial_->loss = option.step.loss;
-  if (trial_->untried.empty()) trial_.reset();
+void TransducerHotwordSearch::try_next_option(Trial& trial) {
+  rewind(trial.place);
+  const Option option = trial.untried.back();
+  const int duration = trial.duration;
+  trial.untried.pop_back();
+  trial.loss = option.step.loss;
+  if (trial.untried.empty()) trial_.reset();
   write(option, duration);
 }
 

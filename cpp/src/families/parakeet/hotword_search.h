@@ -32,10 +32,10 @@ class TransducerHotwordSearch final : public TransducerSearch {
   };
 
   void choose(const Distribution& next, int duration) override;
-  void continue_trial(const Distribution& next, int duration);
+  void continue_trial(Trial& trial, const Distribution& next, int duration);
   // Starts a trial instead, if a term comes close to the best token.
   void write_best(const Distribution& next, int duration);
-  void try_next_option();
+  void try_next_option(Trial& trial);
   void add_options(int node, const Distribution& next, float lost,
                    std::vector<Option>& options) const;
   void write(const Option& option, int duration);
