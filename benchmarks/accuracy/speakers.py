@@ -1,13 +1,13 @@
-"""Who said each word in seeded conversations, the error on real meetings, and the time added.
+"""Who said each word in calls, meetings and assembled conversations, by name, and live.
 
-A conversation is whole utterances of `short`, by 2 to 6 speakers, none used twice. A transcribed
-word's true speaker is that of the reference word that it matches, or else of the turn at its time.
+Conversations and the trials of names are made from `short`, or for tuning from `--voices train`.
 """
 
 import argparse
 import random
 import time
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,187 +15,221 @@ import numpy as np
 from pyannote.core import Annotation, Segment, Timeline
 from pyannote.database.util import load_rttm
 from pyannote.metrics.diarization import DiarizationErrorRate
-from scipy.optimize import linear_sum_assignment
 
 import harken
-from benchmarks.common.arguments import add_harken_options, benchmark_parser
-from benchmarks.common.defects import matching_words
+from benchmarks.accuracy.speaker_scoring import (
+    count_right,
+    speakers_in_call,
+    speakers_in_conversation,
+)
+from benchmarks.common.arguments import add_harken_options, add_limit, benchmark_parser
+from benchmarks.common.conversations import Conversation, conversation, voices_of
 from benchmarks.common.report import Limits, check_each_model, percent, print_table
-from benchmarks.common.speech import Clip, Samples, load_set, read_table
+from benchmarks.common.speech import Clip, Samples, load_set, read_manifest
 from benchmarks.engines.adapters import SAMPLE_RATE
+from harken.profiling.replay import replay
 
-CONVERSATIONS = 10
-SHORTEST, LONGEST = 160, 180
-LONGEST_GAP = 0.5
-REQUIRED_WORDS = 0.95
-REQUIRED_COUNTS = 8
-ALLOWED_COST = 0.25
-# ALLOWED_COST applies to this model. Speaker labels take the same time with any model, so they are
-# a larger share beside a smaller one.
-COST_MODEL = "small"
-TIMED_CONVERSATIONS = 3
-PARTS = ("conversations", "meetings", "time")
+CONVERSATIONS, RIGHT_COUNTS = 20, 0.9
+RIGHT_WORDS, RIGHT_LIVE_WORDS = 0.97, 0.92
+MEETING_ERROR = 0.35
+TRIALS, NAMED, MISNAMED = 100, 0.95, 0.02
+EXTRA_LATENCY = 0.3
+# Speakers take the same time with any model, so the limit on their share names one.
+ALLOWED_COST, COST_MODEL = 0.25, "small"
 
 
-@dataclass(frozen=True)
-class Turn:
-    speaker: int
-    clip: Clip
-    gap_after: float
+@dataclass
+class Run:
+    model: harken.Model
+    name: str
+    args: argparse.Namespace
+    limits: Limits
 
-    @property
-    def seconds(self) -> float:
-        return self.clip.seconds + self.gap_after
+    def transcribe(self, samples: Samples, speakers: bool = True) -> harken.Transcript:
+        options = dict(self.args.options) | {"speakers": True} if speakers else {}
+        return self.model.transcribe(samples, language="en", **options)
 
+    def relabel(self, samples: Samples, result: harken.Transcript, **more) -> harken.Transcript:
+        return self.model.label_speakers(samples, result, **dict(self.args.options), **more)
 
-def take_turns(voices: list[list[Clip]], rng: random.Random) -> list[Turn]:
-    """Everyone speaks once, then anyone but the last speaker, until time or utterances run out."""
-    unused = [rng.sample(clips, len(clips)) for clips in voices]
-    turns: list[Turn] = []
-    while sum(turn.seconds for turn in turns) < LONGEST:
-        if len(turns) < len(voices):
-            speaker = len(turns)
-        elif others := [i for i, clips in enumerate(unused) if clips and i != turns[-1].speaker]:
-            speaker = rng.choice(others)
-        else:
-            break
-        turns.append(Turn(speaker, unused[speaker].pop(), rng.uniform(0, LONGEST_GAP)))
-    return turns
+    def conversations(self, count: int = CONVERSATIONS) -> Iterator[Conversation]:
+        voices = voices_of(self.args.speech, self.args.voices)
+        for seed in range(min(count, self.args.limit or count)):
+            yield conversation(voices, seed, 2 + seed % 7)
 
 
-def conversation(speech: Path, seed: int) -> list[Turn]:
-    speaker_of = {row["path"]: row["speaker"] for row in read_table(speech / "short.tsv")}
-    voices = defaultdict(list)
-    for clip in load_set(speech, "short"):
-        if 1 <= clip.seconds <= 15:
-            voices[speaker_of[clip.name]].append(clip)
-    rng = random.Random(seed)
-    for _ in range(10_000):
-        turns = take_turns(rng.sample(list(voices.values()), 2 + seed % 5), rng)
-        if sum(turn.seconds for turn in turns) >= SHORTEST:
-            return turns
-    raise SystemExit(f"the speakers of `short` say too little to fill {SHORTEST} s")
+def words_of(result: harken.Transcript) -> list[harken.Word]:
+    return [word for segment in result.segments for word in segment.words or ()]
 
 
-def samples_of(turns: list[Turn]) -> Samples:
-    return np.concatenate(
-        [np.pad(turn.clip.samples(), (0, round(turn.gap_after * SAMPLE_RATE))) for turn in turns]
+Case = tuple[str, Samples, int, Callable[[Sequence[harken.Word]], list[int]]]
+
+
+def check_words(run: Run, title: str, cases: Iterator[Case], right_counts: float) -> None:
+    """Each case has a name, its audio, its number of speakers, and the truth for any words."""
+    rows, scores = [], []
+    for name, samples, count, truth_of in cases:
+        result = run.transcribe(samples)
+        words, found = words_of(result), len({turn.speaker for turn in result.turns})
+        given = words if found == count else words_of(run.relabel(samples, result, speakers=count))
+        right = [count_right(each, truth_of(each)) for each in (words, given)]
+        scores.append((*right, len(words), found == count))
+        shares = (percent(each / len(words)) for each in right)
+        rows.append([name, f"{result.duration:.0f}", count, found, len(words), *shares])
+    header = ["", "seconds", "speakers", "found", "words", "right", "with the count given"]
+    print_table(title, header, rows)
+    right, given, words, counts = np.sum(scores, axis=0)
+    check = run.limits.check
+    check(right / words >= RIGHT_WORDS, f"{percent(right / words)} of {words} words, at least 97%")
+    check(given >= right, f"{percent(given / words)} with the count given, and no fewer")
+    check(counts >= right_counts * len(rows), f"the right count in {counts} of {len(rows)}")
+
+
+def conversations(run: Run) -> None:
+    cases = (
+        (c.condition, c.samples, c.speakers, lambda words, c=c: speakers_in_conversation(c, words))
+        for c in run.conversations()
     )
+    check_words(run, "Conversations", cases, RIGHT_COUNTS)
 
 
-def spelling(word: str) -> str:
-    return "".join(filter(str.isalnum, word.lower()))
-
-
-def score_words(turns: list[Turn], result: harken.Transcript) -> tuple[int, int]:
-    """The words with the right speaker, under the best one-to-one naming, and all the words."""
-    heard = [word for segment in result.segments for word in segment.words or ()]
-    changes = np.cumsum([turn.seconds for turn in turns[:-1]])
-    truth = [turns[np.searchsorted(changes, (w.start + w.end) / 2)].speaker for w in heard]
-    said = [(spelling(word), turn.speaker) for turn in turns for word in turn.clip.text.split()]
-    for i, j in matching_words([word for word, _ in said], [spelling(w.word) for w in heard]):
-        truth[j] = said[i][1]
-
-    names = sorted({word.speaker for word in heard if word.speaker})
-    agreement = np.zeros((len(names), 1 + max(turn.speaker for turn in turns)), int)
-    for word, speaker in zip(heard, truth, strict=True):
-        if word.speaker:
-            agreement[names.index(word.speaker), speaker] += 1
-    return int(agreement[linear_sum_assignment(agreement, maximize=True)].sum()), len(heard)
-
-
-def transcribe(
-    model: harken.Model, samples: Samples, args: argparse.Namespace, speakers: bool | int = True
-) -> harken.Transcript:
-    return model.transcribe(samples, language="en", speakers=speakers, **dict(args.options))
-
-
-def check_conversations(model: harken.Model, args: argparse.Namespace, limits: Limits) -> None:
-    rows, right_words, all_words, right_counts = [], 0, 0, 0
-    for seed in range(CONVERSATIONS):
-        turns = conversation(args.speech, seed)
-        result = transcribe(model, samples_of(turns), args)
-        right, words = score_words(turns, result)
-        count = len({turn.speaker for turn in turns})
-        found = len({turn.speaker for turn in result.turns})
-        right_words += right
-        all_words += words
-        right_counts += found == count
-        share = percent(right / max(words, 1))
-        rows.append([seed, f"{result.duration:.0f}", len(turns), count, found, words, share])
-    header = ["seed", "seconds", "turns", "speakers", "found", "words", "right speaker"]
-    print_table("Conversations", header, rows)
-    accuracy = right_words / max(all_words, 1)
-    limits.check(
-        accuracy >= REQUIRED_WORDS,
-        f"{percent(accuracy)} of words have the right speaker, at least {REQUIRED_WORDS:.0%}",
+def calls(run: Run) -> None:
+    cases = (
+        (call.name, call.samples(), 2, lambda words, call=call: speakers_in_call(call, words))
+        for call in read_manifest(run.args.speech, "calls")
     )
-    limits.check(
-        right_counts >= REQUIRED_COUNTS,
-        f"the count is right in {right_counts} of {CONVERSATIONS}, at least {REQUIRED_COUNTS}",
-    )
+    check_words(run, "Calls, mixed to mono", cases, 1)
 
 
-def report_meetings(model: harken.Model, args: argparse.Namespace) -> None:
-    scorings = {
-        "no collar, overlap scored": {"collar": 0.0, "skip_overlap": False},
-        "0.25 s either side, overlap skipped": {"collar": 0.5, "skip_overlap": True},
-    }
-    rows = []
-    for count_given in (False, True):
-        metrics = {name: DiarizationErrorRate(**options) for name, options in scorings.items()}
-        for clip in load_set(args.speech, "meetings"):
-            (reference,) = load_rttm((args.speech / clip.name).with_suffix(".rttm")).values()
-            speakers = len(reference.labels()) if count_given else True
+def meetings(run: Run) -> None:
+    metrics = {kind: DiarizationErrorRate(collar=0.0) for kind in ("found", "given")}
+    for clip in load_set(run.args.speech, "meetings"):
+        (reference,) = load_rttm((run.args.speech / clip.name).with_suffix(".rttm")).values()
+        for metric, count in zip(metrics.values(), (True, len(reference.labels())), strict=True):
             found = Annotation()
-            for turn in transcribe(model, clip.samples(), args, speakers).turns:
-                found[Segment(turn.start, turn.end)] = turn.speaker
-            for metric in metrics.values():
-                metric(reference, found, uem=Timeline([Segment(0, clip.seconds)]))
-        for name, metric in metrics.items():
-            errors = (metric[part] for part in ("missed detection", "false alarm", "confusion"))
-            shares = [abs(metric), *(seconds / metric["total"] for seconds in errors)]
-            rows.append(["given" if count_given else "found", name, *map(percent, shares)])
-    header = ["count", "scoring", "error rate", "missed", "false alarm", "confusion"]
-    print_table("Diarization error on meetings", header, rows)
+            for index, turn in enumerate(
+                run.relabel(clip.samples(), NO_TEXT, speakers=count).turns
+            ):
+                found[Segment(turn.start, turn.end), index] = turn.speaker
+            metric(reference, found, uem=Timeline([Segment(0, clip.seconds)]))
+    parts = ("missed detection", "false alarm", "confusion")
+    rows = [
+        [kind, percent(abs(metric)), *(percent(metric[part] / metric["total"]) for part in parts)]
+        for kind, metric in metrics.items()
+    ]
+    print_table("Meetings, no collar, overlap scored", ["count", "error", *parts], rows)
+    found_error, given_error = map(abs, metrics.values())
+    run.limits.check(found_error <= MEETING_ERROR, f"{percent(found_error)} error, at most 35%")
+    run.limits.check(given_error <= found_error, "no more with the count given")
 
 
-def check_time(model: harken.Model, size: str, args: argparse.Namespace, limits: Limits) -> None:
+NO_TEXT = harken.Transcript("", None, 0, ())
+
+
+def chapters_of(clips: list[Clip]) -> list[list[Clip]]:
+    """Each chapter of LibriSpeech is a recording of its own."""
+    chapters = defaultdict(list)
+    for clip in clips:
+        if clip.seconds >= 4:
+            chapters[Path(clip.name).stem.rpartition("-")[0]].append(clip)
+    return list(chapters.values())
+
+
+def names(run: Run) -> None:
+    """In each trial, a known person speaks in another recording, and so does a stranger."""
+    people = [chapters_of(clips) for clips in voices_of(run.args.speech, run.args.voices).values()]
+    named = misnamed = refused = 0
+    for seed in range(TRIALS):
+        rng = random.Random(seed)
+        person = rng.choice([chapters for chapters in people if len(chapters) > 1])
+        stranger = rng.choice(rng.choice([other for other in people if other is not person]))
+        first, second = rng.sample(person, 2)
+        known = {"Known": rng.choice(first).samples()[: 10 * SAMPLE_RATE]}
+        try:
+            own, other = (
+                run.relabel(
+                    np.concatenate([c.samples() for c in clips[:2]]), NO_TEXT, known_speakers=known
+                )
+                for clips in (second, stranger)
+            )
+        except harken.AudioError:
+            refused += 1
+            continue
+        seconds = [(t.end - t.start) * (1 if t.speaker == "Known" else -1) for t in own.turns]
+        named += sum(seconds) > 0
+        misnamed += any(turn.speaker == "Known" for turn in other.turns)
+    print(f"\n### Names\n\n- {refused} samples were refused, and count as not named")
+    run.limits.check(named >= NAMED * TRIALS, f"named in {named} of {TRIALS}, at least 95")
+    run.limits.check(misnamed <= MISNAMED * TRIALS, f"strangers in {misnamed}, at most 2")
+
+
+def play(run: Run, samples: Samples, **options) -> tuple[list[harken.Word], list[float]]:
+    """The confirmed words, and the seconds from each one's end to its confirmation."""
+    updates = list(replay(run.model.stream(language="en", **options), samples, SAMPLE_RATE))
+    shown = [(word, timed.shown - word.end) for timed in updates for word in timed.update.words]
+    return [word for word, _ in shown], [delay for _, delay in shown]
+
+
+def live(run: Run) -> None:
+    rows, right, total, delays, plain_delays = [], 0, 0, [], []
+    for index, talk in enumerate(run.conversations()):
+        words, own_delays = play(run, talk.samples, speakers=True, **dict(run.args.options))
+        score = count_right(words, speakers_in_conversation(talk, words))
+        right, total = right + score, total + len(words)
+        numbers = len({word.speaker for word in words})
+        rows.append([talk.condition, talk.speakers, numbers, percent(score / len(words))])
+        if index < 3:
+            delays += own_delays
+            plain_delays += play(run, talk.samples)[1]
+    print_table("Live conversations", ["", "speakers", "numbers shown", "right"], rows)
+    share, extra = right / total, np.mean(delays) - np.mean(plain_delays)
+    run.limits.check(share >= RIGHT_LIVE_WORDS, f"{percent(share)} of {total} words, at least 92%")
+    run.limits.check(extra <= EXTRA_LATENCY, f"confirmed {extra:+.2f} s later, at most +0.3")
+
+
+def cost(run: Run) -> None:
     seconds = {False: 0.0, True: 0.0}
-    transcribe(model, load_set(args.speech, "short")[0].samples(), args)
-    for seed in range(TIMED_CONVERSATIONS):
-        samples = samples_of(conversation(args.speech, seed))
+    run.transcribe(load_set(run.args.speech, "short")[0].samples())
+    for index, talk in enumerate(run.conversations(3)):
         # Alternate the order, since the second run finds the caches warm.
-        for speakers in (False, True) if seed % 2 else (True, False):
+        for speakers in (False, True) if index % 2 else (True, False):
             started = time.perf_counter()
-            transcribe(model, samples, args, speakers)
+            run.transcribe(talk.samples, speakers)
             seconds[speakers] += time.perf_counter() - started
-    cost = seconds[True] / seconds[False] - 1
-    summary = f"{seconds[True]:.1f} s with speakers and {seconds[False]:.1f} s without: {cost:+.1%}"
-    if size == COST_MODEL:
-        limits.check(cost <= ALLOWED_COST, f"{summary}, at most {ALLOWED_COST:+.0%}")
+    share = seconds[True] / seconds[False] - 1
+    summary = (
+        f"{seconds[True]:.1f} s with speakers and {seconds[False]:.1f} s without: {share:+.1%}"
+    )
+    if run.name == COST_MODEL:
+        run.limits.check(share <= ALLOWED_COST, f"{summary}, at most {ALLOWED_COST:+.0%}")
     else:
         print(f"- {summary}")
 
 
-def check(args: argparse.Namespace, size: str, limits: Limits) -> None:
-    print(f"\n## {size}")
-    model = harken.load(size, threads=args.threads)
-    if "conversations" in args.parts:
-        check_conversations(model, args, limits)
-    if "meetings" in args.parts:
-        report_meetings(model, args)
-    if "time" in args.parts:
-        check_time(model, size, args, limits)
+PARTS = {
+    "conversations": conversations,
+    "calls": calls,
+    "meetings": meetings,
+    "names": names,
+    "live": live,
+    "time": cost,
+}
+
+
+def check(args: argparse.Namespace, name: str, limits: Limits) -> None:
+    print(f"\n## {name}")
+    run = Run(harken.load(name, threads=args.threads), name, args, limits)
+    for part in args.parts:
+        PARTS[part](run)
 
 
 def main() -> None:
     parser = benchmark_parser(__doc__, models=[COST_MODEL], cache=False)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--voices", choices=("short", "train"), default="short")
+    add_limit(parser)
     add_harken_options(parser)
-    args = parser.parse_args()
-
-    check_each_model(args, check)
+    check_each_model(parser.parse_args(), check)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ void bind_model(py::module_& module) {
            py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("device") = Device())
       .def("close", [](Model& model) { model.engine().close(); })
       .def("fingerprint", [](Model& model) { return model.bundle().fingerprint().whole; })
+      .def("folder", [](Model& model) { return model.bundle().folder(); })
       .def("drafters", usable_drafters)
       .def("start_profile",
            [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {

@@ -2,14 +2,12 @@
 
 #include "results.h"
 
-#include "speakers/name.h"
-
 namespace harken::python {
 namespace {
 
-py::object name_of(std::optional<int> speaker) {
+py::object name_of(const std::optional<Speaker>& speaker) {
   if (!speaker) return py::none();
-  return py::str(speaker_name(*speaker));
+  return py::str(speaker->name);
 }
 
 }  // namespace

@@ -24,11 +24,11 @@ auto without_gil(LiveTranscriber& stream) {
 
 void bind_stream(py::module_& module) {
   py::class_<LiveTranscriber, std::shared_ptr<LiveTranscriber>>(module, "Stream")
-      .def(py::init([](std::shared_ptr<Model> model, const std::string& options,
+      .def(py::init([](std::shared_ptr<Model> model, const Options& options,
                        const std::string& format, py::handle cancel) {
              const py::gil_scoped_release release;
              const nlohmann::json given = parse_option_object(format);
-             return open_stream(std::move(model), parse_options(options, kStreams),
+             return open_stream(std::move(model), options,
                                 read_audio_format(given.at("sample_rate"), given.at("channels")),
                                 interrupt_poll(cancel));
            }),

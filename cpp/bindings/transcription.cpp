@@ -3,6 +3,7 @@
 #include "jobs/file/relabelling.h"
 #include "jobs/file/splitting.h"
 #include "results.h"
+#include "speakers/setup.h"
 #include "text/chinese_script.h"
 #include "transcript/cues.h"
 
@@ -35,7 +36,7 @@ class ReaderSource final : public AudioSource {
 
 // The handles are kept alive by the binding, so the pipeline never counts references without the
 // GIL.
-std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std::string& options,
+std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const Options& options,
                                         py::handle next_reader, py::handle progress,
                                         py::handle cancel, bool early_text) {
   Pipeline::Callbacks callbacks;
@@ -51,8 +52,7 @@ std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const std:
     };
   }
   callbacks.poll = interrupt_poll(cancel);
-  return std::make_unique<Pipeline>(std::move(model), parse_options(options), std::move(callbacks),
-                                    early_text);
+  return std::make_unique<Pipeline>(std::move(model), options, std::move(callbacks), early_text);
 }
 
 py::object next_event(Pipeline& pipeline) {
@@ -66,15 +66,15 @@ py::object next_event(Pipeline& pipeline) {
       std::visit([](const auto& content) { return to_python(content); }, event->content));
 }
 
-py::tuple label(Model& model, const std::string& options, py::handle reader,
-                const py::sequence& given, py::handle cancel) {
+py::tuple label(Model& model, const Options& options, py::handle reader, const py::sequence& given,
+                py::handle cancel) {
   std::vector<Segment> segments = segments_from(given);
   const Labelled labelled = [&] {
     const py::gil_scoped_release release;
-    return label_speakers(model, parse_options(options), std::make_unique<ReaderSource>(reader),
+    return label_speakers(model, options, std::make_unique<ReaderSource>(reader),
                           std::move(segments), interrupt_poll(cancel));
   }();
-  return py::make_tuple(to_tuple(labelled.segments), to_tuple(labelled.turns));
+  return py::make_tuple(to_tuple(labelled.segments), to_tuple(labelled.turns), labelled.warnings);
 }
 
 // The opencc package does not export its C functions on every platform.
@@ -122,12 +122,12 @@ void bind_transcription(py::module_& module) {
       .def("next", next_event);
   module.def("cut_cues", cues_of);
   module.def("label_speakers", label);
-  module.def("detect_language", [](Model& model, const std::string& options, py::handle reader,
-                                   py::handle cancel) {
-    const py::gil_scoped_release release;
-    return detect_language(model, parse_options(options), std::make_unique<ReaderSource>(reader),
-                           interrupt_poll(cancel));
-  });
+  module.def("detect_language",
+             [](Model& model, const Options& options, py::handle reader, py::handle cancel) {
+               const py::gil_scoped_release release;
+               return detect_language(model, options, std::make_unique<ReaderSource>(reader),
+                                      interrupt_poll(cancel));
+             });
   set_converter_factory(python_converter);
   module.def("find_split", [](Model& model, const Samples& block, int rate) {
     const AudioBlock audio{span_of(block), static_cast<int>(block.shape(0)), rate};
@@ -139,8 +139,13 @@ void bind_transcription(py::module_& module) {
       .value("STREAMS", kStreams)
       .value("JOBS", kJobs);
   module.def("describe_options", describe_options);
-  module.def("check_options",
-             [](const std::string& json, OptionUse use) { parse_options(json, use); });
+  py::class_<Options>(module, "Options")
+      .def(py::init(&parse_options))
+      .def_property_readonly("finds_voices", &Options::finds_voices)
+      .def("read_known_speaker", [](Options& options, size_t index, py::handle reader) {
+        ReaderSource source(reader);
+        options.known_speakers.at(index).samples = read_voice_sample(source);
+      });
 }
 
 }  // namespace harken::python

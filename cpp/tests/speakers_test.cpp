@@ -1,83 +1,19 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <random>
-#include <set>
 #include <utility>
 
-#include "audio/sample_rate.h"
 #include "base/error.h"
-#include "speakers/diarizer.h"
-#include "speakers/excerpts.h"
+#include "speakers/best_path.h"
+#include "speakers/sampler.h"
+#include "speakers/turns.h"
 
 namespace harken {
 namespace {
-
-constexpr VoiceScale kScale{
-    .same_group = 0.45F, .same_speaker = 0.6F, .noise_seconds = 1.5F, .change_cost = 0.25F};
-constexpr size_t kDimensions = 100;
-
-void never_cancel() {}
-
-// Samples of synthetic speakers, each of whom has an axis of their own, under noise as strong as
-// the voice. Only the generator's raw numbers are used, since distributions differ between
-// libraries.
-class Conversation {
- public:
-  explicit Conversation(unsigned seed) : random_(seed) {}
-
-  // `kinship` is how much of speaker 0's voice is mixed in.
-  void say(int speaker, int sample_count, double seconds_each = 0.8, float kinship = 0) {
-    for (int i = 0; i < sample_count; ++i) {
-      std::vector<float> embedding(kDimensions);
-      for (float& value : embedding) value = (below(2001) - 1000) * 0.00015F;
-      embedding[speaker] += 1;
-      embedding[0] += kinship;
-      const float length = std::sqrt(embedding_dot(embedding, embedding));
-      for (float& value : embedding) value /= length;
-      samples.push_back({{now_, now_ + seconds_each}, static_cast<float>(seconds_each), embedding});
-      truth.push_back(speaker);
-      now_ += seconds_each;
-    }
-  }
-
-  void pause() { now_ += 0.5; }
-
-  void chat(int speakers, int turns) {
-    for (int turn = 0; turn < turns; ++turn) {
-      say(turn < speakers ? turn : below(speakers), 4 + below(12));
-      if (below(2) == 0) pause();
-    }
-  }
-
-  std::vector<int> cluster(SpeakerCount count = {}) const {
-    return cluster_speakers(samples, kScale, count, never_cancel);
-  }
-
-  std::vector<VoiceSample> samples;
-  std::vector<int> truth;
-
- private:
-  int below(int limit) { return static_cast<int>(random_() % limit); }
-
-  std::mt19937 random_;
-  double now_ = 0;
-};
-
-std::vector<int> by_first_appearance(std::vector<int> labels) {
-  std::map<int, int> numbers;
-  for (int& label : labels) {
-    label = numbers.try_emplace(label, static_cast<int>(numbers.size())).first->second;
-  }
-  return labels;
-}
-
-int distinct(const std::vector<int>& labels) {
-  return static_cast<int>(std::set(labels.begin(), labels.end()).size());
-}
 
 std::vector<float> tone(double hertz, double seconds) {
   std::vector<float> samples(to_samples(seconds));
@@ -85,11 +21,6 @@ std::vector<float> tone(double hertz, double seconds) {
     samples[i] = 0.1 * std::sin(6.283185307 * hertz * to_seconds(i));
   }
   return samples;
-}
-
-std::vector<float> all_speech(const std::vector<float>& samples) {
-  std::vector<float> speech((samples.size() + 511) / 512, 1.0F);
-  return speech;
 }
 
 // Its embedding is the sum of the squared features over time, which tells tones apart.
@@ -118,9 +49,29 @@ class SpectrumModel : public Network {
   std::vector<int64_t> shape_;
 };
 
-void add_tone(Diarizer& diarizer, double start, double seconds, double hertz) {
-  const std::vector<float> samples = tone(hertz, seconds);
-  diarizer.add(start, samples, all_speech(samples));
+// A chunk from time 0, from pairs of the speakers' bits and the seconds that they last.
+Chunk chunk_of(const std::vector<std::pair<int, double>>& parts) {
+  Chunk chunk;
+  for (const auto& [speakers, seconds] : parts) {
+    chunk.speakers.insert(chunk.speakers.end(), to_samples(seconds) / Chunk::kFrameSamples,
+                          speakers);
+  }
+  return chunk;
+}
+
+std::vector<std::vector<double>> in_tenths(const std::vector<VoiceSpan>& spans) {
+  std::vector<std::vector<double>> rows;
+  rows.reserve(spans.size());
+  for (const auto& [time, voice] : spans) {
+    rows.push_back({std::round(10 * time.start) / 10, std::round(10 * time.end) / 10, 1.0 * voice});
+  }
+  return rows;
+}
+
+std::vector<VoiceSample> sample_tone(Network& model) {
+  const std::vector<float> samples = tone(300, 5);
+  VoiceSampler sampler(model);
+  return sampler.sample({0, samples, {}}, sampler.plan(chunk_of({{1, 5}}), {0, 5}));
 }
 
 struct FeatureValue {
@@ -167,178 +118,136 @@ TEST_CASE("speaker features: digital silence gives zeros") {
   }
 }
 
-TEST_CASE("excerpts partition all the speech and never cross a pause") {
-  constexpr size_t kLength = 25840;
+TEST_CASE("excerpts cover all that one person says alone, and hold nothing else") {
+  constexpr int64_t kLength = 25840;
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 50; ++trial) {
-    std::vector<float> speech;
-    size_t spoken = 0;
-    for (int phrase = 0; phrase < 5; ++phrase) {
-      const size_t frames = 7 + random() % 200;
-      speech.insert(speech.end(), 6 + random() % 20, 0.1F);
-      speech.insert(speech.end(), frames, 0.9F);
-      spoken += frames * 512;
+    Chunk chunk{.start = 1000};
+    double alone = 0;
+    for (int part = 0; part < 8; ++part) {
+      const int frames = 13 + static_cast<int>(random() % 150);
+      const auto speakers = static_cast<uint8_t>(random() % 7);
+      chunk.speakers.insert(chunk.speakers.end(), frames, speakers);
+      alone += std::has_single_bit(speakers) ? to_seconds(frames * Chunk::kFrameSamples) : 0;
     }
-    const size_t missing = random() % 512;
-    const size_t sample_count = speech.size() * 512 - missing;
-
-    size_t owned = 0;
-    size_t last_end = 0;
-    for (const SpeechExcerpt& excerpt : plan_excerpts(speech, sample_count, kLength)) {
-      REQUIRE(excerpt.end <= sample_count);
-      CHECK(excerpt.end - excerpt.begin <= kLength);
-      CHECK(*std::min_element(speech.begin() + excerpt.begin / 512,
-                              speech.begin() + (excerpt.end + 511) / 512) > 0.5F);
-      CHECK(last_end <= excerpt.own_begin);
-      CHECK(excerpt.own_begin < excerpt.own_end);
-      owned += excerpt.own_end - excerpt.own_begin;
-      last_end = excerpt.own_end;
+    double last_end = 0;
+    for (const auto& [begin, end, own] : plan_excerpts(chunk, {0, 100}, kLength)) {
+      CHECK(end - begin <= kLength);
+      const auto first = chunk.speakers.begin() + chunk.frame_at(to_seconds(begin));
+      const auto last = chunk.speakers.begin() + chunk.frame_at(to_seconds(end));
+      CHECK(std::has_single_bit(*first));
+      CHECK(std::count(first, last, *first) == last - first);
+      CHECK(last_end <= own.start);
+      alone -= own.end - own.start;
+      last_end = own.end;
     }
-    CHECK(owned == spoken - missing);
+    CHECK(alone == doctest::Approx(0));
   }
 }
 
-TEST_CASE("clustering recovers planted speakers and their count") {
-  for (int seed = 0; seed < 32; ++seed) {
-    CAPTURE(seed);
-    const int speakers = 1 + seed % 8;
-    Conversation conversation(seed);
-    conversation.chat(speakers, 30);
-    CHECK(by_first_appearance(conversation.cluster()) == conversation.truth);
-    CHECK(by_first_appearance(conversation.cluster({speakers, speakers})) == conversation.truth);
-  }
-}
-
-TEST_CASE("clustering honours a count or a range that the voices contradict") {
-  for (int seed = 0; seed < 6; ++seed) {
-    Conversation conversation(seed);
-    conversation.chat(4, 16);
-    for (int count = 1; count <= 7; ++count) {
-      CHECK(distinct(conversation.cluster({count, count})) == count);
+TEST_CASE("the best path scores as much as any path, whatever the sign of the costs") {
+  constexpr int kSteps = 5;
+  constexpr int kStates = 3;
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
+  for (int trial = 0; trial < 50; ++trial) {
+    std::vector<float> costs(kSteps);
+    std::vector<float> scores(size_t{kSteps} * kStates);
+    for (float& cost : costs) cost = static_cast<float>(random() % 9) - 3;
+    for (float& score : scores) score = static_cast<float>(random() % 9);
+    const auto score = [&](size_t step, int state) { return scores[step * kStates + state]; };
+    const auto total = [&](const std::vector<int>& path) {
+      float sum = score(0, path[0]);
+      for (int i = 1; i < kSteps; ++i)
+        sum += score(i, path[i]) - (path[i] != path[i - 1] ? costs[i] : 0);
+      return sum;
+    };
+    float best = 0;
+    for (int code = 0; code < 243; ++code) {
+      best =
+          std::max(best, total({code % 3, code / 3 % 3, code / 9 % 3, code / 27 % 3, code / 81}));
     }
-    CHECK(distinct(conversation.cluster({2, 3})) == 3);
-    CHECK(distinct(conversation.cluster({2, 9})) == 4);
-    CHECK(distinct(conversation.cluster({6, 9})) == 6);
+    CHECK(total(best_path(costs, kStates, score)) == best);
   }
 }
 
-TEST_CASE("a given count separates voices that would pass for one") {
-  for (int seed = 0; seed < 8; ++seed) {
-    Conversation conversation(seed);
-    for (int turn = 0; turn < 8; ++turn) {
-      conversation.say(turn % 2, 10, 0.8, turn % 2 * 1.0F);
-      conversation.pause();
-    }
-    REQUIRE(distinct(conversation.cluster()) == 1);
-    CHECK(by_first_appearance(conversation.cluster({2, 2})) == conversation.truth);
-  }
+TEST_CASE("overlap has two voices, even if one of them is never heard alone in the chunk") {
+  const Chunk chunk = chunk_of({{0b001, 2}, {0b011, 1}, {0b010, 2}, {0b110, 1}, {0b010, 1}});
+  const std::vector<VoiceSample> samples{{{0.1, 1.9}}, {{3.1, 4.9}}, {{6, 6.9}}, {{8, 9}}};
+  std::vector<VoiceSpan> spans;
+  add_voice_spans(chunk, {0, 10}, samples, std::vector{5, 6, 6, 7}, spans);
+  CHECK(in_tenths(spans) == std::vector<std::vector<double>>{{0, 3, 5}, {2, 7, 6}, {5, 6, 7}});
 }
 
-TEST_CASE("there are never more speakers than samples, even identical ones") {
-  Conversation conversation(0);
-  CHECK(conversation.cluster({2, 2}).empty());
-  conversation.say(0, 3);
-  for (VoiceSample& sample : conversation.samples) {
-    sample.embedding = conversation.samples.front().embedding;
-  }
-  CHECK(distinct(conversation.cluster()) == 1);
-  CHECK(distinct(conversation.cluster({5, 5})) == 3);
+TEST_CASE("turns bridge brief pauses, but not another voice's reply") {
+  const std::vector<VoiceSpan> spans{{{0, 1}, 7},   {{0.2, 0.6}, 2}, {{1.5, 2}, 7},
+                                     {{2, 2.6}, 2}, {{2.7, 4}, 7},   {{9, 10}, 7}};
+  CHECK(in_tenths(join_turns(spans)) ==
+        std::vector<std::vector<double>>{
+            {0, 2, 7}, {0.2, 0.6, 2}, {2, 2.6, 2}, {2.7, 4, 7}, {9, 10, 7}});
 }
 
-TEST_CASE("a one-word reply keeps its speaker, and a stray sound does not become a speaker") {
-  Conversation conversation(0);
-  conversation.chat(2, 10);
-  for (const auto& [speaker, samples] : {std::pair{0, 8}, {1, 1}, {0, 8}, {2, 1}, {0, 8}}) {
-    conversation.pause();
-    conversation.say(speaker, samples, 0.3);
-  }
-  const std::vector<int> labels = by_first_appearance(conversation.cluster());
-  CHECK(distinct(labels) == 2);
-  CHECK(labels[labels.size() - 18] == 1);
-  CHECK(labels[labels.size() - 17] == 0);
-}
-
-TEST_CASE("speakers keep their numbers over hours, and a latecomer is found") {
-  Conversation conversation(0);
-  conversation.chat(5, 1000);
-  conversation.say(5, 25);
-  conversation.chat(5, 50);
-  REQUIRE(conversation.samples.back().time.end > 2 * 3600);
-  CHECK((by_first_appearance(conversation.cluster()) == conversation.truth));
-}
-
-TEST_CASE("clustering can be cancelled midway, and refuses an empty range") {
-  Conversation conversation(0);
-  conversation.chat(3, 100);
-  int calls = 0;
-  const auto cancel = [&] {
-    if (++calls == 5) throw Error(ErrorKind::cancelled, "stop");
+TEST_CASE("a lone word takes the voice that overlaps it most, or else the nearest") {
+  const std::vector<VoiceSpan> spans{{{1, 2}, 0}, {{2, 3}, 1}, {{5, 6}, 3}};
+  const auto voice_at = [&](double start, double end) {
+    return voices_of_words(spans, std::vector<SpokenWord>{{{start, end}, " a"}}).front();
   };
-  CHECK_THROWS_WITH(cluster_speakers(conversation.samples, kScale, {}, cancel), "stop");
-  CHECK_THROWS_AS(conversation.cluster({0, 2}), Error);
-  CHECK_THROWS_AS(conversation.cluster({3, 2}), Error);
+  CHECK(voice_at(0, 0.2) == 0);
+  CHECK(voice_at(1.7, 2.1) == 0);
+  CHECK(voice_at(1.9, 2.3) == 1);
+  CHECK(voice_at(2.5, 2.5) == 1);
+  CHECK(voice_at(3.5, 3.7) == 1);
+  CHECK(voice_at(4.3, 4.5) == 3);
+  CHECK(voice_at(60, 61) == 3);
 }
 
-TEST_CASE("turns bridge brief pauses and are numbered by first appearance") {
-  const std::vector<SpeakerTurn> pieces{{0, 1, 7}, {1.5, 2, 7}, {2, 3, 2}, {9, 10, 2}, {10, 11, 7}};
-  std::vector<std::vector<double>> found;
-  for (const SpeakerTurn& turn : join_turns(pieces)) {
-    found.push_back({turn.start, turn.end, 1.0 * turn.speaker});
+TEST_CASE("where two speak at once, the voice changes between sentences") {
+  const std::vector<VoiceSpan> spans{{{0, 4}, 0}, {{1, 5}, 1}};
+  for (int last = 0; last < 4; ++last) {
+    std::vector<SpokenWord> words;
+    std::vector<int> expected;
+    for (int i = 0; i < 5; ++i) {
+      words.push_back({{1.0 * i, i + 1.0}, i == last ? " so." : " so"});
+      expected.push_back(i > last ? 1 : 0);
+    }
+    CHECK(voices_of_words(spans, words) == expected);
   }
-  CHECK(found == std::vector<std::vector<double>>{{0, 2, 0}, {2, 3, 1}, {9, 10, 1}, {10, 11, 0}});
 }
 
-TEST_CASE("a word takes the turn that overlaps it most, or else the nearest") {
-  const std::vector<SpeakerTurn> turns{{1, 2, 0}, {2, 3, 1}, {5, 6, 2}};
-  CHECK(speaker_of_word(turns, {0, 0.2}) == 0);
-  CHECK(speaker_of_word(turns, {1.7, 2.1}) == 0);
-  CHECK(speaker_of_word(turns, {1.9, 2.3}) == 1);
-  CHECK(speaker_of_word(turns, {1.5, 5.5}) == 1);
-  CHECK(speaker_of_word(turns, {2.5, 2.5}) == 1);
-  CHECK(speaker_of_word(turns, {3.5, 3.7}) == 1);
-  CHECK(speaker_of_word(turns, {4.3, 4.5}) == 2);
-  CHECK(speaker_of_word(turns, {60, 61}) == 2);
+TEST_CASE("telephone audio is told from wideband, however quiet") {
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
+  for (const float level : {1.0F, 1e-4F}) {
+    std::vector<float> samples = tone(500, 1);
+    for (float& sample : samples) sample = level * (sample + 1e-4F * (random() % 101 - 50.0F));
+    BandwidthMeter wide;
+    BandwidthMeter narrow;
+    wide.add(samples);
+    narrow.add(telephone_band(samples));
+    CHECK(!wide.is_narrowband());
+    CHECK(narrow.is_narrowband());
+  }
 }
 
-TEST_CASE("the diarizer labels words across stretches, whichever axes the model fixes") {
+TEST_CASE("a speaker model may fix any of its axes") {
   for (const std::vector<int64_t>& shape :
        {std::vector<int64_t>{-1, -1, 40}, {1, -1, 40}, {4, 100, 40}}) {
     SpectrumModel model(shape);
-    Diarizer diarizer(model);
-    add_tone(diarizer, 100, 20, 300);
-    add_tone(diarizer, 121, 5, 2000);
-    add_tone(diarizer, 130, 0.4, 300);
-    const std::vector<TimeSpan> words{{99.9, 100.2}, {120.9, 121.3}, {126, 126}, {130.1, 130.5}};
-    const Diarizer::Labels labels = diarizer.finish(words, {}, never_cancel);
-    CHECK(labels.word_speakers == std::vector{0, 1, 1, 0});
-    REQUIRE(labels.turns.size() == 3);
-    CHECK(labels.turns[1].start == doctest::Approx(121));
-    CHECK(labels.turns[1].end == doctest::Approx(126));
+    const std::vector<VoiceSample> samples = sample_tone(model);
+    REQUIRE(samples.size() == 6);
+    CHECK(dot_product(samples.front().embedding, samples.back().embedding) ==
+          doctest::Approx(1).epsilon(1e-3));
   }
 }
 
-TEST_CASE("words get a speaker even if no speech was detected") {
-  SpectrumModel model;
-  Diarizer diarizer(model);
-  diarizer.add(0, tone(300, 1), std::vector<float>(32, 0.1F));
-  diarizer.add(1, {}, {});
-  CHECK(diarizer.finish({}, {}, never_cancel).turns.empty());
-  const std::vector<TimeSpan> words{{0.1, 0.4}, {0.5, 0.9}};
-  const Diarizer::Labels labels = diarizer.finish(words, {2, 2}, never_cancel);
-  CHECK(labels.word_speakers == std::vector{0, 0});
-  CHECK(labels.turns.size() == 1);
-}
-
-TEST_CASE("an unsuitable speaker model is an error") {
+TEST_CASE("an unsuitable speaker or segmentation model is an error") {
   SpectrumModel takes_samples({-1, -1});
-  CHECK_THROWS_AS(Diarizer{takes_samples}, Error);
+  CHECK_THROWS_AS(VoiceSampler{takes_samples}, Error);
 
   SpectrumModel model;
-  Diarizer diarizer(model);
+  CHECK_THROWS_AS(Segmenter{&model}, Error);
   model.spoil = [](Tensor& output) { output.values[0] = std::numeric_limits<float>::quiet_NaN(); };
-  CHECK_THROWS_AS(add_tone(diarizer, 0, 2, 300), Error);
+  CHECK_THROWS_AS(sample_tone(model), Error);
   model.spoil = [](Tensor& output) { output.shape = {output.shape[0], 4, 10}; };
-  CHECK_THROWS_AS(add_tone(diarizer, 2, 2, 300), Error);
+  CHECK_THROWS_AS(sample_tone(model), Error);
 }
 
 }  // namespace harken

@@ -45,7 +45,7 @@ TEST_CASE("a mel that grows in pieces is that of the whole") {
   const WhisperRecognizer recognizer(*model, {});
   WhisperLiveDecoding decoding(recognizer);
   const std::vector<float> samples = testing::clip("a");
-  LiveAudio audio;
+  ScoredAudio audio;
   std::mt19937 random(3);
   for (int frame = 0; frame < 95; ++frame) {
     audio.append(std::span(samples).subspan(frame * VoiceActivity::kFrame, VoiceActivity::kFrame),

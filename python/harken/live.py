@@ -23,7 +23,9 @@ _LONGEST_ASYNC_WAIT = 0.05  # so that `end` is noticed soon
 class Stream:
     """Made by `Model.stream`. One thread may feed it while another takes its updates."""
 
-    def __init__(self, model: _core.Model, options: str, sample_rate: int, channels: int) -> None:
+    def __init__(
+        self, model: _core.Model, options: _core.Options, sample_rate: int, channels: int
+    ) -> None:
         layout = to_json({"sample_rate": sample_rate, "channels": channels})
         self._closed = threading.Event()
         self._ended = threading.Event()

@@ -3,24 +3,23 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Self, TypeAlias, Unpack
 
 from harken import _core
 from harken._core import Use
-from harken.checkpoints import hub
-from harken.errors import AudioError, Cancelled, HarkenError, OptionError
+from harken.errors import Cancelled, HarkenError, OptionError
 from harken.live import Stream
-from harken.loading.cache import at_revision, find_bundle, find_drafter
+from harken.loading.cache import at_revision
 from harken.loading.devices import bundle_for, find_device
 from harken.media import AudioInput, AudioReader, Track, TrackChoice
 from harken.native import runtime
-from harken.native.reading import Events, Inputs, audio_error
-from harken.native.shutdown import Watch, inside_core
+from harken.native.reading import Events, Inputs, reading
+from harken.native.shutdown import Watch
 from harken.options.keywords import FileOptions, StreamOptions
-from harken.options.table import check_options, to_json
+from harken.options.resolving import resolve_options
 from harken.results import DetectedLanguage, Segment, Transcript
 
 if TYPE_CHECKING:
@@ -124,8 +123,9 @@ class Model:
     ) -> DetectedLanguage:
         """Find the language that is spoken, reading only as far as it takes to be sure."""
         keywords = {"languages": languages, "start": start, "end": end, "drafter": None}
-        core, options = self._open(), _for_core(keywords)
-        with _reading(AudioReader(audio, sample_rate, TrackChoice(track, None))) as reader:
+        core = self._open()
+        options = resolve_options(core, keywords)
+        with reading(AudioReader(audio, sample_rate, TrackChoice(track, None))) as reader:
             shares = _core.detect_language(core, options, reader, Watch(cancel))
         language, probability = shares[0] if shares else (None, 0.0)
         return DetectedLanguage(language, probability, dict(shares))
@@ -136,7 +136,9 @@ class Model:
         transcript: Transcript,
         *,
         speakers: bool | int | tuple[int, int] = True,
+        known_speakers: Mapping[str, AudioInput] | None = None,
         speaker_model: str | os.PathLike[str] | None = None,
+        segmentation_model: str | os.PathLike[str] | None = None,
         sample_rate: int | None = None,
         track: Track = None,
         cancel: Event | None = None,
@@ -145,14 +147,23 @@ class Model:
 
         Without `track`, one in the transcript's language is preferred.
         """
-        keywords = {"speakers": speakers, "speaker_model": speaker_model, "drafter": None}
-        core, options = self._open(), _for_core(keywords)
+        keywords = {
+            "speakers": speakers,
+            "known_speakers": known_speakers,
+            "speaker_model": speaker_model,
+            "segmentation_model": segmentation_model,
+            "drafter": None,
+        }
+        core = self._open()
+        options = resolve_options(core, keywords)
         choice = TrackChoice(track, transcript.language)
-        with _reading(AudioReader(audio, sample_rate, choice)) as reader:
-            segments, turns = _core.label_speakers(
+        with reading(AudioReader(audio, sample_rate, choice)) as reader:
+            segments, turns, notes = _core.label_speakers(
                 core, options, reader, transcript.segments, Watch(cancel)
             )
-        news = (warning for warning in reader.warnings if warning not in transcript.warnings)
+        news = (
+            warning for warning in (*reader.warnings, *notes) if warning not in transcript.warnings
+        )
         return replace(
             transcript, segments=segments, turns=turns, warnings=(*transcript.warnings, *news)
         )
@@ -165,7 +176,8 @@ class Model:
         **options: Unpack[StreamOptions],
     ) -> Stream:
         """Start a live transcription. docs/live.md explains it."""
-        return Stream(self._open(), _for_core(options, Use.STREAMS), sample_rate, channels)
+        core = self._open()
+        return Stream(core, resolve_options(core, options, Use.STREAMS), sample_rate, channels)
 
     def profile(self, *, operators: bool = False) -> AbstractContextManager["Profile"]:
         """Time the stages of all calls on the model, for the length of a `with` block.
@@ -206,34 +218,12 @@ class Model:
         early_text: bool = False,
     ) -> Events:
         """`early_text` decodes a recording's first window ahead of its batch."""
-        core, given = self._open(), _for_core(options)
+        core = self._open()
+        given = resolve_options(core, options)
         inputs = Inputs(audios, sample_rate, TrackChoice(track, options.get("language")))
         return inputs.events(
             _core.Pipeline(core, given, inputs.open_next, progress, Watch(cancel), early_text)
         )
-
-
-@contextmanager
-def _reading(reader: AudioReader) -> Iterator[AudioReader]:
-    """For a call into the core that reads one recording."""
-    with closing(reader), inside_core():
-        try:
-            yield reader
-        except AudioError as error:
-            raise audio_error(reader, error) from None
-
-
-def _for_core(keywords: Mapping[str, Any], use: Use = Use.FILES) -> str:
-    """The options as JSON, with a file for each model that the caller gave by name."""
-    check_options(keywords, use)
-    options = dict(keywords)
-    if options.get("speaker_model"):
-        options["speaker_model"] = hub.speaker_model_file(options["speaker_model"])
-    if options.get("drafter") not in (None, "auto"):
-        options["drafter"] = find_drafter(options["drafter"])
-    if options.get("hypothesis_model"):
-        options["hypothesis_model"] = find_bundle(options["hypothesis_model"], None)
-    return to_json(options)
 
 
 def _transcripts(events: Events) -> Iterator[Transcript | HarkenError]:

@@ -52,7 +52,8 @@ typedef struct HarkenWord {
   double start;
   double end;
   double probability;
-  int speaker; /* from 0, or -1 if speakers were not asked for */
+  int speaker;              /* from 0, or -1 if speakers were not asked for */
+  const char* speaker_name; /* a known speaker's, or SPEAKER_00 and so on; empty if there is none */
 } HarkenWord;
 
 typedef struct HarkenSegment {
@@ -70,6 +71,7 @@ typedef struct HarkenSegment {
   double avg_logprob;
   double compression_ratio;
   double no_speech_prob;
+  const char* speaker_name;
 } HarkenSegment;
 
 /* Audio that seemed to hold speech, but gave no credible text. */
@@ -85,6 +87,7 @@ typedef struct HarkenSpeakerTurn {
   double start;
   double end;
   int speaker;
+  const char* speaker_name;
 } HarkenSpeakerTurn;
 
 typedef struct HarkenTranscript {
@@ -197,6 +200,11 @@ HARKEN_API HarkenError* harken_options_set_string(HarkenOptions* options, const 
 /* For lists, such as "[0, 0.2]". */
 HARKEN_API HarkenError* harken_options_set_json(HarkenOptions* options, const char* name,
                                                 const char* value);
+/* Labels that person by name, in transcribing and streams. Give a few seconds in which only they
+ * speak; the call that takes the options says if the sample is unfit. */
+HARKEN_API HarkenError* harken_options_add_known_speaker(HarkenOptions* options, const char* name,
+                                                         const float* samples, size_t frames,
+                                                         int sample_rate, int channels);
 /* For loading, transcribing and streams. NULL removes it. */
 HARKEN_API HarkenError* harken_options_set_cancel(HarkenOptions* options,
                                                   const HarkenCancel* cancel);

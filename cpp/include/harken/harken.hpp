@@ -120,6 +120,11 @@ class Options {
   Options& set_json(const char* name, const std::string& value) {
     return checked(harken_options_set_json(get(), name, value.c_str()));
   }
+  Options& add_known_speaker(const std::string& name, const float* samples, size_t frames,
+                             int sample_rate, int channels) {
+    return checked(harken_options_add_known_speaker(get(), name.c_str(), samples, frames,
+                                                    sample_rate, channels));
+  }
   Options& set_cancel(const Cancel& cancel) {
     return checked(harken_options_set_cancel(get(), cancel.get()));
   }

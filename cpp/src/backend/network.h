@@ -12,7 +12,7 @@ struct Tensor {
   std::vector<float> values;
 };
 
-// One of the small stateless networks beside Whisper: voice activity or speaker embeddings.
+// One of the small stateless networks beside the main one: for voice activity or for speakers.
 // Threads may share it.
 class Network {
  public:

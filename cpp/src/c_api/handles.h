@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -22,8 +23,10 @@ struct HarkenOptions {
   // Returns a function that throws once cancellation is requested. It may outlive the options.
   std::function<void()> poll() const;
   void refuse_callbacks() const;
+  harken::Options parse(harken::OptionUse use) const;
 
   nlohmann::json values = nlohmann::json::object();
+  std::map<std::string, std::vector<float>> voice_samples;  // by the names in known_speakers
   std::shared_ptr<const std::atomic<bool>> cancelled;
   std::function<bool(double)> on_progress;
   std::function<bool(const HarkenSegment*)> on_segment;

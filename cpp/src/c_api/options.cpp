@@ -1,6 +1,9 @@
 #include <cmath>
 
 #include "c_api/handles.h"
+#include "c_api/samples.h"
+#include "options/audio_format.h"
+#include "speakers/setup.h"
 #include "text/utf8.h"
 
 using namespace harken;
@@ -50,6 +53,17 @@ void HarkenOptions::refuse_callbacks() const {
   }
 }
 
+Options HarkenOptions::parse(OptionUse use) const {
+  Options options = parse_options(values.dump(), use);
+  for (option::KnownSpeaker& speaker : options.known_speakers) {
+    if (!voice_samples.contains(speaker.name)) {
+      throw Error(ErrorKind::option, "give known_speakers with harken_options_add_known_speaker");
+    }
+    speaker.samples = voice_samples.at(speaker.name);
+  }
+  return options;
+}
+
 HarkenError* harken_cancel_create(HarkenCancel** cancel) {
   return produce(cancel, [] { return std::make_unique<HarkenCancel>(); });
 }
@@ -92,6 +106,19 @@ HarkenError* harken_options_set_json(HarkenOptions* options, const char* name, c
     const std::string text = checked_text(value, name);
     if (!Json::accept(text)) throw Error(ErrorKind::option, std::string(name) + " must be JSON");
     return parse_option_object(R"({"":)" + text + "}").front();
+  });
+}
+
+HarkenError* harken_options_add_known_speaker(HarkenOptions* options, const char* name,
+                                              const float* samples, size_t frames, int sample_rate,
+                                              int channels) {
+  return guarded([&] {
+    const std::string key = checked_text(name, "a speaker's name");
+    const AudioFormat format = read_audio_format(sample_rate, channels);
+    InterleavedSource source(blocks_of(samples, frames, channels), format);
+    required(options, "options")->voice_samples[key] = read_voice_sample(source);
+    Json& names = options->values["known_speakers"] = Json::array();
+    for (const auto& [known, sample] : options->voice_samples) names.push_back(known);
   });
 }
 

@@ -13,12 +13,17 @@ const char* c_text(std::string& text) {
   return text.c_str();
 }
 
+int number_of(const std::optional<Speaker>& speaker) { return speaker ? speaker->number : -1; }
+const char* name_of(std::optional<Speaker>& speaker) {
+  return speaker ? c_text(speaker->name) : "";
+}
+
 // Returns the words' text.
 std::string add_words(std::vector<Word>& words, List<HarkenWord>& list) {
   std::string text;
   for (Word& word : words) {
     list.add(HarkenWord{c_text(word.text), word.start, word.end, word.probability,
-                        word.speaker.value_or(-1)});
+                        number_of(word.speaker), name_of(word.speaker)});
     text += word.text;
   }
   return text;
@@ -49,7 +54,8 @@ SegmentRecord::SegmentRecord(Segment segment) : HarkenSegment{}, core_(std::move
   start = core_.start;
   end = core_.end;
   id = core_.id;
-  speaker = core_.speaker.value_or(-1);
+  speaker = number_of(core_.speaker);
+  speaker_name = name_of(core_.speaker);
   language = core_.scores.language.c_str();
   if (core_.words) add_words(*core_.words, words_);
   words_.show(words, word_count);
@@ -74,8 +80,9 @@ void TranscriptRecord::finish(Summary summary) {
   language_probability = summary_.language_probability.value_or(0);
   duration = summary_.duration;
   segments_.show(segments, segment_count);
-  for (const SpeakerTurn& turn : summary_.turns) {
-    turns_.add(HarkenSpeakerTurn{turn.start, turn.end, turn.speaker});
+  for (SpeakerTurn& turn : summary_.turns) {
+    turns_.add(
+        HarkenSpeakerTurn{turn.start, turn.end, turn.speaker.number, c_text(turn.speaker.name)});
   }
   turns_.show(turns, turn_count);
   add_dropped(summary_.dropped, dropped_);

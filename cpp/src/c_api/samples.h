@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "audio/source.h"
 #include "c_api/boundary.h"
 
 namespace harken::c_api {
@@ -35,5 +38,34 @@ inline void separate_channels(std::span<const float> samples, int channels,
     }
   }
 }
+
+constexpr size_t kBlockFrames = 16384;
+
+// Gives up to kBlockFrames interleaved frames, and none at the end.
+using NextBlock = std::function<std::span<const float>()>;
+
+inline NextBlock blocks_of(const float* samples, size_t frames, int channels) {
+  return [rest = given_samples(samples, frames, channels), channels]() mutable {
+    const auto block = rest.first(std::min(rest.size(), kBlockFrames * channels));
+    rest = rest.subspan(block.size());
+    return block;
+  };
+}
+
+class InterleavedSource final : public AudioSource {
+ public:
+  InterleavedSource(NextBlock next, AudioFormat format) : next_(std::move(next)), format_(format) {}
+
+  std::optional<AudioBlock> read() override {
+    separate_channels(next_(), format_.channels, block_);
+    if (block_.empty()) return std::nullopt;
+    return AudioBlock{block_, format_.channels, format_.rate};
+  }
+
+ private:
+  NextBlock next_;
+  AudioFormat format_;
+  std::vector<float> block_;
+};
 
 }  // namespace harken::c_api

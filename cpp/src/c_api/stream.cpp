@@ -55,7 +55,7 @@ HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, int channel
     const HarkenOptions& given = HarkenOptions::of(options);
     given.refuse_callbacks();
     const AudioFormat format = read_audio_format(sample_rate, channels);
-    Options parsed = parse_options(given.values.dump(), kStreams);
+    Options parsed = given.parse(kStreams);
     required(model, "model")->verify_other_models(parsed, given.poll());
     return std::make_unique<HarkenStream>(model->core, std::move(parsed), format, given.poll());
   });

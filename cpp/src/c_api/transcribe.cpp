@@ -12,27 +12,6 @@ using namespace harken::c_api;
 
 namespace {
 
-constexpr size_t kBlockFrames = 16384;
-
-// Gives up to kBlockFrames interleaved frames, and none at the end.
-using NextBlock = std::function<std::span<const float>()>;
-
-class InterleavedSource final : public AudioSource {
- public:
-  InterleavedSource(NextBlock next, AudioFormat format) : next_(std::move(next)), format_(format) {}
-
-  std::optional<AudioBlock> read() override {
-    separate_channels(next_(), format_.channels, block_);
-    if (block_.empty()) return std::nullopt;
-    return AudioBlock{block_, format_.channels, format_.rate};
-  }
-
- private:
-  NextBlock next_;
-  AudioFormat format_;
-  std::vector<float> block_;
-};
-
 void throw_if_cancelled(bool go_on) {
   if (!go_on) throw Error(ErrorKind::cancelled, "a callback cancelled the call");
 }
@@ -41,7 +20,7 @@ std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next,
                                              const HarkenOptions* given) {
   // A copy, because a callback may change or free the caller's options.
   const HarkenOptions own = HarkenOptions::of(given);
-  Options options = parse_options(own.values.dump());
+  Options options = own.parse(kFiles);
   const std::shared_ptr<Model> core = required(model, "model")->core;
   own.poll()();
   model->verify_other_models(options, own.poll());
@@ -91,13 +70,7 @@ HarkenError* harken_transcribe(HarkenModel* model, const float* samples, size_t 
                                HarkenTranscript** transcript) {
   return produce(transcript, [&] {
     const AudioFormat format = read_audio_format(sample_rate, channels);
-    std::span<const float> rest = given_samples(samples, frames, channels);
-    const auto next = [&] {
-      const auto block = rest.first(std::min(rest.size(), kBlockFrames * channels));
-      rest = rest.subspan(block.size());
-      return block;
-    };
-    return transcribe(model, next, format, options);
+    return transcribe(model, blocks_of(samples, frames, channels), format, options);
   });
 }
 

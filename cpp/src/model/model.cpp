@@ -57,9 +57,7 @@ std::unique_ptr<Network> Model::open_profiled(const std::filesystem::path& file,
 Network& Model::speaker_network(const std::filesystem::path& file) {
   const std::scoped_lock lock(extras_mutex_);
   std::unique_ptr<Network>& network = speaker_networks_[file];
-  if (!network) {
-    network = open_profiled(file.empty() ? bundle_.folder() / "speaker.onnx" : file, "speakers");
-  }
+  if (!network) network = open_profiled(file, "speakers");
   return *network;
 }
 

@@ -29,7 +29,7 @@ class Model {
   const Bundle& bundle() const { return bundle_; }
   Engine& engine() { return engine_; }
   Network& voice_activity() { return *voice_activity_; }
-  // Uses the bundle's own speaker model if `file` is empty.
+  // An embedding or segmentation model. It is opened once, and lives as long as the model.
   Network& speaker_network(const std::filesystem::path& file);
 
   // The folder has a file FINGERPRINT.drafter for each checkpoint that comes with a drafter.

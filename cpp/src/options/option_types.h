@@ -69,6 +69,18 @@ struct Speakers {
   };
 };
 
+struct KnownSpeaker {
+  std::string name;
+  std::vector<float> samples;  // at 16 kHz
+
+  bool operator==(const KnownSpeaker&) const = default;
+};
+
+// The JSON lists only the names. A language binding then adds each one's audio.
+struct KnownSpeakers {
+  using Value = std::vector<KnownSpeaker>;
+};
+
 constexpr Flag flag() { return {}; }
 constexpr Text text() { return {}; }
 // The name of a file or a model. On the command line, "none" means null.
@@ -79,6 +91,7 @@ constexpr Range<double> seconds(double low, double high) { return {"seconds", lo
 constexpr Terms terms() { return {}; }
 constexpr Replacements replacements() { return {}; }
 constexpr Speakers speakers() { return {}; }
+constexpr KnownSpeakers known_speakers() { return {}; }
 
 template <class T>
 constexpr Range<T> integer(T low, T high) {

@@ -132,6 +132,27 @@ Json describe(Speakers /*type*/, Speakers::Value /*value*/) {
   return {{"type", "speakers"}, {"default", false}};
 }
 
+KnownSpeakers::Value read(KnownSpeakers /*type*/, const OptionValue& value) {
+  constexpr size_t kMaxKnown = 100;
+  constexpr size_t kMaxNameBytes = 200;
+  KnownSpeakers::Value known;
+  for (const std::string& name : value.list(std::mem_fn(&OptionValue::text))) {
+    const auto refuse = [&](const char* expected) {
+      OptionValue{"a name in " + value.name, name}.refuse(expected);
+    };
+    if (trimmed(name).empty() || name.size() > kMaxNameBytes) refuse("text of up to 200 bytes");
+    if (name.starts_with("SPEAKER_")) refuse("unlike the labels of other speakers");
+    if (std::ranges::count(known, name, &KnownSpeaker::name) > 0) refuse("given only once");
+    if (known.size() == kMaxKnown) value.refuse("at most 100 people");
+    known.push_back({name, {}});
+  }
+  return known;
+}
+
+Json describe(KnownSpeakers /*type*/, const KnownSpeakers::Value& /*value*/) {
+  return {{"type", "voices"}, {"default", nullptr}};
+}
+
 template <class Visit>
 void for_each_option(Visit visit) {
 #define HARKEN_OPTION(name, type, uses, help, ...) \
@@ -148,15 +169,20 @@ Options defaults_for(OptionUse use) {
 }
 
 void check_combinations(const Options& options) {
-  const auto refuse = [](const char* message) { throw Error(ErrorKind::option, message); };
+  const auto refuse = [](const std::string& message) { throw Error(ErrorKind::option, message); };
   if (options.end && *options.end <= options.start.value_or(0)) refuse("end must come after start");
   if (options.language && (options.multilingual || !options.languages.empty())) {
     refuse(
         "language fixes the language, so it cannot be combined with languages or multilingual, "
         "which are for detecting it");
   }
-  if (!options.speaker_model.empty() && !options.finds_voices())
-    refuse("speaker_model needs speakers to be true, a count or a range");
+  for (const auto& [name, is_given] : {std::pair{"speaker_model", !options.speaker_model.empty()},
+                                       {"segmentation_model", !options.segmentation_model.empty()},
+                                       {"known_speakers", !options.known_speakers.empty()}}) {
+    if (is_given && !options.finds_voices()) {
+      refuse(std::string(name) + " needs speakers to be true, a count or a range");
+    }
+  }
   if (options.update_interval >= options.max_backlog)
     refuse("max_backlog must be longer than update_interval");
 }
@@ -170,6 +196,8 @@ void fit_to_stream(Options& options) {
           throw Error(ErrorKind::option, "a stream cannot take " + name);
         }
       });
+  if (options.separates_channels())
+    throw Error(ErrorKind::option, "a stream cannot take speakers by channel; open one for each");
   if (options.temperature.front() != 0)
     throw Error(ErrorKind::option, "a stream cannot take a first temperature above 0");
   options.word_timestamps = true;
@@ -192,6 +220,9 @@ Options parse_options(std::string_view json, OptionUse use) {
   for (const auto& [name, value] : object.items()) {
     if (!options.given.contains(name))
       throw Error(ErrorKind::option, "there is no option called " + name);
+  }
+  if (!options.known_speakers.empty() && !options.given.contains("speakers")) {
+    options.speakers.by = option::Speakers::Value::voices;
   }
   option::check_combinations(options);
   if (use == kStreams) option::fit_to_stream(options);

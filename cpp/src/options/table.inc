@@ -23,10 +23,14 @@ HARKEN_OPTION(end, or_none(seconds(0, 1e9)), kFiles,
               "skip the audio after this", )
 HARKEN_OPTION(word_timestamps, flag(), kFiles | kIgnoredByStreams,
               "time every word", false)
-HARKEN_OPTION(speakers, speakers(), kFiles | kJobs,
+HARKEN_OPTION(speakers, speakers(), kAllUses,
               "label speakers: auto, a count, a range such as 2-5, or channels for one speaker a channel", )
-HARKEN_OPTION(speaker_model, name(), kFiles,
+HARKEN_OPTION(known_speakers, known_speakers(), kFiles | kStreams | kNoFlag,
+              "names, each with a few seconds of that person's voice", )
+HARKEN_OPTION(speaker_model, name(), kFiles | kStreams,
               "an ONNX speaker embedding: a file or a hub id", )
+HARKEN_OPTION(segmentation_model, name(), kFiles | kStreams,
+              "an ONNX model that finds turns and overlap: a file or a hub id; default: pyannote's", )
 
 HARKEN_OPTION(temperature, list(number(0, 2), 1, 32), kAllUses,
               "tried in turn until the text passes the thresholds", 0, 0.2, 0.4, 0.6, 0.8, 1)

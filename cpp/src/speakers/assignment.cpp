@@ -1,55 +1,42 @@
 #include "speakers/assignment.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "speakers/best_path.h"
 
 namespace harken {
 namespace {
 
-// After a pause this long, a change of speaker is so cheap that even a one-word reply is worth two
-// changes.
+constexpr float kCostInSpeech = 0.15F;
+constexpr float kCostAtPause = 0.08F;
+constexpr float kCostAtHeardChange = -0.12F;
 constexpr double kFullPauseSeconds = 0.4;
-constexpr double kShareOfCostAtPause = 0.08;
 constexpr size_t kSamplesPerYield = 256;
-
-double share_of_cost(double pause) {
-  const double fullness = std::clamp(pause / kFullPauseSeconds, 0.0, 1.0);
-  return 1 - fullness * (1 - kShareOfCostAtPause);
-}
-
-int index_of_largest(const std::vector<double>& scores) {
-  return static_cast<int>(std::max_element(scores.begin(), scores.end()) - scores.begin());
-}
 
 }  // namespace
 
-// Viterbi's algorithm. All changes cost the same, so a path either stays with its voice or comes
-// from the best path so far, and one bit for each sample and voice is enough to trace it back.
-std::vector<int> assign_to_voices(std::span<const VoiceSample> samples,
-                                  std::span<const Voice> voices, float change_cost,
-                                  const std::function<void()>& yield) {
-  std::vector<double> scores(voices.size());
-  std::vector<int> leaders(samples.size());
-  std::vector<bool> changed(samples.size() * voices.size());
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (i % kSamplesPerYield == 0) yield();
-    const TimeSpan time = samples[i].time;
-    const double pause = i == 0 ? 0 : time.start - samples[i - 1].time.end;
-    leaders[i] = index_of_largest(scores);
-    const double after_change = scores[leaders[i]] - change_cost * share_of_cost(pause);
-    for (size_t voice = 0; voice < voices.size(); ++voice) {
-      changed[i * voices.size() + voice] = after_change > scores[voice];
-      scores[voice] = std::max(scores[voice], after_change) +
-                      (time.end - time.start) * cosine_similarity(samples[i], voices[voice]);
-    }
+std::vector<float> change_costs(std::span<const VoiceSample> samples,
+                                std::span<const Encounters> relations) {
+  std::vector<float> costs(samples.size());
+  for (size_t i = 1; i < samples.size(); ++i) {
+    const double pause = samples[i].time.start - samples[i - 1].time.end;
+    const auto fullness = static_cast<float>(std::clamp(pause / kFullPauseSeconds, 0.0, 1.0));
+    const float by_pause = std::lerp(kCostInSpeech, kCostAtPause, fullness);
+    const auto [as_one, as_two] = relations[i];
+    costs[i] = std::lerp(by_pause, kCostAtHeardChange, as_two / std::max(as_one + as_two, 1.0F));
   }
+  return costs;
+}
 
-  std::vector<int> labels(samples.size());
-  int voice = index_of_largest(scores);
-  for (size_t i = samples.size(); i-- > 0;) {
-    labels[i] = voice;
-    if (changed[i * voices.size() + voice]) voice = leaders[i];
-  }
-  return labels;
+std::vector<int> assign_to_voices(std::span<const VoiceSample> samples,
+                                  std::span<const Voice> voices, std::span<const float> costs,
+                                  const VoiceComparison& comparison,
+                                  const std::function<void()>& yield) {
+  return best_path(costs, static_cast<int>(voices.size()), [&](size_t i, int voice) {
+    if (voice == 0 && i % kSamplesPerYield == 0) yield();
+    return comparison.fit(samples[i], voices[voice]);
+  });
 }
 
 }  // namespace harken

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "speakers/voice.h"
+#include "speakers/local_labels.h"
 
 namespace harken {
 
@@ -14,9 +14,16 @@ struct SpeakerCount {
   int max = 20;
 };
 
-// A speaker, counted from 0, for each of the samples, which are in time order. There are fewer than
-// `count.min` speakers only if there are fewer samples. Time and memory are linear in the samples.
-std::vector<int> cluster_speakers(std::span<const VoiceSample> samples, const VoiceScale& scale,
-                                  SpeakerCount count, const std::function<void()>& yield);
+struct Clustering {
+  std::vector<Voice> voices;
+  std::vector<int> voice_of;  // for each sample
+  VoiceComparison comparison{};
+};
+
+// The samples are in time order. There are fewer than `count.min` voices only if there are fewer
+// samples. Time and memory are linear in the samples.
+Clustering cluster_speakers(std::span<const VoiceSample> samples,
+                            std::span<const LocalLabels> chunks, const VoiceScale& scale,
+                            SpeakerCount count, const std::function<void()>& yield);
 
 }  // namespace harken

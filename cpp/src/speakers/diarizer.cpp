@@ -1,50 +1,122 @@
 #include "speakers/diarizer.h"
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
-#include "audio/sample_rate.h"
-#include "speakers/excerpts.h"
-
 namespace harken {
+namespace {
 
-void Diarizer::add(double start_seconds, std::span<const float> samples,
-                   std::span<const float> speech) {
-  const size_t full_length = embedder_.excerpt_length();
-  const std::vector<SpeechExcerpt> excerpts = plan_excerpts(speech, samples.size(), full_length);
-  std::vector<std::span<const float>> audio;
-  audio.reserve(excerpts.size());
-  for (const SpeechExcerpt& excerpt : excerpts) {
-    audio.push_back(samples.subspan(excerpt.begin, excerpt.end - excerpt.begin));
+constexpr int kHopFrames = Chunk::kVoiceFrames / 2;
+constexpr int kBatchChunks = 4;
+// With one frame more, to know that the batch's last chunk is not the recording's.
+constexpr int kBatchFrames = (kBatchChunks + 1) * kHopFrames + 1;
+
+// The segmentation network hears voices in some music and noise, and takes far longer.
+bool may_hold_speech(const AudioSpan& audio) {
+  return SpeechMap(audio.speech).evidence() != Evidence::none;
+}
+
+}  // namespace
+
+Diarizer::Diarizer(const SpeakerSetup& setup, int64_t start)
+    : setup_(setup),
+      voice_activity_(*setup.voice_activity, setup.vad_threshold),
+      segmenter_(setup.segmentation),
+      sampler_(*setup.embedding),
+      audio_(start),
+      covered_until_(to_seconds(start)) {}
+
+void Diarizer::push(std::span<const float> samples) {
+  unscored_.insert(unscored_.end(), samples.begin(), samples.end());
+}
+
+void Diarizer::score(size_t count) {
+  const std::span<const float> samples = std::span(unscored_).first(count);
+  std::vector<float> scores;
+  voice_activity_.score(samples, scores);
+  for (size_t frame = 0; frame < scores.size(); ++frame) {
+    const std::span<const float> rest = samples.subspan(frame * kVoiceFrame);
+    audio_.append(rest.first(std::min(kVoiceFrame, rest.size())), scores[frame]);
   }
+  unscored_.erase(unscored_.begin(), unscored_.begin() + count);
+}
 
-  std::vector<std::vector<float>> embeddings = embedder_.embed(audio);
-  const auto seconds = [&](size_t sample) { return start_seconds + to_seconds(sample); };
-  for (size_t i = 0; i < excerpts.size(); ++i) {
-    if (embeddings[i].empty()) continue;
-    const TimeSpan time{seconds(excerpts[i].own_begin), seconds(excerpts[i].own_end)};
-    const double evidence = (time.end - time.start) * audio[i].size() / full_length;
-    voice_samples_.push_back({time, static_cast<float>(evidence), std::move(embeddings[i])});
+void Diarizer::process(const std::function<void()>& yield) {
+  while (audio_.frames() + unscored_.size() / kVoiceFrame >= kBatchFrames) {
+    score((kBatchFrames - audio_.frames()) * kVoiceFrame);
+    process_batch(false, yield);
   }
 }
 
-Diarizer::Labels Diarizer::finish(std::span<const TimeSpan> words, SpeakerCount count,
-                                  const std::function<void()>& yield) {
-  const std::vector<int> speakers =
-      cluster_speakers(voice_samples_, embedder_.scale(), count, yield);
-  std::vector<SpeakerTurn> pieces;
-  pieces.reserve(speakers.size());
-  for (size_t i = 0; i < speakers.size(); ++i) {
-    pieces.push_back({voice_samples_[i].time.start, voice_samples_[i].time.end, speakers[i]});
-  }
-  // Whisper may write words where no speech was detected. Give them all to one speaker.
-  if (pieces.empty()) {
-    for (const TimeSpan word : words) pieces.push_back({word.start, word.end, 0});
+void Diarizer::process_batch(bool has_ended, const std::function<void()>& yield) {
+  const AudioSpan all = audio_.first(audio_.frames());
+  std::vector<AudioSpan> spans;
+  std::vector<TimeSpan> owned;
+  for (int first = 0; first < kBatchChunks * kHopFrames; first += kHopFrames) {
+    const int end = std::min(first + Chunk::kVoiceFrames, all.frames());
+    const bool is_last = has_ended && end == all.frames();
+    const TimeSpan own{covered_until_, audio_.time(is_last ? end : end - kHopFrames / 2).end};
+    covered_until_ = own.end;
+    if (may_hold_speech(all.part(first, end))) {
+      spans.push_back(all.part(first, end));
+      owned.push_back(own);
+    }
+    if (is_last) break;
   }
 
-  Labels labels{join_turns(pieces), {}};
+  yield();
+  std::vector<Chunk> chunks = segmenter_.run(spans);
+  std::vector<SpeechExcerpt> excerpts;
+  for (size_t i = 0; i < chunks.size(); ++i) {
+    std::ranges::copy(sampler_.plan(chunks[i], owned[i]), std::back_inserter(excerpts));
+    chunks_.push_back({std::move(chunks[i]), owned[i]});
+  }
+  yield();
+  std::ranges::move(sampler_.sample(all, excerpts), std::back_inserter(samples_));
+  audio_.discard(has_ended ? all.frames() : kBatchChunks * kHopFrames);
+}
+
+Clustering Diarizer::find_voices(SpeakerCount count, const std::function<void()>& yield) {
+  process(yield);
+  score(unscored_.size());
+  // A last, partial frame may have filled a batch.
+  if (audio_.frames() == kBatchFrames) process_batch(false, yield);
+  process_batch(true, yield);
+
+  std::vector<LocalLabels> labels;
+  if (segmenter_.tells_speakers_apart()) {
+    for (const PlacedChunk& placed : chunks_)
+      labels.push_back(label_samples(placed.chunk, samples_));
+  }
+  return cluster_speakers(samples_, labels, sampler_.scale(), count, yield);
+}
+
+Diarizer::Labels Diarizer::finish(std::span<const SpokenWord> words, SpeakerCount count,
+                                  const std::function<void()>& yield) {
+  const Clustering found = find_voices(count, yield);
+  std::vector<VoiceSpan> spans;
+  for (const auto& [chunk, own] : chunks_) {
+    add_voice_spans(chunk, own, samples_, found.voice_of, spans);
+  }
+  // A model may write words where no speech was detected. Give them all to one speaker.
+  if (spans.empty()) {
+    for (const SpokenWord& word : words) spans.push_back({word.time, 0});
+  }
+  if (spans.empty()) return {};
+
+  const std::vector<std::string> names = name_voices(found, setup_.known);
+  std::map<int, Speaker> speakers;  // by voice
+  Labels labels;
+  for (const auto& [time, voice] : join_turns(spans)) {
+    const auto [entry, is_new] =
+        speakers.try_emplace(voice, numbered_speaker(static_cast<int>(speakers.size())));
+    if (is_new && !names.empty() && !names[voice].empty()) entry->second.name = names[voice];
+    labels.turns.push_back({time.start, time.end, entry->second});
+  }
   labels.word_speakers.reserve(words.size());
-  for (const TimeSpan word : words) {
-    labels.word_speakers.push_back(speaker_of_word(labels.turns, word));
+  for (const int voice : voices_of_words(spans, words)) {
+    labels.word_speakers.push_back(speakers.at(voice));
   }
   return labels;
 }

@@ -4,37 +4,54 @@
 #include <span>
 #include <vector>
 
-#include "backend/network.h"
-#include "speakers/clustering.h"
-#include "speakers/embedding.h"
+#include "audio/scored_audio.h"
+#include "speakers/sampler.h"
+#include "speakers/speaker.h"
 #include "speakers/turns.h"
-#include "speakers/voice.h"
 
 namespace harken {
 
-// Finds who speaks when in one recording. Keeps embeddings, never audio. For one thread at a time.
+// Finds who speaks when in one recording. It keeps embeddings, and only the latest audio. For one
+// thread at a time. Each `yield` is called often, and may throw to cancel.
 class Diarizer {
  public:
   struct Labels {
     std::vector<SpeakerTurn> turns;
-    std::vector<int> word_speakers;
+    std::vector<Speaker> word_speakers;
   };
 
-  // The model must outlive the diarizer.
-  explicit Diarizer(Network& embedding_model) : embedder_(embedding_model) {}
+  // The setup must outlive the diarizer. `start` is the sample at which the audio begins.
+  Diarizer(const SpeakerSetup& setup, int64_t start);
 
-  // Takes non-overlapping stretches of up to 30 s of 16 kHz mono audio, in time order. `speech` has
-  // the probability of speech for each 512 samples.
-  void add(double start_seconds, std::span<const float> samples, std::span<const float> speech);
+  // Buffers the next samples, at 16 kHz.
+  void push(std::span<const float> samples);
+  // Works through the buffered audio, in batches.
+  void process(const std::function<void()>& yield);
 
-  // Gives a speaker to each of the words, which are in time order. `yield` is called often
-  // and may throw to cancel.
-  Labels finish(std::span<const TimeSpan> words, SpeakerCount count,
+  // Each of these ends the audio. The words are in time order.
+  Clustering find_voices(SpeakerCount count, const std::function<void()>& yield);
+  Labels finish(std::span<const SpokenWord> words, SpeakerCount count,
                 const std::function<void()>& yield);
 
  private:
-  SpeakerEmbedder embedder_;
-  std::vector<VoiceSample> voice_samples_;
+  // Chunks overlap by half, and each answers for the part `own`, in its middle.
+  struct PlacedChunk {
+    Chunk chunk;
+    TimeSpan own;
+  };
+
+  void score(size_t count);
+  void process_batch(bool has_ended, const std::function<void()>& yield);
+
+  const SpeakerSetup& setup_;
+  VoiceActivity voice_activity_;
+  Segmenter segmenter_;
+  VoiceSampler sampler_;
+  std::vector<float> unscored_;
+  ScoredAudio audio_;  // from the next chunk's start
+  double covered_until_;
+  std::vector<PlacedChunk> chunks_;
+  std::vector<VoiceSample> samples_;
 };
 
 }  // namespace harken

@@ -1,6 +1,7 @@
 #include "speakers/embedding.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 
@@ -16,13 +17,13 @@ constexpr size_t kDefaultFrames = 160;
 // Beyond this, a larger batch costs memory and saves no time.
 constexpr size_t kBatchRows = 16;
 
-// Tuned on conversations assembled from LibriSpeech's training and development speakers.
-constexpr VoiceScale kResemblyzerScale{
-    .same_group = 0.68F, .same_speaker = 0.85F, .noise_seconds = 0.9F, .change_cost = 0.12F};
-// Models trained with an angular margin put different speakers near 0.1, not near 0.6. Checked on
-// the same conversations with CAM++.
-constexpr VoiceScale kWeSpeakerScale{
-    .same_group = 0.45F, .same_speaker = 0.6F, .noise_seconds = 1.5F, .change_cost = 0.25F};
+// For wideband audio, then for telephone. Tuned on conversations assembled from LibriSpeech's
+// training and development speakers; WeSpeaker's interface was measured with CAM++.
+// Each has the usual noise, the drift, the separation and the distance of a known speaker.
+constexpr std::array<VoiceScale, 2> kResemblyzerScales{
+    {{0.24F, 0.125F, 6, 0.22F, false}, {0.17F, 0.175F, 6, 0.125F, true}}};
+constexpr std::array<VoiceScale, 2> kWeSpeakerScales{
+    {{0.28F, 0.19F, 6, 0.33F, false}, {0.15F, 0.22F, 6, 0.2F, true}}};
 
 std::string shape_text(const std::vector<int64_t>& shape) {
   std::string text;
@@ -43,7 +44,7 @@ Kind features_for(const std::vector<int64_t>& shape) {
 }
 
 std::vector<float> unit_vector(std::span<const float> values) {
-  const float length = std::sqrt(embedding_dot(values, values));
+  const float length = std::sqrt(dot_product(values, values));
   if (!std::isfinite(length)) {
     throw Error(ErrorKind::model, "the speaker model gave an embedding that is not finite");
   }
@@ -60,9 +61,13 @@ SpeakerEmbedder::SpeakerEmbedder(Network& model) : SpeakerEmbedder(model, model.
 SpeakerEmbedder::SpeakerEmbedder(Network& model, const std::vector<int64_t>& shape)
     : model_(&model),
       features_(features_for(shape)),
-      scale_(features_for(shape) == Kind::mel_power ? kResemblyzerScale : kWeSpeakerScale),
       fixed_rows_(shape[0] > 0 ? static_cast<size_t>(shape[0]) : 0),
       frames_(shape[1] > 0 ? static_cast<size_t>(shape[1]) : kDefaultFrames) {}
+
+VoiceScale SpeakerEmbedder::scale(bool is_narrowband) const {
+  const auto& scales = features_.kind() == Kind::mel_power ? kResemblyzerScales : kWeSpeakerScales;
+  return scales[is_narrowband ? 1 : 0];
+}
 
 size_t SpeakerEmbedder::excerpt_length() const {
   return (frames_ - 1) * SpeakerFeatures::kFrameStep + SpeakerFeatures::kFrameLength;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "backend/network.h"
+#include "speakers/comparison.h"
 #include "speakers/features.h"
-#include "speakers/voice.h"
 
 namespace harken {
 
@@ -18,7 +18,7 @@ class SpeakerEmbedder {
 
   // The number of audio samples that the model takes at once.
   size_t excerpt_length() const;
-  const VoiceScale& scale() const { return scale_; }
+  VoiceScale scale(bool is_narrowband) const;
 
   // One embedding for each excerpt of at most excerpt_length() samples. It has unit length, or is
   // empty if the model gave only zeros.
@@ -31,7 +31,6 @@ class SpeakerEmbedder {
 
   Network* model_;
   SpeakerFeatures features_;
-  VoiceScale scale_;
   size_t fixed_rows_;  // 0 if the model takes any number
   size_t frames_;
   size_t embedding_size_ = 0;  // known after the first run

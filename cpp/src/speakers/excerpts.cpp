@@ -1,64 +1,60 @@
 #include "speakers/excerpts.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace harken {
 namespace {
 
-constexpr size_t kSamplesPerProbability = 512;
-constexpr float kSpeechStarts = 0.5F;
-constexpr float kSpeechContinues = 0.35F;
-// About 0.2 s each.
-constexpr size_t kShortestPause = 6 * kSamplesPerProbability;
-constexpr size_t kShortestPhrase = 6 * kSamplesPerProbability;
+// In a chunk's frames, of which 59 make a second.
+constexpr int kLongestGapInPhrase = 12;
+constexpr int kShortestPhrase = 12;
+constexpr int kShortestPiece = 6;
+constexpr int kUsualPiece = 52;
 
 struct Phrase {
-  size_t begin;
-  size_t end;
+  int first;
+  int end;
 };
 
-std::vector<Phrase> find_phrases(std::span<const float> speech, size_t sample_count) {
+std::vector<Phrase> find_phrases(const Chunk& chunk) {
   std::vector<Phrase> phrases;
-  bool speaking = false;
-  for (size_t i = 0; i < speech.size() && i * kSamplesPerProbability < sample_count; ++i) {
-    speaking = speech[i] >= (speaking ? kSpeechContinues : kSpeechStarts);
-    if (!speaking) continue;
-    const size_t begin = i * kSamplesPerProbability;
-    const size_t end = std::min(begin + kSamplesPerProbability, sample_count);
-    if (!phrases.empty() && begin - phrases.back().end < kShortestPause) {
-      phrases.back().end = end;
-    } else {
-      phrases.push_back({begin, end});
+  uint8_t last_heard = 0;
+  for (int frame = 0; frame < chunk.frames(); ++frame) {
+    const uint8_t heard = chunk.speakers[frame];
+    if (std::has_single_bit(heard)) {
+      if (heard == last_heard && frame - phrases.back().end <= kLongestGapInPhrase) {
+        phrases.back().end = frame + 1;
+      } else {
+        phrases.push_back({frame, frame + 1});
+      }
     }
+    if (heard != 0) last_heard = heard;
   }
-  std::erase_if(phrases, [](Phrase phrase) { return phrase.end - phrase.begin < kShortestPhrase; });
+  std::erase_if(phrases, [](Phrase phrase) { return phrase.end - phrase.first < kShortestPhrase; });
   return phrases;
-}
-
-void cover(Phrase phrase, size_t longest, std::vector<SpeechExcerpt>& excerpts) {
-  const size_t length = std::min(longest, phrase.end - phrase.begin);
-  const size_t slack = phrase.end - phrase.begin - length;
-  // A remainder under a quarter of a hop is not worth another run of the model.
-  const size_t hop = longest / 2;
-  const size_t hops = (slack + 3 * hop / 4) / hop;
-  size_t begin = phrase.begin + (hops == 0 ? slack / 2 : 0);
-  size_t own_begin = phrase.begin;
-  for (size_t i = 1; i <= hops; ++i) {
-    const size_t next = phrase.begin + slack * i / hops;
-    const size_t own_end = (begin + next + length) / 2;
-    excerpts.push_back({begin, begin + length, own_begin, own_end});
-    begin = next;
-    own_begin = own_end;
-  }
-  excerpts.push_back({begin, begin + length, own_begin, phrase.end});
 }
 
 }  // namespace
 
-std::vector<SpeechExcerpt> plan_excerpts(std::span<const float> speech, size_t sample_count,
-                                         size_t length) {
+std::vector<SpeechExcerpt> plan_excerpts(const Chunk& chunk, TimeSpan own, int64_t length) {
   std::vector<SpeechExcerpt> excerpts;
-  for (const Phrase phrase : find_phrases(speech, sample_count)) cover(phrase, length, excerpts);
+  for (const Phrase phrase : find_phrases(chunk)) {
+    const int first = std::max(phrase.first, chunk.frame_at(own.start));
+    const int frames = std::min(phrase.end, chunk.frame_at(own.end)) - first;
+    if (frames < kShortestPiece) continue;
+    const int64_t earliest = chunk.sample_at(phrase.first);
+    const int64_t latest = chunk.sample_at(phrase.end);
+    const int64_t size = std::min(length, latest - earliest);
+    const int pieces = std::max(1, (frames + kUsualPiece / 2) / kUsualPiece);
+    for (int piece = 0; piece < pieces; ++piece) {
+      const int from = first + frames * piece / pieces;
+      const int to = first + frames * (piece + 1) / pieces;
+      const int64_t centred = (chunk.sample_at(from) + chunk.sample_at(to) - size) / 2;
+      const int64_t begin = std::clamp(centred, earliest, latest - size);
+      excerpts.push_back({begin, begin + size, chunk.time(from, to)});
+    }
+  }
   return excerpts;
 }
 

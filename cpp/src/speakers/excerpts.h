@@ -1,25 +1,22 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
+#include <cstdint>
 #include <vector>
+
+#include "speakers/segmentation.h"
 
 namespace harken {
 
-// A piece of speech that gets one embedding, in samples. The model's input is [begin, end), which
-// overlaps the neighbours'. The embedding labels only the part nearest its centre, [own_begin,
-// own_end).
+// A piece of speech that gets one embedding. The model's input is the samples [begin, end), on the
+// recording's clock, which overlap the neighbours'. The embedding labels only `own`.
 struct SpeechExcerpt {
-  size_t begin;
-  size_t end;
-  size_t own_begin;
-  size_t own_end;
+  int64_t begin;
+  int64_t end;
+  TimeSpan own;
 };
 
-// Covers the speech among `sample_count` samples with half-overlapping excerpts of at most `length`
-// samples. None crosses a pause, where the speaker is most likely to change. `speech` has the
-// probability of speech for each 512 samples.
-std::vector<SpeechExcerpt> plan_excerpts(std::span<const float> speech, size_t sample_count,
-                                         size_t length);
+// Covers the part `own` of a chunk, wherever one person speaks alone, with excerpts of at most
+// `length` samples, in time order. None crosses a pause, an overlap or a change of local speaker.
+std::vector<SpeechExcerpt> plan_excerpts(const Chunk& chunk, TimeSpan own, int64_t length);
 
 }  // namespace harken

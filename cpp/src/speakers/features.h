@@ -26,6 +26,7 @@ class SpeakerFeatures {
 
   explicit SpeakerFeatures(Kind kind);
 
+  Kind kind() const { return kind_; }
   int bands() const { return bands_of(kind_); }
 
   // Frames x bands, for at least kFrameLength samples.

@@ -2,42 +2,55 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 namespace harken {
 
-void merge_voices(std::vector<Voice>& voices, const VoiceSimilarity& similarity, float threshold,
-                  size_t fewest) {
-  // table[a][b] holds the similarity for b < a.
-  std::vector<std::vector<float>> table(voices.size());
-  for (size_t a = 0; a < voices.size(); ++a) {
-    table[a].resize(a);
-    for (size_t b = 0; b < a; ++b) table[a][b] = similarity(voices[a], voices[b]);
+void merge_voices(std::vector<Voice>& voices, EncounterTable encounters,
+                  const VoiceSimilarity& similarity, float threshold, size_t fewest) {
+  const size_t count = voices.size();
+  encounters.resize(count, std::vector<Encounters>(count));
+  std::vector<float> table(count * count);  // for the higher index, then the lower
+  const auto compare = [&](size_t a, size_t b) {
+    table[std::max(a, b) * count + std::min(a, b)] =
+        similarity(voices[a], voices[b], encounters[a][b]);
+  };
+  for (size_t a = 0; a < count; ++a) {
+    for (size_t b = 0; b < a; ++b) compare(a, b);
   }
 
-  while (voices.size() > std::max<size_t>(fewest, 1)) {
-    size_t kept = 0;
-    size_t merged = 1;
+  std::vector<size_t> left(count);
+  std::iota(left.begin(), left.end(), 0);
+  while (left.size() > std::max<size_t>(fewest, 1)) {
+    size_t kept = left[0];
+    size_t merged = left[1];
     float best = std::numeric_limits<float>::lowest();
-    for (size_t a = 1; a < table.size(); ++a) {
+    for (size_t a = 1; a < left.size(); ++a) {
       for (size_t b = 0; b < a; ++b) {
-        if (table[a][b] > best) {
-          best = table[a][b];
-          kept = b;
-          merged = a;
+        if (const float value = table[left[a] * count + left[b]]; value > best) {
+          best = value;
+          kept = left[b];
+          merged = left[a];
         }
       }
     }
-    if (best < threshold) return;
+    if (best < threshold) break;
 
     voices[kept].add(voices[merged]);
-    voices.erase(voices.begin() + merged);
-    table.erase(table.begin() + merged);
-    for (size_t a = merged; a < table.size(); ++a) table[a].erase(table[a].begin() + merged);
-    for (size_t other = 0; other < voices.size(); ++other) {
+    std::erase(left, merged);
+    for (const size_t other : left) {
       if (other == kept) continue;
-      table[std::max(other, kept)][std::min(other, kept)] = similarity(voices[other], voices[kept]);
+      encounters[kept][other].add(encounters[merged][other]);
+      encounters[other][kept] = encounters[kept][other];
+      compare(kept, other);
     }
   }
+
+  std::vector<Voice> remaining;
+  remaining.reserve(left.size());
+  for (const size_t index : left) remaining.push_back(std::move(voices[index]));
+  voices = std::move(remaining);
 }
 
 }  // namespace harken

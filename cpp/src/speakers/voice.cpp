@@ -9,11 +9,11 @@ namespace harken {
 void Voice::add(std::span<const float> values, float factor, float evidence) {
   sum_.resize(values.size());
   for (size_t i = 0; i < values.size(); ++i) sum_[i] += factor * values[i];
-  length_ = std::sqrt(embedding_dot(sum_, sum_));
+  length_ = std::sqrt(dot_product(sum_, sum_));
   evidence_ += evidence;
 }
 
-float embedding_dot(std::span<const float> a, std::span<const float> b) {
+float dot_product(std::span<const float> a, std::span<const float> b) {
   // Separate sums let the compiler use vector instructions without reordering additions.
   std::array<float, 8> sums{};
   size_t i = 0;
@@ -25,7 +25,15 @@ float embedding_dot(std::span<const float> a, std::span<const float> b) {
 }
 
 float cosine_similarity(const VoiceSample& sample, const Voice& voice) {
-  return voice.length() > 0 ? embedding_dot(sample.embedding, voice.sum()) / voice.length() : 0;
+  return voice.length() > 0 ? dot_product(sample.embedding, voice.sum()) / voice.length() : 0;
+}
+
+float mean_similarity(const Voice& a, const Voice& b) {
+  return dot_product(a.sum(), b.sum()) / (a.evidence() * b.evidence());
+}
+
+float squared_distance(const Voice& a, const Voice& b) {
+  return mean_similarity(a, a) + mean_similarity(b, b) - 2 * mean_similarity(a, b);
 }
 
 }  // namespace harken

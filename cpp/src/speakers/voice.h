@@ -3,29 +3,17 @@
 #include <span>
 #include <vector>
 
-#include "speakers/turns.h"
+#include "base/time_span.h"
 
 namespace harken {
 
-// A short stretch of speech, and its speaker embedding.
+// A short stretch in which one person speaks alone, and its speaker embedding.
 struct VoiceSample {
   TimeSpan time;
   // Its weight in a voice: its seconds, or less if its excerpt was shorter than the model's input.
   float evidence;
   // Of unit length.
   std::vector<float> embedding;
-};
-
-// What an embedding model's cosine similarities mean.
-struct VoiceScale {
-  // Samples this alike, on average, are surely of one speaker.
-  float same_group;
-  // Mean embeddings this alike are taken for one speaker.
-  float same_speaker;
-  // The seconds of speech at which a mean embedding is half voice and half noise.
-  float noise_seconds;
-  // What a change of speaker without a pause must gain, in similarity times seconds.
-  float change_cost;
 };
 
 // The samples of one speaker or candidate speaker, summed with their evidence as weights.
@@ -49,9 +37,16 @@ class Voice {
   float evidence_ = 0;
 };
 
-float embedding_dot(std::span<const float> a, std::span<const float> b);
+// `b` may be longer than `a`.
+float dot_product(std::span<const float> a, std::span<const float> b);
 
 // The cosine between a sample and a voice's mean.
 float cosine_similarity(const VoiceSample& sample, const Voice& voice);
+
+// The mean cosine between a sample of `a` and a sample of `b`.
+float mean_similarity(const Voice& a, const Voice& b);
+
+// The squared distance between the two means.
+float squared_distance(const Voice& a, const Voice& b);
 
 }  // namespace harken

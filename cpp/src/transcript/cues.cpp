@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "speakers/name.h"
 #include "text/utf8.h"
 
 namespace harken {
@@ -88,7 +87,7 @@ std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& li
   std::vector<Cue> cues;
   for (size_t index = 0; index < segments.size(); ++index) {
     const Segment& segment = segments[index];
-    const std::string speaker = segment.speaker ? speaker_name(*segment.speaker) : "";
+    const std::string speaker = segment.speaker ? segment.speaker->name : "";
     if (!limits.line_width && !limits.duration) {
       cues.push_back({segment.start, segment.end, {trimmed(segment.text)}, index, speaker});
       continue;

@@ -80,7 +80,7 @@ void check_words(const Tokenizer& tokenizer, const Segment& segment) {
 }
 
 std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
-                                      std::span<const int> word_speakers) {
+                                      std::span<const Speaker> word_speakers) {
   std::vector<Segment> parts;
   auto speaker = word_speakers.begin();
   for (const Segment& segment : segments) {

@@ -29,6 +29,6 @@ void check_words(const Tokenizer& tokenizer, const Segment& segment);
 
 // Gives each word its speaker, and cuts segments where the speaker changes.
 std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
-                                      std::span<const int> word_speakers);
+                                      std::span<const Speaker> word_speakers);
 
 }  // namespace harken

@@ -85,7 +85,7 @@ std::string write_subtitles(std::span<const Cue> cues, std::string_view format) 
     file += timestamp(cue.start, vtt) + " --> " + timestamp(cue.end, vtt) + "\n";
     if (!cue.speaker.empty()) {
       const std::string speaker = one_line(cue.speaker);
-      file += vtt ? "<v " + vtt_text(speaker) + ">" : "[" + speaker + "]: ";
+      file += vtt ? "<v " + vtt_text(speaker) + ">" : srt_text("[" + speaker + "]: ");
     }
     file += (vtt ? vtt_text(text) : srt_text(text)) + "\n\n";
   }

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "speakers/turns.h"
+#include "base/time_span.h"
+#include "speakers/speaker.h"
 
 namespace harken {
 
@@ -15,7 +16,7 @@ struct Word {
   double start = 0;
   double end = 0;
   double probability = 0;
-  std::optional<int> speaker;
+  std::optional<Speaker> speaker;
 };
 
 // How the window that holds a segment was decoded.
@@ -36,7 +37,7 @@ struct Segment {
   std::vector<int> tokens;  // with the timestamp tokens round the text
   WindowScores scores;
   std::optional<std::vector<Word>> words;
-  std::optional<int> speaker;
+  std::optional<Speaker> speaker;
 };
 
 struct DroppedRange {

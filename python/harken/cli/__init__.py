@@ -19,6 +19,7 @@ from harken.cli import (
     worker,
 )
 from harken.cli.common.console import report
+from harken.cli.common.option_flags import CommandParser
 from harken.errors import HarkenError, OptionError
 
 _COMMANDS = {
@@ -77,7 +78,9 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, parser_class=CommandParser
+    )
     for name, module in _COMMANDS.items():
         command = commands.add_parser(
             name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False

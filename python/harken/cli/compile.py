@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--target-size", metavar="SIZE", help="compress until the bundle fits, as in 180MB"
     )
     parser.add_argument(
+        "--speakers",
+        action="store_true",
+        help="add the segmentation model (6 MB), for speakers offline and in the C SDK",
+    )
+    parser.add_argument(
         "-o",
         "--output-dir",
         type=Path,
@@ -38,6 +43,7 @@ def run(arguments: argparse.Namespace) -> bool:
     from harken.compile.devices.requirements import require_compiler
     from harken.loading.cache import at_revision
     from harken.loading.devices import add_target
+    from harken.loading.segmentation import add_segmentation
 
     require_compiler(arguments.target)
     model = at_revision(arguments.model, arguments.revision)
@@ -49,5 +55,7 @@ def run(arguments: argparse.Namespace) -> bool:
     )
     if arguments.target != "cpu":
         add_target(model, bundle, arguments.target)
+    if arguments.speakers:
+        add_segmentation(bundle)
     emit(f"{bundle}\n")
     return True

@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 from collections.abc import Callable
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,31 +24,8 @@ SUMMARY = "submit, list, cancel and retry a server's jobs"
 _FIELD_NAMES = {"initial_prompt": "prompt"}  # as in OpenAI's form
 
 
-class _ActionParser(argparse.ArgumentParser):
-    """Lets `--speakers` stand alone before an input, which argparse would take for its value."""
-
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        words = [
-            "--speakers=auto"
-            if word == "--speakers" and not _is_speakers_value(following)
-            else word
-            for word, following in zip_longest(args, args[1:], fillvalue="")
-        ]
-        return super().parse_known_args(words, namespace)
-
-
-def _is_speakers_value(word: str) -> bool:
-    try:
-        text.parse(options_for(Use.JOBS)["speakers"], word)
-    except ValueError:
-        return False
-    return not os.path.exists(word)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(
-        title="actions", metavar="ACTION", dest="action", required=True, parser_class=_ActionParser
-    )
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", dest="action", required=True)
 
     def action(name: str, summary: str) -> Callable[..., argparse.Action]:
         command = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)

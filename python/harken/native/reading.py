@@ -1,6 +1,7 @@
 """Feeds recordings to the core's pipeline, and completes the results that come back."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -55,6 +56,16 @@ class Inputs:
         if isinstance(result, Transcript):
             return replace(result, warnings=(*done.warnings, *result.warnings))
         return audio_error(done, result)
+
+
+@contextmanager
+def reading(reader: AudioReader) -> Iterator[AudioReader]:
+    """For a call into the core that reads one recording."""
+    with closing(reader), inside_core():
+        try:
+            yield reader
+        except AudioError as error:
+            raise audio_error(reader, error) from None
 
 
 def audio_error(reader: AudioReader, from_core: HarkenError) -> HarkenError:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
+from harken.media import AudioInput
+
 
 class _SharedOptions(TypedDict, total=False):
     language: str | None
@@ -13,6 +15,10 @@ class _SharedOptions(TypedDict, total=False):
     initial_prompt: str | None
     hotwords: str | Sequence[str] | None
     replacements: Mapping[str, str] | None
+
+    known_speakers: Mapping[str, AudioInput] | None
+    speaker_model: str | os.PathLike[str] | None
+    segmentation_model: str | os.PathLike[str] | None
 
     temperature: float | Sequence[float]
     best_of: int
@@ -37,7 +43,6 @@ class FileOptions(_SharedOptions, total=False):
     end: float | None
     word_timestamps: bool
     speakers: bool | int | tuple[int, int] | Literal["channels"]
-    speaker_model: str | os.PathLike[str] | None
     beam_size: int
     patience: float
     without_timestamps: bool
@@ -50,6 +55,7 @@ class FileOptions(_SharedOptions, total=False):
 
 
 class StreamOptions(_SharedOptions, total=False):
+    speakers: bool | int | tuple[int, int]
     hypothesis_model: str | os.PathLike[str] | None
     update_interval: float | None
     end_silence: float

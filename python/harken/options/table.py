@@ -13,7 +13,7 @@ from harken.errors import OptionError
 
 class Option(NamedTuple):
     name: str
-    type: str  # flag, text, name, integer, number, seconds, speakers or mapping
+    type: str  # flag, text, name, integer, number, seconds, speakers, voices or mapping
     default: Any
     help: str
     has_flag: bool
@@ -36,7 +36,7 @@ def all_options() -> dict[str, Option]:
     }
 
 
-def check_options(options: Mapping[str, Any], use: Use = Use.FILES) -> None:
+def check_options(options: Mapping[str, Any], use: Use = Use.FILES) -> _core.Options:
     """Raise `OptionError` for a wrong name, value or combination. It needs no model."""
     known = all_options()
     for name in options:
@@ -45,7 +45,16 @@ def check_options(options: Mapping[str, Any], use: Use = Use.FILES) -> None:
 
             hints = "".join(f"; did you mean {x}?" for x in get_close_matches(name, known, 1))
             raise OptionError(f"there is no option called {name}{hints}")
-    _core.check_options(to_json(options), use)
+    return parse_options(options, use)
+
+
+def parse_options(options: Mapping[str, Any], use: Use) -> _core.Options:
+    """The known speakers have only their names so far."""
+    if (known := options.get("known_speakers")) is not None:
+        if not isinstance(known, Mapping):
+            raise OptionError('known_speakers must map names to audio, as in {"Ada": "ada.wav"}')
+        options = {**options, "known_speakers": list(known)}
+    return _core.Options(to_json(options), use)
 
 
 def to_json(values: Mapping[str, Any]) -> str:

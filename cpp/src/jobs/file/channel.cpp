@@ -60,7 +60,9 @@ void Channel::forward() {
   if (options.end) count = std::clamp<int64_t>(to_samples(*options.end) - received_, 0, count);
   const int64_t skipped =
       std::clamp<int64_t>(to_samples(options.start.value_or(0)) - received_, 0, count);
-  splitter_.push(std::span(conditioned_).first(count).subspan(skipped));
+  const std::span<const float> samples = std::span(conditioned_).first(count).subspan(skipped);
+  splitter_.push(samples);
+  if (diarizer_) diarizer_->push(samples);
   received_ += count;
   conditioned_.clear();
 }
@@ -153,9 +155,9 @@ void Channel::release(size_t count, std::vector<Segment>& segments) {
     settings_.respelling.apply(token_segment.tokens, token_segment.scores.language);
     std::optional<Segment> segment = writer_.write(token_segment);
     if (!segment) continue;
-    segment->speaker = channel_;
+    if (channel_) segment->speaker = numbered_speaker(*channel_);
     for (size_t i = 0; segment->words && i < segment->words->size(); ++i) {
-      (*segment->words)[i].speaker = channel_;
+      (*segment->words)[i].speaker = segment->speaker;
     }
     language_.add_text(*segment);
     segments.push_back(std::move(*segment));

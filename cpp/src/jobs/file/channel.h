@@ -10,6 +10,7 @@
 #include "audio/window_splitter.h"
 #include "jobs/file/recording_language.h"
 #include "recognition/window_job.h"
+#include "speakers/diarizer.h"
 #include "transcript/segments.h"
 
 namespace harken {
@@ -22,6 +23,8 @@ class Channel {
   Channel(const Recognizer& recognizer, RecordingLanguage& language, std::optional<int> channel,
           int64_t start);
 
+  // It is given the audio too, with the pauses that the windows leave out.
+  void share_audio_with(Diarizer& diarizer) { diarizer_ = &diarizer; }
   void push(const AudioBlock& block);
   void end();
   // How much audio has arrived, in samples, up to the end of the time range.
@@ -68,6 +71,7 @@ class Channel {
   std::optional<int> channel_;
   Conditioner conditioner_;
   std::vector<float> conditioned_;
+  Diarizer* diarizer_ = nullptr;
   int64_t received_;
   bool started_ = false;
   bool heard_speech_ = false;

@@ -17,7 +17,7 @@ std::vector<std::pair<std::string, double>> detect_language(Model& model, Option
                                        " does not say which language it hears; small and turbo do");
   }
   Call call(model.engine(), kFirstWindow, std::move(poll));
-  Recording recording(model, *recognizer, std::move(source));
+  Recording recording(*recognizer, nullptr, std::move(source));
   const std::optional<LanguageVotes> votes = recording.detect_language(call);
   std::vector<std::pair<std::string, double>> shares;
   if (!votes) return shares;

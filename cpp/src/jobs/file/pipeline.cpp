@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "families/families.h"
+#include "speakers/setup.h"
 
 namespace harken {
 
@@ -19,6 +20,9 @@ Pipeline::Pipeline(std::shared_ptr<Model> model, Options options, Callbacks call
 std::optional<Pipeline::Event> Pipeline::next() {
   model_->engine().check_process();
   const PauseOnExit pause(call_);
+  if (recognizer_->options().finds_voices() && !speakers_) {
+    speakers_ = prepare_speakers(*model_, recognizer_->options(), call_.yield);
+  }
   while (events_.empty()) {
     if (inputs_ended_ && recordings_.empty()) return std::nullopt;
     running_.clear();
@@ -52,7 +56,9 @@ bool Pipeline::fill() {
   call_.pause();
   std::unique_ptr<AudioSource> source = callbacks_.next_source();
   inputs_ended_ = !source;
-  if (source) recordings_.try_emplace(inputs_++, *model_, *recognizer_, std::move(source));
+  if (source)
+    recordings_.try_emplace(inputs_++, *recognizer_, speakers_ ? &*speakers_ : nullptr,
+                            std::move(source));
   return true;
 }
 

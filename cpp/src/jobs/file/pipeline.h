@@ -50,6 +50,7 @@ class Pipeline {
   Callbacks callbacks_;
   Call call_;
   bool awaits_first_segment_;
+  std::optional<SpeakerSetup> speakers_;
   std::map<size_t, Recording> recordings_;
   size_t inputs_ = 0;
   bool inputs_ended_ = false;

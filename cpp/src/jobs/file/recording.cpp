@@ -7,7 +7,7 @@
 
 namespace harken {
 
-Recording::Recording(Model& model, const Recognizer& recognizer,
+Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
                      std::unique_ptr<AudioSource> source, std::optional<std::vector<Segment>> known)
     : recognizer_(recognizer),
       source_(std::move(source)),
@@ -18,8 +18,10 @@ Recording::Recording(Model& model, const Recognizer& recognizer,
   summary_.warnings = recognizer.settings().warnings;
   channels_.push_back(std::make_unique<Channel>(
       recognizer, language_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
-  if (options.finds_voices()) {
-    diarizer_.emplace(model.speaker_network(utf8_path(options.speaker_model)));
+  if (speakers) {
+    channels_.front()->share_audio_with(
+        diarizer_.emplace(*speakers, to_samples(options.start.value_or(0))));
+    std::ranges::copy(speakers->warnings, std::back_inserter(summary_.warnings));
   }
 }
 
@@ -31,7 +33,6 @@ bool Recording::advance(Call& call) {
   for (const auto& channel : channels_) {
     const AudioWindow* window = channel->peek();
     if (window && channel->can_open()) {
-      embed_voices(*window, call);
       if (decodes_) {
         channel->open_window(call);
         start_windows();
@@ -48,6 +49,7 @@ bool Recording::advance(Call& call) {
   // Reading on for one channel while another waits would pile up the waiting channel's audio.
   if (waiting || !source_) return false;
   read();
+  if (diarizer_) diarizer_->process(call.yield);
   return true;
 }
 
@@ -105,15 +107,6 @@ void Recording::read() {
   }
 }
 
-void Recording::embed_voices(const AudioWindow& window, Call& call) {
-  if (!diarizer_) return;
-  call.yield();
-  for (const AudioSpan& part : window.parts()) {
-    const AudioSpan own = part.part(0, part.frames() - window.overlap / VoiceActivity::kFrame);
-    diarizer_->add(own.time().start, own.samples, own.speech);
-  }
-}
-
 void Recording::list_running(std::vector<WindowJob*>& jobs) const {
   for (const auto& channel : channels_) channel->list_running(jobs);
 }
@@ -145,11 +138,10 @@ std::vector<Segment> Recording::collect(Call& call) {
 
 void Recording::label_voices(Call& call) {
   if (!diarizer_) return;
-  std::vector<TimeSpan> words;
+  std::vector<SpokenWord> words;
   for (const Segment& segment : segments_) {
-    for (const Word& word : segment.words.value_or(std::vector<Word>())) {
-      words.push_back({word.start, word.end});
-    }
+    if (!segment.words) continue;
+    for (const Word& word : *segment.words) words.push_back({{word.start, word.end}, word.text});
   }
   const Options& options = recognizer_.options();
   Diarizer::Labels labels =
@@ -162,7 +154,7 @@ void Recording::label_voices(Call& call) {
 void Recording::order_channels() {
   std::ranges::stable_sort(segments_, {}, &Segment::start);
   for (const Segment& segment : segments_) {
-    summary_.turns.push_back({segment.start, segment.end, segment.speaker.value_or(0)});
+    summary_.turns.push_back({segment.start, segment.end, segment.speaker.value_or(Speaker())});
   }
 }
 

@@ -13,9 +13,9 @@ namespace harken {
 // The transcription of one input. Audio is read only as far as the next window needs.
 class Recording {
  public:
-  // With `known` segments, nothing is decoded.
-  Recording(Model& model, const Recognizer& recognizer, std::unique_ptr<AudioSource> source,
-            std::optional<std::vector<Segment>> known = {});
+  // `speakers` is null unless the options find voices. With `known` segments, nothing is decoded.
+  Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
+            std::unique_ptr<AudioSource> source, std::optional<std::vector<Segment>> known = {});
 
   // Starts or opens a window, or reads a block of audio for one. Returns false if it can do none.
   bool advance(Call& call);
@@ -35,7 +35,6 @@ class Recording {
  private:
   void read();
   bool start_windows();
-  void embed_voices(const AudioWindow& window, Call& call);
   void label_voices(Call& call);
   void order_channels();
 

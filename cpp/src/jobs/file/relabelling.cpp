@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "families/families.h"
 #include "jobs/file/recording.h"
+#include "speakers/setup.h"
 
 namespace harken {
 
@@ -17,11 +18,12 @@ Labelled label_speakers(Model& model, Options options, std::unique_ptr<AudioSour
   for (const Segment& segment : segments) check_words(model.bundle().tokenizer(), segment);
   const auto recognizer = open_recognizer(model, std::move(options));
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, std::move(poll));
-  Recording recording(model, *recognizer, std::move(source), std::move(segments));
+  const SpeakerSetup speakers = prepare_speakers(model, recognizer->options(), call.yield);
+  Recording recording(*recognizer, &speakers, std::move(source), std::move(segments));
   while (recording.advance(call)) {
   }
   std::vector<Segment> labelled = recording.collect(call);
-  return {std::move(labelled), recording.summary().turns};
+  return {std::move(labelled), recording.summary().turns, speakers.warnings};
 }
 
 }  // namespace harken

@@ -14,6 +14,7 @@ namespace harken {
 struct Labelled {
   std::vector<Segment> segments;
   std::vector<SpeakerTurn> turns;
+  std::vector<std::string> warnings;
 };
 
 // Adds speaker labels to segments that were transcribed earlier, with word times. The audio is used

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "families/families.h"
+#include "speakers/setup.h"
 
 namespace harken {
 namespace {
@@ -18,6 +19,13 @@ constexpr int kMaxFrames = voice_frames(24);
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
 
+std::unique_ptr<SpeakerTracker> open_tracker(Model& model, const Options& options, Call& call) {
+  if (!options.finds_voices()) return nullptr;
+  const PauseOnExit pause(call);
+  return std::make_unique<SpeakerTracker>(prepare_speakers(model, options, call.yield),
+                                          options.speakers.most);
+}
+
 }  // namespace
 
 Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
@@ -29,8 +37,12 @@ Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format
       call_(model_->engine(), kLive, std::move(poll), teamwork_.give_way),
       input_(recognizer_->options().max_backlog),
       voice_activity_(model_->voice_activity(), recognizer_->options().vad_threshold),
-      writer_(recognizer_->tokenizer(), recognizer_->settings().respelling),
-      utterance_(*recognizer_, audio_, writer_, teamwork_.second_opinion) {}
+      speakers_(open_tracker(*model_, recognizer_->options(), call_)),
+      warnings_(recognizer_->settings().warnings),
+      writer_(recognizer_->tokenizer(), recognizer_->settings().respelling, speakers_.get()),
+      utterance_(*recognizer_, audio_, writer_, teamwork_.second_opinion) {
+  if (speakers_) std::ranges::copy(speakers_->warnings(), std::back_inserter(warnings_));
+}
 
 void Stream::feed(std::span<const float> samples) {
   input_.push({samples, format_.channels, format_.rate});
@@ -70,6 +82,7 @@ bool Stream::receive() {
 
 void Stream::append(std::span<const float> frame, float speech) {
   audio_.append(frame, speech);
+  if (speakers_) speakers_->append(frame, speech);
   revised_ = false;
   voiced_frames_ = speech >= SpeechMap::kLikely ? voiced_frames_ + 1 : 0;
   in_speech_ |= voiced_frames_ >= kOnsetFrames;

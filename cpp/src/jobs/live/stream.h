@@ -28,9 +28,7 @@ class Stream final : public LiveTranscriber {
   Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
          std::function<void()> poll, Teamwork teamwork = {});
 
-  const std::vector<std::string>& warnings() const override {
-    return recognizer_->settings().warnings;
-  }
+  const std::vector<std::string>& warnings() const override { return warnings_; }
   void feed(std::span<const float> samples) override;
   double waiting() const override;
   double interval() const override;
@@ -68,7 +66,9 @@ class Stream final : public LiveTranscriber {
   std::vector<float> scores_;
   size_t next_frame_ = 0;
 
-  LiveAudio audio_;
+  ScoredAudio audio_;
+  std::unique_ptr<SpeakerTracker> speakers_;  // may be null
+  std::vector<std::string> warnings_;
   UpdateWriter writer_;
   Utterance utterance_;
   bool in_speech_ = false;

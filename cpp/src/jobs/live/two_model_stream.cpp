@@ -18,8 +18,9 @@ std::shared_ptr<Model> fast_model(Model& model, const Options& options) {
   return model.hypothesis_model(utf8_path(options.hypothesis_model));
 }
 
-// A drafter and token ids belong to one model.
+// A drafter and token ids belong to one model, and only confirmed words have speakers.
 Options for_fast_model(Options options) {
+  options.speakers = {};
   options.drafter = "auto";
   options.suppress_tokens = Options().suppress_tokens;
   return options;

@@ -34,23 +34,40 @@ std::string text_of(std::span<const Word> words) {
 void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& scores) {
   std::vector<TimedToken> tokens = tokens_of(words);
   respelling_.apply(tokens, scores.language);
+  std::vector<Segment> parts;  // a word each
   for (const LiveWord& word : live_words(tokenizer_, tokens)) {
-    const std::optional<Segment> part = writer_.write({.tokens = word.tokens, .scores = scores});
-    if (!part || !part->words) continue;
+    std::optional<Segment> part = writer_.write({.tokens = word.tokens, .scores = scores});
+    if (part) parts.push_back(std::move(*part));
+  }
+  label(parts);
+  for (Segment& part : parts) {
     spoke_ = true;
     if (!scores.language.empty()) update_.language = scores.language;
-    if (!segment_) segment_ = Segment{.id = next_id_++, .start = part->start};
+    if (segment_ && segment_->speaker != part.speaker) end_segment();
+    if (!segment_)
+      segment_ = Segment{.id = next_id_++, .start = part.start, .speaker = part.speaker};
     Segment& segment = *segment_;
-    segment.end = part->end;
-    segment.text += part->text;
+    segment.end = part.end;
+    segment.text += part.text;
     segment.scores = scores;
-    std::ranges::copy(part->tokens, std::back_inserter(segment.tokens));
-    std::ranges::copy(*part->words,
-                      std::back_inserter(segment.words ? *segment.words : segment.words.emplace()));
-    std::ranges::copy(*part->words, std::back_inserter(update_.confirmed));
+    std::ranges::copy(part.tokens, std::back_inserter(segment.tokens));
+    for (Word& word : part.words.value_or(std::vector<Word>())) {
+      word.speaker = part.speaker;
+      (segment.words ? *segment.words : segment.words.emplace()).push_back(word);
+      update_.confirmed.push_back(word);
+    }
     if (ends_sentence(segment.text) || segment.end - segment.start > kMaxSegmentSeconds)
       end_segment();
   }
+}
+
+void UpdateWriter::label(std::vector<Segment>& parts) {
+  if (!speakers_) return;
+  std::vector<SpokenWord> words;
+  words.reserve(parts.size());
+  for (const Segment& part : parts) words.push_back({{part.start, part.end}, part.text});
+  std::vector<Speaker> speakers = speakers_->label(words);
+  for (size_t i = 0; i < parts.size(); ++i) parts[i].speaker = std::move(speakers[i]);
 }
 
 void UpdateWriter::end_segment() {

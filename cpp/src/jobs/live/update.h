@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobs/live/agreement.h"
+#include "speakers/tracker.h"
 #include "transcript/respelling.h"
 #include "transcript/segments.h"
 
@@ -29,11 +30,16 @@ struct Update {
 
 std::string text_of(std::span<const Word> words);
 
-// Gathers the next update, and joins confirmed words into segments: one for each sentence.
+// Gathers the next update, and joins confirmed words into segments: one for each sentence and
+// speaker.
 class UpdateWriter {
  public:
-  UpdateWriter(const Tokenizer& tokenizer, const Respelling& respelling)
-      : tokenizer_(tokenizer), respelling_(respelling), writer_(tokenizer, true) {}
+  // `speakers` may be null.
+  UpdateWriter(const Tokenizer& tokenizer, const Respelling& respelling, SpeakerTracker* speakers)
+      : tokenizer_(tokenizer),
+        respelling_(respelling),
+        speakers_(speakers),
+        writer_(tokenizer, true) {}
 
   void confirm(std::span<const LiveWord> words, const WindowScores& scores);
   void end_utterance();
@@ -42,10 +48,12 @@ class UpdateWriter {
   Update take(std::span<const LiveWord> hypothesis, const Language* language);
 
  private:
+  void label(std::vector<Segment>& parts);
   void end_segment();
 
   const Tokenizer& tokenizer_;
   const Respelling& respelling_;
+  SpeakerTracker* speakers_;
   SegmentWriter writer_;
   Update update_;
   std::optional<Segment> segment_;

@@ -45,7 +45,7 @@ size_t before_unfinished_phrase(const Respelling& respelling, std::span<const Li
 
 }  // namespace
 
-Utterance::Utterance(const Recognizer& recognizer, LiveAudio& audio, UpdateWriter& writer,
+Utterance::Utterance(const Recognizer& recognizer, ScoredAudio& audio, UpdateWriter& writer,
                      std::function<std::vector<Word>()> second_opinion)
     : recognizer_(recognizer),
       settings_(recognizer.settings()),

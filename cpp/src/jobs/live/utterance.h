@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "audio/scored_audio.h"
 #include "jobs/live/held_utterances.h"
-#include "jobs/live/live_audio.h"
 #include "jobs/live/live_language.h"
 #include "jobs/live/live_pass.h"
 #include "jobs/live/update.h"
@@ -16,7 +16,7 @@ namespace harken {
 // audio is still needed. A call that is cancelled changes nothing that it has not finished.
 class Utterance {
  public:
-  Utterance(const Recognizer& recognizer, LiveAudio& audio, UpdateWriter& writer,
+  Utterance(const Recognizer& recognizer, ScoredAudio& audio, UpdateWriter& writer,
             std::function<std::vector<Word>()> second_opinion);
 
   // One pass over all the audio. `paused` says that no word is under way at its end.
@@ -60,7 +60,7 @@ class Utterance {
   const Recognizer& recognizer_;
   const Settings& settings_;
   std::unique_ptr<LiveDecoding> decoding_;
-  LiveAudio& audio_;
+  ScoredAudio& audio_;
   UpdateWriter& writer_;
   std::function<std::vector<Word>()> second_opinion_;  // may be empty
 

@@ -1,7 +1,9 @@
 """A flag for each option in the core's table."""
 
 import argparse
+import os
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,34 @@ _SHORT_FLAGS = {"language": ["-l"]}
 _PLACEHOLDERS = {"integer": "N", "number": "X", "speakers": "HOW", "mapping": "OLD=NEW,..."}
 
 
+class CommandParser(argparse.ArgumentParser):
+    """Lets `--speakers` stand alone before an input, which argparse would take for its value."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        words = [
+            "--speakers=auto"
+            if word == "--speakers" and self._takes_count() and not _is_speakers_value(following)
+            else word
+            for word, following in zip_longest(args, args[1:], fillvalue="")
+        ]
+        return super().parse_known_args(words, namespace)
+
+    def _takes_count(self) -> bool:
+        return self.get_default("takes_options") is True
+
+
+def _is_speakers_value(word: str) -> bool:
+    try:
+        text.parse(options_for(Use.JOBS)["speakers"], word)
+    except ValueError:
+        return False
+    return not os.path.exists(word)
+
+
 def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
     """The flags stay unset unless given, since a fine-tuned model may have its own defaults."""
     group = parser.add_argument_group("transcription", argument_default=argparse.SUPPRESS)
+    parser.set_defaults(takes_options=True)
     options: dict[str, Option] = {}
     for use in uses:
         for name, option in options_for(use).items():
@@ -37,6 +64,14 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
     group.add_argument(
         "--hotwords-file", type=_read_terms, metavar="FILE", help="more hotwords, one on each line"
     )
+    if "known_speakers" in options:
+        group.add_argument(
+            "--known-speaker",
+            dest="known_speakers",
+            action=_AddKnownSpeaker,
+            metavar="NAME=FILE",
+            help="label this person by name, from a few seconds of their voice; may be repeated",
+        )
 
 
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -44,6 +79,22 @@ def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     if "hotwords_file" in arguments:
         given["hotwords"] = (*given.get("hotwords", ()), *arguments.hotwords_file)
     return given
+
+
+class _AddKnownSpeaker(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, given: argparse.Namespace, text: Any, *_: Any
+    ) -> None:
+        name, _sign, file = (part.strip() for part in text.partition("="))
+        known = vars(given).setdefault(self.dest, {})
+        if not name or not file:
+            raise argparse.ArgumentError(self, f"expected NAME=FILE, not {text!r}")
+        if name in known:
+            raise argparse.ArgumentError(self, f"{name} is given twice")
+        # A shell leaves a tilde alone after the equals sign.
+        known[name] = os.path.expanduser(file)
+        if not os.path.exists(known[name]):
+            raise argparse.ArgumentError(self, f"there is no file {file}")
 
 
 def _read_terms(path: str) -> list[str]:

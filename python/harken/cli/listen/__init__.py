@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 SUMMARY = "transcribe a microphone or a pipe, live"
 
-_FORMATS = [format for format in writers.FORMATS if format != "rttm"]  # streams have no speakers
 _SAMPLE_TYPES = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}
 
 
@@ -42,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=f"save the transcript at the end; the extension is one of {', '.join(_FORMATS)}",
+        help=f"save the transcript at the end, with an extension of {', '.join(writers.FORMATS)}",
     )
 
     add = parser.add_argument_group("raw PCM on standard input").add_argument
@@ -66,9 +65,11 @@ def run(arguments: argparse.Namespace) -> bool:
 
     # Check everything before a model is downloaded, or anybody speaks.
     options = given_options(arguments)
-    check_options(options, Use.STREAMS)
     if arguments.output is not None:
         _check_destination(arguments.output)
+        if arguments.output.suffix.lower() == ".rttm":
+            options.setdefault("speakers", True)
+    check_options(options, Use.STREAMS)
     source = _open_source(arguments)
 
     model = harken.load(**flags.given_model(arguments))
@@ -97,8 +98,8 @@ def _open_source(arguments: argparse.Namespace) -> "Source":
 
 
 def _check_destination(path: Path) -> None:
-    if path.suffix.removeprefix(".").lower() not in _FORMATS:
-        raise OptionError(f"--output needs one of the extensions {', '.join(_FORMATS)}")
+    if path.suffix.removeprefix(".").lower() not in writers.FORMATS:
+        raise OptionError(f"--output needs one of the extensions {', '.join(writers.FORMATS)}")
     try:
         tempfile.TemporaryFile(dir=path.parent).close()
         is_in_the_way = path.exists() and not (path.is_file() and os.access(path, os.W_OK))

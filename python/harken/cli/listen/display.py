@@ -9,7 +9,7 @@ import unicodedata
 from dataclasses import asdict
 
 from harken.cli.common.console import emit, report
-from harken.results import Update
+from harken.results import Update, Word
 from harken.writers import json_fields
 
 _NOTABLE_LAG = 2.0  # seconds
@@ -54,7 +54,8 @@ class _DumbTerminal(Display):
         self._was_behind = False
 
     def show(self, update: Update) -> None:
-        emit("".join(_safe(segment.text).strip() + "\n" for segment in update.segments))
+        lines = (_label(segment.speaker) + segment.text.strip() for segment in update.segments)
+        emit("".join(_safe(line) + "\n" for line in lines))
         lag = _lag_notice(update)
         if lag and not self._was_behind:
             report(lag)
@@ -73,10 +74,16 @@ class _Terminal(Display):
         self._drawing = threading.Lock()
         self._confirmed = ""  # the confirmed text that is still being redrawn
         self._hypothesis = self._lag = ""
+        self._speaker: str | None = None
 
     def show(self, update: Update) -> None:
         with self._drawing:
-            self._confirmed = (self._confirmed + _safe(update.confirmed)).lstrip(" ")
+            text = update.confirmed
+            if any(word.speaker for word in update.words):
+                self._hypothesis = self._lag = text = ""
+                for word in update.words:
+                    self._add_labelled(word)
+            self._confirmed = (self._confirmed + _safe(text)).lstrip(" ")
             self._hypothesis, self._lag = _safe(update.hypothesis), _lag_notice(update)
             self._draw(ends_line=update.utterance_ended)
 
@@ -90,6 +97,14 @@ class _Terminal(Display):
         with self._drawing:
             self._hypothesis = self._lag = ""
             self._draw(ends_line=True)
+
+    def _add_labelled(self, word: Word) -> None:
+        """Each turn begins a line, with its speaker."""
+        if word.speaker != self._speaker:
+            if self._confirmed:
+                self._draw(ends_line=True)
+            self._speaker, self._confirmed = word.speaker, _safe(_label(word.speaker)).rstrip()
+        self._confirmed += _safe(word.word)
 
     def _draw(self, ends_line: bool = False) -> None:
         columns, lines = os.get_terminal_size(sys.stdout.fileno())
@@ -116,6 +131,10 @@ class _Terminal(Display):
 
     def _dimmed(self, text: str) -> str:
         return _DIM + text + _PLAIN if text and self._can_dim else text
+
+
+def _label(speaker: str | None) -> str:
+    return f"[{speaker}]: " if speaker else ""
 
 
 def _safe(text: str) -> str:

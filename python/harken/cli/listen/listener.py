@@ -11,7 +11,7 @@ from harken import writers
 from harken.cli.listen.display import Display
 from harken.cli.listen.sources import POLL, Source
 from harken.live import Stream
-from harken.results import DroppedRange, Segment, Transcript, Update
+from harken.results import DroppedRange, Segment, SpeakerTurn, Transcript, Update
 
 # Seconds of backlog at which the source is paused. A live pipe loses audio then, so this is high.
 _HIGH_WATER = 60.0
@@ -110,6 +110,9 @@ class Listener:
             segments=tuple(self._segments),
             warnings=tuple(self._warnings),
             dropped=tuple(self._dropped),
+            turns=tuple(
+                SpeakerTurn(s.start, s.end, s.speaker) for s in self._segments if s.speaker
+            ),
         )
         try:
             writers.write(transcript, self._output)

@@ -73,7 +73,9 @@ class _Job:
         }
         self._formats = arguments.format
         if self._formats == ["all"]:
-            wants_speakers = "speakers" in self._options
+            wants_speakers = (
+                check_options(self._options).finds_voices or "speakers" in self._options
+            )
             self._formats = [f for f in writers.FORMATS if f != "rttm" or wants_speakers]
         if len(self._formats) > 1 and arguments.output_dir is None:
             raise OptionError("several formats need --output-dir")

@@ -14,9 +14,9 @@ from pydantic import BaseModel
 from harken import Cancelled, Stream, Update
 from harken.server.api.errors import as_refusal, error_object
 from harken.server.api.metrics import AUDIO_SECONDS
-from harken.server.api.realtime_settings import Settings
+from harken.server.api.realtime_settings import Settings, Transcription
 from harken.server.api.replies import usage
-from harken.server.api.uploads import Vocabulary
+from harken.server.api.speakers import SpeakerLetters
 from harken.server.limits import Limits, Refusal, Slots, check_duration
 from harken.server.models import Models
 
@@ -33,7 +33,7 @@ class Realtime:
 
     async def connect(self, socket: WebSocket, model: str | None = None) -> None:
         self._models.resolve(model)
-        settings = Settings(transcription=Vocabulary(model=model))
+        settings = Settings(transcription=Transcription(model=model))
         with self.slots.take():
             await socket.accept()
             await _Session(socket, self._models, self._limits, settings).run()
@@ -53,6 +53,7 @@ class _Buffer:
     stream: Stream
     start: float  # on the session's clock
     detects_turns: bool
+    letters: SpeakerLetters
     seconds: float = 0.0
     seconds_in_items: float = 0.0
     is_committed: bool = False
@@ -122,7 +123,7 @@ class _Session:
         match event.type:
             case "session.update" | "transcription_session.update":
                 settings = self._settings.updated(event.session)
-                settings.open_stream(self._models).close()  # validates the settings
+                (await self._open_stream(settings)).close()  # validates the settings
                 if settings != self._settings:
                     self._end_buffer()
                 self._settings = settings
@@ -158,13 +159,21 @@ class _Session:
         seconds = len(pcm) / 2 / self._settings.rate
         check_duration(self._seconds + seconds, self._limits.duration)
         if not self._buffer:
-            stream = self._settings.open_stream(self._models)
-            self._buffer = _Buffer(stream, self._seconds, bool(self._settings.turn_detection))
+            settings = self._settings
+            letters = SpeakerLetters(
+                (settings.transcription or Transcription()).known_speaker_names
+            )
+            stream = await self._open_stream(settings)
+            self._buffer = _Buffer(stream, self._seconds, bool(settings.turn_detection), letters)
             await self._buffers.put(self._buffer)
         self._buffer.stream.feed(pcm)
         self._buffer.seconds += seconds
         self._seconds += seconds
         AUDIO_SECONDS.inc(seconds)
+
+    async def _open_stream(self, settings: Settings) -> Stream:
+        """In a thread, since speakers' models are loaded and their samples measured."""
+        return await asyncio.to_thread(settings.open_stream, self._models)
 
     def _end_buffer(self) -> None:
         if self._buffer:
@@ -192,6 +201,7 @@ class _Session:
             if item is None:
                 continue
             await self._send_text(item, update)
+            await self._send_speakers(item, buffer, update)
             if update.utterance_ended and buffer.detects_turns:
                 end = item.speech_end or update.time
                 stop = {"item_id": item.id, "audio_end_ms": round(1000 * (buffer.start + end))}
@@ -224,6 +234,14 @@ class _Session:
         if delta or update.hypothesis != item.hypothesis:
             item.hypothesis = update.hypothesis
             await self._send("harken.hypothesis", text=item.hypothesis, **place)
+
+    async def _send_speakers(self, item: _Item, buffer: _Buffer, update: Update) -> None:
+        for segment in update.segments:
+            if segment.speaker:
+                times = {"start": buffer.start + segment.start, "end": buffer.start + segment.end}
+                fields = buffer.letters.describe(segment) | times | {"id": _new_id("seg")}
+                place = {"item_id": item.id, "content_index": 0}
+                await self._send(f"{_TRANSCRIPTION}.segment", **fields, **place)
 
     async def _complete(self, item: _Item, buffer: _Buffer, end: float) -> None:
         seconds, buffer.seconds_in_items = end - buffer.seconds_in_items, end

@@ -6,6 +6,7 @@ import av
 from pydantic import BaseModel, Field
 
 from harken import Stream
+from harken.server.api.speakers import KnownSpeakers
 from harken.server.api.uploads import Vocabulary
 from harken.server.models import Models
 
@@ -24,11 +25,21 @@ class _Turns(BaseModel):
     silence_duration_ms: int = 600
 
 
+class Transcription(Vocabulary, KnownSpeakers):
+    speakers: bool | None = None
+
+    def options(self) -> dict[str, Any]:
+        known = self.known_speakers()
+        by_default = bool(known) or (self.model or "").endswith("-diarize")
+        speakers = by_default if self.speakers is None else self.speakers
+        return super().options() | {"speakers": speakers, "known_speakers": known}
+
+
 class Settings(BaseModel):
     """`session.audio.input`."""
 
     format: _Format = _Format()
-    transcription: Vocabulary | None = None
+    transcription: Transcription | None = None
     turn_detection: _Turns | None = _Turns()
 
     @property
@@ -48,7 +59,9 @@ class Settings(BaseModel):
         return self.model_validate(self.model_dump() | changes)
 
     def described(self, is_beta: bool) -> dict[str, Any]:
-        current = self.model_dump(exclude_none=True)
+        current = self.model_dump(
+            exclude_none=True, exclude={"transcription": set(KnownSpeakers.model_fields)}
+        )
         turns = current.setdefault("turn_detection", None)
         if self.format.type in _G711_CODECS:
             del current["format"]["rate"]
@@ -63,7 +76,7 @@ class Settings(BaseModel):
         }
 
     def open_stream(self, models: Models) -> Stream:
-        vocabulary = self.transcription or Vocabulary()
+        vocabulary = self.transcription or Transcription()
         return models[vocabulary.model].stream(
             sample_rate=self.rate,
             hypothesis_model=models.hypothesis_model,

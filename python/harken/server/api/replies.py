@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from harken import Segment, Transcript, writers
 from harken._core import language_name
+from harken.server.api.speakers import SpeakerLetters
 
 _SEGMENT_FIELDS = (
     *("id", "seek", "start", "end", "text", "tokens", "temperature"),
@@ -19,7 +20,7 @@ def usage(seconds: float) -> dict[str, Any]:
     return {"type": "duration", "seconds": math.ceil(seconds)}
 
 
-def reply(result: Transcript, format: str, task: str) -> Response:
+def reply(result: Transcript, format: str, task: str, letters: SpeakerLetters) -> Response:
     text = result.text.lstrip()
     if format == "text":
         return PlainTextResponse(text + "\n")
@@ -29,7 +30,7 @@ def reply(result: Transcript, format: str, task: str) -> Response:
     if format != "json":
         body |= {"task": task, "duration": result.duration}
     if format == "diarized_json":
-        body["segments"] = [_diarized(segment) for segment in result.segments]
+        body["segments"] = [_diarized(segment, letters) for segment in result.segments]
     if format == "verbose_json":
         language = "en" if task == "translate" else result.language or ""
         body["language"] = language_name(language)
@@ -45,27 +46,20 @@ def reply(result: Transcript, format: str, task: str) -> Response:
     return JSONResponse(body)
 
 
-def events(segments: Iterable[Segment]) -> Iterator[dict[str, Any]]:
+def events(segments: Iterable[Segment], letters: SpeakerLetters) -> Iterator[dict[str, Any]]:
     """Only finished segments are sent, so the deltas join into the final text."""
     deltas: list[str] = []
     for segment in segments:
         deltas.append(segment.text if deltas else segment.text.lstrip())
         delta = {"type": "transcript.text.delta", "delta": deltas[-1]}
         if segment.speaker:
-            yield delta | {"segment_id": _diarized(segment)["id"]}
-            yield _diarized(segment)
+            diarized = _diarized(segment, letters)
+            yield delta | {"segment_id": diarized["id"]}
+            yield diarized
         else:
             yield delta
     yield {"type": "transcript.text.done", "text": "".join(deltas)}
 
 
-def _diarized(segment: Segment) -> dict[str, Any]:
-    number = int((segment.speaker or "0").rpartition("_")[2])
-    return {
-        "type": "transcript.text.segment",
-        "id": f"seg_{segment.id}",
-        "start": segment.start,
-        "end": segment.end,
-        "text": segment.text,
-        "speaker": chr(ord("A") + number),
-    }
+def _diarized(segment: Segment, letters: SpeakerLetters) -> dict[str, Any]:
+    return {"type": "transcript.text.segment", **letters.describe(segment)}

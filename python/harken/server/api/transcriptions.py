@@ -18,6 +18,7 @@ from harken import Cancelled
 from harken.server.api import replies
 from harken.server.api.errors import as_refusal, error_object
 from harken.server.api.metrics import AUDIO_SECONDS
+from harken.server.api.speakers import KnownSpeakers, SpeakerLetters
 from harken.server.api.uploads import FileFields, Upload, receive_upload
 from harken.server.limits import Limits, Refusal, Slots, check_duration
 from harken.server.models import Models
@@ -29,24 +30,28 @@ _LONGEST_URGENT = 60.0  # seconds
 _LEAN_BYTES_A_SECOND = 8000
 
 
-class _Fields(FileFields):
-    repeated = FileFields.repeated | {"timestamp_granularities", "include", "known_speaker_names"}
+class _Fields(FileFields, KnownSpeakers):
+    repeated = FileFields.repeated | {
+        "timestamp_granularities",
+        "include",
+        *KnownSpeakers.model_fields,
+    }
 
     response_format: Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"] = "json"
     temperature: float = Field(0, ge=0, le=1)
     timestamp_granularities: tuple[Literal["word", "segment"], ...] = ()
     stream: bool = False
     include: tuple[str, ...] = ()
-    known_speaker_names: tuple[str, ...] = ()
 
     def check(self, task: str) -> None:
         def refuse(param: str, reason: str) -> Refusal:
             return Refusal(HTTPStatus.BAD_REQUEST, "unsupported_value", f"{param} {reason}", param)
 
-        for param in ("include", "known_speaker_names"):
-            if getattr(self, param):
-                raise refuse(param, "is not supported")
+        if self.include:
+            raise refuse("include", "is not supported")
         format = self.response_format
+        if self.known_speakers() and format != "diarized_json":
+            raise refuse("known_speaker_names", "needs response_format=diarized_json")
         if "word" in self.timestamp_granularities and format != "verbose_json":
             raise refuse("timestamp_granularities", "needs response_format=verbose_json")
         if self.stream and format not in ("json", "text", "diarized_json"):
@@ -62,6 +67,7 @@ class _Fields(FileFields):
             **sampling,
             "word_timestamps": "word" in self.timestamp_granularities,
             "speakers": self.response_format == "diarized_json",
+            "known_speakers": self.known_speakers(),
         }
 
 
@@ -98,13 +104,18 @@ class Transcriptions:
             # default.
             if task == "translate":
                 options["task"] = task
+            letters = SpeakerLetters(fields.known_speaker_names)
             if not fields.stream:
                 return await call.run(
                     lambda: replies.reply(
-                        model.transcribe(upload.audio, **options), fields.response_format, task
+                        model.transcribe(upload.audio, **options),
+                        fields.response_format,
+                        task,
+                        letters,
                     )
                 )
-            events = replies.events(model.iter_segments(upload.audio, **options))
+            segments = await call.run(lambda: model.iter_segments(upload.audio, **options))
+            events = replies.events(segments, letters)
             first = await call.run(lambda: next(events))  # an early failure still gets its status
             return _EventStream(_encoded(first, events, call), stack.pop_all())
 

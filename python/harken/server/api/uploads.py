@@ -10,14 +10,18 @@ from typing import IO, Any, ClassVar, Generic, TypeVar
 from fastapi import Request
 from pydantic import BaseModel, field_validator
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from harken.media import AudioReader, Track, TrackChoice
 from harken.server.api.guard import too_large
+from harken.server.api.speakers import LONGEST_REFERENCE
 from harken.server.library.storage import named_reader
 from harken.server.limits import Limits, Refusal, check_duration
 
 _LONGEST_NAME = 255
+_LONGEST_FIELD = 1 << 16
+_MOST_TEXT = 32 << 20
 
 
 class Vocabulary(BaseModel):
@@ -71,7 +75,7 @@ class Upload(Generic[Fields]):
 async def receive_upload(
     request: Request, kind: type[Fields], limits: Limits
 ) -> AsyncIterator[Upload[Fields]]:
-    async with request.form(max_files=1, max_fields=500, max_part_size=1 << 16) as form:
+    async with _read_form(request) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
             message = "send the recording as the field `file` of a multipart form"
@@ -90,6 +94,31 @@ async def receive_upload(
         audio, duration = await run_in_threadpool(_probe, file, name, choice)
         check_duration(duration or 0, limits.duration)
         yield Upload(fields, name, audio, size, duration)
+
+
+class _FormParser(MultiPartParser):
+    """Text fields are held in memory, so their total has a limit too."""
+
+    def on_part_end(self) -> None:
+        super().on_part_end()
+        sizes = [(name, len(value)) for name, value in self.items if isinstance(value, str)]
+        for name, size in sizes[-1:]:
+            if size > _LONGEST_FIELD and not name.startswith("known_speaker_references"):
+                raise MultiPartException(f"the field {name[:80]} is longer than 64 KB")
+        if sum(size for _, size in sizes) > _MOST_TEXT:
+            raise MultiPartException("the form's fields are longer than 32 MB together")
+
+
+@asynccontextmanager
+async def _read_form(request: Request) -> AsyncIterator[FormData]:
+    form = FormData()
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        limits = {"max_files": 1, "max_fields": 500, "max_part_size": LONGEST_REFERENCE}
+        form = await _FormParser(request.headers, request.stream(), **limits).parse()
+    try:
+        yield form
+    finally:
+        await form.close()
 
 
 def _plain_name(sent: str) -> str:

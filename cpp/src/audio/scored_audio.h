@@ -8,10 +8,12 @@
 
 namespace harken {
 
-// The audio that a stream is working on. It grows at the back and is cut at the front, in
-// voice-activity frames.
-class LiveAudio {
+// A buffer of audio with its voice-activity scores. It grows at the back and is cut at the front,
+// in voice-activity frames.
+class ScoredAudio {
  public:
+  explicit ScoredAudio(int64_t start = 0) : start_(start) {}
+
   void append(std::span<const float> frame, float speech);
   void discard(int frames);
 
@@ -23,7 +25,7 @@ class LiveAudio {
   AudioWindow window(int first, int end) const;
 
  private:
-  int64_t start_ = 0;  // in samples, on the stream's clock
+  int64_t start_;  // in samples, on the recording's clock
   std::vector<float> samples_;
   std::vector<float> speech_;
 };

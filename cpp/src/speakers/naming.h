@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "speakers/clustering.h"
+
+namespace harken {
+
+struct KnownVoice {
+  std::string name;
+  Voice voice;
+  Voice by_telephone;
+};
+
+// A name for each of the recording's voices, or an empty one for a stranger. No name is given
+// twice. A stream passes the names that the voices had `before`, which need less to stay than to be
+// given.
+std::vector<std::string> name_voices(const Clustering& found, std::span<const KnownVoice> known,
+                                     std::span<const std::string> before = {});
+
+}  // namespace harken

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "speakers/bandwidth.h"
+#include "speakers/embedding.h"
+#include "speakers/excerpts.h"
+#include "speakers/naming.h"
+
+namespace harken {
+
+// What all the recordings of one call share. The networks belong to the model.
+struct SpeakerSetup {
+  Network* voice_activity = nullptr;
+  double vad_threshold = 0.5;
+  Network* embedding = nullptr;
+  Network* segmentation = nullptr;  // may be null
+  std::vector<KnownVoice> known;
+  std::vector<std::string> warnings;
+};
+
+// Takes voice samples from one recording or stream.
+class VoiceSampler {
+ public:
+  explicit VoiceSampler(Network& embedding) : embedder_(embedding) {}
+
+  std::vector<SpeechExcerpt> plan(const Chunk& chunk, TimeSpan own) const {
+    return plan_excerpts(chunk, own, static_cast<int64_t>(embedder_.excerpt_length()));
+  }
+  // The excerpts must lie within the audio.
+  std::vector<VoiceSample> sample(const AudioSpan& audio, std::span<const SpeechExcerpt> excerpts);
+  // For the audio so far.
+  VoiceScale scale() const { return embedder_.scale(bandwidth_.is_narrowband()); }
+
+ private:
+  SpeakerEmbedder embedder_;
+  BandwidthMeter bandwidth_;
+};
+
+}  // namespace harken

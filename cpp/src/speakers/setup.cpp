@@ -1,0 +1,77 @@
+#include "speakers/setup.h"
+
+#include <algorithm>
+
+#include "audio/conditioner.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "speakers/diarizer.h"
+
+namespace harken {
+namespace {
+
+// Seconds of evidence, which is a little less than the seconds of speech.
+constexpr float kLeastEvidenceOfKnown = 1;
+
+Clustering voices_in(const SpeakerSetup& setup, std::span<const float> samples, SpeakerCount count,
+                     const std::function<void()>& yield) {
+  Diarizer diarizer(setup, 0);
+  diarizer.push(samples);
+  return diarizer.find_voices(count, yield);
+}
+
+KnownVoice measure(const SpeakerSetup& setup, const option::KnownSpeaker& speaker,
+                   const std::function<void()>& yield) {
+  const auto refuse = [&](const std::string& fault) {
+    throw Error(ErrorKind::audio, "the sample of " + speaker.name + " " + fault +
+                                      "; give a few seconds in which only that person speaks");
+  };
+  const std::vector<Voice> voices = voices_in(setup, speaker.samples, {}, yield).voices;
+  if (voices.empty()) refuse("holds no speech");
+  if (voices.size() > 1) refuse("holds several voices");
+  if (voices.front().evidence() < kLeastEvidenceOfKnown) refuse("is too short");
+  const std::vector<Voice> narrow =
+      voices_in(setup, telephone_band(speaker.samples), {1, 1}, yield).voices;
+  return {speaker.name, voices.front(), narrow.empty() ? voices.front() : narrow.front()};
+}
+
+}  // namespace
+
+std::vector<float> read_voice_sample(AudioSource& source) {
+  constexpr size_t kLongest = to_samples(30);
+  Conditioner conditioner;
+  std::vector<float> samples;
+  for (std::optional<AudioBlock> block; samples.size() < kLongest && (block = source.read());) {
+    conditioner.push(*block, samples);
+  }
+  conditioner.flush(samples);
+  samples.resize(std::min(samples.size(), kLongest));
+  return samples;
+}
+
+SpeakerSetup prepare_speakers(Model& model, const Options& options,
+                              const std::function<void()>& yield) {
+  const std::filesystem::path& bundle = model.bundle().folder();
+  const auto file = [&](const std::string& given, const char* own) {
+    return given.empty() ? bundle / own : utf8_path(given);
+  };
+  SpeakerSetup setup{
+      .voice_activity = &model.voice_activity(),
+      .vad_threshold = options.vad_threshold,
+      .embedding = &model.speaker_network(file(options.speaker_model, "speaker.onnx"))};
+  const std::filesystem::path segmentation = file(options.segmentation_model, "segmentation.onnx");
+  if (std::error_code failure;
+      !options.segmentation_model.empty() || exists(segmentation, failure)) {
+    setup.segmentation = &model.speaker_network(segmentation);
+  } else {
+    setup.warnings.emplace_back(
+        "speakers are less accurate, and never overlap, without the segmentation model; "
+        "`harken compile --speakers` downloads it into a bundle");
+  }
+  for (const option::KnownSpeaker& speaker : options.known_speakers) {
+    setup.known.push_back(measure(setup, speaker, yield));
+  }
+  return setup;
+}
+
+}  // namespace harken

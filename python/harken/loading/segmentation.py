@@ -1,0 +1,43 @@
+"""Finds the segmentation model for speakers, which is downloaded once."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from harken.checkpoints import hub
+from harken.errors import ModelError
+from harken.files import replacing
+
+# pyannote's segmentation-3.0, which needs no account in this export.
+_REPOSITORY, _FILE = "onnx-community/pyannote-segmentation-3.0", "onnx/model.onnx"
+_IN_BUNDLE = "segmentation.onnx"
+_NOTICE = f"""{_IN_BUNDLE} is pyannote's segmentation-3.0, by Alexis Plaquet and Hervé Bredin.
+Copyright CNRS, under the MIT licence: https://huggingface.co/{_REPOSITORY}
+"""
+
+
+def find_segmentation(bundle: Path) -> Path | None:
+    """The bundle's own, or else the hub's. None if that is out of reach; the core then warns."""
+    own = bundle / _IN_BUNDLE
+    return own if own.exists() else _download_if_possible()
+
+
+def add_segmentation(bundle: Path) -> None:
+    files = {"segmentation.NOTICE": _NOTICE.encode(), _IN_BUNDLE: _download().read_bytes()}
+    for name, content in files.items():
+        with replacing(bundle / name) as file:
+            file.write(content)
+
+
+def _download() -> Path:
+    with suppress(ModelError):
+        if (cached := hub.download(_REPOSITORY, [_FILE], cached_only=True) / _FILE).exists():
+            return cached
+    return hub.download(_REPOSITORY, [_FILE]) / _FILE
+
+
+@cache  # so that an offline process waits for the network only once
+def _download_if_possible() -> Path | None:
+    with suppress(ModelError):
+        return _download()
+    return None
