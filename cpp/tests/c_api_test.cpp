@@ -44,6 +44,22 @@ TEST_CASE("C: results outlive their model and options, and callbacks get segment
   CHECK(trace(*profile).find(R"({"name":"speakers","cat":"stage")") != std::string::npos);
 }
 
+TEST_CASE("C: a known speaker is named, and a silent sample is an error") {
+  const std::vector<float> voice = clip("a");
+  Options options;
+  options.add_known_speaker("Linda", voice.data(), voice.size(), kRate, 1);
+  const Transcript result = transcribe(tiny(), voice, options);
+  CHECK(result->turns[0]->speaker == 0);
+  for (const char* name : {result->turns[0]->speaker_name, result->segments[0]->speaker_name,
+                           result->segments[0]->words[0]->speaker_name}) {
+    CHECK(std::string(name) == "Linda");
+  }
+  options.add_known_speaker("Nobody", nullptr, 0, kRate, 1);
+  CHECK_THROWS_WITH(transcribe(tiny(), voice, options), Contains("Nobody holds no speech"));
+  CHECK_THROWS_WITH(transcribe(tiny(), voice, Options().set_json("known_speakers", R"(["Ada"])")),
+                    Contains("harken_options_add_known_speaker"));
+}
+
 TEST_CASE("C: a reader of interleaved channels keeps them apart") {
   const std::vector<float> samples = clip("thanks");
   size_t position = 0;

@@ -160,6 +160,11 @@ FLAGS = [
     ("--speakers 2-5", {"speakers": (2, 5)}),
     ("--speakers channels", {"speakers": "channels"}),
     ("--speakers --speaker-model a.onnx", {"speakers": True, "speaker_model": "a.onnx"}),
+    ("--speakers --segmentation-model a.onnx", {"speakers": True, "segmentation_model": "a.onnx"}),
+    (
+        "--known-speaker Ada=a.wav --known-speaker 李=a.wav",
+        {"known_speakers": {"Ada": "a.wav", "李": "a.wav"}},
+    ),
     ("--temperature 0,0.5 --best-of 3", {"temperature": (0, 0.5), "best_of": 3}),
     ("--beam-size 5 --patience 2", {"beam_size": 5, "patience": 2}),
     ("--length-penalty 0.5 --seed 7", {"length_penalty": 0.5, "seed": 7}),
@@ -190,6 +195,12 @@ def test_flags_become_options(run, echo, flags, options):
     assert echo.options == options
 
 
+def test_speakers_may_stand_alone_before_an_input(run, echo):
+    create("a.wav")
+    assert run("transcribe", "--speakers", "a.wav").status == 0
+    assert echo.options == {"speakers": True}
+
+
 def test_every_option_has_a_flag():
     covered = {name for _, options in FLAGS for name in options}
     # A command makes one call, so there is nothing for an urgent one to overtake.
@@ -204,6 +215,8 @@ def test_every_option_has_a_flag():
         ("--max-line-width 40", "srt or vtt"),
         ("--format srt --max-line-width 0", "above 0"),
         ("--speakers many", "range"),
+        ("--known-speaker a.wav", "NAME=FILE"),
+        ("--known-speaker Ada=nobody.wav", "no file nobody.wav"),
         ("--beam-size 0", "beam"),
         ("--track=-1", "from 0, or all"),
         ("--track first", "from 0, or all"),

@@ -15,7 +15,7 @@ import threading
 import time
 import unicodedata
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, replace
 from glob import glob
 from pathlib import Path
 from types import SimpleNamespace
@@ -26,6 +26,7 @@ import pytest
 
 import harken
 from builds import require
+from harken import Word
 from harken.cli import main
 from harken.cli.listen import listener
 from harken.cli.listen.display import open_display
@@ -417,6 +418,15 @@ def display_on(terminal, monkeypatch):
 
 def update(confirmed="", hypothesis="", *, ended=False, lag=0.0, segments=()):
     return Update(confirmed, hypothesis, (), (), segments, ended, "en", 0.0, lag, ())
+
+
+def test_each_speaker_begins_a_line(display_on, terminal):
+    display = display_on()
+    for said in ([(" Hi", "Ada")], [(" you.", "Ada"), (" Yes?", "B\x1b")]):
+        words = tuple(Word(text, 0, 0, 1, speaker) for text, speaker in said)
+        display.show(replace(update("".join(word.word for word in words), " so"), words=words))
+    display.close()
+    assert terminal.rows() == ["[Ada]: Hi you.", "[B ]: Yes?"]
 
 
 def test_speech_shows_dimmed_and_then_plain(start, terminal):

@@ -15,6 +15,7 @@ import pytest
 
 import harken
 from builds import ROOT, build_examples, require, run
+from harken.loading.segmentation import add_segmentation
 from harken.native.runtime import library_path
 from harken.writers import render
 from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error
@@ -54,8 +55,10 @@ def example(prefix, library, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def bundle():
-    return harken.compile_model("tiny")
+def bundle(tmp_path_factory):
+    copy = shutil.copytree(harken.compile_model("tiny"), tmp_path_factory.mktemp("model") / "tiny")
+    add_segmentation(copy)
+    return copy
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import http.client
 import io
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 import httpx2
 import openai
@@ -12,7 +13,7 @@ import webvtt
 from openai.types import audio as types
 from pydantic import TypeAdapter
 
-from helpers import clip, clip_path, encode, recorded, silence, text_of, word_error
+from helpers import clip, clip_path, data_url, encode, recorded, silence, text_of, word_error
 from service import refusal, until
 
 ROUTE = "/v1/audio/transcriptions"
@@ -60,6 +61,22 @@ def test_speakers_are_lettered_in_a_reply_and_in_a_stream(server, conversation):
     events = create(server, conversation, stream=True, **fields).parse()
     streamed = [event.to_dict() for event in events if event.type == "transcript.text.segment"]
     assert streamed == [segment.to_dict() for segment in reply.segments]
+
+
+def test_known_speakers_are_named_and_others_lettered(server, conversation):
+    fields = {"response_format": "diarized_json", "known_speaker_names": ["A"]}
+    reply = create(server, conversation, known_speaker_references=[data_url(clip("b"))], **fields)
+    assert [speaker for speaker, _ in groupby(s.speaker for s in reply.parse().segments)] == list(
+        "BAB"
+    )
+    for references, message in [
+        ([], "one sample for each name"),
+        (["https://example.com/a.wav"], "data URLs"),
+        ([data_url(silence(3))], "holds no speech"),
+    ]:
+        with pytest.raises(openai.APIStatusError, match=message) as caught:
+            create(server, conversation, known_speaker_references=references, **fields)
+        assert caught.value.status_code < 500
 
 
 def test_deltas_join_into_the_text_of_a_plain_request(server):

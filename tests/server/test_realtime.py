@@ -10,7 +10,7 @@ from openai.types.realtime import RealtimeServerEvent
 from pydantic import TypeAdapter
 from websockets.sync.client import connect
 
-from helpers import clip_path, encode, load_samples, text_of, word_error
+from helpers import clip, clip_path, data_url, encode, load_samples, text_of, word_error
 from service import PATIENCE, until
 
 COMPLETED = "conversation.item.input_audio_transcription.completed"
@@ -128,3 +128,15 @@ def test_frames_that_are_not_events(server):
         for frame in ("{", "[]", b"\0\1", '{"type": "response.create"}', bad_audio):
             socket.send(frame)
             assert json.loads(socket.recv(PATIENCE))["error"]["type"] == "invalid_request_error"
+
+
+def test_segments_carry_speakers_across_turns(connection):
+    known = {"known_speaker_names": ["John"], "known_speaker_references": [data_url(clip("b"))]}
+    configure(connection, transcription={"model": "gpt-4o-transcribe-diarize", **known})
+    assert "base64" not in json.dumps(events_until(connection, "session.updated"))
+    for name, speaker in (("a", "A"), ("b", "John"), ("a", "A")):
+        append(connection, pcm(name) + bytes(2 * 24000 * 2))
+        events = events_until(connection, COMPLETED)
+        segments = [event for event in events if event["type"].endswith(".segment")]
+        assert "".join(segment["text"] for segment in segments).strip() == events[-1]["transcript"]
+        assert max(segments, key=lambda segment: len(segment["text"]))["speaker"] == speaker

@@ -1,5 +1,6 @@
 """Clips, text comparison and the check that every transcript must pass."""
 
+import base64
 import csv
 import io
 import itertools
@@ -61,6 +62,10 @@ class Sound:
 def encode(samples, format="wav", codec="pcm_s16le", *, rate=RATE, tags=None):
     """The bytes of a file that holds (frames,) or (channels, frames) float samples."""
     return mux([Sound(samples, codec, rate)], format, tags=tags)
+
+
+def data_url(samples):
+    return "data:audio/wav;base64," + base64.b64encode(encode(samples)).decode()
 
 
 def mux(sounds, format="matroska", *, picture_seconds=0, tags=None, options=None):

@@ -25,7 +25,7 @@ def test_the_typed_keywords_are_the_tables(keywords, use):
     scalars = {"flag": "bool", "integer": "int", "number": "float", "seconds": "float"}
     for name, option in options_for(use).items():
         hint = str(hints[name])
-        assert ("Sequence" in hint) == option.is_list, name
+        assert ("abc.Sequence" in hint) == option.is_list, name
         assert scalars.get(option.type, "") in hint, name
         assert all(repr(choice) in hint for choice in option.choices or ()), name
         if "None" in hint:
@@ -103,7 +103,7 @@ def test_a_bad_option_is_named(tiny, options, message):
 def test_every_option_refuses_a_wrong_type(name):
     with pytest.raises(harken.OptionError, match=name):
         check_options(
-            {name: {"not": ["this"]}}, Use.FILES if name in options_for(Use.FILES) else Use.STREAMS
+            {name: {0: ["this"]}}, Use.FILES if name in options_for(Use.FILES) else Use.STREAMS
         )
 
 

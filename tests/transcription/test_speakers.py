@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from threading import Event
 
@@ -6,7 +7,26 @@ import onnx
 import pytest
 
 import harken
-from helpers import RATE, check_result, clip, encode, normalise, silence, text_of, word_error
+from harken.cli import main
+from harken.loading import segmentation
+from harken.writers import render
+from helpers import (
+    RATE,
+    check_result,
+    clip,
+    clip_path,
+    encode,
+    hiss,
+    load_samples,
+    normalise,
+    recorded,
+    silence,
+    telephone,
+    text_of,
+    word_error,
+    words_of,
+)
+from streaming import play, transcript
 
 FIRST, SECOND, THIRD = "SPEAKER_00", "SPEAKER_01", "SPEAKER_02"
 PAUSE = 0.8
@@ -23,10 +43,6 @@ def conversation(*names):
 
 def transcribe(model, samples, **options):
     return check_result(model.transcribe(samples, language="en", **options))
-
-
-def words_of(result):
-    return [word for segment in result.segments for word in segment.words]
 
 
 def speakers_by_clip(result, ends):
@@ -185,3 +201,146 @@ def test_labelling_refuses_channels_and_bad_audio_and_can_be_cancelled(tiny, unl
     (cancel := Event()).set()
     with pytest.raises(harken.Cancelled):
         tiny.label_speakers(audio, plain, cancel=cancel)
+
+
+def test_turns_overlap_where_two_talk_at_once(tiny):
+    first, second = clip("long")[: 9 * RATE], np.concatenate([silence(7), clip("b")])
+    result = transcribe(tiny, np.pad(first, (0, len(second) - len(first))) + second, speakers=True)
+    before, after = result.turns[0], result.turns[-1]
+    assert (before.speaker, after.speaker) == (FIRST, SECOND)
+    assert after.start == pytest.approx(7.2, abs=0.5)
+    assert before.end - after.start > 1
+    assert (words_of(result)[0].speaker, words_of(result)[-1].speaker) == (FIRST, SECOND)
+
+
+def test_two_voices_by_telephone_are_two(tiny):
+    samples, ends = conversation("a", "numbers", "a", "numbers")
+    result = transcribe(tiny, telephone(samples), speakers=True)
+    assert speakers_by_clip(result, ends) == [{FIRST}, {SECOND}] * 2
+
+
+@pytest.mark.parametrize("seconds", [9.98, 9.99, 24.96, 24.97, 25, 25.03, 44.95, 45])
+def test_turns_reach_the_end_of_a_recording_of_any_length(tiny, seconds):
+    samples = np.concatenate([silence(seconds - 4), clip("b")[: 4 * RATE]])
+    (turn,) = tiny.label_speakers(samples, harken.Transcript("", None, 0, ())).turns
+    assert seconds - 4.1 < turn.start < seconds - 3.5
+    assert seconds - 0.2 < turn.end <= seconds
+
+
+def test_a_time_range_keeps_the_recordings_clock(tiny):
+    samples, ends = conversation("numbers", "a", "b")
+    result = transcribe(tiny, samples, speakers=True, start=ends[0])
+    assert speakers_by_clip(result, ends) == [set(), {FIRST}, {SECOND}]
+    assert ends[1] < result.turns[1].start < ends[1] + 1
+
+
+def test_offline_a_bundle_gives_speakers_and_compile_can_add_the_model(tmp_path, monkeypatch):
+    bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
+    samples, ends = conversation("a", "b", "a")
+    monkeypatch.setattr(segmentation, "_download_if_possible", lambda: None)
+    model = harken.load(bundle, threads=1)
+    result = transcribe(model, samples, speakers=True)
+    assert speakers_by_clip(result, ends) == [{FIRST}, {SECOND}, {FIRST}]
+    assert "harken compile --speakers" in result.warnings[0]
+    assert main(["compile", "tiny", "--speakers", "-o", str(bundle)]) == 0
+    assert not transcribe(model, samples, speakers=True).warnings
+
+
+def test_a_model_that_does_not_segment_is_refused(tiny, tmp_path):
+    path = write_speaker_model(tmp_path / "speaker.onnx", bands=80)
+    with pytest.raises(harken.ModelError, match="segmentation"):
+        tiny.transcribe(clip("a"), speakers=True, segmentation_model=path)
+
+
+KNOWN = {"Linda": clip_path("long"), "Absent": clip_path("numbers")}
+
+
+@pytest.mark.parametrize("line", [np.copy, telephone])
+def test_a_known_speaker_is_named_and_a_stranger_is_not(tiny, line):
+    samples, ends = conversation("b", "a", "b")
+    result = transcribe(tiny, line(samples), known_speakers=KNOWN)
+    assert speakers_by_clip(result, ends) == [{FIRST}, {"Linda"}, {FIRST}]
+    assert [turn.speaker for turn in result.turns] == [FIRST, "Linda", FIRST]
+
+
+def test_a_sample_may_be_any_kind_of_input_and_a_name_any_text(tiny, unlabelled):
+    audio, plain = unlabelled
+    stereo = encode([load_samples(clip_path("b"), 44100)] * 2, "mp3", "libmp3lame", rate=44100)
+    known = {"<i>Bob --> 李": stereo, "Linda": clip("long")[: 6 * RATE]}
+    result = tiny.label_speakers(audio, plain, known_speakers=known)
+    assert [turn.speaker for turn in result.turns] == ["Linda", "<i>Bob --> 李", "Linda"]
+    assert "[<\u2060i>Bob -> 李]: " in render(result, "srt")
+
+
+@pytest.mark.parametrize(
+    ("sample", "fault"),
+    [
+        (lambda: silence(5), "holds no speech"),
+        (lambda: hiss(5), "holds no speech"),
+        (lambda: silence(0), "holds no speech"),
+        (lambda: clip("word"), "is too short"),
+        (lambda: conversation("a", "b")[0], "holds several voices"),
+        (lambda: b"not audio", "cannot be read"),
+    ],
+)
+def test_an_unfit_sample_is_an_error_that_says_why(tiny, sample, fault):
+    with pytest.raises(harken.AudioError, match=f"the sample of Ada {fault}"):
+        tiny.transcribe(clip("a"), known_speakers={"Ada": sample()})
+    with pytest.raises(harken.AudioError, match=f"the sample of Ada {fault}"):
+        tiny.stream(known_speakers={"Ada": sample()})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"known_speakers": ["a.wav"]},
+        {"known_speakers": {" ": "a.wav"}},
+        {"known_speakers": {3: "a.wav"}},
+        {"known_speakers": {"SPEAKER_01": "a.wav"}},
+        {"known_speakers": KNOWN, "speakers": "channels"},
+    ],
+)
+def test_known_speakers_that_cannot_work_are_refused(tiny, options):
+    with pytest.raises(harken.OptionError, match="known_speakers"):
+        tiny.transcribe(clip("a"), **options)
+
+
+def main_speakers(updates, ends):
+    """The speaker of most of each clip's words, who must have three quarters of them."""
+    clips = [[] for _ in ends]
+    for word in words_of(transcript(updates)):
+        clips[np.searchsorted(ends[:-1], word.start)].append(word.speaker)
+    found = [max(speakers, key=speakers.count) for speakers in clips]
+    assert all(s.count(main) >= 0.75 * len(s) for s, main in zip(clips, found, strict=True))
+    return found
+
+
+@pytest.mark.parametrize("every", [1, 100])
+def test_a_stream_labels_confirmed_words_with_lasting_numbers(tiny, every):
+    samples, ends = conversation("a", "b", "numbers", "a", "b")
+    updates = play(tiny, samples, every, language="en", speakers=True)
+    assert main_speakers(updates, ends) == [FIRST, SECOND, THIRD, FIRST, SECOND]
+    assert not any(word.speaker for update in updates for word in update.hypothesis_words)
+    for segment in transcript(updates).segments:
+        assert {word.speaker for word in segment.words} == {segment.speaker}
+
+
+def test_a_stream_names_known_speakers_and_keeps_to_a_count(tiny):
+    samples, ends = conversation("b", "a", "numbers")
+    known = {"Linda": clip_path("long")}
+    updates = play(tiny, samples, 2, language="en", known_speakers=known)
+    assert main_speakers(updates, ends) == [FIRST, "Linda", THIRD]
+    limited = transcript(play(tiny, samples, 2, language="en", speakers=2))
+    assert {word.speaker for word in words_of(limited)} == {FIRST, SECOND}
+
+
+def test_a_stream_with_a_hypothesis_model_has_speakers(base):
+    samples, ends = conversation("a", "b")
+    updates = play(base, samples, 100, language="en", speakers=True, hypothesis_model="tiny")
+    assert main_speakers(updates, ends) == [FIRST, SECOND]
+
+
+def test_a_recorded_call_mixed_to_mono_has_two_speakers(tiny, speech):
+    for row in recorded(speech, "calls"):
+        turns = tiny.label_speakers(row["path"], harken.Transcript("", None, 0, ())).turns
+        assert {turn.speaker for turn in turns} == {FIRST, SECOND}

@@ -259,7 +259,7 @@ def test_bad_samples_are_refused_and_the_stream_goes_on(tiny):
     "options",
     [
         {"beam_size": 2},
-        {"speakers": True},
+        {"speakers": "channels"},
         {"vad_filter": False},
         {"temperature": 0.4},
         {"start": 3},

@@ -1,6 +1,7 @@
 #include "speakers/history.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -61,20 +62,26 @@ void SpeakerHistory::number_voices() {
 Speaker SpeakerHistory::speaker_of(int voice) {
   int& number = numbers_[voice];
   if (number == kUnnumbered) {
-    // At the limit, a voice takes a number that no other has now.
-    number = std::ssize(names_of_numbers_) < most_speakers_
-                 ? static_cast<int>(names_of_numbers_.size())
-                 : first_free_number();
+    number = free_number();
     names_of_numbers_.resize(std::max<size_t>(names_of_numbers_.size(), number + 1));
   }
   names_of_numbers_[number] = names_[voice];
   return names_[voice].empty() ? numbered_speaker(number) : Speaker{number, names_[voice]};
 }
 
-int SpeakerHistory::first_free_number() const {
-  int number = 0;
-  while (std::ranges::count(numbers_, number) > 0) ++number;
-  return number;
+// A number that was shown only briefly, for a voice that proved to be someone else's, is free
+// again. At the limit, so is any that no voice has now.
+int SpeakerHistory::free_number() const {
+  constexpr float kBriefSeconds = 2;
+  std::vector<float> shown(most_speakers_);
+  for (size_t i = 0; i < shown_as_.size(); ++i) {
+    if (shown_as_[i] != kUnnumbered) shown[shown_as_[i]] += samples_[i].evidence;
+  }
+  for (float& seconds : shown) seconds = std::max(seconds, kBriefSeconds);
+  for (const int number : numbers_) {
+    if (number != kUnnumbered) shown[number] = std::numeric_limits<float>::max();
+  }
+  return static_cast<int>(std::ranges::min_element(shown) - shown.begin());
 }
 
 void SpeakerHistory::keep_until(double time) {

@@ -31,7 +31,7 @@ class SpeakerHistory {
   static constexpr int kUnnumbered = -1;
 
   void number_voices();
-  int first_free_number() const;
+  int free_number() const;
   void forget_oldest();
 
   int most_speakers_;

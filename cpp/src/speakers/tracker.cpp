@@ -65,8 +65,7 @@ std::vector<Speaker> SpeakerTracker::label_in(const AudioSpan& audio,
     std::ranges::transform(std::span(voices).last(words.size()), speakers.begin(),
                            [this](int voice) { return history_.speaker_of(voice); });
   }
-  history_.keep_until(
-      std::min(time.end - kUnsettledSeconds, words.back().time.end + kUnsettledSeconds));
+  history_.keep_until(time.end - kUnsettledSeconds);
   if (!history_.samples().empty()) sampled_until_ = history_.samples().back().time.end;
   return speakers;
 }

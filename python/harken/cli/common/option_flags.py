@@ -20,24 +20,16 @@ class CommandParser(argparse.ArgumentParser):
     """Lets `--speakers` stand alone before an input, which argparse would take for its value."""
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        words = [
-            "--speakers=auto"
-            if word == "--speakers" and self._takes_count() and not _is_speakers_value(following)
-            else word
-            for word, following in zip_longest(args, args[1:], fillvalue="")
-        ]
-        return super().parse_known_args(words, namespace)
-
-    def _takes_count(self) -> bool:
-        return self.get_default("takes_options") is True
+        if self.get_default("takes_options"):
+            args = [
+                "--speakers=auto" if word == "--speakers" and _is_input(following) else word
+                for word, following in zip_longest(args, args[1:], fillvalue="")
+            ]
+        return super().parse_known_args(args, namespace)
 
 
-def _is_speakers_value(word: str) -> bool:
-    try:
-        text.parse(options_for(Use.JOBS)["speakers"], word)
-    except ValueError:
-        return False
-    return not os.path.exists(word)
+def _is_input(word: str) -> bool:
+    return word == "-" or os.path.exists(word) or Path(word).suffix[1:2].isalpha()
 
 
 def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
