@@ -18,7 +18,7 @@ py::object result_type(const char* name) {
 
 py::object to_python(const Word& word) {
   return result_type("Word")(word.text, word.start, word.end, word.probability,
-                             name_of(word.speaker));
+                             name_of(word.speaker), word.heard);
 }
 
 py::object to_python(const Segment& segment) {
@@ -73,6 +73,7 @@ std::vector<Segment> segments_from(const py::sequence& given) {
       read(given_word, "start", word.start);
       read(given_word, "end", word.end);
       read(given_word, "probability", word.probability);
+      read(given_word, "heard", word.heard);
     }
   }
   return segments;

@@ -23,19 +23,23 @@ auto without_gil(LiveTranscriber& stream) {
 }  // namespace
 
 void bind_stream(py::module_& module) {
+  const py::class_<SpeakerTracker, std::shared_ptr<SpeakerTracker>> tracker(module,
+                                                                            "SpeakerTracker");
   py::class_<LiveTranscriber, std::shared_ptr<LiveTranscriber>>(module, "Stream")
       .def(py::init([](std::shared_ptr<Model> model, const Options& options,
-                       const std::string& format, py::handle cancel) {
+                       const std::string& format, py::handle cancel,
+                       std::shared_ptr<SpeakerTracker> speakers) {
              const py::gil_scoped_release release;
              const nlohmann::json given = parse_option_object(format);
              return open_stream(std::move(model), options,
                                 read_audio_format(given.at("sample_rate"), given.at("channels")),
-                                interrupt_poll(cancel));
+                                interrupt_poll(cancel), std::move(speakers));
            }),
            py::keep_alive<1, 5>())
       .def("feed",
            [](LiveTranscriber& stream, const Samples& block) { stream.feed(span_of(block)); })
       .def("warnings", &LiveTranscriber::warnings)
+      .def("speakers", &LiveTranscriber::speakers)
       .def("waiting", &LiveTranscriber::waiting)
       .def("interval", &LiveTranscriber::interval)
       .def("end", &LiveTranscriber::end)

@@ -1,3 +1,4 @@
+#include "jobs/align/align.h"
 #include "jobs/file/language_query.h"
 #include "jobs/file/pipeline.h"
 #include "jobs/file/relabelling.h"
@@ -5,7 +6,6 @@
 #include "results.h"
 #include "speakers/setup.h"
 #include "text/chinese_script.h"
-#include "transcript/cues.h"
 
 namespace harken::python {
 namespace {
@@ -34,6 +34,14 @@ class ReaderSource final : public AudioSource {
   std::vector<float> samples_;
 };
 
+std::function<void(double)> progress_callback(py::handle progress) {
+  if (progress.is_none()) return nullptr;
+  return [progress](double seconds) {
+    const py::gil_scoped_acquire acquire;
+    progress(seconds);
+  };
+}
+
 // The handles are kept alive by the binding, so the pipeline never counts references without the
 // GIL.
 std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const Options& options,
@@ -45,12 +53,7 @@ std::unique_ptr<Pipeline> open_pipeline(std::shared_ptr<Model> model, const Opti
     const py::object reader = next_reader();
     return reader.is_none() ? nullptr : std::make_unique<ReaderSource>(reader);
   };
-  if (!progress.is_none()) {
-    callbacks.progress = [progress](double seconds) {
-      const py::gil_scoped_acquire acquire;
-      progress(seconds);
-    };
-  }
+  callbacks.progress = progress_callback(progress);
   callbacks.poll = interrupt_poll(cancel);
   return std::make_unique<Pipeline>(std::move(model), options, std::move(callbacks), early_text);
 }
@@ -87,30 +90,17 @@ TextConverter python_converter(const std::string& configuration) {
   };
 }
 
-py::list cues_of(const py::sequence& given, std::optional<int> line_width,
-                 std::optional<int> line_count, std::optional<double> duration) {
-  std::vector<Segment> segments;
-  for (const py::handle item : given) {
-    Segment& segment = segments.emplace_back();
-    segment.start = item.attr("start").cast<double>();
-    segment.end = item.attr("end").cast<double>();
-    segment.text = item.attr("text").cast<std::string>();
-    if (item.attr("words").is_none()) continue;
-    std::vector<Word>& words = segment.words.emplace();
-    for (const py::handle word : item.attr("words")) {
-      words.push_back({word.attr("word").cast<std::string>(),
-                       word.attr("start").cast<double>(),
-                       word.attr("end").cast<double>(),
-                       0,
-                       {}});
-    }
-  }
-  py::list cues;
-  for (const Cue& cue : cut_cues(segments, {line_width, line_count, duration})) {
-    cues.append(py::make_tuple(cue.start, cue.end, py::tuple(py::cast(cue.lines)),
-                               given[cue.segment].attr("speaker")));
-  }
-  return cues;
+py::object align_text(Model& model, const Options& options, py::handle reader,
+                      const std::string& text, bool by_paragraph, py::handle progress,
+                      py::handle cancel) {
+  const AlignRequest request{text, by_paragraph, progress_callback(progress),
+                             interrupt_poll(cancel)};
+  const Aligned aligned = [&] {
+    const py::gil_scoped_release release;
+    ReaderSource source(reader);
+    return align(model, options, source, request);
+  }();
+  return py::make_tuple(to_tuple(aligned.segments), to_python(aligned.summary));
 }
 
 }  // namespace
@@ -120,7 +110,7 @@ void bind_transcription(py::module_& module) {
       .def(py::init(&open_pipeline), py::keep_alive<1, 4>(), py::keep_alive<1, 5>(),
            py::keep_alive<1, 6>())
       .def("next", next_event);
-  module.def("cut_cues", cues_of);
+  module.def("align", align_text);
   module.def("label_speakers", label);
   module.def("detect_language",
              [](Model& model, const Options& options, py::handle reader, py::handle cancel) {
@@ -144,7 +134,7 @@ void bind_transcription(py::module_& module) {
       .def_property_readonly("finds_voices", &Options::finds_voices)
       .def("read_known_speaker", [](Options& options, size_t index, py::handle reader) {
         ReaderSource source(reader);
-        options.known_speakers.at(index).samples = read_voice_sample(source);
+        options.known_speakers.at(index).samples = read_known_speaker(source);
       });
 }
 

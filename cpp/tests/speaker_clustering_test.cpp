@@ -51,7 +51,7 @@ class Conversation {
   }
 
   std::vector<int> cluster(SpeakerCount count = {}) const {
-    return cluster_speakers(samples, chunks, kScale, count, never_cancel).voice_of;
+    return cluster_speakers(samples, chunks, kScale, count, {}, never_cancel).voice_of;
   }
 
   std::vector<VoiceSample> samples;
@@ -155,7 +155,7 @@ TEST_CASE("clustering can be cancelled midway, and refuses an empty range") {
   const auto cancel = [&] {
     if (++calls == 5) throw Error(ErrorKind::cancelled, "stop");
   };
-  CHECK_THROWS_WITH(cluster_speakers(conversation.samples, {}, kScale, {}, cancel), "stop");
+  CHECK_THROWS_WITH(cluster_speakers(conversation.samples, {}, kScale, {}, {}, cancel), "stop");
   CHECK_THROWS_AS(conversation.cluster({0, 2}), Error);
   CHECK_THROWS_AS(conversation.cluster({3, 2}), Error);
 }
@@ -210,10 +210,10 @@ TEST_CASE("a name goes to the one voice that is most like it, and not to a stran
   for (size_t i = 0; i < 20; ++i) known[i / 10].voice.add(samples.samples[i]);
   Conversation conversation(0);
   conversation.chat(3, 12);
-  Clustering found = cluster_speakers(conversation.samples, {}, kScale, {}, never_cancel);
-  CHECK(name_voices(found, known) == std::vector<std::string>{"", "Ada", ""});
+  Clustering found = cluster_speakers(conversation.samples, {}, kScale, {}, known, never_cancel);
+  CHECK(name_voices(found.voices, kScale, known) == std::vector<std::string>{"", "Ada", ""});
   found.voices.push_back(known.front().voice);
-  CHECK(name_voices(found, known) == std::vector<std::string>{"", "", "", "Ada"});
+  CHECK(name_voices(found.voices, kScale, known) == std::vector<std::string>{"", "", "", "Ada"});
 }
 
 }  // namespace harken

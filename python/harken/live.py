@@ -3,7 +3,8 @@
 import threading
 import warnings
 import weakref
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -24,12 +25,23 @@ class Stream:
     """Made by `Model.stream`. One thread may feed it while another takes its updates."""
 
     def __init__(
-        self, model: _core.Model, options: _core.Options, sample_rate: int, channels: int
+        self,
+        model: _core.Model,
+        options: _core.Options,
+        sample_rate: int,
+        channels: int,
+        speakers: _core.SpeakerTracker | None = None,
     ) -> None:
         layout = to_json({"sample_rate": sample_rate, "channels": channels})
         self._closed = threading.Event()
         self._ended = threading.Event()
-        self._core: _core.Stream | None = _core.Stream(model, options, layout, Watch(self._closed))
+        self._core: _core.Stream | None = _core.Stream(
+            model, options, layout, Watch(self._closed), speakers
+        )
+        # Opens a stream with the same settings and speakers, to take its updates after this one.
+        self._successor: Callable[[], Stream] | None = partial(
+            Stream, model, options, sample_rate, channels, self._core.speakers()
+        )
         # A hypothesis model has a thread in the core, which must end before Python does.
         self._stop = weakref.finalize(self, self._core.stop)
         for message in self._core.warnings():
@@ -85,7 +97,7 @@ class Stream:
         """Abandon the stream. An update under way raises `Cancelled`, and so does a loop."""
         self._closed.set()
         self._ended.set()
-        self._core = None
+        self._core = self._successor = None
         self._stop()
 
     def __enter__(self) -> Self:

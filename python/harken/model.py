@@ -168,6 +168,39 @@ class Model:
             transcript, segments=segments, turns=turns, warnings=(*transcript.warnings, *news)
         )
 
+    def align(
+        self,
+        audio: AudioInput,
+        text: str | os.PathLike[str],
+        *,
+        language: str | None = None,
+        sample_rate: int | None = None,
+        track: Track = None,
+        progress: Progress | None = None,
+        cancel: Event | None = None,
+    ) -> Transcript:
+        """Time every word of a known text, or correct the times of SRT or VTT cues.
+
+        `text` is the text itself, or a file's path. docs/alignment.md explains the result.
+        """
+        from harken.readers.scripts import Script
+
+        script, core = Script(text), self._open()
+        options = resolve_options(core, {} if language is None else {"language": language})
+        with reading(AudioReader(audio, sample_rate, TrackChoice(track, language))) as reader:
+            segments, summary = _core.align(
+                core,
+                options,
+                reader,
+                script.spoken_text,
+                bool(script.format),
+                progress,
+                Watch(cancel),
+            )
+        whole = "".join(segment.text for segment in segments)
+        notes = (*reader.warnings, *summary.warnings)
+        return script.keep_cues(replace(summary, text=whole, segments=segments, warnings=notes))
+
     def stream(
         self,
         *,

@@ -1,24 +1,42 @@
 """What transcription returns. Times are seconds on the recording's own clock."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, Unpack
+
+
+class ReadingOptions(TypedDict, total=False):
+    """Any of these has subtitles cut and timed for reading. docs/subtitles.md explains them."""
+
+    subtitle_style: Literal["broadcast"] | None
+    min_duration: float | None
+    max_reading_speed: float | None
+    min_gap: float | None
+    speaker_labels: Literal["names", "dashes", "none"] | None
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word with its leading space and its punctuation."""
+    """A word with its leading space and its punctuation.
+
+    `heard` is false for a word of an aligned text that the recording lacks.
+    """
 
     word: str
     start: float
     end: float
     probability: float
     speaker: str | None = None
+    heard: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
     """A phrase or sentence. The fields up to `no_speech_prob` mean what they do in Whisper.
 
-    `language` is empty if the model does not say which it hears, and none was given.
+    `language` is empty if the model does not say which it hears, and none was given. `lines` is
+    set if it is a cue of an aligned subtitle file.
     """
 
     id: int
@@ -34,6 +52,7 @@ class Segment:
     language: str
     words: tuple[Word, ...] | None = None
     speaker: str | None = None
+    lines: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,12 +137,26 @@ class Transcript:
         max_line_width: int | None = None,
         max_line_count: int | None = None,
         max_duration: float | None = None,
+        **reading: Unpack[ReadingOptions],
     ) -> list[Cue]:
         """Cut the transcript into subtitles: one for each segment, or within the given limits.
 
-        Limits need word times. Width counts columns, two for an East Asian character.
+        Width counts columns, two for an East Asian character.
         """
-        from harken import _core
+        from harken.writers.subtitles import cut
 
-        cues = _core.cut_cues(self.segments, max_line_width, max_line_count, max_duration)
-        return [Cue(*cue) for cue in cues]
+        subtitles = cut(
+            self,
+            max_line_width=max_line_width,
+            max_line_count=max_line_count,
+            max_duration=max_duration,
+            **reading,
+        )
+        return [Cue(*cue[:4]) for cue in subtitles.cues()]
+
+    @staticmethod
+    def from_json(source: str | bytes | os.PathLike[str] | Mapping[str, Any]) -> "Transcript":
+        """Read Harken's JSON or openai-whisper's: as text, from a file's path, or parsed."""
+        from harken.readers.transcripts import read_transcript
+
+        return read_transcript(source)

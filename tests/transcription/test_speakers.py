@@ -237,7 +237,7 @@ def test_a_time_range_keeps_the_recordings_clock(tiny):
 def test_offline_a_bundle_gives_speakers_and_compile_can_add_the_model(tmp_path, monkeypatch):
     bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
     samples, ends = conversation("a", "b", "a")
-    monkeypatch.setattr(segmentation, "_download_if_possible", lambda: None)
+    monkeypatch.setattr(segmentation, "_download_if_possible", lambda period: None)
     model = harken.load(bundle, threads=1)
     result = transcribe(model, samples, speakers=True)
     assert speakers_by_clip(result, ends) == [{FIRST}, {SECOND}, {FIRST}]

@@ -54,6 +54,7 @@ typedef struct HarkenWord {
   double probability;
   int speaker;              /* from 0, or -1 if speakers were not asked for */
   const char* speaker_name; /* a known speaker's, or SPEAKER_00 and so on; empty if there is none */
+  bool heard;               /* false for a word of an aligned text that the recording lacks */
 } HarkenWord;
 
 typedef struct HarkenSegment {
@@ -208,7 +209,7 @@ HARKEN_API HarkenError* harken_options_add_known_speaker(HarkenOptions* options,
 /* For loading, transcribing and streams. NULL removes it. */
 HARKEN_API HarkenError* harken_options_set_cancel(HarkenOptions* options,
                                                   const HarkenCancel* cancel);
-/* These two are for transcribing. A segment lives until its callback returns. */
+/* These two are for transcribing and aligning. A segment lives until its callback returns. */
 HARKEN_API HarkenError* harken_options_on_progress(HarkenOptions* options,
                                                    HarkenProgressCallback callback, void* user);
 HARKEN_API HarkenError* harken_options_on_segment(HarkenOptions* options,
@@ -238,6 +239,16 @@ HARKEN_API HarkenError* harken_transcribe_reader(HarkenModel* model, HarkenReadC
                                                  void* user, int sample_rate, int channels,
                                                  const HarkenOptions* options,
                                                  HarkenTranscript** transcript);
+
+/* These time every word of a known text, which they keep as it is written. A text that is not the
+ * recording's is HARKEN_ERROR_AUDIO. */
+HARKEN_API HarkenError* harken_align(HarkenModel* model, const float* samples, size_t frames,
+                                     int sample_rate, int channels, const char* text,
+                                     const HarkenOptions* options, HarkenTranscript** transcript);
+HARKEN_API HarkenError* harken_align_reader(HarkenModel* model, HarkenReadCallback read, void* user,
+                                            int sample_rate, int channels, const char* text,
+                                            const HarkenOptions* options,
+                                            HarkenTranscript** transcript);
 HARKEN_API void harken_transcript_free(HarkenTranscript* transcript);
 
 /* `segments` come from transcripts or updates, and `format` is "srt" or "vtt". Free the result with

@@ -179,13 +179,19 @@ class Model {
   }
   Transcript transcribe(Reader reader, int sample_rate, int channels,
                         const Options& options = {}) const {
-    const HarkenReadCallback call = [](void* user, float* samples, size_t frames) {
-      return detail::shielded(ptrdiff_t{-1}, [&] {
-        return static_cast<ptrdiff_t>((*static_cast<Reader*>(user))(samples, frames));
-      });
-    };
-    return detail::transcribe(harken_transcribe_reader, get(), call, &reader, sample_rate, channels,
+    return detail::transcribe(harken_transcribe_reader, get(), read, &reader, sample_rate, channels,
                               options.get());
+  }
+
+  Transcript align(const float* samples, size_t frames, int sample_rate, int channels,
+                   const std::string& text, const Options& options = {}) const {
+    return detail::transcribe(harken_align, get(), samples, frames, sample_rate, channels,
+                              text.c_str(), options.get());
+  }
+  Transcript align(Reader reader, int sample_rate, int channels, const std::string& text,
+                   const Options& options = {}) const {
+    return detail::transcribe(harken_align_reader, get(), read, &reader, sample_rate, channels,
+                              text.c_str(), options.get());
   }
 
   void start_profile() const { detail::check(harken_profile_start(get())); }
@@ -194,6 +200,12 @@ class Model {
   HarkenModel* get() const { return handle_.get(); }
 
  private:
+  static ptrdiff_t read(void* reader, float* samples, size_t frames) {
+    return detail::shielded(ptrdiff_t{-1}, [&] {
+      return static_cast<ptrdiff_t>((*static_cast<Reader*>(reader))(samples, frames));
+    });
+  }
+
   detail::Owned<HarkenModel> handle_;
 };
 

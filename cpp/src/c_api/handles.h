@@ -11,6 +11,18 @@
 #include "model/model.h"
 #include "options/option_value.h"
 #include "options/options.h"
+#include "text/utf8.h"
+
+namespace harken::c_api {
+
+inline std::string checked_text(const char* text, const char* name) {
+  if (valid_utf8(required(text, name)) != text) {
+    throw Error(ErrorKind::option, std::string(name) + " must be UTF-8");
+  }
+  return text;
+}
+
+}  // namespace harken::c_api
 
 struct HarkenCancel {
   std::shared_ptr<std::atomic<bool>> requested = std::make_shared<std::atomic<bool>>(false);
@@ -26,7 +38,7 @@ struct HarkenOptions {
   harken::Options parse(harken::OptionUse use) const;
 
   nlohmann::json values = nlohmann::json::object();
-  std::map<std::string, std::vector<float>> voice_samples;  // by the names in known_speakers
+  std::map<std::string, std::vector<float>> known_audio;  // by the names in known_speakers
   std::shared_ptr<const std::atomic<bool>> cancelled;
   std::function<bool(double)> on_progress;
   std::function<bool(const HarkenSegment*)> on_segment;

@@ -4,7 +4,6 @@
 #include "c_api/samples.h"
 #include "options/audio_format.h"
 #include "speakers/setup.h"
-#include "text/utf8.h"
 
 using namespace harken;
 using namespace harken::c_api;
@@ -12,13 +11,6 @@ using namespace harken::c_api;
 namespace {
 
 using Json = nlohmann::json;
-
-std::string checked_text(const char* text, const char* name) {
-  if (valid_utf8(required(text, name)) != text) {
-    throw Error(ErrorKind::option, std::string(name) + " must be UTF-8");
-  }
-  return text;
-}
 
 template <class Value>
 HarkenError* set(HarkenOptions* options, const char* name, Value value) {
@@ -56,10 +48,10 @@ void HarkenOptions::refuse_callbacks() const {
 Options HarkenOptions::parse(OptionUse use) const {
   Options options = parse_options(values.dump(), use);
   for (option::KnownSpeaker& speaker : options.known_speakers) {
-    if (!voice_samples.contains(speaker.name)) {
+    if (!known_audio.contains(speaker.name)) {
       throw Error(ErrorKind::option, "give known_speakers with harken_options_add_known_speaker");
     }
-    speaker.samples = voice_samples.at(speaker.name);
+    speaker.samples = known_audio.at(speaker.name);
   }
   return options;
 }
@@ -116,9 +108,9 @@ HarkenError* harken_options_add_known_speaker(HarkenOptions* options, const char
     const std::string key = checked_text(name, "a speaker's name");
     const AudioFormat format = read_audio_format(sample_rate, channels);
     InterleavedSource source(blocks_of(samples, frames, channels), format);
-    required(options, "options")->voice_samples[key] = read_voice_sample(source);
+    required(options, "options")->known_audio[key] = read_known_speaker(source);
     Json& names = options->values["known_speakers"] = Json::array();
-    for (const auto& [known, sample] : options->voice_samples) names.push_back(known);
+    for (const auto& [known, sample] : options->known_audio) names.push_back(known);
   });
 }
 

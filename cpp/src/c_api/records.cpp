@@ -23,7 +23,7 @@ std::string add_words(std::vector<Word>& words, List<HarkenWord>& list) {
   std::string text;
   for (Word& word : words) {
     list.add(HarkenWord{c_text(word.text), word.start, word.end, word.probability,
-                        number_of(word.speaker), name_of(word.speaker)});
+                        number_of(word.speaker), name_of(word.speaker), word.heard});
     text += word.text;
   }
   return text;

@@ -3,9 +3,9 @@
 #include "c_api/handles.h"
 #include "c_api/records.h"
 #include "c_api/samples.h"
+#include "jobs/align/align.h"
 #include "jobs/file/pipeline.h"
 #include "options/audio_format.h"
-#include "transcript/subtitles.h"
 
 using namespace harken;
 using namespace harken::c_api;
@@ -45,22 +45,38 @@ std::unique_ptr<TranscriptRecord> transcribe(HarkenModel* model, NextBlock next,
   return transcript;
 }
 
-CueLimits parse_limits(const HarkenOptions& options) {
-  options.refuse_callbacks();
-  CueLimits limits;
-  for (const auto& [name, json] : options.values.items()) {
-    const OptionValue value{name, json};
-    if (name == "max_line_width") {
-      limits.line_width = value.optional(1, INT32_MAX);
-    } else if (name == "max_line_count") {
-      limits.line_count = value.optional(1, INT32_MAX);
-    } else if (name == "max_duration") {
-      limits.duration = value.optional(0.0, 1e9);
-    } else {
-      throw Error(ErrorKind::option, "there is no option called " + name + " for subtitles");
-    }
+std::unique_ptr<TranscriptRecord> align_text(HarkenModel* model, NextBlock next, AudioFormat format,
+                                             const char* text, const HarkenOptions* given) {
+  const HarkenOptions own = HarkenOptions::of(given);
+  const std::string script = checked_text(text, "text");
+  Options options = own.parse(kFiles);
+  const std::shared_ptr<Model> core = required(model, "model")->core;
+  model->verify_other_models(options, own.poll());
+  AlignRequest request{.text = script, .poll = own.poll()};
+  if (own.on_progress)
+    request.progress = [&own](double done) { throw_if_cancelled(own.on_progress(done)); };
+  InterleavedSource source(std::move(next), format);
+  Aligned aligned = align(*core, std::move(options), source, request);
+
+  auto transcript = std::make_unique<TranscriptRecord>();
+  for (Segment& segment : aligned.segments) {
+    const HarkenSegment* added = transcript->add(std::move(segment));
+    if (own.on_segment) throw_if_cancelled(own.on_segment(added));
   }
-  return limits;
+  transcript->finish(std::move(aligned.summary));
+  return transcript;
+}
+
+NextBlock blocks_from(HarkenReadCallback read, void* user, int channels) {
+  return [read = required(read, "read"), user, channels,
+          block = std::vector<float>(kBlockFrames * channels)]() mutable {
+    const ptrdiff_t frames = read(user, block.data(), kBlockFrames);
+    if (frames < 0) throw Error(ErrorKind::audio, "the audio cannot be read");
+    if (static_cast<size_t>(frames) > kBlockFrames) {
+      throw Error(ErrorKind::audio, "the reader returned more frames than it was asked for");
+    }
+    return std::span<const float>(block).first(frames * channels);
+  };
 }
 
 }  // namespace
@@ -79,34 +95,28 @@ HarkenError* harken_transcribe_reader(HarkenModel* model, HarkenReadCallback rea
                                       HarkenTranscript** transcript) {
   return produce(transcript, [&] {
     const AudioFormat format = read_audio_format(sample_rate, channels);
-    required(read, "read");
-    std::vector<float> block(kBlockFrames * channels);
-    const auto next = [&] {
-      const ptrdiff_t frames = read(user, block.data(), kBlockFrames);
-      if (frames < 0) throw Error(ErrorKind::audio, "the audio cannot be read");
-      if (static_cast<size_t>(frames) > kBlockFrames) {
-        throw Error(ErrorKind::audio, "the reader returned more frames than it was asked for");
-      }
-      return std::span<const float>(block).first(frames * channels);
-    };
-    return transcribe(model, next, format, options);
+    return transcribe(model, blocks_from(read, user, channels), format, options);
+  });
+}
+
+HarkenError* harken_align(HarkenModel* model, const float* samples, size_t frames, int sample_rate,
+                          int channels, const char* text, const HarkenOptions* options,
+                          HarkenTranscript** transcript) {
+  return produce(transcript, [&] {
+    const AudioFormat format = read_audio_format(sample_rate, channels);
+    return align_text(model, blocks_of(samples, frames, channels), format, text, options);
+  });
+}
+
+HarkenError* harken_align_reader(HarkenModel* model, HarkenReadCallback read, void* user,
+                                 int sample_rate, int channels, const char* text,
+                                 const HarkenOptions* options, HarkenTranscript** transcript) {
+  return produce(transcript, [&] {
+    const AudioFormat format = read_audio_format(sample_rate, channels);
+    return align_text(model, blocks_from(read, user, channels), format, text, options);
   });
 }
 
 void harken_transcript_free(HarkenTranscript* transcript) {
   delete static_cast<TranscriptRecord*>(transcript);
-}
-
-HarkenError* harken_subtitles(const HarkenSegment* const* segments, size_t count,
-                              const char* format, const HarkenOptions* options, char** text) {
-  return produce(text, [&] {
-    std::vector<Segment> own;
-    own.reserve(count);
-    for (size_t i = 0; i < count; ++i) {
-      const HarkenSegment* segment = required(required(segments, "segments")[i], "a segment");
-      own.push_back(static_cast<const SegmentRecord*>(segment)->core());
-    }
-    const std::vector<Cue> cues = cut_cues(own, parse_limits(HarkenOptions::of(options)));
-    return copy_text(write_subtitles(cues, required(format, "format")));
-  });
 }

@@ -141,7 +141,7 @@ KnownSpeakers::Value read(KnownSpeakers /*type*/, const OptionValue& value) {
       OptionValue{"a name in " + value.name, name}.refuse(expected);
     };
     if (trimmed(name).empty() || name.size() > kMaxNameBytes) refuse("text of up to 200 bytes");
-    if (name.starts_with("SPEAKER_")) refuse("unlike the labels of other speakers");
+    if (name.starts_with("SPEAKER_")) refuse("one that does not begin with SPEAKER_");
     if (std::ranges::count(known, name, &KnownSpeaker::name) > 0) refuse("given only once");
     if (known.size() == kMaxKnown) value.refuse("at most 100 people");
     known.push_back({name, {}});
@@ -221,7 +221,7 @@ Options parse_options(std::string_view json, OptionUse use) {
     if (!options.given.contains(name))
       throw Error(ErrorKind::option, "there is no option called " + name);
   }
-  if (!options.known_speakers.empty() && !options.given.contains("speakers")) {
+  if (!options.known_speakers.empty() && object.value("speakers", nlohmann::json()).is_null()) {
     options.speakers.by = option::Speakers::Value::voices;
   }
   option::check_combinations(options);

@@ -11,6 +11,7 @@
 
 #include "audio/audio_span.h"
 #include "engine/call.h"
+#include "recognition/forcing.h"
 #include "recognition/settings.h"
 #include "transcript/coverage.h"
 
@@ -51,6 +52,11 @@ class Decoding {
 
   // The probability of each of the call's languages, of which there are several. Before `start`.
   virtual std::vector<float> score_languages(Call& /*call*/) { return {}; }
+
+  // It shares the encoding, and may outlive the decoding, but not the audio.
+  virtual std::unique_ptr<Forcing> open_forcing() const {
+    throw Error(ErrorKind::option, "aligning a text needs a Whisper model, such as small");
+  }
 
   virtual void start(const DecodingRequest& request) = 0;
   // The request as it stands, since a family may change the language or give up the context.

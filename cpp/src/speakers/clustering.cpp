@@ -1,6 +1,7 @@
 #include "speakers/clustering.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <string>
@@ -21,6 +22,14 @@ constexpr size_t kGroupsKept = 128;
 // Samples stay in one group while their mean cosine is within this many times the noise of 1.
 constexpr float kGroupSpread = 0.95F;
 
+// The first groups are small and mix speakers. So doubtful merges, and the judgement of which
+// voices are too brief, wait until the samples have been reassigned.
+struct Round {
+  float share_of_least_evidence;
+  float least_odds_to_merge;
+};
+constexpr std::array<Round, 4> kRoundsOfMerging{{{0.2F, 8}, {0.2F, 3}, {1, 0}, {1, 0}}};
+
 // How much worse one mean fits the samples than two do. It grows with the evidence, so when the
 // caller limits the count, the speakers who say most are the ones kept apart.
 float loss_from_merging(const Voice& a, const Voice& b) {
@@ -29,12 +38,13 @@ float loss_from_merging(const Voice& a, const Voice& b) {
   return a.length() + b.length() - both.length();
 }
 
-// A voice with less is an odd phrase of someone else's. Such phrases add up, so this grows with the
-// square root of the length, except from one and a half to five minutes, where it is 3 s.
+// A voice with less evidence than this is taken for an odd phrase of someone else's. Such phrases
+// add up, so it grows with the square root of the recording's evidence, but stays at 3 s for a
+// recording of one and a half to five minutes.
 float least_evidence_for(std::span<const VoiceSample> samples) {
   float total = 0;
   for (const VoiceSample& sample : samples) total += sample.evidence;
-  return std::clamp(3.0F, 0.17F * std::sqrt(total), 0.32F * std::sqrt(total));
+  return std::min(0.32F * std::sqrt(total), std::max(3.0F, 0.17F * std::sqrt(total)));
 }
 
 float noise_of(std::span<const VoiceSample> samples, std::span<const Encounters> relations,
@@ -49,8 +59,9 @@ float noise_of(std::span<const VoiceSample> samples, std::span<const Encounters>
 class SpeakerSearch {
  public:
   SpeakerSearch(std::span<const VoiceSample> samples, std::span<const LocalLabels> chunks,
-                const VoiceScale& scale, const std::function<void()>& yield)
-      : samples_(samples), chunks_(chunks), yield_(yield) {
+                const VoiceScale& scale, std::span<const KnownVoice> known,
+                const std::function<void()>& yield)
+      : samples_(samples), chunks_(chunks), known_(known), yield_(yield) {
     const std::vector<Encounters> relations = relate_neighbours(samples.size(), chunks);
     comparison_ = {scale, noise_of(samples, relations, scale)};
     change_costs_ = change_costs(samples, relations);
@@ -58,10 +69,7 @@ class SpeakerSearch {
 
   Clustering run(size_t fewest, size_t most) {
     group_samples();
-    // The first groups are small and mix speakers. So doubtful merges, and the judgement of which
-    // voices are too brief, wait until the samples have been reassigned.
-    for (const auto& [share_of_least, least_odds] :
-         {std::pair{0.2F, 8.0F}, {0.2F, 3.0F}, {1, 0}, {1, 0}}) {
+    for (const auto& [share_of_least, least_odds] : kRoundsOfMerging) {
       drop_brief_voices(share_of_least * least_evidence_for(samples_));
       merge_likely(least_odds);
     }
@@ -69,7 +77,7 @@ class SpeakerSearch {
     while (voices_.size() < fewest) {
       adopt(add_speaker(samples_, chunks_, change_costs_, comparison_, labels_, yield_));
     }
-    return {voices_, labels_, comparison_};
+    return {voices_, labels_};
   }
 
  private:
@@ -98,7 +106,10 @@ class SpeakerSearch {
 
   void drop_brief_voices(float least) {
     std::ranges::stable_sort(voices_, std::greater(), &Voice::evidence);
-    while (voices_.size() > 1 && voices_.back().evidence() < least) voices_.pop_back();
+    const std::vector<std::string> names = name_voices(voices_, comparison_.scale, known_);
+    for (size_t i = voices_.size(); i-- > 1;) {
+      if (voices_[i].evidence() < least && names[i].empty()) voices_.erase(voices_.begin() + i);
+    }
     reassign();
   }
 
@@ -132,6 +143,7 @@ class SpeakerSearch {
 
   std::span<const VoiceSample> samples_;
   std::span<const LocalLabels> chunks_;
+  std::span<const KnownVoice> known_;
   const std::function<void()>& yield_;
   VoiceComparison comparison_{};
   std::vector<float> change_costs_;
@@ -143,7 +155,8 @@ class SpeakerSearch {
 
 Clustering cluster_speakers(std::span<const VoiceSample> samples,
                             std::span<const LocalLabels> chunks, const VoiceScale& scale,
-                            SpeakerCount count, const std::function<void()>& yield) {
+                            SpeakerCount count, std::span<const KnownVoice> known,
+                            const std::function<void()>& yield) {
   if (count.min < 1 || count.max < count.min) {
     throw Error(ErrorKind::option, "speakers must be a range from 1 upwards, but is " +
                                        std::to_string(count.min) + " to " +
@@ -151,7 +164,7 @@ Clustering cluster_speakers(std::span<const VoiceSample> samples,
   }
   if (samples.empty()) return {};
   const size_t fewest = std::min(static_cast<size_t>(count.min), samples.size());
-  return SpeakerSearch(samples, chunks, scale, yield).run(fewest, count.max);
+  return SpeakerSearch(samples, chunks, scale, known, yield).run(fewest, count.max);
 }
 
 }  // namespace harken

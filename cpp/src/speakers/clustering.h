@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "speakers/local_labels.h"
+#include "speakers/naming.h"
 
 namespace harken {
 
@@ -17,13 +18,14 @@ struct SpeakerCount {
 struct Clustering {
   std::vector<Voice> voices;
   std::vector<int> voice_of;  // for each sample
-  VoiceComparison comparison{};
 };
 
 // The samples are in time order. There are fewer than `count.min` voices only if there are fewer
-// samples. Time and memory are linear in the samples.
+// samples. A known voice is found however little it says. Time and memory are linear in the
+// samples.
 Clustering cluster_speakers(std::span<const VoiceSample> samples,
                             std::span<const LocalLabels> chunks, const VoiceScale& scale,
-                            SpeakerCount count, const std::function<void()>& yield);
+                            SpeakerCount count, std::span<const KnownVoice> known,
+                            const std::function<void()>& yield);
 
 }  // namespace harken

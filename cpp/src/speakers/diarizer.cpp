@@ -1,6 +1,7 @@
 #include "speakers/diarizer.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -89,7 +90,14 @@ Clustering Diarizer::find_voices(SpeakerCount count, const std::function<void()>
     for (const PlacedChunk& placed : chunks_)
       labels.push_back(label_samples(placed.chunk, samples_));
   }
-  return cluster_speakers(samples_, labels, sampler_.scale(), count, yield);
+  return cluster_speakers(samples_, labels, sampler_.scale(), count, setup_.known, yield);
+}
+
+bool Diarizer::heard_overlap() const {
+  return std::ranges::any_of(chunks_, [](const PlacedChunk& placed) {
+    return std::ranges::any_of(placed.chunk.speakers,
+                               [](uint8_t bits) { return std::popcount(bits) > 1; });
+  });
 }
 
 Diarizer::Labels Diarizer::finish(std::span<const SpokenWord> words, SpeakerCount count,
@@ -105,7 +113,7 @@ Diarizer::Labels Diarizer::finish(std::span<const SpokenWord> words, SpeakerCoun
   }
   if (spans.empty()) return {};
 
-  const std::vector<std::string> names = name_voices(found, setup_.known);
+  const std::vector<std::string> names = name_voices(found.voices, sampler_.scale(), setup_.known);
   std::map<int, Speaker> speakers;  // by voice
   Labels labels;
   for (const auto& [time, voice] : join_turns(spans)) {

@@ -32,6 +32,7 @@ class Diarizer {
   Clustering find_voices(SpeakerCount count, const std::function<void()>& yield);
   Labels finish(std::span<const SpokenWord> words, SpeakerCount count,
                 const std::function<void()>& yield);
+  bool heard_overlap() const;
 
  private:
   // Chunks overlap by half, and each answers for the part `own`, in its middle.

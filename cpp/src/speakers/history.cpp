@@ -1,7 +1,6 @@
 #include "speakers/history.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <utility>
 
@@ -31,7 +30,7 @@ void SpeakerHistory::hear(std::vector<VoiceSample> fresh, const Chunk* chunk,
   std::vector<LocalLabels> labels;
   labels.reserve(chunks_.size());
   for (const Chunk& each : chunks_) labels.push_back(label_samples(each, samples_));
-  found_ = cluster_speakers(samples_, labels, scale, {1, most_speakers_}, [] {});
+  found_ = cluster_speakers(samples_, labels, scale, {1, most_speakers_}, known_, [] {});
   number_voices();
 
   std::vector<std::string> before;
@@ -39,7 +38,7 @@ void SpeakerHistory::hear(std::vector<VoiceSample> fresh, const Chunk* chunk,
   for (const int number : numbers_) {
     before.push_back(number == kUnnumbered ? "" : names_of_numbers_[number]);
   }
-  names_ = name_voices(found_, known_, before);
+  names_ = name_voices(found_.voices, scale, known_, before);
 }
 
 void SpeakerHistory::number_voices() {
@@ -69,19 +68,13 @@ Speaker SpeakerHistory::speaker_of(int voice) {
   return names_[voice].empty() ? numbered_speaker(number) : Speaker{number, names_[voice]};
 }
 
-// A number that was shown only briefly, for a voice that proved to be someone else's, is free
-// again. At the limit, so is any that no voice has now.
+// At the limit, a voice takes a number that no other has now.
 int SpeakerHistory::free_number() const {
-  constexpr float kBriefSeconds = 2;
-  std::vector<float> shown(most_speakers_);
-  for (size_t i = 0; i < shown_as_.size(); ++i) {
-    if (shown_as_[i] != kUnnumbered) shown[shown_as_[i]] += samples_[i].evidence;
-  }
-  for (float& seconds : shown) seconds = std::max(seconds, kBriefSeconds);
-  for (const int number : numbers_) {
-    if (number != kUnnumbered) shown[number] = std::numeric_limits<float>::max();
-  }
-  return static_cast<int>(std::ranges::min_element(shown) - shown.begin());
+  if (std::ssize(names_of_numbers_) < most_speakers_)
+    return static_cast<int>(names_of_numbers_.size());
+  int number = 0;
+  while (std::ranges::count(numbers_, number) > 0) ++number;
+  return number;
 }
 
 void SpeakerHistory::keep_until(double time) {

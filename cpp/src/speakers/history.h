@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "speakers/naming.h"
+#include "speakers/clustering.h"
 #include "speakers/speaker.h"
 
 namespace harken {

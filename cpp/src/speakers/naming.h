@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "speakers/clustering.h"
+#include "speakers/comparison.h"
 
 namespace harken {
 
@@ -17,7 +17,8 @@ struct KnownVoice {
 // A name for each of the recording's voices, or an empty one for a stranger. No name is given
 // twice. A stream passes the names that the voices had `before`, which need less to stay than to be
 // given.
-std::vector<std::string> name_voices(const Clustering& found, std::span<const KnownVoice> known,
+std::vector<std::string> name_voices(std::span<const Voice> voices, const VoiceScale& scale,
+                                     std::span<const KnownVoice> known,
                                      std::span<const std::string> before = {});
 
 }  // namespace harken

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "speakers/bandwidth.h"
+#include "speakers/clustering.h"
 #include "speakers/embedding.h"
 #include "speakers/excerpts.h"
-#include "speakers/naming.h"
 
 namespace harken {
 

@@ -13,31 +13,31 @@ namespace {
 // Seconds of evidence, which is a little less than the seconds of speech.
 constexpr float kLeastEvidenceOfKnown = 1;
 
-Clustering voices_in(const SpeakerSetup& setup, std::span<const float> samples, SpeakerCount count,
-                     const std::function<void()>& yield) {
-  Diarizer diarizer(setup, 0);
-  diarizer.push(samples);
-  return diarizer.find_voices(count, yield);
-}
-
 KnownVoice measure(const SpeakerSetup& setup, const option::KnownSpeaker& speaker,
                    const std::function<void()>& yield) {
   const auto refuse = [&](const std::string& fault) {
     throw Error(ErrorKind::audio, "the sample of " + speaker.name + " " + fault +
                                       "; give a few seconds in which only that person speaks");
   };
-  const std::vector<Voice> voices = voices_in(setup, speaker.samples, {}, yield).voices;
-  if (voices.empty()) refuse("holds no speech");
-  if (voices.size() > 1) refuse("holds several voices");
-  if (voices.front().evidence() < kLeastEvidenceOfKnown) refuse("is too short");
-  const std::vector<Voice> narrow =
-      voices_in(setup, telephone_band(speaker.samples), {1, 1}, yield).voices;
+  // Without the other known voices, which must not change how this one is measured.
+  const SpeakerSetup alone{setup.voice_activity, setup.vad_threshold, setup.embedding,
+                           setup.segmentation};
+  Diarizer diarizer(alone, 0);
+  diarizer.push(speaker.samples);
+  const std::vector<Voice> voices = diarizer.find_voices({}, yield).voices;
+  const bool is_brief = voices.empty() || voices.front().evidence() < kLeastEvidenceOfKnown;
+  if (voices.size() > 1 || (is_brief && diarizer.heard_overlap())) refuse("holds several voices");
+  if (is_brief) refuse(voices.empty() ? "holds no speech" : "is too short");
+
+  Diarizer by_telephone(alone, 0);
+  by_telephone.push(telephone_band(speaker.samples));
+  const std::vector<Voice> narrow = by_telephone.find_voices({1, 1}, yield).voices;
   return {speaker.name, voices.front(), narrow.empty() ? voices.front() : narrow.front()};
 }
 
 }  // namespace
 
-std::vector<float> read_voice_sample(AudioSource& source) {
+std::vector<float> read_known_speaker(AudioSource& source) {
   constexpr size_t kLongest = to_samples(30);
   Conditioner conditioner;
   std::vector<float> samples;

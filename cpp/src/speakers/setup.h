@@ -12,7 +12,7 @@
 namespace harken {
 
 // The first 30 s of a known speaker's recording, for the options.
-std::vector<float> read_voice_sample(AudioSource& source);
+std::vector<float> read_known_speaker(AudioSource& source);
 
 // Opens the networks that the options name, and measures the known speakers. A sample that is
 // silent, too short or of several voices is an audio error.

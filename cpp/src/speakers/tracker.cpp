@@ -1,13 +1,14 @@
 #include "speakers/tracker.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace harken {
 namespace {
 
-// Words are confirmed up to a window late, and each needs a chunk before it.
-constexpr int kFramesKept = voice_frames(45);
+// Words wait for minutes only while a stream cannot tell their language.
+constexpr int kMostFrames = voice_frames(300);
 constexpr int kFramesDiscarded = voice_frames(5);
 // A stream that is behind confirms many words at once. Each chunk then labels this much of them,
 // and has some audio after that to judge by.
@@ -24,12 +25,21 @@ SpeakerTracker::SpeakerTracker(SpeakerSetup setup, int most_speakers)
       sampler_(*setup_.embedding),
       history_(most_speakers, setup_.known) {}
 
-void SpeakerTracker::append(std::span<const float> frame, float speech) {
-  audio_.append(frame, speech);
-  if (audio_.frames() >= kFramesKept + kFramesDiscarded) audio_.discard(kFramesDiscarded);
+void SpeakerTracker::begin_stream() { stream_start_ = audio_.time(audio_.frames()).end; }
+
+void SpeakerTracker::append(std::span<const float> frame, float speech, double settled_time) {
+  std::array<float, kVoiceFrame> whole{};  // a stream's last frame may be partial
+  std::ranges::copy(frame, whole.begin());
+  audio_.append(whole, speech);
+  const int needless = std::max(audio_.frame_at(stream_start_ + settled_time) - Chunk::kVoiceFrames,
+                                audio_.frames() - kMostFrames);
+  if (needless >= kFramesDiscarded) audio_.discard(needless);
 }
 
-std::vector<Speaker> SpeakerTracker::label(std::span<const SpokenWord> words) {
+std::vector<Speaker> SpeakerTracker::label(std::vector<SpokenWord> given) {
+  for (SpokenWord& word : given)
+    word.time = {stream_start_ + word.time.start, stream_start_ + word.time.end};
+  std::span<const SpokenWord> words = given;
   std::vector<Speaker> speakers;
   while (!words.empty()) {
     const double limit = words.front().time.start + kSecondsInChunk;

@@ -20,10 +20,12 @@ class SpeakerTracker {
   SpeakerTracker& operator=(const SpeakerTracker&) = delete;
 
   const std::vector<std::string>& warnings() const { return setup_.warnings; }
-  // One voice-activity frame, and its score.
-  void append(std::span<const float> frame, float speech);
+  // One stream may carry on with the speakers of another, which has ended. Its times start at 0.
+  void begin_stream();
+  // One voice-activity frame, and its score. No word before `settled_time` will be labelled.
+  void append(std::span<const float> frame, float speech, double settled_time);
   // The words follow those of earlier calls.
-  std::vector<Speaker> label(std::span<const SpokenWord> words);
+  std::vector<Speaker> label(std::vector<SpokenWord> given);
 
  private:
   std::vector<Speaker> label_in(const AudioSpan& audio, std::span<const SpokenWord> words);
@@ -33,6 +35,7 @@ class SpeakerTracker {
   VoiceSampler sampler_;
   SpeakerHistory history_;
   ScoredAudio audio_;
+  double stream_start_ = 0;
   double sampled_until_ = 0;
   // The last word that was labelled, which tells whether the next one continues a sentence.
   TimeSpan last_time_{};

@@ -140,6 +140,10 @@ std::string capitalised(std::string_view text) {
   return result.append(text);
 }
 
+int count_characters(std::string_view text) {
+  return static_cast<int>(text.size() - std::ranges::count_if(text, is_continuation));
+}
+
 int display_width(std::string_view text) {
   int width = 0;
   while (!text.empty()) {

@@ -33,6 +33,8 @@ std::string lower_case(std::string_view text);
 // With its first character in upper case.
 std::string capitalised(std::string_view text);
 
+int count_characters(std::string_view text);
+
 // Terminal columns: two for an East Asian character, none for the commonest combining marks.
 int display_width(std::string_view text);
 

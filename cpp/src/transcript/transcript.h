@@ -17,6 +17,7 @@ struct Word {
   double end = 0;
   double probability = 0;
   std::optional<Speaker> speaker;
+  bool heard = true;  // false for a word of an aligned text that the recording lacks
 };
 
 // How the window that holds a segment was decoded.
@@ -38,6 +39,7 @@ struct Segment {
   WindowScores scores;
   std::optional<std::vector<Word>> words;
   std::optional<Speaker> speaker;
+  std::vector<std::string> lines;  // if it is a cue of a subtitle file
 };
 
 struct DroppedRange {

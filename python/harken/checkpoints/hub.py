@@ -82,7 +82,7 @@ def speaker_model_file(name: str | os.PathLike[str]) -> Path:
     if Path(name).is_file():
         return Path(name)
     if not isinstance(name, str) or name.endswith(".onnx") or name.count("/") != 1:
-        raise ModelError(f"the speaker model {name} is neither a file nor a hub id")
+        raise ModelError(f"the model {name} for speakers is neither a file nor a hub id")
 
     def models(folder: Path) -> list[Path]:
         # Shortest name first, since quantised variants add a suffix to the plain model's name.

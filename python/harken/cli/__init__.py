@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from harken.cli import (
+    align,
     compile,
+    convert,
     doctor,
     evaluate,
     jobs,
@@ -25,6 +27,8 @@ from harken.errors import HarkenError, OptionError
 _COMMANDS = {
     "transcribe": transcribe,
     "listen": listen,
+    "align": align,
+    "convert": convert,
     "compile": compile,
     "profile": profile,
     "train": train,

@@ -1,7 +1,8 @@
 """Finds the segmentation model for speakers, which is downloaded once."""
 
+import time
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from harken.checkpoints import hub
@@ -11,6 +12,7 @@ from harken.files import replacing
 # pyannote's segmentation-3.0, which needs no account in this export.
 _REPOSITORY, _FILE = "onnx-community/pyannote-segmentation-3.0", "onnx/model.onnx"
 _IN_BUNDLE = "segmentation.onnx"
+_RETRY_SECONDS = 600
 _NOTICE = f"""{_IN_BUNDLE} is pyannote's segmentation-3.0, by Alexis Plaquet and Hervé Bredin.
 Copyright CNRS, under the MIT licence: https://huggingface.co/{_REPOSITORY}
 """
@@ -19,7 +21,7 @@ Copyright CNRS, under the MIT licence: https://huggingface.co/{_REPOSITORY}
 def find_segmentation(bundle: Path) -> Path | None:
     """The bundle's own, or else the hub's. None if that is out of reach; the core then warns."""
     own = bundle / _IN_BUNDLE
-    return own if own.exists() else _download_if_possible()
+    return own if own.exists() else _download_if_possible(time.monotonic() // _RETRY_SECONDS)
 
 
 def add_segmentation(bundle: Path) -> None:
@@ -36,8 +38,8 @@ def _download() -> Path:
     return hub.download(_REPOSITORY, [_FILE]) / _FILE
 
 
-@cache  # so that an offline process waits for the network only once
-def _download_if_possible() -> Path | None:
+@lru_cache(1)  # so that an offline process waits for the network only once in each period
+def _download_if_possible(period: float) -> Path | None:
     with suppress(ModelError):
         return _download()
     return None

@@ -1,6 +1,8 @@
 """Turns a call's keywords into the core's options, with files for models and audio for voices."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from io import IOBase
 from typing import Any
 
 from harken import _core
@@ -32,8 +34,17 @@ def resolve_options(
     options = parse_options(given, use)
     for index, (name, audio) in enumerate((given.get("known_speakers") or {}).items()):
         try:
-            with reading(AudioReader(audio)) as reader:
+            with _rewinding(audio), reading(AudioReader(audio)) as reader:
                 options.read_known_speaker(index, reader)
         except AudioError as error:
             raise AudioError(f"the sample of {name} cannot be read: {error}") from None
     return options
+
+
+@contextmanager
+def _rewinding(audio: object) -> Iterator[None]:
+    """An open file may serve as a sample in many calls."""
+    with ExitStack() as stack:
+        if isinstance(audio, IOBase) and not audio.closed and audio.seekable():
+            stack.callback(audio.seek, audio.tell())
+        yield

@@ -6,6 +6,7 @@
 
 #include "audio/speech_map.h"
 #include "decode/window_features.h"
+#include "families/whisper/forcing.h"
 #include "families/whisper/language_detection.h"
 #include "families/whisper/timestamps.h"
 
@@ -58,6 +59,10 @@ std::vector<float> WhisperDecoding::score_languages(Call& call) {
   }
   encode_without_silence_cache(call);
   return score();
+}
+
+std::unique_ptr<Forcing> WhisperDecoding::open_forcing() const {
+  return std::make_unique<WhisperForcing>(recognizer_.engine(), audio_, encoded_);
 }
 
 void WhisperDecoding::start(const DecodingRequest& request) {

@@ -16,6 +16,7 @@ class WhisperDecoding final : public Decoding {
                   Call& call);
 
   std::vector<float> score_languages(Call& call) override;
+  std::unique_ptr<Forcing> open_forcing() const override;
   void start(const DecodingRequest& request) override;
   const DecodingRequest& request() const override { return request_; }
   Task* task() override { return search_.get(); }

@@ -16,15 +16,18 @@ std::optional<Update> LiveTranscriber::advance() {
 }
 
 std::shared_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
-                                             AudioFormat format, std::function<void()> poll) {
+                                             AudioFormat format, std::function<void()> poll,
+                                             std::shared_ptr<SpeakerTracker> speakers) {
   if (options.hypothesis_model.empty()) {
-    return std::make_shared<Stream>(std::move(model), std::move(options), format, std::move(poll));
+    return std::make_shared<Stream>(std::move(model), std::move(options), format, std::move(poll),
+                                    Teamwork{.speakers = std::move(speakers)});
   }
   // A forked child leaks it: destroying it would wait for a thread that only the parent has.
   const auto destroy = [&engine = model->engine()](TwoModelStream* stream) {
     if (engine.is_in_own_process()) delete stream;
   };
-  return {new TwoModelStream(std::move(model), std::move(options), format, std::move(poll)),
+  return {new TwoModelStream(std::move(model), std::move(options), format, std::move(poll),
+                             std::move(speakers)),
           destroy};
 }
 

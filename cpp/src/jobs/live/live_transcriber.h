@@ -20,6 +20,8 @@ class LiveTranscriber {
   virtual ~LiveTranscriber() = default;
 
   virtual const std::vector<std::string>& warnings() const = 0;
+  // Null unless it labels speakers.
+  virtual std::shared_ptr<SpeakerTracker> speakers() const = 0;
   // Channels x frames, at the stream's rate.
   virtual void feed(std::span<const float> samples) = 0;
   // Seconds of audio that have yet to be taken, and how many should gather between updates.
@@ -51,8 +53,10 @@ class LiveTranscriber {
 };
 
 // `poll` is called about ten times a second during an update, and may throw to cancel. Nothing is
-// lost then: the next update carries on.
+// lost then: the next update carries on. `speakers` may be those of an earlier stream with the same
+// model and options, which must have made its last update before this one makes its first.
 std::shared_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
-                                             AudioFormat format, std::function<void()> poll);
+                                             AudioFormat format, std::function<void()> poll,
+                                             std::shared_ptr<SpeakerTracker> speakers = {});
 
 }  // namespace harken

@@ -19,10 +19,10 @@ constexpr int kMaxFrames = voice_frames(24);
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
 
-std::unique_ptr<SpeakerTracker> open_tracker(Model& model, const Options& options, Call& call) {
+std::shared_ptr<SpeakerTracker> open_tracker(Model& model, const Options& options, Call& call) {
   if (!options.finds_voices()) return nullptr;
   const PauseOnExit pause(call);
-  return std::make_unique<SpeakerTracker>(prepare_speakers(model, options, call.yield),
+  return std::make_shared<SpeakerTracker>(prepare_speakers(model, options, call.yield),
                                           options.speakers.most);
 }
 
@@ -37,7 +37,8 @@ Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format
       call_(model_->engine(), kLive, std::move(poll), teamwork_.give_way),
       input_(recognizer_->options().max_backlog),
       voice_activity_(model_->voice_activity(), recognizer_->options().vad_threshold),
-      speakers_(open_tracker(*model_, recognizer_->options(), call_)),
+      speakers_(teamwork_.speakers ? teamwork_.speakers
+                                   : open_tracker(*model_, recognizer_->options(), call_)),
       warnings_(recognizer_->settings().warnings),
       writer_(recognizer_->tokenizer(), recognizer_->settings().respelling, speakers_.get()),
       utterance_(*recognizer_, audio_, writer_, teamwork_.second_opinion) {
@@ -82,7 +83,10 @@ bool Stream::receive() {
 
 void Stream::append(std::span<const float> frame, float speech) {
   audio_.append(frame, speech);
-  if (speakers_) speakers_->append(frame, speech);
+  if (speakers_) {
+    if (!std::exchange(has_begun_, true)) speakers_->begin_stream();
+    speakers_->append(frame, speech, settled_time());
+  }
   revised_ = false;
   voiced_frames_ = speech >= SpeechMap::kLikely ? voiced_frames_ + 1 : 0;
   in_speech_ |= voiced_frames_ >= kOnsetFrames;

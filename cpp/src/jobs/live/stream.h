@@ -11,7 +11,7 @@
 
 namespace harken {
 
-// How a stream shares its work with a stream on another model. By default it works alone.
+// How a stream shares its work with other streams. By default it works alone.
 struct Teamwork {
   // Of the time, for its passes.
   double share = 0.9;
@@ -19,6 +19,8 @@ struct Teamwork {
   std::function<void()> give_way;
   // The other model's words for the audio that this stream has not confirmed.
   std::function<std::vector<Word>()> second_opinion;
+  // Those that an earlier stream heard.
+  std::shared_ptr<SpeakerTracker> speakers;
 };
 
 // Live transcription by one model. Voice activity cuts the audio into utterances, and the model
@@ -29,6 +31,7 @@ class Stream final : public LiveTranscriber {
          std::function<void()> poll, Teamwork teamwork = {});
 
   const std::vector<std::string>& warnings() const override { return warnings_; }
+  std::shared_ptr<SpeakerTracker> speakers() const override { return speakers_; }
   void feed(std::span<const float> samples) override;
   double waiting() const override;
   double interval() const override;
@@ -67,10 +70,11 @@ class Stream final : public LiveTranscriber {
   size_t next_frame_ = 0;
 
   ScoredAudio audio_;
-  std::unique_ptr<SpeakerTracker> speakers_;  // may be null
+  std::shared_ptr<SpeakerTracker> speakers_;  // may be null
   std::vector<std::string> warnings_;
   UpdateWriter writer_;
   Utterance utterance_;
+  bool has_begun_ = false;
   bool in_speech_ = false;
   bool revised_ = true;    // since the last frame
   int voiced_frames_ = 0;  // in a row, at the end

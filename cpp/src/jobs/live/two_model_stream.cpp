@@ -34,7 +34,7 @@ Options for_main_model(Options options) {
 }  // namespace
 
 TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, AudioFormat format,
-                               std::function<void()> poll)
+                               std::function<void()> poll, std::shared_ptr<SpeakerTracker> speakers)
     : model_(std::move(model)),
       poll_(std::move(poll)),
       words_(model_->bundle().tokenizer()),
@@ -43,7 +43,8 @@ TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, Au
       main_(model_, for_main_model(std::move(options)), format, [this] { poll_main(); },
             {.share = 1,
              .give_way = [this] { model_->right_of_way().give_way(); },
-             .second_opinion = [this] { return words_.unconfirmed(); }}),
+             .second_opinion = [this] { return words_.unconfirmed(); },
+             .speakers = std::move(speakers)}),
       background_([this] { confirm_in_background(); }) {}
 
 // The caller's poll is for the caller's thread.

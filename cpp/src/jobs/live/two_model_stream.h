@@ -15,12 +15,13 @@ namespace harken {
 class TwoModelStream final : public LiveTranscriber {
  public:
   TwoModelStream(std::shared_ptr<Model> model, Options options, AudioFormat format,
-                 std::function<void()> poll);
+                 std::function<void()> poll, std::shared_ptr<SpeakerTracker> speakers);
   ~TwoModelStream() override { stop(); }
   TwoModelStream(const TwoModelStream&) = delete;
   TwoModelStream& operator=(const TwoModelStream&) = delete;
 
   const std::vector<std::string>& warnings() const override { return main_.warnings(); }
+  std::shared_ptr<SpeakerTracker> speakers() const override { return main_.speakers(); }
   void feed(std::span<const float> samples) override;
   double waiting() const override;
   double interval() const override { return fast_.interval(); }

@@ -66,7 +66,7 @@ void UpdateWriter::label(std::vector<Segment>& parts) {
   std::vector<SpokenWord> words;
   words.reserve(parts.size());
   for (const Segment& part : parts) words.push_back({{part.start, part.end}, part.text});
-  std::vector<Speaker> speakers = speakers_->label(words);
+  std::vector<Speaker> speakers = speakers_->label(std::move(words));
   for (size_t i = 0; i < parts.size(); ++i) parts[i].speaker = std::move(speakers[i]);
 }
 

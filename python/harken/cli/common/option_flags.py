@@ -20,22 +20,30 @@ class CommandParser(argparse.ArgumentParser):
     """Lets `--speakers` stand alone before an input, which argparse would take for its value."""
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        if self.get_default("takes_options"):
+        if uses := self.get_default("option_uses"):
+            # For jobs, the flag once took no value, so a file called 2 is still an input there.
+            prefers_files = Use.JOBS in uses
             args = [
-                "--speakers=auto" if word == "--speakers" and _is_input(following) else word
+                "--speakers=auto"
+                if word == "--speakers" and _is_input(following, prefers_files)
+                else word
                 for word, following in zip_longest(args, args[1:], fillvalue="")
             ]
         return super().parse_known_args(args, namespace)
 
 
-def _is_input(word: str) -> bool:
-    return word == "-" or os.path.exists(word) or Path(word).suffix[1:2].isalpha()
+def _is_input(word: str, prefers_files: bool) -> bool:
+    try:
+        text.parse(all_options()["speakers"], word)
+    except ValueError:
+        return word == "-" or os.path.exists(word) or Path(word).suffix[1:2].isalpha()
+    return prefers_files and os.path.exists(word)
 
 
 def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
     """The flags stay unset unless given, since a fine-tuned model may have its own defaults."""
     group = parser.add_argument_group("transcription", argument_default=argparse.SUPPRESS)
-    parser.set_defaults(takes_options=True)
+    parser.set_defaults(option_uses=uses)
     options: dict[str, Option] = {}
     for use in uses:
         for name, option in options_for(use).items():

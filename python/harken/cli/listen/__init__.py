@@ -98,8 +98,10 @@ def _open_source(arguments: argparse.Namespace) -> "Source":
 
 
 def _check_destination(path: Path) -> None:
-    if path.suffix.removeprefix(".").lower() not in writers.FORMATS:
+    if writers.format_of(path) not in writers.FORMATS:
         raise OptionError(f"--output needs one of the extensions {', '.join(writers.FORMATS)}")
+    if writers.format_of(path) == "docx":
+        writers.documents.require_docx()
     try:
         tempfile.TemporaryFile(dir=path.parent).close()
         is_in_the_way = path.exists() and not (path.is_file() and os.access(path, os.W_OK))

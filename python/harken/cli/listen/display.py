@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 from harken.cli.common.console import emit, report
 from harken.results import Update, Word
-from harken.writers import json_fields
+from harken.writers.json_document import json_fields
 
 _NOTABLE_LAG = 2.0  # seconds
 

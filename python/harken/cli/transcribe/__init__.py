@@ -5,17 +5,16 @@ import json
 import math
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import harken
 from harken import writers
 from harken._core import Use
-from harken.cli.common import flags
+from harken.cli.common import flags, output_flags
 from harken.cli.common.console import emit, progress_bar, report
 from harken.cli.common.inputs import Recording, find_recordings
 from harken.cli.common.option_flags import add_options, given_options
 from harken.cli.transcribe.outputs import OutputFolder
-from harken.errors import HarkenError, OptionError
+from harken.errors import HarkenError
 from harken.options.table import check_options
 from harken.results import Transcript
 
@@ -29,19 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     flags.add_track(parser.add_argument)
     add = parser.add_argument_group("output").add_argument
-    add(
-        "-f",
-        "--format",
-        type=flags.value(_parse_formats, f"{', '.join(writers.FORMATS)} or all"),
-        default=["txt"],
-        help=f"{', '.join(writers.FORMATS)}; with --output-dir, also a list such as srt,json, "
-        "or all; default: txt",
-    )
+    output_flags.add_format(add, ["txt"], "txt")
     add("-o", "--output-dir", type=Path, metavar="DIR", help="write files here instead of printing")
     add("--overwrite", action="store_true", help="redo a folder's files that already have outputs")
-    add("--max-line-width", type=flags.COUNT, metavar="N", help="columns in a subtitle's line")
-    add("--max-line-count", type=flags.COUNT, metavar="N", help="lines in a subtitle")
-    add("--max-duration", type=flags.DURATION, metavar="SECONDS", help="time a subtitle may show")
+    output_flags.add_layout(parser)
     flags.add_model(parser)
     add_options(parser, Use.FILES)
 
@@ -55,35 +45,18 @@ def run(arguments: argparse.Namespace) -> bool:
     return not job.failed
 
 
-def _parse_formats(text: str) -> list[str]:
-    formats = list(dict.fromkeys(text.split(",")))
-    if formats != ["all"] and not set(formats) <= set(writers.FORMATS):
-        raise ValueError(text)
-    return formats
-
-
 class _Job:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.failed = False
         self._arguments = arguments
         self._options = given_options(arguments)
-        self._limits: dict[str, Any] = {
-            name: getattr(arguments, name)
-            for name in ("max_line_width", "max_line_count", "max_duration")
-        }
-        self._formats = arguments.format
-        if self._formats == ["all"]:
-            wants_speakers = (
-                check_options(self._options).finds_voices or "speakers" in self._options
-            )
-            self._formats = [f for f in writers.FORMATS if f != "rttm" or wants_speakers]
-        if len(self._formats) > 1 and arguments.output_dir is None:
-            raise OptionError("several formats need --output-dir")
+        has_speakers = bool(self._options.keys() & {"speakers", "known_speakers"})
+        self._formats = output_flags.expand_formats(arguments.format, has_speakers)
+        output_flags.check_printable(self._formats, arguments.output_dir)
+        self._layout = output_flags.given_layout(arguments, self._formats)
         if "rttm" in self._formats:
             self._options.setdefault("speakers", True)
-        if any(self._limits.values()):
-            if not {"srt", "vtt"} & set(self._formats):
-                raise OptionError("the limits on subtitles need --format srt or vtt")
+        if output_flags.has_limits(self._layout) or "ass" in self._formats:
             self._options["word_timestamps"] = True
         check_options(self._options)  # a bad value should show before a model is downloaded
 
@@ -116,7 +89,8 @@ class _Job:
                     self._fail(_naming(recording, str(result)))
                 else:
                     _report_losses(recording, result)
-                    self._deliver(recording, result)
+                    with output_flags.reporting_warnings(recording):
+                        self._deliver(recording, result)
 
     def _fail(self, message: str) -> None:
         self.failed = True
@@ -148,7 +122,7 @@ class _Job:
             return
         try:
             for path in self._folder.claim(recording):
-                writers.write(result, path, **self._limits)
+                writers.write(result, path, **self._layout)
         except OSError as error:
             self._fail(f"{recording}: cannot write the transcript: {error}")
 
@@ -157,7 +131,7 @@ class _Job:
         if self._prints_names and format == "json":
             document = {"file": str(recording), **writers.as_json(result)}
             return json.dumps(document, ensure_ascii=False) + "\n"
-        text = writers.render(result, format, name=recording.relative.stem, **self._limits)
+        text = writers.render(result, format, name=recording.relative.stem, **self._layout)
         return f"==> {recording} <==\n{text}" if self._prints_names and format != "rttm" else text
 
 

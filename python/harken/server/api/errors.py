@@ -33,7 +33,9 @@ def as_refusal(error: Exception) -> Refusal:
                 error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail
             )
         case AudioError():
-            return Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), "file")
+            is_sample = str(error).startswith("the sample of ")
+            field = "known_speaker_references" if is_sample else "file"
+            return Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), field)
         case OptionError() | MultiPartException() | FormParserError():
             return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", str(error))
         case ValidationError() | RequestValidationError():

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import binascii
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -47,6 +48,14 @@ class _ClientEvent(BaseModel):
 
 
 @dataclass
+class _Streams:
+    """What the buffers share while the settings stay the same."""
+
+    open: Callable[[], Stream]
+    letters: SpeakerLetters
+
+
+@dataclass
 class _Buffer:
     """The audio up to a client's commit, which has a stream of its own."""
 
@@ -83,6 +92,7 @@ class _Session:
         self._id = _new_id("sess")
         self._is_beta = "realtime=v1" in socket.headers.get("openai-beta", "")
         self._seconds = 0.0
+        self._streams: _Streams | None = None
         self._buffer: _Buffer | None = None
         self._buffers: asyncio.Queue[_Buffer] = asyncio.Queue(_MAX_WAITING_BUFFERS)
         self._previous_item: str | None = None
@@ -123,8 +133,8 @@ class _Session:
         match event.type:
             case "session.update" | "transcription_session.update":
                 settings = self._settings.updated(event.session)
-                (await self._open_stream(settings)).close()  # validates the settings
                 if settings != self._settings:
+                    self._streams = await self._prepare(settings)  # which validates them
                     self._end_buffer()
                 self._settings = settings
                 self._is_beta = event.type != "session.update"
@@ -159,21 +169,21 @@ class _Session:
         seconds = len(pcm) / 2 / self._settings.rate
         check_duration(self._seconds + seconds, self._limits.duration)
         if not self._buffer:
-            settings = self._settings
-            letters = SpeakerLetters(
-                (settings.transcription or Transcription()).known_speaker_names
-            )
-            stream = await self._open_stream(settings)
-            self._buffer = _Buffer(stream, self._seconds, bool(settings.turn_detection), letters)
+            streams = self._streams = self._streams or await self._prepare(self._settings)
+            detects_turns = bool(self._settings.turn_detection)
+            self._buffer = _Buffer(streams.open(), self._seconds, detects_turns, streams.letters)
             await self._buffers.put(self._buffer)
         self._buffer.stream.feed(pcm)
         self._buffer.seconds += seconds
         self._seconds += seconds
         AUDIO_SECONDS.inc(seconds)
 
-    async def _open_stream(self, settings: Settings) -> Stream:
-        """In a thread, since speakers' models are loaded and their samples measured."""
-        return await asyncio.to_thread(settings.open_stream, self._models)
+    async def _prepare(self, settings: Settings) -> _Streams:
+        # In a thread, since speakers' models are loaded and their samples measured.
+        with await asyncio.to_thread(settings.open_stream, self._models) as first:
+            assert first._successor
+            names = (settings.transcription or Transcription()).known_speaker_names
+            return _Streams(first._successor, SpeakerLetters(names))
 
     def _end_buffer(self) -> None:
         if self._buffer:

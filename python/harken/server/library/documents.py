@@ -1,12 +1,12 @@
 """Transcripts as they are stored, which is Harken's json format."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from harken import DroppedRange, Segment, SpeakerTurn, Transcript, Word
+from harken.readers.transcripts import rename_speakers
 
 Span = TypeVar("Span", Word, Segment, DroppedRange, SpeakerTurn)
 
@@ -15,28 +15,7 @@ _SEEKS_A_SECOND = 100
 
 def parse(document: str, names: Mapping[str, str] | None = None) -> Transcript:
     """The transcript, with its speakers renamed by `names`."""
-
-    def named(fields: dict[str, Any]) -> dict[str, Any]:
-        if names and "speaker" in fields:
-            fields["speaker"] = names.get(fields["speaker"], fields["speaker"])
-        return fields
-
-    def segment(fields: dict[str, Any]) -> Segment:
-        fields["tokens"] = tuple(fields["tokens"])
-        fields["words"] = tuple(Word(**word) for word in fields["words"])
-        return Segment(**fields)
-
-    stored = json.loads(document, object_hook=named)
-    return Transcript(
-        text=stored["text"],
-        language=stored["language"],
-        duration=stored["duration"],
-        segments=tuple(map(segment, stored["segments"])),
-        warnings=tuple(stored["warnings"]),
-        dropped=tuple(DroppedRange(**fields) for fields in stored["dropped"]),
-        turns=tuple(SpeakerTurn(**fields) for fields in stored.get("turns", ())),
-        language_probability=stored.get("language_probability"),
-    )
+    return rename_speakers(Transcript.from_json(document), names or {})
 
 
 def join(parts: Sequence[tuple[float, Transcript]], warnings: Sequence[str]) -> Transcript:

@@ -1,4 +1,4 @@
-#include "transcript/cues.h"
+#include "subtitles/by_segment.h"
 
 #include <algorithm>
 #include <limits>
@@ -76,20 +76,14 @@ std::vector<size_t> cheapest_breaks(Words words, const CueLimits& limits) {
 
 }  // namespace
 
-std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& limits) {
-  if (limits.line_width.value_or(1) < 1 || limits.line_count.value_or(1) < 1 ||
-      !(limits.duration.value_or(1) > 0)) {
-    throw Error(ErrorKind::option, "the limits of a subtitle must be above zero");
-  }
-  if (limits.line_count && !limits.line_width) {
-    throw Error(ErrorKind::option, "max_line_count needs max_line_width");
-  }
+std::vector<Cue> cut_by_segment(std::span<const Segment> segments, const CueLimits& limits) {
   std::vector<Cue> cues;
-  for (size_t index = 0; index < segments.size(); ++index) {
-    const Segment& segment = segments[index];
+  for (const Segment& segment : segments) {
     const std::string speaker = segment.speaker ? segment.speaker->name : "";
     if (!limits.line_width && !limits.duration) {
-      cues.push_back({segment.start, segment.end, {trimmed(segment.text)}, index, speaker});
+      cues.push_back({segment.start, segment.end,
+                      segment.lines.empty() ? std::vector{trimmed(segment.text)} : segment.lines,
+                      speaker});
       continue;
     }
     if (!segment.words) throw Error(ErrorKind::option, "limits on subtitles need word_timestamps");
@@ -97,7 +91,7 @@ std::vector<Cue> cut_cues(std::span<const Segment> segments, const CueLimits& li
     for (const size_t end : cheapest_breaks(*segment.words, limits)) {
       const Words words = Words(*segment.words).subspan(first, end - first);
       cues.push_back({words.front().start, words.back().end,
-                      wrap_evenly(words, limits.line_width.value_or(INT32_MAX)), index, speaker});
+                      wrap_evenly(words, limits.line_width.value_or(INT32_MAX)), speaker});
       first = end;
     }
   }

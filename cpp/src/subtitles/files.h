@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "transcript/cues.h"
+#include "subtitles/cue.h"
 
 namespace harken {
 

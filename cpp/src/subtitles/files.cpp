@@ -1,4 +1,4 @@
-#include "transcript/subtitles.h"
+#include "subtitles/files.h"
 
 #include <cmath>
 #include <cstdint>
@@ -83,7 +83,7 @@ std::string write_subtitles(std::span<const Cue> cues, std::string_view format) 
     if (text.empty()) continue;
     if (!vtt) file += std::to_string(++number) + "\n";
     file += timestamp(cue.start, vtt) + " --> " + timestamp(cue.end, vtt) + "\n";
-    if (!cue.speaker.empty()) {
+    if (!cue.speaker.empty() && !cue.is_labelled) {
       const std::string speaker = one_line(cue.speaker);
       file += vtt ? "<v " + vtt_text(speaker) + ">" : srt_text("[" + speaker + "]: ");
     }

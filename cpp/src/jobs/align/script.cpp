@@ -1,0 +1,116 @@
+#include "jobs/align/script.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+#include "text/utf8.h"
+#include "text/words.h"
+
+namespace harken {
+namespace {
+
+constexpr size_t kMaxScriptBytes = 8 << 20;
+// No spoken word has more, and the model's room for text is limited.
+constexpr size_t kMaxWordTokens = 32;
+constexpr size_t kMaxWordBytes = 1000;
+constexpr size_t kLongestLabel = 3;  // in words
+
+// With single spaces between its words.
+std::string evenly_spaced(const Tokenizer& tokenizer, std::string_view line) {
+  std::string spaced;
+  bool is_after_space = false;
+  size_t word_bytes = 0;
+  while (!line.empty()) {
+    const std::string_view before = line;
+    const char32_t character = take_character(line);
+    if (character < ' ' || character == 0xFEFF ||
+        tokenizer.classify(character) == CharacterClass::space) {
+      is_after_space = !spaced.empty();
+      continue;
+    }
+    const bool is_unspaced = written_without_spaces(character);
+    if (std::exchange(is_after_space, false) || (spaced.empty() && !is_unspaced)) spaced += ' ';
+    word_bytes = is_unspaced || spaced.ends_with(' ') ? 0 : word_bytes + 1;
+    if (word_bytes > kMaxWordBytes) {
+      throw Error(ErrorKind::option, "the text has a word of over 1,000 characters");
+    }
+    spaced += before.substr(0, before.size() - line.size());
+  }
+  return spaced;
+}
+
+std::string with_plain_marks(std::string text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kPlain{
+      {{"’", "'"}, {"‘", "'"}, {"“", "\""}, {"”", "\""}, {"„", "\""}, {"…", "..."}}};
+  for (const auto& [typographic, plain] : kPlain) {
+    for (size_t at = 0; (at = text.find(typographic, at)) != std::string::npos;) {
+      text.replace(at, typographic.size(), plain);
+    }
+  }
+  return text;
+}
+
+// An abbreviation or "I" alone does not make a line one of capitals.
+bool is_in_capitals(const Tokenizer& tokenizer, std::string_view line) {
+  constexpr int kLeastCapitals = 5;
+  int capitals = 0;
+  while (!line.empty()) {
+    const char32_t character = take_character(line);
+    if (tokenizer.classify(character) != CharacterClass::letter) continue;
+    if (fold_case(character) == character) return false;
+    ++capitals;
+  }
+  return capitals >= kLeastCapitals;
+}
+
+void mark_notes(std::span<ScriptWord> line) {
+  const auto head = line.first(std::min(line.size(), kLongestLabel));
+  const auto colon = std::ranges::find_if(head, [](const ScriptWord& word) {
+    return word.text.ends_with(':') || word.text.ends_with("：");
+  });
+  for (auto word = head.begin(); colon != head.end() && word <= colon; ++word)
+    word->may_be_note = true;
+  bool is_in_brackets = false;
+  for (ScriptWord& word : line) {
+    is_in_brackets |= word.text.find_first_of("([") != std::string::npos;
+    word.may_be_note |= is_in_brackets;
+    is_in_brackets &= word.text.find_first_of(")]") == std::string::npos;
+  }
+}
+
+}  // namespace
+
+Script::Script(const Tokenizer& tokenizer, std::string_view text) {
+  if (text.size() > kMaxScriptBytes) throw Error(ErrorKind::option, "the text exceeds 8 MiB");
+  Boundary boundary = Boundary::paragraph;
+  for (int number = 1; !text.empty(); ++number) {
+    const size_t length = std::min(text.find('\n'), text.size());
+    const std::string line = evenly_spaced(tokenizer, text.substr(0, length));
+    text.remove_prefix(std::min(length + 1, text.size()));
+    if (line.empty()) {
+      boundary = Boundary::paragraph;
+      continue;
+    }
+    const bool lowers = is_in_capitals(tokenizer, line);
+    const std::vector<int> tokens = tokenizer.encode(line);
+    const size_t first = words.size();
+    for (const WordSpan& span : split_words(tokenizer, tokens)) {
+      const std::span<const int> own = span.of(std::span(tokens));
+      const std::u32string spelt = spelling(tokenizer, own);
+      ScriptWord word{tokenizer.decode(own), {}, letters.size(), spelt.size(), number, boundary};
+      const std::string plain = with_plain_marks(word.text);
+      if (!spelt.empty()) word.tokens = tokenizer.encode(lowers ? lower_case(plain) : plain);
+      word.tokens.resize(std::min(word.tokens.size(), kMaxWordTokens));
+      letters += spelt;
+      boundary = ends_sentence(plain) ? Boundary::sentence : Boundary::none;
+      words.push_back(std::move(word));
+    }
+    mark_notes(std::span(words).subspan(first));
+    boundary = Boundary::line;
+  }
+  if (letters.empty()) throw Error(ErrorKind::option, "the text has no words");
+}
+
+}  // namespace harken

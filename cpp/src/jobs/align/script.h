@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "text/tokenizer.h"
+
+namespace harken {
+
+// What parts a word from the one before it.
+enum class Boundary { none, sentence, line, paragraph };
+
+struct ScriptWord {
+  std::string text;  // as written, with one space before it unless its script has none
+  // For the model: with plain quotation marks, and not in capitals throughout.
+  std::vector<int> tokens;
+  size_t first_letter = 0;
+  size_t letters = 0;  // none in a line such as "* * *"
+  int line = 0;        // from 1
+  Boundary boundary = Boundary::none;
+  // Whether it is in a speaker's name before a colon, or in brackets. Those are seldom read out.
+  bool may_be_note = false;
+};
+
+// A text that is to be aligned.
+struct Script {
+  Script(const Tokenizer& tokenizer, std::string_view text);
+
+  std::vector<ScriptWord> words;
+  std::u32string letters;  // of all words, without case, spaces or punctuation
+};
+
+}  // namespace harken

@@ -1,0 +1,97 @@
+#include "subtitles/cutting.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/error.h"
+#include "subtitles/breaking.h"
+#include "subtitles/by_segment.h"
+#include "subtitles/files.h"
+#include "subtitles/timing.h"
+
+namespace harken {
+namespace {
+
+bool is_unheard(const Segment& segment) {
+  return segment.lines.empty() && segment.words && !segment.words->empty() &&
+         std::ranges::none_of(*segment.words, &Word::heard);
+}
+
+std::string label_of(const Segment& segment, const CueLimits& limits) {
+  const SpeakerLabels labels = limits.labels.value_or(SpeakerLabels::names);
+  if (!segment.speaker || labels == SpeakerLabels::none) return "";
+  return labels == SpeakerLabels::dashes ? "-" : "[" + one_line(segment.speaker->name) + "]:";
+}
+
+std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLimits& limits,
+                                 const WordFinder& find_words) {
+  std::vector<Cue> cues;
+  std::vector<const Segment*> turn;
+  bool is_new_speaker = true;
+  for (size_t i = 0; i < segments.size(); ++i) {
+    const Segment& segment = *turn.emplace_back(&segments[i]);
+    const Segment* next = i + 1 < segments.size() ? &segments[i + 1] : nullptr;
+    const bool speaker_goes_on = next && next->speaker == segment.speaker;
+    if (speaker_goes_on && next->scores.language == segment.scores.language) continue;
+    const std::string label = is_new_speaker ? label_of(segment, limits) : "";
+    for (Cue& cue :
+         break_turn(cut_pieces(turn, find_words), label, next ? next->start : HUGE_VAL, limits)) {
+      cue.speaker = segment.speaker ? segment.speaker->name : "";
+      cues.push_back(std::move(cue));
+    }
+    is_new_speaker = !speaker_goes_on;
+    turn.clear();
+  }
+  fit_times(cues, limits);
+  return cues;
+}
+
+// Channels may overlap, and only one cue shows at a time. A segment is cut where another starts
+// within it, so that the other need not wait for its end.
+std::vector<Segment> without_overlap(std::vector<Segment> segments) {
+  std::vector<double> starts(segments.size());
+  std::ranges::transform(segments, starts.begin(), &Segment::start);
+  std::ranges::sort(starts);
+  std::vector<Segment> parts;
+  for (Segment& segment : segments) {
+    std::vector<Word> words =
+        std::exchange(segment.words, std::nullopt).value_or(std::vector<Word>());
+    parts.push_back(segment);
+    for (Word& word : words) {
+      const auto other = std::ranges::upper_bound(starts, parts.back().start);
+      if (parts.back().words && other != starts.end() && *other < word.start) {
+        parts.push_back(segment);
+        parts.back().start = word.start;
+      }
+      Segment& part = parts.back();
+      (part.words ? *part.words : part.words.emplace()).push_back(std::move(word));
+    }
+  }
+  std::ranges::stable_sort(parts, {}, &Segment::start);
+  return parts;
+}
+
+}  // namespace
+
+Subtitles cut_cues(std::span<const Segment> segments, const CueLimits& limits,
+                   const WordFinder& find_words) {
+  std::vector<Segment> shown;
+  std::ranges::remove_copy_if(segments, std::back_inserter(shown), is_unheard);
+  if (!limits.is_for_reading()) return {cut_by_segment(shown, limits)};
+
+  const auto check = [](double start, double end) {
+    if (!std::isfinite(end - start))
+      throw Error(ErrorKind::option, "a subtitle's time is out of range");
+  };
+  for (const Segment& segment : shown) {
+    check(segment.start, segment.end);
+    for (const Word& word : segment.words.value_or(std::vector<Word>()))
+      check(word.start, word.end);
+  }
+  Subtitles subtitles{cut_for_reading(without_overlap(std::move(shown)), limits, find_words)};
+  subtitles.warnings = report_excess(subtitles.cues, limits);
+  return subtitles;
+}
+
+}  // namespace harken

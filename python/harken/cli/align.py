@@ -1,0 +1,67 @@
+"""`harken align`."""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+
+import harken
+from harken.cli.common import flags
+from harken.cli.common.console import progress_bar, report
+from harken.cli.common.inputs import find_recordings
+from harken.cli.common.one_output import Destination, add_destination
+from harken.cli.common.output_flags import has_limits
+from harken.errors import AudioError, OptionError
+from harken.options.table import check_options
+
+SUMMARY = "time every word of a known text, or correct a subtitle file's times"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s AUDIO TEXT_FILE [options]"
+    add = parser.add_argument
+    add("audio", metavar="AUDIO", help="a file, or - for standard input")
+    add("text", type=Path, metavar="TEXT_FILE", help="plain text, SRT or VTT")
+    add("-l", "--language", help="a code, locale or English name; default: detected")
+    flags.add_track(add)
+    add_destination(parser, "that of a subtitle file, or else srt")
+    flags.add_model(parser)
+
+
+def run(arguments: argparse.Namespace) -> bool:
+    from harken.media import AudioReader
+    from harken.readers.scripts import Script
+
+    def refuse(message: str) -> None:
+        raise AudioError(message)
+
+    def measure() -> float | None:
+        if recording.file is None:  # measuring a pipe would use it up
+            return None
+        with closing(AudioReader(recording.file)) as reader:
+            return reader.duration
+
+    if Path(arguments.audio).is_dir():
+        raise OptionError(f"{arguments.audio} is a folder, but align takes one recording")
+    (recording,) = find_recordings([arguments.audio], refuse)
+    script = Script(arguments.text)
+    check_options({"language": arguments.language})
+    destination = Destination(
+        arguments, arguments.text, recording.relative.stem, script.format or "srt"
+    )
+
+    model = harken.load(**flags.given_model(arguments))
+    with progress_bar(measure) as progress:
+        result = model.align(
+            recording.audio,
+            script.content,
+            language=arguments.language,
+            track=arguments.track,
+            progress=progress,
+        )
+    for warning in (*result.warnings, *result.dropped):
+        report(f"warning: {warning}")
+    ready = {}
+    if script.format and not has_limits(destination.layout):
+        ready[script.format] = script.retimed(result)
+    destination.deliver(result, ready)
+    return True

@@ -1,0 +1,74 @@
+"""Delivers the one transcript of align or convert."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+from harken import writers
+from harken.cli.common import output_flags
+from harken.cli.common.console import emit
+from harken.errors import OptionError
+from harken.files import replacing
+from harken.results import Transcript
+
+
+def add_destination(parser: argparse.ArgumentParser, default_format: str) -> None:
+    add = parser.add_argument_group("output").add_argument
+    output_flags.add_format(add, None, f"that of the output file, or else {default_format}")
+    add(
+        "-o",
+        "--output",
+        "--output-dir",
+        type=Path,
+        metavar="PATH",
+        help="write this file, such as talk.docx, or into this folder, instead of printing",
+    )
+    add("--overwrite", action="store_true", help="let an output replace the input")
+    output_flags.add_layout(parser)
+
+
+class Destination:
+    """Standard output, a file, or a folder with a file NAME.FORMAT for each format."""
+
+    def __init__(
+        self,
+        arguments: argparse.Namespace,
+        source: Path,
+        name: str,
+        default_format: str,
+        has_speakers: bool = False,
+    ) -> None:
+        output: Path | None = arguments.output
+        self._name = name
+        self._paths: dict[str, Path | None]
+        if output and writers.format_of(output) in writers.FORMATS and not output.is_dir():
+            if arguments.format not in (None, [writers.format_of(output)]):
+                raise OptionError(f"--format does not agree with the extension of {output}")
+            self._paths = {writers.format_of(output): output}
+        else:
+            formats = output_flags.expand_formats(
+                arguments.format or [default_format], has_speakers
+            )
+            output_flags.check_printable(formats, output)
+            self._paths = {format: output and output / f"{name}.{format}" for format in formats}
+        if "rttm" in self._paths and not has_speakers:
+            raise OptionError("rttm needs a transcript with speakers' turns")
+        self.layout = output_flags.given_layout(arguments, list(self._paths))
+        for path in filter(None, self._paths.values()):
+            if path.resolve() == source.resolve() and not arguments.overwrite:
+                raise OptionError(f"{path} is the input; --overwrite lets it be replaced")
+            path.parent.mkdir(parents=True, exist_ok=True)
+
+    def deliver(self, result: Transcript, ready: Mapping[str, str] | None = None) -> None:
+        """`ready` has the text of formats that are not to be rendered."""
+        with output_flags.reporting_warnings(self._name):
+            for format, path in self._paths.items():
+                if ready and format in ready:
+                    content = ready[format].encode()
+                else:
+                    content = writers.as_bytes(result, format, name=self._name, **self.layout)
+                if path is None:
+                    emit(content.decode())
+                    continue
+                with replacing(path) as file:
+                    file.write(content)

@@ -1,0 +1,106 @@
+"""Transcripts as text, subtitles and documents. docs/cli.md lists the formats."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, Unpack
+
+from harken.errors import OptionError
+from harken.files import replacing
+from harken.results import ReadingOptions, Transcript
+from harken.writers import documents as documents
+from harken.writers import lines
+from harken.writers import subtitles as subtitles
+from harken.writers.json_document import as_json as as_json
+
+WHISPER_FORMATS = ("txt", "srt", "vtt", "tsv", "json")
+SUBTITLE_FORMATS = ("srt", "vtt", "ass")
+DOCUMENT_FORMATS = ("md", "docx")
+FORMATS = (*WHISPER_FORMATS, "rttm", "ass", *DOCUMENT_FORMATS)
+
+
+def render(
+    result: Transcript,
+    format: str,
+    *,
+    name: str = "audio",
+    title: str | None = None,
+    paragraph_times: bool = False,
+    max_line_width: int | None = None,
+    max_line_count: int | None = None,
+    max_duration: float | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> str:
+    """The transcript in one of `FORMATS`, except docx, which is not text.
+
+    `name` identifies the recording in rttm, and is a document's title unless that is given. The
+    limits shape subtitles.
+    """
+    subtitles.check(**reading)
+    limits: dict[str, Any] = {
+        "max_line_width": max_line_width,
+        "max_line_count": max_line_count,
+        "max_duration": max_duration,
+        **reading,
+    }
+    match format:
+        case "srt" | "vtt":
+            return subtitles.cut(result, **limits).write(format)
+        case "ass":
+            return subtitles.karaoke(result, title or name, **limits)
+        case "md":
+            return documents.markdown(result, title or name, paragraph_times)
+        case "json":
+            return json.dumps(as_json(result), ensure_ascii=False) + "\n"
+        case "txt":
+            rows = lines.txt(result)
+        case "tsv":
+            rows = lines.tsv(result)
+        case "rttm":
+            rows = lines.rttm(result, name)
+        case "docx":
+            raise OptionError("docx is not text, so it can only be written to a file")
+        case _:
+            raise OptionError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+    return "".join(row + "\n" for row in rows)
+
+
+def write(
+    result: Transcript,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    paragraph_times: bool = False,
+    max_line_width: int | None = None,
+    max_line_count: int | None = None,
+    max_duration: float | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> None:
+    """Write the format that the path's extension names: all of it, or nothing. Text is UTF-8."""
+    path = Path(path)
+    content = as_bytes(
+        result,
+        format_of(path),
+        name=path.stem,
+        title=title,
+        paragraph_times=paragraph_times,
+        max_line_width=max_line_width,
+        max_line_count=max_line_count,
+        max_duration=max_duration,
+        **reading,
+    )
+    with replacing(path) as file:
+        file.write(content)
+
+
+def format_of(path: Path) -> str:
+    return path.suffix.removeprefix(".").lower()
+
+
+def as_bytes(result: Transcript, format: str, *, name: str, **options: Any) -> bytes:
+    """Takes the keywords of `render`."""
+    if format == "docx":
+        return documents.docx(
+            result, options.get("title") or name, options.get("paragraph_times", False)
+        )
+    return render(result, format, name=name, **options).encode("utf-8", "replace")

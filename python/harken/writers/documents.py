@@ -1,0 +1,97 @@
+"""Transcripts to read: a title and paragraphs, in Markdown or for Word."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from harken._core import ends_sentence, one_line
+from harken.errors import HarkenError
+from harken.results import Transcript
+
+# A pause of this many seconds after a sentence ends a paragraph. It shrinks as the paragraph grows,
+# to nothing at the usual length.
+_PAUSE, _USUAL_CHARACTERS, _MOST_CHARACTERS = 2.0, 900, 2000
+
+
+@dataclass
+class _Paragraph:
+    start: float
+    end: float
+    speaker: str | None
+    text: str = ""
+
+    def is_ended_by(self, pause: float) -> bool:
+        if not ends_sentence(self.text):
+            return pause >= 2 * _PAUSE or len(self.text) > _MOST_CHARACTERS
+        return pause >= _PAUSE * (1 - len(self.text) / _USUAL_CHARACTERS)
+
+
+def _paragraphs(result: Transcript, times: bool) -> Iterator[tuple[str, str, str]]:
+    """Each one's time if it is wanted, its speaker if that has changed, and its text."""
+    found: list[_Paragraph] = []
+    for segment in result.segments:
+        if not one_line(segment.text):
+            continue
+        last = found[-1] if found else None
+        if (
+            not last
+            or last.speaker != segment.speaker
+            or last.is_ended_by(segment.start - last.end)
+        ):
+            found.append(_Paragraph(segment.start, segment.end, segment.speaker))
+        found[-1].text += segment.text
+        found[-1].end = segment.end
+    speaker = None
+    for paragraph in found:
+        name = one_line(paragraph.speaker or "") if paragraph.speaker != speaker else ""
+        speaker = paragraph.speaker
+        minutes, seconds = divmod(int(paragraph.start), 60)
+        time = f"{minutes // 60:02d}:{minutes % 60:02d}:{seconds:02d}" if times else ""
+        yield time, name, one_line(paragraph.text)
+
+
+def markdown(result: Transcript, title: str, times: bool) -> str:
+    blocks = [f"# {_escaped(one_line(title))}"]
+    for time, name, text in _paragraphs(result, times):
+        parts = [time and f"`{time}`", name and f"**{_escaped(name)}:**", _escaped(text)]
+        blocks.append(" ".join(filter(None, parts)))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _escaped(text: str) -> str:
+    """What CommonMark or GitHub would take for markup: anywhere, or at the start of a line."""
+    text = re.sub(r"[\\`*_\[\]<>&#|~$]", r"\\\g<0>", text)
+    return re.sub(r"^(\d*)([-+=]|[.)](?= |$))", r"\1\\\2", text)
+
+
+def require_docx() -> None:
+    if not find_spec("docx"):
+        raise HarkenError("docx needs the documents extra; run `pip install 'harken[documents]'`")
+
+
+def docx(result: Transcript, title: str, times: bool) -> bytes:
+    require_docx()
+    from docx import Document
+    from docx.shared import RGBColor
+
+    document = Document()
+    properties = document.core_properties
+    properties.author = properties.comments = ""  # the library's template names the library
+    properties.title = _for_xml(one_line(title))[:255]
+    document.add_heading(_for_xml(one_line(title)), level=0)
+    for time, name, text in _paragraphs(result, times):
+        paragraph = document.add_paragraph()
+        if time:
+            paragraph.add_run(f"{time}  ").font.color.rgb = RGBColor(0x66, 0x66, 0x66)
+        if name:
+            paragraph.add_run(_for_xml(f"{name}: ")).bold = True
+        paragraph.add_run(_for_xml(text))
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()
+
+
+def _for_xml(text: str) -> str:
+    return re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", text)

@@ -1,0 +1,54 @@
+"""Has the core cut subtitles, and writes them as ASS, with each word highlighted in turn."""
+
+import warnings
+from typing import Any
+
+from harken import _core
+from harken.options.table import to_json
+from harken.results import ReadingOptions, Transcript
+
+_WORD_JOINER = "\u2060"  # invisible
+
+
+def check(**limits: Any) -> None:
+    _core.Subtitles((), to_json(limits))
+
+
+def cut(result: Transcript, **limits: Any) -> _core.Subtitles:
+    subtitles = _core.Subtitles(result.segments, to_json(limits))
+    for message in subtitles.warnings:
+        warnings.warn(message, stacklevel=3)
+    return subtitles
+
+
+def karaoke(result: Transcript, title: str, **limits: Any) -> str:
+    from pysubs2 import Color, SSAEvent, SSAFile, SSAStyle
+
+    if all(limits.get(name) is None for name in ReadingOptions.__annotations__):
+        limits["subtitle_style"] = "broadcast"
+    file = SSAFile()
+    file.info.update(Title=_core.one_line(title), PlayResX="1280", PlayResY="720", WrapStyle="0")
+    # A word has the secondary colour until it is spoken.
+    file.styles["Default"] = SSAStyle(
+        fontsize=44,
+        primarycolor=Color(255, 221, 0),
+        secondarycolor=Color(255, 255, 255),
+        shadow=0,
+        marginv=40,
+    )
+    for start, end, _, speaker, pieces in cut(result, **limits).cues():
+        # The format counts in hundredths of a second.
+        first, last = round(100 * start), round(100 * end)
+        edges = [first, *(min(max(round(100 * at), first), last) for _, at in pieces), last]
+        texts = ["", *(_as_text(text) for text, _ in pieces)]
+        timed = zip(texts, edges, edges[1:], strict=False)
+        text = "".join(f"{{\\k{max(until - since, 0)}}}{text}" for text, since, until in timed)
+        name = _core.one_line(speaker or "").replace(",", " ")  # a comma ends the field
+        file.append(SSAEvent(start=10 * first, end=10 * last, text=text, name=name))
+    return file.to_string("ass")
+
+
+def _as_text(text: str) -> str:
+    """Braces open commands, and not every player knows an escape for them."""
+    text = text.replace("\\", "\\" + _WORD_JOINER).replace("{", "｛").replace("}", "｝")
+    return text.replace("\n", "\\N")
