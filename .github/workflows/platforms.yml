@@ -56,7 +56,15 @@ jobs:
       - name: Build
         run: |
           pip install cmake ninja -r tests/requirements.txt -r tests/requirements-full.txt
-          pip install --config-settings build-dir=build --config-settings cmake.define.HARKEN_TESTS=ON .
+          pip install --config-settings build-dir=build --config-settings cmake.define.HARKEN_TESTS=ON \
+            --config-settings cmake.define.HARKEN_REQUIRE_COREML=ON .
+      # A hosted Mac can hang on the Neural Engine, hence the limit, and Core ML's CPU first.
+      - name: Check Core ML against the CPU
+        if: runner.os == 'macOS'
+        timeout-minutes: 20
+        run: |
+          harken doctor --device coreml:cpu
+          harken doctor --device coreml
       - name: Test the back ends, the kernels, the SDK and audio files
         run: >-
           pytest tests/native/test_{cpp,sdk}.py tests/devices/test_devices.py tests/media/test_tracks.py

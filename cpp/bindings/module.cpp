@@ -57,6 +57,13 @@ void bind_model(py::module_& module) {
       .def("close", [](Model& model) { model.engine().close(); })
       .def("fingerprint", [](Model& model) { return model.bundle().fingerprint().whole; })
       .def("folder", [](Model& model) { return model.bundle().folder(); })
+      .def("languages",
+           [](Model& model) {
+             std::vector<std::string> codes;
+             for (const Language& each : model.bundle().manifest().languages)
+               codes.push_back(each.code);
+             return codes;
+           })
       .def("drafters", usable_drafters)
       .def("start_profile",
            [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {

@@ -11,7 +11,7 @@ py::object as_python(const Update& update) {
                                to_tuple(update.confirmed), to_tuple(update.hypothesis),
                                to_tuple(update.segments), update.utterance_ended, update.language,
                                update.time, update.lag, to_tuple(update.dropped),
-                               py::tuple(py::cast(update.warnings)));
+                               py::tuple(py::cast(update.warnings)), update.speech_since);
 }
 
 template <auto make>

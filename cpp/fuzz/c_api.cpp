@@ -24,11 +24,11 @@ constexpr std::array kNames{
     "compression_ratio_hallucination_threshold", "vad_filter", "word_timestamps", "speakers",
     "draft_text", "batch_size", "start", "end", "urgent", "update_interval", "end_silence",
     "max_backlog", "max_line_width", "max_line_count", "max_duration", "threads", "verify",
-    "unknown"};
+    "subtitle_style", "min_duration", "max_reading_speed", "min_gap", "unknown"};
 constexpr std::array kValues{
     "true", "false", "null", "0", "1", "2", "4", "-1", "0.2", "0.5", "1e30", "18446744073709551615",
     "[]", "[1,2]", "[0,1]", "{}", "\"en\"", "\"zh\"", "[\"en\",\"de\"]", "\"translate\"",
-    "\"channels\"", "\"Thank you.\""};
+    "\"channels\"", "\"broadcast\"", "\"Thank you.\""};
 // clang-format on
 constexpr std::array kRates{16000, 16000, 16000, 8000, 44100, 1000, 768000, 0, -1, INT32_MAX};
 constexpr std::array kChannels{1, 1, 1, 1, 2, 3, 64, 65, 0, -1};
@@ -185,11 +185,16 @@ class Program {
       rest = rest.subspan(frames * width);
       return static_cast<ptrdiff_t>(frames);
     };
+    const size_t frames = audio.size() / reader.channels;
+    const uint8_t call = input_.byte() % 3;
+    const std::string script = call == 2 ? input_.text() + " Thank you. " + input_.text() : "";
     const bool made = succeeded(
-        input_.byte() % 2
+        call == 0
+            ? harken_transcribe(target, audio.data(), frames, rate, channels, options_, result)
+        : call == 1
             ? harken_transcribe_reader(target, read, &reader, rate, channels, options_, result)
-            : harken_transcribe(target, audio.data(), audio.size() / reader.channels, rate,
-                                channels, options_, result));
+            : harken_align(target, audio.data(), frames, rate, channels, script.c_str(), options_,
+                           result));
     expect(made == (transcript_ != nullptr), "there is a result or an error");
     if (!made) return;
     check_text(transcript_->text);

@@ -60,6 +60,23 @@ TEST_CASE("C: a known speaker is named, and a silent sample is an error") {
                     Contains("harken_options_add_known_speaker"));
 }
 
+TEST_CASE("C: aligning keeps the text, marks what is not heard, and refuses another's text") {
+  const std::vector<float> samples = clip("thanks");
+  const auto align = [&](const char* text) {
+    return tiny().align(samples.data(), samples.size(), kRate, 1, text);
+  };
+  const Transcript result = align("CORI: THANK you!");
+  CHECK(text_of(result) == " CORI: THANK you!");
+  REQUIRE(result->segment_count == 2);
+  CHECK_FALSE(result->segments[0]->words[0]->heard);
+  CHECK(result->segments[1]->words[0]->heard);
+  CHECK(result->segments[1]->words[0]->start < result->segments[1]->words[1]->start);
+  const std::string file = subtitles(result->segments, result->segment_count, "srt",
+                                     Options().set("subtitle_style", "broadcast"));
+  CHECK(file.ends_with("\nTHANK you!\n\n"));
+  CHECK_THROWS_WITH(align("Purple elephants never invest."), Contains("another recording"));
+}
+
 TEST_CASE("C: a reader of interleaved channels keeps them apart") {
   const std::vector<float> samples = clip("thanks");
   size_t position = 0;

@@ -116,6 +116,7 @@ class Update:
     lag: float
     dropped: tuple[DroppedRange, ...]
     warnings: tuple[str, ...] = ()
+    speech_since: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

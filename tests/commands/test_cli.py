@@ -210,7 +210,8 @@ def test_every_option_has_a_flag():
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--format docx", "srt"),
+        ("--format pdf", "srt"),
+        ("--format docx", "--output-dir"),
         ("--format srt,json", "--output-dir"),
         ("--max-line-width 40", "srt or vtt"),
         ("--format srt --max-line-width 0", "above 0"),

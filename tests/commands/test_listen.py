@@ -268,7 +268,7 @@ def test_damage_in_a_replayed_file_is_reported_and_saved(listen):
 @pytest.mark.parametrize(
     ("arguments", "stdin", "status", "message"),
     [
-        ("- -o out.docx", b"", 2, "srt"),
+        ("- -o out.pdf", b"", 2, "srt"),
         ("- -o out.rttm", b"", 2, "srt"),
         ("- -o absent/out.txt", b"", 1, "cannot write absent/out.txt"),
         ("- -o folder.txt", b"", 1, "cannot write folder.txt"),

@@ -63,10 +63,11 @@ def wheel_from_the_lowest_tools(tmp_path_factory):
     ("pinned", "tests"),
     [
         pytest.param(
-            RUNTIME + EXTRAS["server"] + EXTRAS["evaluate"],
+            RUNTIME + EXTRAS["server"] + EXTRAS["documents"] + EXTRAS["evaluate"],
             "server media commands/test_cli.py commands/test_listen.py compiler/test_compiler.py "
             "compiler/test_model_sources.py evaluation/test_evaluate.py "
-            "transcription/test_speakers.py",
+            "transcription/test_speakers.py transcription/test_subtitles.py "
+            "transcription/test_documents.py",
             id="runtime",
         ),
         # A separate run, because these packages need more than the lowest versions of the others.
@@ -102,7 +103,8 @@ def test_the_requirements_have_wheels(platform, python):
         pytest.skip("ONNX Runtime left Intel Macs before it took up Python 3.14")
     target = [f"--python-platform={platform}", f"--python-version={python}", "--only-binary=:all:"]
     environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "14.0"}
-    requirements = "\n".join(BUILD + RUNTIME + EXTRAS["server"]).encode()
+    wanted = BUILD + RUNTIME + EXTRAS["server"] + EXTRAS["documents"]
+    requirements = "\n".join(r for r in wanted if not r.startswith("harken")).encode()
     chosen = run("uv", "pip", "compile", *target, "-", input=requirements, env=environment)
     assert "\nonnxruntime==" in chosen
 

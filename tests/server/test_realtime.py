@@ -140,3 +140,12 @@ def test_segments_carry_speakers_across_turns(connection):
         segments = [event for event in events if event["type"].endswith(".segment")]
         assert "".join(segment["text"] for segment in segments).strip() == events[-1]["transcript"]
         assert max(segments, key=lambda segment: len(segment["text"]))["speaker"] == speaker
+
+
+def test_speakers_keep_their_letters_across_a_clients_commits(connection):
+    configure(connection, transcription={"speakers": True}, turn_detection=None)
+    for name, speaker in (("a", "A"), ("b", "B"), ("a", "A")):
+        append(connection, pcm(name))
+        connection.input_audio_buffer.commit()
+        segments = [e for e in events_until(connection, COMPLETED) if "speaker" in e]
+        assert max(segments, key=lambda segment: len(segment["text"]))["speaker"] == speaker

@@ -263,6 +263,12 @@ def test_a_known_speaker_is_named_and_a_stranger_is_not(tiny, line):
     assert [turn.speaker for turn in result.turns] == [FIRST, "Linda", FIRST]
 
 
+def test_a_known_speaker_is_found_however_briefly_they_speak(tiny):
+    samples = np.concatenate([clip("long"), silence(PAUSE), clip("b")[: round(1.6 * RATE)]])
+    turns = transcribe(tiny, samples, known_speakers={"John": clip_path("b")}).turns
+    assert (turns[0].speaker, turns[-1].speaker) == (FIRST, "John")
+
+
 def test_a_sample_may_be_any_kind_of_input_and_a_name_any_text(tiny, unlabelled):
     audio, plain = unlabelled
     stereo = encode([load_samples(clip_path("b"), 44100)] * 2, "mp3", "libmp3lame", rate=44100)
@@ -280,6 +286,7 @@ def test_a_sample_may_be_any_kind_of_input_and_a_name_any_text(tiny, unlabelled)
         (lambda: silence(0), "holds no speech"),
         (lambda: clip("word"), "is too short"),
         (lambda: conversation("a", "b")[0], "holds several voices"),
+        (lambda: clip("a")[: 4 * RATE] + clip("b")[: 4 * RATE], "holds several voices"),
         (lambda: b"not audio", "cannot be read"),
     ],
 )

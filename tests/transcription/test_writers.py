@@ -250,7 +250,7 @@ def test_limits_shape_the_cues(format, read):
     )
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [format for format in FORMATS if format != "docx"])
 def test_a_file_is_utf8_in_the_format_of_its_extension(format, tmp_path):
     result = transcript(segment(0, 1, " Données 音声", speaker="SPEAKER_00"))
     path = tmp_path / f"é 1.{format}"
@@ -280,6 +280,6 @@ def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(failure, tmp_pa
 
 
 def test_an_unknown_format_is_refused(tmp_path):
-    with pytest.raises(OptionError, match=r"srt.*'docx'"):
-        write(PLAIN, tmp_path / "talk.docx")
+    with pytest.raises(OptionError, match=r"srt.*'pdf'"):
+        write(PLAIN, tmp_path / "talk.pdf")
     assert list(tmp_path.iterdir()) == []

@@ -32,7 +32,7 @@ std::shared_ptr<device::Runner> open_runner(const Device& device,
                                             const std::filesystem::path& folder,
                                             const device::Layout& layout, int threads) {
   if (device.runner) return device.runner;
-  if (device.target == "coreml") return coreml::open_runner(folder);
+  if (device.target == "coreml") return coreml::open_runner(folder, device.units);
   const onnx::Provider provider{device.provider, device.index};
   return device.encoder_only ? onnx::open_encoder_runner(folder, provider, threads)
                              : onnx::open_runner(folder, provider, threads, layout.lanes);
@@ -88,9 +88,12 @@ Device find_device(const std::string& name) {
   const std::string plain = lower_case(name);
   // "auto" means the CPU, because no other device has been seen to work yet.
   if (plain == "auto" || plain == "cpu") return {};
-  if (plain == "coreml") {
+  constexpr std::string_view kCoreMl = "coreml";
+  if (const auto units = plain.starts_with(kCoreMl)
+                             ? coreml::parse_units(plain.substr(kCoreMl.size()))
+                             : std::nullopt) {
     coreml::check_available();
-    return {"coreml"};
+    return {.target = "coreml", .units = *units};
   }
   if (plain == "coreml-encoder") return on_provider(onnx::kCoreMlProvider);
   if (plain == "cuda") return on_provider(onnx::kCudaProvider);
@@ -100,7 +103,8 @@ Device find_device(const std::string& name) {
   }
   if (plain.ends_with("executionprovider")) return on_provider(name);
   throw Error(ErrorKind::option,
-              "device must be auto, cpu, cuda, cuda:N, coreml, coreml-encoder or a provider of "
+              "device must be auto, cpu, cuda, cuda:N, coreml, coreml:ane, coreml:gpu, coreml:cpu, "
+              "coreml:all, coreml-encoder or a provider of "
               "ONNX Runtime such as OpenVINOExecutionProvider, not '" +
                   name + "'");
 }

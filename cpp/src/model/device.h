@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backend/backend.h"
+#include "backend/coreml/units.h"
 #include "backend/device/runner.h"
 #include "base/profiler.h"
 #include "bundle/bundle.h"
@@ -21,6 +22,7 @@ struct Device {
   int index = 0;         // among CUDA's GPUs
   bool encoder_only = false;
   std::shared_ptr<device::Runner> runner;  // if set, it replaces the platform's runner
+  coreml::Units units = coreml::Units::automatic;
 };
 
 // Takes the names of docs/devices.md. Throws an error that says what to install if this machine

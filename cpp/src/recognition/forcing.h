@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "audio/audio_span.h"
 #include "base/time_span.h"
 #include "bundle/manifest.h"
 #include "engine/call.h"
@@ -29,7 +30,8 @@ class Forcing {
   // The log-probability that the speech, or a clause of it, ends after the first `count` tokens.
   virtual float ending(size_t count) const = 0;
   // When the tokens at these places are heard, if they are all the text. There is at least one.
-  virtual Timing time(std::span<const size_t> places) const = 0;
+  // `audio` is the window's.
+  virtual Timing time(std::span<const size_t> places, const AudioSpan& audio) const = 0;
 };
 
 }  // namespace harken

@@ -29,7 +29,7 @@ class WindowJob {
 
   // The probability of each of the call's languages. Before `start`.
   std::vector<float> score_languages(Call& call);
-  // Before `start` too. It must not outlive the job.
+  // Before `start` too.
   std::unique_ptr<Forcing> open_forcing() const { return decoding_->open_forcing(); }
   void start(const Language& language, std::vector<int> context, Expectation expected);
 

@@ -13,7 +13,8 @@ void check_available() {
               "Harken installed there with the command-line tools of Xcode 16 or later");
 }
 
-std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& /*folder*/) {
+std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& /*folder*/,
+                                            Units /*units*/) {
   check_available();
   return nullptr;
 }

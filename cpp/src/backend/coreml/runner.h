@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "backend/coreml/units.h"
 #include "backend/device/runner.h"
 
 namespace harken::coreml {
@@ -12,6 +13,6 @@ namespace harken::coreml {
 // Throws an error that says what to install, unless this build and this system can run Core ML.
 void check_available();
 
-std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder);
+std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder, Units units);
 
 }  // namespace harken::coreml

@@ -13,9 +13,10 @@
 namespace harken::coreml {
 namespace {
 
+std::string reason(NSString* cause) { return cause ? cause.UTF8String : "no reason given"; }
+
 [[noreturn]] void fail(const std::string& action, NSString* cause) {
-  throw Error(ErrorKind::runtime,
-              "Core ML cannot " + action + ": " + (cause ? cause.UTF8String : "no reason given"));
+  throw Error(ErrorKind::runtime, "Core ML cannot " + action + ": " + reason(cause));
 }
 
 // Runs `work` in an autorelease pool, and converts an Objective-C exception to an Error.
@@ -88,13 +89,21 @@ NSURL* compiled_model(const std::filesystem::path& folder, const std::string& pr
   return url_of(kept);
 }
 
+API_AVAILABLE(macos(15.0)) MLComputeUnits apple_units(Units units) {
+  return units == Units::gpu   ? MLComputeUnitsCPUAndGPU
+         : units == Units::cpu ? MLComputeUnitsCPUOnly
+         : units == Units::all ? MLComputeUnitsAll
+                               : MLComputeUnitsCPUAndNeuralEngine;
+}
+
 struct API_AVAILABLE(macos(15.0)) State final : device::Caches {
   MLState* buffers = nil;
 };
 
 class API_AVAILABLE(macos(15.0)) CoreMlRunner final : public device::Runner {
  public:
-  explicit CoreMlRunner(std::filesystem::path folder) : folder_(std::move(folder)) {
+  CoreMlRunner(std::filesystem::path folder, Units units)
+      : folder_(std::move(folder)), units_(units) {
     guarded("load " + display(folder_), [this] { model("decoder", 0); });
   }
 
@@ -151,22 +160,23 @@ class API_AVAILABLE(macos(15.0)) CoreMlRunner final : public device::Runner {
     if (const auto found = models_.find({program, frames}); found != models_.end()) {
       return found->second;
     }
-    MLModelConfiguration* configuration = [[MLModelConfiguration alloc] init];
-    configuration.computeUnits = MLComputeUnitsCPUAndNeuralEngine;
-    if (frames > 0) configuration.functionName = @(("frames_" + std::to_string(frames)).c_str());
-    NSError* error = nil;
-    MLModel* loaded = [MLModel modelWithContentsOfURL:compiled_model(folder_, program)
-                                        configuration:configuration
-                                                error:&error];
-    if (!loaded) {
-      fail("load " + display(folder_ / (program + ".mlmodelc")) + ", which may be deleted",
-           error.localizedDescription);
-    }
+    NSURL* compiled = compiled_model(folder_, program);
+    MLModel* loaded = nil;
+    units_.load(program, [&](Units units) -> std::optional<std::string> {
+      MLModelConfiguration* configuration = [[MLModelConfiguration alloc] init];
+      configuration.computeUnits = apple_units(units);
+      if (frames > 0) configuration.functionName = @(("frames_" + std::to_string(frames)).c_str());
+      NSError* error = nil;
+      loaded = [MLModel modelWithContentsOfURL:compiled configuration:configuration error:&error];
+      if (loaded) return std::nullopt;
+      return reason(error.localizedDescription);
+    });
     models_.emplace(std::pair(program, frames), loaded);
     return loaded;
   }
 
   std::filesystem::path folder_;
+  UnitChoice units_;
   std::map<std::pair<std::string, int>, MLModel*> models_;
 };
 
@@ -182,8 +192,10 @@ void check_available() {
   refuse_old_system();
 }
 
-std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder) {
-  if (@available(macOS 15.0, *)) return std::unique_ptr<device::Runner>(new CoreMlRunner(folder));
+std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder, Units units) {
+  if (@available(macOS 15.0, *)) {
+    return std::unique_ptr<device::Runner>(new CoreMlRunner(folder, units));
+  }
   refuse_old_system();
 }
 

@@ -24,8 +24,10 @@ void append_cuda(OrtSessionOptions* options, int index) {
 
 void append_core_ml(OrtSessionOptions* options, const std::filesystem::path& cache) {
   const std::string folder = display(cache);
-  const std::array keys{"ModelFormat", "RequireStaticInputShapes", "ModelCacheDirectory"};
-  const std::array values{"MLProgram", "1", folder.c_str()};
+  // The shapes are static, but RequireStaticInputShapes must stay off: with it, an MLProgram can
+  // give wrong results in fp16 on macOS 15 (microsoft/onnxruntime, issue 32569).
+  const std::array keys{"ModelFormat", "ModelCacheDirectory"};
+  const std::array values{"MLProgram", folder.c_str()};
   check(api().SessionOptionsAppendExecutionProvider(options, "CoreML", keys.data(), values.data(),
                                                     keys.size() - (cache.empty() ? 1 : 0)));
 }

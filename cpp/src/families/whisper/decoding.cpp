@@ -62,7 +62,7 @@ std::vector<float> WhisperDecoding::score_languages(Call& call) {
 }
 
 std::unique_ptr<Forcing> WhisperDecoding::open_forcing() const {
-  return std::make_unique<WhisperForcing>(recognizer_.engine(), audio_, encoded_);
+  return std::make_unique<WhisperForcing>(recognizer_.engine(), encoded_);
 }
 
 void WhisperDecoding::start(const DecodingRequest& request) {

@@ -11,9 +11,8 @@
 
 namespace harken {
 
-WhisperForcing::WhisperForcing(Engine& engine, const AudioSpan& audio,
-                               std::shared_ptr<const EncodedAudio> encoded)
-    : engine_(engine), audio_(audio), encoded_(std::move(encoded)) {
+WhisperForcing::WhisperForcing(Engine& engine, std::shared_ptr<const EncodedAudio> encoded)
+    : engine_(engine), encoded_(std::move(encoded)) {
   for (const char* mark :
        {",", ".", "?", "!", ";", ":", "...", "-", " -", " \"", ".\"", ",\"", "。", "、"}) {
     if (const std::optional<int> token = engine.bundle().tokenizer().find(mark)) {
@@ -83,7 +82,7 @@ std::vector<float> WhisperForcing::append(std::span<const int> tokens, Call& cal
   return logprobs;
 }
 
-Forcing::Timing WhisperForcing::time(std::span<const size_t> places) const {
+Forcing::Timing WhisperForcing::time(std::span<const size_t> places, const AudioSpan& audio) const {
   const Stage stage(engine_.profiler(), "align");
   const Bundle& bundle = engine_.bundle();
   Hypothesis hypothesis{.ending = Ending::finished};
@@ -95,12 +94,12 @@ Forcing::Timing WhisperForcing::time(std::span<const size_t> places) const {
   hypothesis.tokens.push_back(
       {bundle.vocabulary().end, 0, predictions_[places.back() + 1].attention});
   std::vector<Gap> gaps;
-  if (const auto anchors = anchor_tokens(bundle, hypothesis, audio_)) {
+  if (const auto anchors = anchor_tokens(bundle, hypothesis, audio)) {
     std::vector<TimeSpan> heard(places.size());
     std::ranges::transform(*anchors, heard.begin(), [](double at) { return TimeSpan{at, at}; });
-    gaps = find_gaps(bundle.tokenizer(), tokens, heard, audio_);
+    gaps = find_gaps(bundle.tokenizer(), tokens, heard, audio);
   }
-  return {align_tokens(bundle, hypothesis, audio_, gaps), !gaps.empty()};
+  return {align_tokens(bundle, hypothesis, audio, gaps), !gaps.empty()};
 }
 
 }  // namespace harken

@@ -3,7 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "audio/audio_span.h"
 #include "decode/hypothesis.h"
 #include "recognition/forcing.h"
 
@@ -11,14 +10,13 @@ namespace harken {
 
 class WhisperForcing final : public Forcing {
  public:
-  WhisperForcing(Engine& engine, const AudioSpan& audio,
-                 std::shared_ptr<const EncodedAudio> encoded);
+  WhisperForcing(Engine& engine, std::shared_ptr<const EncodedAudio> encoded);
 
   size_t room() const override;
   void start(const Language& language, Call& call) override;
   std::vector<float> append(std::span<const int> tokens, Call& call) override;
   float ending(size_t count) const override { return predictions_[count].ending; }
-  Timing time(std::span<const size_t> places) const override;
+  Timing time(std::span<const size_t> places, const AudioSpan& audio) const override;
 
  private:
   // What the model expects after some of the tokens.
@@ -32,7 +30,6 @@ class WhisperForcing final : public Forcing {
   void step(std::span<const int> silent, std::span<const int> tokens, Call& call);
 
   Engine& engine_;
-  AudioSpan audio_;
   std::shared_ptr<const EncodedAudio> encoded_;
   std::vector<int> punctuation_;
   std::unique_ptr<Slot> slot_;

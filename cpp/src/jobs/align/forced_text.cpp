@@ -93,7 +93,7 @@ ForcedText::Result ForcedText::place(size_t count, const AudioSpan& audio) const
       places.push_back(place);
   }
   if (timed.empty()) return {{}, true};
-  const Forcing::Timing timing = forcing_.time(places);
+  const Forcing::Timing timing = forcing_.time(places, audio);
   std::span<const TimeSpan> times = timing.tokens;
   const std::vector<bool> unsupported = find_unsupported_runs(count);
   const SpeechMap speech(audio.speech);

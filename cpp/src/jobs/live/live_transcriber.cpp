@@ -10,7 +10,9 @@ std::optional<Update> LiveTranscriber::advance() {
   Update next = ended() && waiting() <= kMaxUpdateSeconds ? finish() : update();
   const std::string hypothesis = text_of(next.hypothesis);
   const bool is_revised = std::exchange(shown_hypothesis_, hypothesis) != hypothesis;
-  const bool is_news = is_revised || finished() || !next.confirmed.empty() ||
+  const bool has_speech_changed =
+      std::exchange(shown_speech_since_, next.speech_since) != next.speech_since;
+  const bool is_news = is_revised || has_speech_changed || finished() || !next.confirmed.empty() ||
                        !next.segments.empty() || !next.dropped.empty() || !next.warnings.empty();
   return is_news ? std::optional(std::move(next)) : std::nullopt;
 }

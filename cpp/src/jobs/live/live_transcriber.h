@@ -50,6 +50,7 @@ class LiveTranscriber {
 
  private:
   std::string shown_hypothesis_;
+  std::optional<double> shown_speech_since_;
 };
 
 // `poll` is called about ten times a second during an update, and may throw to cancel. Nothing is

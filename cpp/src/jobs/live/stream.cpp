@@ -89,10 +89,13 @@ void Stream::append(std::span<const float> frame, float speech) {
   }
   revised_ = false;
   voiced_frames_ = speech >= SpeechMap::kLikely ? voiced_frames_ + 1 : 0;
-  in_speech_ |= voiced_frames_ >= kOnsetFrames;
-  const bool sounds = in_speech_ && speech >= SpeechMap::kPossible;
+  if (!speech_since_ && voiced_frames_ >= kOnsetFrames) {
+    speech_since_ =
+        std::max(0.0, audio_.time(audio_.frames()).end - kOnsetFrames * kVoiceFrameSeconds);
+  }
+  const bool sounds = speech_since_ && speech >= SpeechMap::kPossible;
   quiet_frames_ = sounds ? 0 : std::min(quiet_frames_ + 1, kMaxFrames);
-  if (!in_speech_ && (!utterance_.holds_words() || quiet_frames_ > kLongPause))
+  if (!speech_since_ && (!utterance_.holds_words() || quiet_frames_ > kLongPause))
     utterance_.release();
 }
 
@@ -102,14 +105,14 @@ bool Stream::is_behind() const {
 }
 
 void Stream::look_for_ending() {
-  if (!in_speech_) return;
+  if (!speech_since_) return;
   // Catching up is quicker in whole windows, so it passes over short pauses.
   const bool hurried = quiet_frames_ < kLongPause && !recognizer_->options().multilingual;
   if (quiet_frames_ >= voice_frames(recognizer_->options().end_silence) &&
       !(hurried && is_behind())) {
     utterance_.conclude(call_);
     writer_.end_utterance();
-    in_speech_ = false;
+    speech_since_.reset();
   } else if (audio_.frames() >= kMaxFrames) {
     utterance_.make_room(call_);
   }
@@ -120,7 +123,7 @@ Update Stream::update() {
   const PauseOnExit pause(call_);
   receive();
   // Tentative words would be out of date before they were shown.
-  if (in_speech_ && !revised_ && !is_behind() && audio_.frames() > 0) {
+  if (speech_since_ && !revised_ && !is_behind() && audio_.frames() > 0) {
     const Clock::time_point start = Clock::now();
     utterance_.revise(quiet_frames_ >= kWordPause, call_);
     revised_ = true;
@@ -149,10 +152,10 @@ Update Stream::finish() {
   const PauseOnExit pause(call_);
   input_.end();
   while (receive()) continue;
-  if (in_speech_ && audio_.frames() > 0) utterance_.conclude(call_);
+  if (speech_since_ && audio_.frames() > 0) utterance_.conclude(call_);
   utterance_.finish(call_);
   writer_.end_utterance();
-  in_speech_ = false;
+  speech_since_.reset();
   finished_ = true;
   return report();
 }
@@ -166,6 +169,7 @@ Update Stream::report() {
   Update update = writer_.take(utterance_.hypothesis(), utterance_.language());
   update.time = audio_.time(audio_.frames()).end;
   update.lag = input_.seconds();
+  update.speech_since = speech_since_;
   return update;
 }
 

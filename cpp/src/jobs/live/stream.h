@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "jobs/live/input_buffer.h"
@@ -75,9 +76,9 @@ class Stream final : public LiveTranscriber {
   UpdateWriter writer_;
   Utterance utterance_;
   bool has_begun_ = false;
-  bool in_speech_ = false;
-  bool revised_ = true;    // since the last frame
-  int voiced_frames_ = 0;  // in a row, at the end
+  std::optional<double> speech_since_;  // none between utterances
+  bool revised_ = true;                 // since the last frame
+  int voiced_frames_ = 0;               // in a row, at the end
   int quiet_frames_ = 0;
   std::atomic<double> pass_seconds_ = 0;  // with any wait for other calls
   std::atomic<bool> finished_ = false;

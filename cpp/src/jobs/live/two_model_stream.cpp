@@ -140,6 +140,7 @@ Update TwoModelStream::take() {
   update.hypothesis = finished() ? std::vector<Word>() : words_.unconfirmed();
   update.lag = main_.waiting();
   update.time = std::max(update.time, heard_.time);
+  update.speech_since = finished() ? std::nullopt : heard_.speech_since;
   if (!update.language) update.language = heard_.language;
   return update;
 }

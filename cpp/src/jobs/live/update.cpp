@@ -23,6 +23,7 @@ void Update::extend(Update later) {
   if (later.language) language = std::move(later.language);
   time = later.time;
   lag = later.lag;
+  speech_since = later.speech_since;
 }
 
 std::string text_of(std::span<const Word> words) {

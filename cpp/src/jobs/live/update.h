@@ -23,6 +23,7 @@ struct Update {
   double lag = 0;
   std::vector<DroppedRange> dropped;
   std::vector<std::string> warnings;
+  std::optional<double> speech_since;
 
   // Adds what a later update found.
   void extend(Update later);

@@ -78,7 +78,12 @@ __attribute__((objc_root_class))
 @end
 
 enum MLMultiArrayDataType : NSInteger { MLMultiArrayDataTypeFloat32, MLMultiArrayDataTypeInt32 };
-enum MLComputeUnits : NSInteger { MLComputeUnitsCPUAndNeuralEngine API_AVAILABLE(macos(15.0)) };
+enum MLComputeUnits : NSInteger {
+  MLComputeUnitsCPUOnly,
+  MLComputeUnitsCPUAndGPU,
+  MLComputeUnitsAll,
+  MLComputeUnitsCPUAndNeuralEngine API_AVAILABLE(macos(15.0))
+};
 
 @interface MLMultiArray : NSObject
 - (nullable instancetype)initWithDataPointer:(void*)data

@@ -84,6 +84,7 @@ class _FunctionBuilder(ExitStack):
         self._frames = frames
         self._outputs: list[Var] = []
         self._scores: list[Var] = []
+        self._layers: dict[str, list[Var]] = {kind: [] for kind in _KINDS}  # of the next state
 
     def stem(self, first: Layer, second: Layer, positions: Layer) -> Var:
         self._begin("encoder", mel=mb.TensorSpec((1, self._shape.mel_bands, 2 * self._frames + 2)))
@@ -105,11 +106,10 @@ class _FunctionBuilder(ExitStack):
     def embed(self, tokens: Layer, positions: Layer) -> Var:
         cells = self._source.cells
         grid = {n: mb.TensorSpec((1, _ROWS), types.int32) for n in ("tokens", "positions", "cells")}
+        # All layers share four states, since Core ML is known to fail with many.
+        heads = self._shape.decoder_layers * self._shape.heads
         states = {
-            f"{cache}_{kind}_{layer}": mb.StateTensorSpec(
-                (1, self._shape.heads, HEAD_SIZE, length), types.fp16
-            )
-            for layer in range(self._shape.decoder_layers)
+            f"{cache}_{kind}": mb.StateTensorSpec((1, heads, HEAD_SIZE, length), types.fp16)
             for cache, length in (("token", cells), ("audio", _STATE_FRAMES))
             for kind in _KINDS
         }
@@ -129,6 +129,7 @@ class _FunctionBuilder(ExitStack):
         self._mask = self._half_input("mask")
         written = mb.reduce_max(x=self._placement, axes=[2], keep_dims=True)
         self._unwritten = mb.sub(x=np.float16(1), y=written)
+        self._states = {name: mb.read_state(input=self._inputs[name]) for name in states}
         return mb.transpose(x=_sum(rows), perm=[2, 1, 3, 0])
 
     def linear(
@@ -173,21 +174,29 @@ class _FunctionBuilder(ExitStack):
         spare = np.zeros((1, self._shape.heads, HEAD_SIZE, _STATE_FRAMES - WINDOW_FRAMES), "f2")
         for kind, live in zip(_KINDS, self._split(projected, 2), strict=True):
             parts = [live, *self._tail(self._shape.encoder_layers + layer, kind), spare]
-            self._outputs.append(mb.concat(values=parts, axis=3, name=f"audio_{kind}_{layer}"))
+            self._layers[kind].append(mb.concat(values=parts, axis=3))
+            if layer == self._shape.decoder_layers - 1:
+                whole = mb.concat(values=self._layers[kind], axis=1, name=f"audio_{kind}")
+                self._outputs.append(whole)
 
     def decoder_attention(self, projected: Var, layer: int) -> Var:
         queries, *own = self._split(projected, 3)
         history = []
         # The Neural Engine has no scatter, so a product puts the rows in their cells.
         for kind, rows in zip(_KINDS, own, strict=True):
-            state = self._inputs[f"token_{kind}_{layer}"]
-            kept = mb.mul(x=mb.read_state(input=state), y=self._unwritten)
+            kept = mb.mul(x=self._layer_of(f"token_{kind}", layer), y=self._unwritten)
             updated = mb.add(x=kept, y=mb.matmul(x=rows, y=self._placement))
-            history.append(mb.coreml_update_state(state=state, value=updated))
+            self._layers[kind].append(updated)
+            if layer == self._shape.decoder_layers - 1:
+                # The last layer reads the new state, so that no pass removes the update as unused.
+                name, whole = f"token_{kind}", mb.concat(values=self._layers[kind], axis=1)
+                self._states[name] = mb.coreml_update_state(state=self._inputs[name], value=whole)
+                updated = self._layer_of(name, layer)
+            history.append(updated)
         return self._attend(mb.add(x=_score(queries, history[0]), y=self._mask), history[1])
 
     def cross_attention(self, queries: Var, layer: int) -> Var:
-        keys, values = (mb.read_state(input=self._inputs[f"audio_{k}_{layer}"]) for k in _KINDS)
+        keys, values = (self._layer_of(f"audio_{kind}", layer) for kind in _KINDS)
         scores = _score(self._by_head(queries), keys)
         self._scores += [
             mb.slice_by_size(x=scores, begin=[0, head, 0, 0], size=[1, 1, _ROWS, WINDOW_FRAMES])
@@ -214,6 +223,10 @@ class _FunctionBuilder(ExitStack):
         self.callback(self._programs[program].add_function, name, function)
         self.enter_context(function)
         self.callback(function.set_outputs, self._outputs)
+
+    def _layer_of(self, state: str, layer: int) -> Var:
+        x, heads = self._states[state], self._shape.heads
+        return mb.slice_by_size(x=x, begin=[0, layer * heads, 0, 0], size=[1, heads, *x.shape[2:]])
 
     def _tail(self, site: int, kind: str) -> list[Var]:
         """The cached silence after the window, in pieces shared by every length's function."""

@@ -1,0 +1,137 @@
+"""Documents, and transcripts that are read back and converted."""
+
+import json
+import zipfile
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from harken import DroppedRange, OptionError, Segment, SpeakerTurn, Transcript
+from harken.cli import main
+from harken.writers import FORMATS, render, write
+from helpers import clip_path
+
+MARKUP = "# 1. *a* _b_ `c` <i>d</i> [e](f) ![g](h) &amp; \\ | ~~i~~"
+
+
+def segment(start, text, speaker=None):
+    return Segment(0, 0, start, start + 2, text, (), 0, -0.2, 1, 0, "en", speaker=speaker)
+
+
+def transcript(*segments):
+    turns = tuple(SpeakerTurn(s.start, s.end, s.speaker) for s in segments if s.speaker)
+    text = "".join(s.text for s in segments)
+    return Transcript(text, "en", segments[-1].end, segments, turns=turns)
+
+
+TALK = transcript(
+    segment(0, " Hello.", "SPEAKER_00"),
+    segment(2.1, " How are you?", "SPEAKER_00"),
+    segment(4.2, " Well.", "SPEAKER_01"),
+    segment(3725, " Goodbye.", "SPEAKER_01"),
+)
+
+
+def read_paragraphs(path):
+    if path.suffix == ".md":
+        tokens = MarkdownIt().enable("strikethrough").parse(path.read_text(encoding="utf-8"))
+        return ["".join(c.content for c in t.children) for t in tokens if t.type == "inline"]
+    with zipfile.ZipFile(path) as archive:
+        root = ElementTree.fromstring(archive.read("word/document.xml"))
+    return [" ".join("".join(p.itertext()).split()) for p in root.findall(".//{*}p")]
+
+
+@pytest.mark.parametrize("format", ["md", "docx"])
+def test_paragraphs_end_at_pauses_and_changes_of_speaker(tmp_path, format):
+    write(TALK, path := tmp_path / f"talk.{format}", paragraph_times=True)
+    assert read_paragraphs(path) == [
+        "talk",
+        "00:00:00 SPEAKER_00: Hello. How are you?",
+        "00:00:04 SPEAKER_01: Well.",
+        "01:02:05 Goodbye.",
+    ]
+
+
+@pytest.mark.parametrize("format", ["md", "docx"])
+@pytest.mark.parametrize("text", [MARKUP, "1. one", "- two", "+ three", "===", "> four"])
+def test_text_stays_text_in_documents(tmp_path, format, text):
+    result = transcript(segment(0, text), segment(9, f"\0{text}", speaker=text))
+    write(result, path := tmp_path / f"talk.{format}", title=text)
+    assert read_paragraphs(path) == [text, text, f"{text}: {text}"]
+
+
+def test_a_monologue_without_pauses_still_has_paragraphs():
+    result = transcript(*(segment(2 * n, " This sentence follows at once.") for n in range(200)))
+    assert 300 < max(map(len, render(result, "md").split("\n\n"))) < 1000
+
+
+def test_harkens_json_is_read_back_whole(tiny, tmp_path):
+    result = replace(
+        tiny.transcribe(clip_path("a"), speakers=True),
+        warnings=("cut off",),
+        dropped=(DroppedRange(0.9, 1, "a loop", 1, "logprob_threshold"),),
+    )
+    text = render(result, "json")
+    (path := tmp_path / "talk.json").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    for source in (text, text.encode("utf-8-sig"), json.loads(text), path, str(path)):
+        assert Transcript.from_json(source) == result
+
+
+def test_openai_whispers_json_is_read():
+    words = [{"word": " Hallo.", "start": 0, "end": 1.5, "probability": 0.9}]
+    segments = [{"id": 0, "seek": 0, "start": 0, "end": 1.5, "text": " Hallo.", "words": words}]
+    result = Transcript.from_json({"text": " Hallo.", "segments": segments, "language": "German"})
+    assert (result.language, result.duration, result.segments[0].language) == ("de", 1.5, "de")
+    assert render(result, "srt") == "1\n00:00:00,000 --> 00:00:01,500\nHallo.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("", "not valid JSON"),
+        ('{"segments": [', "not valid JSON"),
+        ("[]", "must be an object"),
+        ('{"text": "a"}', "segments must be a list"),
+        ('{"segments": [{"start": "0", "end": 1, "text": ""}]}', r"segments\[0\].start"),
+        ('{"segments": [{"start": NaN, "end": 1, "text": ""}]}', "seconds from 0"),
+        ("[" * 100_000, "nested too deeply|not valid JSON"),
+        (b"\xff{}\xff\xff", "not UTF-8"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_json_that_is_no_transcript_names_the_cause(source, cause):
+    with pytest.raises(OptionError, match=cause):
+        Transcript.from_json(source)
+
+
+def test_convert_writes_every_format_and_renames_speakers(tmp_path, capsys):
+    write(TALK, path := tmp_path / "talk.json")
+    swap = ["--rename", "SPEAKER_00=SPEAKER_01", "--rename", "SPEAKER_01=Ada=1"]
+    assert main(["convert", str(path), *swap]) == 0
+    assert capsys.readouterr().out.splitlines()[1:3] == [
+        "[SPEAKER_01]: How are you?",
+        "[Ada=1]: Well.",
+    ]
+    assert main(["convert", str(path), "-f", ",".join(FORMATS), "-o", str(tmp_path / "out")]) == 0
+    assert {file.suffix[1:] for file in (tmp_path / "out").iterdir()} == set(FORMATS)
+    assert (tmp_path / "out/talk.srt").read_text() == render(TALK, "srt")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--rename Bob=Ada", "its speakers are SPEAKER_00, SPEAKER_01"),
+        ("-f docx", "needs --output"),
+        ("-f md --min-gap 1", "ass, srt or vtt"),
+        ("-f srt -o other.vtt", "does not agree"),
+        ("-o talk.json", "--overwrite"),
+    ],
+)
+def test_convert_refuses_what_cannot_work(tmp_path, monkeypatch, capsys, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    write(TALK, "talk.json")
+    assert main(["convert", "talk.json", *flags.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert [file.name for file in tmp_path.iterdir()] == ["talk.json"]

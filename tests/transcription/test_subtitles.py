@@ -1,0 +1,159 @@
+"""Subtitles that are cut for reading, read back by independent parsers."""
+
+import random
+import re
+import unicodedata
+import warnings
+
+import numpy as np
+import pysubs2
+import pytest
+import srt
+
+from harken import OptionError, Segment, Transcript, Word
+from harken.writers import render
+from helpers import load_samples, recorded
+from subtitle_rules import faults, width
+
+BROADCAST = {"subtitle_style": "broadcast"}
+WORDS = "the of a to and we it revenue quarter growth, customers expected. internationally yes?"
+
+
+def spoken(pieces, start=0.0, pace=0.3, language="en", speaker=None):
+    words = tuple(
+        Word(text, round(start + pace * n, 3), round(start + pace * (n + 1), 3), 1.0, speaker)
+        for n, text in enumerate(pieces)
+    )
+    text = "".join(pieces)
+    return Segment(0, 0, start, words[-1].end, text, (), 0, 0, 1, 0, language, words, speaker)
+
+
+def said(text, start=0.0, pace=0.3, speaker=None):
+    return spoken([f" {word}" for word in text.split()], start, pace, speaker=speaker)
+
+
+def transcript(*segments):
+    text = "".join(segment.text for segment in segments)
+    return Transcript(text, segments[0].language, segments[-1].end, segments)
+
+
+def broadcast(result, language):
+    """The file, once it has passed the check, and its warnings have counted the fast cues."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        text = render(result, "srt", **BROADCAST)
+    found = faults(text, language)
+    counted = sum(int(str(warning.message).split()[0]) for warning in caught)
+    assert counted == found.pop("fast", 0)
+    assert not found
+    return text
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_talk_meets_the_limits_and_loses_no_word(seed):
+    draw, clock, segments = random.Random(seed), 0.0, []
+    for _ in range(25):
+        text = " ".join(draw.choices(WORDS.split(), k=draw.choice([1, 2, 6, 30])))
+        speaker = draw.choice(["Ada", "Ada", "Grace Hopper"]) if seed % 2 else None
+        segments.append(said(text, clock, draw.uniform(0.15, 0.7), speaker))
+        clock = segments[-1].end + draw.choice([0, 0.05, 0.4, 3])
+    result = transcript(*segments)
+    shown = " ".join(cue.content for cue in srt.parse(broadcast(result, "en")))
+    assert re.sub(r"\[(Ada|Grace Hopper)\]:", "", shown).split() == result.text.split()
+    with warnings.catch_warnings(action="ignore"):
+        cues = result.cues(**BROADCAST, speaker_labels="none")
+    speakers = [cue.speaker for cue in cues for _ in " ".join(cue.lines).split()]
+    assert speakers == [word.speaker for segment in segments for word in segment.words]
+
+
+def test_a_brief_cue_extends_into_silence_or_joins_its_neighbour():
+    (alone,) = transcript(said("Great.", 5, 0.18)).cues(min_duration=1)
+    assert (alone.start, alone.end) == (5, 6)
+    result = transcript(said("Great.", 0, 0.18), said("Thank you all.", 0.2))
+    assert [cue.lines for cue in result.cues(**BROADCAST)] == [("Great.", "Thank you all.")]
+
+
+def test_lines_break_at_clauses_and_not_after_small_words():
+    text = "When the quarter ended, we saw that this was one of the strongest years in the history"
+    cues = transcript(said(f"{text} of the company, and a sign of things to come.")).cues(
+        **BROADCAST
+    )
+    endings = [line.split()[-1] for cue in cues for line in cue.lines]
+    assert endings[0] in ("ended,", "saw") and "company," in endings
+    assert not set(endings) & {"the", "a", "of", "in", "to"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [("names", ["[Ada]: Hi.", "[<\u2060i>Bob]: Yes."]), ("dashes", ["- Hi.", "- Yes."])],
+)
+def test_labels_mark_a_change_of_speaker(labels, expected):
+    result = transcript(said("Hi.", 0, speaker="Ada"), said("Yes.", 2, speaker="<i>Bob"))
+    cues = srt.parse(render(result, "srt", speaker_labels=labels))
+    assert [cue.content for cue in cues] == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("ja", "私は 甘い 生活に どっぷり 浸かって、 気合いを 入れ直す ことが 難しい。"),
+        ("zh", "我们 今天 讨论 世界 经济， 明天 继续 研究 历史 问题。"),
+        ("th", "วัน นี้ อากาศ ดี มาก เรา จะ ไป เที่ยว ทะเล กับ ครอบครัว"),
+    ],
+)
+def test_scripts_without_spaces_break_between_words(language, words):
+    result = transcript(spoken(list(words.replace(" ", "")), language=language))
+    edges = set(np.cumsum([len(word) for word in words.split()]))
+    for columns in range(14, 28):
+        lines = [x for cue in result.cues(**BROADCAST, max_line_width=columns) for x in cue.lines]
+        assert "".join(lines) == result.text and max(map(width, lines)) <= columns
+        assert set(np.cumsum([len(line) for line in lines])) <= edges, lines
+        assert all(unicodedata.category(line[0]) not in ("Mn", "Po") for line in lines)
+
+
+def test_a_word_that_is_too_wide_stays_and_is_counted():
+    with pytest.warns(UserWarning, match="1 of 1 subtitles exceed the width of 42"):
+        (cue,) = transcript(said("x" * 50, pace=4)).cues(**BROADCAST)
+    assert cue.lines == ("x" * 50,)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"subtitle_style": "cinema"},
+        {"min_gap": -1},
+        {"max_reading_speed": 0},
+        {"speaker_labels": "colours"},
+        {"min_duration": 9, "max_duration": 7},
+        {"minimum_gap": 1},
+    ],
+)
+def test_a_wrong_limit_is_named(wrong):
+    with pytest.raises(OptionError, match=next(iter(wrong))):
+        render(transcript(said("Hello.")), "srt", **wrong)
+
+
+def test_ass_highlights_each_word_when_it_is_spoken_and_text_stays_text():
+    segment = said("One {\\an8}two three\\Nfour.", 2, 0.5, speaker="Ada, the host")
+    (event,) = pysubs2.SSAFile.from_string(render(transcript(segment), "ass"))
+    assert event.name.split() == ["Ada", "the", "host"]
+    assert set(re.findall(r"\{\\(\D+)", event.text)) == {"k"}
+    assert "three\\\u2060Nfour." in event.text
+    clock, starts = event.start, {}
+    for hundredths, text in re.findall(r"\{\\k(\d+)\}([^{]*)", event.text):
+        starts[text[-3:]] = clock
+        clock += 10 * int(hundredths)
+    assert [starts["One"], starts["two"], starts["ur."]] == [2000, 2500, 3000]
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "options"),
+    [("earnings", "en", {}), ("calls", "en", {"speakers": "channels"}), ("languages", "ja", {})],
+)
+def test_recorded_speech_passes_a_broadcasters_check(tiny, speech, name, language, options):
+    rows = recorded(speech, name, language)
+    audio = rows[0]["path"]
+    if language == "ja":
+        audio = np.concatenate([load_samples(row["path"]) for row in rows[:15]])
+    result = tiny.transcribe(audio, language=language, word_timestamps=True, end=90, **options)
+    assert len(list(srt.parse(broadcast(result, language)))) > 10
