@@ -161,3 +161,8 @@ class Transcript:
         from harken.readers.transcripts import read_transcript
 
         return read_transcript(source)
+
+
+def all_warnings(result: Transcript | Update) -> list[str]:
+    """With one for each dropped range."""
+    return [*result.warnings, *map(str, result.dropped)]

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from itertools import zip_longest
 
 import srt
 
@@ -22,7 +23,7 @@ def faults(text, language):
     """How many cues break each rule. "fast" ones had no silence after them to extend into."""
     most_columns, most_speed = LIMITS[language]
     cues, found = list(srt.parse(text)), Counter()
-    for cue, following in zip(cues, [*cues[1:], None], strict=True):
+    for cue, following in zip_longest(cues, cues[1:]):
         lines, seconds = cue.content.split("\n"), (cue.end - cue.start).total_seconds()
         gap = (following.start - cue.end).total_seconds() if following else float("inf")
         found["wide"] += len(lines) > 2 or max(map(width, lines)) > most_columns

@@ -62,6 +62,13 @@ def test_text_stays_text_in_documents(tmp_path, format, text):
     assert read_paragraphs(path) == [text, text, f"{text}: {text}"]
 
 
+@pytest.mark.parametrize("format", ["md", "docx"])
+def test_a_document_says_where_speech_is_missing(tmp_path, format):
+    result = replace(TALK, warnings=(MARKUP,), dropped=(DroppedRange(7, 9, "a loop"),))
+    write(result, path := tmp_path / f"talk.{format}")
+    assert read_paragraphs(path)[-3:] == ["Notes", MARKUP, "no text for 7.00 s to 9.00 s: a loop"]
+
+
 def test_a_monologue_without_pauses_still_has_paragraphs():
     result = transcript(*(segment(2 * n, " This sentence follows at once.") for n in range(200)))
     assert 300 < max(map(len, render(result, "md").split("\n\n"))) < 1000

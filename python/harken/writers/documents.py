@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 from harken._core import ends_sentence, one_line
 from harken.errors import HarkenError
-from harken.results import Transcript
+from harken.results import Transcript, all_warnings
 
 # A pause of this many seconds after a sentence ends a paragraph. It shrinks as the paragraph grows,
 # to nothing at the usual length.
@@ -57,6 +57,8 @@ def markdown(result: Transcript, title: str, times: bool) -> str:
     for time, name, text in _paragraphs(result, times):
         parts = [time and f"`{time}`", name and f"**{_escaped(name)}:**", _escaped(text)]
         blocks.append(" ".join(filter(None, parts)))
+    if notes := all_warnings(result):
+        blocks += ["## Notes", "\n".join(f"- {_escaped(one_line(note))}" for note in notes)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -88,6 +90,10 @@ def docx(result: Transcript, title: str, times: bool) -> bytes:
         if name:
             paragraph.add_run(_for_xml(f"{name}: ")).bold = True
         paragraph.add_run(_for_xml(text))
+    if notes := all_warnings(result):
+        document.add_heading("Notes", level=2)
+        for note in notes:
+            document.add_paragraph(_for_xml(one_line(note)), style="List Bullet")
     file = io.BytesIO()
     document.save(file)
     return file.getvalue()

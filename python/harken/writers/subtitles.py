@@ -5,7 +5,7 @@ from typing import Any
 
 from harken import _core
 from harken.options.table import to_json
-from harken.results import ReadingOptions, Transcript
+from harken.results import ReadingOptions, Transcript, all_warnings
 
 _WORD_JOINER = "\u2060"  # invisible
 
@@ -36,6 +36,8 @@ def karaoke(result: Transcript, title: str, **limits: Any) -> str:
         shadow=0,
         marginv=40,
     )
+    for note in all_warnings(result):
+        file.append(SSAEvent(end=0, text=_as_text(_core.one_line(note)), type="Comment"))
     for start, end, _, speaker, pieces in cut(result, **limits).cues():
         # The format counts in hundredths of a second.
         first, last = round(100 * start), round(100 * end)
