@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from benchmarks.common.speech import load_set
 from harken.server.library.database import execute, read
-from harken.server.library.search import index
+from harken.server.library.indexing import index
 
 HOURS = 1000
 SEGMENTS_AN_HOUR, WORDS_A_SEGMENT = 720, 13  # 156 words a minute
@@ -42,9 +42,11 @@ def fill(engine: sa.Engine, speech: Path) -> None:
             for _ in range(SEGMENTS_AN_HOUR)
         )
         with engine.begin() as connection:
-            row = "(:id, :id, 0, 0, 3600, 'tiny', '{}', 'done', 1, NULL, NULL, '[]', '{}')"
-            execute(connection, f"INSERT INTO recordings VALUES {row}", id=f"{hour:x}")
-            index(connection, f"{hour:x}", enumerate(texts))
+            insert = """INSERT INTO recordings (id, name, created, bytes, duration, model, options,
+                    status, attempt, language, warnings, speakers)
+                VALUES (:id, :id, 0, 0, 3600, 'tiny', '{}', 'done', 1, :language, '[]', '{}')"""
+            execute(connection, insert, id=f"{hour:x}", language=language)
+            index(connection, f"{hour:x}", list(enumerate(texts)))
 
 
 def queries(speech: Path) -> dict[str, list[str]]:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 # What is taken from a folder. A file given by name is tried whatever its extension.
-_MEDIA_EXTENSIONS = (
+_EXTENSIONS = (
     ".3g2 .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .awb .caf .dss .dts .eac3 .flac "
     ".flv .gsm .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mpga .mts .mxf .oga "
     ".ogg .ogv .opus .sph .spx .ts .vob .w64 .wav .weba .webm .wma .wmv .wv"
 )
+MEDIA_EXTENSIONS = _EXTENSIONS.split()
 
 
 def media_below(folder: str, fail: Callable[[str], None]) -> Iterator[Path]:
@@ -19,5 +20,5 @@ def media_below(folder: str, fail: Callable[[str], None]) -> Iterator[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
             path = Path(parent, name)
-            if path.suffix.lower() in _MEDIA_EXTENSIONS.split() and not name.startswith("."):
+            if path.suffix.lower() in MEDIA_EXTENSIONS and not name.startswith("."):
                 yield path

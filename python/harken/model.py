@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from threading import Event
@@ -20,7 +20,7 @@ from harken.native.reading import Events, Inputs, reading
 from harken.native.shutdown import Watch
 from harken.options.keywords import FileOptions, StreamOptions
 from harken.options.resolving import resolve_options
-from harken.results import DetectedLanguage, Segment, Transcript
+from harken.results import DetectedLanguage, Segment, Transcript, all_warnings
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
@@ -91,9 +91,7 @@ class Model:
 
         What `transcribe` reports in `warnings` and `dropped` goes to Python's warnings at the end.
         """
-        return _segments(
-            self._start([audio], sample_rate, track, progress, cancel, options, early_text=True)
-        )
+        return _segments(self._iter_results(audio, sample_rate, track, progress, cancel, **options))
 
     def transcribe_many(
         self,
@@ -239,6 +237,20 @@ class Model:
             raise Cancelled("the model was closed")
         return core
 
+    def _iter_results(
+        self,
+        audio: AudioInput,
+        sample_rate: int | None = None,
+        track: Track = None,
+        progress: Progress | None = None,
+        cancel: Event | None = None,
+        **options: Unpack[FileOptions],
+    ) -> Generator[Segment | Transcript]:
+        """The segments as they come, and then a transcript that has all but those."""
+        return _results(
+            self._start([audio], sample_rate, track, progress, cancel, options, early_text=True)
+        )
+
     def _start(
         self,
         audios: Iterable[AudioInput],
@@ -277,13 +289,19 @@ def _transcripts(events: Events) -> Iterator[Transcript | HarkenError]:
                 due += 1
 
 
-def _segments(events: Events) -> Iterator[Segment]:
+def _results(events: Events) -> Generator[Segment | Transcript]:
     with closing(events):
         for _, content in events:
             if isinstance(content, HarkenError):
                 raise content
+            yield content
+
+
+def _segments(results: Generator[Segment | Transcript]) -> Iterator[Segment]:
+    with closing(results):
+        for content in results:
             if isinstance(content, Segment):
                 yield content
                 continue
-            for message in (*content.warnings, *map(str, content.dropped)):
+            for message in all_warnings(content):
                 warnings.warn(message, stacklevel=2)

@@ -129,7 +129,7 @@ def test_bad_audio_is_a_400(server, content, stream):
         ({"response_format": "xml"}, "response_format"),
         ({"timestamp_granularities": ["word"]}, "verbose_json"),
         ({"response_format": "srt", "stream": True}, "stream"),
-        ({"include": ["logprobs"]}, "include"),
+        ({"include": ["logprobs"], "response_format": "srt"}, "include"),
     ],
 )
 def test_a_wrong_field_is_named(server, fields, cause):

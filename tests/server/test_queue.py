@@ -31,8 +31,9 @@ def test_jobs_give_what_the_python_api_does_in_every_format(server, tiny):
     for name, id in zip(names, ids, strict=True):
         assert server.wait(id)["progress"] == 1
         expected = tiny.transcribe(clip_path(name), word_timestamps=True)
-        for format in writers.FORMATS:
-            assert server.export(id, format).text == writers.render(expected, format)
+        for format in set(writers.FORMATS) - {"docx"}:
+            text = writers.render(expected, format, name=name)
+            assert server.export(id, format).text == text
 
 
 def test_a_long_recording_is_cut_at_a_pause_and_joined_on_its_own_clock(server, tiny):

@@ -1,13 +1,15 @@
 """The schema and the index, in both databases."""
 
 import random
+import sqlite3
 
 import pytest
 
 import harken
 from harken.server.library import schema
 from harken.server.library.database import connect, execute, read, write
-from harken.server.library.search import index, search
+from harken.server.library.search import search
+from stored_library import add
 
 TEXTS = [
     "The quick brown fox isn't in the café.",
@@ -39,16 +41,44 @@ def engine(place):
     opened.dispose()
 
 
-def add(engine, id, texts):
-    with engine.begin() as connection:
-        row = "(:id, :id, 0, 0, 0, 'tiny', '{}', 'done', 1, NULL, NULL, '[]', '{}')"
-        execute(connection, f"INSERT INTO recordings VALUES {row}", id=id)
-        index(connection, id, enumerate(texts))
-
-
 def test_words_are_found_in_any_script_and_queries_stay_text(engine):
     add(engine, "one", TEXTS)
-    assert {q: [hit["start"] for hit in search(engine, q, 10)] for q in FOUND} == FOUND
+    assert {q: [hit["start"] / 4 for hit in search(engine, q, 10)] for q in FOUND} == FOUND
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "query", "marked"),
+    [
+        ("ru", "В этот момент всё стихло.", "моментом", ["момент"]),
+        ("de", "Die Söhne gingen zu den Häusern.", "Sohne haus", ["Söhne", "Häusern"]),
+        ("en", "She was running, as she runs daily.", "run", ["running", "runs"]),
+        ("es", "Cantaron dos canciones.", "canción", ["canciones"]),
+        ("en", "Yes we can.", "cane", None),  # a Spanish stem is no English word
+        ("ja", "京都のｶﾞｲﾄﾞです。", "ガイド", ["ｶﾞｲﾄﾞ"]),
+    ],
+)
+def test_other_forms_of_a_word_are_found_and_marked(engine, language, text, query, marked):
+    add(engine, "other", ["Nada."], language="es")
+    add(engine, "one", [text], language=language)
+    hits = search(engine, query, 10)
+    assert [hit["pieces"][1::2] for hit in hits] == ([marked] if marked else [])
+    assert all("".join(hit["pieces"]) == text for hit in hits)
+
+
+def test_phrases_are_found_across_segments(engine):
+    add(
+        engine,
+        "one",
+        ["We met at the end of", "the quarter.", "Yes.", "It was東京", "タワーです。"],
+    )
+    for query, start, shown in [
+        ("END of the quart", 0, "end of the quarter"),
+        ("quarter yes it was", 4, "quarter. Yes. It was"),
+        ("東京タワー", 12, "東京 タワー"),
+    ]:
+        (hit,) = search(engine, query, 10)
+        assert (hit["start"], hit["pieces"][1::2]) == (start, [shown])
+    assert search(engine, "met quarter", 10) == search(engine, "of the quarter no", 10) == []
 
 
 def test_the_index_agrees_with_reading_every_segment(engine):
@@ -56,18 +86,50 @@ def test_the_index_agrees_with_reading_every_segment(engine):
     words = ["red", "oak", "дом", "кот", "42", "猫", "犬"]
     library = {id: [rng.sample(words, 3) for _ in range(30)] for id in ("old", "gone", "new")}
     for id, segments in library.items():
-        add(engine, id, map(", ".join, segments))
+        add(engine, id, list(map(", ".join, segments)))
     write(engine, "DELETE FROM recordings WHERE id = 'gone'")
-    for _ in range(30):
-        wanted = rng.sample(words, rng.randint(1, 3))
+    for _ in range(40):
+        wanted = rng.sample(words, rng.randint(1, 4))
+
+        def holds(segments, wanted=wanted):
+            onward = [word for segment in segments[:3] for word in segment]
+            phrases = (onward[first : first + len(wanted)] for first in range(3))
+            return set(wanted) <= set(segments[0]) or wanted in phrases
+
         expected = [
-            (id, start)
-            for id in ("new", "old")
-            for start, held in enumerate(library[id])
-            if set(wanted) <= set(held)
+            (id, 4 * n) for id in ("new", "old") for n in range(30) if holds(library[id][n:])
         ]
         hits = search(engine, " ".join(wanted), 12)
         assert [(hit["recording"], hit["start"]) for hit in hits] == expected[:12]
+
+
+def test_a_first_releases_rows_are_indexed_afresh(place, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:1])
+        engine = connect(place)
+    with engine.begin() as connection:
+        row = "'a', 'Année.mp3', 0, 0, 9, 'tiny', '{}', 'done', 1, NULL, 'en', '[]', '{}'"
+        execute(connection, f"INSERT INTO recordings VALUES ({row})")
+        for start, text in ((5, "dogs barked"), (0, "two running")):
+            values = f"'a', {start}, '{text}', '{text}'"
+            execute(
+                connection,
+                f"INSERT INTO segments (recording, start, text, terms) VALUES ({values})",
+            )
+    connect(place).dispose()
+    assert [[h["start"] for h in search(engine, q, 9)] for q in ("run", "running dogs")] == [
+        [0]
+    ] * 2
+    assert read(engine, "SELECT keywords, file_name FROM recordings") == [
+        ("annee.mp3", "Année.mp3")
+    ]
+    engine.dispose()
+
+
+def test_an_old_sqlite_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(harken.HarkenError, match=r"SQLite 3\.35"):
+        connect(tmp_path / "library.sqlite")
 
 
 def test_migrations_apply_whole_and_a_newer_library_is_refused(engine, place, monkeypatch):

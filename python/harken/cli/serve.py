@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--max-queue", "N", 10000, "jobs queued or running"),
         ("--max-requests", "N", 16, "short requests at once, and as many long ones"),
         ("--max-streams", "N", 4, "live sessions at once"),
+        ("--idle-timeout", "SECONDS", 60, "silence from an upload or a live session's client"),
     ):
         text = f"{meaning}; default: {default}"
         add(flag, type=flags.COUNT, default=default, metavar=metavar, help=text)
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> bool:
         queue=arguments.max_queue,
         requests=arguments.max_requests,
         streams=arguments.max_streams,
+        idle=arguments.idle_timeout,
     )
     if not arguments.works and not arguments.database:
         raise OptionError("--no-worker needs --database, through which workers find the jobs")

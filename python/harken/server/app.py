@@ -4,12 +4,13 @@ import asyncio
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from http import HTTPStatus
+from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.openapi.utils import get_openapi
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, JSONResponse, Response
@@ -17,8 +18,9 @@ from starlette.staticfiles import StaticFiles
 
 from harken.errors import HarkenError, OptionError
 from harken.server.api import metrics
+from harken.server.api.connections import protocol_that_times_out
 from harken.server.api.errors import error_response
-from harken.server.api.guard import Guard, is_loopback, session_cookie
+from harken.server.api.guard import Guard, is_loopback
 from harken.server.api.library import library_routes
 from harken.server.api.realtime import Realtime
 from harken.server.api.transcriptions import Transcriptions
@@ -53,6 +55,7 @@ def serve(
     config = uvicorn.Config(
         _application(jobs, models, limits, key),
         log_level="warning",
+        http=protocol_that_times_out(limits.idle),
         ws_max_size=_LARGEST_EVENT,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=_GRACE,
@@ -69,7 +72,7 @@ def serve(
 
 def _application(jobs: Jobs, models: Models, limits: Limits, key: str | None) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its documentation pages load outside assets
-    app.add_middleware(Guard, key=key, upload_bytes=limits.upload_bytes)
+    app.add_middleware(Guard, key=key, limits=limits)
     app.add_middleware(metrics.Timer)
     for kind in (HTTPException, RequestValidationError):  # Guard handles all other errors
         app.add_exception_handler(kind, _on_error)
@@ -78,7 +81,7 @@ def _application(jobs: Jobs, models: Models, limits: Limits, key: str | None) ->
     app.post("/v1/audio/transcriptions")(transcriptions.transcribe)
     app.post("/v1/audio/translations")(transcriptions.translate)
     app.websocket("/v1/realtime")(realtime.connect)
-    app.include_router(library_routes(jobs, models, limits))
+    app.include_router(library := library_routes(jobs, models, limits, key))
     app.mount("/page", StaticFiles(directory=_PAGE))
     about_model = {"object": "model", "created": int(time.time()), "owned_by": "harken"}
 
@@ -95,14 +98,13 @@ def _application(jobs: Jobs, models: Models, limits: Limits, key: str | None) ->
     def describe_model(name: str) -> Response:
         return JSONResponse({"id": models.resolve(name), **about_model})
 
-    @app.post("/library/session")
-    def sign_in(request: Request) -> Response:
-        response = Response(status_code=HTTPStatus.NO_CONTENT)
-        if key is not None:
-            is_secure = request.url.scheme == "https"
-            name, value = session_cookie(key)
-            response.set_cookie(name, value, httponly=True, samesite="strict", secure=is_secure)
-        return response
+    @app.get("/openapi.json")
+    def describe_library() -> Response:
+        about = get_openapi(
+            title="Harken's library", version=version("harken"), routes=library.routes
+        )
+        about["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return JSONResponse(about | {"security": [{"key": []}]})
 
     @app.get("/health")
     def health() -> Response:

@@ -24,6 +24,7 @@ class Limits:
     queue: int
     requests: int
     streams: int
+    idle: float  # seconds for which a client may send nothing
 
 
 def check_duration(seconds: float, limit: float) -> None:

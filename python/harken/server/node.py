@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from harken.errors import HarkenError
 from harken.server.library.database import connect
 from harken.server.library.recordings import Recordings
+from harken.server.library.reserve import Reserve
 from harken.server.library.storage import Storage
 from harken.server.models import Models
 from harken.server.queue import jobs
@@ -26,6 +27,7 @@ from harken.server.queue.worker import Worker
 # Spare short jobs keep the engine busy between polls, and a second long job keeps it busy between
 # the first one's parts.
 _SHORT_AT_ONCE, _LONG_AT_ONCE = 24, 2
+_PLAYBACKS_AT_ONCE = 3
 _POLL_INTERVAL = 0.5  # seconds
 _MAX_CRASHES = 20
 # Seconds. The core calls Python for each second of audio, and idles while it waits for the GIL.
@@ -52,7 +54,10 @@ class Node:
             except Timeout:
                 raise HarkenError(f"another server is using {data_dir}") from None
         files = Storage(storage or str(data_dir))
-        self.recordings = Recordings(connect(database or data_dir / "library.sqlite"), files)
+        if database is None:
+            files.remove_partial_files(age=0)
+        engine = connect(database or data_dir / "library.sqlite")
+        self.recordings = Recordings(engine, files, Reserve(data_dir))
         self.jobs = jobs.Jobs(self.recordings)
 
     def run(self, models: Models, main: Callable[[], object], *, works: bool) -> NoReturn:
@@ -94,12 +99,15 @@ class Node:
         _register(jobs.SPLIT, worker.split)
         _register(jobs.TRANSCRIBE, worker.transcribe)
         _register(jobs.LABEL, worker.label)
+        _register(jobs.PLAYBACK, worker.prepare_playback)
         queues = {
             jobs.queue_name(model, is_short): _SHORT_AT_ONCE if is_short else _LONG_AT_ONCE
             for model in models.loaded
             for is_short in (True, False)
         }
-        DBOS.listen_queues(list(queues) if works else [])
+        # Someone may be waiting to listen, so every process prepares playback.
+        DBOS.listen_queues([jobs.PLAYBACK, *(queues if works else ())])
+        queues[jobs.PLAYBACK] = _PLAYBACKS_AT_ONCE
         DBOS.launch()
         for name, count in queues.items():
             DBOS.register_queue(name, worker_concurrency=count, polling_interval_sec=_POLL_INTERVAL)

@@ -15,7 +15,15 @@ if TYPE_CHECKING:
 
 DEFAULT_PORT = 8000
 
-_MODULES = ("dbos", "fastapi", "prometheus_client", "python_multipart", "uvicorn", "websockets")
+_MODULES = (
+    "dbos",
+    "fastapi",
+    "prometheus_client",
+    "python_multipart",
+    "snowballstemmer",
+    "uvicorn",
+    "websockets",
+)
 
 
 def require_extra() -> None:

@@ -1,6 +1,5 @@
 """Every failure as an error object of OpenAI's shape."""
 
-import errno
 import logging
 from http import HTTPStatus
 from typing import Any
@@ -14,12 +13,10 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from harken import AudioError, OptionError
-from harken.server.library.database import OUTAGES
+from harken.server.library.database import OUTAGES, is_full
 from harken.server.limits import Refusal
 
 _CLIENT_GONE = 499  # nginx's code; only the metrics see it
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_DATABASE_FULL = ("SQLITE_FULL", "53100")
 
 _log = logging.getLogger(__name__)
 
@@ -47,8 +44,7 @@ def as_refusal(error: Exception) -> Refusal:
         case ClientDisconnect():
             return Refusal(_CLIENT_GONE, "client_gone", "the client hung up")
     cause = getattr(error, "orig", error)
-    state = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
-    if getattr(error, "errno", None) in _NO_ROOM or state in _DATABASE_FULL:
+    if is_full(error):
         _log.warning("refused a request: %s", cause)
         return Refusal(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", "the server's disk is full")
     if isinstance(error, OUTAGES):

@@ -1,5 +1,6 @@
-"""Middleware that checks every request's API key, host, origin and size."""
+"""Middleware that checks every request's API key, host, origin, size and pace."""
 
+import asyncio
 import hmac
 import ipaddress
 from http import HTTPStatus
@@ -10,9 +11,12 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harken.server.api.errors import error_response
-from harken.server.limits import Refusal
+from harken.server.limits import Limits, Refusal
 
 _FORM_ALLOWANCE = 1 << 16  # bytes, for what a request holds besides its file
+_UPLOAD_PATHS = ("/v1/audio/transcriptions", "/v1/audio/translations", "/library/recordings")
+# How OpenAI's clients send the key from where a WebSocket can have no headers.
+_KEY_PROTOCOL = "openai-insecure-api-key."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -39,26 +43,39 @@ def too_large(limit: int) -> Refusal:
     return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message)
 
 
+def _stalled(seconds: float) -> Refusal:
+    message = f"nothing more of the request arrived for {seconds:g} s"
+    refusal = Refusal(HTTPStatus.REQUEST_TIMEOUT, "timeout", message)
+    refusal.headers = {"Connection": "close"}
+    return refusal
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, key: str | None, upload_bytes: int) -> None:
+    def __init__(self, app: ASGIApp, key: str | None, limits: Limits) -> None:
         self._app = app
         self._key = key
-        self._upload_bytes = upload_bytes
+        self._upload_bytes = limits.upload_bytes
+        self._idle = limits.idle
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         connection = HTTPConnection(scope)
-        is_upload = scope.get("method") == "POST"
-        received, has_answered = 0, False
+        is_upload = scope.get("method") == "POST" and scope["path"].rstrip("/") in _UPLOAD_PATHS
+        received, has_answered, awaits_body = 0, False, scope["type"] == "http"
 
         def check_size(size: int) -> None:
             if size > _FORM_ALLOWANCE + is_upload * self._upload_bytes:
                 raise too_large(self._upload_bytes if is_upload else _FORM_ALLOWANCE)
 
         async def counting_receive() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, awaits_body
+            try:
+                async with asyncio.timeout(self._idle if awaits_body else None):
+                    message = await receive()
+            except TimeoutError:
+                raise _stalled(self._idle) from None
+            awaits_body = message.get("more_body", False)
             received += len(message.get("body", b""))
             check_size(received)
             return message
@@ -103,5 +120,8 @@ def _knows(connection: HTTPConnection, key: str) -> bool:
     scheme, _, given = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return hmac.compare_digest(given.strip().encode(), key.encode())
+    for protocol in connection.scope.get("subprotocols", ()):
+        if protocol.startswith(_KEY_PROTOCOL):
+            return hmac.compare_digest(protocol.removeprefix(_KEY_PROTOCOL).encode(), key.encode())
     name, value = session_cookie(key)
     return hmac.compare_digest(connection.cookies.get(name, "").encode(), value.encode())

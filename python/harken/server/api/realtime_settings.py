@@ -13,6 +13,8 @@ from harken.server.models import Models
 _BETA_FORMATS = {"pcm16": "audio/pcm", "g711_ulaw": "audio/pcmu", "g711_alaw": "audio/pcma"}
 _G711_CODECS = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
 _G711_RATE = 8000
+# OpenAI detects no turns for these, so their clients commit without turning that off.
+_MODELS_WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")
 
 
 class _Format(BaseModel):
@@ -43,6 +45,14 @@ class Settings(BaseModel):
     turn_detection: _Turns | None = _Turns()
 
     @property
+    def turns(self) -> _Turns | None:
+        model = (self.transcription and self.transcription.model) or ""
+        is_unsaid = "turn_detection" not in self.model_fields_set
+        return (
+            None if is_unsaid and model.startswith(_MODELS_WITHOUT_TURNS) else self.turn_detection
+        )
+
+    @property
     def rate(self) -> int:
         return _G711_RATE if self.format.type in _G711_CODECS else self.format.rate
 
@@ -56,13 +66,20 @@ class Settings(BaseModel):
             changes["transcription"] = session["input_audio_transcription"]
         if "turn_detection" in session:
             changes["turn_detection"] = session["turn_detection"]
-        return self.model_validate(self.model_dump() | changes)
+        current = self.model_dump(exclude_unset=True)
+        for name in ("transcription", "turn_detection"):  # fields that are not sent stay
+            if current.get(name) and isinstance(changes.get(name), dict):
+                kept = current[name]
+                if changes[name].keys() & {"language", "languages"}:  # which exclude each other
+                    kept |= {"language": None, "languages": None}
+                changes[name] = kept | changes[name]
+        return self.model_validate(current | changes)
 
     def described(self, is_beta: bool) -> dict[str, Any]:
         current = self.model_dump(
             exclude_none=True, exclude={"transcription": set(KnownSpeakers.model_fields)}
         )
-        turns = current.setdefault("turn_detection", None)
+        turns = current["turn_detection"] = self.turns and self.turns.model_dump()
         if self.format.type in _G711_CODECS:
             del current["format"]["rate"]
         if not is_beta:

@@ -26,8 +26,6 @@ from harken.server.models import Models
 T = TypeVar("T")
 
 _LONGEST_URGENT = 60.0  # seconds
-# Estimates the length of a file that declares none, such as a browser's recording.
-_LEAN_BYTES_A_SECOND = 8000
 
 
 class _Fields(FileFields, KnownSpeakers):
@@ -41,15 +39,15 @@ class _Fields(FileFields, KnownSpeakers):
     temperature: float = Field(0, ge=0, le=1)
     timestamp_granularities: tuple[Literal["word", "segment"], ...] = ()
     stream: bool = False
-    include: tuple[str, ...] = ()
+    include: tuple[Literal["logprobs"], ...] = ()
 
     def check(self, task: str) -> None:
         def refuse(param: str, reason: str) -> Refusal:
             return Refusal(HTTPStatus.BAD_REQUEST, "unsupported_value", f"{param} {reason}", param)
 
-        if self.include:
-            raise refuse("include", "is not supported")
         format = self.response_format
+        if self.include and format != "json":
+            raise refuse("include", "needs response_format=json")
         if self.known_speakers() and format != "diarized_json":
             raise refuse("known_speaker_names", "needs response_format=diarized_json")
         if "word" in self.timestamp_granularities and format != "verbose_json":
@@ -65,7 +63,7 @@ class _Fields(FileFields, KnownSpeakers):
         return {
             **super().options(),
             **sampling,
-            "word_timestamps": "word" in self.timestamp_granularities,
+            "word_timestamps": "word" in self.timestamp_granularities or bool(self.include),
             "speakers": self.response_format == "diarized_json",
             "known_speakers": self.known_speakers(),
         }
@@ -88,7 +86,9 @@ class Transcriptions:
 
     async def _answer(self, request: Request, task: str) -> Response:
         async with AsyncExitStack() as stack:
-            upload = await stack.enter_async_context(receive_upload(request, _Fields, self._limits))
+            upload = await stack.enter_async_context(
+                receive_upload(request, _Fields, self._limits, _LONGEST_URGENT)
+            )
             fields = upload.fields
             fields.check(task)
             model = self._models[fields.model]
@@ -104,18 +104,19 @@ class Transcriptions:
             # default.
             if task == "translate":
                 options["task"] = task
-            letters = SpeakerLetters(fields.known_speaker_names)
+            writer = replies.Writer(
+                fields.response_format,
+                task,
+                SpeakerLetters(fields.known_speaker_names),
+                has_words=options["word_timestamps"],
+                has_logprobs=bool(fields.include),
+            )
             if not fields.stream:
                 return await call.run(
-                    lambda: replies.reply(
-                        model.transcribe(upload.audio, **options),
-                        fields.response_format,
-                        task,
-                        letters,
-                    )
+                    lambda: writer.reply(model.transcribe(upload.audio, **options))
                 )
-            segments = await call.run(lambda: model.iter_segments(upload.audio, **options))
-            events = replies.events(segments, letters)
+            results = await call.run(lambda: model._iter_results(upload.audio, **options))
+            events = writer.events(results)
             first = await call.run(lambda: next(events))  # an early failure still gets its status
             return _EventStream(_encoded(first, events, call), stack.pop_all())
 
@@ -132,7 +133,7 @@ class Transcriptions:
 
 
 def _is_short(upload: Upload[_Fields]) -> bool:
-    return (upload.duration or upload.size / _LEAN_BYTES_A_SECOND) <= _LONGEST_URGENT
+    return upload.duration is not None and upload.duration <= _LONGEST_URGENT
 
 
 class _Call:

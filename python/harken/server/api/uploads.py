@@ -1,5 +1,6 @@
 """A multipart form with one recording, which goes to a temporary file as it arrives."""
 
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -68,32 +69,60 @@ class Upload(Generic[Fields]):
     name: str
     audio: IO[bytes]
     size: int
-    duration: float | None  # as the file declares it
+    # None if it is unknown, and then long. A short one has been measured, and a long one declared.
+    duration: float | None
+    channels: int
 
 
 @asynccontextmanager
 async def receive_upload(
-    request: Request, kind: type[Fields], limits: Limits
+    request: Request, kind: type[Fields], limits: Limits, longest_short: float
 ) -> AsyncIterator[Upload[Fields]]:
     async with _read_form(request) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
             message = "send the recording as the field `file` of a multipart form"
             raise Refusal(HTTPStatus.BAD_REQUEST, "missing_file", message, "file")
-        if (size := file.size or 0) > limits.upload_bytes:
+        if (file.size or 0) > limits.upload_bytes:
             raise too_large(limits.upload_bytes)
-        values: dict[str, Any] = {}
-        for field, value in form.multi_items():
-            if (name := field.removesuffix("[]")) in kind.repeated:
-                values.setdefault(name, []).append(value)
-            elif value != "":
-                values[name] = value
-        fields = kind.model_validate(values)
-        name = _plain_name(file.filename or "")
-        choice = TrackChoice(fields.track, fields.language)
-        audio, duration = await run_in_threadpool(_probe, file, name, choice)
+        name, fields = _plain_name(file.filename or ""), _fields(form, kind)
+        yield await run_in_threadpool(examine, file.file, name, fields, limits, longest_short)
+
+
+async def receive_fields(request: Request, kind: type[Fields]) -> Fields:
+    async with request.form() as form:
+        return _fields(form, kind)
+
+
+def examine(
+    file: IO[bytes], name: str, fields: Fields, limits: Limits, longest_short: float
+) -> Upload[Fields]:
+    """Raises `AudioError` unless the file begins with audio."""
+    descriptor = file.fileno()  # which moves a small upload from memory to disk
+    file.flush()
+    choice = TrackChoice(fields.track, fields.language)
+    with closing(AudioReader(named_reader(descriptor, name), choice=choice)) as reader:
+        duration = reader.duration
         check_duration(duration or 0, limits.duration)
-        yield Upload(fields, name, audio, size, duration)
+        block = reader.read()
+        channels = len(block[0]) if block else 1
+        if (duration or 0) <= longest_short:  # a file can hold more than it declares
+            seconds = 0.0
+            while block and seconds <= longest_short:
+                seconds, block = seconds + block[0].shape[1] / block[1], reader.read()
+            duration = seconds if seconds <= longest_short else None
+    size = os.fstat(descriptor).st_size
+    return Upload(fields, name, named_reader(descriptor, name), size, duration, channels)
+
+
+def _fields(form: FormData, kind: type[Fields]) -> Fields:
+    values: dict[str, Any] = {}
+    for field, value in form.multi_items():
+        if (name := field.removesuffix("[]")) in kind.repeated:
+            values.setdefault(name, []).append(value)
+        elif value != "":
+            values[name] = value
+    return kind.model_validate(values)
 
 
 class _FormParser(MultiPartParser):
@@ -123,14 +152,5 @@ async def _read_form(request: Request) -> AsyncIterator[FormData]:
 
 def _plain_name(sent: str) -> str:
     """A name to show. It never becomes part of a path."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sent).strip()[-_LONGEST_NAME:] or "recording"
-
-
-def _probe(file: UploadFile, name: str, choice: TrackChoice) -> tuple[IO[bytes], float | None]:
-    """Raises `AudioError` unless the file begins with audio."""
-    descriptor = file.file.fileno()  # which moves a small upload from memory to disk
-    file.file.flush()
-    with closing(AudioReader(named_reader(descriptor, name), choice=choice)) as reader:
-        duration = reader.duration
-        reader.read()
-    return named_reader(descriptor, name), duration
+    name = re.sub(r"[\x00-\x1f\x7f-\x9f]|%0[AD]", " ", sent).replace("%22", '"')  # as forms escape
+    return name.strip()[-_LONGEST_NAME:] or "recording"

@@ -1,5 +1,6 @@
 """One SQLAlchemy engine, which the library and DBOS share so that they can commit together."""
 
+import errno
 import logging
 import sqlite3
 import time
@@ -46,6 +47,14 @@ def write(engine: sa.Engine, statement: str, **values: Any) -> int:
         return execute(connection, statement, **values).rowcount
 
 
+def is_full(error: Exception) -> bool:
+    """Whether a file or the database could not be written for lack of space."""
+    cause = getattr(error, "orig", error)
+    state = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
+    no_room = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return getattr(error, "errno", None) in no_room or state in ("SQLITE_FULL", "53100")
+
+
 def patiently(action: Callable[[], T]) -> T:
     """Retry through an outage. The action must be idempotent, as a commit's reply can be lost."""
     while True:
@@ -57,6 +66,11 @@ def patiently(action: Callable[[], T]) -> T:
 
 
 def _sqlite(path: Path) -> sa.Engine:
+    if sqlite3.sqlite_version_info < (3, 35):  # which added RETURNING
+        raise HarkenError(
+            f"the server needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}; "
+            "use a newer Python, or PostgreSQL with --database"
+        )
     # DBOS sets up its own engines with the same isolation level and timeout.
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(path)),
@@ -75,14 +89,19 @@ def _sqlite(path: Path) -> sa.Engine:
 def _postgresql(url: str) -> sa.Engine:
     if not url.startswith(("postgresql://", "postgres://")):
         raise OptionError("the database must be a URL that starts with postgresql://")
-    return sa.create_engine(
+    # A pooler such as PgBouncer refuses start-up options, and may give each transaction another
+    # session, which would lack this one's settings and prepared statements.
+    engine = sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
-        connect_args={
-            "connect_timeout": 5,
-            "client_encoding": "utf8",
-            # A machine that vanishes in mid-transaction must not keep its locks.
-            "options": "-c idle_in_transaction_session_timeout=60s",
-        },
+        connect_args={"connect_timeout": 5, "client_encoding": "utf8", "prepare_threshold": None},
         **_POOL,
     )
+
+    @sa.event.listens_for(engine, "begin")
+    def limit_idling(connection: sa.Connection) -> None:
+        """A machine that vanishes in mid-transaction must not keep its locks."""
+        if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
+
+    return engine

@@ -1,30 +1,42 @@
-"""The library as its users see it: recordings to list, read, relabel and delete."""
+"""The library as its users see it: recordings to list, rename and delete."""
 
 import json
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 
-from harken import writers
-from harken.server.library import documents
-from harken.server.library.database import execute, read, write
-from harken.server.library.storage import Storage, audio_key, parts_key
+from harken.media import TrackChoice
+from harken.server.library.database import execute, is_full, read, write
+from harken.server.library.indexing import index_names
+from harken.server.library.reserve import Reserve
+from harken.server.library.storage import Storage, audio_key, parts_key, playback_key
+from harken.server.library.terms import folded
 from harken.server.limits import Refusal
 
-STATUSES = ("queued", "running", "done", "failed", "cancelled")
+Status = Literal["queued", "running", "done", "failed", "cancelled"]
+Order = Literal["newest", "oldest", "name", "longest"]
+
 ACTIVE = "status IN ('queued', 'running')"
 
 _DESCRIBED = """SELECT id, name, created, bytes, duration, model, status, error, language, warnings,
-    speakers, (SELECT sum(seconds_done) FROM parts WHERE recording = id) AS seconds_done
-    FROM recordings"""
+    speakers, revision,
+    (SELECT sum(seconds_done) FROM parts WHERE recording = r.id) AS seconds_done,
+    EXISTS (SELECT 1 FROM segments WHERE recording = r.id) AS has_speech FROM recordings r"""
+_ORDERS = {
+    "newest": "created DESC, id DESC",
+    "oldest": "created, id",
+    "name": "keywords, id",
+    "longest": "coalesce(duration, 0) DESC, id",
+}
 
 
 class Recordings:
-    def __init__(self, engine: sa.Engine, storage: Storage) -> None:
+    def __init__(self, engine: sa.Engine, storage: Storage, reserve: Reserve) -> None:
         self.engine = engine
         self.storage = storage
+        self._reserve = reserve
 
     def find(self, id: str) -> dict[str, Any] | None:
         rows = read(self.engine, f"{_DESCRIBED} WHERE id = :id", id=id)
@@ -33,44 +45,80 @@ class Recordings:
     def get(self, id: str) -> dict[str, Any]:
         if found := self.find(id):
             return found
-        raise Refusal(HTTPStatus.NOT_FOUND, "not_found", f"there is no recording {id}")
+        raise self.not_found(id)
 
-    def newest(self, limit: int, offset: int) -> list[dict[str, Any]]:
-        statement = f"{_DESCRIBED} ORDER BY created DESC, id DESC LIMIT :limit OFFSET :offset"
-        return [_describe(row) for row in read(self.engine, statement, limit=limit, offset=offset)]
+    @staticmethod
+    def not_found(id: str) -> Refusal:
+        return Refusal(HTTPStatus.NOT_FOUND, "not_found", f"there is no recording {id}")
+
+    def file_name(self, id: str) -> str:
+        """As it was uploaded. Only its extension tells the type of a format without a header."""
+        return str(self._row(id).file_name)
+
+    def track(self, id: str) -> TrackChoice:
+        options = json.loads(self._row(id).options)
+        return TrackChoice(options.get("track"), options.get("language"))
+
+    def select(
+        self,
+        limit: int,
+        offset: int = 0,
+        words: str = "",
+        status: Status | None = None,
+        order: Order = "newest",
+    ) -> tuple[list[dict[str, Any]], int]:
+        """A page of those with all the words in their own or speakers' names, and their total."""
+        values: dict[str, Any] = {"status": status} if status else {}
+        conditions = ["status = :status" if status else "1 = 1"]
+        for number, word in enumerate(folded(words).replace("\0", " ").split()):
+            conditions.append(f"keywords LIKE :word{number} ESCAPE '!'")
+            escaped = word.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+            values[f"word{number}"] = f"%{escaped}%"
+        where = f"WHERE {' AND '.join(conditions)}"
+        page = f"{_DESCRIBED} {where} ORDER BY {_ORDERS[order]} LIMIT :limit OFFSET :offset"
+        rows = read(self.engine, page, limit=limit, offset=offset, **values)
+        (total,) = read(self.engine, f"SELECT count(*) FROM recordings {where}", **values)[0]
+        return list(map(_describe, rows)), total
 
     def counts(self) -> dict[str, int]:
         rows = read(self.engine, "SELECT status, count(*) AS total FROM recordings GROUP BY status")
-        return dict.fromkeys(STATUSES, 0) | {row.status: row.total for row in rows}
+        return dict.fromkeys(get_args(Status), 0) | {row.status: row.total for row in rows}
 
-    def export(self, id: str, format: str) -> str:
-        recording = self.get(id)
-        rows = read(self.engine, "SELECT document FROM transcripts WHERE recording = :id", id=id)
-        if not rows:
-            message = f"there is no transcript, since the job is {recording['status']}"
-            raise Refusal(HTTPStatus.CONFLICT, "not_done", message)
-        names = recording["speakers"]
-        if format == "json" and all(label == name for label, name in names.items()):
-            return str(rows[0].document)
-        transcript = documents.parse(rows[0].document, names)
-        return writers.render(transcript, format, name=recording["name"].rsplit(".", 1)[0])
-
-    def rename_speakers(self, id: str, names: Mapping[str, str]) -> None:
+    def rename(self, id: str, name: str | None, speakers: Mapping[str, str]) -> None:
         with self.engine.begin() as connection:
-            # An update that changes nothing locks the row in either database.
-            lock = "UPDATE recordings SET speakers = speakers WHERE id = :id RETURNING speakers"
-            known = json.loads(execute(connection, lock, id=id).scalar() or "{}")
-            if unknown := names.keys() - known.keys():
+            # This update also locks the row, in either database.
+            update = "UPDATE recordings SET name = coalesce(:name, name) WHERE id = :id RETURNING *"
+            if not (row := execute(connection, update, id=id, name=name).first()):
+                raise self.not_found(id)
+            known = json.loads(row.speakers)
+            if unknown := speakers.keys() - known.keys():
                 message = f"the recording has no speaker {min(unknown)!r}"
                 raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "speakers")
             update = "UPDATE recordings SET speakers = :speakers WHERE id = :id"
-            execute(connection, update, id=id, speakers=json.dumps({**known, **names}))
+            execute(connection, update, id=id, speakers=json.dumps({**known, **speakers}))
+            index_names(connection, id)
 
     def delete(self, id: str) -> None:
         self.get(id)
-        write(self.engine, "DELETE FROM recordings WHERE id = :id", id=id)
-        self.storage.remove(audio_key(id))
-        self.storage.remove(parts_key(id))
+        statement = "DELETE FROM recordings WHERE id = :id"
+        try:
+            write(self.engine, statement, id=id)
+        except sa.exc.OperationalError as error:
+            if not is_full(error):
+                raise
+            self._remove_files(id)  # even deleting writes to the database's log
+            with self._reserve.released():
+                write(self.engine, statement, id=id)
+        self._remove_files(id)
+
+    def _row(self, id: str) -> sa.Row[Any]:
+        for row in read(self.engine, "SELECT * FROM recordings WHERE id = :id", id=id):
+            return row
+        raise self.not_found(id)
+
+    def _remove_files(self, id: str) -> None:
+        for key in (audio_key(id), parts_key(id), playback_key(id)):
+            self.storage.remove(key)
 
 
 def _describe(row: sa.Row[Any]) -> dict[str, Any]:
@@ -81,4 +129,5 @@ def _describe(row: sa.Row[Any]) -> dict[str, Any]:
         "progress": 1.0 if row.status == "done" else progress,
         "warnings": json.loads(row.warnings),
         "speakers": json.loads(row.speakers),
+        "has_speech": bool(row.has_speech),
     }

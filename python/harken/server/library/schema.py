@@ -1,8 +1,13 @@
 """The tables, as migrations. A released migration never changes: add another."""
 
+from collections.abc import Callable, Sequence
+
 import sqlalchemy as sa
 
 from harken.errors import HarkenError
+from harken.server.library.indexing import index_names, reindex
+
+Step = str | Callable[[sa.Connection], None]
 
 _MIGRATION_LOCK = 0x6861726B  # any number that other programs are unlikely to lock
 
@@ -48,7 +53,41 @@ def _version_1(dialect: str) -> list[str]:
     ]
 
 
-MIGRATIONS = [_version_1]
+def _version_2(dialect: str) -> list[Step]:
+    is_sqlite = dialect == "sqlite"
+    owner = "TEXT NOT NULL REFERENCES recordings (id) ON DELETE CASCADE"
+    tables = [
+        # `revision` counts the saves of corrections. `name` can change, and `file_name` cannot.
+        "ALTER TABLE recordings ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE recordings ADD COLUMN keywords TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE recordings ADD COLUMN file_name TEXT NOT NULL DEFAULT ''",
+        "UPDATE recordings SET file_name = name",
+        "ALTER TABLE segments ADD COLUMN following TEXT NOT NULL DEFAULT ''",
+        # What replaces the model's segment `number`, as JSON. An empty list restores that segment.
+        f"""CREATE TABLE corrections (
+            recording {owner}, number INTEGER NOT NULL, revision INTEGER NOT NULL,
+            pieces TEXT NOT NULL, PRIMARY KEY (recording, number))""",
+        f"""CREATE TABLE playbacks (
+            recording {owner} PRIMARY KEY, status TEXT NOT NULL, error TEXT, media_type TEXT,
+            file TEXT, bytes BIGINT, peaks TEXT)""",
+        f"""CREATE TABLE voices (
+            id TEXT PRIMARY KEY, name TEXT NOT NULL, created DOUBLE PRECISION NOT NULL,
+            sample {"BLOB" if is_sqlite else "BYTEA"} NOT NULL)""",
+    ]
+    trigger = """CREATE TRIGGER segment_changed AFTER UPDATE ON segments BEGIN
+        INSERT INTO segments_by_term (segments_by_term, rowid, terms)
+        VALUES ('delete', old.id, old.terms);
+        INSERT INTO segments_by_term (rowid, terms) VALUES (new.id, new.terms); END"""
+    return [*tables, *[trigger] * is_sqlite, _index_afresh]
+
+
+def _index_afresh(connection: sa.Connection) -> None:
+    for id in connection.exec_driver_sql("SELECT id FROM recordings").scalars().all():
+        index_names(connection, id)
+        reindex(connection, id)
+
+
+MIGRATIONS: list[Callable[[str], Sequence[Step]]] = [_version_1, _version_2]
 
 
 def migrate(engine: sa.Engine) -> None:
@@ -68,6 +107,6 @@ def migrate(engine: sa.Engine) -> None:
                 f"{len(MIGRATIONS)}; upgrade Harken"
             )
         for version, migration in enumerate(MIGRATIONS[current:], current + 1):
-            for statement in migration(dialect):
-                run(statement)
+            for step in migration(dialect):
+                run(step) if isinstance(step, str) else step(connection)
             run(f"INSERT INTO harken_migrations VALUES ({version})")

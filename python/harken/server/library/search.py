@@ -1,97 +1,138 @@
-"""Full-text search. Text is tokenised here, so both databases give the same hits in any locale."""
+"""Full-text search. The database's index finds candidates, and each is then checked and marked."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import sqlalchemy as sa
 
 from harken.server.library.database import read
+from harken.server.library.indexing import bridge
+from harken.server.library.terms import Token, stem, tokens
 
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul, in which spaces do not separate words.
-_UNSPACED = re.compile(
-    "[\u0e00-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
-)
-# The accents of Latin and Greek letters, and the dots of the Russian yo.
-_ACCENTS = re.compile("(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+")
-_RUSSIAN_ENDING = re.compile("(?<=[а-я]{4})[аеиоуыэюяйь]+$")
 _SHORTEST_PREFIX = 4  # a shorter one begins too many words to be quick or useful
-_LONGEST_TERM = 64
 _RECENT_SEGMENTS = 20_000
 
-_HITS = """SELECT s.recording, r.name, s.start, s.text FROM segments s
-    JOIN recordings r ON r.id = s.recording WHERE s.id IN ({}) ORDER BY s.id DESC"""
-_SQLITE_MATCHES = """SELECT rowid FROM segments_by_term WHERE segments_by_term MATCH :query
-    ORDER BY rowid DESC LIMIT :limit"""
+_HITS = """SELECT s.id, s.recording, r.name, r.language, s.start, s.text, s.following
+    FROM segments s JOIN recordings r ON r.id = s.recording WHERE s.id IN ({}) ORDER BY s.id DESC"""
+_SQLITE_MATCHES = """SELECT rowid FROM segments_by_term
+    WHERE segments_by_term MATCH :query AND rowid < :before ORDER BY rowid DESC LIMIT :limit"""
 # PostgreSQL's index has no order, and its planner cannot tell how rare a prefix is. So a common
 # term is looked for among the newest segments, and only a rare one in the whole index.
 _RECENT_MATCHES = f"""SELECT id FROM (
-        SELECT id, terms FROM segments ORDER BY id DESC LIMIT {_RECENT_SEGMENTS}) recent
-    WHERE terms @@ CAST(:query AS tsquery) ORDER BY id DESC LIMIT :limit"""
+        SELECT id, terms FROM segments WHERE id < :before ORDER BY id DESC LIMIT {_RECENT_SEGMENTS}
+    ) recent WHERE terms @@ CAST(:query AS tsquery) ORDER BY id DESC LIMIT :limit"""
 _ALL_MATCHES = """WITH matches AS MATERIALIZED (
         SELECT id FROM segments WHERE terms @@ CAST(:query AS tsquery))
-    SELECT id FROM matches ORDER BY id DESC LIMIT :limit"""
+    SELECT id FROM matches WHERE id < :before ORDER BY id DESC LIMIT :limit"""
 
-
-def index(connection: sa.Connection, recording: str, texts: Iterable[tuple[float, str]]) -> None:
-    """Add a recording's segments, each a start and a text."""
-    rows = [
-        {"id": recording, "start": start, "text": text.replace("\0", ""), "terms": _terms(text)}
-        for start, text in texts
-    ]
-    terms = ":terms" if connection.dialect.name == "sqlite" else "CAST(:terms AS tsvector)"
-    statement = f"""INSERT INTO segments (recording, start, text, terms)
-        VALUES (:id, :start, :text, {terms})"""
-    if rows:  # reversed, so that descending ids list the newest recording from its beginning
-        connection.execute(sa.text(statement), rows[::-1])
+Span = tuple[int, int]
 
 
 def search(engine: sa.Engine, query: str, limit: int) -> list[dict[str, Any]]:
-    """The segments that hold every word of the query, latest transcript first."""
-    wanted = dict(_query_terms(query))
-    if not wanted:
+    """Segments that hold every word of the query, or in which it begins as a phrase."""
+    words = _words(tokens(query))
+    if not words:
         return []
-    if engine.dialect.name == "sqlite":
-        match = " ".join(f'"{term}"' + "*" * is_prefix for term, is_prefix in wanted.items())
-        rows = read(engine, _HITS.format(_SQLITE_MATCHES), query=match, limit=limit)
-    else:
-        match = " & ".join(f"'{term}'" + ":*" * is_prefix for term, is_prefix in wanted.items())
-        rows = read(engine, _HITS.format(_RECENT_MATCHES), query=match, limit=limit)
-        if len(rows) < limit:
-            rows = read(engine, _HITS.format(_ALL_MATCHES), query=match, limit=limit)
-    return [row._asdict() for row in rows]
+    languages = [row.language for row in read(engine, "SELECT DISTINCT language FROM recordings")]
+    expression = _expression(words, languages, _Syntax(engine.dialect.name == "sqlite"))
+    hits = (_hit(row, words) for row in _candidates(engine, expression, limit))
+    return list(islice(filter(None, hits), limit))
 
 
-def _runs(text: str) -> Iterator[tuple[str, bool]]:
-    """Each run of letters and digits, and whether it is of a script without spaces."""
-
-    def is_unspaced(character: str) -> bool | None:
-        is_letter = unicodedata.category(character)[0] in "LMN"
-        return bool(_UNSPACED.match(character)) if is_letter else None
-
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    for unspaced, run in groupby(unicodedata.normalize("NFC", plain), is_unspaced):
-        if unspaced is not None:
-            yield "".join(run), unspaced
-
-
-def _pairs(run: str) -> list[str]:
-    return [first + second for first, second in pairwise(run)]
-
-
-def _terms(text: str) -> str:
-    terms: list[str] = []
-    for run, unspaced in _runs(text):
-        terms += [*run, *_pairs(run)] if unspaced else [run[:_LONGEST_TERM]]
-    return " ".join(dict.fromkeys(terms))
-
-
-def _query_terms(query: str) -> Iterator[tuple[str, bool]]:
-    """Each term, and whether it may be just the beginning of a word."""
-    for run, unspaced in _runs(query):
-        if unspaced:
-            yield from ((term, False) for term in _pairs(run) or [run])
+def _words(query: Sequence[Token]) -> list[list[Token]]:
+    """In a script without spaces, a word is all the characters that were typed together."""
+    words: list[list[Token]] = []
+    for before, token in zip([None, *query], query, strict=False):
+        if before and before.is_character and token.is_character and before.end == token.start:
+            words[-1].append(token)
         else:
-            yield _RUSSIAN_ENDING.sub("", run[:_LONGEST_TERM]), len(run) >= _SHORTEST_PREFIX
+            words.append([token])
+    return words
+
+
+def _is_prefix(token: Token) -> bool:
+    return not token.is_character and len(token.term) >= _SHORTEST_PREFIX
+
+
+class _Syntax:
+    """Of FTS5's queries or PostgreSQL's. Terms hold no character that is special in either."""
+
+    def __init__(self, is_sqlite: bool) -> None:
+        self._is_sqlite = is_sqlite
+
+    def term(self, term: str, is_prefix: bool = False) -> str:
+        return f'"{term}"' + "*" * is_prefix if self._is_sqlite else f"'{term}'" + ":*" * is_prefix
+
+    def all(self, parts: Iterable[str]) -> str:
+        return f"({(' AND ' if self._is_sqlite else ' & ').join(dict.fromkeys(parts))})"
+
+    def any(self, parts: Iterable[str]) -> str:
+        return f"({(' OR ' if self._is_sqlite else ' | ').join(dict.fromkeys(parts))})"
+
+
+def _expression(words: list[list[Token]], languages: list[str | None], syntax: _Syntax) -> str:
+    def held(word: list[Token]) -> str:
+        first = word[0]
+        if first.is_character:
+            pairs = [a.term + b.term for a, b in pairwise(word)]
+            return syntax.all(map(syntax.term, pairs or [first.term]))
+        stems = (syntax.term(stem(first.term, language)) for language in languages)
+        return syntax.any([syntax.term(first.term, _is_prefix(first)), *stems])
+
+    phrase = list(chain(*words))
+    ways = [syntax.all(map(held, words))]
+    for last in range(len(phrase) - 1):  # the token with which a segment ends
+        crossing = bridge([token.term for token in phrase[last:]])
+        if last + 3 >= len(phrase) and _is_prefix(phrase[-1]):
+            crossing = crossing[:-1]
+        before = (syntax.term(token.term) for token in phrase[max(last - 1, 0) : last])
+        ways.append(syntax.all([syntax.term(crossing, True), *before]))
+    return syntax.any(ways)
+
+
+def _candidates(engine: sa.Engine, query: str, limit: int) -> Iterator[sa.Row[Any]]:
+    is_sqlite, before = engine.dialect.name == "sqlite", 2**62
+    while True:
+        for matches in [_SQLITE_MATCHES] if is_sqlite else [_RECENT_MATCHES, _ALL_MATCHES]:
+            rows = read(engine, _HITS.format(matches), query=query, limit=2 * limit, before=before)
+            if len(rows) == 2 * limit:
+                break
+        yield from rows
+        if len(rows) < 2 * limit:
+            return
+        before, limit = rows[-1].id, 2 * limit
+
+
+def _hit(row: sa.Row[Any], words: list[list[Token]]) -> dict[str, Any] | None:
+    def find(wanted: Sequence[Token], text: Sequence[Token]) -> list[Span]:
+        runs = (text[first : first + len(wanted)] for first in range(len(text) - len(wanted) + 1))
+        return [(run[0].start, run[-1].end) for run in runs if all(map(matches, wanted, run))]
+
+    def matches(wanted: Token, token: Token) -> bool:
+        if wanted.is_character or token.is_character:
+            return wanted.term == token.term
+        if _is_prefix(wanted) and token.term.startswith(wanted.term):
+            return True
+        return stem(wanted.term, row.language) == stem(token.term, row.language)
+
+    own, whole = tokens(row.text), row.text + row.following
+    found = [find(word, own) for word in words]
+    spans = sorted(chain(*found))
+    if not all(found):
+        spans = [s for s in find(list(chain(*words)), tokens(whole)) if s[0] < len(row.text)][:1]
+    if not spans:
+        return None
+    fields = {name: getattr(row, name) for name in ("recording", "name", "start", "text")}
+    return fields | {"pieces": _pieces(whole[: max(len(row.text), spans[-1][1])], spans)}
+
+
+def _pieces(text: str, spans: Sequence[Span]) -> list[str]:
+    """The text, cut so that every second piece is a match."""
+    edges = [0]
+    for start, end in spans:
+        if len(edges) > 1 and start <= edges[-1]:
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges += [start, end]
+    return [text[start:end] for start, end in pairwise([*edges, len(text)])]

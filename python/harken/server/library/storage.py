@@ -1,8 +1,10 @@
 """The audio files, in a folder or wherever else fsspec reaches."""
 
 import io
+import math
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +15,8 @@ from fsspec.implementations.local import LocalFileSystem
 
 from harken.errors import HarkenError
 from harken.files import replacing
+
+PARTS = "parts"
 
 _CHUNK = 1 << 20
 
@@ -29,8 +33,12 @@ def audio_key(recording: str) -> str:
     return f"audio/{recording}"
 
 
+def playback_key(recording: str) -> str:
+    return f"playback/{recording}"
+
+
 def parts_key(recording: str) -> str:
-    return f"parts/{recording}"
+    return f"{PARTS}/{recording}"
 
 
 def part_key(recording: str, number: int) -> str:
@@ -72,6 +80,35 @@ class Storage:
             shutil.copyfileobj(file, copy, _CHUNK)
         copy.flush()
         return copy
+
+    def open(self, key: str) -> IO[bytes]:
+        """For reading a little, anywhere in the file."""
+        file: IO[bytes] = self._files.open(self._path(key), "rb", block_size=_CHUNK)
+        return file
+
+    def has(self, key: str) -> bool:
+        return bool(self._files.exists(self._path(key)))
+
+    def names_in(self, folder: str) -> list[str]:
+        try:
+            paths = self._files.ls(self._path(folder), detail=False)
+        except FileNotFoundError:
+            return []
+        return [path.rstrip("/").rpartition("/")[2] for path in paths]
+
+    def free_bytes(self) -> float:
+        if not self._is_local:
+            return math.inf
+        Path(self._root).mkdir(parents=True, exist_ok=True)
+        return shutil.disk_usage(self._root).free
+
+    def remove_partial_files(self, age: float) -> None:
+        """Only a folder has any. Elsewhere a file appears when it is whole."""
+        for pattern in ("audio/", "playback/", f"{PARTS}/*/") if self._is_local else ():
+            for path in Path(self._root).glob(f"{pattern}.*.partial"):
+                with suppress(FileNotFoundError):
+                    if time.time() - path.stat().st_mtime >= age:
+                        path.unlink()
 
     def chunks(self, key: str, start: int, end: int) -> Iterator[bytes]:
         for offset in range(start, end, _CHUNK):

@@ -1,55 +1,107 @@
-// The server's routes, and signing in when it asks for a key.
+// The server's routes, waiting for it when it is down, and signing in when it asks for a key.
 
-import { ask } from "./dom.js";
+import { askForText } from "./dialog.js";
+import { $, sleep } from "./dom.js";
 
 export const RECORDINGS = "library/recordings";
 
+const OUTAGES = [502, 503, 504];
+const RETRY_INTERVAL = 1500;
+
+export class Offline extends Error {
+  message = "The server is not answering.";
+}
+
+function refusal(status, body) {
+  const { message = `the server answered ${status}`, code } = body?.error ?? {};
+  return Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}.`), { status, code, cause: message });
+}
+
+export const isUp = () => fetch("health").then((response) => response.ok, () => false);
+
+let outage = null;
+
+// Shows that the server is down, and resolves once it is back.
+export function recovery() {
+  return (outage ??= (async () => {
+    $("offline").hidden = false;
+    do await sleep(RETRY_INTERVAL);
+    while (!(await isUp()));
+    $("offline").hidden = true;
+    outage = null;
+  })());
+}
+
+async function request(path, options) {
+  try {
+    const response = await fetch(path, options);
+    if (!OUTAGES.includes(response.status)) return [response.status, await response.text()];
+  } catch {}
+  recovery();
+  throw new Offline();
+}
+
 let signingIn = null;
 
-async function signIn() {
+async function askForKey() {
   let explanation = "This server needs its API key.";
-  for (;;) {
-    const input = { type: "password" };
-    const key = await ask("Sign in", { explanation, agree: "Sign in", input, canDecline: false });
-    if (key === null) continue;
-    const headers = { Authorization: `Bearer ${key.trim()}` };
-    const response = await fetch("library/session", { method: "POST", headers }).catch(() => null);
-    if (response?.ok) return;
-    explanation = "That key was not accepted.";
+  for (let key = ""; ; ) {
+    const input = { type: "password", value: key, ariaLabel: "API key", pattern: "\\s*[!-~]+\\s*" };
+    key = await askForText("Sign in", "Sign in", input, { explanation, canDecline: false });
+    if (!key) continue;
+    try {
+      const [status] = await request("library/session", { method: "POST", headers: { Authorization: `Bearer ${key}` } });
+      if (status < 300) return;
+      explanation = "That key was not accepted.";
+    } catch (error) {
+      explanation = `${error.message} Try again in a moment.`;
+    }
   }
 }
 
+const signIn = () => (signingIn ??= askForKey().finally(() => (signingIn = null)));
+
 export async function call(path, method = "GET", content = undefined) {
-  const headers = content && { "Content-Type": "application/json" };
-  const response = await fetch(path, { method, headers, body: JSON.stringify(content) });
-  if (response.status === 401) {
-    await (signingIn ??= signIn().finally(() => (signingIn = null)));
-    return call(path, method, content);
-  }
-  const body = response.status === 204 ? null : await response.json();
-  if (!response.ok) throw new Error(body.error.message);
+  const isJson = content && !(content instanceof URLSearchParams);
+  const headers = isJson ? { "Content-Type": "application/json" } : {};
+  const [status, text] = await request(path, { method, headers, body: isJson ? JSON.stringify(content) : content });
+  if (status === 401) return signIn().then(() => call(path, method, content));
+  const body = text.startsWith("{") ? JSON.parse(text) : null;
+  if (status >= 400) throw refusal(status, body);
   return body;
 }
 
-// fetch cannot report an upload's progress.
-export function submit(form, onProgress) {
-  return new Promise((resolve, reject) => {
-    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-    request.open("POST", RECORDINGS);
-    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-    request.onerror = () => reject(new Error("The upload was broken off."));
-    request.onload = () => {
-      if (request.status < 300) resolve();
-      else reject(new Error(request.response?.error?.message ?? request.statusText));
-    };
-    request.send(form);
-  });
+// Tries again after each outage, unless the signal has said to stop.
+export async function patiently(action, signal) {
+  for (;;) {
+    try {
+      const result = await action();
+      signal?.throwIfAborted();
+      return result;
+    } catch (error) {
+      if (!(error instanceof Offline)) throw error;
+      await recovery();
+      signal?.throwIfAborted();
+    }
+  }
 }
 
-// Resolves to whether the user went through with it.
-export async function remove({ id, name }) {
-  const explanation = `“${name}” and its transcript will be gone for good.`;
-  if ((await ask("Delete this recording?", { explanation, agree: "Delete" })) === null) return false;
-  await call(`${RECORDINGS}/${id}`, "DELETE");
-  return true;
+// fetch cannot report an upload's progress. With the same key, sending again never makes a second job.
+export async function submit(form, key, onProgress, signal) {
+  signal.throwIfAborted();
+  const sending = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+  sending.open("POST", RECORDINGS);
+  sending.setRequestHeader("Idempotency-Key", key);
+  sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+  signal.onabort = () => sending.abort();
+  await new Promise((resolve) => {
+    sending.onloadend = resolve;
+    sending.send(form);
+  });
+  signal.throwIfAborted();
+  const { status, response } = sending;
+  if (status === 401) return signIn().then(() => submit(form, key, onProgress, signal));
+  if (OUTAGES.includes(status) || (!status && !(await isUp()))) throw new Offline();
+  if (!status) throw new Error("The upload was broken off. The file may be too large, or may have been moved.");
+  if (status >= 400) throw refusal(status, response);
 }

@@ -8,26 +8,46 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+// Leaves alone what is right already, which keeps selections and clicks that are under way.
+export function set(node, properties) {
+  for (const [name, value] of Object.entries(properties)) if (node[name] !== value) node[name] = value;
+}
+
+const viewsOf = new WeakMap();
+
+// Gives each item a view, { node, update }, which lasts as long as its key does, and so keeps the focus.
+export function showList(parent, items, keyOf, create) {
+  const [before, views] = [viewsOf.get(parent) ?? new Map(), new Map()];
+  for (const item of items) {
+    const view = before.get(keyOf(item)) ?? create(item);
+    view.update(item);
+    views.set(keyOf(item), view);
+  }
+  for (const [key, { node }] of before) if (!views.has(key)) node.remove();
+  let next = parent.firstChild;
+  for (const { node } of views.values()) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+  viewsOf.set(parent, views);
+  return views;
+}
+
+// The second click of a double-click would otherwise meet whatever the first one made of the button.
+export function button(label, action, properties = {}) {
+  return element("button", { type: "button", onclick: (e) => e.detail > 1 || action(), ...properties }, label);
+}
+
+export function download(href, name = "") {
+  element("a", { href, download: name }).click();
+}
+
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 let toastTimer;
 
 export function toast(message) {
-  Object.assign($("toast"), { textContent: message, hidden: false });
+  $("toast").textContent = message;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), 6000);
-}
-
-// Resolves to null if declined, or else to the answer. `input` holds the properties of its field.
-export function ask(question, { explanation = "", agree, input, canDecline = true }) {
-  $("question").textContent = question;
-  Object.assign($("explanation"), { textContent: explanation, hidden: !explanation });
-  $("agree").textContent = agree;
-  $("decline").hidden = !canDecline;
-  Object.assign($("answer"), { type: "text", value: "", hidden: !input, required: !!input }, input);
-  const dialog = $("dialog");
-  dialog.returnValue = "";
-  dialog.showModal();
-  $("answer").select();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "yes" ? $("answer").value : null);
-  });
+  toastTimer = setTimeout(() => ($("toast").textContent = ""), 8000);
 }

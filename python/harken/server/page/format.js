@@ -1,7 +1,7 @@
 // Numbers and codes as people read them.
 
 const languages = new Intl.DisplayNames("en", { type: "language" });
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function clock(seconds) {
   const whole = Math.floor(seconds);
@@ -10,16 +10,25 @@ export function clock(seconds) {
   return `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(whole % 60)}`;
 }
 
+export const date = (seconds) => dates.format(seconds * 1000);
+
 export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
 
 export const listed = (...items) => items.filter(Boolean).join(" · ");
 
-export function facts({ duration, language, speakers, created }) {
-  const voices = Object.keys(speakers).length;
+export function state({ status, progress, has_speech }) {
+  if (status === "done") return has_speech ? "" : "No speech";
+  if (status === "running") return `Transcribing, ${Math.floor(100 * progress)}%`;
+  return { queued: "Waiting", failed: "Failed", cancelled: "Cancelled" }[status];
+}
+
+export function facts({ duration, language, speakers, model, created }) {
+  const voices = new Set(Object.values(speakers)).size;
   return listed(
     duration && clock(duration),
-    language && languages.of(language),
+    language && (/^[a-z]{2,3}$/.test(language) ? languages.of(language) : language),
     voices && counted(voices, "speaker"),
-    dates.format(created * 1000),
+    model,
+    date(created),
   );
 }

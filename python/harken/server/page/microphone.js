@@ -1,81 +1,80 @@
-// Records with live text from the Realtime socket, and then sends the recording to the queue.
+// Records with live text, and then sends the recording to the queue.
 
+import { Offline, patiently } from "./api.js";
+import { ask } from "./dialog.js";
 import { $, toast } from "./dom.js";
 import { clock } from "./format.js";
-import { upload } from "./uploads.js";
+import { openLiveText } from "./live-text.js";
+import { valuesOf } from "./options.js";
+import { allTakes, blocksOf, forgetTake, keepBlock } from "./takes.js";
+import { newKey, upload } from "./uploads.js";
 import { wavFile } from "./wav.js";
 
-const TRANSCRIPTION = "conversation.item.input_audio_transcription";
+const FAULTS = {
+  NotAllowedError:
+    "The microphone is blocked. Allow it with the icon at the left of the address bar, and in your system's privacy settings, and press Record again.",
+  NotFoundError: "No microphone was found. Connect one, and press Record again.",
+  NotReadableError: "The microphone cannot be opened. Another program may be using it.",
+};
+
+// Loaded now, so that recording works while the server is down.
+const context = isSecureContext && new AudioContext();
+const worklet = context && patiently(() => context.audioWorklet.addModule("page/capture.js").catch(() => Promise.reject(new Offline())));
 
 $("record").onclick = async () => {
-  if (!navigator.mediaDevices) return toast("Browsers allow the microphone only on localhost or HTTPS.");
+  const explain = (explanation) => ask("Cannot record", { ok: "OK" }, { explanation, canDecline: false });
+  if (!context) return explain("Browsers allow the microphone only on localhost or over HTTPS.");
   $("record").disabled = true;
-  const context = new AudioContext();
+  context.resume();
   try {
-    await record(context);
-  } finally {
-    context.close();
+    const media = await navigator.mediaDevices.getUserMedia({ audio: true });
+    const stamp = new Date().toLocaleString("sv").replaceAll(":", "."); // Swedish dates are ISO's
+    const take = { key: newKey(), name: `Recording ${stamp}.wav`, rate: context.sampleRate, fields: valuesOf() };
+    await worklet;
+    // The lock tells other windows that this one is still seeing to the take.
+    navigator.locks.request(take.key, async () => send(take, await record(media, take)));
+  } catch (error) {
     $("record").disabled = false;
-    $("live").hidden = true;
+    explain(FAULTS[error.name] ?? error.message);
   }
 };
 
-async function record(context) {
-  await context.audioWorklet.addModule("page/capture.js");
-  const media = await navigator.mediaDevices.getUserMedia({ audio: true });
+async function record(media, take) {
   const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
-  const capture = new AudioWorkletNode(context, "capture", mono);
-  const live = openLiveText(context.sampleRate);
-  const blocks = [];
+  const [source, capture] = [context.createMediaStreamSource(media), new AudioWorkletNode(context, "capture", mono)];
+  const [live, blocks] = [openLiveText(take), []];
+  const warn = () => toast("This browser cannot store the recording. Keep the page open until it is uploaded.");
   capture.port.onmessage = ({ data }) => {
-    blocks.push(data);
-    live.send(blocks);
-    $("live-time").textContent = clock((blocks.length * data.length) / context.sampleRate);
+    keepBlock(take, blocks.push(data), data).catch(warn);
+    live.send(data);
+    $("live-time").textContent = clock((blocks.length * data.length) / take.rate);
   };
-  context.createMediaStreamSource(media).connect(capture);
-  for (const id of ["confirmed", "hypothesis", "live-time"]) $(id).replaceChildren();
+  source.connect(capture);
+  $("live-time").textContent = "";
   $("live").hidden = false;
 
   const [track] = media.getTracks();
   await new Promise((resolve) => ($("stop").onclick = track.onended = resolve));
+  capture.port.onmessage = null;
   track.stop();
+  source.disconnect();
   live.close();
-  const stamp = new Date().toLocaleString("sv").replaceAll(":", "."); // Swedish dates are ISO's
-  upload(wavFile(blocks, context.sampleRate, `Recording ${stamp}.wav`));
+  context.suspend();
+  $("live").hidden = true;
+  $("record").disabled = false;
+  location.hash = "#/";
+  return blocks;
 }
 
-// The recording does not depend on the socket: if that fails, only the live text is lost.
-function openLiveText(rate) {
-  const socket = new WebSocket(new URL("v1/realtime", location.href).href.replace(/^http/, "ws"));
-  const emit = (event) => socket.send(JSON.stringify(event));
-  const { model, language } = Object.fromEntries(new FormData($("options")));
-  const input = { format: { type: "audio/pcm", rate }, transcription: { model, language } };
-  let sent = 0;
-  const close = () => {
-    socket.onclose = null;
-    socket.close();
-  };
-  socket.onopen = () => emit({ type: "session.update", session: { audio: { input } } });
-  socket.onclose = () => toast("Live text is not available. The recording goes on.");
-  socket.onmessage = ({ data }) => {
-    const event = JSON.parse(data);
-    if (event.type === `${TRANSCRIPTION}.delta`) {
-      $("confirmed").append(event.delta);
-      $("hypothesis").replaceChildren();
-    }
-    if (event.type === `${TRANSCRIPTION}.completed`) $("confirmed").append(" ");
-    if (event.type === "harken.hypothesis") $("hypothesis").textContent = event.text;
-    if (event.type === "error") {
-      toast(`Live text has stopped: ${event.error.message}`);
-      close();
-    }
-    $("live-text").scrollTop = $("live-text").scrollHeight;
-  };
-  const send = (blocks) => {
-    while (socket.readyState === WebSocket.OPEN && sent < blocks.length) {
-      const audio = btoa(String.fromCharCode(...new Uint8Array(blocks[sent++].buffer)));
-      emit({ type: "input_audio_buffer.append", audio });
-    }
-  };
-  return { send, close };
+async function send(take, blocks) {
+  if (blocks.length) await upload(wavFile(blocks, take.rate, take.name), take.fields, { key: take.key, isRecording: true });
+  await forgetTake(take);
 }
+
+// Those that a reload, a crash or a closed window left behind.
+async function sendLeftovers() {
+  for (const take of await allTakes()) navigator.locks.request(take.key, async () => send(take, await blocksOf(take)));
+}
+
+if (context) sendLeftovers();
+addEventListener("beforeunload", (event) => $("live").hidden || event.preventDefault());

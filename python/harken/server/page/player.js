@@ -1,66 +1,106 @@
-// The player at the foot of a recording.
+// The player at the foot of a recording. It reports "time" as it plays, and "jump" when it is sent somewhere.
 
-import { $, toast } from "./dom.js";
+import { call, isUp, patiently, recovery } from "./api.js";
+import { $, set, sleep } from "./dom.js";
 import { clock } from "./format.js";
+import { drawPeaks } from "./waveform.js";
 
 const SPEEDS = [1, 1.25, 1.5, 2, 0.75];
-const audio = $("audio");
+const media = $("media");
 
-let listener = null;
-let frame;
+export class Player extends EventTarget {
+  time = 0;
+  #duration;
+  #frame;
 
-// `onTime` gets each new position, and whether the user has jumped there.
-export function load(source, duration, onTime, signal) {
-  audio.src = source;
-  $("seek").max = duration;
-  $("length").textContent = clock(duration);
-  listener = onTime;
-  show(0, false);
-  signal.addEventListener("abort", () => {
-    listener = null;
-    audio.removeAttribute("src");
-    audio.load();
-  });
+  constructor(path, duration, signal) {
+    super();
+    this.#duration = $("seek").max = duration;
+    $("length").textContent = clock(duration);
+    $("play").onclick = () => this.toggle();
+    $("seek").oninput = ({ target }) => this.seek(target.valueAsNumber);
+    media.onplay = media.onpause = media.onemptied = () => this.#showState();
+    media.onloadedmetadata = () => (media.currentTime = this.time);
+    media.onerror = () => this.#recover(signal);
+    signal.addEventListener("abort", () => {
+      media.removeAttribute("src");
+      media.load();
+      cancelAnimationFrame(this.#frame);
+    });
+    this.#show(0);
+    this.#load(`${path}/playback`, signal);
+  }
+
+  seek(time) {
+    this.#show(Math.min(Math.max(time, 0), this.#duration));
+    if (media.readyState) media.currentTime = this.time;
+    this.dispatchEvent(new Event("jump"));
+  }
+
+  get isPlaying() {
+    return !media.paused;
+  }
+
+  toggle() {
+    if (media.paused) media.play().catch(() => {}); // onerror reports it
+    else media.pause();
+  }
+
+  async #load(path, signal) {
+    $("play").disabled = $("picture").hidden = media.hidden = true;
+    drawPeaks([]);
+    let playback;
+    for (let tries = 0; (playback = await patiently(() => call(path, "POST"), signal)).status === "preparing"; tries++) {
+      $("player-state").textContent = tries ? "Preparing the recording for playing…" : "";
+      await sleep(Math.min(200 * (tries + 1), 2000));
+    }
+    $("player-state").textContent = playback.error ? `This recording cannot be played: ${playback.error}.` : "";
+    if (playback.error) return;
+    drawPeaks(playback.peaks);
+    $("picture").hidden = !playback.media_type.startsWith("video/");
+    showPicture(!$("picture").hidden);
+    media.src = path;
+    $("play").disabled = false;
+  }
+
+  async #recover(signal) {
+    if (media.error.code !== MediaError.MEDIA_ERR_NETWORK && (await isUp())) {
+      $("player-state").textContent = "This browser cannot play the recording.";
+      return;
+    }
+    media.pause();
+    await recovery();
+    if (!signal.aborted) media.load();
+  }
+
+  #showState() {
+    $("play").ariaLabel = media.paused ? "Play" : "Pause";
+    $("play").querySelector("use").setAttribute("href", media.paused ? "#i-play" : "#i-pause");
+    cancelAnimationFrame(this.#frame);
+    // timeupdate comes four times a second, which would skip short words.
+    const tick = () => {
+      if (media.readyState) this.#show(media.currentTime);
+      if (!media.paused) this.#frame = requestAnimationFrame(tick);
+    };
+    tick();
+  }
+
+  #show(time) {
+    this.time = $("seek").value = time;
+    set($("position"), { textContent: clock(time) });
+    set($("seek"), { ariaValueText: clock(time) });
+    this.dispatchEvent(new Event("time"));
+  }
 }
 
-export function seek(time) {
-  audio.currentTime = time;
-  show(time, true);
+function showPicture(isShown) {
+  media.hidden = !isShown;
+  $("picture").ariaPressed = isShown;
 }
 
-function show(time, hasJumped) {
-  $("seek").value = time;
-  $("position").textContent = clock(time);
-  listener?.(time, hasJumped);
-}
-
-// timeupdate comes four times a second, which would skip short words.
-function tick() {
-  show(audio.currentTime, false);
-  frame = requestAnimationFrame(tick);
-}
-
-function toggle() {
-  if (audio.paused) audio.play().catch(() => {}); // onerror reports it
-  else audio.pause();
-}
-
-audio.onplay = audio.onpause = audio.onemptied = () => {
-  $("play").ariaLabel = audio.paused ? "Play" : "Pause";
-  $("play").querySelector("use").setAttribute("href", audio.paused ? "#i-play" : "#i-pause");
-  cancelAnimationFrame(frame);
-  if (!audio.paused) tick();
-};
-audio.onerror = () => toast("This browser cannot play the recording.");
-$("play").onclick = toggle;
-$("seek").oninput = ({ target }) => seek(target.valueAsNumber);
+$("picture").onclick = () => showPicture(media.hidden);
 $("speed").onclick = () => {
-  const speed = SPEEDS[(SPEEDS.indexOf(audio.playbackRate) + 1) % SPEEDS.length];
-  audio.playbackRate = audio.defaultPlaybackRate = speed;
+  const speed = SPEEDS[(SPEEDS.indexOf(media.playbackRate) + 1) % SPEEDS.length];
+  media.playbackRate = media.defaultPlaybackRate = speed;
   $("speed").textContent = `${speed}×`;
 };
-addEventListener("keydown", (event) => {
-  if (event.key !== " " || !listener || event.target !== document.body) return;
-  event.preventDefault();
-  toggle();
-});

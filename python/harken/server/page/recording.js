@@ -1,61 +1,82 @@
-// One recording's view, which ties its transcript to the player.
+// One recording's view: its job's progress, and then its transcript with the player and the tools.
 
-import { RECORDINGS, call, remove } from "./api.js";
-import { $, ask, element } from "./dom.js";
+import { RECORDINGS, call, patiently } from "./api.js";
+import { $, element, set, showList, sleep } from "./dom.js";
+import { Draft } from "./draft.js";
+import { Editor } from "./editor.js";
+import { setUpFinding } from "./finding.js";
+import { Following } from "./following.js";
 import { facts } from "./format.js";
-import { load, seek } from "./player.js";
+import { setUpKeys } from "./keys.js";
+import { setUpMenus } from "./menus.js";
+import { Player } from "./player.js";
+import { recordingRow } from "./rows.js";
+import { setUpSpeakers } from "./speakers.js";
 import { Transcript } from "./transcript.js";
+import { drawTurns } from "./waveform.js";
 
-const FORMATS = { txt: "Text", srt: "Subtitles", vtt: "Web subtitles", tsv: "Table", json: "Everything" };
+const POLL_INTERVAL = 700;
+const PARTS = ["finished", "menus", "player"]; // that only a transcript has
+const GONE = "This recording is not in the library. It may have been deleted, or the link may be damaged.";
 
 export async function showRecording(parameters, signal) {
-  for (const id of ["name", "facts", "warnings", "formats"]) $(id).replaceChildren();
-  const say = (text) => $("transcript").replaceChildren(element("p", { className: "empty" }, text));
-  say("Loading…");
-  $("delete").onclick = null;
-  const path = `${RECORDINGS}/${encodeURIComponent(parameters.get("id"))}`;
-  let recording, segments;
+  const id = parameters.get("id") ?? "";
+  const path = `${RECORDINGS}/${id}`;
+  showOnly("Loading…");
   try {
-    [recording, { segments }] = await Promise.all([call(path), call(`${path}/transcript`)]);
+    if (!/^[0-9a-f]+$/.test(id)) return showOnly(GONE);
+    await waitForJob(path, signal);
+    const draft = new Draft(path, await patiently(() => call(`${path}/passages`), signal), signal);
+    const player = open(draft, path, signal);
+    if (parameters.has("t")) player.seek(Number(parameters.get("t")) || 0);
   } catch (error) {
-    return signal.aborted || say(`This recording cannot be shown: ${error.message}.`);
+    if (!error.status) throw error;
+    if (!signal.aborted) showOnly(error.status === 404 ? GONE : error.message);
   }
-  if (signal.aborted) return;
-  describe(recording, path);
-
-  // The transcript has speakers by their names, and the server renames them by their labels.
-  async function rename(name) {
-    const input = { value: name };
-    const answer = await ask("Rename this speaker", { agree: "Rename", input });
-    if (answer === null) return;
-    const labels = Object.keys(recording.speakers).filter((label) => recording.speakers[label] === name);
-    const speakers = Object.fromEntries(labels.map((label) => [label, answer]));
-    recording = await call(path, "PATCH", { speakers });
-    transcript.rename(name, recording.speakers[labels[0]]);
-  }
-
-  const transcript = new Transcript($("transcript"), segments, { seek, rename, signal });
-  if (!segments.length) say("No speech was found in this recording.");
-  load(`${path}/audio`, recording.duration, (time, hasJumped) => transcript.follow(time, hasJumped), signal);
-  if (parameters.has("t")) seek(Number(parameters.get("t")) || 0);
 }
 
-function describe(recording, path) {
-  document.title = `${recording.name} · Harken`;
-  $("name").textContent = recording.name;
-  $("facts").textContent = facts(recording);
-  $("warnings").append(...recording.warnings.map((text) => element("p", { className: "note" }, text)));
-  const hasSpeakers = Object.keys(recording.speakers).length > 0;
-  const formats = hasSpeakers ? { ...FORMATS, rttm: "Speaker turns" } : FORMATS;
-  for (const [format, label] of Object.entries(formats)) {
-    const link = { href: `${path}/transcript?format=${format}`, download: "" };
-    $("formats").append(element("a", link, label, element("span", { className: "muted" }, `.${format}`)));
-  }
-  $("delete").onclick = async () => {
-    if (await remove(recording)) location.hash = "#/";
-  };
+function showOnly(message) {
+  $("name").textContent = "Recording";
+  $("facts").textContent = "";
+  $("notice").textContent = message;
+  for (const id of PARTS) $(id).hidden = true;
+  showList($("job"), []);
 }
 
-addEventListener("click", ({ target }) => {
-  if (!target.closest("#export summary")) $("export").open = false;
-});
+async function waitForJob(path, signal) {
+  for (let recording; (recording = await patiently(() => call(path), signal)).status !== "done"; ) {
+    describe(recording);
+    $("notice").textContent = "The transcript will appear here.";
+    showList($("job"), [recording], ({ id }) => id, (first) => recordingRow(first));
+    await sleep(POLL_INTERVAL);
+  }
+  showList($("job"), []);
+}
+
+function open(draft, path, signal) {
+  const { duration, warnings } = draft.recording;
+  for (const id of PARTS) $(id).hidden = false;
+  $("notice").textContent = draft.passages.length ? "" : "No speech was found in this recording.";
+  $("tools").hidden = !draft.passages.length;
+  $("warnings").replaceChildren(...warnings.map((text) => element("p", { className: "note" }, text)));
+
+  const [transcript, player] = [new Transcript(draft, signal), new Player(path, duration, signal)];
+  const [editor, following] = [new Editor(transcript, signal), new Following(transcript, player, signal)];
+  setUpFinding(transcript, signal);
+  setUpSpeakers(transcript, editor, signal);
+  setUpKeys({ player, following, editor, transcript }, signal);
+  setUpMenus(draft, path);
+  transcript.addEventListener("draw", () => {
+    if (draft.fault?.status === 404) return showOnly(GONE);
+    describe(draft.recording);
+    drawTurns(transcript, duration);
+  });
+  transcript.draw();
+  return player;
+}
+
+function describe(recording) {
+  set(document, { title: `${recording.name} · Harken` });
+  set($("name"), { textContent: recording.name });
+  set($("facts"), { textContent: facts(recording) });
+}

@@ -1,21 +1,38 @@
-// A row in a list of recordings or uploads.
+// A recording in a list, with what can be done to its job.
 
-import { $, element } from "./dom.js";
+import { address } from "./address.js";
+import { RECORDINGS, call } from "./api.js";
+import { confirmLoss } from "./dialog.js";
+import { $, button, element, set } from "./dom.js";
+import { counted, facts, listed, state } from "./format.js";
 
-export function row({ name, href, detail, error, progress }, ...buttons) {
-  const about = element(
-    "div",
-    { className: "about" },
-    element(href ? "a" : "span", { className: "name", title: name, ...(href && { href }) }, name),
-    progress !== undefined && element("progress", { value: progress, ariaLabel: "Progress" }),
-    element("p", { className: error ? "error" : "muted" }, error?.replace(`${name}: `, "") ?? detail),
-  );
-  return element("li", {}, about, ...buttons);
+const ACTIONS = { queued: "Cancel", running: "Cancel", failed: "Retry", cancelled: "Retry" };
+
+// Resolves to whether the user went through with it.
+export async function remove({ id, name }) {
+  const explanation = `“${name}” and its transcript will be gone for good.`;
+  const agrees = await confirmLoss("Delete this recording?", explanation, "Delete");
+  if (agrees) await call(`${RECORDINGS}/${id}`, "DELETE");
+  return agrees;
 }
 
-export const button = (label, onclick) => element("button", { onclick }, label);
+export function recordingRow(recording, onChange) {
+  const link = element("a", { className: "name", dir: "auto", href: address("/recording", { id: recording.id }) });
+  const progress = element("progress", { ariaLabel: "Progress" });
+  const [detail, trouble] = [element("p", { className: "muted" }), element("p", { className: "error" })];
+  const act = button("", () => call(`${RECORDINGS}/${recording.id}/${act.textContent.toLowerCase()}`, "POST").finally(onChange));
+  const discard = button($("bin").content.cloneNode(true), () => remove(recording).finally(onChange), { className: "icon" });
+  const node = element("li", {}, element("div", { className: "about" }, link, progress, detail, trouble), act, discard);
 
-export function deleteButton(name, onclick) {
-  const icon = $("delete").firstChild.cloneNode(true);
-  return element("button", { className: "icon", ariaLabel: `Delete ${name}`, onclick }, icon);
+  function update(latest) {
+    const { name, status, error, warnings } = (recording = latest);
+    const warning = warnings.length > 1 ? `${counted(warnings.length, "warning")}: ${warnings[0]}` : warnings[0];
+    set(link, { textContent: name });
+    set(progress, { value: recording.progress, hidden: status !== "running" });
+    set(detail, { textContent: listed(state(recording), facts(recording)) });
+    set(trouble, { textContent: error?.replace(`${name}: `, "") ?? warning ?? "", className: error ? "error" : "warning" });
+    set(act, { textContent: ACTIONS[status] ?? "", hidden: status === "done" });
+    set(discard, { ariaLabel: `Delete ${name}` });
+  }
+  return { node, update };
 }

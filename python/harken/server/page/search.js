@@ -1,55 +1,58 @@
 // The search box and its results.
 
-import { call } from "./api.js";
+import { address, debounced, refine } from "./address.js";
+import { call, patiently } from "./api.js";
 import { $, element } from "./dom.js";
-import { clock, counted } from "./format.js";
+import { clock, counted, facts, listed } from "./format.js";
 
 const [FIRST_HITS, MOST_HITS] = [50, 1000];
-const TYPING_PAUSE = 200;
 
-export async function showResults(parameters, signal, limit = FIRST_HITS) {
-  const q = parameters.get("q") ?? "";
-  if (document.activeElement !== $("query")) $("query").value = q;
-  const { data } = await call(`library/search?${new URLSearchParams({ q, limit })}`);
-  if (signal.aborted) return;
+export async function showResults(parameters, signal) {
+  const limit = Math.min(Math.max(parseInt(parameters.get("limit")) || 0, FIRST_HITS), MOST_HITS);
+  const query = new URLSearchParams({ q: parameters.get("q") ?? "", limit });
+  const clear = (error) => {
+    if (!signal.aborted) draw(error.message, [], false); // or another query's results would stay
+    throw error;
+  };
+  const { data, recordings } = await patiently(() => call(`library/search?${query}`).catch(clear), signal);
   const isCut = data.length === limit;
-  $("found").textContent = isCut ? `The latest ${limit} matches` : counted(data.length, "match", "matches");
-  $("more-hits").hidden = !isCut || limit === MOST_HITS;
-  $("more-hits").onclick = () => showResults(parameters, signal, Math.min(4 * limit, MOST_HITS));
-  const cards = [...Map.groupBy(data, (hit) => hit.recording).values()].map((hits) =>
-    element("div", { className: "card" }, element("h2", {}, hits[0].name), ...hits.map(link)),
-  );
-  const advice = element("p", { className: "empty" }, "No sentence holds all of these words.");
-  $("hits").replaceChildren(...(cards.length ? cards : [advice]));
-
-  function link({ recording, start, text }) {
-    const href = `#/recording?id=${recording}&t=${start}`;
-    const sentence = element("p", { dir: "auto" }, ...marked(text, q));
-    return element("a", { href }, element("time", {}, clock(start)), sentence);
-  }
+  const found = isCut ? `The latest ${limit} matches` : counted(data.length + recordings.length, "match", "matches");
+  const cards = [...Map.groupBy(data, (hit) => hit.recording).values()].map((hits) => card(hits[0].name, hits.map(hitLink)));
+  if (recordings.length) cards.unshift(card("By name or speaker", recordings.map(recordingLink)));
+  if (!cards.length) cards.push(element("p", { className: "empty" }, "No name or sentence holds all of these words."));
+  draw(found, cards, isCut && limit < MOST_HITS);
+  $("more-hits").onclick = () => refine({ limit: Math.min(4 * limit, MOST_HITS) });
 }
 
-// Marks the words as they were typed. The server also finds other spellings and endings.
-function marked(text, query) {
-  const words = query.match(/[\p{L}\p{M}\p{N}]+/gu);
-  const pieces = text.split(new RegExp(`(?<![a-zа-я])(${words.join("|")})`, "iu"));
-  return pieces.map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
+function draw(heading, cards, hasMore) {
+  $("found").textContent = heading;
+  $("hits").replaceChildren(...cards);
+  $("more-hits").hidden = !hasMore;
 }
 
-let timer;
+const card = (title, links) => element("div", { className: "card" }, element("h2", {}, title), ...links);
+
+function hitLink({ recording, start, pieces }) {
+  const marked = pieces.map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
+  const href = address("/recording", { id: recording, t: `${start}` });
+  return element("a", { href }, element("time", {}, clock(start)), element("p", { dir: "auto" }, ...marked));
+}
+
+function recordingLink(recording) {
+  const about = listed([...new Set(Object.values(recording.speakers))].join(", "), facts(recording));
+  const text = element("p", {}, element("b", {}, recording.name), " ", element("span", { className: "muted" }, about));
+  return element("a", { href: address("/recording", { id: recording.id }) }, text);
+}
 
 function search() {
-  clearTimeout(timer);
   const q = $("query").value.trim();
-  const address = q ? `#/search?${new URLSearchParams({ q })}` : "#/";
-  if ($("results").hidden) location.assign(address);
-  else location.replace(address); // one step in the history, however many keys were typed
+  if (!q && $("results").hidden) return;
+  const place = q ? address("/search", { q }) : "#/";
+  if ($("results").hidden) location.assign(place);
+  else location.replace(place); // one step in the history, however many keys were typed
 }
 
-$("query").oninput = () => {
-  clearTimeout(timer);
-  timer = setTimeout(search, TYPING_PAUSE);
-};
+$("query").oninput = debounced(search);
 $("search").onsubmit = (event) => {
   event.preventDefault();
   search();

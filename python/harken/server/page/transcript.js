@@ -1,93 +1,123 @@
-// A transcript as paragraphs. One gets an element for each word only when it comes into view.
+// Draws a draft's turns. Each is plain text, and words are marked by highlights, which keeps ten hours light.
 
-import { element } from "./dom.js";
+import { $, element, set, showList } from "./dom.js";
 import { clock } from "./format.js";
+import { turnsOf, wordsOf } from "./turns.js";
 
-const PARAGRAPH_PAUSE = 2; // seconds
-const PARAGRAPH_LENGTH = 360; // characters, after which the next full stop ends it
-const SENTENCE_END = /[.!?。！？]\W*$/;
-const CLOCK_ROUNDING = 0.005; // a player may land just short of where it was sent
-const EDGE = 90; // pixels that the header and the player cover
+export class Transcript extends EventTarget {
+  turns = [];
+  isEditing = false;
+  #views = new Map();
+  #visible = new Set();
+  #marks = new Map();
+  #observer;
 
-export class Transcript {
-  #paragraphs;
-  #current = null;
-  #hues = new Map();
-  #actions;
-
-  constructor(container, segments, actions) {
-    this.#actions = actions;
-    this.#paragraphs = paragraphsOf(segments);
-    const byNode = new Map(this.#paragraphs.map((paragraph) => [this.#draw(paragraph), paragraph]));
-    container.classList.toggle("with-speakers", this.#hues.size > 0);
-    container.replaceChildren(...byNode.keys());
-    const observer = new IntersectionObserver((entries) => {
-      for (const entry of entries) if (entry.isIntersecting) this.#words(byNode.get(entry.target));
+  constructor(draft, signal) {
+    super();
+    this.draft = draft;
+    this.#observer = new IntersectionObserver((entries) => {
+      for (const { target, isIntersecting } of entries) this.#visible[isIntersecting ? "add" : "delete"](target);
+      this.paint();
     });
-    for (const node of byNode.keys()) observer.observe(node);
-    actions.signal.addEventListener("abort", () => observer.disconnect());
+    draft.addEventListener("change", () => this.draw(), { signal });
+    signal.addEventListener("abort", () => {
+      this.#observer.disconnect();
+      showList($("transcript"), []);
+      CSS.highlights.clear();
+    });
   }
 
-  // Marks the word at this time. The page scrolls along unless the reader has scrolled away.
-  follow(time, hasJumped) {
-    const hasBegun = ({ start }) => start <= time + CLOCK_ROUNDING;
-    const paragraph = this.#paragraphs.findLast(hasBegun);
-    const word = paragraph ? this.#words(paragraph)[paragraph.words.findLastIndex(hasBegun)] : null;
-    if (word === this.#current && !hasJumped) return;
-    const isFollowing = hasJumped || (this.#current && isInView(this.#current, 0));
-    this.#current?.classList.remove("current");
-    this.#current = word;
-    word?.classList.add("current");
-    if (word && isFollowing && !isInView(word, EDGE)) word.scrollIntoView({ block: "center" });
+  draw() {
+    this.turns = turnsOf(this.draft.passages);
+    $("transcript").classList.toggle("with-speakers", this.isEditing || this.turns.some(({ speaker }) => speaker));
+    this.#views = showList($("transcript"), this.turns, ({ key }) => key, () => this.#newView());
+    this.paint();
+    this.dispatchEvent(new Event("draw"));
   }
 
-  rename(from, to) {
-    for (const { label } of this.#paragraphs) if (label.textContent === from) label.textContent = to;
+  nameOf(speaker) {
+    const { speakers } = this.draft.recording;
+    return Object.hasOwn(speakers, speaker) ? speakers[speaker] : speaker;
   }
 
-  #draw(paragraph) {
-    const { start, speaker, text } = paragraph;
-    if (speaker) {
-      if (!this.#hues.has(speaker)) this.#hues.set(speaker, 185 + 137 * this.#hues.size);
-      const onclick = ({ target }) => this.#actions.rename(target.textContent);
-      paragraph.label = element("button", { className: "speaker", title: "Rename", onclick }, speaker);
-      paragraph.label.style.setProperty("--hue", this.#hues.get(speaker));
+  hueOf(speaker) {
+    return 185 + 137 * Object.keys(this.draft.recording.speakers).indexOf(speaker);
+  }
+
+  // The turn that holds this node.
+  turnAt(node) {
+    return this.#views.get(node.closest?.(".turn")?.dataset.key)?.turn;
+  }
+
+  wordAt({ target, clientX: x, clientY: y }) {
+    const turn = target.matches(".text") && this.turnAt(target);
+    const isHit = ({ left, right, top, bottom }) => x >= left - 3 && x <= right + 3 && y >= top - 5 && y <= bottom + 5;
+    return turn && wordsOf(turn).find((word) => [...this.rangeOf(word).getClientRects()].some(isHit));
+  }
+
+  // `find` gives a turn's places to highlight, each { turn, from, to }. It is asked only of those in view.
+  mark(name, find) {
+    this.#marks.set(name, find);
+    this.paint(name);
+  }
+
+  paint(only = null) {
+    const turns = [...this.#visible].map((node) => this.turnAt(node)).filter(Boolean);
+    for (const [name, find] of this.#marks) {
+      if (only && name !== only) continue;
+      const ranges = turns.flatMap(find).map((place) => new StaticRange(this.rangeOf(place)));
+      CSS.highlights.set(name, Object.assign(new Highlight(...ranges), { priority: name === "unsure" ? 0 : 1 }));
     }
-    const time = element("button", { onclick: () => this.#actions.seek(start) }, clock(start));
-    const header = element("header", {}, paragraph.label, time);
-    paragraph.body = element("p", { dir: "auto" }, text);
-    return element("div", { className: "paragraph" }, header, paragraph.body);
   }
 
-  #words(paragraph) {
-    if (paragraph.spans) return paragraph.spans;
-    paragraph.body.replaceChildren();
-    paragraph.spans = paragraph.words.map(({ word, start }) => {
-      const onclick = () => this.#actions.seek(start);
-      const span = element("span", { className: "word", onclick }, word.trimStart());
-      paragraph.body.append(word.startsWith(" ") ? " " : "", span);
-      return span;
-    });
-    return paragraph.spans;
+  rangeOf({ turn, from, to }) {
+    const [{ text }, range] = [this.#views.get(turn.key), new Range()];
+    range.setStart(...pointAt(text, from));
+    range.setEnd(...pointAt(text, to));
+    return range;
+  }
+
+  // Scrolls only if the place is not in view.
+  reveal(place) {
+    const [top, bottom] = [$("tools").getBoundingClientRect().bottom, $("player").getBoundingClientRect().top];
+    const box = this.rangeOf(place).getBoundingClientRect();
+    if (box.height && box.top >= top && box.bottom <= bottom - box.height) return;
+    this.#views.get(place.turn.key).node.scrollIntoView({ block: "nearest" }); // which has it laid out
+    scrollBy(0, this.rangeOf(place).getBoundingClientRect().top - (2 * top + bottom) / 3);
+  }
+
+  select(place) {
+    if (this.isEditing) this.#views.get(place.turn.key).text.focus({ preventScroll: true });
+    getSelection().empty();
+    getSelection().addRange(this.rangeOf(place));
+  }
+
+  #newView() {
+    const [label, time] = [element("button", { className: "speaker" }), element("time")];
+    const text = element("p", { className: "text", dir: "auto" });
+    const node = element("div", { className: "turn" }, element("header", {}, label, time), text);
+    this.#observer.observe(node);
+    let shown = {};
+    const update = (turn) => {
+      const wanted = { text: turn.text, name: this.nameOf(turn.speaker), start: turn.start, isEditing: this.isEditing };
+      view.turn = turn;
+      if (Object.keys(wanted).every((name) => wanted[name] === shown[name])) return;
+      shown = wanted;
+      node.dataset.key = turn.key;
+      label.style.setProperty("--hue", this.hueOf(turn.speaker));
+      set(label, { textContent: wanted.name ?? "No speaker", hidden: !turn.speaker && !this.isEditing });
+      set(time, { textContent: clock(turn.start) });
+      set(text, { textContent: turn.text, contentEditable: this.isEditing ? "plaintext-only" : "inherit" });
+      set(text, { role: this.isEditing ? "textbox" : null, ariaLabel: this.isEditing ? `Text at ${clock(turn.start)}` : null });
+    };
+    const view = { node, text, update };
+    return view;
   }
 }
 
-function paragraphsOf(segments) {
-  const paragraphs = [];
-  for (const { start, end, text, words, speaker } of segments) {
-    let last = paragraphs.at(-1);
-    const room = last && PARAGRAPH_LENGTH * (SENTENCE_END.test(last.text) ? 1 : 2);
-    if (!last || last.speaker !== speaker || start - last.end > PARAGRAPH_PAUSE || last.text.length > room) {
-      paragraphs.push((last = { start, speaker, text: "", words: [] }));
-    }
-    last.end = end;
-    last.text += text;
-    last.words.push(...words);
-  }
-  return paragraphs;
-}
-
-function isInView(node, margin) {
-  const { top, bottom } = node.getBoundingClientRect();
-  return top >= margin && bottom <= innerHeight - margin;
+// Typing may leave several text nodes.
+function pointAt(parent, offset) {
+  const walker = document.createTreeWalker(parent, NodeFilter.SHOW_TEXT);
+  for (let node; (node = walker.nextNode()); offset -= node.length) if (offset <= node.length) return [node, offset];
+  return [parent, parent.childNodes.length];
 }

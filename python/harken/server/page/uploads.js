@@ -1,65 +1,69 @@
 // Files that are dropped, chosen or recorded, on their way to the queue one at a time.
 
-import { call, submit } from "./api.js";
-import { $, element } from "./dom.js";
-import { refresh } from "./library.js";
-import { button, deleteButton, row } from "./rows.js";
+import { patiently, submit } from "./api.js";
+import { confirmLoss } from "./dialog.js";
+import { $, button, download, element, set } from "./dom.js";
 
 let previous = Promise.resolve();
 
-export async function offerModels() {
-  const { data } = await call("v1/models");
-  $("options").model.append(...data.map(({ id }) => element("option", { value: id }, id)));
-}
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-export function upload(file) {
-  const { name } = file;
-  const form = new FormData($("options"));
-  form.append("file", file);
-  const waiting = row({ name, detail: "Uploading", progress: 0 });
-  $("uploads").append(waiting);
-  previous = previous.then(async () => {
+// Resolves once the server has the file, or the user has given it up. A recording exists nowhere else.
+export function upload(file, fields, { key = newKey(), isRecording = false } = {}) {
+  const form = new FormData();
+  for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
+  const [stopping, finished] = [new AbortController(), Promise.withResolvers()];
+
+  async function send() {
+    const onProgress = (share) => row.show("Uploading", share);
     try {
-      await submit(form, (share) => (waiting.querySelector("progress").value = share));
-      waiting.remove();
-      refresh();
+      await patiently(() => submit(form, key, onProgress, stopping.signal).finally(showWaiting), stopping.signal);
+      finished.resolve();
+      dispatchEvent(new Event("uploaded"));
     } catch (error) {
-      waiting.replaceWith(refused(file, error.message));
+      row.show(error.message.replace(new RegExp(`^.{${file.name.length}}: `, "s"), ""), null);
     }
-  });
+  }
+
+  const showWaiting = () => row.show(isRecording ? "Kept in this browser until the server has it" : "Waiting to upload", 0);
+
+  function enqueue() {
+    showWaiting();
+    previous = previous.then(send);
+  }
+
+  async function cancel() {
+    const explanation = "It has not reached the server, so it will be gone for good.";
+    if (isRecording && !(await confirmLoss("Discard this recording?", explanation, "Discard"))) return;
+    stopping.abort();
+    finished.resolve();
+  }
+
+  const save = isRecording && (() => download(URL.createObjectURL(file), file.name));
+  const row = addRow(file.name, { retry: enqueue, cancel, save });
+  row.node.classList.toggle("kept", isRecording);
+  enqueue();
+  return finished.promise.then(() => row.node.remove());
 }
 
-// The row keeps the file, which for a microphone's recording exists nowhere else.
-function refused(file, error) {
-  const retry = () => {
-    node.remove();
-    upload(file);
-  };
-  const discard = deleteButton(file.name, () => node.remove());
-  const node = row({ name: file.name, error }, button("Retry", retry), discard);
-  return node;
+function addRow(name, actions) {
+  const [progress, detail] = [element("progress", { ariaLabel: "Progress" }), element("p")];
+  const [retry, cancel] = [button("Retry", actions.retry), button("Cancel", actions.cancel)];
+  const about = element("div", { className: "about" }, element("span", { className: "name" }, name), progress, detail);
+  const node = element("li", {}, about, actions.save && button("Download", actions.save), retry, cancel);
+  $("uploads").append(node);
+
+  // Without a share, it has failed.
+  function show(text, share) {
+    const hasFailed = share === null;
+    set(detail, { textContent: text, className: hasFailed ? "error" : "muted" });
+    set(progress, { value: share ?? 0, hidden: hasFailed });
+    set(cancel, { textContent: hasFailed || actions.save ? "Discard" : "Cancel" });
+    retry.hidden = !hasFailed;
+  }
+  return { node, show };
 }
 
-$("choose").onclick = () => $("files").click();
-$("files").onchange = ({ target }) => {
-  [...target.files].forEach(upload);
-  target.value = "";
-};
-$("options").onsubmit = (event) => event.preventDefault();
-
-addEventListener("dragover", (event) => {
-  if (!event.dataTransfer.types.includes("Files")) return;
-  event.preventDefault();
-  document.body.classList.add("dragging");
-});
-addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-addEventListener("drop", (event) => {
-  if (!event.dataTransfer.files.length) return;
-  event.preventDefault();
-  document.body.classList.remove("dragging");
-  location.hash = "#/";
-  [...event.dataTransfer.files].forEach(upload);
-});
 addEventListener("beforeunload", (event) => {
-  if ($("uploads").querySelector("progress") || !$("live").hidden) event.preventDefault();
+  if ($("uploads").querySelector("li:not(.kept) progress:not([hidden])")) event.preventDefault();
 });

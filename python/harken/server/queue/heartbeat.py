@@ -1,4 +1,4 @@
-"""Detects dead processes, which DBOS leaves to the application, and deletes ended workflows."""
+"""Detects dead processes, which DBOS leaves to the application, and clears up ended work."""
 
 import logging
 import threading
@@ -8,10 +8,14 @@ from contextlib import suppress
 from dbos import DBOS
 
 from harken.server.library.database import OUTAGES, read, write
-from harken.server.queue.jobs import Jobs
+from harken.server.library.playbacks import Playbacks
+from harken.server.queue.jobs import PLAYBACK, Jobs
+from harken.server.queue.scratch import sweep
 
 _INTERVAL = 2.0  # seconds
 _DEAD_AFTER = 15.0
+# A file that another process is writing changes far more often than this.
+_SWEEP_INTERVAL = 60.0
 _ENDED = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 _log = logging.getLogger(__name__)
@@ -41,11 +45,15 @@ class Heartbeat:
             self._forget(self._executor)
 
     def _run(self) -> None:
+        sweep_due = 0.0
         while not self._stopped.wait(_INTERVAL):
             try:
                 self._beat()
                 self._take_over()
                 self._clear_ended()
+                if time.monotonic() >= sweep_due:
+                    sweep_due = time.monotonic() + _SWEEP_INTERVAL
+                    sweep(self._jobs.recordings, _SWEEP_INTERVAL)
             except Exception as error:
                 self._since.clear()  # the others could not write their beats either
                 _log.warning("missed a heartbeat: %s", getattr(error, "orig", error))
@@ -77,8 +85,13 @@ class Heartbeat:
     def _clear_ended(self) -> None:
         ended = DBOS.list_workflows(status=_ENDED, limit=500, load_output=False)
         for workflow in ended:
-            if workflow.status != "SUCCESS" and workflow.input:
-                id, attempt, *_ = workflow.input["args"]
-                self._jobs.fail(id, attempt, "it kept failing, or crashing workers; see their logs")
+            if workflow.status == "SUCCESS" or not workflow.input:
+                continue
+            id, *rest = workflow.input["args"]
+            reason = "it kept failing, or crashing workers; see their logs"
+            if workflow.name == PLAYBACK:
+                Playbacks(self._jobs.recordings).fail(id, reason)
+            else:
+                self._jobs.fail(id, rest[0], reason)
         if ended:
             DBOS.delete_workflows([workflow.workflow_id for workflow in ended])

@@ -17,19 +17,19 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_errors
 
 from harken import Transcript, writers
-from harken.server.library import documents, search
+from harken.results import all_warnings
+from harken.server.library import documents, indexing, playbacks
 from harken.server.library.database import OUTAGES, execute, read, write
 from harken.server.library.recordings import ACTIVE, Recordings
-from harken.server.library.storage import audio_key
+from harken.server.library.storage import audio_key, parts_key
 from harken.server.limits import Limits, Refusal
 from harken.server.queue.splitting import LONGEST_PART
 
 APPLICATION = "harken"
 # DBOS runs only workflows of its own version, which by default changes with their source code.
 WORKFLOW_VERSION = "1"
-SPLIT, TRANSCRIBE, LABEL = "split", "transcribe", "label"
-
-_LONGEST_SHORT = 120.0  # seconds; up to here a recording cannot fill a batch by itself
+SPLIT, TRANSCRIBE, LABEL, PLAYBACK = "split", "transcribe", "label", "playback"
+LONGEST_SHORT = 120.0  # seconds; up to here a recording cannot fill a batch by itself
 _BATCH = 8
 _CURRENT = f"id = :id AND attempt = :attempt AND {ACTIVE}"
 
@@ -44,14 +44,18 @@ class Job:
 
     id: str
     attempt: int
-    name: str
+    file_name: str
     duration: float | None
     model: str
     options: dict[str, Any]
 
     @property
     def is_short(self) -> bool:
-        return self.duration is not None and self.duration <= _LONGEST_SHORT
+        return self.duration is not None and self.duration <= LONGEST_SHORT
+
+    @property
+    def queue(self) -> str:
+        return queue_name(self.model, self.is_short)
 
     @property
     def separates_channels(self) -> bool:
@@ -82,14 +86,15 @@ class Jobs:
         with self._engine.connect() as connection:
             _check_length(connection, limits.queue, joining=1)
 
-    def submit(self, job: Job, audio: IO[bytes], size: int, limits: Limits) -> None:
+    def submit(self, job: Job, name: str, audio: IO[bytes], size: int, limits: Limits) -> None:
         """Store the audio and queue its job, unless that id is there already."""
         storage = self.recordings.storage
         storage.put(audio_key(job.id), audio)
         length = 0
         try:
             with self._engine.begin() as connection:
-                if _insert(connection, job, size):
+                if _insert(connection, job, name, size):
+                    indexing.index_names(connection, job.id)
                     length = _check_length(connection, limits.queue)
                     self._start(connection, job, limits.duration)
         except Exception:
@@ -99,12 +104,13 @@ class Jobs:
                     storage.remove(audio_key(job.id))
             raise
         if length <= _BATCH:  # a longer queue can wait for the next poll, which takes many at once
-            _wake(job)
+            _wake(job.queue)
 
     def cancel(self, id: str) -> None:
         update = f"UPDATE recordings SET status = 'cancelled' WHERE id = :id AND {ACTIVE}"
         if not write(self._engine, update, id=id):
             raise self._wrong_status(id, "cancelled")
+        self.recordings.storage.remove(parts_key(id))
 
     def retry(self, id: str, limits: Limits) -> None:
         """Queue a failed or cancelled job again. Its finished parts are kept."""
@@ -116,6 +122,12 @@ class Jobs:
                 self._start(connection, _job(row), limits.duration)
                 return
         raise self._wrong_status(id, "retried")
+
+    def prepare_playback(self, id: str) -> None:
+        """Unless that is done or under way."""
+        with self._engine.begin() as connection:
+            self._start_playback(connection, id)
+        _wake(PLAYBACK)
 
     # What workers do
 
@@ -136,6 +148,17 @@ class Jobs:
         with self._engine.connect() as connection:
             return _parts_done(connection, job)
 
+    def part_starts(self, job: Job) -> list[float]:
+        select = "SELECT start FROM parts WHERE recording = :id ORDER BY number"
+        return [row.start for row in read(self._engine, select, id=job.id)]
+
+    def split_again(self, job: Job, max_duration: float) -> None:
+        """For a job whose parts' files were freed. A new attempt ends its other tasks."""
+        update = f"UPDATE recordings SET attempt = attempt + 1 WHERE {_CURRENT} RETURNING *"
+        with self._engine.begin() as connection:
+            if row := execute(connection, update, **job.key).first():
+                self._enqueue(connection, _job(row), SPLIT, max_duration)
+
     def divide(
         self,
         job: Job,
@@ -147,13 +170,14 @@ class Jobs:
         update = """UPDATE recordings SET duration = :duration, warnings = :warnings
             WHERE id = :id RETURNING *"""
         with self._engine.begin() as connection:
-            if _hold(connection, **job.key) and not _parts_done(connection, job):
+            if not _hold(connection, **job.key):
+                return
+            if not _parts_done(connection, job):
                 found = {"duration": duration, "warnings": json.dumps(warnings)}
-                row = execute(connection, update, id=job.id, **found).one()
+                job = _job(execute(connection, update, id=job.id, **found).one())
                 _add_parts(connection, job, starts)
-                job = _job(row)
-                self._start(connection, job, max_duration)
-        _wake(job)
+            self._start(connection, job, max_duration)
+        _wake(job.queue)
 
     def note_progress(self, job: Job, number: int, seconds: float) -> None:
         update = """UPDATE parts SET seconds_done = :seconds
@@ -170,7 +194,7 @@ class Jobs:
             if not _hold(connection, **job.key):
                 return
             if len(_parts_done(connection, job)) == 1:
-                _complete(connection, job, result, document)
+                self._complete(connection, job, result, document)
                 return
             part = {"number": number, "document": document, "seconds": result.duration}
             is_new = execute(connection, update, id=job.id, **part).rowcount
@@ -180,7 +204,7 @@ class Jobs:
                 self._start(connection, job, max_duration)
             else:
                 whole = _join_parts(connection, job)
-                _complete(connection, job, whole, writers.render(whole, "json"))
+                self._complete(connection, job, whole, writers.render(whole, "json"))
 
     def joined(self, job: Job) -> Transcript | None:
         """The transcripts of all parts as one; or None if this attempt is over."""
@@ -191,58 +215,71 @@ class Jobs:
         document = writers.render(result, "json")
         with self._engine.begin() as connection:
             if _hold(connection, **job.key):
-                _complete(connection, job, result, document)
+                self._complete(connection, job, result, document)
 
     def fail(self, id: str, attempt: int, reason: str) -> None:
         update = f"UPDATE recordings SET status = 'failed', error = :reason WHERE {_CURRENT}"
-        write(self._engine, update, id=id, attempt=attempt, reason=reason)
+        if write(self._engine, update, id=id, attempt=attempt, reason=reason):
+            self.recordings.storage.remove(parts_key(id))
 
     def _start(self, connection: sa.Connection, job: Job, max_duration: float) -> None:
         """Enqueue what is left to do."""
-
-        def enqueue(workflow: str, *numbers: int) -> None:
-            options: EnqueueOptions = {
-                "workflow_name": workflow,
-                "queue_name": queue_name(job.model, job.is_short),
-                "app_version": WORKFLOW_VERSION,
-            }
-            arguments = (job.id, job.attempt, max_duration, *numbers)
-            self._client.enqueue_in_transaction(connection, options, *arguments)
-
         done = _parts_done(connection, job)
         if not done:
             if job.duration is None or job.duration > LONGEST_PART:
-                enqueue(SPLIT)
+                self._enqueue(connection, job, SPLIT, max_duration)
                 return
             _add_parts(connection, job, [0.0])
             done = [False]
         if all(done):
-            enqueue(LABEL)
+            self._enqueue(connection, job, LABEL, max_duration)
         for number, is_done in enumerate(done):
             if not is_done:
-                enqueue(TRANSCRIBE, number)
+                self._enqueue(connection, job, TRANSCRIBE, max_duration, number)
+
+    def _enqueue(self, connection: sa.Connection, job: Job, workflow: str, *more: float) -> None:
+        options = _workflow(workflow, job.queue)
+        if workflow == SPLIT:
+            # It waits for the parts that are there, so that few jobs hold scratch space at once.
+            options["priority"] = 1
+        self._client.enqueue_in_transaction(connection, options, job.id, job.attempt, *more)
+
+    def _start_playback(self, connection: sa.Connection, id: str) -> None:
+        if playbacks.claim(connection, id):
+            self._client.enqueue_in_transaction(connection, _workflow(PLAYBACK, PLAYBACK), id)
+
+    def _complete(
+        self, connection: sa.Connection, job: Job, result: Transcript, document: str
+    ) -> None:
+        _store_result(connection, job, result, document)
+        if not job.is_short:  # a short one is prepared in a moment, when it is first opened
+            self._start_playback(connection, job.id)
 
     def _wrong_status(self, id: str, action: str) -> Refusal:
         message = f"a job that is {self.recordings.get(id)['status']} cannot be {action}"
         return Refusal(HTTPStatus.CONFLICT, "wrong_status", message)
 
 
+def _workflow(name: str, queue: str) -> EnqueueOptions:
+    return {"workflow_name": name, "queue_name": queue, "app_version": WORKFLOW_VERSION}
+
+
 def _job(row: sa.Row[Any]) -> Job:
-    return Job(row.id, row.attempt, row.name, row.duration, row.model, json.loads(row.options))
+    return Job(row.id, row.attempt, row.file_name, row.duration, row.model, json.loads(row.options))
 
 
-def _wake(job: Job) -> None:
+def _wake(queue: str) -> None:
     with suppress(dbos_errors.DBOSException):  # raised if this process runs no worker
-        DBOS.wake_queue(queue_name(job.model, job.is_short))
+        DBOS.wake_queue(queue)
 
 
-def _insert(connection: sa.Connection, job: Job, size: int) -> bool:
-    statement = """INSERT INTO recordings
-        (id, name, created, bytes, duration, model, options, status, attempt, warnings, speakers)
-        VALUES (:id, :name, :created, :size, :duration, :model, :options, 'queued', :attempt,
-        '[]', '{}') ON CONFLICT DO NOTHING RETURNING id"""
-    values = vars(job) | {"options": json.dumps(job.options), "created": time.time(), "size": size}
-    return execute(connection, statement, **values).first() is not None
+def _insert(connection: sa.Connection, job: Job, name: str, size: int) -> bool:
+    statement = """INSERT INTO recordings (id, name, file_name, created, bytes, duration, model,
+            options, status, attempt, warnings, speakers)
+        VALUES (:id, :name, :file_name, :created, :size, :duration, :model,
+            :options, 'queued', :attempt, '[]', '{}') ON CONFLICT DO NOTHING RETURNING id"""
+    values = vars(job) | {"options": json.dumps(job.options), "created": time.time()}
+    return execute(connection, statement, name=name, size=size, **values).first() is not None
 
 
 def _check_length(connection: sa.Connection, limit: int, joining: int = 0) -> int:
@@ -278,11 +315,9 @@ def _join_parts(connection: sa.Connection, job: Job) -> Transcript:
     return documents.join([(row.start, documents.parse(row.document)) for row in rows], warnings)
 
 
-def _complete(connection: sa.Connection, job: Job, result: Transcript, document: str) -> None:
+def _store_result(connection: sa.Connection, job: Job, result: Transcript, document: str) -> None:
     execute(connection, "DELETE FROM parts WHERE recording = :id", id=job.id)
     execute(connection, "INSERT INTO transcripts VALUES (:id, :text)", id=job.id, text=document)
-    search.index(connection, job.id, ((s.start, s.text.strip()) for s in result.segments))
-    lost = map(str, result.dropped)
     execute(
         connection,
         """UPDATE recordings SET status = 'done', duration = :duration, language = :language,
@@ -290,6 +325,8 @@ def _complete(connection: sa.Connection, job: Job, result: Transcript, document:
         id=job.id,
         duration=result.duration,
         language=result.language,
-        warnings=json.dumps([*result.warnings, *lost]),
+        warnings=json.dumps(all_warnings(result)),
         speakers=json.dumps({s.speaker: s.speaker for s in result.segments if s.speaker}),
     )
+    indexing.index(connection, job.id, [(s.start, s.text.strip()) for s in result.segments])
+    indexing.index_names(connection, job.id)

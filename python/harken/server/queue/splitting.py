@@ -5,7 +5,7 @@ Each part becomes a file, because a call with `start` still decodes all that com
 
 import io
 import wave
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -31,15 +31,25 @@ class Part:
     def end(self) -> float:
         return self.start + len(self.samples) / RATE
 
-    def as_wav(self) -> io.BytesIO:
-        file = io.BytesIO()
-        with wave.open(file, "wb") as wav:
-            wav.setparams((self.samples.shape[1], 2, RATE, 0, "NONE", ""))
-            wav.writeframes(self.samples.tobytes())
-        return file
+
+def as_wav(samples: NDArray[np.int16]) -> io.BytesIO:
+    """From (frames, channels) at 16 kHz."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as wav:
+        wav.setparams((samples.shape[1], 2, RATE, 0, "NONE", ""))
+        wav.writeframes(samples.tobytes())
+    return file
 
 
-def split(reader: AudioReader, model: Model, keeps_channels: bool) -> Iterator[Part]:
+def as_integers(samples: NDArray[np.float32]) -> NDArray[np.int16]:
+    return np.nan_to_num(samples * 32768).round().clip(-32768, 32767).astype(np.int16)
+
+
+def split(
+    reader: AudioReader, model: Model, keeps_channels: bool, starts: Sequence[float] = ()
+) -> Iterator[Part]:
+    """`starts` are those of an earlier splitting, whose cuts are then made again."""
+    later_starts = (round(seconds * RATE) for seconds in starts[1:])
     held: list[NDArray[np.int16]] = []
     start = frames = 0
     for block in _resampled(reader, keeps_channels):
@@ -47,7 +57,8 @@ def split(reader: AudioReader, model: Model, keeps_channels: bool) -> Iterator[P
         frames += len(block)
         if frames > LONGEST_PART * RATE:
             samples = _joined(held)
-            cut = _EARLIEST_CUT + _pause(model, samples[_EARLIEST_CUT:_LATEST_CUT])
+            cut = next(later_starts, start) - start
+            cut = cut or _EARLIEST_CUT + _pause(model, samples[_EARLIEST_CUT:_LATEST_CUT])
             yield Part(start / RATE, samples[:cut])
             held, start, frames = [samples[cut:]], start + cut, frames - cut
     yield Part(start / RATE, _joined(held))
@@ -61,7 +72,7 @@ def _resampled(reader: AudioReader, keeps_channels: bool) -> Iterator[NDArray[np
         for block in (run if keeps_channels or channels <= 2 else downmixed(run))
     )
     for samples in resampled(blocks):
-        yield np.nan_to_num(samples.T * 32768).round().clip(-32768, 32767).astype(np.int16)
+        yield as_integers(samples.T)
 
 
 def _joined(blocks: list[NDArray[np.int16]]) -> NDArray[np.int16]:

@@ -1,4 +1,4 @@
-"""What DBOS's workflows do: splitting a recording, transcribing one part, finding speakers."""
+"""What DBOS's workflows do: splitting, transcribing a part, finding speakers, and playback."""
 
 import threading
 import time
@@ -10,20 +10,22 @@ from typing import IO, Any
 
 from harken import Cancelled, HarkenError
 from harken.media import AudioReader, TrackChoice
-from harken.server.library.database import patiently
+from harken.server.library.database import is_full, patiently
+from harken.server.library.playbacks import Playbacks
 from harken.server.library.storage import audio_key, named_reader, part_key, parts_key
+from harken.server.library.voices import Voices
 from harken.server.limits import Refusal, check_duration
 from harken.server.models import Models
 from harken.server.queue.jobs import Job, Jobs
-from harken.server.queue.splitting import split
+from harken.server.queue.scratch import check_scratch
+from harken.server.queue.splitting import as_wav, split
 
-_REPORT_INTERVAL = (
-    1.0  # seconds
-    # Short jobs in a model's engine at once, and the windows that each holds encoded.
-)
+_REPORT_INTERVAL = 1.0  # seconds
+# Short jobs in a model's engine at once, and the windows that each holds encoded.
 _SHORT_JOBS, _SHORT_WINDOWS = 8, 2
 # Jobs that ask for beams or samples run one at a time, with this many sequences in a batch.
 _WIDE_SEQUENCES = 40
+_DISK_FULL = "the server's disk is full"
 
 
 class Worker:
@@ -31,6 +33,8 @@ class Worker:
         self._jobs = jobs
         self._storage = jobs.recordings.storage
         self._models = models
+        self._voices = Voices(jobs.recordings.engine)
+        self._playbacks = Playbacks(jobs.recordings)
         self._short_slots = {name: threading.Semaphore(_SHORT_JOBS) for name in models.loaded}
         self._wide_slot = threading.Lock()
 
@@ -44,6 +48,15 @@ class Worker:
     def label(self, id: str, attempt: int, max_duration: float) -> None:
         self._attempt(id, attempt, self._label)
 
+    def prepare_playback(self, id: str) -> None:
+        try:
+            self._playbacks.prepare(id)
+        except (HarkenError, OSError) as error:
+            if not isinstance(error, HarkenError) and not is_full(error):
+                raise
+            reason = _DISK_FULL if is_full(error) else str(error)
+            patiently(partial(self._playbacks.fail, id, reason))
+
     def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
         """Errors that a retry would not fix fail the job. DBOS retries on any other error."""
         job = patiently(partial(self._jobs.begin, id, attempt))
@@ -55,24 +68,34 @@ class Worker:
         except (HarkenError, Refusal) as error:
             reason = error.detail if isinstance(error, Refusal) else str(error)
             patiently(partial(self._jobs.fail, id, attempt, reason))
+        except OSError as error:
+            if not is_full(error):
+                raise
+            self._storage.remove(parts_key(id))  # first, since the database may need the room
+            patiently(partial(self._jobs.fail, id, attempt, _DISK_FULL))
         if job and job.is_short:  # a short job has no part files to delete
             return
         recording = patiently(partial(self._jobs.recordings.find, id))
-        if not recording or recording["status"] == "done":
+        if not recording or recording["status"] not in ("queued", "running"):
             self._storage.remove(parts_key(id))
 
     def _split(self, job: Job, max_duration: float) -> None:
         starts: list[float] = []
+        earlier = patiently(partial(self._jobs.part_starts, job))
+        done = patiently(partial(self._jobs.parts_done, job))
         choice = TrackChoice(job.options.get("track"), job.options.get("language"))
         with (
             self._open(job, audio_key(job.id)) as audio,
             closing(AudioReader(audio, choice=choice)) as reader,
         ):
-            for part in split(reader, self._models[job.model], job.separates_channels):
+            for part in split(reader, self._models[job.model], job.separates_channels, earlier):
                 check_duration(part.end, max_duration)
                 if not self._jobs.is_wanted(job):
                     raise Cancelled
-                self._storage.put(part_key(job.id, len(starts)), part.as_wav())
+                if len(starts) >= len(done) or not done[len(starts)]:
+                    seconds = max(job.duration or 0, part.end) - part.start
+                    check_scratch(self._storage, seconds, part.samples.shape[1])
+                    self._storage.put(part_key(job.id, len(starts)), as_wav(part.samples))
                 starts.append(part.start)
         if len(starts) == 1:  # a single part is read from the upload itself
             self._storage.remove(parts_key(job.id))
@@ -89,6 +112,11 @@ class Worker:
             key, options["track"] = part_key(job.id, number), None  # a part holds only that track
             if job.finds_voices:  # speakers are labelled afterwards, over the whole recording
                 options["speakers"] = False
+            if not self._storage.has(key):  # a failed or cancelled job gives up its scratch space
+                patiently(partial(self._jobs.split_again, job, max_duration))
+                return
+        elif job.finds_voices:
+            options["known_speakers"] = patiently(self._voices.samples)
         slot = self._admit(job, options)
         progress = None if job.is_short else self._reporter(job, number)
         with self._open(job, key) as audio, slot:
@@ -97,6 +125,8 @@ class Worker:
             result = self._models[job.model].transcribe(audio, progress=progress, **options)
         check_duration(result.duration, max_duration)
         patiently(partial(self._jobs.finish_part, job, number, result, max_duration))
+        if len(done) > 1 and self._jobs.is_wanted(job):
+            self._storage.remove(key)
 
     def _admit(self, job: Job, options: dict[str, Any]) -> AbstractContextManager[object]:
         """Sets the batch size, and gives the slot to hold, which bound the memory of all jobs."""
@@ -118,6 +148,7 @@ class Worker:
                     audio,
                     asked,
                     speakers=job.options["speakers"],
+                    known_speakers=patiently(self._voices.samples),
                     track=job.options.get("track"),
                     cancel=cancel,
                 )
@@ -141,7 +172,7 @@ class Worker:
 
     @contextmanager
     def _open(self, job: Job, key: str) -> Iterator[IO[bytes]]:
-        name = job.name if key == audio_key(job.id) else f"{job.name}.wav"
+        name = job.file_name if key == audio_key(job.id) else f"{job.file_name}.wav"
         with self._storage.fetch(key) as file:
             yield named_reader(file.fileno(), name)
 

@@ -1,0 +1,129 @@
+"""What the library's routes take and give. Its OpenAPI description is made from these."""
+
+from typing import Annotated, Literal
+
+from fastapi import Path, Query
+from pydantic import BaseModel, Field, StringConstraints
+
+from harken.server.library.recordings import Status
+
+Id = Annotated[str, Path(pattern="^[0-9a-f]+$")]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Words = Annotated[str, Query(max_length=200)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^\P{Cc}+$")
+]
+Title = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=255, pattern=r"^\P{Cc}+$")
+]
+
+
+class Error(BaseModel):
+    message: str
+    type: str
+    param: str | None
+    code: str
+
+
+class Failure(BaseModel):
+    error: Error
+
+
+class Recording(BaseModel):
+    id: str
+    name: str
+    created: float = Field(description="Seconds since 1970")
+    bytes: int
+    duration: float | None
+    model: str
+    status: Status
+    error: str | None
+    language: str | None
+    warnings: list[str]
+    speakers: dict[str, str] = Field(description="Each speaker's label, and their name")
+    revision: int = Field(description="How often corrections have been saved")
+    has_speech: bool
+    progress: float
+
+
+class RecordingList(BaseModel):
+    data: list[Recording]
+    total: int = Field(description="Of those that pass the filters")
+    counts: dict[Status, int] = Field(description="Of the whole library")
+
+
+class Renaming(BaseModel):
+    name: Title | None = None
+    speakers: dict[str, Name] = Field({}, description="New names, by label")
+
+
+class Hit(BaseModel):
+    recording: str
+    name: str
+    start: float
+    text: str
+    pieces: list[str] = Field(description="Text to show, in which every second piece is a match")
+
+
+class Found(BaseModel):
+    data: list[Hit]
+    recordings: list[Recording] = Field(description="Found by their own or their speakers' names")
+
+
+class EditedPiece(BaseModel):
+    text: str = Field(max_length=5000)
+    speaker: Name | None = Field(None, description="A label. A new one adds a speaker")
+    starts_turn: bool = False
+
+
+class Piece(EditedPiece):
+    start: float
+    end: float
+    words: list[tuple[str, float, float, float]] = Field(
+        description="Each word's text, start, end and probability"
+    )
+
+
+class Edits(BaseModel):
+    revision: int = Field(ge=0, lt=2**31, description="The one that was edited")
+    passages: dict[int, Annotated[list[EditedPiece], Field(min_length=1, max_length=50)]] = Field(
+        min_length=1, max_length=50
+    )
+
+
+class Passages(BaseModel):
+    recording: Recording
+    passages: dict[int, list[Piece]] = Field(description="By the number of the model's segment")
+
+
+class Playback(BaseModel):
+    status: Literal["preparing", "ready", "failed"]
+    error: str | None = None
+    media_type: str | None = None
+    peaks: list[int] = Field([], description="From 0 to 100, evenly over the recording")
+
+
+class VoiceSource(BaseModel):
+    recording: str = Field(pattern="^[0-9a-f]+$")
+    speaker: Name = Field(description="The label of a speaker who has been named")
+
+
+class Voice(BaseModel):
+    id: str
+    name: str
+    created: float
+
+
+class VoiceList(BaseModel):
+    data: list[Voice]
+
+
+class Language(BaseModel):
+    code: str
+    name: str
+
+
+class Choices(BaseModel):
+    models: dict[str, list[Language]] = Field(description="The default is first")
+    extensions: list[str] = Field(description="Of the files to take from a folder")
+    needs_key: bool

@@ -1,0 +1,168 @@
+"""A recording's transcript: the model's original, the users' corrections, and exports of either."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from http import HTTPStatus
+from typing import Any, Protocol
+
+import sqlalchemy as sa
+
+from harken import Transcript, Word
+from harken.readers.transcripts import rename_speakers
+from harken.server.library import indexing
+from harken.server.library.database import execute, read
+from harken.server.library.passages import Passages, Piece, corrected, pieces_of
+from harken.server.library.recordings import Recordings
+from harken.server.library.retiming import retime, tidied
+from harken.server.limits import Refusal
+
+# Seconds by which a passage may grow into a pause, for words that the model missed.
+_REACH = 3
+
+# Times a text between two moments of the recording, or gives None if it cannot.
+SpanAligner = Callable[[tuple[float, float], str], Sequence[Word] | None]
+
+
+class EditedPiece(Protocol):
+    text: str
+    speaker: str | None
+    starts_turn: bool
+
+
+class Transcripts:
+    def __init__(self, recordings: Recordings) -> None:
+        self._recordings = recordings
+        self._engine = recordings.engine
+        # An id can be used again after a deletion, so the key has the time of its creation too.
+        self._cached_pieces = lru_cache(2)(lambda id, _: pieces_of(json.loads(self._document(id))))
+
+    def stored_json(self, recording: Mapping[str, Any]) -> str | None:
+        """The document as it stands, if nobody has changed anything."""
+        is_renamed = any(label != name for label, name in recording["speakers"].items())
+        return None if is_renamed or recording["revision"] else self._document(recording["id"])
+
+    def load(self, recording: Mapping[str, Any], *, original: bool = False) -> Transcript:
+        """With corrections and speakers' names, unless the model's original is asked for."""
+        document = json.loads(self._document(recording["id"]))
+        if original:
+            return Transcript.from_json(document)
+        corrections = {n: p for n, p in self._corrections(recording["id"], 0).items() if p}
+        result = Transcript.from_json(corrected(document, corrections) if corrections else document)
+        return rename_speakers(result, recording["speakers"])
+
+    def passages(
+        self, recording: Mapping[str, Any], *, since: int | None = None, original: bool = False
+    ) -> Passages:
+        """All of them, or those that have changed since a revision."""
+        changes = {} if original else self._corrections(recording["id"], since or 0)
+        if since is not None and not changes:
+            return {}
+        pieces = self._pieces(recording)
+        numbers = range(len(pieces)) if since is None else changes
+        return {number: changes.get(number) or [pieces[number]] for number in numbers}
+
+    def correct(
+        self,
+        recording: Mapping[str, Any],
+        revision: int,
+        edits: Mapping[int, Sequence[EditedPiece]],
+        align: SpanAligner,
+    ) -> None:
+        """Store all of the edits, or none if one of their passages has changed since `revision`."""
+        id, pieces = recording["id"], self._pieces(recording)
+        if missing := [number for number in edits if not 0 <= number < len(pieces)]:
+            message = f"the transcript has no passage {missing[0]}"
+            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "passages")
+        passages = {
+            number: _timed(
+                edit, pieces[number], _span(pieces, number, recording["duration"]), align
+            )
+            for number, edit in edits.items()
+        }
+        with self._engine.begin() as connection:
+            lock = "UPDATE recordings SET revision = revision + 1 WHERE id = :id RETURNING *"
+            if not (row := execute(connection, lock, id=id).first()):
+                raise self._recordings.not_found(id)
+            select = "SELECT number FROM corrections WHERE recording = :id AND revision > :since"
+            if edits.keys() & execute(connection, select, id=id, since=revision).scalars():
+                message = f"one of these passages has changed since revision {revision}"
+                raise Refusal(HTTPStatus.CONFLICT, "edit_conflict", message)
+            _store(connection, row, passages, pieces)
+
+    def _pieces(self, recording: Mapping[str, Any]) -> list[Piece]:
+        return self._cached_pieces(recording["id"], recording["created"])
+
+    def _document(self, id: str) -> str:
+        rows = read(self._engine, "SELECT document FROM transcripts WHERE recording = :id", id=id)
+        if not rows:
+            message = (
+                f"there is no transcript, since the job is {self._recordings.get(id)['status']}"
+            )
+            raise Refusal(HTTPStatus.CONFLICT, "not_done", message)
+        return str(rows[0].document)
+
+    def _corrections(self, id: str, since: int) -> Passages:
+        """A passage that is back to the model's own has no pieces."""
+        select = """SELECT number, pieces FROM corrections
+            WHERE recording = :id AND revision > :since"""
+        rows = read(self._engine, select, id=id, since=since)
+        return {row.number: json.loads(row.pieces) for row in rows}
+
+
+def _span(pieces: Sequence[Piece], number: int, duration: float) -> tuple[float, float]:
+    """A passage has half of the pause at either end, so that neighbours cannot come to overlap."""
+    start, end = pieces[number]["start"], pieces[number]["end"]
+    earliest = (pieces[number - 1]["end"] + start) / 2 if number else 0
+    latest = (end + pieces[number + 1]["start"]) / 2 if number + 1 < len(pieces) else duration
+    return (
+        round(min(start, max(earliest, start - _REACH)), 3),
+        round(max(end, min(latest, end + _REACH) - 0.001), 3),
+    )
+
+
+def _timed(
+    edit: Sequence[EditedPiece], original: Piece, span: tuple[float, float], align: SpanAligner
+) -> list[Piece]:
+    if [piece.text for piece in edit] == [original["text"]]:
+        return [original | {"speaker": edit[0].speaker, "starts_turn": edit[0].starts_turn}]
+    texts = [tidied(piece.text) for piece in edit]
+    timed = retime(original["words"], texts, span, partial(align, span))
+    pieces: list[Piece] = []
+    end = next((words[0][1] for words in timed if words), original["start"])
+    for piece, text, words in zip(edit, texts, timed, strict=True):
+        start, end = (words[0][1], words[-1][2]) if words else (end, end)
+        pieces.append(
+            Piece(
+                text=text,
+                speaker=piece.speaker,
+                starts_turn=piece.starts_turn,
+                start=start,
+                end=end,
+                words=words,
+            )
+        )
+    return pieces
+
+
+def _store(
+    connection: sa.Connection, recording: sa.Row[Any], passages: Passages, original: Sequence[Piece]
+) -> None:
+    upsert = """INSERT INTO corrections VALUES (:id, :number, :revision, :pieces)
+        ON CONFLICT (recording, number) DO UPDATE SET revision = :revision, pieces = :pieces"""
+    id, speakers = recording.id, json.loads(recording.speakers)
+    for number, pieces in passages.items():
+        stored = json.dumps([] if pieces == [original[number]] else pieces)
+        execute(
+            connection, upsert, id=id, number=number, revision=recording.revision, pieces=stored
+        )
+        for label in filter(None, (piece["speaker"] for piece in pieces)):
+            speakers.setdefault(label, label)
+    update = "UPDATE recordings SET speakers = :speakers WHERE id = :id"
+    execute(connection, update, id=id, speakers=json.dumps(speakers))
+    indexing.index_names(connection, id)
+    lines = {
+        number: (pieces[0]["start"], "".join(piece["text"] for piece in pieces).strip())
+        for number, pieces in passages.items()
+    }
+    indexing.reindex(connection, id, lines)

@@ -1,0 +1,105 @@
+// A transcript's turns, and edits to them. docs/library.md explains passages and pieces.
+//
+// Nothing here changes a passage. An edit is a Map from passages' numbers to their new pieces.
+
+const UNSPACED = "\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tibetan}";
+const ENDS_WITHIN_WORD = new RegExp(`[^\\s${UNSPACED}]$`, "u");
+const REST_OF_WORD = new RegExp(`^[^\\s${UNSPACED}]+`, "u");
+
+// A turn's text lacks the space with which its first piece begins. Each part is a piece, and where it is.
+export function turnsOf(passages) {
+  const turns = [];
+  passages.forEach((pieces, number) =>
+    pieces.forEach((piece, index) => {
+      let [turn, text] = [turns.at(-1), piece.text];
+      if (!turn || piece.starts_turn || piece.speaker !== turn.speaker) {
+        turns.push((turn = { key: `${number}.${index}`, speaker: piece.speaker, start: piece.start, text: "", parts: [] }));
+        text = text.replace(/^ /, "");
+      }
+      turn.parts.push({ number, index, piece, from: turn.text.length, text });
+      turn.text += text;
+    }),
+  );
+  return turns;
+}
+
+// Each word's place in the text, with its time. One that was just typed has none until it is saved.
+export function wordsOf(turn) {
+  return (turn.words ??= turn.parts.flatMap(({ piece, from, text }) => {
+    let next = 0;
+    return piece.words.flatMap(([word, start, , probability]) => {
+      const at = text.indexOf(word.trim(), next);
+      if (at < 0) return [];
+      next = at + word.trim().length;
+      return { turn, from: from + at, to: from + next, start, probability };
+    });
+  }));
+}
+
+// `ranges` are in order, and each is { from, to }.
+export function replaced(passages, turn, ranges, inserted, edit = new Map()) {
+  const texts = turn.parts.map(({ text }) => text);
+  for (const { from, to } of ranges.toReversed()) {
+    // What is typed between two pieces goes to the first.
+    const host = turn.parts.findIndex((part) => from + (to > from) <= part.from + part.text.length);
+    turn.parts.forEach((part, index) => {
+      const [first, last] = [from, to].map((offset) => Math.min(Math.max(offset - part.from, 0), part.text.length));
+      texts[index] = texts[index].slice(0, first) + (index === host ? inserted : "") + texts[index].slice(last);
+    });
+  }
+  keepWordsWhole(texts);
+  turn.parts.forEach((part, index) => {
+    const space = part.piece.text.slice(0, part.piece.text.length - part.text.length);
+    if (texts[index] !== part.text) change(passages, edit, part, { text: space + texts[index] });
+  });
+  return edit;
+}
+
+export function reassigned(passages, turn, speaker, starts_turn = turn.parts[0].piece.starts_turn) {
+  const edit = new Map();
+  turn.parts.forEach((part, index) => change(passages, edit, part, { speaker, starts_turn: !index && starts_turn }));
+  return edit;
+}
+
+// Null unless there is text on both sides. A word is never cut.
+export function split(passages, turn, offset) {
+  while (ENDS_WITHIN_WORD.test(turn.text.slice(0, offset)) && REST_OF_WORD.test(turn.text.slice(offset))) offset--;
+  offset = turn.text.slice(0, offset).trimEnd().length;
+  if (!offset || !turn.text.slice(offset).trim()) return null;
+  const part = turn.parts.find(({ from, text }) => offset < from + text.length);
+  const { number, index, piece } = part;
+  const cut = piece.text.length - (part.from + part.text.length - offset);
+  const start = wordsOf(turn).find(({ from }) => from >= offset)?.start ?? piece.start;
+  const [before, after] = [piece.words.filter((word) => word[1] < start), piece.words.filter((word) => word[1] >= start)];
+  const first = cut ? [{ ...piece, text: piece.text.slice(0, cut), words: before }] : [];
+  const second = { ...piece, text: piece.text.slice(cut), words: after, start, starts_turn: true };
+  return new Map([[number, passages[number].toSpliced(index, 1, ...first, second)]]);
+}
+
+// A passage that was split, and is now one speaker's again, is one piece again.
+export function joined(passages, before, turn) {
+  const edit = reassigned(passages, turn, before.speaker, false);
+  const { number, index } = turn.parts[0];
+  if (index) {
+    const [first, second] = edit.get(number).slice(index - 1);
+    const whole = { ...first, text: first.text + second.text, words: [...first.words, ...second.words] };
+    edit.set(number, edit.get(number).toSpliced(index - 1, 2, whole));
+  }
+  return edit;
+}
+
+function change(passages, edit, { number, index }, changes) {
+  const pieces = edit.get(number) ?? passages[number];
+  edit.set(number, pieces.with(index, { ...pieces[index], ...changes }));
+}
+
+// Each piece is saved as whole words with a space before each, so the text between two may have to move.
+function keepWordsWhole(texts) {
+  for (let index = 1, last = 0; index < texts.length; index++) {
+    const spaces = /^\S/.test(texts[index]) ? texts[last].match(/\s*$/)[0] : "";
+    const rest = (ENDS_WITHIN_WORD.test(texts[last]) && texts[index].match(REST_OF_WORD)?.[0]) || "";
+    texts[last] = texts[last].slice(0, texts[last].length - spaces.length) + rest;
+    texts[index] = spaces + texts[index].slice(rest.length);
+    if (texts[index]) last = index;
+  }
+}

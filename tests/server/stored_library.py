@@ -1,0 +1,40 @@
+"""Puts recordings with given texts straight into a library, as a finished job would have."""
+
+import json
+import time
+
+from harken.server.library.database import execute
+from harken.server.library.indexing import index, index_names
+
+
+def segment(start, text, speaker=None, pace=0.4):
+    words = [
+        {"word": f" {word}", "start": round(start + pace * n, 2), "probability": 0.9}
+        for n, word in enumerate(text.split())
+    ]
+    words = [word | {"end": round(word["start"] + pace, 2), "speaker": speaker} for word in words]
+    fields = {"start": start, "end": words[-1]["end"] if words else start, "speaker": speaker}
+    return fields | {"text": f" {text}", "tokens": [], "words": words, "language": "en"}
+
+
+def add(engine, id, segments, name=None, language=None, status="done", warnings=(), size=0):
+    segments = [segment(4 * n, s) if isinstance(s, str) else s for n, s in enumerate(segments)]
+    duration = segments[-1]["end"] + 1 if segments else 1
+    speakers = {s["speaker"]: s["speaker"] for s in segments if s["speaker"]}
+    document = {"segments": segments, "duration": duration, "warnings": warnings}
+    with engine.begin() as connection:
+        execute(
+            connection,
+            """INSERT INTO recordings (id, name, file_name, created, bytes, duration, model,
+                options, status, attempt, language, warnings, speakers)
+            VALUES (:id, :name, :name, :now, :size, :duration, 'tiny', '{}', :status, 1, :language,
+                :warnings, :speakers)""",
+            **{"id": id, "name": name or id, "now": time.time(), "duration": duration},
+            **{"status": status, "language": language, "size": size},
+            **{"warnings": json.dumps(warnings), "speakers": json.dumps(speakers)},
+        )
+        if status == "done":
+            insert = "INSERT INTO transcripts VALUES (:id, :document)"
+            execute(connection, insert, id=id, document=json.dumps(document))
+            index(connection, id, [(s["start"], s["text"].strip()) for s in segments])
+        index_names(connection, id)
