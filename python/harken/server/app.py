@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import time
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -25,7 +26,7 @@ from harken.server.api.library import library_routes
 from harken.server.api.realtime import Realtime
 from harken.server.api.transcriptions import Transcriptions
 from harken.server.library.database import read
-from harken.server.limits import Limits
+from harken.server.limits import Limits, Slots
 from harken.server.models import Models
 from harken.server.queue.jobs import Jobs
 
@@ -39,6 +40,10 @@ def bind(host: str, port: int, key: str | None) -> socket.socket:
         raise OptionError(f"serving on {host} needs an API key; set HARKEN_API_KEY or --api-key")
     if key is not None and not (key.isascii() and key.isprintable() and " " not in key):
         raise OptionError("an API key must be printable ASCII without spaces, to fit in a header")
+    return listen(host, port)
+
+
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -50,10 +55,16 @@ def bind(host: str, port: int, key: str | None) -> socket.socket:
 
 
 def serve(
-    listener: socket.socket, jobs: Jobs, models: Models, limits: Limits, key: str | None
+    listener: socket.socket,
+    jobs: Jobs,
+    models: Models,
+    limits: Limits,
+    key: str | None,
+    start_wyoming: Callable[[Slots], Awaitable[asyncio.Server]] | None = None,
 ) -> None:
+    realtime = Realtime(models, limits)
     config = uvicorn.Config(
-        _application(jobs, models, limits, key),
+        _application(jobs, models, limits, key, realtime),
         log_level="warning",
         http=protocol_that_times_out(limits.idle),
         ws_max_size=_LARGEST_EVENT,
@@ -65,19 +76,26 @@ def serve(
         # A thread for every slot, so that no call waits for another to end.
         threads = ThreadPoolExecutor(2 * (limits.requests + limits.streams))
         asyncio.get_running_loop().set_default_executor(threads)
-        await uvicorn.Server(config).serve([listener])
+        wyoming = await start_wyoming(realtime.slots) if start_wyoming else None
+        try:
+            await uvicorn.Server(config).serve([listener])
+        finally:
+            if wyoming:
+                wyoming.close()
 
     asyncio.run(main())
 
 
-def _application(jobs: Jobs, models: Models, limits: Limits, key: str | None) -> FastAPI:
+def _application(
+    jobs: Jobs, models: Models, limits: Limits, key: str | None, realtime: Realtime
+) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its documentation pages load outside assets
     app.add_middleware(Guard, key=key, limits=limits)
     app.add_middleware(metrics.Timer)
     for kind in (HTTPException, RequestValidationError):  # Guard handles all other errors
         app.add_exception_handler(kind, _on_error)
 
-    transcriptions, realtime = Transcriptions(models, limits), Realtime(models, limits)
+    transcriptions = Transcriptions(models, limits)
     app.post("/v1/audio/transcriptions")(transcriptions.transcribe)
     app.post("/v1/audio/translations")(transcriptions.translate)
     app.websocket("/v1/realtime")(realtime.connect)

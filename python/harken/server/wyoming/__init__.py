@@ -1,0 +1,1 @@
+"""Speech to text for Home Assistant, over the Wyoming protocol. It needs the `wyoming` extra."""

@@ -1,0 +1,59 @@
+"""What Wyoming's clients are offered: the models, their languages and the operator's hotwords."""
+
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from wyoming.info import AsrModel, AsrProgram, Attribution, Info
+
+from harken import Stream
+from harken.server.models import Models
+from harken.server.wyoming.events import Format, Request
+
+
+class Service:
+    def __init__(self, models: Models, hotwords: Sequence[str]) -> None:
+        self._models = models
+        self._hotwords = hotwords
+        self._languages = {name: model._open().languages() for name, model in models.loaded.items()}
+        for model in models.loaded.values():  # bad hotwords fail now, and not at the first command
+            model.stream(hotwords=list(hotwords) or None).close()
+        self.info = self._describe()
+
+    def open_stream(self, request: Request, format: Format) -> Stream:
+        language = None if request.language in ("", "auto") else request.language
+        terms = (*(request.transcript_names or ()), *(request.transcript_terms or ()))
+        return self._models[request.name or self._model_for(language)].stream(
+            sample_rate=format.rate,
+            channels=format.channels,
+            language=language,
+            hotwords=list(dict.fromkeys((*self._hotwords, *terms))) or None,
+        )
+
+    def _model_for(self, language: str | None) -> str | None:
+        """Home Assistant offers the languages of all the models, and never names a model."""
+        code = re.split("[-_]", language or "")[0].lower()
+        return next((name for name, codes in self._languages.items() if code in codes), None)
+
+    def _describe(self) -> Info:
+        credit = Attribution(name="Harken", url="")
+        models = [
+            AsrModel(
+                name=name,
+                attribution=credit,
+                installed=True,
+                description=name,
+                version=None,
+                languages=languages,
+            )
+            for name, languages in self._languages.items()
+        ]
+        program = AsrProgram(
+            name="Harken",
+            attribution=credit,
+            installed=True,
+            description="Speech to text",
+            version=version("harken"),
+            models=models,
+        )
+        return Info(asr=[program])
