@@ -108,6 +108,11 @@ def download(repository: str, patterns: list[str], *, cached_only: bool = False)
     return Path(folder)
 
 
+def disable_telemetry() -> None:
+    """Call this before importing the hub's client, which reads the setting then."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
 def _list_files(repository: str) -> list[str]:
     with _asking_hub(repository) as (name, revision):
         from huggingface_hub import list_repo_files
@@ -118,7 +123,7 @@ def _list_files(repository: str) -> list[str]:
 @contextmanager
 def _asking_hub(repository: str) -> Iterator[tuple[str, str | None]]:
     """Yield the hub id and the revision, and turn a failure into an error with a remedy."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read on import
+    disable_telemetry()
     from huggingface_hub import errors
 
     name, _, revision = repository.partition("@")

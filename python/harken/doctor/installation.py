@@ -11,7 +11,9 @@ from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
 from harken.doctor import Finding
 from harken.errors import HarkenError
 from harken.loading.cache import cache_folder
+from harken.loading.cached_bundles import is_complete
 from harken.loading.devices import find_device
+from harken.loading.sizes import in_megabytes, size_of
 from harken.native import runtime
 
 _DEVICES = ("cuda", "coreml", "coreml-encoder")
@@ -68,11 +70,9 @@ def _devices() -> Iterator[Finding]:
 def _cached_model(bundle: Path) -> Finding:
     try:
         manifest = json.loads((bundle / MANIFEST).read_bytes())
-        size = sum(path.stat().st_size for path in bundle.rglob("*") if path.is_file())
-        parts = [manifest["name"], manifest["precision"], f"{size / 1e6:.0f} MB"]
+        parts = [manifest["name"], manifest["precision"], in_megabytes(size_of([bundle]))]
         parts += [path.parent.name for path in sorted(bundle.glob(f"*/{DEVICE_MANIFEST}"))]
-        files = manifest["files"].items()
-        if all((bundle / name).stat().st_size == entry["size"] for name, entry in files):
+        if is_complete(bundle):
             return Finding("", ", ".join(parts))
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass

@@ -43,9 +43,9 @@ def compile_model(
     if form.target_size and precision != "int8":
         raise OptionError(f"a target size needs the precision int8, not {precision}")
     destination = _cached(source, form) if output_dir is None else Path(output_dir)
-    ensure_bundle(source, _identity(source), form, destination)
+    ensure_bundle(source, source_identity(source), form, destination)
     if is_outdated(destination):
-        upgrade_bundle(source, _identity(source), form, destination, offline=False)
+        upgrade_bundle(source, source_identity(source), form, destination, offline=False)
     return destination
 
 
@@ -66,7 +66,7 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
         elif precision == "int8" and is_outdated(bundle) and not outdated_note(bundle).exists():
             from harken.compile.bundle import upgrade_bundle
 
-            upgrade_bundle(source, _identity(source), Form(precision), bundle, offline=True)
+            upgrade_bundle(source, source_identity(source), Form(precision), bundle, offline=True)
     verify_if_changed(bundle / MANIFEST, cache_folder(), lambda: _core.verify_bundle(bundle))
     return bundle
 
@@ -140,7 +140,7 @@ def _advise_upgrade(bundle: Path) -> None:
     )
 
 
-def _identity(source: Path | str) -> str:
+def source_identity(source: Path | str) -> str:
     """A name for a bundle's source. For a folder, it changes whenever one of the files does."""
     if isinstance(source, str):
         name, at, revision = source.partition("@")
@@ -162,7 +162,7 @@ def cache_folder() -> Path:
 
 def _cached(source: Path | str, form: Form) -> Path:
     # The suffix .v1 is the version of this naming scheme, not of the bundle format.
-    return cache_folder() / f"{_identity(source)}.{form.target_size or form.precision}.v1"
+    return cache_folder() / f"{source_identity(source)}.{form.target_size or form.precision}.v1"
 
 
 def _read_size(size: int | str) -> int:

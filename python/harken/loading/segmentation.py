@@ -10,11 +10,12 @@ from harken.errors import ModelError
 from harken.files import replacing
 
 # pyannote's segmentation-3.0, which needs no account in this export.
-_REPOSITORY, _FILE = "onnx-community/pyannote-segmentation-3.0", "onnx/model.onnx"
+SEGMENTATION_REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
+_FILE = "onnx/model.onnx"
 _IN_BUNDLE = "segmentation.onnx"
 _RETRY_SECONDS = 600
 _NOTICE = f"""{_IN_BUNDLE} is pyannote's segmentation-3.0, by Alexis Plaquet and Hervé Bredin.
-Copyright CNRS, under the MIT licence: https://huggingface.co/{_REPOSITORY}
+Copyright CNRS, under the MIT licence: https://huggingface.co/{SEGMENTATION_REPOSITORY}
 """
 
 
@@ -25,21 +26,25 @@ def find_segmentation(bundle: Path) -> Path | None:
 
 
 def add_segmentation(bundle: Path) -> None:
-    files = {"segmentation.NOTICE": _NOTICE.encode(), _IN_BUNDLE: _download().read_bytes()}
+    files = {
+        "segmentation.NOTICE": _NOTICE.encode(),
+        _IN_BUNDLE: download_segmentation().read_bytes(),
+    }
     for name, content in files.items():
         with replacing(bundle / name) as file:
             file.write(content)
 
 
-def _download() -> Path:
+def download_segmentation() -> Path:
     with suppress(ModelError):
-        if (cached := hub.download(_REPOSITORY, [_FILE], cached_only=True) / _FILE).exists():
+        cached = hub.download(SEGMENTATION_REPOSITORY, [_FILE], cached_only=True) / _FILE
+        if cached.exists():
             return cached
-    return hub.download(_REPOSITORY, [_FILE]) / _FILE
+    return hub.download(SEGMENTATION_REPOSITORY, [_FILE]) / _FILE
 
 
 @lru_cache(1)  # so that an offline process waits for the network only once in each period
 def _download_if_possible(period: float) -> Path | None:
     with suppress(ModelError):
-        return _download()
+        return download_segmentation()
     return None
