@@ -27,10 +27,17 @@ def test_a_finished_recording_is_whole(server):
         else:
             assert server.export(id, format).text == text
     assert server.export(id, "txt").text.startswith("[Narrator]: The children")
-    assert any(RELEASED["search"].values())
-    for words, hits in RELEASED["search"].items():
-        found = [hit for hit in server.search(words) if hit["recording"] == id]
-        assert cut_to(found, hits) == hits
+    hits = RELEASED["search"]["river"]
+    assert cut_to([hit for hit in server.search("river") if hit["recording"] == id], hits) == hits
+    # That release missed this phrase, which crosses two segments.
+    assert [hit["recording"] for hit in server.search("IMPORTANT proj")] == [id]
+
+
+def test_a_finished_recording_can_be_played_and_found_by_its_speaker(server):
+    id = IDS["done é.ogg"]
+    assert server.playback(id)["media_type"] == "audio/mp4"
+    found = server.http.get("/library/search", params={"q": "narrator"}).json()["recordings"]
+    assert [recording["id"] for recording in found] == [id]
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,13 @@ class Server(Process):
         path = f"{RECORDINGS}/{id}/transcript"
         return self.http.get(path, params={"format": format}).raise_for_status()
 
+    def playback(self, id):
+        def prepared():
+            state = self.act(id, "playback").raise_for_status().json()
+            return state["status"] != "preparing" and state
+
+        return until(prepared, "the playback")
+
     def search(self, query, **parameters):
         response = self.http.get("/library/search", params={"q": query, **parameters})
         return response.raise_for_status().json()["data"]

@@ -2,9 +2,17 @@
 
 import json
 import time
+from contextlib import contextmanager
 
-from harken.server.library.database import execute
+from harken.server.library.database import connect, execute
 from harken.server.library.indexing import index, index_names
+
+
+@contextmanager
+def opened(server):
+    engine = connect(server.data / "library.sqlite")
+    yield engine
+    engine.dispose()
 
 
 def segment(start, text, speaker=None, pace=0.4):
@@ -17,7 +25,7 @@ def segment(start, text, speaker=None, pace=0.4):
     return fields | {"text": f" {text}", "tokens": [], "words": words, "language": "en"}
 
 
-def add(engine, id, segments, name=None, language=None, status="done", warnings=(), size=0):
+def add(engine, id, segments, name=None, language=None, status="done", warnings=()):
     segments = [segment(4 * n, s) if isinstance(s, str) else s for n, s in enumerate(segments)]
     duration = segments[-1]["end"] + 1 if segments else 1
     speakers = {s["speaker"]: s["speaker"] for s in segments if s["speaker"]}
@@ -27,10 +35,10 @@ def add(engine, id, segments, name=None, language=None, status="done", warnings=
             connection,
             """INSERT INTO recordings (id, name, file_name, created, bytes, duration, model,
                 options, status, attempt, language, warnings, speakers)
-            VALUES (:id, :name, :name, :now, :size, :duration, 'tiny', '{}', :status, 1, :language,
+            VALUES (:id, :name, :name, :now, 0, :duration, 'tiny', '{}', :status, 1, :language,
                 :warnings, :speakers)""",
             **{"id": id, "name": name or id, "now": time.time(), "duration": duration},
-            **{"status": status, "language": language, "size": size},
+            **{"status": status, "language": language},
             **{"warnings": json.dumps(warnings), "speakers": json.dumps(speakers)},
         )
         if status == "done":

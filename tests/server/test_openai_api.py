@@ -2,6 +2,7 @@
 
 import http.client
 import io
+import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
@@ -13,6 +14,9 @@ import webvtt
 from openai.types import audio as types
 from pydantic import TypeAdapter
 
+from harken import DroppedRange, Transcript
+from harken.server.api.replies import Writer
+from harken.server.api.speakers import SpeakerLetters
 from helpers import clip, clip_path, data_url, encode, recorded, silence, text_of, word_error
 from service import refusal, until
 
@@ -167,3 +171,31 @@ def test_a_long_request_holds_nobody_up_and_stops_when_dropped(server, ten_minut
     connection.close()
     until(lambda: not server.metric("harken_active", kind="long requests"), "it to stop")
     assert server.metric("harken_audio_seconds_total") - before < 500
+
+
+def test_what_voice_agents_read(server):
+    reply = strictly(types.Transcription, create(server, include=["logprobs"]))
+    assert "".join(each.token for each in reply.logprobs).strip() == reply.text
+    assert -0.5 < sum(each.logprob for each in reply.logprobs) / len(reply.logprobs) < 0
+    assert create(server).http_response.json()["languages"] == [{"code": "en"}]
+    fields = {"response_format": "verbose_json", "timestamp_granularities": ["word"]}
+    assert create(server, encode(silence(2)), **fields).parse().words == []
+
+
+def test_warnings_reach_every_format(server):
+    cut_off = encode(clip("a"))[:100_000]
+    (warning,) = server.post(ROUTE, cut_off).json()["warnings"]
+    *_, done = create(server, ("audio.wav", cut_off), stream=True).parse()
+    assert done.to_dict()["warnings"] == [warning]
+    for format in ("text", "srt", "vtt"):
+        response = server.post(ROUTE, cut_off, response_format=format)
+        assert json.loads(response.headers["harken-warnings"]) == [warning]
+    assert webvtt.from_string(response.text).header_comments == [warning]
+
+
+def test_a_dropped_range_is_a_warning():
+    result = Transcript("", "en", 9, (), dropped=(DroppedRange(1, 2, "a loop"),))
+    writer = Writer("json", "transcribe", SpeakerLetters(), has_words=False, has_logprobs=False)
+    warnings = ["no text for 1.00 s to 2.00 s: a loop"]
+    assert json.loads(writer.reply(result).body)["warnings"] == warnings
+    assert list(writer.events([result]))[-1]["warnings"] == warnings

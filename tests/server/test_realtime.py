@@ -149,3 +149,32 @@ def test_speakers_keep_their_letters_across_a_clients_commits(connection):
         connection.input_audio_buffer.commit()
         segments = [e for e in events_until(connection, COMPLETED) if "speaker" in e]
         assert max(segments, key=lambda segment: len(segment["text"]))["speaker"] == speaker
+
+
+def test_an_update_keeps_the_fields_that_it_does_not_name(connection):
+    configure(connection, transcription={"model": "tiny", "language": "en"})
+    events_until(connection, "session.updated")
+    configure(connection, transcription={"prompt": "Hello."}, turn_detection={"type": "server_vad"})
+    settings = events_until(connection, "session.updated")[-1]["session"]["audio"]["input"]
+    assert settings["transcription"] == {"model": "tiny", "language": "en", "prompt": "Hello."}
+
+
+@pytest.mark.parametrize("model", ["gpt-live-transcribe", "gpt-realtime-whisper"])
+def test_models_without_turns_leave_the_commits_to_the_client(connection, model):
+    configure(connection, transcription={"model": model})
+    append(connection, pcm("a") + bytes(96000))
+    events = events_until(connection, DELTA)
+    connection.input_audio_buffer.commit()
+    events += events_until(connection, COMPLETED)
+    check_item(events, "a")
+    assert not [event for event in events if "speech_" in event["type"]]
+    assert events[-1]["languages"] == [{"code": "en"}]
+
+
+def test_speech_is_announced_before_any_word_and_every_start_has_an_end(connection):
+    append(connection, bytes(24000) + pcm("b")[:16000])
+    (started,) = events_until(connection, "input_audio_buffer.speech_started")
+    assert 450 < started["audio_start_ms"] < 850
+    append(connection, bytes(96000))
+    types = [event["type"] for event in events_until(connection, COMPLETED)]
+    assert types.count("input_audio_buffer.speech_stopped") == 1

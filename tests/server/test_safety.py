@@ -1,20 +1,22 @@
 """Keys, other sites, limits and awkward uploads."""
 
 import http.client
+import json
 import select
 import socket
-import subprocess
 import sys
+import time
 from urllib.parse import unquote
 
 import httpx2
+import numpy as np
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from harken.cli import main
 from harken.server.app import bind
-from helpers import clip, clip_path, encode, hiss, silence
+from helpers import clip, clip_path, encode, silence
 from service import RECORDINGS, Server, refusal, until
 
 KEY = "a-test-key"
@@ -153,18 +155,48 @@ def test_the_queue_the_requests_and_the_streams_are_limited(strict):
         assert socket_status(strict, **keyed) == 429
 
 
-def test_a_full_disk_fails_the_upload_and_nothing_else(start, tmp_path):
-    data = tmp_path / "small" / "data"
-    data.mkdir(parents=True)
-    # A disk of 12 MB that only the server sees.
-    mount = 'mount -t tmpfs -o size=12m tmpfs "$0" && exec "$@"'
-    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(data)]
-    if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode:
-        pytest.skip("this machine does not let a test mount a small disk")
-    server = start("serve", folder=data.parent, wrapper=wrapper)
-    # The first upload is too large to receive. The second is received, but its stored copy does not
-    # fit.
-    for seconds in (500, 230):
-        assert refusal(server.post(RECORDINGS, encode(hiss(seconds)))) == (507, "disk_full")
-    assert sum(server.counts().values()) == 0
-    server.wait(server.submit(encode(silence(90))))
+def test_a_request_is_short_only_if_it_proves_to_be(server):
+    declared = encode(np.resize(clip("long"), 300 * 16000) / 100, "flac", "flac")
+    for count in (0, 16000):
+        flac = declared[:22] + count.to_bytes(4, "big") + declared[26:]
+        form = httpx2.Request("POST", server.url, files={"file": flac})
+        connection = http.client.HTTPConnection("127.0.0.1", server.port)
+        connection.request("POST", ROUTE, form.read(), dict(form.headers))
+        until(lambda: server.metric("harken_active", kind="long requests"), "a long request", 30)
+        assert not server.metric("harken_active", kind="short requests")
+        connection.close()
+        until(lambda: not server.metric("harken_active", kind="long requests"), "it to stop")
+
+
+def test_a_browsers_socket_sends_the_key_as_a_subprotocol(strict):
+    until(lambda: not strict.metric("harken_active", kind="live streams"), "a free slot")
+    assert socket_status(strict, subprotocols=["realtime", "openai-insecure-api-key.wrong"]) == 401
+    with open_socket(strict, subprotocols=["realtime", f"openai-insecure-api-key.{KEY}"]) as opened:
+        assert opened.subprotocol == "realtime"
+
+
+def test_clients_that_send_nothing_are_timed_out(start):
+    server = start("serve", "--idle-timeout=1", "--max-streams=1")
+    head = f"POST {ROUTE} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+    body = "Content-Length: 999\r\nContent-Type: multipart/form-data; boundary=x\r\n\r\n--x\r\n"
+    stalled = {
+        sent: socket.create_connection(("127.0.0.1", server.port), 60)
+        for sent in ("", head, head + body)
+    }
+    for sent, connection in stalled.items():
+        connection.sendall(sent.encode())
+    with open_socket(server) as idle:
+        *_, last = map(json.loads, idle)
+    assert last["error"]["code"] == "session_expired"
+    replies = [connection.makefile("rb").read()[9:12] for connection in stalled.values()]
+    assert replies == [b"", b"", b"408"]
+
+    until(lambda: not server.metric("harken_active", kind="live streams"), "a free slot")
+    with open_socket(server) as busy:
+        for _ in range(12):
+            busy.send(json.dumps({"type": "input_audio_buffer.append", "audio": "AAAA" * 800}))
+            time.sleep(0.2)
+        busy.send(json.dumps({"type": "input_audio_buffer.clear"}))
+        assert [json.loads(busy.recv())["type"] for _ in range(2)][
+            1
+        ] == "input_audio_buffer.cleared"

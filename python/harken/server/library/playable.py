@@ -39,7 +39,8 @@ def make_playable(upload: IO[bytes], choice: TrackChoice, copy: IO[bytes]) -> Pl
     with closing(Container(upload, upload.name)) as container:
         picture, media_type = _picture(container), _type_as_is(container)
         is_kept = picture is not None and _is_common(picture) and container.format == "mov"
-        declared = container.duration or 0
+        track = container.tracks[0]
+        declared = float((track.duration or 0) * (track.time_base or 0))
     if media_type and (is_kept or picture is None):
         with closing(_Sound(upload, choice)) as sound:
             seconds = sum(map(len, sound)) / _RATE

@@ -49,7 +49,7 @@ def retime(
             if old_first < old_end:
                 gap = (old[old_first][1], old[old_end - 1][2])
             run = aligned[first:end] if aligned else []
-            if not run or any(start == stop for _, start, stop, _ in run):
+            if all(start == stop for _, start, stop, _ in run):
                 run = _spread(new[first:end], *gap)
             limits = (before[0] + _SHORTEST, after[1] - _SHORTEST)
             run = [(w[0], _within(w[1], *limits), _within(w[2], *limits), 1) for w in run]

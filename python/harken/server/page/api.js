@@ -17,7 +17,11 @@ function refusal(status, body) {
   return Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}.`), { status, code, cause: message });
 }
 
-export const isUp = () => fetch("health").then((response) => response.ok, () => false);
+export const isUp = () =>
+  fetch("health").then(
+    (response) => response.ok,
+    () => false,
+  );
 
 let outage = null;
 
@@ -45,12 +49,15 @@ let signingIn = null;
 
 async function askForKey() {
   let explanation = "This server needs its API key.";
-  for (let key = ""; ; ) {
+  for (let key = ""; ;) {
     const input = { type: "password", value: key, ariaLabel: "API key", pattern: "\\s*[!-~]+\\s*" };
     key = await askForText("Sign in", "Sign in", input, { explanation, canDecline: false });
     if (!key) continue;
     try {
-      const [status] = await request("library/session", { method: "POST", headers: { Authorization: `Bearer ${key}` } });
+      const [status] = await request("library/session", {
+        method: "POST",
+        headers: { Authorization: `Bearer ${key}` },
+      });
       if (status < 300) return;
       explanation = "That key was not accepted.";
     } catch (error) {

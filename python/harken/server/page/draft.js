@@ -8,7 +8,8 @@ const [SAVING_PAUSE, POLL_INTERVAL, TYPING_PAUSE] = [600, 3000, 1200];
 const PASSAGES_A_SAVE = 10;
 
 const editable = (pieces) => pieces.map(({ text, speaker, starts_turn }) => ({ text, speaker, starts_turn }));
-const isSame = (...sides) => new Set(sides.map((pieces) => JSON.stringify(editable(pieces)).replaceAll(" ", ""))).size === 1;
+const isSame = (...sides) =>
+  new Set(sides.map((pieces) => JSON.stringify(editable(pieces)).replaceAll(" ", ""))).size === 1;
 const unsavedDrafts = new Set();
 
 export class Draft extends EventTarget {
@@ -63,7 +64,11 @@ export class Draft extends EventTarget {
   async restoreOriginal() {
     const { passages } = await call(`${this.#path}/passages?original=true`);
     const all = Object.values(passages).map((pieces, number) => [number, pieces]);
-    this.edit(new Map(all.filter(([n, pieces]) => JSON.stringify(editable(pieces)) !== JSON.stringify(editable(this.passages[n])))));
+    this.edit(
+      new Map(
+        all.filter(([n, pieces]) => JSON.stringify(editable(pieces)) !== JSON.stringify(editable(this.passages[n]))),
+      ),
+    );
   }
 
   undo = () => this.#step(this.#done, this.#undone);
@@ -85,7 +90,9 @@ export class Draft extends EventTarget {
   // Returns the names that were replaced.
   async #rename({ name, speakers = {} }) {
     const { recording } = this;
-    const former = Object.fromEntries(Object.keys(speakers).map((label) => [label, recording.speakers[label] ?? label]));
+    const former = Object.fromEntries(
+      Object.keys(speakers).map((label) => [label, recording.speakers[label] ?? label]),
+    );
     await this.sync(); // which may add a speaker
     this.recording = await call(this.#path, "PATCH", { name, speakers });
     return { name: name && recording.name, speakers: former };
@@ -170,10 +177,19 @@ export class Draft extends EventTarget {
 
 async function prefersOwn(own, theirs, { speakers }) {
   const said = ({ speaker, text }) => `${speaker ? `${speakers[speaker] ?? speaker}:` : ""}${text}`;
-  const quoted = (title, pieces) => element("p", {}, element("b", {}, title), element("br"), pieces.map(said).join(" / "));
-  const options = { content: [quoted("In this window", own), quoted("In the other", theirs)], canDecline: false, isMenu: true };
+  const quoted = (title, pieces) =>
+    element("p", {}, element("b", {}, title), element("br"), pieces.map(said).join(" / "));
+  const options = {
+    content: [quoted("In this window", own), quoted("In the other", theirs)],
+    canDecline: false,
+    isMenu: true,
+  };
   for (;;) {
-    const answer = await ask("This passage was also changed in another window", { own: "Keep mine", theirs: "Take theirs" }, options);
+    const answer = await ask(
+      "This passage was also changed in another window",
+      { own: "Keep mine", theirs: "Take theirs" },
+      options,
+    );
     if (answer) return answer === "own";
   }
 }

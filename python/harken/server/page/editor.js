@@ -87,7 +87,12 @@ export class Editor {
     while (tail < Math.min(old.length, text.length - caret) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
     while (head < Math.min(old.length, text.length) - tail && old[head] === text[head]) head++;
     const isRewritten = text !== node.textContent;
-    const edit = replaced(this.#draft.passages, turn, [{ from: head, to: old.length - tail }], text.slice(head, text.length - tail));
+    const edit = replaced(
+      this.#draft.passages,
+      turn,
+      [{ from: head, to: old.length - tail }],
+      text.slice(head, text.length - tail),
+    );
     if (edit.size) this.#draft.edit(edit, turn.key);
     if (isRewritten || this.caret()?.from !== caret) this.#moveCaret(this.#transcript.turnAt(node), caret);
   }

@@ -16,7 +16,8 @@ export function setUpFinding(transcript, signal) {
 
   function search() {
     const wanted = pattern();
-    const placesIn = (turn) => [...turn.text.matchAll(wanted)].map((m) => ({ turn, from: m.index, to: m.index + m[0].length }));
+    const placesIn = (turn) =>
+      [...turn.text.matchAll(wanted)].map((m) => ({ turn, from: m.index, to: m.index + m[0].length }));
     matches = wanted ? transcript.turns.flatMap(placesIn) : [];
     index = Math.min(index, matches.length - 1);
     const byTurn = Map.groupBy(matches, ({ turn }) => turn);

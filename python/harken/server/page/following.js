@@ -67,7 +67,10 @@ export class Following {
     const { turns } = this.#transcript;
     for (let index = Math.max(turns.indexOf(this.#word?.turn), 0); turns[index]; index += direction) {
       const isAhead = ({ turn, from }) => turn !== this.#word?.turn || direction * (from - this.#word.from) > 0;
-      const word = wordsOf(turns[index]).filter(isAhead).filter(isWanted).at(direction > 0 ? 0 : -1);
+      const word = wordsOf(turns[index])
+        .filter(isAhead)
+        .filter(isWanted)
+        .at(direction > 0 ? 0 : -1);
       if (word) return word;
     }
   }
@@ -75,7 +78,9 @@ export class Following {
   #showUnsure(isShown) {
     $("unsure").ariaPressed = isShown;
     $("next-unsure").hidden = !isShown;
-    this.#transcript.mark("unsure", (turn) => wordsOf(turn).filter(({ probability }) => isShown && probability < UNSURE));
+    this.#transcript.mark("unsure", (turn) =>
+      wordsOf(turn).filter(({ probability }) => isShown && probability < UNSURE),
+    );
   }
 
   #setFollows(follows) {

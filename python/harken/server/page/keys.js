@@ -46,5 +46,7 @@ export function setUpKeys({ player, following, editor, transcript }, signal) {
 
   addEventListener("keydown", onKey, { signal });
   // A clicked button gives up the focus, or Space would press it again.
-  $("recording").addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), { signal });
+  $("recording").addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), {
+    signal,
+  });
 }

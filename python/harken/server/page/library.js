@@ -40,12 +40,19 @@ function draw({ data, total, counts }, filters, page) {
   const all = Object.values(counts).reduce((sum, count) => sum + count);
   const waiting = counts.queued + counts.running;
   const shown = `${total < all ? `${total} of ` : ""}${counted(all, "recording")}`;
-  set($("counts"), { textContent: listed(all && shown, waiting && `${waiting} in the queue`, counts.failed && `${counts.failed} failed`) });
+  set($("counts"), {
+    textContent: listed(all && shown, waiting && `${waiting} in the queue`, counts.failed && `${counts.failed} failed`),
+  });
   const advice = all ? "No recording matches." : "Nothing here yet. Add a recording to get its transcript.";
   set($("no-recordings"), { hidden: data.length > 0, textContent: advice });
   set($("previous"), { hidden: page === 1, href: address("/", { ...filters, page: page > 2 && page - 1 }) });
   set($("next"), { hidden: PAGE * page >= total, href: address("/", { ...filters, page: page + 1 }) });
-  showList($("recordings"), data, ({ id }) => id, (recording) => recordingRow(recording, () => refresh()));
+  showList(
+    $("recordings"),
+    data,
+    ({ id }) => id,
+    (recording) => recordingRow(recording, () => refresh()),
+  );
 }
 
 const filter = () => $("library").hidden || refine({ ...Object.fromEntries(new FormData($("filters"))), page: null });

@@ -7,7 +7,10 @@ const RETRY_INTERVAL = 2000;
 const MOST_WAITING_BLOCKS = 50;
 
 export function openLiveText({ rate, fields: { model, language, hotwords = "" } }) {
-  const keywords = hotwords.split(",").map((word) => word.trim()).filter(Boolean);
+  const keywords = hotwords
+    .split(",")
+    .map((word) => word.trim())
+    .filter(Boolean);
   const input = { format: { type: "audio/pcm", rate }, transcription: { model, language, keywords } };
   let [socket, timer, waiting] = [null, null, []];
   const emit = (event) => socket.send(JSON.stringify(event));

@@ -40,7 +40,9 @@ async function route() {
 
 const notePlace = () => isSettled && history.replaceState({ scroll: scrollY }, "");
 
-new ResizeObserver(([{ target }]) => document.body.style.setProperty("--top", `${target.offsetHeight}px`)).observe(document.querySelector(".top"));
+new ResizeObserver(([{ target }]) => document.body.style.setProperty("--top", `${target.offsetHeight}px`)).observe(
+  document.querySelector(".top"),
+);
 history.scrollRestoration = "manual";
 addEventListener("scroll", debounced(notePlace, 400));
 addEventListener("click", notePlace, { capture: true });
@@ -51,7 +53,8 @@ addEventListener("unhandledrejection", (event) => {
   if (name === "AbortError" || name === "Error" || status) event.preventDefault(); // no fault of the script
 });
 
-const closeMenus = (kept) => document.querySelectorAll("details.popup").forEach((menu) => (menu.open &&= menu === kept));
+const closeMenus = (kept) =>
+  document.querySelectorAll("details.popup").forEach((menu) => (menu.open &&= menu === kept));
 addEventListener("click", ({ target }) => closeMenus(target.closest("button") ? null : target.closest("details")));
 addEventListener("keydown", ({ key }) => {
   if (key !== "Escape") return;

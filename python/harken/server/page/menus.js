@@ -37,7 +37,11 @@ export function setUpMenus(draft, path) {
   }
 
   const hasSpeakers = Object.keys(draft.recording.speakers).length > 0;
-  $("formats").replaceChildren(...Object.entries(FORMATS).filter(([format]) => hasSpeakers || format !== "rttm").map(exporter));
+  $("formats").replaceChildren(
+    ...Object.entries(FORMATS)
+      .filter(([format]) => hasSpeakers || format !== "rttm")
+      .map(exporter),
+  );
   $("download").onclick = async () => {
     await call(path);
     download(`${path}/audio`, draft.recording.name);

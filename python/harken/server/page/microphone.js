@@ -19,7 +19,9 @@ const FAULTS = {
 
 // Loaded now, so that recording works while the server is down.
 const context = isSecureContext && new AudioContext();
-const worklet = context && patiently(() => context.audioWorklet.addModule("page/capture.js").catch(() => Promise.reject(new Offline())));
+const worklet =
+  context &&
+  patiently(() => context.audioWorklet.addModule("page/capture.js").catch(() => Promise.reject(new Offline())));
 
 $("record").onclick = async () => {
   const explain = (explanation) => ask("Cannot record", { ok: "OK" }, { explanation, canDecline: false });
@@ -67,7 +69,8 @@ async function record(media, take) {
 }
 
 async function send(take, blocks) {
-  if (blocks.length) await upload(wavFile(blocks, take.rate, take.name), take.fields, { key: take.key, isRecording: true });
+  if (blocks.length)
+    await upload(wavFile(blocks, take.rate, take.name), take.fields, { key: take.key, isRecording: true });
   await forgetTake(take);
 }
 

@@ -22,12 +22,18 @@ export async function addFields(container) {
     const known = models[model.value].map(({ code, name }) => [code, name]);
     offer(language, [["", "Detect"], ...known.sort((a, b) => a[1].localeCompare(b[1]))], value);
   };
-  offer(model, Object.keys(models).map((name) => [name, name]), remembered.model);
+  offer(
+    model,
+    Object.keys(models).map((name) => [name, name]),
+    remembered.model,
+  );
   offer(speakers, SPEAKERS, remembered.speakers);
   offerLanguages(remembered.language);
   model.onchange = () => offerLanguages(language.value);
   const labels = { Model: model, Language: language, Speakers: speakers, Hotwords: hotwords };
-  container.append(...Object.entries(labels).map(([text, field]) => element("label", {}, element("span", {}, text), field)));
+  container.append(
+    ...Object.entries(labels).map(([text, field]) => element("label", {}, element("span", {}, text), field)),
+  );
   return container;
 }
 

@@ -42,7 +42,8 @@ export class Player extends EventTarget {
   }
 
   toggle() {
-    if (media.paused) media.play().catch(() => {}); // onerror reports it
+    if (media.paused)
+      media.play().catch(() => {}); // onerror reports it
     else media.pause();
   }
 
@@ -50,7 +51,11 @@ export class Player extends EventTarget {
     $("play").disabled = $("picture").hidden = media.hidden = true;
     drawPeaks([]);
     let playback;
-    for (let tries = 0; (playback = await patiently(() => call(path, "POST"), signal)).status === "preparing"; tries++) {
+    for (
+      let tries = 0;
+      (playback = await patiently(() => call(path, "POST"), signal)).status === "preparing";
+      tries++
+    ) {
       $("player-state").textContent = tries ? "Preparing the recording for playing…" : "";
       await sleep(Math.min(200 * (tries + 1), 2000));
     }
@@ -75,7 +80,9 @@ export class Player extends EventTarget {
 
   #showState() {
     $("play").ariaLabel = media.paused ? "Play" : "Pause";
-    $("play").querySelector("use").setAttribute("href", media.paused ? "#i-play" : "#i-pause");
+    $("play")
+      .querySelector("use")
+      .setAttribute("href", media.paused ? "#i-play" : "#i-pause");
     cancelAnimationFrame(this.#frame);
     // timeupdate comes four times a second, which would skip short words.
     const tick = () => {

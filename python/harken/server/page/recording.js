@@ -44,10 +44,15 @@ function showOnly(message) {
 }
 
 async function waitForJob(path, signal) {
-  for (let recording; (recording = await patiently(() => call(path), signal)).status !== "done"; ) {
+  for (let recording; (recording = await patiently(() => call(path), signal)).status !== "done";) {
     describe(recording);
     $("notice").textContent = "The transcript will appear here.";
-    showList($("job"), [recording], ({ id }) => id, (first) => recordingRow(first));
+    showList(
+      $("job"),
+      [recording],
+      ({ id }) => id,
+      (first) => recordingRow(first),
+    );
     await sleep(POLL_INTERVAL);
   }
   showList($("job"), []);

@@ -20,8 +20,12 @@ export function recordingRow(recording, onChange) {
   const link = element("a", { className: "name", dir: "auto", href: address("/recording", { id: recording.id }) });
   const progress = element("progress", { ariaLabel: "Progress" });
   const [detail, trouble] = [element("p", { className: "muted" }), element("p", { className: "error" })];
-  const act = button("", () => call(`${RECORDINGS}/${recording.id}/${act.textContent.toLowerCase()}`, "POST").finally(onChange));
-  const discard = button($("bin").content.cloneNode(true), () => remove(recording).finally(onChange), { className: "icon" });
+  const act = button("", () =>
+    call(`${RECORDINGS}/${recording.id}/${act.textContent.toLowerCase()}`, "POST").finally(onChange),
+  );
+  const discard = button($("bin").content.cloneNode(true), () => remove(recording).finally(onChange), {
+    className: "icon",
+  });
   const node = element("li", {}, element("div", { className: "about" }, link, progress, detail, trouble), act, discard);
 
   function update(latest) {
@@ -30,7 +34,10 @@ export function recordingRow(recording, onChange) {
     set(link, { textContent: name });
     set(progress, { value: recording.progress, hidden: status !== "running" });
     set(detail, { textContent: listed(state(recording), facts(recording)) });
-    set(trouble, { textContent: error?.replace(`${name}: `, "") ?? warning ?? "", className: error ? "error" : "warning" });
+    set(trouble, {
+      textContent: error?.replace(`${name}: `, "") ?? warning ?? "",
+      className: error ? "error" : "warning",
+    });
     set(act, { textContent: ACTIONS[status] ?? "", hidden: status === "done" });
     set(discard, { ariaLabel: `Delete ${name}` });
   }

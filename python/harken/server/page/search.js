@@ -17,7 +17,9 @@ export async function showResults(parameters, signal) {
   const { data, recordings } = await patiently(() => call(`library/search?${query}`).catch(clear), signal);
   const isCut = data.length === limit;
   const found = isCut ? `The latest ${limit} matches` : counted(data.length + recordings.length, "match", "matches");
-  const cards = [...Map.groupBy(data, (hit) => hit.recording).values()].map((hits) => card(hits[0].name, hits.map(hitLink)));
+  const cards = [...Map.groupBy(data, (hit) => hit.recording).values()].map((hits) =>
+    card(hits[0].name, hits.map(hitLink)),
+  );
   if (recordings.length) cards.unshift(card("By name or speaker", recordings.map(recordingLink)));
   if (!cards.length) cards.push(element("p", { className: "empty" }, "No name or sentence holds all of these words."));
   draw(found, cards, isCut && limit < MOST_HITS);

@@ -9,7 +9,8 @@ const NAME = { maxLength: 100, pattern: ".*\\S.*" };
 
 export function setUpSpeakers(transcript, editor, signal) {
   const { draft } = transcript;
-  const labels = () => [...new Set([...Object.keys(draft.recording.speakers), ...transcript.turns.map((t) => t.speaker)])].filter(Boolean);
+  const labels = () =>
+    [...new Set([...Object.keys(draft.recording.speakers), ...transcript.turns.map((t) => t.speaker)])].filter(Boolean);
 
   async function offer({ key, speaker }) {
     const name = transcript.nameOf(speaker);
@@ -18,11 +19,15 @@ export function setUpSpeakers(transcript, editor, signal) {
     const actions = [
       speaker && [`Rename ${name} everywhere`, () => rename(speaker)],
       speaker && !name.startsWith("SPEAKER_") && ["Remember this voice", () => remember(speaker)],
-      ...labels().map((other) => other !== speaker && [`Give this turn to ${transcript.nameOf(other)}`, () => giveTo(other)]),
+      ...labels().map(
+        (other) => other !== speaker && [`Give this turn to ${transcript.nameOf(other)}`, () => giveTo(other)],
+      ),
       ["Give this turn to someone new", async () => giveTo(labelFor(await askForText("Who says this?", "Add", NAME)))],
       turn() !== transcript.turns[0] && ["Join with the turn before", () => editor.join(turn())],
     ].filter(Boolean);
-    const answer = await ask(name ?? "This turn", Object.fromEntries(actions.map(([text], index) => [index, text])), { isMenu: true });
+    const answer = await ask(name ?? "This turn", Object.fromEntries(actions.map(([text], index) => [index, text])), {
+      isMenu: true,
+    });
     await actions[answer]?.[1]();
   }
 
@@ -40,7 +45,10 @@ export function setUpSpeakers(transcript, editor, signal) {
     const speakers = { [label]: name };
     const namesakes = labels().filter((other) => transcript.nameOf(other) === name);
     if (namesakes.length) {
-      const answer = await ask(`Another speaker is called ${name}`, { swap: "Swap their names", merge: "They are one person" });
+      const answer = await ask(`Another speaker is called ${name}`, {
+        swap: "Swap their names",
+        merge: "They are one person",
+      });
       if (!answer) return;
       if (answer === "swap") for (const other of namesakes) speakers[other] = former;
     }
@@ -53,5 +61,9 @@ export function setUpSpeakers(transcript, editor, signal) {
     toast(`${name} will be named in later recordings that have speaker labels.`);
   }
 
-  $("transcript").addEventListener("click", ({ target }) => target.matches(".speaker") && offer(transcript.turnAt(target)), { signal });
+  $("transcript").addEventListener(
+    "click",
+    ({ target }) => target.matches(".speaker") && offer(transcript.turnAt(target)),
+    { signal },
+  );
 }

@@ -30,7 +30,12 @@ export class Transcript extends EventTarget {
   draw() {
     this.turns = turnsOf(this.draft.passages);
     $("transcript").classList.toggle("with-speakers", this.isEditing || this.turns.some(({ speaker }) => speaker));
-    this.#views = showList($("transcript"), this.turns, ({ key }) => key, () => this.#newView());
+    this.#views = showList(
+      $("transcript"),
+      this.turns,
+      ({ key }) => key,
+      () => this.#newView(),
+    );
     this.paint();
     this.dispatchEvent(new Event("draw"));
   }
@@ -108,7 +113,10 @@ export class Transcript extends EventTarget {
       set(label, { textContent: wanted.name ?? "No speaker", hidden: !turn.speaker && !this.isEditing });
       set(time, { textContent: clock(turn.start) });
       set(text, { textContent: turn.text, contentEditable: this.isEditing ? "plaintext-only" : "inherit" });
-      set(text, { role: this.isEditing ? "textbox" : null, ariaLabel: this.isEditing ? `Text at ${clock(turn.start)}` : null });
+      set(text, {
+        role: this.isEditing ? "textbox" : null,
+        ariaLabel: this.isEditing ? `Text at ${clock(turn.start)}` : null,
+      });
     };
     const view = { node, text, update };
     return view;

@@ -2,7 +2,8 @@
 //
 // Nothing here changes a passage. An edit is a Map from passages' numbers to their new pieces.
 
-const UNSPACED = "\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tibetan}";
+const UNSPACED =
+  "\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tibetan}";
 const ENDS_WITHIN_WORD = new RegExp(`[^\\s${UNSPACED}]$`, "u");
 const REST_OF_WORD = new RegExp(`^[^\\s${UNSPACED}]+`, "u");
 
@@ -13,7 +14,9 @@ export function turnsOf(passages) {
     pieces.forEach((piece, index) => {
       let [turn, text] = [turns.at(-1), piece.text];
       if (!turn || piece.starts_turn || piece.speaker !== turn.speaker) {
-        turns.push((turn = { key: `${number}.${index}`, speaker: piece.speaker, start: piece.start, text: "", parts: [] }));
+        turns.push(
+          (turn = { key: `${number}.${index}`, speaker: piece.speaker, start: piece.start, text: "", parts: [] }),
+        );
         text = text.replace(/^ /, "");
       }
       turn.parts.push({ number, index, piece, from: turn.text.length, text });
@@ -70,7 +73,10 @@ export function split(passages, turn, offset) {
   const { number, index, piece } = part;
   const cut = piece.text.length - (part.from + part.text.length - offset);
   const start = wordsOf(turn).find(({ from }) => from >= offset)?.start ?? piece.start;
-  const [before, after] = [piece.words.filter((word) => word[1] < start), piece.words.filter((word) => word[1] >= start)];
+  const [before, after] = [
+    piece.words.filter((word) => word[1] < start),
+    piece.words.filter((word) => word[1] >= start),
+  ];
   const first = cut ? [{ ...piece, text: piece.text.slice(0, cut), words: before }] : [];
   const second = { ...piece, text: piece.text.slice(cut), words: after, start, starts_turn: true };
   return new Map([[number, passages[number].toSpliced(index, 1, ...first, second)]]);

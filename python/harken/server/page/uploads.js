@@ -25,7 +25,8 @@ export function upload(file, fields, { key = newKey(), isRecording = false } = {
     }
   }
 
-  const showWaiting = () => row.show(isRecording ? "Kept in this browser until the server has it" : "Waiting to upload", 0);
+  const showWaiting = () =>
+    row.show(isRecording ? "Kept in this browser until the server has it" : "Waiting to upload", 0);
 
   function enqueue() {
     showWaiting();

@@ -17,6 +17,11 @@ export async function showVoices(parameters, signal) {
       await showVoices(parameters, signal);
     }
     const lines = [element("span", { className: "name" }, name), element("p", { className: "muted" }, date(created))];
-    return element("li", {}, element("div", { className: "about" }, ...lines), button("Forget", forget, { ariaLabel: `Forget ${name}` }));
+    return element(
+      "li",
+      {},
+      element("div", { className: "about" }, ...lines),
+      button("Forget", forget, { ariaLabel: `Forget ${name}` }),
+    );
   }
 }

@@ -3,7 +3,8 @@
 import { $ } from "./dom.js";
 
 export function drawPeaks(peaks) {
-  const edge = (sign) => peaks.map((peak, n) => `${((1000 * n) / peaks.length).toFixed(1)},${40 + sign * (0.5 + 0.38 * peak)}`);
+  const edge = (sign) =>
+    peaks.map((peak, n) => `${((1000 * n) / peaks.length).toFixed(1)},${40 + sign * (0.5 + 0.38 * peak)}`);
   $("peaks").setAttribute("points", [...edge(-1), ...edge(1).reverse()].join(" "));
 }
 
@@ -12,7 +13,10 @@ let drawn;
 export function drawTurns(transcript, duration) {
   const place = (time) => ((1000 * time) / duration).toFixed(1);
   const bar = ({ start, parts }) => `M${place(start)},91H${place(parts.at(-1).piece.end)}`;
-  const bySpeaker = Map.groupBy(transcript.turns.filter(({ speaker }) => speaker && duration), ({ speaker }) => speaker);
+  const bySpeaker = Map.groupBy(
+    transcript.turns.filter(({ speaker }) => speaker && duration),
+    ({ speaker }) => speaker,
+  );
   const bars = [...bySpeaker].map(([speaker, turns]) => [transcript.hueOf(speaker), turns.map(bar).join("")]);
   if (drawn === (drawn = `${bars}`)) return;
   const paths = bars.map(([hue, d]) => {

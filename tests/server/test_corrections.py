@@ -1,0 +1,158 @@
+"""Correcting transcripts, renaming, remembered voices and transcribing again."""
+
+import io
+import random
+import zipfile
+
+import pytest
+import srt
+
+from harken import Transcript
+from harken.server.library.retiming import retime, tidied
+from helpers import check_result, clip_path, words_of
+from service import RECORDINGS, refusal
+
+
+class Recording:
+    def __init__(self, server, id):
+        server.wait(id)
+        self.server, self.id, self.path = server, id, f"{RECORDINGS}/{id}"
+
+    def passages(self, **query):
+        return self.server.http.get(f"{self.path}/passages", params=query).json()["passages"]
+
+    def edit(self, revision, passages):
+        edits = {"revision": revision, "passages": passages}
+        return self.server.http.patch(f"{self.path}/passages", json=edits)
+
+    def export(self, **query):
+        return self.server.http.get(f"{self.path}/transcript", params=query).raise_for_status()
+
+    def transcript(self, **query):
+        return check_result(Transcript.from_json(self.export(**query).text))
+
+    def is_found(self, words):
+        return self.id in [hit["recording"] for hit in self.server.search(words)]
+
+
+@pytest.fixture
+def talk(server, conversation):
+    recording = Recording(server, server.submit(conversation, "talk.wav", speakers=True))
+    yield recording
+    server.http.delete(recording.path)
+
+
+def test_a_correction_reaches_search_and_exports_and_can_be_undone(talk):
+    original, (piece,) = talk.transcript(), talk.passages()["0"]
+    text = piece["text"].replace("children", "Kowalskis")
+    talk.edit(0, {0: [piece | {"text": text}]}).raise_for_status()
+    assert talk.is_found("kowalski walking") and "Kowalskis" in talk.export(format="md").text
+    with zipfile.ZipFile(io.BytesIO(talk.export(format="docx").content)) as document:
+        assert b"Kowalskis" in document.read("word/document.xml")
+    cues = list(srt.parse(talk.export(format="srt", subtitle_style="broadcast").text))
+    assert "Kowalskis" in cues[0].content
+    assert max(len(line) for cue in cues for line in cue.content.splitlines()) <= 42
+    assert words_of(talk.transcript())[3:] == words_of(original)[3:]
+    assert talk.transcript(original=True) == original
+
+    talk.edit(1, {0: [piece]}).raise_for_status()
+    assert talk.transcript() == original and not talk.is_found("kowalskis")
+
+
+@pytest.mark.parametrize("is_prepared", [False, True])
+def test_changed_words_are_timed_by_aligning(server, tiny, is_prepared):
+    said = "books to the office next week because"
+    misheard = Recording(server, server.submit(clip_path("b"), replacements=f"{said}=box"))
+    if is_prepared:
+        server.playback(misheard.id)
+    (piece,) = misheard.passages()["0"]
+    misheard.edit(0, {0: [{"text": piece["text"].replace("box", said)}]}).raise_for_status()
+    results = (misheard.transcript(), tiny.transcribe(clip_path("b"), word_timestamps=True))
+    found, expected = ([word.start for word in words_of(result)[3:10]] for result in results)
+    assert found == pytest.approx(expected, abs=0.07)
+
+
+def test_a_turn_is_split_and_given_to_someone_new(talk):
+    (piece,) = talk.passages()["0"]
+    first, _, rest = piece["text"].partition(" and")
+    pieces = [
+        piece | {"text": first},
+        {"text": f"and{rest}", "speaker": "Ada", "starts_turn": True},
+    ]
+    assert talk.edit(0, {0: pieces}).json()["recording"]["speakers"]["Ada"] == "Ada"
+    result = talk.transcript()
+    assert [s.speaker for s in result.segments[:2]] == ["SPEAKER_00", "Ada"]
+    assert [(t.speaker, t.start) for t in result.turns[1:2]] == [("Ada", result.segments[1].start)]
+    assert result.turns[0].end <= result.turns[1].start
+    assert [
+        r["id"] for r in talk.server.http.get(RECORDINGS, params={"q": "ADA tal"}).json()["data"]
+    ] == [talk.id]
+
+
+def test_two_windows_cannot_overwrite_each_other_unseen(talk):
+    talk.edit(0, {0: [{"text": "One."}]}).raise_for_status()
+    both = {0: [{"text": "Two."}], 1: [{"text": "Lost."}]}
+    assert refusal(talk.edit(0, both)) == (409, "edit_conflict")
+    assert list(talk.passages(since=0)) == ["0"]
+    assert sorted(talk.edit(0, {1: [{"text": ""}]}).json()["passages"]) == ["0", "1"]
+    assert talk.transcript().text.startswith(" One.") and "books" not in talk.transcript().text
+    assert refusal(talk.edit(2, {99: [{"text": "No."}]})) == (400, "invalid_value")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_edit_keeps_its_text_and_its_times_in_order(seed):
+    draw = random.Random(seed)
+    vocabulary = [" the", " Café,", " 42", "東京", "です。", " -", " วันนี้", "  ", "\n", "'s"]
+    original = [
+        (w, 1 + n / 2, 1.4 + n / 2, 0.5) for n, w in enumerate(draw.choices(vocabulary[:7], k=8))
+    ]
+    edited = [word for word, *_ in original]
+    for _ in range(draw.randint(0, 4)):
+        at = draw.randint(0, len(edited))
+        edited[at : at + draw.randint(0, 2)] = draw.choices(vocabulary, k=draw.randint(0, 3))
+    cut = draw.randint(0, len(edited))
+    texts = [tidied("".join(part)) for part in (edited[:cut], edited[cut:])]
+    pieces = retime(original, texts, (0.5, 6), lambda _: None)
+    assert ["".join(word[0] for word in words) for words in pieces] == texts
+    times = [0.5, *(time for words in pieces for word in words for time in word[1:3]), 6]
+    assert times == sorted(times)
+
+
+def test_a_recording_is_renamed_and_transcribed_again_as_a_new_one(talk):
+    server = talk.server
+    server.http.patch(talk.path, json={"name": 'Call with Dr. "Who"'}).raise_for_status()
+    assert talk.export(format="md").text.startswith('# Call with Dr. "Who"\n')
+    talk.edit(0, {0: [{"text": "Mine."}]}).raise_for_status()
+    reply = server.http.post(f"{talk.path}/again", data={"replacements": "river=sea"})
+    again = Recording(server, reply.raise_for_status().json()["id"])
+    assert server.job(again.id)["name"] == 'Call with Dr. "Who"'
+    assert "to the sea" in again.transcript().text and talk.transcript().text.startswith(" Mine.")
+    assert refusal(server.http.post(f"{talk.path}/again", data={"language": "klingon"}))[0] == 400
+
+
+def test_a_remembered_voice_is_named_in_later_recordings_until_it_is_forgotten(talk):
+    server, source = talk.server, {"recording": talk.id, "speaker": "SPEAKER_00"}
+
+    def speakers_of(name):
+        return list(server.wait(server.submit(clip_path(name), speakers=True))["speakers"])
+
+    assert refusal(server.http.post("/library/voices", json=source)) == (400, "invalid_value")
+    server.http.patch(talk.path, json={"speakers": {"SPEAKER_00": "Linda"}})
+    voice = server.http.post("/library/voices", json=source).raise_for_status().json()
+    try:
+        assert server.http.get("/library/voices").json()["data"] == [voice]
+        assert (speakers_of("a"), speakers_of("numbers")) == (["Linda"], ["SPEAKER_00"])
+    finally:
+        server.http.delete(f"/library/voices/{voice['id']}").raise_for_status()
+    assert speakers_of("a") == ["SPEAKER_00"]
+
+
+def test_the_description_has_every_route_and_agrees_with_replies(talk):
+    about = talk.server.http.get("/openapi.json").json()
+    assert all(path.startswith("/library/") for path in about["paths"])
+    assert set(about["paths"]["/library/recordings/{id}/passages"]) == {"get", "patch"}
+    form = about["paths"][RECORDINGS]["post"]["requestBody"]["content"]["multipart/form-data"]
+    assert {"file", "hotwords", "speakers"} <= set(form["schema"]["properties"])
+    shapes = about["components"]["schemas"]
+    assert set(shapes["Piece"]["properties"]) == set(talk.passages()["0"][0])
+    assert set(shapes["Recording"]["required"]) == set(talk.server.job(talk.id))

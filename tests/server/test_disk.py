@@ -1,0 +1,65 @@
+"""Scratch space, and a disk that is full."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import RATE, clip, clip_path, encode, hiss, normalise, silence
+from service import RECORDINGS, refusal, until
+
+
+@pytest.fixture
+def small(start, tmp_path):
+    """A server on a disk of 40 MB that only it sees, and that disk as others reach it."""
+    data = tmp_path / "small" / "data"
+    data.mkdir(parents=True)
+    mount = 'mount -t tmpfs -o size=40m tmpfs "$0" && exec "$@"'
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(data)]
+    if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode:
+        pytest.skip("this machine does not let a test mount a small disk")
+    server = start("serve", folder=data.parent, wrapper=wrapper)
+    return server, Path(f"/proc/{server.process.pid}/root{data}")
+
+
+def test_a_full_disk_fails_what_does_not_fit_and_can_be_cleared(small):
+    server, disk = small
+    # The first upload is too large to receive. The second is received, but its copy does not fit.
+    for samples in (hiss(1400), np.stack([hiss(330)] * 2)):
+        assert refusal(server.post(RECORDINGS, encode(samples))) == (507, "disk_full")
+
+    hour = encode(silence(3600), "flac", "flac")
+    refused = server.post(RECORDINGS, hour)
+    assert refusal(refused) == (507, "disk_full") and "136 MB" in refused.text
+    assert sum(server.counts().values()) == 0
+    undeclared = server.submit(hour[:22] + bytes(4) + hour[26:])
+    assert "disk is too full" in server.wait(undeclared, "failed")["error"]
+    until(lambda: not list(disk.glob("parts/*/*")), "the parts to be removed")
+
+    id = server.submit(clip_path("word"))
+    server.wait(id)
+    with pytest.raises(OSError, match="No space"):
+        (disk / "other").write_bytes(bytes(40 << 20))
+    assert server.http.delete(f"{RECORDINGS}/{id}").status_code == 204
+    assert refusal(server.http.get(f"{RECORDINGS}/{id}"))[0] == 404
+
+
+def test_what_a_crash_left_is_cleared_and_a_cancelled_job_splits_again(start):
+    audio = np.concatenate([clip("thanks"), silence(400), np.resize(clip("long"), 45 * RATE)])
+    server = start("serve")
+    id = server.submit(encode(audio, "flac", "flac"), language="en")
+    until(lambda: server.job(id)["progress"] > 0.5, "the first part")
+    server.act(id, "cancel").raise_for_status()
+    until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
+
+    left = [server.data / "audio/.1.partial", server.data / "parts/abc/0.wav"]
+    for file in left:
+        file.parent.mkdir(exist_ok=True)
+        file.touch()
+    server.restart()
+    until(lambda: not any(file.exists() for file in left), "the files to be removed")
+    server.act(id, "retry").raise_for_status()
+    assert server.wait(id)["duration"] == pytest.approx(len(audio) / RATE)
+    text = normalise(server.export(id, "txt").text)
+    assert (text.count("thank you"), text.count("apple trees")) == (1, 1)
