@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING, Self, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Never, Self, TypeAlias, Unpack
 
 from harken import _core
 from harken._core import Use
@@ -19,6 +19,7 @@ from harken.native import runtime
 from harken.native.reading import Events, Inputs, reading
 from harken.native.shutdown import Watch
 from harken.options.keywords import FileOptions, StreamOptions
+from harken.options.other_names import hint_for_loading
 from harken.options.resolving import resolve_options
 from harken.results import DetectedLanguage, Segment, Transcript, all_warnings
 
@@ -35,6 +36,7 @@ def load(
     device: str = "auto",
     threads: int | None = None,
     revision: str | None = None,
+    **unknown: Never,
 ) -> "Model":
     """Load a size name, hub id, checkpoint folder or bundle, compiling it on first use.
 
@@ -42,6 +44,8 @@ def load(
     by all calls on the model. docs/devices.md lists the devices; "auto" is the CPU. `revision` is a
     hub model's branch, tag or commit.
     """
+    for name in unknown:
+        raise TypeError(f"load has no argument called {name}{hint_for_loading(name)}")
     model = at_revision(model, revision)
     threads = runtime.thread_count(threads)
     found = find_device(device)

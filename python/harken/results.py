@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -161,6 +161,15 @@ class Transcript:
         from harken.readers.transcripts import read_transcript
 
         return read_transcript(source)
+
+    if not TYPE_CHECKING:
+        # Unpacking falls back on this. With __iter__, a transcript would count as an Iterable.
+        def __getitem__(self, key: object) -> None:
+            raise TypeError(
+                "a Transcript cannot be unpacked, indexed or looped over; use its attributes, such "
+                "as .text, .segments and .language. For `segments, info = ...`, "
+                "use harken.compat.faster_whisper"
+            )
 
 
 def all_warnings(result: Transcript | Update) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from harken import _core
 from harken._core import Use
 from harken.errors import OptionError
+from harken.options.other_names import hint_for_option
 
 
 class Option(NamedTuple):
@@ -41,10 +42,7 @@ def check_options(options: Mapping[str, Any], use: Use = Use.FILES) -> _core.Opt
     known = all_options()
     for name in options:
         if name not in known:
-            from difflib import get_close_matches
-
-            hints = "".join(f"; did you mean {x}?" for x in get_close_matches(name, known, 1))
-            raise OptionError(f"there is no option called {name}{hints}")
+            raise OptionError(f"there is no option called {name}{hint_for_option(name, known)}")
     return parse_options(options, use)
 
 

@@ -1,0 +1,1 @@
+"""Other libraries' interfaces, answered by Harken. docs/switching.md explains them."""

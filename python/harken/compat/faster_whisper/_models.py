@@ -1,0 +1,119 @@
+"""Finds and loads the model that a converted one was made from."""
+
+import json
+import os
+import re
+import shutil
+import warnings
+from pathlib import Path
+
+import harken
+from harken.compile.bundle_format import MANIFEST, Form
+from harken.loading import cache
+
+SIZES = (
+    *(size + kind for size in ("tiny", "base", "small", "medium") for kind in (".en", "")),
+    *("large-v1", "large-v2", "large-v3", "large"),
+    *("distil-large-v2", "distil-medium.en", "distil-small.en"),
+    *("distil-large-v3", "distil-large-v3.5", "large-v3-turbo", "turbo"),
+)
+
+# Only known publishers: anyone else's faster-whisper-small may be a fine-tune.
+_CONVERTED = {
+    **{
+        f"{owner}/faster-whisper-{size}{suffix}": size
+        for owner, suffix in (("systran", ""), ("guillaumekln", ""), ("rhasspy", "-int8"))
+        for size in SIZES
+    },
+    **{
+        f"systran/faster-distil-whisper-{size.removeprefix('distil-')}": size
+        for size in SIZES
+        if size.startswith("distil-")
+    },
+    "distil-whisper/distil-large-v3-ct2": "distil-large-v3",
+    "distil-whisper/distil-large-v3.5-ct2": "distil-large-v3.5",
+    "mobiuslabsgmbh/faster-whisper-large-v3-turbo": "turbo",
+    "dropbox-dash/faster-whisper-large-v3-turbo": "turbo",
+    "deepdml/faster-whisper-large-v3-turbo-ct2": "turbo",
+}
+_SNAPSHOT = re.compile(r"models--([^/]+?)--([^/]+)/snapshots/\w+$")  # in the hub's cache
+
+_PRECISIONS = {
+    **dict.fromkeys(("default", "auto"), None),
+    **dict.fromkeys(("int8", "int8_float32", "int8_float16", "int8_bfloat16"), "int8"),
+    **dict.fromkeys(("int16", "float16", "bfloat16"), "fp16"),
+    "float32": "fp32",
+}
+
+
+def find_original(model: str | os.PathLike[str], revision: str | None) -> tuple[str, str | None]:
+    """Harken's name for the model, and its revision."""
+    if not isinstance(model, str | os.PathLike):
+        raise harken.OptionError(f"the model must be a name or a path, not {model!r}")
+    name = os.fspath(model)
+    if snapshot := _SNAPSHOT.search(Path(name).as_posix()):
+        size = _CONVERTED.get("/".join(snapshot.groups()).lower())
+    else:
+        size = name if name in SIZES else _CONVERTED.get(name.lower())
+    if size is None:
+        return name, None if os.path.isdir(name) else revision
+    if revision not in (None, "main"):
+        message = f"Harken ignores revision={revision!r}: it loads the original {size}"
+        warnings.warn(message, stacklevel=3)
+    return size, None
+
+
+def load(
+    model: str,
+    revision: str | None,
+    device: str,
+    compute_type: str,
+    threads: int | None,
+    local_files_only: bool,
+) -> harken.Model:
+    if compute_type not in _PRECISIONS:
+        raise harken.OptionError(
+            f"compute_type must be one of {', '.join(_PRECISIONS)}, not {compute_type!r}"
+        )
+    precision = _PRECISIONS[compute_type]
+    fixed = _compiled_precision(model) if device in ("auto", "cpu") else "fp16"
+    if fixed and precision not in (None, fixed):
+        message = f"Harken ignores compute_type={compute_type!r}: this model runs in {fixed}"
+        warnings.warn(message, stacklevel=3)
+    if fixed:
+        precision = None
+    if local_files_only and not isinstance(cache.find_source(model), Path):
+        require_compiled(model, revision, precision or "int8")
+    return harken.load(
+        model, precision=precision, device=device, threads=threads, revision=revision
+    )
+
+
+def require_compiled(
+    model: str,
+    revision: str | None,
+    precision: str,
+    copy_to: str | os.PathLike[str] | None = None,
+) -> Path:
+    """The cached bundle. The public API cannot forbid a download, so this looks in the cache."""
+    name = cache.at_revision(model, revision)
+    bundle = cache._cached(cache.find_source(name), Form(precision))
+    if not (bundle / MANIFEST).is_file():
+        # Programs catch this type, and then ask again with downloads allowed.
+        raise FileNotFoundError(
+            f"local_files_only is set, but Harken has not compiled {name} yet; "
+            f"run `harken compile {name} --precision {precision}` once"
+        )
+    if copy_to is None:
+        return bundle
+    return Path(shutil.copytree(bundle, os.fspath(copy_to), dirs_exist_ok=True))
+
+
+def _compiled_precision(model: str) -> str | None:
+    """None unless the model is a bundle. Loading reports one that is damaged."""
+    try:
+        return (
+            None if model in SIZES else json.loads(Path(model, MANIFEST).read_bytes())["precision"]
+        )
+    except (OSError, ValueError, LookupError, TypeError):
+        return None

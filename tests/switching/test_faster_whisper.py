@@ -1,0 +1,265 @@
+"""harken.compat.faster_whisper, used as programs use faster-whisper."""
+
+import dataclasses
+import io
+import json
+import shutil
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harken
+from harken.compat import faster_whisper
+from harken.compat.faster_whisper import BatchedInferencePipeline, WhisperModel, decode_audio
+from harken.compat.faster_whisper._models import find_original
+from harken.compat.faster_whisper.vad import VadOptions
+from harken.loading.cache import find_source
+from helpers import (
+    clip,
+    clip_path,
+    encode,
+    load_samples,
+    longest_in,
+    normalise,
+    silence,
+    text_of,
+    word_error,
+)
+
+pytestmark = pytest.mark.filterwarnings("error:.*Harken")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return WhisperModel("Systran/faster-whisper-tiny", "cpu", compute_type="int8", cpu_threads=1)
+
+
+@pytest.fixture
+def calls(model, monkeypatch):
+    """The options of each call that reaches Harken with audio."""
+    seen, real = [], model._model.iter_segments
+
+    def record(audio, **options):
+        if len(audio):
+            seen.append(options)
+        return real(audio, **options)
+
+    monkeypatch.setattr(model._model, "iter_segments", record)
+    return seen
+
+
+def text(model, audio, **arguments):
+    return "".join(segment.text for segment in model.transcribe(audio, **arguments)[0])
+
+
+def test_info_is_ready_before_any_segment_is_decoded(model, calls):
+    segments, info = model.transcribe(str(clip_path("a")))
+    assert not calls
+    assert (info.language, info.vad_options) == ("en", None)
+    assert info.all_language_probs[0] == ("en", info.language_probability)
+    assert 0.9 < info.language_probability < 1
+    assert info.duration == len(clip("a")) / 16000
+    assert json.loads(json.dumps(dataclasses.asdict(info)))["transcription_options"]["best_of"] == 5
+
+    first = next(segments)
+    assert (first.id, first.words, type(first.tokens)) == (1, None, list)
+    assert word_error(text_of("a"), first.text + "".join(s.text for s in segments)) == 0
+    defaults = {"beam_size": 5, "condition_on_previous_text": True, "vad_filter": False}
+    assert calls[0].items() >= {**defaults, "length_penalty": None, "language": "en"}.items()
+
+
+def test_words_can_be_changed_and_serialised(model):
+    segments, info = model.transcribe(io.BytesIO(encode(clip("b"))), "en", word_timestamps=True)
+    assert (info.language_probability, info.all_language_probs) == (1, None)
+    segment = next(segments)
+    assert "".join(word.word for word in segment.words) == segment.text
+    segment.words[0].word = "x"
+    assert json.loads(json.dumps(segment._asdict()))["words"][0] == segment.words[0]._asdict()
+
+
+def test_the_audio_may_go_before_the_segments_are_read(model, tmp_path):
+    path, buffer = Path(shutil.copy(clip_path("thanks"), tmp_path)), clip("thanks")
+    results = [model.transcribe(audio, "en")[0] for audio in (path, buffer)]
+    path.unlink()
+    buffer[:] = 0
+    assert [normalise(next(segments).text) for segments in results] == ["thank you"] * 2
+
+
+def test_another_language_is_detected_and_written(model, speech):
+    samples = longest_in(speech, "ru")
+    segments, info = model.transcribe(samples, beam_size=1)
+    assert info.language == model.detect_language(samples)[0] == "ru"
+    assert any("а" <= letter <= "я" for letter in next(segments).text)
+
+
+@pytest.mark.parametrize("seconds", [0, 2])
+def test_silence_has_a_language_code_and_no_text(model, seconds):
+    segments, info = model.transcribe(silence(seconds), vad_filter=True)
+    assert (list(segments), info.language, info.language_probability) == ([], "en", 0)
+
+
+def test_clips_keep_the_recordings_clock(model):
+    parts = [np.pad(clip(name), (0, 8 * 16000 - len(clip(name)))) for name in ("a", "numbers", "b")]
+    audio = np.concatenate(parts)
+    for pipeline, clips in [
+        (model, "0,7.5,16"),
+        (BatchedInferencePipeline(model), [{"start": 0, "end": 7.5}, {"start": 16, "end": 24}]),
+    ]:
+        segments = list(pipeline.transcribe(audio, "en", beam_size=1, clip_timestamps=clips)[0])
+        assert word_error(f"{text_of('a')} {text_of('b')}", "".join(s.text for s in segments)) < 0.1
+        assert [s.id for s in segments] == list(range(1, len(segments) + 1))
+        assert segments[-1].start >= 16
+
+
+def test_the_batched_pipeline_transcribes_a_long_recording(model, calls, capsys):
+    pipeline = BatchedInferencePipeline(model=model)
+    found = text(pipeline, clip_path("long"), beam_size=1, batch_size=4, log_progress=True)
+    assert word_error(text_of("long"), found) < 0.05
+    expected = {"batch_size": 4, "vad_filter": True, "condition_on_previous_text": False}
+    assert calls[0].items() >= {**expected, "without_timestamps": True}.items()
+    assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", [dict, VadOptions])
+def test_vad_parameters_are_converted(model, calls, kind):
+    given = kind(threshold=0.3, min_silence_duration_ms=500, speech_pad_ms=100)
+    assert text(model, clip("thanks"), language="en", vad_filter=True, vad_parameters=given)
+    expected = {"vad_threshold": 0.3, "vad_min_silence": 0.5, "vad_padding": 0.1}
+    assert calls[0].items() >= expected.items()
+
+
+def test_multilingual_may_come_with_a_language(model):
+    assert normalise(text(model, clip("thanks"), language="en", multilingual=True)) == "thank you"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ({"prefix": "Thank"}, "prefix"),
+        ({"repetition_penalty": 1.2}, "repetition_penalty"),
+        ({"length_penalty": 2}, "length_penalty"),
+        ({"initial_prompt": [1, 2]}, "initial_prompt"),
+        ({"hallucination_silence_threshold": 2, "word_timestamps": True}, "hallucination"),
+        ({"vad_filter": True, "vad_parameters": {"min_speech_duration_ms": 250}}, "min_speech"),
+        ({"vad_filter": True, "vad_parameters": {"speech_pad_ms": 3000}}, "speech_pad_ms=1000"),
+    ],
+)
+def test_an_argument_that_is_not_honoured_warns_at_the_call(model, arguments, named):
+    with pytest.warns(UserWarning, match=named) as caught:
+        segments, _ = model.transcribe(clip("thanks"), "en", **arguments)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert normalise(next(segments).text) == "thank you"
+
+
+def test_arguments_without_effect_are_accepted_quietly(tmp_path):
+    with warnings.catch_warnings(action="error"):
+        model = WhisperModel(
+            "tiny", "auto", [0], "auto", 1, 4, tmp_path, True, flash_attention=False
+        )
+        unused = {"vad_parameters": {"neg_threshold": 0.1}, "hallucination_silence_threshold": 2}
+        assert normalise(text(model, clip("word"), **unused)) == "yes"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"beam_size": 0}, "beam_size"),
+        ({"language": "xx"}, "xx"),
+        ({"clip_timestamps": "3,1"}, "clip_timestamps"),
+        ({"clip_timestamps": "soon"}, "clip_timestamps"),
+        ({"clip_timestamps": [{"start": 1}]}, "clip_timestamps"),
+        ({"vad_filter": True, "vad_parameters": {"onset": 1}}, "speech_pad_ms"),
+        ({"vad_filter": True, "vad_parameters": {"threshold": "low"}}, "must be a number"),
+        ({"audio": "missing.wav"}, "missing.wav"),
+        ({"audio": np.zeros((16000, 2))}, "one channel"),
+    ],
+)
+def test_bad_input_is_an_error_at_the_call(model, arguments, message):
+    with pytest.raises(harken.HarkenError, match=message):
+        model.transcribe(**{"audio": clip("word"), "language": "en", **arguments})
+
+
+def test_supported_languages_are_the_models_own(model, tiny):
+    assert set(model.supported_languages) == set(tiny.detect_language(clip("word")).probabilities)
+
+
+def test_an_english_model_takes_any_language_and_task(tmp_path):
+    pytest.importorskip("transformers")
+    from checkpoints import ENGLISH, write_random
+
+    write_random(tmp_path / "checkpoint", ENGLISH)
+    bundle = harken.compile_model(tmp_path / "checkpoint", output_dir=tmp_path / "bundle")
+    model = WhisperModel(bundle, cpu_threads=1)
+    assert model.supported_languages == ["en"]
+    with pytest.warns(UserWarning, match="only English"):
+        _, info = model.transcribe(clip("word"), "de", "translate", multilingual=True)
+    assert info.language == "en"
+
+
+@pytest.mark.parametrize(
+    ("name", "original"),
+    [
+        ("Systran/faster-whisper-small.en", "openai/whisper-small.en"),
+        ("Systran/faster-distil-whisper-large-v3", "distil-whisper/distil-large-v3"),
+        ("rhasspy/faster-whisper-base-int8", "openai/whisper-base"),
+        ("mobiuslabsgmbh/faster-whisper-large-v3-turbo", "openai/whisper-large-v3-turbo"),
+        ("deepdml/faster-whisper-large-v3-turbo-ct2", "openai/whisper-large-v3-turbo"),
+        ("/hub/models--Systran--faster-whisper-base/snapshots/ebe41f/", "openai/whisper-base"),
+        ("someone/faster-whisper-small", "someone/faster-whisper-small"),
+    ],
+)
+def test_converted_models_map_to_their_originals(name, original):
+    assert find_source(find_original(name, None)[0]) == original
+
+
+def test_every_available_model_is_known_to_harken():
+    assert len({find_source(name) for name in faster_whisper.available_models()}) == 17
+
+
+def test_models_that_cannot_be_used_are_explained(tmp_path):
+    (tmp_path / "model.bin").touch()
+    with pytest.raises(harken.ModelError, match="converted from"):
+        WhisperModel(str(tmp_path))
+    with pytest.raises(harken.ModelError, match="converted from"):
+        WhisperModel("tiny", files={"model.bin": b""})
+    with pytest.raises(harken.OptionError, match="compute_type must be one of"):
+        WhisperModel("tiny", compute_type="int4")
+
+
+def test_local_files_only_downloads_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
+    for call in (WhisperModel, faster_whisper.download_model):
+        with pytest.raises(FileNotFoundError, match="harken compile tiny"):
+            call("tiny", local_files_only=True)
+
+
+def test_a_downloaded_model_loads_with_any_compute_type(model, tmp_path):
+    folder = faster_whisper.download_model("tiny", tmp_path, local_files_only=True)
+    assert folder == str(tmp_path)
+    with pytest.warns(UserWarning, match="runs in int8"):
+        copy = WhisperModel(folder, compute_type="float32", cpu_threads=1)
+    assert normalise(text(copy, clip("word"))) == "yes"
+
+
+@pytest.mark.parametrize("rate", [16000, 8000, 44100])
+def test_decode_audio_resamples_as_ffmpeg_does(rate):
+    samples, expected = decode_audio(clip_path("a"), rate), load_samples(clip_path("a"), rate)
+    assert samples.dtype == np.float32
+    np.testing.assert_allclose(samples, expected, atol=1e-3)
+
+
+def test_decode_audio_splits_or_mixes_stereo():
+    stereo = np.stack([clip("word"), np.zeros_like(clip("word"))])
+    left, right = decode_audio(io.BytesIO(encode(stereo)), split_stereo=True)
+    np.testing.assert_allclose([left, right], stereo, atol=1e-4)
+    np.testing.assert_allclose(decode_audio(io.BytesIO(encode(stereo))), left / 2, atol=1e-4)
+    left, right = decode_audio(io.BytesIO(encode(stereo)), 8000, split_stereo=True)
+    assert left.any() and not right.any()
+
+
+def test_format_timestamp():
+    assert faster_whisper.format_timestamp(3661.5) == "01:01:01.500"
+    assert faster_whisper.format_timestamp(59.9996) == "01:00.000"
+    assert faster_whisper.format_timestamp(1, True, ",") == "00:00:01,000"
