@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from itertools import pairwise
 from threading import Event
 
@@ -13,6 +14,7 @@ import webvtt
 import harken
 from compatibility.samples import unpack_bundle
 from harken.cli import main
+from harken.readers.scripts import Script
 from harken.writers import render
 from helpers import (
     RATE,
@@ -85,6 +87,61 @@ def test_headings_names_and_cut_passages_are_marked_and_drag_nothing(tiny, audio
     assert "elephants" not in render(result, "srt")
 
 
+def shown(result, **limits):
+    return [" ".join(cue.lines) for cue in result.cues(**limits)]
+
+
+@pytest.mark.parametrize("note", ["[laughs]", "(she coughs very loudly)"])
+def test_a_note_within_a_sentence_leaves_the_sentence_whole(tiny, note):
+    result = align(tiny, clip("a"), text_of("a").replace("morning,", f"morning {note},"))
+    assert unheard_text(result) == f"{note},"
+    assert shown(result) == shown(result, max_line_width=200) == [text_of("a")]
+
+
+@pytest.mark.parametrize("words", ["in the morning", "made a big dinner", "whole"])
+def test_spoken_words_in_brackets_are_heard(tiny, words):
+    text = text_of("a").replace(words, f"({words})")
+    result = align(tiny, clip("a"), text)
+    assert (unheard_text(result), shown(result)) == ("", [text])
+
+
+def test_unheard_text_stays_in_subtitles_where_it_fits_speech_that_the_text_lacks(tiny):
+    audio = np.concatenate([clip("a"), silence(PAUSE), clip("b"), silence(PAUSE), clip("thanks")])
+    a, thanks = text_of("a"), text_of("thanks")
+    other = f"{FOREIGN[:-1]}, although several zebras gladly would."
+    result = align(tiny, audio, f"{a} {other} {thanks}")
+    assert unheard_text(result) == other and "Purple elephants" in result.warnings[0]
+    (lacking,) = result.dropped
+    (cue,) = (cue for cue in result.cues() if cue.lines == (other,))
+    assert (cue.start, cue.end) == pytest.approx((lacking.start, lacking.end), abs=0.01)
+    result = align(tiny, audio, f"{a} Purple elephants invest. {thanks}")
+    assert "elephants" not in render(result, "srt")
+
+
+def test_a_document_keeps_headings_and_notes_with_their_own_paragraphs(tiny):
+    paragraphs = ["Chapter seven", f"ADA: “{text_of('a')}” (laughs)", f"[0:08] BOB: {text_of('b')}"]
+    audio = np.concatenate([clip("a"), silence(2.5), clip("b")])
+    result = align(tiny, audio, "\n\n".join(paragraphs))
+    assert render(result, "md").replace("\\", "").split("\n\n")[1:4] == paragraphs
+    assert "BOB" not in render(result, "srt")
+
+
+def test_markdown_is_stripped_and_words_keep_their_lines(tmp_path):
+    rows = {
+        "## My talk ##": "My talk",
+        "<!-- to": "",
+        "cut -->": "",
+        "> **Ada:** Bring *your* [books](https://example.com/a_(b)).": "Ada: Bring your books.",
+        "---": "",
+        "- _One_ `two` ![a cat](cat.png)": "One two",
+        r"1. 2 * 3 in snake_case, \*R&D\* &amp; [laughs]": "2 * 3 in snake_case, *R&D* & [laughs]",
+        "[Bob]: Hello.": "[Bob]: Hello.",
+    }
+    (path := tmp_path / "script.md").write_text("\n".join(rows))
+    lines = Script(Script(path).content).spoken_text.split("\n")
+    assert [line.strip() for line in lines[: len(rows)]] == list(rows.values())
+
+
 def test_speech_that_the_text_lacks_is_reported(tiny, audio, spans):
     result = align(tiny, audio, " ".join(text_of(name) for name in NAMES if name != "b"))
     for name in ("a", "numbers", "thanks"):
@@ -126,6 +183,7 @@ def test_other_languages(base, speech, language):
         (lambda: clip("a"), " \n* * *\n", harken.OptionError, "no words"),
         (lambda: clip("a"), b"Hello", harken.OptionError, "must be a string"),
         (lambda: clip("a"), "missing.txt", harken.OptionError, "cannot read missing.txt"),
+        (lambda: clip("a"), "script.docx", harken.OptionError, "cannot read script.docx"),
     ],
 )
 def test_what_cannot_be_aligned_says_why(tiny, samples, text, kind, message):
@@ -195,3 +253,62 @@ def test_a_subtitle_file_keeps_its_cues_and_markup_and_gets_new_times(tiny, tmp_
     assert [tuple(caption.lines) for caption in captions] == [cue.lines for cue in truth]
     status, _, err = run_align(capsys, audio, path, "-o", path)
     assert status == 2 and "--overwrite" in err
+
+
+FIRST, SECOND = re.split("(?<=,) ", text_of("a"))
+
+
+def cue_file(*texts):
+    """Cues of 3 s, from 20 s on."""
+    return "".join(
+        f"{n + 1}\n00:00:{20 + 3 * n},000 --> 00:00:{23 + 3 * n},000\n{text}\n\n"
+        for n, text in enumerate(texts)
+    )
+
+
+def retimed(model, tmp_path, content):
+    (path := tmp_path / "late.srt").write_bytes(content.encode())
+    result = check_result(model.align(clip("a"), path, language="en"))
+    return result, Script(path).retimed(result)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff" + cue_file(FIRST, SECOND).replace("\n", "\r\n"),
+        cue_file(FIRST, SECOND).replace("\n", "\r\r\n"),
+        cue_file("", FIRST, "", SECOND, ""),
+        cue_file(f"{FIRST}\n\n{SECOND}"),
+        cue_file(FIRST, SECOND).replace("23,000 -->", "23,000 \u2013>"),
+        cue_file(FIRST, SECOND).replace("00:00:20", "-00:00:20"),
+        "WEBVTT\n\n" + cue_file(f" \n{FIRST}", f"{SECOND}\n\nNOTE to self"),
+    ],
+    ids=["crlf", "crcrlf", "no text", "blank line", "dash", "negative", "youtube"],
+)
+def test_every_cue_of_an_untidy_file_moves_and_nothing_else_changes(tiny, tmp_path, content):
+    result, fixed = retimed(tiny, tmp_path, content)
+    assert result.text.strip() == text_of("a")
+    times = re.compile(r"-?00:00:(\d\d.\d+) \S+> 00:00:(\d\d.\d+)")
+    assert times.sub("", fixed) == times.sub("", content)
+    edges = [float(edge.replace(",", ".")) for pair in times.findall(fixed) for edge in pair]
+    assert edges == sorted(edges) and edges[-1] <= result.duration
+
+
+def test_each_voice_of_a_cue_is_a_segment_and_times_within_it_move(tiny, tmp_path):
+    text = f"- <v Ada>{FIRST}\n- <v Bob>{SECOND}".replace("river", "<00:00:21.000>river")
+    result, fixed = retimed(tiny, tmp_path, f"WEBVTT\n\n{cue_file(text)}")
+    assert [(s.speaker, s.lines) for s in result.segments] == [
+        ("Ada", (f"- {FIRST}",)),
+        ("Bob", (f"- {SECOND}",)),
+    ]
+    assert f"<00:00:{result.segments[0].start + 1:06.3f}>river" in fixed
+    assert f"--> 00:00:{result.segments[1].end:06.3f}" in fixed
+
+
+def test_an_unheard_cue_keeps_its_time_on_screen_or_is_reported(tiny):
+    audio = np.concatenate([clip("a"), silence(5)])
+    result = tiny.align(audio, cue_file(FIRST, "[bang]", SECOND, "[door slams]"))
+    last = result.cues(max_line_width=42)[-1]
+    assert (last.lines, last.end - last.start) == (("[door slams]",), pytest.approx(3))
+    assert shown(result, min_gap=0, max_line_width=200)[1] == "[bang]"
+    assert re.fullmatch("1 of 4 cues have no room.* line 7", result.warnings[-1])

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from harken import DroppedRange, OptionError, Segment, SpeakerTurn, Transcript
 from harken.cli import main
 from harken.writers import FORMATS, render, write
-from helpers import clip_path
+from helpers import check_result, clip_path
 
 MARKUP = "# 1. *a* _b_ `c` <i>d</i> [e](f) ![g](h) &amp; \\ | ~~i~~"
 
@@ -113,6 +113,64 @@ def test_json_that_is_no_transcript_names_the_cause(source, cause):
         Transcript.from_json(source)
 
 
+def edited(**changes):
+    times = enumerate(["We", "met", "the", "mare", "today."], 1)
+    words = [{"word": f" {word}", "start": n, "end": n + 1} for n, word in times]
+    text = " We met the mare today."
+    own = {
+        "start": 1,
+        "end": 6,
+        "text": text,
+        "words": words,
+        "lines": ["We met", "the mare today."],
+    }
+    return Transcript.from_json({"text": text, "segments": [own | changes]})
+
+
+def test_corrected_text_goes_before_the_old_words_and_lines():
+    result = edited(text=" We met, the new mayor today.")
+    assert result.text == " We met, the new mayor today."
+    assert [(w.word, w.start, w.end) for w in result.segments[0].words] == [
+        (" We", 1, 2),
+        (" met,", 2, 3),
+        (" the", 3, 4),
+        (" new", 4, 4.4),
+        (" mayor", 4.4, 5),
+        (" today.", 5, 6),
+    ]
+    assert result.cues()[0].lines == ("We met,", "the new mayor today.")
+    assert "mayor" in render(result, "ass") and "mayor" in render(result, "srt", max_line_width=9)
+
+
+@pytest.mark.parametrize("text", ["", "So we met", " met the mare today. Yes", "市長に 会った。"])
+def test_the_words_spell_any_corrected_text_in_order(text):
+    result = check_result(edited(text=text))
+    assert "".join("".join(cue.lines) for cue in result.cues()).replace(" ", "") == "".join(
+        text.split()
+    )
+
+
+@pytest.mark.parametrize(("start", "end"), [(11, 16), (0, 5), (2, 4)])
+def test_words_follow_a_segments_corrected_times(start, end):
+    (cue,) = edited(start=start, end=end).cues(max_line_width=42)
+    assert (cue.start, cue.end) == (start, end)
+
+
+def test_convert_prints_for_a_dash_and_spreads_times_that_the_json_lacks(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    write(TALK, "talk.json")
+    assert main(["convert", "talk.json", "-f", "srt", "--max-line-width", "8", "-o", "-"]) == 0
+    assert "00:00:02,100 --> 00:00:04,100\n[SPEAKER_00]: How are\nyou?" in capsys.readouterr().out
+    assert main(["convert", "talk.json", "-o", "talk.new/"]) == 0
+    assert sorted(file.name for file in tmp_path.rglob("*")) == [
+        "talk.json",
+        "talk.new",
+        "talk.txt",
+    ]
+
+
 def test_convert_writes_every_format_and_renames_speakers(tmp_path, capsys):
     write(TALK, path := tmp_path / "talk.json")
     swap = ["--rename", "SPEAKER_00=SPEAKER_01", "--rename", "SPEAKER_01=Ada=1"]
@@ -134,6 +192,7 @@ def test_convert_writes_every_format_and_renames_speakers(tmp_path, capsys):
         ("-f md --min-gap 1", "ass, srt or vtt"),
         ("-f srt -o other.vtt", "does not agree"),
         ("-o talk.json", "--overwrite"),
+        ("-o talk.pdf", "the formats are txt"),
     ],
 )
 def test_convert_refuses_what_cannot_work(tmp_path, monkeypatch, capsys, flags, cause):

@@ -4,6 +4,7 @@ import random
 import re
 import unicodedata
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pysubs2
@@ -11,6 +12,7 @@ import pytest
 import srt
 
 from harken import OptionError, Segment, Transcript, Word
+from harken._core import ends_sentence
 from harken.writers import render
 from helpers import load_samples, recorded
 from subtitle_rules import faults, width
@@ -43,7 +45,8 @@ def broadcast(result, language):
         warnings.simplefilter("always")
         text = render(result, "srt", **BROADCAST)
     found = faults(text, language)
-    counted = sum(int(str(warning.message).split()[0]) for warning in caught)
+    messages = [str(warning.message) for warning in caught]
+    counted = sum(int(message.split()[0]) for message in messages if "delay" not in message)
     assert counted == found.pop("fast", 0)
     assert not found
     return text
@@ -109,6 +112,68 @@ def test_scripts_without_spaces_break_between_words(language, words):
         assert "".join(lines) == result.text and max(map(width, lines)) <= columns
         assert set(np.cumsum([len(line) for line in lines])) <= edges, lines
         assert all(unicodedata.category(line[0]) not in ("Mn", "Po") for line in lines)
+
+
+@pytest.mark.parametrize("word", ["किताबें", "مُدَرِّس", "שָׁלוֹם", "วัน"])
+def test_combining_marks_take_no_column(word):
+    result = transcript(said(f"{word} {word}"))
+    fitting = 2 * width(word) + 1
+    assert [len(result.cues(max_line_width=w)[0].lines) for w in (fitting, fitting - 1)] == [1, 2]
+
+
+def test_sentences_end_within_quotes_and_brackets_but_not_at_abbreviations():
+    ends = [
+        "“Done.”",
+        " (Done!)",
+        "「帰る。」",
+        "„Gut.“",
+        "« Oui. »",
+        " So did I.",
+        " 5 ms.",
+        " in 1984.",
+    ]
+    goes_on = ["Ms.", " with Prof.", " (e.g.", " i.e.", " John F.", " the U.S.", " “so”", "”", ""]
+    assert [text for text in ends + goes_on if ends_sentence(text)] == ends
+
+
+@pytest.mark.parametrize(
+    ("texts", "joined"),
+    [
+        ([" We met", "and left."], "We met and left."),
+        (["他说“好”", "“走吧”"], "他说“好”“走吧”"),
+        (["これは", "AIです"], "これはAIです"),
+    ],
+)
+def test_segments_are_parted_by_a_space_if_their_script_has_them(texts, joined):
+    result = transcript(*(spoken([text], 0.3 * n) for n, text in enumerate(texts)))
+    assert [cue.lines for cue in result.cues(**BROADCAST)] == [(joined,)]
+    assert render(result, "md").splitlines()[-1] == joined
+
+
+def test_cues_that_fall_behind_their_speech_are_counted():
+    result = transcript(*(said("Yes.", 0.6 * n, 0.5, "AB"[n % 2]) for n in range(30)))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        cues = result.cues(**BROADCAST)
+    late = sum(cue.start - 0.6 * n > 1 for n, cue in enumerate(cues))
+    assert f"{late} of 30 subtitles exceed the delay of 1 s" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize("limit", [{"speaker_labels": "none"}, {"min_gap": 0.08}])
+def test_segments_do_not_merge_without_need(limit):
+    result = transcript(*(said("and so it goes on", 1.6 * n) for n in range(20)))
+    assert [cue.lines for cue in result.cues(**limit)] == [("and so it goes on",)] * 20
+
+
+def test_ass_keeps_the_broadcast_style_beside_other_options():
+    result = transcript(said("and so it goes on " * 8, pace=0.4))
+    assert render(result, "ass", speaker_labels="none") == render(result, "ass")
+
+
+def test_a_segment_with_an_empty_list_of_words_is_shown():
+    result = transcript(replace(said("One two six ten", 1, 1), words=()))
+    cues = result.cues(max_line_width=8, max_line_count=1)
+    assert [cue.lines for cue in cues] == [("One two",), ("six ten",)]
+    assert (cues[0].start, cues[-1].end) == pytest.approx((1, 5))
 
 
 def test_a_word_that_is_too_wide_stays_and_is_counted():

@@ -152,6 +152,14 @@ Cue set_cue(std::span<const Piece> pieces, const CueLimits& limits) {
 std::vector<Cue> break_turn(std::vector<Piece> pieces, const std::string& label, double next_turn,
                             const CueLimits& limits) {
   if (pieces.empty()) return {};
+  // With nothing to bound a cue, segments do. They merge only to be on screen for long enough.
+  if (!limits.line_width && !limits.duration) {
+    for (Piece& piece : pieces) {
+      if (!piece.starts_segment) continue;
+      piece.starts_sentence = true;
+      piece.break_cost = 0;
+    }
+  }
   if (!label.empty()) {
     Piece& first = pieces.front();
     first = {" " + first.text, first.time, first.width + 1, first.characters + 1, kWithinPhrase};

@@ -1,10 +1,13 @@
 #include "subtitles/by_segment.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <tuple>
 
 #include "base/error.h"
+#include "subtitles/pieces.h"
+#include "subtitles/unheard.h"
 #include "text/utf8.h"
 
 namespace harken {
@@ -74,6 +77,14 @@ std::vector<size_t> cheapest_breaks(Words words, const CueLimits& limits) {
   return ends;
 }
 
+std::vector<Word> spread_words(const Segment& segment) {
+  std::vector<Word> words;
+  for (const Piece& piece : cut_pieces(std::array{&segment}, {})) {
+    words.push_back({piece.text, piece.time.start, piece.time.end});
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<Cue> cut_by_segment(std::span<const Segment> segments, const CueLimits& limits) {
@@ -87,9 +98,10 @@ std::vector<Cue> cut_by_segment(std::span<const Segment> segments, const CueLimi
       continue;
     }
     if (!segment.words) throw Error(ErrorKind::option, "limits on subtitles need word_timestamps");
+    const std::vector<Word> all = has_timed_words(segment) ? *segment.words : spread_words(segment);
     size_t first = 0;
-    for (const size_t end : cheapest_breaks(*segment.words, limits)) {
-      const Words words = Words(*segment.words).subspan(first, end - first);
+    for (const size_t end : cheapest_breaks(all, limits)) {
+      const Words words = Words(all).subspan(first, end - first);
       cues.push_back({words.front().start, words.back().end,
                       wrap_evenly(words, limits.line_width.value_or(INT32_MAX)), speaker});
       first = end;

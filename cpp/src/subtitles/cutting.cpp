@@ -9,19 +9,21 @@
 #include "subtitles/by_segment.h"
 #include "subtitles/files.h"
 #include "subtitles/timing.h"
+#include "subtitles/unheard.h"
 
 namespace harken {
 namespace {
 
-bool is_unheard(const Segment& segment) {
-  return segment.lines.empty() && segment.words && !segment.words->empty() &&
-         std::ranges::none_of(*segment.words, &Word::heard);
+// Such as [music]. Merged with speech, it would put that on screen early.
+bool is_unspoken_cue(const Segment& segment) {
+  return !segment.lines.empty() && segment.words && !has_timed_words(segment);
 }
 
 std::string label_of(const Segment& segment, const CueLimits& limits) {
   const SpeakerLabels labels = limits.labels.value_or(SpeakerLabels::names);
   if (!segment.speaker || labels == SpeakerLabels::none) return "";
-  return labels == SpeakerLabels::dashes ? "-" : "[" + one_line(segment.speaker->name) + "]:";
+  if (labels == SpeakerLabels::dashes) return "-";
+  return std::string("[").append(one_line(segment.speaker->name)).append("]:");
 }
 
 std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLimits& limits,
@@ -33,7 +35,10 @@ std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLim
     const Segment& segment = *turn.emplace_back(&segments[i]);
     const Segment* next = i + 1 < segments.size() ? &segments[i + 1] : nullptr;
     const bool speaker_goes_on = next && next->speaker == segment.speaker;
-    if (speaker_goes_on && next->scores.language == segment.scores.language) continue;
+    if (speaker_goes_on && next->scores.language == segment.scores.language &&
+        !is_unspoken_cue(segment) && !is_unspoken_cue(*next)) {
+      continue;
+    }
     const std::string label = is_new_speaker ? label_of(segment, limits) : "";
     for (Cue& cue :
          break_turn(cut_pieces(turn, find_words), label, next ? next->start : HUGE_VAL, limits)) {
@@ -76,8 +81,7 @@ std::vector<Segment> without_overlap(std::vector<Segment> segments) {
 
 Subtitles cut_cues(std::span<const Segment> segments, const CueLimits& limits,
                    const WordFinder& find_words) {
-  std::vector<Segment> shown;
-  std::ranges::remove_copy_if(segments, std::back_inserter(shown), is_unheard);
+  std::vector<Segment> shown = without_unheard(segments);
   if (!limits.is_for_reading()) return {cut_by_segment(shown, limits)};
 
   const auto check = [](double start, double end) {

@@ -15,8 +15,7 @@ struct Subtitles {
   std::vector<std::string> warnings;
 };
 
-// No word is dropped to meet a limit. Only the passages of an aligned text that were not heard are
-// left out.
+// No word is dropped to meet a limit. Only what `without_unheard` removes is left out.
 Subtitles cut_cues(std::span<const Segment> segments, const CueLimits& limits,
                    const WordFinder& find_words = {});
 

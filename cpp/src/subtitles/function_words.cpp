@@ -49,7 +49,7 @@ bool is_listed(std::string_view FunctionWords::* list, std::string_view word,
   for (const FunctionWords& words : kFunctionWords) {
     // Parakeet names no language, and is most often given English.
     if (words.language != (language.empty() ? "en" : language)) continue;
-    return (words.*list).find(" " + std::string(word) + " ") != std::string_view::npos;
+    return (words.*list).find(std::string(" ").append(word).append(" ")) != std::string_view::npos;
   }
   return false;
 }

@@ -22,6 +22,7 @@ struct Piece {
   // How badly a break before it reads: 0 between sentences, and about 1 between any two words.
   float break_cost = 0;
   bool starts_sentence = false;
+  bool starts_segment = false;
 
   bool has_space() const { return text.starts_with(' '); }
 };

@@ -19,6 +19,8 @@ constexpr Milliseconds kLongestLead = 500;
 constexpr Milliseconds kLongestDelay = 1500;
 // It stays this long after its speech if it can, since word times are rough.
 constexpr Milliseconds kLinger = 250;
+// A run of turns that are briefer than the least duration leaves cues ever later.
+constexpr double kNoticeableDelay = 1;  // seconds
 constexpr double kLatestSeconds = 1e12;
 
 Milliseconds rounded(double seconds) {
@@ -81,9 +83,13 @@ std::vector<std::string> report_excess(std::span<const Cue> cues, const CueLimit
   const auto is_too_fast = [&](const Cue& cue) {
     return rounded(cue.end - cue.start) < reading_time(cue, limits);
   };
+  const auto is_late = [](const Cue& cue) {
+    return cue.start - cue.pieces.front().start > kNoticeableDelay;
+  };
   report(cues, "width", limits.line_width.value_or(0), "columns", is_too_wide, warnings);
   report(cues, "reading speed", limits.reading_speed.value_or(0), "characters a second",
          is_too_fast, warnings);
+  report(cues, "delay", kNoticeableDelay, "s after their speech", is_late, warnings);
   return warnings;
 }
 

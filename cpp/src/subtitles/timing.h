@@ -13,7 +13,7 @@ namespace harken {
 // durations and the gap, and extends into the silence round it for as long as it takes to read.
 void fit_times(std::span<Cue> cues, const CueLimits& limits);
 
-// A warning for each limit that some cues exceed, with their number.
+// A warning for each limit that some cues exceed, and one for late cues, with their number.
 std::vector<std::string> report_excess(std::span<const Cue> cues, const CueLimits& limits);
 
 }  // namespace harken

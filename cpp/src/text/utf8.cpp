@@ -24,6 +24,20 @@ bool is_ideographic(char32_t character) {
       {{0x2E80, 0x312F}, {0x3190, 0x9FFF}, {0xF900, 0xFAFF}, {0xFF00, 0xFF60}, {0x20000, 0x3FFFF}});
 }
 
+// Combining marks that stand over or under their letter, and invisible characters.
+bool takes_no_column(char32_t c) {
+  return c >= 0x0300 &&
+         (within(c, {{0x0300, 0x036F}, {0x0483, 0x0487}}) ||  // Latin, Greek and Cyrillic
+          within(c, {{0x0591, 0x05BD}, {0x05BF, 0x05BF}, {0x05C1, 0x05C2}}) ||  // Hebrew
+          within(c, {{0x05C4, 0x05C5}, {0x05C7, 0x05C7}}) ||
+          within(c, {{0x0610, 0x061A}, {0x064B, 0x065F}, {0x0670, 0x0670}}) ||  // Arabic
+          within(c, {{0x06D6, 0x06DC}, {0x06DF, 0x06E4}, {0x06E7, 0x06E8}, {0x06EA, 0x06ED}}) ||
+          within(c, {{0x0900, 0x0902}, {0x093A, 0x093A}, {0x093C, 0x093C}}) ||  // Devanagari
+          within(c, {{0x0941, 0x0948}, {0x094D, 0x094D}, {0x0951, 0x0957}, {0x0962, 0x0963}}) ||
+          within(c, {{0x0E31, 0x0E31}, {0x0E34, 0x0E3A}, {0x0E47, 0x0E4E}}) ||  // Thai
+          within(c, {{0x200B, 0x200F}, {0x3099, 0x309A}, {0xFE00, 0xFE0F}}));
+}
+
 // Capitals from `first` to `last`, whose small letters start at `lower`. Where that is the next
 // character, capitals and small letters alternate.
 struct Capitals {
@@ -148,7 +162,7 @@ int display_width(std::string_view text) {
   int width = 0;
   while (!text.empty()) {
     const char32_t character = take_character(text);
-    if (within(character, {{0x0300, 0x036F}, {0x0E34, 0x0E3A}, {0x0E47, 0x0E4E}})) continue;
+    if (takes_no_column(character)) continue;
     const bool wide = is_ideographic(character) ||
                       within(character, {{0x3130, 0x318F}, {0xAC00, 0xD7A3}, {0x1F300, 0x1FAFF}});
     width += wide ? 2 : 1;

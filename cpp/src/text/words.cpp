@@ -6,6 +6,43 @@
 #include "text/utf8.h"
 
 namespace harken {
+namespace {
+
+std::string_view without_closing_marks(std::string_view text) {
+  // German closes with the marks that open in English and French, and French spaces its own.
+  constexpr auto kMarks =
+      std::to_array<std::string_view>({"\"", "'", "”", "’", "“", "‘", " »", "\u00A0»", "»", "«",
+                                       ")", "]", "）", "］", "」", "』", "】", "》"});
+  while (true) {
+    const auto mark =
+        std::ranges::find_if(kMarks, [text](std::string_view end) { return text.ends_with(end); });
+    if (mark == kMarks.end()) return text;
+    text.remove_suffix(mark->size());
+  }
+}
+
+// "J." and "U.S.", but not the pronoun.
+bool is_initials(std::string_view word) {
+  if (word == "I.") return false;
+  while (!word.empty()) {
+    const char32_t letter = take_character(word);
+    if (fold_case(letter) == letter || !word.starts_with('.')) return false;
+    word.remove_prefix(word.starts_with(".-") ? 2 : 1);
+  }
+  return true;
+}
+
+bool ends_with_abbreviation(std::string_view text) {
+  constexpr auto kAbbreviations = std::to_array<std::string_view>(
+      {"Mr.", "Mrs.", "Ms.", "Dr.", "St.", "Prof.", "e.g.", "E.g.", "i.e.", "I.e.", "vs."});
+  for (const std::string_view opening : {" ", "(", "[", "\"", "“", "‘"}) {
+    const size_t at = text.rfind(opening);
+    if (at != std::string_view::npos) text.remove_prefix(at + opening.size());
+  }
+  return is_initials(text) || std::ranges::count(kAbbreviations, text) > 0;
+}
+
+}  // namespace
 
 bool starts_character(const Tokenizer& tokenizer, int token) {
   const std::string_view bytes = tokenizer.bytes(token);
@@ -14,10 +51,9 @@ bool starts_character(const Tokenizer& tokenizer, int token) {
 
 bool ends_sentence(std::string_view text) {
   constexpr std::array<std::string_view, 8> kStops{".", "?", "!", "。", "？", "！", "।", "؟"};
-  constexpr std::array<std::string_view, 4> kTitles{" Mr.", " Mrs.", " Dr.", " St."};
-  if (text.ends_with('"')) text.remove_suffix(1);
+  text = without_closing_marks(text);
   const auto ends_with = [text](std::string_view ending) { return text.ends_with(ending); };
-  return std::ranges::any_of(kStops, ends_with) && std::ranges::none_of(kTitles, ends_with);
+  return std::ranges::any_of(kStops, ends_with) && !ends_with_abbreviation(text);
 }
 
 std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens) {

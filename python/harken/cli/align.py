@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s AUDIO TEXT_FILE [options]"
     add = parser.add_argument
     add("audio", metavar="AUDIO", help="a file, or - for standard input")
-    add("text", type=Path, metavar="TEXT_FILE", help="plain text, SRT or VTT")
+    add("text", type=Path, metavar="TEXT_FILE", help="plain text, Markdown, SRT or VTT")
     add("-l", "--language", help="a code, locale or English name; default: detected")
     flags.add_track(add)
     add_destination(parser, "that of a subtitle file, or else srt")

@@ -1,34 +1,47 @@
-"""A text that is to be aligned: plain, or the cues of an SRT or VTT file."""
+"""A text that is to be aligned: plain, Markdown, or the cues of an SRT or VTT file."""
 
 import os
 import re
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from harken.errors import OptionError
-from harken.readers.cues import is_vtt, read_cues, with_times
-from harken.readers.text_files import read_text
+from harken.readers.cues import is_vtt, move_cue, read_cues
+from harken.readers.markdown import strip_markdown
+from harken.readers.text_files import MARK, read_text
 from harken.results import Segment, Transcript
 
-_SUFFIXES = (".txt", ".md", ".srt", ".vtt")
+# With the formats that cannot be read, so that they are refused and their names not aligned.
+_FILE_NAME = re.compile(
+    r"\.(txt|text|md|markdown|srt|vtt|docx?|odt|rtf|pdf|pages|html?|json|ass|ssa|sub|sbv|ttml)\Z",
+    re.IGNORECASE,
+)
+# A file that was converted to Windows line ends twice has two returns.
+_LINE_END = re.compile("(\r{0,2}\n|[\r\u2028\u2029])")
 _GAP = 0.084  # seconds: two frames
+_GLIMPSE = 0.5  # seconds on screen in which nothing can be read
+_MOST_LINES_NAMED = 10
 
 
 class Script:
     def __init__(self, source: str | os.PathLike[str]) -> None:
         if not isinstance(source, str | os.PathLike):
             raise OptionError("the text must be a string, or the path of a text file")
-        is_file = not isinstance(source, str) or (
-            "\n" not in source and source.lower().endswith(_SUFFIXES)
-        )
-        content = read_text(source) if is_file else str(source).lstrip("\ufeff")
-        self._rows = re.split("\r\n|[\r\n\u2028\u2029]", content.encode(errors="replace").decode())
+        is_file = not isinstance(source, str) or _names_file(source)
+        content = read_text(source) if is_file else str(source)
+        suffix = Path(source).suffix.lower() if is_file else ""
+        self._mark = MARK if content.startswith(MARK) else ""
+        parts = _LINE_END.split(content.lstrip(MARK).encode(errors="replace").decode())
+        self._rows, self._line_ends = parts[::2], parts[1::2]
         self._cues = list(read_cues(self._rows))
         self.format = ("vtt" if is_vtt(self._rows) else "srt") if self._cues else None
-        if is_file and not self._cues and Path(source).suffix.lower() in (".srt", ".vtt"):
+        if not self._cues and suffix in (".srt", ".vtt"):
             raise OptionError(
                 f"{source} has no cue with times such as 00:00:01,000 --> 00:00:02,500"
             )
+        if not self._cues and suffix in (".md", ".markdown"):
+            self._rows = strip_markdown("\n".join(self._rows)).split("\n")
 
     @property
     def content(self) -> str:
@@ -37,57 +50,100 @@ class Script:
 
     @property
     def spoken_text(self) -> str:
-        """Each cue is a paragraph, and stays on its own lines, which warnings name."""
+        """Each voice of a cue is a paragraph, and starts on its own line, which warnings name."""
         if not self._cues:
             return self.content
         rows = [""] * len(self._rows)
         for cue in self._cues:
-            rows[cue.row + 1 : cue.row + 1 + len(cue.lines)] = cue.lines
+            if cue.voices:
+                lines = "\f".join("\n".join(voice.lines) for voice in cue.voices).split("\n")
+                rows[cue.text_rows[0] : cue.text_rows[0] + len(lines)] = lines
         return "\n".join(rows)
 
     def keep_cues(self, result: Transcript) -> Transcript:
         """Each segment takes its cue's lines, and its time on screen if there is room for that."""
         if not self._cues:
             return result
-        starts = self._starts(result)
+        # The voices of one cue share its time.
+        parts = [
+            (voice, cue.start + index * share, share)
+            for cue in self._cues
+            for index, voice in enumerate(cue.voices)
+            for share in [(cue.end - cue.start) / len(cue.voices)]
+        ]
+        starts = _starts(result, [start for _, start, _ in parts])
         segments = []
-        for segment, cue in zip(result.segments, self._cues, strict=True):
+        for segment, (voice, _, duration) in zip(result.segments, parts, strict=True):
             start, following = starts[segment.id : segment.id + 2]
-            words = tuple(replace(word, speaker=cue.speaker) for word in segment.words or ())
-            if not _is_heard(segment):
+            speaker, lines = voice.speaker, voice.lines
+            words = tuple(replace(word, speaker=speaker) for word in segment.words or ())
+            if not _is_placed(segment):
                 words = tuple(replace(word, start=start, end=start) for word in words)
-            end = round(max(words[-1].end, min(start + cue.end - cue.start, following - _GAP)), 3)
+            end = round(max(words[-1].end, min(start + duration, following - _GAP)), 3)
             segments.append(
-                replace(
-                    segment, start=start, end=end, words=words, lines=cue.lines, speaker=cue.speaker
-                )
+                replace(segment, start=start, end=end, words=words, lines=lines, speaker=speaker)
             )
-        return replace(result, segments=tuple(segments))
+        result = replace(result, segments=tuple(segments))
+        return replace(result, warnings=(*result.warnings, *self._report_glimpses(result)))
 
     def retimed(self, result: Transcript) -> str:
         """The subtitle file with nothing changed but its times, so its markup and layout stay."""
         rows, mark = list(self._rows), "." if self.format == "vtt" else ","
-        for cue, segment in zip(self._cues, result.segments, strict=True):
-            rows[cue.row] = with_times(rows[cue.row], segment.start, segment.end, mark)
-        return "\n".join(rows)
+        for cue, times in zip(self._cues, self._cue_times(result), strict=True):
+            move_cue(rows, cue, *times, mark)
+        return self._mark + "".join(map("".join, zip_longest(rows, self._line_ends, fillvalue="")))
 
-    def _starts(self, result: Transcript) -> list[float]:
-        """And the recording's end. A cue such as [music] moves as far as the last heard one did."""
-        pairs = list(zip(result.segments, self._cues, strict=True))
-        shift = next(segment.start - cue.start for segment, cue in pairs if _is_heard(segment))
-        earliest, starts = 0.0, []
-        for segment, cue in pairs:
-            if _is_heard(segment):
-                shift, earliest = segment.start - cue.start, segment.end
-                starts.append(segment.start)
+    def _cue_times(self, result: Transcript) -> list[tuple[float, float]]:
+        """A cue without text has no segment, and moves as far as the one before it did."""
+        first = next(cue for cue in self._cues if cue.voices)
+        shift, clock, used = result.segments[0].start - first.start, 0.0, 0
+        times = []
+        for cue in self._cues:
+            if own := result.segments[used : used + len(cue.voices)]:
+                start, clock, shift = own[0].start, own[-1].end, own[0].start - cue.start
+                used += len(own)
             else:
-                earliest = round(max(cue.start + shift, earliest), 3)
-                starts.append(earliest)
-        starts.append(result.duration)
-        for index in reversed(range(len(pairs))):
-            starts[index] = min(starts[index], starts[index + 1])
-        return starts
+                is_last = used == len(result.segments)
+                latest = result.duration if is_last else result.segments[used].start
+                start = min(max(cue.start + shift, clock), latest)
+                clock = min(max(cue.end + shift, start), latest)
+            times.append((start, clock))
+        return times
+
+    def _report_glimpses(self, result: Transcript) -> list[str]:
+        lines = [
+            str(cue.text_rows[0] + 1)
+            for cue, (start, end) in zip(self._cues, self._cue_times(result), strict=True)
+            if cue.voices and end - start < min(_GLIMPSE, (cue.end - cue.start) / 2)
+        ]
+        named = ", ".join(lines[:_MOST_LINES_NAMED]) + " ..." * (len(lines) > _MOST_LINES_NAMED)
+        message = f"{len(lines)} of {len(self._cues)} cues have no room, and show for under"
+        return [f"{message} {_GLIMPSE} s: see line {named}"] if lines else []
 
 
-def _is_heard(segment: Segment) -> bool:
-    return any(word.heard for word in segment.words or ())
+def _names_file(text: str) -> bool:
+    if "\n" in text:
+        return False
+    return bool(_FILE_NAME.search(text) or (os.path.splitext(text)[1] and os.path.isfile(text)))
+
+
+def _starts(result: Transcript, old_starts: list[float]) -> list[float]:
+    """And the recording's end. A cue such as [music] moves as far as the last heard one did."""
+    pairs = list(zip(result.segments, old_starts, strict=True))
+    shift = next(segment.start - old for segment, old in pairs if _is_placed(segment))
+    earliest, starts = 0.0, []
+    for segment, old in pairs:
+        if _is_placed(segment):
+            shift, earliest = segment.start - old, segment.end
+            starts.append(segment.start)
+        else:
+            earliest = round(max(old + shift, earliest), 3)
+            starts.append(earliest)
+    starts.append(result.duration)
+    for index in reversed(range(len(pairs))):
+        starts[index] = min(starts[index], starts[index + 1])
+    return starts
+
+
+def _is_placed(segment: Segment) -> bool:
+    return any(word.heard or word.end > word.start for word in segment.words or ())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harken.errors import OptionError
 
+MARK = "\ufeff"  # of byte order
 _MOST_BYTES = 256 << 20
 
 
@@ -23,8 +24,10 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
+    """UTF-8 or UTF-16. The text begins with `MARK` if the data did."""
+    encoding = json.detect_encoding(data)
     try:
-        return data.decode(json.detect_encoding(data))  # UTF-8 or UTF-16, with or without a mark
+        return MARK * (encoding in ("utf-8-sig", "utf-16", "utf-32")) + data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise OptionError(f"{name} is not UTF-8 text (see line {line}); save it as UTF-8") from None

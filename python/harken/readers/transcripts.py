@@ -10,7 +10,8 @@ from typing import Any, TypeVar, cast
 
 from harken import _core
 from harken.errors import OptionError
-from harken.readers.text_files import decode, read_text
+from harken.readers.edits import reconciled
+from harken.readers.text_files import MARK, decode, read_text
 from harken.results import DroppedRange, Segment, SpeakerTurn, Transcript, Word
 
 T = TypeVar("T")
@@ -65,11 +66,11 @@ class _Fields:
 def read_transcript(source: str | bytes | os.PathLike[str] | Mapping[str, Any]) -> Transcript:
     name = "the JSON"
     if isinstance(source, bytes):
-        source = decode(source, name)
+        source = decode(source, name).lstrip(MARK)
     elif isinstance(source, str) and source.lstrip("\ufeff \t\r\n")[:1] in ("{", "[", ""):
-        source = source.lstrip("\ufeff")
+        source = source.lstrip(MARK)
     elif isinstance(source, str | os.PathLike):
-        name, source = os.fspath(source), read_text(source)
+        name, source = os.fspath(source), read_text(source).lstrip(MARK)
     try:
         return _transcript(_Fields(json.loads(source) if isinstance(source, str) else source, ""))
     except json.JSONDecodeError as error:
@@ -101,9 +102,11 @@ def _transcript(fields: _Fields) -> Transcript:
     with suppress(OptionError, TypeError):  # openai-whisper keeps the name that it was given
         language = language and _core.language_code(language)
     listed = enumerate(fields.objects("segments", _REQUIRED))
-    segments = tuple(_segment(each, index, language or "") for index, each in listed)
+    segments = tuple(reconciled(_segment(each, index, language or "")) for index, each in listed)
+    whole = "".join(segment.text for segment in segments)
+    text = fields.get("text", str, whole)
     return Transcript(
-        text=fields.get("text", str, "".join(segment.text for segment in segments)),
+        text=whole if segments and text.strip() != whole.strip() else text,
         language=language,
         duration=fields.get("duration", float, max((s.end for s in segments), default=0.0)),
         segments=segments,

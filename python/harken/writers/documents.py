@@ -8,7 +8,8 @@ from importlib.util import find_spec
 
 from harken._core import ends_sentence, one_line
 from harken.errors import HarkenError
-from harken.results import Transcript, all_warnings
+from harken.readers.spacing import space_between
+from harken.results import Segment, Transcript, all_warnings
 
 # A pause of this many seconds after a sentence ends a paragraph. It shrinks as the paragraph grows,
 # to nothing at the usual length.
@@ -21,11 +22,35 @@ class _Paragraph:
     end: float
     speaker: str | None
     text: str = ""
+    is_complete: bool = False  # its last spoken sentence has ended
+    is_heading: bool = False
 
-    def is_ended_by(self, pause: float) -> bool:
-        if not ends_sentence(self.text):
+    def is_ended_by(self, segment: Segment) -> bool:
+        if self.speaker != segment.speaker or self.is_heading or _is_label(segment):
+            return True
+        pause = segment.start - self.end
+        if not self.is_complete:
             return pause >= 2 * _PAUSE or len(self.text) > _MOST_CHARACTERS
         return pause >= _PAUSE * (1 - len(self.text) / _USUAL_CHARACTERS)
+
+    def add(self, segment: Segment) -> None:
+        text = segment.text.rstrip()
+        if not _is_unheard(segment):
+            self.is_complete = ends_sentence(text)
+        elif not self.text:
+            self.is_heading = text[-1:].isalnum()
+        self.text += space_between(self.text, segment.text) + segment.text
+        self.end = segment.end
+
+
+def _is_unheard(segment: Segment) -> bool:
+    """A part of an aligned text that takes no time, such as a heading or a note."""
+    words = segment.words or ()
+    return bool(words) and not any(word.heard or word.end > word.start for word in words)
+
+
+def _is_label(segment: Segment) -> bool:
+    return segment.text.endswith((":", "\uff1a")) and _is_unheard(segment)
 
 
 def _paragraphs(result: Transcript, times: bool) -> Iterator[tuple[str, str, str]]:
@@ -34,15 +59,9 @@ def _paragraphs(result: Transcript, times: bool) -> Iterator[tuple[str, str, str
     for segment in result.segments:
         if not one_line(segment.text):
             continue
-        last = found[-1] if found else None
-        if (
-            not last
-            or last.speaker != segment.speaker
-            or last.is_ended_by(segment.start - last.end)
-        ):
+        if not found or found[-1].is_ended_by(segment):
             found.append(_Paragraph(segment.start, segment.end, segment.speaker))
-        found[-1].text += segment.text
-        found[-1].end = segment.end
+        found[-1].add(segment)
     speaker = None
     for paragraph in found:
         name = one_line(paragraph.speaker or "") if paragraph.speaker != speaker else ""

@@ -5,7 +5,7 @@ from typing import Any
 
 from harken import _core
 from harken.options.table import to_json
-from harken.results import ReadingOptions, Transcript, all_warnings
+from harken.results import Transcript, all_warnings
 
 _WORD_JOINER = "\u2060"  # invisible
 
@@ -24,8 +24,7 @@ def cut(result: Transcript, **limits: Any) -> _core.Subtitles:
 def karaoke(result: Transcript, title: str, **limits: Any) -> str:
     from pysubs2 import Color, SSAEvent, SSAFile, SSAStyle
 
-    if all(limits.get(name) is None for name in ReadingOptions.__annotations__):
-        limits["subtitle_style"] = "broadcast"
+    limits["subtitle_style"] = limits.get("subtitle_style") or "broadcast"
     file = SSAFile()
     file.info.update(Title=_core.one_line(title), PlayResX="1280", PlayResY="720", WrapStyle="0")
     # A word has the secondary colour until it is spoken.

@@ -79,11 +79,12 @@ class Alignment {
     const std::vector<Placement> placements = keep_in_order(placements_);
     check_match(placements);
     const Language& language = aligner_.languages().leader();
-    Aligned aligned{assemble_segments(tokenizer, script_, placements, by_paragraph),
+    const std::vector<DroppedRange> unwritten = report_unwritten(speech_, placements);
+    Aligned aligned{assemble_segments(tokenizer, script_, placements, unwritten, by_paragraph),
                     {.language = language.code,
                      .language_probability = aligner_.languages().share(language),
                      .warnings = report_unheard(script_, placements),
-                     .dropped = report_unwritten(speech_, placements)}};
+                     .dropped = unwritten}};
     for (Segment& segment : aligned.segments) segment.scores.language = language.code;
     return aligned;
   }

@@ -3,52 +3,38 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "jobs/align/word_times.h"
+#include "text/brackets.h"
 #include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
 namespace {
 
-std::vector<Word> time_words(const Script& script, std::span<const Placement> placements) {
-  std::vector<Word> words;
-  words.reserve(script.words.size());
-  double clock = 0;
-  // Whole milliseconds, rounded down so that no time passes the end of the audio.
-  const auto advance_to = [&clock](double time) {
-    return clock = std::max(clock, std::floor(time * 1000 + 1e-6) / 1000);
-  };
-  auto next = placements.begin();
-  for (const ScriptWord& written : script.words) {
-    Word word{written.text};
-    word.heard = next != placements.end() && next->word == words.size();
-    // Unheard words stay with the sentence that they are in, or that they lead to.
-    const bool leads = next != placements.end() &&
-                       (word.heard || words.empty() || written.boundary != Boundary::none);
-    word.end = word.start = leads ? advance_to(next->time.start) : clock;
-    if (word.heard) {
-      word.end = advance_to(next->time.end);
-      word.probability = next++->probability;
-    }
-    words.push_back(std::move(word));
-  }
-  return words;
+bool is_timed(const Word& word) { return word.heard || word.end > word.start; }
+
+// Whether a run of untimed words is a segment of its own. One or two words within a sentence stay
+// in it, and so does a note in brackets, which may carry the sentence's punctuation.
+bool stands_alone(const Script& script, size_t first, size_t end) {
+  constexpr ptrdiff_t kShortestPassage = 3;
+  const auto run = std::span(script.words).first(end).subspan(first);
+  const bool ends_line = end == script.words.size() || script.words[end].boundary >= Boundary::line;
+  const bool is_lone_note = run.front().note != 0 && run.front().boundary != Boundary::none &&
+                            end_of_brackets(run.back().text) == run.back().text.size();
+  return std::ranges::count(run, size_t{0}, &ScriptWord::note) >= kShortestPassage ||
+         std::ranges::any_of(run, &ScriptWord::is_label) || is_lone_note ||
+         (run.front().boundary >= Boundary::line && ends_line);
 }
 
-// Where segments begin round unheard words. One or two within a sentence stay in it.
-std::vector<bool> find_unheard_edges(const Script& script, std::span<const Word> words) {
-  constexpr size_t kShortestPassage = 3;
-  std::vector<bool> edges(words.size() + 1);
-  const auto starts_line = [&](size_t i) {
-    return i == words.size() || script.words[i].boundary >= Boundary::line;
-  };
+// The words at which segments begin, round those that stand alone.
+std::set<size_t> find_unheard_edges(const Script& script, std::span<const Word> words) {
+  std::set<size_t> edges;
   for (size_t first = 0, end = 0; first < words.size(); first = end + 1) {
-    for (end = first; end < words.size() && !words[end].heard;) ++end;
-    if (end == first) continue;
-    edges[first] = edges[end] = end - first >= kShortestPassage ||
-                                script.words[first].may_be_note ||
-                                (starts_line(first) && starts_line(end));
+    for (end = first; end < words.size() && !is_timed(words[end]);) ++end;
+    if (end > first && stands_alone(script, first, end)) edges.insert({first, end});
   }
   return edges;
 }
@@ -89,15 +75,16 @@ std::vector<Placement> keep_in_order(std::span<const Placement> placements) {
 }
 
 std::vector<Segment> assemble_segments(const Tokenizer& tokenizer, const Script& script,
-                                       std::span<const Placement> placements, bool by_paragraph) {
-  std::vector<Word> words = time_words(script, placements);
-  const std::vector<bool> edges = find_unheard_edges(script, words);
+                                       std::span<const Placement> placements,
+                                       std::span<const DroppedRange> unwritten, bool by_paragraph) {
+  std::vector<Word> words = time_words(script, placements, unwritten);
+  const std::set<size_t> edges = find_unheard_edges(script, words);
   std::vector<Segment> segments;
   for (size_t i = 0; i < words.size(); ++i) {
     const Boundary boundary = script.words[i].boundary;
     const bool ends =
-        i > 0 && (boundary == Boundary::sentence || ends_sentence(words[i - 1].text) || edges[i] ||
-                  is_cut_by_pause(segments.back(), words[i]));
+        i > 0 && (boundary == Boundary::sentence || ends_sentence(words[i - 1].text) ||
+                  edges.contains(i) || is_cut_by_pause(segments.back(), words[i]));
     if (boundary == Boundary::paragraph || (ends && !by_paragraph)) {
       segments.push_back({.id = static_cast<int>(segments.size()), .start = words[i].start});
     }

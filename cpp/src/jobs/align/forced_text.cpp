@@ -73,12 +73,33 @@ std::vector<bool> ForcedText::find_unsupported_runs(size_t count) const {
   return unsupported;
 }
 
+std::set<size_t> ForcedText::refuted_words() const {
+  const std::vector<bool> unsupported = find_unsupported_runs(size());
+  std::set<size_t> refuted;
+  for (size_t i = 0; i < size(); ++i) {
+    const std::optional<size_t> index = words_[i].index;
+    if (index && unsupported[i]) refuted.insert(*index);
+  }
+  return refuted;
+}
+
+float ForcedText::support_of_note(size_t note) const {
+  float total = 0;
+  for (size_t i = 0; i < words_.size(); ++i) {
+    const std::optional<size_t> index = words_[i].index;
+    if (index && script_.words[*index].note == note) total += support(i);
+  }
+  return total;
+}
+
 // A rare name is improbable too, but not in every one of its tokens.
 bool ForcedText::is_surely_absent(size_t word) const {
   constexpr float kAbsentLogprob = -9;
   const std::optional<size_t> index = words_[word].index;
   if (!index || words_[word].is_doubtful) return false;
-  if (script_.words[*index].may_be_note) return support(word) < 0;
+  const ScriptWord& written = script_.words[*index];
+  if (written.note != 0) return support_of_note(written.note) < 0;
+  if (written.is_label) return support(word) < 0;
   return std::ranges::max(spoken_logprobs(word)) < kAbsentLogprob;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,9 @@ class ForcedText {
   // The log-probability of an ending after this many words.
   float ending(size_t count) const { return forcing_.ending(first_token(count)); }
 
+  // The script's doubtful words that the audio does not bear out, once all are scored.
+  std::set<size_t> refuted_words() const;
+
   struct Result {
     std::vector<Placement> placements;  // without the words that were not heard
     bool leaves_out_speech = false;
@@ -57,6 +61,7 @@ class ForcedText {
     return word < words_.size() ? words_[word].first_token : tokens_.size();
   }
   std::vector<float> spoken_logprobs(size_t word) const;
+  float support_of_note(size_t note) const;
   bool is_surely_absent(size_t word) const;
   std::vector<bool> find_unsupported_runs(size_t count) const;
 

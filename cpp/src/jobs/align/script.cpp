@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "text/brackets.h"
 #include "text/utf8.h"
 #include "text/words.h"
 
@@ -65,18 +66,21 @@ bool is_in_capitals(const Tokenizer& tokenizer, std::string_view line) {
   return capitals >= kLeastCapitals;
 }
 
-void mark_notes(std::span<ScriptWord> line) {
+void mark_notes(std::span<ScriptWord> line, size_t& notes) {
   const auto head = line.first(std::min(line.size(), kLongestLabel));
   const auto colon = std::ranges::find_if(head, [](const ScriptWord& word) {
     return word.text.ends_with(':') || word.text.ends_with("：");
   });
   for (auto word = head.begin(); colon != head.end() && word <= colon; ++word)
-    word->may_be_note = true;
+    word->is_label = true;
   bool is_in_brackets = false;
   for (ScriptWord& word : line) {
-    is_in_brackets |= word.text.find_first_of("([") != std::string::npos;
-    word.may_be_note |= is_in_brackets;
-    is_in_brackets &= word.text.find_first_of(")]") == std::string::npos;
+    if (!is_in_brackets && start_of_brackets(word.text) != std::string::npos) {
+      is_in_brackets = true;
+      ++notes;
+    }
+    if (is_in_brackets) word.note = notes;
+    is_in_brackets &= end_of_brackets(word.text) == std::string::npos;
   }
 }
 
@@ -85,8 +89,11 @@ void mark_notes(std::span<ScriptWord> line) {
 Script::Script(const Tokenizer& tokenizer, std::string_view text) {
   if (text.size() > kMaxScriptBytes) throw Error(ErrorKind::option, "the text exceeds 8 MiB");
   Boundary boundary = Boundary::paragraph;
-  for (int number = 1; !text.empty(); ++number) {
-    const size_t length = std::min(text.find('\n'), text.size());
+  size_t notes = 0;
+  bool is_form_feed = false;
+  for (int number = 1; !text.empty(); number += is_form_feed ? 0 : 1) {
+    const size_t length = std::min(text.find_first_of("\n\f"), text.size());
+    is_form_feed = text.substr(length).starts_with('\f');
     const std::string line = evenly_spaced(tokenizer, text.substr(0, length));
     text.remove_prefix(std::min(length + 1, text.size()));
     if (line.empty()) {
@@ -100,15 +107,16 @@ Script::Script(const Tokenizer& tokenizer, std::string_view text) {
       const std::span<const int> own = span.of(std::span(tokens));
       const std::u32string spelt = spelling(tokenizer, own);
       ScriptWord word{tokenizer.decode(own), {}, letters.size(), spelt.size(), number, boundary};
-      const std::string plain = with_plain_marks(word.text);
+      // After a bracket the model expects the name of a sound, and not what is spoken.
+      const std::string plain = with_plain_marks(without_brackets(word.text));
       if (!spelt.empty()) word.tokens = tokenizer.encode(lowers ? lower_case(plain) : plain);
-      word.tokens.resize(std::min(word.tokens.size(), kMaxWordTokens));
+      while (word.tokens.size() > kMaxWordTokens) word.tokens.pop_back();
       letters += spelt;
       boundary = ends_sentence(plain) ? Boundary::sentence : Boundary::none;
       words.push_back(std::move(word));
     }
-    mark_notes(std::span(words).subspan(first));
-    boundary = Boundary::line;
+    mark_notes(std::span(words).subspan(first), notes);
+    boundary = is_form_feed ? Boundary::paragraph : Boundary::line;
   }
   if (letters.empty()) throw Error(ErrorKind::option, "the text has no words");
 }

@@ -13,17 +13,18 @@ enum class Boundary { none, sentence, line, paragraph };
 
 struct ScriptWord {
   std::string text;  // as written, with one space before it unless its script has none
-  // For the model: with plain quotation marks, and not in capitals throughout.
+  // For the model: with plain quotation marks, without brackets, and not in capitals throughout.
   std::vector<int> tokens;
   size_t first_letter = 0;
   size_t letters = 0;  // none in a line such as "* * *"
   int line = 0;        // from 1
   Boundary boundary = Boundary::none;
-  // Whether it is in a speaker's name before a colon, or in brackets. Those are seldom read out.
-  bool may_be_note = false;
+  // Neither a speaker's name before a colon nor a note in brackets is often read out.
+  bool is_label = false;
+  size_t note = 0;  // the same for the words within one pair of brackets, and 0 outside them
 };
 
-// A text that is to be aligned.
+// A text that is to be aligned. An empty line or a form feed ends a paragraph.
 struct Script {
   Script(const Tokenizer& tokenizer, std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "audio/speech_map.h"
 #include "text/words.h"
@@ -26,7 +27,8 @@ std::optional<std::vector<Placement>> follow_script(ForcedText text, const Scrip
   float best = 2 * kLeastEndingLogprob;
   for (bool has_more = true; has_more && total > peak - kFallAfterEnding;) {
     while (has_more && text.unscored_tokens() < kTokensInStep) {
-      has_more = next < script.words.size() && text.add_word(next++);
+      has_more = next < script.words.size() && text.add_word(next);
+      ++next;
     }
     text.score(call);
     while (judged < text.size() && total > peak - kFallAfterEnding) {
@@ -58,7 +60,8 @@ struct Heard {
 
 // Adds what lies between two matches. Words that are written as numbers, or that the model
 // misspelt, differ in both texts but are of like length. Otherwise one has a cut or an ad-lib.
-void bridge(ForcedText& text, const Script& script, const Heard& heard, Match between) {
+void bridge(ForcedText& text, const Script& script, const Heard& heard,
+            const std::set<size_t>& refuted, Match between) {
   constexpr size_t kLongestMisspelling = 100;
   constexpr size_t kSlack = 10;
   size_t said = 0;
@@ -68,8 +71,10 @@ void bridge(ForcedText& text, const Script& script, const Heard& heard, Match be
        ++i) {
     written += script.words[i].letters;
   }
-  if (said > 0 && written > 0 && written <= std::min(4 * said + kSlack, kLongestMisspelling) &&
-      said <= 4 * written + kSlack) {
+  const bool is_refuted =
+      refuted.lower_bound(between.written.first) != refuted.lower_bound(between.written.end);
+  if (!is_refuted && said > 0 && written > 0 &&
+      written <= std::min(4 * said + kSlack, kLongestMisspelling) && said <= 4 * written + kSlack) {
     for (size_t i = between.written.first; i < between.written.end; ++i) text.add_word(i, true);
   } else {
     for (size_t i = between.heard.first; i < between.heard.end; ++i)
@@ -83,6 +88,23 @@ size_t end_of_last_words(const Script& script, size_t first, const Heard& heard,
   constexpr size_t kMostWords = 3;
   const size_t count = heard.letters.size() - first_heard;
   return std::min(first + (count <= kMostWords ? count : 0), script.words.size());
+}
+
+void add_matches(ForcedText& text, const Script& script, const Heard& heard,
+                 const std::set<size_t>& refuted, std::span<const Match> matches, size_t expected) {
+  size_t said = 0;
+  size_t written = std::min(expected, matches.front().written.first);
+  for (const Match& match : matches) {
+    bridge(text, script, heard, refuted,
+           {{said, match.heard.first}, {written, match.written.first}});
+    for (size_t i = std::max(written, match.written.first); i < match.written.end; ++i)
+      text.add_word(i);
+    said = match.heard.end;
+    written = match.written.end;
+  }
+  bridge(
+      text, script, heard, refuted,
+      {{said, heard.letters.size()}, {written, end_of_last_words(script, written, heard, said)}});
 }
 
 }  // namespace
@@ -109,22 +131,19 @@ std::vector<Placement> WindowAligner::align(const AudioWindow& window, size_t ex
   const Heard heard(tokenizer, job.result().segments);
   const std::vector<Match> matches = matcher_.find(heard.letters, expected);
   if (matches.empty()) return {};
-  forcing->start(language, call);
-  ForcedText text(tokenizer, script_, *forcing);
-  size_t said = 0;
-  size_t written = std::min(expected, matches.front().written.first);
-  for (const Match& match : matches) {
-    bridge(text, script_, heard, {{said, match.heard.first}, {written, match.written.first}});
-    for (size_t i = std::max(written, match.written.first); i < match.written.end; ++i)
-      text.add_word(i);
-    said = match.heard.end;
-    written = match.written.end;
-  }
-  bridge(
-      text, script_, heard,
-      {{said, heard.letters.size()}, {written, end_of_last_words(script_, written, heard, said)}});
-  text.score(call);
-  return text.place(text.size(), audio).placements;
+  const auto force = [&](const std::set<size_t>& refuted) {
+    forcing->start(language, call);
+    ForcedText text(tokenizer, script_, *forcing);
+    add_matches(text, script_, heard, refuted, matches, expected);
+    text.score(call);
+    return text;
+  };
+  const ForcedText text = force({});
+  const std::set<size_t> refuted = text.refuted_words();
+  if (refuted.empty()) return text.place(text.size(), audio).placements;
+  // Forcing what was not said makes the model lose its place, and mistime the words that follow.
+  const ForcedText as_said = force(refuted);
+  return as_said.place(as_said.size(), audio).placements;
 }
 
 }  // namespace harken

@@ -1,7 +1,10 @@
 """Delivers the one transcript of align or convert."""
 
 import argparse
+import os
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from harken import writers
@@ -19,7 +22,6 @@ def add_destination(parser: argparse.ArgumentParser, default_format: str) -> Non
         "-o",
         "--output",
         "--output-dir",
-        type=Path,
         metavar="PATH",
         help="write this file, such as talk.docx, or into this folder, instead of printing",
     )
@@ -38,10 +40,15 @@ class Destination:
         default_format: str,
         has_speakers: bool = False,
     ) -> None:
-        output: Path | None = arguments.output
+        output = None if arguments.output in (None, "-") else Path(arguments.output)
         self._name = name
         self._paths: dict[str, Path | None]
-        if output and writers.format_of(output) in writers.FORMATS and not output.is_dir():
+        if output and _is_file_name(arguments.output):
+            if writers.format_of(output) not in writers.FORMATS:
+                raise OptionError(
+                    f"cannot write {output}: the formats are {', '.join(writers.FORMATS)}; "
+                    "if it is a folder, end it with a slash"
+                )
             if arguments.format not in (None, [writers.format_of(output)]):
                 raise OptionError(f"--format does not agree with the extension of {output}")
             self._paths = {writers.format_of(output): output}
@@ -66,9 +73,20 @@ class Destination:
                 if ready and format in ready:
                     content = ready[format].encode()
                 else:
-                    content = writers.as_bytes(result, format, name=self._name, **self.layout)
+                    shown = _spreadable(result) if format in writers.SUBTITLE_FORMATS else result
+                    content = writers.as_bytes(shown, format, name=self._name, **self.layout)
                 if path is None:
                     emit(content.decode())
                     continue
                 with replacing(path) as file:
                     file.write(content)
+
+
+def _is_file_name(output: str) -> bool:
+    extension = os.path.splitext(output)[1]
+    return bool(re.fullmatch(r"\.[A-Za-z][A-Za-z\d]{1,4}", extension)) and not os.path.isdir(output)
+
+
+def _spreadable(result: Transcript) -> Transcript:
+    """It is too late to ask for word times, and an empty list has them spread over the segment."""
+    return replace(result, segments=tuple(replace(s, words=s.words or ()) for s in result.segments))
