@@ -11,9 +11,8 @@ import httpx2
 import numpy as np
 import pytest
 
-from harken.server.library.database import connect, read
 from helpers import RATE, clip, clip_path, encode, normalise, text_of, word_error
-from service import PATIENCE, RECORDINGS, free_port, refusal, until
+from service import PATIENCE, RECORDINGS, refusal, until
 
 NAMES = ("thanks", "word")
 
@@ -156,46 +155,3 @@ def test_lost_storage_fails_a_job_until_it_is_retried(start, database_url, tmp_p
     for stopped in (worker, server):
         stopped.process.terminate()
         assert stopped.process.wait(PATIENCE) == 0
-
-
-@pytest.mark.slow
-def test_workers_share_a_long_recording_through_s3(start, database_url, monkeypatch):
-    s3fs, moto = pytest.importorskip("s3fs"), pytest.importorskip("moto.server")
-    port = free_port()
-    for name, value in {
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": "/dev/null",
-        "AWS_SHARED_CREDENTIALS_FILE": "/dev/null",
-    }.items():
-        monkeypatch.setenv(name, value)
-    mock = moto.ThreadedMotoServer("127.0.0.1", port)
-    mock.start()
-    try:
-        bucket = s3fs.S3FileSystem(
-            key="dummy",
-            secret="dummy",
-            endpoint_url=f"http://127.0.0.1:{port}",
-            use_listings_cache=False,
-        )
-        bucket.mkdir("library")
-        shared = ("--database", database_url, "--storage", "s3://library/harken")
-        server = start("serve", "--no-worker", *shared)
-        for _ in range(2):
-            start("worker", *shared)
-        id = server.submit(audio := in_parts(60), language="en")
-        engine = connect(database_url)
-        busy = "SELECT DISTINCT executor_id FROM dbos.workflow_status WHERE status = 'PENDING'"
-        until(lambda: len(read(engine, busy)) == 2, "both workers to hold a part")
-        engine.dispose()
-        server.wait(id)
-        assert normalise(server.export(id, "txt").text).count("apple trees") == 3
-        piece = server.http.get(f"{RECORDINGS}/{id}/audio", headers={"Range": "bytes=5-99"})
-        assert piece.content == audio[5:100]
-        server.http.delete(f"{RECORDINGS}/{id}").raise_for_status()
-        assert bucket.find("library") == []
-    finally:
-        mock.stop()

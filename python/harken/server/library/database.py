@@ -104,4 +104,25 @@ def _postgresql(url: str) -> sa.Engine:
         if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
 
+    sa.event.listen(engine, "before_cursor_execute", _lock_in_a_transaction, retval=True)
     return engine
+
+
+def _lock_in_a_transaction(
+    connection: sa.Connection, cursor: Any, statement: str, values: Any, *_: object
+) -> tuple[str, Any]:
+    """Turn the session's lock under which DBOS migrates into a transaction's lock.
+
+    A pooler could lend the locked session to a second process, and both would then migrate.
+    """
+    if statement.startswith("SELECT pg_try_advisory_lock("):
+        (key,) = values.values()
+        cursor.execute("BEGIN")
+        # A parameter would keep a snapshot open, for which DBOS's new indexes would wait.
+        (is_held,) = cursor.execute(f"SELECT pg_try_advisory_xact_lock({int(key)})").fetchone()
+        if not is_held:
+            cursor.execute("ROLLBACK")
+        return f"SELECT {is_held}", {}
+    if statement.startswith("SELECT pg_advisory_unlock("):
+        return "COMMIT", {}
+    return statement, values
