@@ -6,15 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from debian_root import apply_dockerignore, build
 
 from builds import ROOT, require, run
+from deployment.debian_root import apply_dockerignore, build
+from deployment.processes import KEY
 from helpers import clip_path, text_of, word_error
 from server.service import until
 
 pytestmark = pytest.mark.slow
-
-KEY = "a-key-for-the-test"
 
 
 @pytest.fixture(scope="module")
