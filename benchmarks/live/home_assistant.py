@@ -27,6 +27,10 @@ PACKET = SAMPLE_RATE // 50
 LEAD_IN = 0.3  # seconds between the wake word and the command
 ROOM_NOISE = 10 ** (-65 / 20)
 MOST_WAIT = 0.15
+DEVICES = (
+    "kitchen lights,bedroom fan,front door,garage door,back window,vacuum cleaner,office lamp,"
+    "hallway lights,thermostat,porch light,coffee maker,bathroom heater,garden sprinkler,television"
+)
 
 
 def heard(number: int, silence: float) -> Samples:
@@ -62,7 +66,12 @@ def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     rows, mistakes, verdicts = [], [], []
-    with serving(f"--model={model}", f"--threads={args.threads}", f"--wyoming={port}") as http:
+    flags = [f"--model={model}", f"--threads={args.threads}", f"--wyoming={port}"]
+    fields = {"language": "en"}
+    if args.hotwords:
+        flags.append(f"--wyoming-hotwords={DEVICES}")
+        fields["keywords"] = DEVICES
+    with serving(*flags) as http:
         asyncio.run(ask(port, heard(0, 0)))  # warms the model up
         for silence in args.silences:
             waits, right, right_as_file = [], 0, 0
@@ -70,9 +79,7 @@ def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
                 samples = heard(number, silence)
                 text, wait = asyncio.run(ask(port, samples))
                 as_file = http.post(
-                    "/v1/audio/transcriptions",
-                    files={"file": wav(samples)},
-                    data={"language": "en"},
+                    "/v1/audio/transcriptions", files={"file": wav(samples)}, data=fields
                 ).json()["text"]
                 waits.append(wait)
                 is_right = word_errors(truth, text).rate == 0
@@ -99,6 +106,7 @@ def main() -> None:
     add_models(parser, ["base"])
     add_limit(parser)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--no-hotwords", dest="hotwords", action="store_false")
     parser.add_argument(
         "--silences",
         type=float,

@@ -16,7 +16,7 @@ from wyoming.ping import Ping, Pong
 from harken.server.api.errors import as_refusal, error_object
 from harken.server.limits import Limits, Refusal, Slots
 from harken.server.wyoming.command import Command
-from harken.server.wyoming.events import LONGEST_HEADER, Format, Request, read_event
+from harken.server.wyoming.events import LONGEST_HEADER, Echo, Format, Request, read_event
 from harken.server.wyoming.service import Service
 
 _SPARE_CONNECTIONS = 100  # beyond one for each stream; the HTTP routes need descriptors too
@@ -106,7 +106,7 @@ class _Connection:
         elif Describe.is_type(event.type):
             return self._service.info
         elif Ping.is_type(event.type):
-            return Pong(text=Ping.from_event(event).text)
+            return Pong(text=Echo.model_validate(event.data).text)
         return None
 
     async def _feed(self, format: Format, audio: bytes | None) -> None:

@@ -30,6 +30,12 @@ class Format(BaseModel):
     channels: int = Field(ge=1, le=32)
 
 
+class Echo(BaseModel):
+    """The data of `ping`."""
+
+    text: str | None = Field(None, max_length=LONGEST_HEADER)
+
+
 async def read_event(reader: asyncio.StreamReader) -> Event:
     """Raises `EOFError` if the client has hung up."""
     try:

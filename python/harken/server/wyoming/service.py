@@ -10,6 +10,10 @@ from harken import Stream
 from harken.server.models import Models
 from harken.server.wyoming.events import Format, Request
 
+# Seconds. The client decides where a command ends. Ending one at a hesitation would cut its
+# sentence in two, and cause many more errors.
+_END_SILENCE = 2
+
 
 class Service:
     def __init__(self, models: Models, hotwords: Sequence[str]) -> None:
@@ -27,6 +31,7 @@ class Service:
             sample_rate=format.rate,
             channels=format.channels,
             language=language,
+            end_silence=_END_SILENCE,
             hotwords=list(dict.fromkeys((*self._hotwords, *terms))) or None,
         )
 
