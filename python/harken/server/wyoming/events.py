@@ -42,6 +42,8 @@ async def read_event(reader: asyncio.StreamReader) -> Event:
         event = await async_read_event(cast(asyncio.StreamReader, _BoundedReader(reader)))
     except (AttributeError, KeyError, RecursionError, TypeError):  # JSON of another shape
         event = None
+    if event and event.data is None:  # as wyoming 1.7.0 gives it
+        event.data = {}
     if event is None or not (isinstance(event.type, str) and isinstance(event.data, dict)):
         raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_event", "that is not a Wyoming event")
     return event
