@@ -48,6 +48,7 @@ from helpers import (
     word_error,
     zero_mp3_frames,
 )
+from sound_server import pulseaudio
 
 FLAGS = ["--model", "tiny", "--threads", "1", "--language", "en", "--update-interval", "1"]
 PATIENCE = 120  # seconds, after which something has hung
@@ -507,40 +508,21 @@ def test_a_dumb_terminal_gets_no_escapes(display_on, terminal, monkeypatch):
 
 
 @pytest.fixture
-def sound_server(monkeypatch):
+def sound_server(monkeypatch, tmp_path):
     """Two microphones and no others: `room`, which hears `pacat`, and a silent default."""
-    require("pulseaudio", "the package pulseaudio")
     require("pacat", "the package pulseaudio-utils")
     if not ctypes.util.find_library("portaudio"):
         pytest.skip("needs PortAudio, from the package libportaudio2")
     if not glob("/usr/lib*/alsa-lib/*pulse.so") + glob("/usr/lib/*/alsa-lib/*pulse.so"):
         pytest.skip("needs ALSA's PulseAudio plugin, from the package libasound2-plugins")
-    with tempfile.TemporaryDirectory() as folder:  # tmp_path may be too long for a socket
-        Path(folder, "alsa.conf").write_text(
-            'pcm.default { type pulse; device "attic.monitor" }\n'
-            'pcm.room { type pulse; device "room.monitor" }\n'
-        )
-        monkeypatch.setenv("ALSA_CONFIG_PATH", f"{folder}/alsa.conf")
-        monkeypatch.setenv("PULSE_SERVER", f"unix:{folder}/socket")
-        monkeypatch.setenv("PULSE_COOKIE", f"{folder}/cookie")
-        command = [
-            *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--realtime=no"),
-            "--high-priority=no",
-            "--load=module-null-sink sink_name=attic norewinds=1",
-            "--load=module-null-sink sink_name=room norewinds=1",
-            f"--load=module-native-protocol-unix socket={folder}/socket auth-anonymous=1",
-        ]
-        nowhere = f"unix:path={folder}/no-bus"
-        private = {"PATH": os.environ["PATH"], "HOME": folder, "XDG_RUNTIME_DIR": folder}
-        private |= {"DBUS_SESSION_BUS_ADDRESS": nowhere, "DBUS_SYSTEM_BUS_ADDRESS": nowhere}
-        with subprocess.Popen(command, env=private) as server:
-            try:
-                while not Path(folder, "socket").exists():
-                    assert server.poll() is None
-                    time.sleep(0.02)
-                yield server
-            finally:
-                server.kill()
+    (settings := tmp_path / "alsa.conf").write_text(
+        'pcm.default { type pulse; device "attic.monitor" }\n'
+        'pcm.room { type pulse; device "room.monitor" }\n'
+    )
+    with pulseaudio() as (server, environment):
+        for name, value in (environment | {"ALSA_CONFIG_PATH": str(settings)}).items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 def say(name):

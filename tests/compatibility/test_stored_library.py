@@ -1,13 +1,14 @@
 """Today's server, on the library that a released one left behind."""
 
 import json
+import shutil
 import zipfile
 
 import pytest
 
 from compatibility.samples import cut_to
-from helpers import STORED, text_of, word_error
-from server.service import RECORDINGS
+from helpers import STORED, clip_path, text_of, word_error
+from server.service import RECORDINGS, Server
 
 with zipfile.ZipFile(STORED / "library-1.zip") as archive:
     RELEASED = json.loads(archive.read("replies.json"))
@@ -59,3 +60,24 @@ def test_a_cancelled_job_can_be_retried(server):
     server.act(id, "retry").raise_for_status()
     server.wait(id)
     assert word_error(text_of("word"), server.export(id, "txt").text) == 0
+
+
+def test_corrections_playback_and_voices_are_kept(tmp_path):
+    shutil.unpack_archive(STORED / "library-2.zip", tmp_path)
+    released = json.loads((tmp_path / "replies.json").read_bytes())
+    id = released["recordings"]["done é.ogg"]["id"]
+    server = Server(tmp_path)
+    try:
+        text = server.ready().export(id, "txt").text
+        assert text == released["exports"]["txt"] and "[Jo]: Please bring yours." in text
+        copy = server.http.get(f"{RECORDINGS}/{id}/playback").content
+        assert copy == (server.data / "playback" / id).read_bytes()
+        assert list(server.wait(server.submit(clip_path("a"), speakers=True))["speakers"]) == [
+            "Narrator"
+        ]
+        for recording in released["recordings"].values():
+            server.wait(
+                recording["id"], "cancelled" if recording["status"] == "cancelled" else "done"
+            )
+    finally:
+        server.kill()

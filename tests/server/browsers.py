@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from helpers import clip, encode, silence
+from sound_server import pulseaudio
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
@@ -36,9 +37,13 @@ def browser(request, tmp_path_factory):
     with sync_api.sync_playwright() as playwright:
         if request.param == "chromium":
             yield playwright.chromium.launch(executable_path=program, args=flags)
-        else:
+            return
+        with pulseaudio() as (_, speakers):  # without any, Firefox processes no sound
             yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=program, firefox_user_prefs=_FIREFOX
+                channel="moz-firefox",
+                executable_path=program,
+                firefox_user_prefs=_FIREFOX,
+                env={**os.environ, **speakers},
             )
 
 
@@ -48,13 +53,14 @@ def page(request, browser):
     context, faults = browser.new_context(viewport=SIZES[request.param]), []
     context.set_default_timeout(_TIMEOUT)
     opened = context.new_page()
-    opened.on("pageerror", lambda error: faults.append(error))
+    # Leaving a view aborts its requests, which Firefox reports even though the page handles it.
+    opened.on("pageerror", lambda error: error.name == "AbortError" or faults.append(error))
     opened.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))
     opened.on("request", lambda r: "//127.0.0.1:" in r.url or faults.append(r.url))
     opened.on("dialog", lambda dialog: dialog.accept())
     yield opened
     context.close()
-    assert not faults
+    assert not faults, faults
 
 
 def look(page, name):
@@ -68,7 +74,7 @@ def look(page, name):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     found = Axe().run(page).response["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert not [(each["id"], each["nodes"][0]["html"]) for each in serious]
+    assert not serious, [(each["id"], each["nodes"][0]["html"]) for each in serious]
 
 
 def press(page, name):

@@ -72,6 +72,17 @@ def test_changed_words_are_timed_by_aligning(server, tiny, is_prepared):
     assert found == pytest.approx(expected, abs=0.07)
 
 
+def test_text_that_is_typed_over_several_passages_keeps_its_times(server):
+    long = Recording(server, server.submit(clip_path("long")))
+    original, texts = long.transcript(), [long.passages()[str(n)][0]["text"] for n in range(3)]
+    *moved, kept = texts[2].rsplit(" ", 1)
+    edits = {0: texts[0] + texts[1] + moved[0], 1: "", 2: kept}
+    long.edit(0, {n: [{"text": text}] for n, text in edits.items()}).raise_for_status()
+    long.edit(1, {0: [{"text": edits[0].upper()}]}).raise_for_status()
+    times = [[(w.start, w.end) for w in words_of(each)] for each in (long.transcript(), original)]
+    assert times[0] == times[1]
+
+
 def test_a_turn_is_split_and_given_to_someone_new(talk):
     (piece,) = talk.passages()["0"]
     first, _, rest = piece["text"].partition(" and")

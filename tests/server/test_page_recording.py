@@ -35,6 +35,7 @@ def visit(page, server, id, more=""):
     server.wait(id)
     page.goto(f"{server.url}/#/recording?id={id}{more}")
     expect(page.locator("#play")).to_be_enabled()
+    wait_for(page, "media.readyState", bool)
     return id
 
 
@@ -62,7 +63,9 @@ def click_word(page, word, **options):
 
 
 def retype(page, word, text):
-    click_word(page, word, click_count=2)
+    click_word(page, word)
+    page.evaluate("getSelection().modify('move', 'backward', 'word')")
+    page.evaluate("getSelection().modify('extend', 'forward', 'word')")
     page.keyboard.type(text)
 
 
@@ -127,8 +130,32 @@ def test_correcting_while_it_plays_with_undo_and_replace(page, server, talk):
     assert saved(page, server, talk).count("The $& children walked") == 2
     page.get_by_text("More", exact=True).click()
     press(page, "Restore the model's text")
+    press(page, "Restore")
     expect(page.locator("#transcript")).not_to_contain_text("$&")
     assert saved(page, server, talk) == original
+
+
+def test_a_pasted_paragraph_stays_in_its_segments_and_a_lost_reply_is_no_conflict(page, server):
+    id = visit(page, server, server.submit(clip_path("long")))
+    original = server.export(id, "srt").text
+    press(page, "Edit")
+    page.evaluate(
+        """() => { const real = fetch; window.fetch = async (path, options) => {
+            const response = await real(path, options);
+            if (options?.method !== "PATCH") return response;
+            window.fetch = real;
+            throw new TypeError("lost");
+        }}"""
+    )
+    text = page.locator(".text").first
+    text.focus()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(f"So {text.inner_text()} Yes")
+    expect(page.locator("#offline")).to_be_visible()
+    page.keyboard.type("!")
+    cues = [list(srt.parse(each)) for each in (saved(page, server, id, "srt"), original)]
+    assert [c.content for c in cues[0][1:3]] == [c.content for c in cues[1][1:3]]
+    assert "Yes!" in server.export(id, "txt").text
 
 
 def test_turns_speakers_and_voices(page, server, talk):

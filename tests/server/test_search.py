@@ -9,6 +9,7 @@ import harken
 from harken.server.library import schema
 from harken.server.library.database import connect, execute, read, write
 from harken.server.library.search import search
+from harken.server.library.terms import stem
 from stored_library import add
 
 TEXTS = [
@@ -63,6 +64,10 @@ def test_other_forms_of_a_word_are_found_and_marked(engine, language, text, quer
     hits = search(engine, query, 10)
     assert [hit["pieces"][1::2] for hit in hits] == ([marked] if marked else [])
     assert all("".join(hit["pieces"]) == text for hit in hits)
+
+
+def test_a_languages_name_is_no_prefix_of_its_stems():
+    assert not stem("words", "en").startswith("english")
 
 
 def test_phrases_are_found_across_segments(engine):

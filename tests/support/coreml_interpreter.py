@@ -26,6 +26,7 @@ class Runner:
         self.descriptions = {name: package[0] for name, package in packages.items()}
         self.programs = {name: package[1] for name, package in packages.items()}
         self.runs = Counter()
+        self.largest = Counter()  # of each program's activations
         self._constants = {}
 
     def new_caches(self):
@@ -38,7 +39,9 @@ class Runner:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)  # on a busy machine, its threads would mostly wait for each other
         try:
-            results = self._evaluate(function, inputs, caches if program == "decoder" else {})
+            results = self._evaluate(
+                program, function, inputs, caches if program == "decoder" else {}
+            )
         finally:
             torch.set_num_threads(threads)
         for name, destination in outputs.items():
@@ -49,7 +52,7 @@ class Runner:
                 assert result.shape == caches[name].shape
                 caches[name] = result
 
-    def _evaluate(self, function, inputs, states):
+    def _evaluate(self, program, function, inputs, states):
         assert set(function.inputs) == {*inputs, *states}
         values = {function.inputs[name]: name for name in states}
         for name, array in inputs.items():
@@ -77,6 +80,10 @@ class Runner:
                 for var, result in zip(op.outputs, results, strict=True):
                     assert result.shape == var.shape, op
                     values[var] = result.half().float() if var.dtype == types.fp16 else result
+                    if op.op_type in ("conv", "gelu", "layer_norm", "matmul") or _is_sum(op):
+                        self.largest[program] = max(
+                            self.largest[program], result.abs().max().item()
+                        )
         return {var.name: values[var] for var in function.outputs}
 
     def _constant(self, var):
@@ -86,6 +93,11 @@ class Runner:
             is_float = value.dtype.kind == "f"
             self._constants[var] = torch.tensor(value).float() if is_float else value.tolist()
         return self._constants[var]
+
+
+def _is_sum(op):
+    """Of activations, [1, channels, 1, positions], and not of scores and their mask."""
+    return op.op_type == "add" and op.outputs[0].shape[2:3] == (1,)
 
 
 def _conv(x, weight, strides, pad_type, pad, dilations, groups, bias=None):

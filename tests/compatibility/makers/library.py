@@ -9,6 +9,7 @@ import numpy as np
 
 from compatibility.makers.archive import pack
 from compatibility.samples import EXPORTS
+from harken.server.library.schema import MIGRATIONS
 from helpers import RATE, clip, clip_path, encode, silence
 from server.service import RECORDINGS, Server, until
 
@@ -38,6 +39,11 @@ def make(work, output):
         done = server.submit(encode(conversation, "ogg", "libopus"), "done é.ogg", speakers=True)
         server.wait(done)
         server.http.patch(f"{RECORDINGS}/{done}", json={"speakers": {"SPEAKER_00": "Narrator"}})
+        edits = {"revision": 0, "passages": {1: [{"text": "Please bring yours.", "speaker": "Jo"}]}}
+        server.http.patch(f"{RECORDINGS}/{done}/passages", json=edits).raise_for_status()
+        voice = {"recording": done, "speaker": "SPEAKER_00"}
+        server.http.post("/library/voices", json=voice).raise_for_status()
+        server.playback(done)
         half = server.submit(encode(long, "flac", "flac"), "half done.flac", language="en")
         finished_parts = "SELECT 1 FROM parts WHERE document IS NOT NULL"
         until(lambda: _run(server, finished_parts), f"the first part of {half}")
@@ -60,7 +66,7 @@ def make(work, output):
     _run(server, "VACUUM")  # closing also moves the write-ahead log into the database
     (work / "replies.json").write_text(json.dumps(replies, indent=1), encoding="utf-8")
     files = [work / "replies.json", server.data / "library.sqlite", *server.data.glob("*/**/*")]
-    pack(output / "library-1.zip", work, files)
+    pack(output / f"library-{len(MIGRATIONS)}.zip", work, files)
 
 
 def _run(server, statement):

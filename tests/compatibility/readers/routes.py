@@ -1,4 +1,4 @@
-"""The HTTP routes, from a running server's replies. It publishes no description of them."""
+"""The HTTP routes, from a running server's replies."""
 
 import json
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import IO, Any
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from harken.media import AudioReader, TrackChoice
 from harken.media.containers import Container
 from harken.media.conversion import RATE, downmixed, resampled
+from harken.server.library.database import is_full
 
 _RATE, _BIT_RATE = 24000, 48000
 _PICTURE_SIDE, _PICTURES_A_SECOND = 640, 12
@@ -52,7 +53,7 @@ def make_playable(upload: IO[bytes], choice: TrackChoice, copy: IO[bytes]) -> Pl
         try:
             return Playable("video/mp4", True, _write(upload, choice, copy, way))
         except av.FFmpegError as error:
-            if isinstance(error, OSError):
+            if is_full(error):
                 raise
     return Playable("audio/mp4", True, _write(upload, choice, copy, None))
 
@@ -169,6 +170,12 @@ def _packets(container: Container) -> Iterator[Any]:
         yield packet
 
 
+def _frames(container: Container) -> Iterator[Any]:
+    for packet in _packets(container):
+        with suppress(av.FFmpegError):  # a damaged frame leaves the one before it on screen
+            yield from packet.decode()
+
+
 def _copied(container: Container, output: Any) -> Iterator[Any]:
     stream = output.add_stream_from_template(_picture(container))
     for packet in _packets(container):
@@ -181,7 +188,7 @@ def _copied(container: Container, output: Any) -> Iterator[Any]:
 def _encoded(container: Container, output: Any) -> Iterator[Any]:
     options = {"preset": "ultrafast", "crf": "28", "g": str(2 * _PICTURES_A_SECOND)}
     stream, latest = None, -1
-    for frame in (frame for packet in _packets(container) for frame in packet.decode()):
+    for frame in _frames(container):
         number = round(((frame.time or 0) - container.start_time) * _PICTURES_A_SECOND)
         if number <= latest:
             continue

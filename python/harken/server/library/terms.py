@@ -46,6 +46,8 @@ def folded(text: str) -> str:
 def stem(term: str, language: str | None) -> str:
     """Tagged with its stemmer, since one language's stem may be another's word.
 
+    The tag's first character keeps a search for "english" from matching every stem as a prefix.
+
     Some models name no language, and any transcript may quote English, hence the defaults.
     """
     stemmer = language_name(language or "")
@@ -53,7 +55,7 @@ def stem(term: str, language: str | None) -> str:
         stemmer = "serbian" if language == "sr" else "russian"
     elif stemmer not in _STEMMERS or language == "ru":
         stemmer = "english"
-    return f"{stemmer}·{snowballstemmer.stemmer(stemmer).stemWord(term)}"
+    return f"·{stemmer}·{snowballstemmer.stemmer(stemmer).stemWord(term)}"
 
 
 @lru_cache(1 << 17)

@@ -12,13 +12,14 @@ from harken import Transcript, Word
 from harken.readers.transcripts import rename_speakers
 from harken.server.library import indexing
 from harken.server.library.database import execute, read
-from harken.server.library.passages import Passages, Piece, corrected, pieces_of
+from harken.server.library.passages import Passages, Piece, TimedWord, corrected, pieces_of
 from harken.server.library.recordings import Recordings
 from harken.server.library.retiming import retime, tidied
 from harken.server.limits import Refusal
 
 # Seconds by which a passage may grow into a pause, for words that the model missed.
 _REACH = 3
+_MOST_TAKEN_OVER = 30  # passages
 
 # Times a text between two moments of the recording, or gives None if it cannot.
 SpanAligner = Callable[[tuple[float, float], str], Sequence[Word] | None]
@@ -74,12 +75,11 @@ class Transcripts:
         if missing := [number for number in edits if not 0 <= number < len(pieces)]:
             message = f"the transcript has no passage {missing[0]}"
             raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "passages")
-        passages = {
-            number: _timed(
-                edit, pieces[number], _span(pieces, number, recording["duration"]), align
-            )
-            for number, edit in edits.items()
-        }
+        current, passages = self._corrections(id, 0), {}
+        for number in sorted(edits, reverse=True):  # each may take time that the next has given up
+            words, span = _room(pieces, current, number, recording["duration"])
+            timed = _timed(edits[number], pieces[number], words, span, align)
+            current[number] = passages[number] = timed
         with self._engine.begin() as connection:
             lock = "UPDATE recordings SET revision = revision + 1 WHERE id = :id RETURNING *"
             if not (row := execute(connection, lock, id=id).first()):
@@ -110,6 +110,27 @@ class Transcripts:
         return {row.number: json.loads(row.pieces) for row in rows}
 
 
+def _room(
+    pieces: Sequence[Piece], corrections: Passages, number: int, duration: float
+) -> tuple[list[TimedWord], tuple[float, float]]:
+    """The model's words that a passage stands for, and its time.
+
+    Text that is typed over several passages ends up in the first. So that also has the words which
+    those after it have lost from their beginnings.
+    """
+    words, (start, end) = list(pieces[number]["words"]), _span(pieces, number, duration)
+    for later in range(number + 1, min(number + _MOST_TAKEN_OVER, len(pieces))):
+        if not corrections.get(later) or pieces[later]["start"] < pieces[later - 1]["end"]:
+            break  # passages of different channels may overlap
+        kept = [word for piece in corrections[later] for word in piece["words"]]
+        until = kept[0][1] if kept else _span(pieces, later, duration)[1]
+        if lost := [word for word in pieces[later]["words"] if word[1] < word[2] <= until]:
+            words, end = words + lost, until
+        if kept:
+            break
+    return words, (start, end)
+
+
 def _span(pieces: Sequence[Piece], number: int, duration: float) -> tuple[float, float]:
     """A passage has half of the pause at either end, so that neighbours cannot come to overlap."""
     start, end = pieces[number]["start"], pieces[number]["end"]
@@ -122,12 +143,16 @@ def _span(pieces: Sequence[Piece], number: int, duration: float) -> tuple[float,
 
 
 def _timed(
-    edit: Sequence[EditedPiece], original: Piece, span: tuple[float, float], align: SpanAligner
+    edit: Sequence[EditedPiece],
+    original: Piece,
+    heard: Sequence[TimedWord],
+    span: tuple[float, float],
+    align: SpanAligner,
 ) -> list[Piece]:
     if [piece.text for piece in edit] == [original["text"]]:
         return [original | {"speaker": edit[0].speaker, "starts_turn": edit[0].starts_turn}]
     texts = [tidied(piece.text) for piece in edit]
-    timed = retime(original["words"], texts, span, partial(align, span))
+    timed = retime(heard, texts, span, partial(align, span))
     pieces: list[Piece] = []
     end = next((words[0][1] for words in timed if words), original["start"])
     for piece, text, words in zip(edit, texts, timed, strict=True):

@@ -18,10 +18,12 @@ function refusal(status, body) {
 }
 
 export const isUp = () =>
-  fetch("health").then(
-    (response) => response.ok,
-    () => false,
-  );
+  fetch("health")
+    .then((response) => response.json())
+    .then(
+      ({ status }) => status === "ok",
+      () => false,
+    );
 
 let outage = null;
 
@@ -39,7 +41,8 @@ export function recovery() {
 async function request(path, options) {
   try {
     const response = await fetch(path, options);
-    if (!OUTAGES.includes(response.status)) return [response.status, await response.text()];
+    const body = response.status === 204 ? null : await response.json(); // what is not JSON is a proxy's
+    if (!OUTAGES.includes(response.status)) return [response.status, body];
   } catch {}
   recovery();
   throw new Offline();
@@ -71,9 +74,8 @@ const signIn = () => (signingIn ??= askForKey().finally(() => (signingIn = null)
 export async function call(path, method = "GET", content = undefined) {
   const isJson = content && !(content instanceof URLSearchParams);
   const headers = isJson ? { "Content-Type": "application/json" } : {};
-  const [status, text] = await request(path, { method, headers, body: isJson ? JSON.stringify(content) : content });
+  const [status, body] = await request(path, { method, headers, body: isJson ? JSON.stringify(content) : content });
   if (status === 401) return signIn().then(() => call(path, method, content));
-  const body = text.startsWith("{") ? JSON.parse(text) : null;
   if (status >= 400) throw refusal(status, body);
   return body;
 }
@@ -110,5 +112,5 @@ export async function submit(form, key, onProgress, signal) {
   if (status === 401) return signIn().then(() => submit(form, key, onProgress, signal));
   if (OUTAGES.includes(status) || (!status && !(await isUp()))) throw new Offline();
   if (!status) throw new Error("The upload was broken off. The file may be too large, or may have been moved.");
-  if (status >= 400) throw refusal(status, response);
+  if (!response?.id) throw refusal(status, response);
 }

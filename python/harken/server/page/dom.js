@@ -1,5 +1,7 @@
 // Elements are built from nodes and never from markup, so names and transcripts stay text.
 
+const DOUBLE_CLICK = 500; // milliseconds
+
 export const $ = (id) => document.getElementById(id);
 
 export function element(tag, properties = {}, ...children) {
@@ -35,7 +37,13 @@ export function showList(parent, items, keyOf, create) {
 
 // The second click of a double-click would otherwise meet whatever the first one made of the button.
 export function button(label, action, properties = {}) {
-  return element("button", { type: "button", onclick: (e) => e.detail > 1 || action(), ...properties }, label);
+  let pressedAt = -Infinity;
+  const onclick = ({ detail, timeStamp }) => {
+    if (detail > 1 || timeStamp - pressedAt < DOUBLE_CLICK) return;
+    pressedAt = timeStamp;
+    action();
+  };
+  return element("button", { type: "button", onclick, ...properties }, label);
 }
 
 export function download(href, name = "") {

@@ -20,6 +20,8 @@ export class Draft extends EventTarget {
   #unsaved = new Set();
   #done = [];
   #undone = [];
+  #isStepping = false;
+  #unanswered = new Map(); // by passage, what the server may have stored without saying so
   #timer;
   #syncing = Promise.resolve();
 
@@ -81,9 +83,11 @@ export class Draft extends EventTarget {
 
   async #step(from, to) {
     const step = from.at(-1);
-    if (!step) return;
-    to.push(step.names ? { names: await this.#rename(step.names) } : { passages: this.#present(step.passages) });
-    from.pop();
+    if (!step || this.#isStepping) return;
+    this.#isStepping = !!step.names; // which waits for the server
+    const names = step.names && (await this.#rename(step.names).finally(() => (this.#isStepping = false)));
+    to.push(names ? { names } : { passages: this.#present(step.passages) });
+    from.splice(from.lastIndexOf(step), 1);
     this.#apply(step.passages ?? new Map());
   }
 
@@ -134,20 +138,25 @@ export class Draft extends EventTarget {
       this.fault = null;
     } catch (error) {
       this.fault = error;
-      if (error.status === 404) this.#unsaved.clear();
+      if (error.code === "not_found") this.#unsaved.clear();
     }
     if (before !== JSON.stringify([this.recording, this.fault])) this.#notify();
     if (this.fault instanceof Offline) recovery().then(() => this.#syncIn(0));
-    else if (this.fault?.status !== 404) this.#syncIn(POLL_INTERVAL);
+    else if (this.fault?.code !== "not_found") this.#syncIn(POLL_INTERVAL);
   }
 
   async #saveSome() {
-    const sent = this.#present(new Set([...this.#unsaved].slice(0, PASSAGES_A_SAVE)));
+    // The last first, since a passage may take the time of words that were deleted after it.
+    const sent = this.#present(new Set([...this.#unsaved].sort((a, b) => b - a).slice(0, PASSAGES_A_SAVE)));
     const passages = Object.fromEntries([...sent].map(([number, pieces]) => [number, editable(pieces)]));
     const path = `${this.#path}/passages`;
     try {
       if (sent.size) return await this.#take(await call(path, "PATCH", { revision: this.#revision, passages }), sent);
     } catch (error) {
+      if (error instanceof Offline) {
+        for (const [number, pieces] of sent)
+          this.#unanswered.set(number, [...(this.#unanswered.get(number) ?? []), pieces]);
+      }
       if (error.code !== "edit_conflict") throw error;
     }
     await this.#take(await call(`${path}?since=${this.#revision}`), new Map());
@@ -157,7 +166,9 @@ export class Draft extends EventTarget {
     for (const [key, pieces] of Object.entries(passages)) {
       const number = Number(key);
       const own = this.passages[number];
-      if (sent.has(number) && own !== sent.get(number)) continue; // it has been edited again
+      const isEcho = sent.has(number) || this.#unanswered.get(number)?.some((earlier) => isSame(earlier, pieces));
+      this.#unanswered.delete(number);
+      if (isEcho && own !== sent.get(number)) continue; // it has been edited again
       if (isSame(own, pieces) && (sent.has(number) || this.#unsaved.has(number))) {
         // The server has tidied the spaces, which must not change under the user's hands.
         this.passages[number] = pieces.map((piece, index) => ({ ...piece, text: own[index].text }));

@@ -4,7 +4,6 @@ import { $, toast } from "./dom.js";
 import { wordsOf } from "./turns.js";
 
 const CLOCK_ROUNDING = 0.005; // a player may land just short of where it was sent
-const OWN_SCROLL_TIME = 300; // milliseconds for which the layout may still shift after one
 const UNSURE = 0.6;
 
 export class Following {
@@ -12,7 +11,7 @@ export class Following {
   #player;
   #word = null;
   #follows = true;
-  #scrolledAt = 0;
+  #ownScrolls = 0; // that are under way
 
   constructor(transcript, player, signal) {
     [this.#transcript, this.#player] = [transcript, player];
@@ -21,7 +20,7 @@ export class Following {
     on(player, "jump", () => this.resume());
     on(transcript, "draw", () => this.#show(false));
     for (const type of ["wheel", "touchmove"]) on(window, type, () => this.#setFollows(false));
-    on(window, "scroll", () => Date.now() - this.#scrolledAt > OWN_SCROLL_TIME && this.#setFollows(false));
+    on(window, "scroll", () => this.#ownScrolls || this.#setFollows(false));
     on(window, "keydown", ({ key }) => /^(Page|Home|End|Arrow(Up|Down))/.test(key) && this.#setFollows(false));
     on($("transcript"), "focusin", () => this.#setFollows(false));
     on($("transcript"), "click", (event) => {
@@ -97,8 +96,7 @@ export class Following {
     this.#transcript.paint("current");
     this.#setFollows(this.#follows);
     if (!word || !this.#follows || !mayScroll) return;
-    const before = scrollY;
-    this.#transcript.reveal(word);
-    if (scrollY !== before) this.#scrolledAt = Date.now();
+    this.#ownScrolls++;
+    this.#transcript.reveal(word).finally(() => this.#ownScrolls--);
   }
 }

@@ -2,8 +2,8 @@
 
 import { address } from "./address.js";
 import { call } from "./api.js";
-import { ask, askForText } from "./dialog.js";
-import { $, button, download, element, toast } from "./dom.js";
+import { ask, askForText, confirmLoss } from "./dialog.js";
+import { $, button, download, element } from "./dom.js";
 import { addFields, valuesOf } from "./options.js";
 import { remove } from "./rows.js";
 
@@ -42,17 +42,22 @@ export function setUpMenus(draft, path) {
       .filter(([format]) => hasSpeakers || format !== "rttm")
       .map(exporter),
   );
-  $("download").onclick = async () => {
-    await call(path);
-    download(`${path}/audio`, draft.recording.name);
-  };
+  setUpFileMenu(() => draft.recording, path);
   $("rename").onclick = async () => {
     const name = await askForText("Rename this recording", "Rename", { value: draft.recording.name, maxLength: 255 });
     if (name) await draft.rename({ name });
   };
   $("restore").onclick = async () => {
-    await draft.restoreOriginal();
-    toast("The text is as the model wrote it. Undo brings your corrections back.");
+    const explanation = "All corrections are removed. Undo brings them back only until you leave this recording.";
+    if (await confirmLoss("Restore the model's text?", explanation, "Restore")) await draft.restoreOriginal();
+  };
+}
+
+// What needs no transcript, and so serves a job that has failed too.
+export function setUpFileMenu(recording, path) {
+  $("download").onclick = async () => {
+    await call(path);
+    download(`${path}/audio`, recording().name);
   };
   $("again").onclick = async () => {
     const fields = await addFields(element("div", { className: "fields" }));
@@ -62,6 +67,6 @@ export function setUpMenus(draft, path) {
     location.hash = address("/recording", { id });
   };
   $("delete").onclick = async () => {
-    if (await remove(draft.recording)) location.hash = "#/";
+    if (await remove(recording())) location.hash = "#/";
   };
 }

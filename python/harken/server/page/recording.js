@@ -8,7 +8,7 @@ import { setUpFinding } from "./finding.js";
 import { Following } from "./following.js";
 import { facts } from "./format.js";
 import { setUpKeys } from "./keys.js";
-import { setUpMenus } from "./menus.js";
+import { setUpFileMenu, setUpMenus } from "./menus.js";
 import { Player } from "./player.js";
 import { recordingRow } from "./rows.js";
 import { setUpSpeakers } from "./speakers.js";
@@ -16,7 +16,7 @@ import { Transcript } from "./transcript.js";
 import { drawTurns } from "./waveform.js";
 
 const POLL_INTERVAL = 700;
-const PARTS = ["finished", "menus", "player"]; // that only a transcript has
+const PARTS = ["finished", "export", "rename", "restore", "player"]; // that only a transcript has
 const GONE = "This recording is not in the library. It may have been deleted, or the link may be damaged.";
 
 export async function showRecording(parameters, signal) {
@@ -31,7 +31,7 @@ export async function showRecording(parameters, signal) {
     if (parameters.has("t")) player.seek(Number(parameters.get("t")) || 0);
   } catch (error) {
     if (!error.status) throw error;
-    if (!signal.aborted) showOnly(error.status === 404 ? GONE : error.message);
+    if (!signal.aborted) showOnly(error.code === "not_found" ? GONE : error.message);
   }
 }
 
@@ -39,13 +39,15 @@ function showOnly(message) {
   $("name").textContent = "Recording";
   $("facts").textContent = "";
   $("notice").textContent = message;
-  for (const id of PARTS) $(id).hidden = true;
+  for (const id of [...PARTS, "menus"]) $(id).hidden = true;
   showList($("job"), []);
 }
 
 async function waitForJob(path, signal) {
   for (let recording; (recording = await patiently(() => call(path), signal)).status !== "done";) {
     describe(recording);
+    $("menus").hidden = false;
+    setUpFileMenu(() => recording, path);
     $("notice").textContent = "The transcript will appear here.";
     showList(
       $("job"),
@@ -60,7 +62,7 @@ async function waitForJob(path, signal) {
 
 function open(draft, path, signal) {
   const { duration, warnings } = draft.recording;
-  for (const id of PARTS) $(id).hidden = false;
+  for (const id of [...PARTS, "menus"]) $(id).hidden = false;
   $("notice").textContent = draft.passages.length ? "" : "No speech was found in this recording.";
   $("tools").hidden = !draft.passages.length;
   $("warnings").replaceChildren(...warnings.map((text) => element("p", { className: "note" }, text)));
@@ -72,7 +74,7 @@ function open(draft, path, signal) {
   setUpKeys({ player, following, editor, transcript }, signal);
   setUpMenus(draft, path);
   transcript.addEventListener("draw", () => {
-    if (draft.fault?.status === 404) return showOnly(GONE);
+    if (draft.fault?.code === "not_found") return showOnly(GONE);
     describe(draft.recording);
     drawTurns(transcript, duration);
   });

@@ -4,6 +4,8 @@ import { $, element, set, showList } from "./dom.js";
 import { clock } from "./format.js";
 import { turnsOf, wordsOf } from "./turns.js";
 
+const SETTLING_FRAMES = 10;
+
 export class Transcript extends EventTarget {
   turns = [];
   isEditing = false;
@@ -11,6 +13,7 @@ export class Transcript extends EventTarget {
   #visible = new Set();
   #marks = new Map();
   #observer;
+  #revealed;
 
   constructor(draft, signal) {
     super();
@@ -82,13 +85,23 @@ export class Transcript extends EventTarget {
     return range;
   }
 
-  // Scrolls only if the place is not in view.
-  reveal(place) {
+  // Scrolls only if the place is not in view. Turns get their true heights as they come near, which moves it again.
+  async reveal(place) {
+    this.#revealed = place;
+    if (!this.#scrollTo(place)) return;
+    for (let frame = 0; frame < SETTLING_FRAMES; frame++) {
+      await new Promise(requestAnimationFrame);
+      if (this.#revealed === place && this.#views.has(place.turn.key)) this.#scrollTo(place);
+    }
+  }
+
+  #scrollTo(place) {
     const [top, bottom] = [$("tools").getBoundingClientRect().bottom, $("player").getBoundingClientRect().top];
     const box = this.rangeOf(place).getBoundingClientRect();
-    if (box.height && box.top >= top && box.bottom <= bottom - box.height) return;
+    if (box.height && box.top >= top && box.bottom <= bottom - box.height) return false;
     this.#views.get(place.turn.key).node.scrollIntoView({ block: "nearest" }); // which has it laid out
     scrollBy(0, this.rangeOf(place).getBoundingClientRect().top - (2 * top + bottom) / 3);
+    return true;
   }
 
   select(place) {

@@ -4,6 +4,7 @@
 
 const UNSPACED =
   "\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tibetan}";
+const OPENING = 12; // characters
 const ENDS_WITHIN_WORD = new RegExp(`[^\\s${UNSPACED}]$`, "u");
 const REST_OF_WORD = new RegExp(`^[^\\s${UNSPACED}]+`, "u");
 
@@ -43,11 +44,10 @@ export function wordsOf(turn) {
 export function replaced(passages, turn, ranges, inserted, edit = new Map()) {
   const texts = turn.parts.map(({ text }) => text);
   for (const { from, to } of ranges.toReversed()) {
-    // What is typed between two pieces goes to the first.
-    const host = turn.parts.findIndex((part) => from + (to > from) <= part.from + part.text.length);
+    const shares = sharesOf(turn.parts, from, to, inserted);
     turn.parts.forEach((part, index) => {
       const [first, last] = [from, to].map((offset) => Math.min(Math.max(offset - part.from, 0), part.text.length));
-      texts[index] = texts[index].slice(0, first) + (index === host ? inserted : "") + texts[index].slice(last);
+      texts[index] = texts[index].slice(0, first) + (shares.get(index) ?? "") + texts[index].slice(last);
     });
   }
   keepWordsWhole(texts);
@@ -92,6 +92,21 @@ export function joined(passages, before, turn) {
     edit.set(number, edit.get(number).toSpliced(index - 1, 2, whole));
   }
   return edit;
+}
+
+// New text goes to the piece in which it begins, or between two to the first. If it replaces several, as a pasted
+// paragraph does, each piece whose opening words are still there takes over from them.
+function sharesOf(parts, from, to, inserted) {
+  let owner = parts.findIndex((part) => from + (to > from) <= part.from + part.text.length);
+  const shares = new Map([[owner, inserted]]);
+  for (let index = owner + 1; parts[index]?.from < to; index++) {
+    const [text, opening] = [shares.get(owner), parts[index].text.slice(0, OPENING)];
+    const at = opening ? text.indexOf(opening, 1) : -1;
+    if (at < 0) continue;
+    shares.set(owner, text.slice(0, at)).set(index, text.slice(at));
+    owner = index;
+  }
+  return shares;
 }
 
 function change(passages, edit, { number, index }, changes) {

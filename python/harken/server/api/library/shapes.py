@@ -71,7 +71,7 @@ class Found(BaseModel):
 
 
 class EditedPiece(BaseModel):
-    text: str = Field(max_length=5000)
+    text: str = Field(max_length=10_000)
     speaker: Name | None = Field(None, description="A label. A new one adds a speaker")
     starts_turn: bool = False
 
