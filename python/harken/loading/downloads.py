@@ -32,7 +32,8 @@ def cached_downloads(compiled: Collection[str]) -> list[Download]:
     if not root.is_dir():
         return []
     known = {*hub.NAMES.values(), SEGMENTATION_REPOSITORY, *(m.partition("@")[0] for m in compiled)}
-    cache, found = scan_cache_dir(root), []
+    cache = scan_cache_dir(root)
+    found: list[Download] = []
     for repository in cache.repos:
         is_wanted = repository.repo_id in known or _is_speech_model(repository)
         if repository.repo_type == "model" and repository.revisions and is_wanted:
