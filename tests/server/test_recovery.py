@@ -1,7 +1,6 @@
 """Processes are killed and the database crashes, and every job still gets one result."""
 
 import random
-import shutil
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -136,7 +135,7 @@ def test_a_job_that_has_only_its_speakers_to_find_survives_a_kill_and_a_retry(st
     server.act(id, "cancel").raise_for_status()
     server.act(id, "retry").raise_for_status()
     server.kill()
-    shutil.rmtree(server.data / "parts" / id)
+    assert not list(server.data.glob(f"parts/{id}/*"))
     server.restart()
     assert list(server.wait(id)["speakers"]) == ["SPEAKER_00"]
 

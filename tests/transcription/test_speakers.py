@@ -244,6 +244,9 @@ def test_offline_a_bundle_gives_speakers_and_compile_can_add_the_model(tmp_path,
     assert "harken compile --speakers" in result.warnings[0]
     assert main(["compile", "tiny", "--speakers", "-o", str(bundle)]) == 0
     assert not transcribe(model, samples, speakers=True).warnings
+    (bundle / "decoder.onnx").unlink()
+    assert main(["compile", "tiny", "-o", str(bundle)]) == 0  # which repairs it
+    assert (bundle / "segmentation.onnx").exists()
 
 
 def test_a_model_that_does_not_segment_is_refused(tiny, tmp_path):

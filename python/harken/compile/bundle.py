@@ -28,10 +28,13 @@ from harken.compile.same_model import check_same_model
 from harken.compile.whisper import bundle as whisper
 from harken.compile.whisper import silence
 from harken.errors import ModelError
+from harken.loading.segmentation import SEGMENTATION_FILES
 
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
 _LEAST_FILES = 6  # one file with a common name does not make a bundle
+# What users add to a bundle. It is kept, since it may be costly or impossible to get again.
+_ADDED = (TRAINED_DRAFTER, *SEGMENTATION_FILES)
 _DEVICE_FOLDER = re.compile(r"(onnx|coreml)\.v\d+")
 
 
@@ -47,8 +50,9 @@ def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Pa
             folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
             with replacing_folder(destination) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(destination))
-                if (destination / TRAINED_DRAFTER).exists():  # keep it: it is costly to train again
-                    shutil.copy(destination / TRAINED_DRAFTER, new)
+                for name in _ADDED:
+                    if (destination / name).exists():
+                        shutil.copy(destination / name, new)
             _notes_file(destination).unlink(missing_ok=True)
     except OSError as error:
         raise ModelError(f"cannot compile {source} into {destination}: {error}") from error
@@ -69,7 +73,7 @@ def upgrade_bundle(
             with replacing_folder(bundle.resolve()) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(bundle))
                 for path in bundle.iterdir():
-                    if path.name == TRAINED_DRAFTER:
+                    if path.name in _ADDED:
                         shutil.copy(path, new)
                     elif _DEVICE_FOLDER.fullmatch(path.name):
                         shutil.copytree(path, new / path.name)
@@ -113,7 +117,7 @@ def _check_replaceable(destination: Path) -> None:
     }
     own |= {path.name for path in _SMALL_MODELS.iterdir()}
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
-    present = {name for name in present - {TRAINED_DRAFTER} if not name.endswith(".partial")}
+    present = {name for name in present - set(_ADDED) if not name.endswith(".partial")}
     present = {name for name in present if not _DEVICE_FOLDER.fullmatch(name)}
     if present and not (present <= own and len(present) >= _LEAST_FILES):
         raise ModelError(f"{destination} holds other files; give a new or empty folder")

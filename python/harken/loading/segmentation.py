@@ -12,7 +12,7 @@ from harken.files import replacing
 # pyannote's segmentation-3.0, which needs no account in this export.
 SEGMENTATION_REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
 _FILE = "onnx/model.onnx"
-_IN_BUNDLE = "segmentation.onnx"
+SEGMENTATION_FILES = _IN_BUNDLE, _NOTICE_FILE = "segmentation.onnx", "segmentation.NOTICE"
 _RETRY_SECONDS = 600
 _NOTICE = f"""{_IN_BUNDLE} is pyannote's segmentation-3.0, by Alexis Plaquet and Hervé Bredin.
 Copyright CNRS, under the MIT licence: https://huggingface.co/{SEGMENTATION_REPOSITORY}
@@ -27,7 +27,7 @@ def find_segmentation(bundle: Path) -> Path | None:
 
 def add_segmentation(bundle: Path) -> None:
     files = {
-        "segmentation.NOTICE": _NOTICE.encode(),
+        _NOTICE_FILE: _NOTICE.encode(),
         _IN_BUNDLE: download_segmentation().read_bytes(),
     }
     for name, content in files.items():
