@@ -64,12 +64,19 @@ class Runner:
         def read(var):
             if isinstance(var, tuple | list):
                 return [read(part) for part in var]
-            return values[var] if var in values else self._constant(var)
+            return values[var] if var in values else self._constant(var, program != "encoder")
+
+        uses = Counter(var for op in function.operations for var in op.get_flattened_inputs())
+        uses.update(function.outputs)
 
         for op in function.operations:
             if op.op_type.startswith("const"):
                 continue
             arguments = {name: read(var) for name, var in op.inputs.items()}
+            for var in op.get_flattened_inputs():  # or a large model would fill the memory
+                uses[var] -= 1
+                if not uses[var]:
+                    values.pop(var, None)
             if op.op_type == "read_state":
                 values[op.outputs[0]] = states[arguments["input"]]
             elif op.op_type == "coreml_update_state":
@@ -86,13 +93,16 @@ class Runner:
                         )
         return {var.name: values[var] for var in function.outputs}
 
-    def _constant(self, var):
-        if var not in self._constants:
-            value = var.val if var.op.op_type == "const" else var.op.materialized_val_inference()
-            value = np.asarray(value)
-            is_float = value.dtype.kind == "f"
-            self._constants[var] = torch.tensor(value).float() if is_float else value.tolist()
-        return self._constants[var]
+    def _constant(self, var, is_kept):
+        if var in self._constants:
+            return self._constants[var]
+        value = np.asarray(
+            var.val if var.op.op_type == "const" else var.op.materialized_val_inference()
+        )
+        constant = torch.tensor(value).float() if value.dtype.kind == "f" else value.tolist()
+        if is_kept or value.size < 1e6:
+            self._constants[var] = constant
+        return constant
 
 
 def _is_sum(op):
