@@ -107,7 +107,7 @@ TEST_CASE("a given count separates voices that would pass for one") {
   for (int seed = 0; seed < 8; ++seed) {
     Conversation conversation(seed);
     for (int turn = 0; turn < 8; ++turn) {
-      conversation.say(turn % 2, 10, 0.8, turn % 2 * 1.6F);
+      conversation.say(turn % 2, 10, 0.8, turn % 2 * 2.2F);
       conversation.pause();
     }
     REQUIRE(distinct(conversation.cluster()) == 1);
