@@ -77,6 +77,7 @@ def main() -> None:
             page.keyboard.press("e")
             page.evaluate(WATCH_KEYS)
             page.keyboard.type(TYPED, delay=100)
+            page.locator(".text", has_text=TYPED.strip()).wait_for()
             delays = [delay / 1000 for delay in page.evaluate("delays")]
     limits, typical = Limits(), statistics.median(delays)
     limits.check(opening <= OPENING_SECONDS, f"it opens in {opening:.2f} s, at most 2")

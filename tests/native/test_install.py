@@ -63,7 +63,11 @@ def wheel_from_the_lowest_tools(tmp_path_factory):
     ("pinned", "tests"),
     [
         pytest.param(
-            RUNTIME + EXTRAS["server"] + EXTRAS["documents"] + EXTRAS["evaluate"],
+            RUNTIME
+            + EXTRAS["server"]
+            + EXTRAS["documents"]
+            + EXTRAS["wyoming"]
+            + EXTRAS["evaluate"],
             "server media commands/test_cli.py commands/test_listen.py compiler/test_compiler.py "
             "compiler/test_model_sources.py evaluation/test_evaluate.py "
             "transcription/test_speakers.py transcription/test_subtitles.py "

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from harken.cli.common import flags
 from harken.cli.common.console import report
-from harken.cli.common.option_flags import _read_terms
+from harken.cli.common.option_flags import read_terms
 from harken.cli.common.server_flags import DEFAULT_PORT, add_key, add_node, open_node, require_extra
 from harken.errors import HarkenError, OptionError
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "default: 127.0.0.1, whatever --host says",
     )
     add("--wyoming-hotwords", action="append", metavar="NAME,...", help="device names to expect")
-    add("--wyoming-hotwords-file", type=_read_terms, metavar="FILE", help="more, one on each line")
+    add("--wyoming-hotwords-file", type=read_terms, metavar="FILE", help="more, one on each line")
 
     add = parser.add_argument_group("limits").add_argument
     for flag, metavar, default, meaning in (

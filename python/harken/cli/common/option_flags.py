@@ -62,7 +62,7 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
         if False in defaults:
             group.add_argument(f"--{flag}", action="store_true", help=option.help)
     group.add_argument(
-        "--hotwords-file", type=_read_terms, metavar="FILE", help="more hotwords, one on each line"
+        "--hotwords-file", type=read_terms, metavar="FILE", help="more hotwords, one on each line"
     )
     if "known_speakers" in options:
         group.add_argument(
@@ -97,7 +97,7 @@ class _AddKnownSpeaker(argparse.Action):
             raise argparse.ArgumentError(self, f"there is no file {file}")
 
 
-def _read_terms(path: str) -> list[str]:
+def read_terms(path: str) -> list[str]:
     try:
         lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
     except OSError as error:
