@@ -14,7 +14,8 @@ struct Mac {
   std::string said;
 
   void load(std::string_view suffix) {
-    const UnitChoice choice(parse_units(suffix).value(), [&](const auto& text) { said += text; });
+    const UnitChoice choice(parse_units(suffix).value_or(Units::all),
+                            [&](const auto& text) { said += text; });
     choice.load("decoder", [&](Units units) -> std::optional<std::string> {
       tried.push_back(units);
       if (std::ranges::count(working, units) > 0) return std::nullopt;

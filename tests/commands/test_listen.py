@@ -270,7 +270,6 @@ def test_damage_in_a_replayed_file_is_reported_and_saved(listen):
     ("arguments", "stdin", "status", "message"),
     [
         ("- -o out.pdf", b"", 2, "srt"),
-        ("- -o out.rttm", b"", 2, "srt"),
         ("- -o absent/out.txt", b"", 1, "cannot write absent/out.txt"),
         ("- -o folder.txt", b"", 1, "cannot write folder.txt"),
         ("- --microphone 1", b"", 2, "not allowed"),
@@ -499,7 +498,9 @@ def test_no_color_puts_the_hypothesis_in_brackets(display_on, terminal, monkeypa
 
 def test_a_dumb_terminal_gets_no_escapes(display_on, terminal, monkeypatch):
     monkeypatch.setenv("TERM", "dumb")
-    display_on().show(update(" One.", " two", lag=3, segments=[SimpleNamespace(text=" One.")]))
+    display_on().show(
+        update(" One.", " two", lag=3, segments=[SimpleNamespace(text=" One.", speaker=None)])
+    )
     terminal.read_to_mark()
     assert terminal.received == b"One.\r\nharken: 3 s behind\r\n"
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 import harken
 from harken.cli import main
 from harken.compile.folders import bundle_lock
-from harken.loading.segmentation import SEGMENTATION_REPOSITORY, find_segmentation
+from harken.loading.segmentation import SEGMENTATION_REPOSITORY, download_segmentation
 from helpers import clip_path
 from mock_hub import MockHub
 
@@ -92,7 +92,7 @@ def test_a_pulled_model_works_offline_without_its_checkpoint(models, hub, files,
     hub.models.clear()
     model = harken.load(MODEL, threads=1)
     assert model.transcribe(clip_path("word"), max_new_tokens=4, temperature=0).duration
-    assert find_segmentation(tmp_path).read_bytes() == b"segmentation"
+    assert download_segmentation().read_bytes() == b"segmentation"
     assert "is ready" in models("pull", MODEL)
 
 

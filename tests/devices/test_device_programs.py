@@ -200,9 +200,9 @@ def test_core_ml_packages_keep_the_interface_of_format_1(checkpoint, compiled):
     found["layout"] = {**json.loads((compiled / "coreml.v1/device.json").read_bytes()), "files": {}}
     released = json.loads((STORED / "coreml.v1.json").read_bytes())
     # The core copies each output of `keys` to the state of that name, so the packages choose those.
-    states, filled = found["decodermain"].pop("state"), found["keysframes_1500"].pop("output")
+    states, filled = found["decoder main"].pop("state"), found["keys frames_1500"].pop("output")
     assert len(states) == 4 and len(filled) == 2 and filled.items() <= states.items()
-    del released["decodermain"]["state"], released["keysframes_1500"]["output"]
+    del released["decoder main"]["state"], released["keys frames_1500"]["output"]
     assert found == released
 
 

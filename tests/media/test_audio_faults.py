@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harken.errors import AudioError
-from harken.writers import FORMATS, render
+from harken.writers import as_bytes, render
 from helpers import (
     RATE,
     check_result,
@@ -66,13 +66,14 @@ def test_no_speech_is_an_empty_transcript(tiny, name, options):
     result = check_result(tiny.transcribe(audio, **options))
     assert (result.text, result.segments, result.turns) == ("", (), ())
     assert result.duration == pytest.approx(duration)
-    assert [render(result, f) for f in FORMATS if f != "json"] == [
+    assert [render(result, f) for f in ("txt", "srt", "vtt", "tsv", "rttm")] == [
         "",
         "",
         "WEBVTT\n\n",
         "start\tend\ttext\n",
         "",
     ]
+    assert all(as_bytes(result, format, name="a") for format in ("json", "ass", "md", "docx"))
 
 
 def test_a_file_of_no_bytes_is_an_error(tiny, tmp_path):

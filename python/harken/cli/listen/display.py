@@ -43,7 +43,8 @@ def open_display() -> Display:
 
 class _JsonLines(Display):
     def show(self, update: Update) -> None:
-        fields = {**asdict(update, dict_factory=json_fields), "language": update.language}
+        fields = asdict(update, dict_factory=json_fields)
+        fields |= {"language": update.language, "speech_since": update.speech_since}
         emit(json.dumps(fields, ensure_ascii=False) + "\n")
 
 

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from harken.server.api.library import shapes
 from harken.server.api.library.shapes import Id, Limit, Words
@@ -35,7 +35,7 @@ def catalogue_routes(recordings: Recordings) -> APIRouter:
         recordings.rename(id, changes.name, changes.speakers)
         return recordings.get(id)
 
-    @router.delete("/recordings/{id}", status_code=HTTPStatus.NO_CONTENT)
+    @router.delete("/recordings/{id}", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
     def delete_a_recording(id: Id) -> None:
         recordings.delete(id)
 

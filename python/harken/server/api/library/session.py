@@ -15,7 +15,7 @@ from harken.server.models import Models
 def session_routes(models: Models, key: str | None) -> APIRouter:
     router = APIRouter()
 
-    @router.post("/session", status_code=HTTPStatus.NO_CONTENT)
+    @router.post("/session", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
     def sign_in(request: Request, response: Response) -> None:
         """Exchanges the API key for a cookie."""
         if key is not None:
@@ -23,7 +23,7 @@ def session_routes(models: Models, key: str | None) -> APIRouter:
             name, value = session_cookie(key)
             response.set_cookie(name, value, httponly=True, samesite="strict", secure=is_secure)
 
-    @router.delete("/session", status_code=HTTPStatus.NO_CONTENT)
+    @router.delete("/session", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
     def sign_out(response: Response) -> None:
         if key is not None:
             response.delete_cookie(session_cookie(key)[0], httponly=True, samesite="strict")

@@ -4,7 +4,7 @@ from http import HTTPStatus
 from typing import Any
 
 import numpy as np
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
 from harken import AudioError
 from harken.server.api.library import shapes
@@ -43,7 +43,7 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
             raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), "speaker") from None
         return voices.remember(name, sample)
 
-    @router.delete("/{id}", status_code=HTTPStatus.NO_CONTENT)
+    @router.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
     def forget_a_voice(id: shapes.Id) -> None:
         voices.forget(id)
 
