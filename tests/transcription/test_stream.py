@@ -387,3 +387,15 @@ def test_a_stream_writes_speech_that_its_prompt_already_holds(base):
     samples = np.concatenate([clip("a"), silence(0.3), clip("b")])
     updates = play(base, samples, 3, language="en", initial_prompt=text_of("a"))
     assert word_error(f"{text_of('a')} {text_of('b')}", confirmed(updates)) < 0.1
+
+
+@pytest.mark.parametrize("third", [3.9, 4, 4.1])
+def test_one_pass_that_fails_loses_no_word(base, third):
+    """base loops on this clip if it ends at 4 s, after some words have been confirmed."""
+    stream, updates = base.stream(language="en"), []
+    *parts, rest = np.split(clip("a"), [round(RATE * seconds) for seconds in (1.9, 2, third)])
+    for part in parts:
+        stream.feed(part)
+        updates.append(stream.update())
+    stream.feed(rest)
+    assert word_error(text_of("a"), confirmed([*updates, stream.finish()])) == 0

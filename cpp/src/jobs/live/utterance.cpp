@@ -1,6 +1,7 @@
 #include "jobs/live/utterance.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "recognition/noise.h"
 #include "text/words.h"
@@ -203,12 +204,15 @@ void Utterance::revise(bool paused, Call& call) {
   const size_t hidden = std::min(std::max<size_t>(unsteady, may_be_partial), tentative_.size());
   show(std::span(tentative_).first(tentative_.size() - hidden), std::move(on_display), now);
 
-  if (fault == Fault::repetition || fault == Fault::token_limit ||
-      (tentative_.empty() && unwritten_speech(frames) >= kStalledSpeech)) {
+  const bool has_failed = fault == Fault::repetition || fault == Fault::token_limit ||
+                          (tentative_.empty() && unwritten_speech(frames) >= kStalledSpeech);
+  // One pass may fail just for where its audio ends. A restart cuts the audio between two words,
+  // which can lose the second, so it waits for another failure.
+  if (std::exchange(has_pass_failed_, has_failed) && has_failed) {
     // The prefix or the prompt made the decoder loop or stall, so it restarts without them.
     if (!confirmed_.empty()) discard(confirmed_.size(), first_unwritten_frame());
     context_.clear();
-  } else {
+  } else if (!has_failed) {
     trim();
   }
 }
@@ -325,6 +329,7 @@ void Utterance::confirm_all(int frames, Call& call) {
   }
   tentative_.clear();
   shown_.clear();
+  has_pass_failed_ = false;
   concluded_ = audio_.time(frames).end;
 }
 

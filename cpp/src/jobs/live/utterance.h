@@ -71,7 +71,8 @@ class Utterance {
   double shown_at_ = 0;   // the time of the pass that gave them
   double concluded_ = 0;  // the time up to which all is said
 
-  bool heard_words_ = false;  // in the whole stream
+  bool heard_words_ = false;      // in the whole stream
+  bool has_pass_failed_ = false;  // the latest
 
   LiveLanguage language_;
   HeldUtterances held_;

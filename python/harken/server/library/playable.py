@@ -142,8 +142,9 @@ def _write(upload: IO[bytes], choice: TrackChoice, copy: IO[bytes], way: Any) ->
         closing(_Sound(upload, choice)) as sound,
         av.open(copy, "w", format="mp4") as output,
     ):
-        track = output.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout="mono")
-        track.bit_rate = _BIT_RATE
+        track = output.add_stream(
+            "aac", _RATE, {"aac_coder": "fast"}, layout="mono", bit_rate=_BIT_RATE
+        )
         pictures: Iterator[Any] = way(container, output) if way else iter(())
         waiting, position = next(pictures, None), 0
         for samples in sound:
@@ -197,8 +198,10 @@ def _encoded(container: Container, output: Any) -> Iterator[Any]:
             scale = min(_PICTURE_SIDE / max(width, frame.height), 1)
             size = [2 * max(round(side * scale / 2), 1) for side in (width, frame.height)]
             turns = round(frame.rotation / 90)
-            stream = output.add_stream("h264", _PICTURES_A_SECOND, options)
-            stream.width, stream.height = size[::-1] if turns % 2 else size
+            width, height = size[::-1] if turns % 2 else size
+            stream = output.add_stream(
+                "h264", _PICTURES_A_SECOND, options, width=width, height=height
+            )
         upright = np.rot90(frame.reformat(*size, "rgb24").to_ndarray(), turns)
         shown = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright), "rgb24")
         shown.pts, shown.time_base, latest = number, Fraction(1, _PICTURES_A_SECOND), number
