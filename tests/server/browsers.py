@@ -53,14 +53,18 @@ def page(request, browser):
     context, faults = browser.new_context(viewport=SIZES[request.param]), []
     context.set_default_timeout(_TIMEOUT)
     opened = context.new_page()
-    # Leaving a view aborts its requests, which Firefox reports even though the page handles it.
-    opened.on("pageerror", lambda error: error.name == "AbortError" or faults.append(error))
+    opened.on("pageerror", lambda error: _is_handled(error) or faults.append(error))
     opened.on("console", lambda m: "Content Security" in m.text and faults.append(m.text))
     opened.on("request", lambda r: "//127.0.0.1:" in r.url or faults.append(r.url))
     opened.on("dialog", lambda dialog: dialog.accept())
     yield opened
     context.close()
     assert not faults, faults
+
+
+def _is_handled(error):
+    """Firefox reports an aborted request and a closed socket, though the page handles both."""
+    return error.name == "AbortError" or "ws://127.0.0.1:" in error.message
 
 
 def look(page, name):
