@@ -34,6 +34,8 @@ RIGHT_WORDS, RIGHT_LIVE_WORDS = 0.97, 0.92
 MEETING_ERROR = 0.35
 TRIALS, NAMED, MISNAMED = 100, 0.95, 0.02
 EXTRA_LATENCY = 0.3
+# These set their own pace. The others have an update each second, which is far quicker to replay.
+TIMED_STREAMS = 3
 # Speakers take the same time with any model, so the limit on their share names one.
 ALLOWED_COST, COST_MODEL = 0.25, "small"
 
@@ -173,12 +175,14 @@ def play(run: Run, samples: Samples, **options) -> tuple[list[harken.Word], list
 def live(run: Run) -> None:
     rows, right, total, delays, plain_delays = [], 0, 0, [], []
     for index, talk in enumerate(run.conversations()):
-        words, own_delays = play(run, talk.samples, speakers=True, **dict(run.args.options))
+        is_timed = index < TIMED_STREAMS
+        options = dict(run.args.options) | {"update_interval": None if is_timed else 1}
+        words, own_delays = play(run, talk.samples, speakers=True, **options)
         score = count_right(words, speakers_in_conversation(talk, words))
         right, total = right + score, total + len(words)
         numbers = len({word.speaker for word in words})
         rows.append([talk.condition, talk.speakers, numbers, percent(score / len(words))])
-        if index < 3:
+        if is_timed:
             delays += own_delays
             plain_delays += play(run, talk.samples)[1]
     print_table("Live conversations", ["", "speakers", "numbers shown", "right"], rows)
