@@ -126,6 +126,17 @@ def test_removing_leaves_other_revisions_and_models(models, store, files, tmp_pa
     assert stored_bytes(tmp_path) < 1000
 
 
+def test_a_checkpoint_with_two_names_belongs_to_the_one_that_is_compiled(models, store, tmp_path):
+    bundle = store()
+    commit = (tmp_path / "hub/models--org--model/refs/main").read_text()
+    pinned = f"{MODEL}@{commit}"
+    assert "not in the cache" in models("remove", pinned, status=1)
+    bundle.rename(bundle.with_name(f"org--model@{commit}.int8.v1"))
+    assert set(listed(models)) == {(pinned, "int8"), (pinned, "checkpoint")}
+    models("remove", MODEL, "--checkpoint-only")
+    assert set(listed(models)) == {(pinned, "int8")}
+
+
 def test_other_programs_downloads_are_left_alone(models, store, tmp_path):
     store("org/chat", precision=None, content={"config.json": b'{"model_type": "llama"}'})
     store(precision=None)
@@ -187,18 +198,19 @@ def test_what_is_damaged_or_unfinished_is_listed_and_removed(models, store, tmp_
         ["unfinished"],
     ]
     assert rows["openai/whisper-base", "checkpoint"]["bytes"] == 5000
+    assert rows["openai/whisper-base", "checkpoint"]["notes"] == ["incomplete"]
     models("remove", MODEL, "base")
     assert stored_bytes(tmp_path) < 1000
 
 
 def test_the_users_own_folders_are_never_deleted(models, reduced, compiled, tmp_path):
     before = stored_bytes(reduced, compiled)
-    assert "is a folder" in models("pull", reduced, "--remove-checkpoint", status=2)
+    assert "is a folder" in models("pull", reduced, "--remove-checkpoint", status=1)
     models("pull", reduced)
     (row,) = listed(models).values()
     assert row["notes"] == [f"from {reduced.name}"]
     copy = shutil.copytree(row["path"], tmp_path / "copy")
-    assert "is a folder" in models("remove", reduced, "--checkpoint-only", status=2)
+    assert "is a folder" in models("remove", reduced, "--checkpoint-only", status=1)
     assert "not in the cache" in models("remove", compiled, status=1)
     models("remove", reduced)
     Path(row["path"]).symlink_to(copy)

@@ -104,7 +104,7 @@ def test_clips_keep_the_recordings_clock(model):
     parts = [np.pad(clip(name), (0, 8 * 16000 - len(clip(name)))) for name in ("a", "numbers", "b")]
     audio = np.concatenate(parts)
     for pipeline, clips in [
-        (model, "0,7.5,16"),
+        (model, "0,7.5,9,9,16"),
         (BatchedInferencePipeline(model), [{"start": 0, "end": 7.5}, {"start": 16, "end": 24}]),
     ]:
         segments = list(pipeline.transcribe(audio, "en", beam_size=1, clip_timestamps=clips)[0])
@@ -235,9 +235,22 @@ def test_local_files_only_downloads_nothing(tmp_path, monkeypatch):
             call("tiny", local_files_only=True)
 
 
-def test_a_downloaded_model_loads_with_any_compute_type(model, tmp_path):
+@pytest.mark.parametrize("name", ["tiny", Path("tiny"), "Systran/faster-whisper-tiny"])
+def test_a_converted_folder_is_not_taken_for_the_model_of_its_name(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(name).mkdir(parents=True)
+    Path(name, "model.bin").touch()
+    with pytest.raises(harken.ModelError, match="converted from"):
+        WhisperModel(name)
+
+
+def test_a_downloaded_model_loads_offline_with_any_compute_type(model, tmp_path, monkeypatch):
+    (tmp_path / "model.bin").write_text("converted")
+    faster_whisper.download_model("tiny", tmp_path, local_files_only=True)
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "empty"))
     folder = faster_whisper.download_model("tiny", tmp_path, local_files_only=True)
-    assert folder == str(tmp_path)
+    assert folder == faster_whisper.download_model("tiny", tmp_path) == str(tmp_path)
+    assert (tmp_path / "model.bin").read_text() == "converted"
     with pytest.warns(UserWarning, match="runs in int8"):
         copy = WhisperModel(folder, compute_type="float32", cpu_threads=1)
     assert normalise(text(copy, clip("word"))) == "yes"

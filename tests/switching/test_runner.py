@@ -9,12 +9,13 @@ import pytest
 from helpers import clip_path, normalise
 
 PROGRAM = """
-import subprocess, sys
-import faster_whisper.vad
+import os, subprocess, sys
+import faster_whisper.vad, faster_whisper.version
 from faster_whisper.transcribe import Segment
 import neighbour
 
 if __name__ == "__main__":
+    assert os.path.isabs(__file__)
     model = faster_whisper.WhisperModel("tiny", cpu_threads=1)
     (segment,), info = model.transcribe(sys.argv[1])
     assert isinstance(segment, Segment)
@@ -38,7 +39,9 @@ def python(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("folder", "how"), [(".", ["app/main.py"]), ("app", ["-m", "main"])])
+@pytest.mark.parametrize(
+    ("folder", "how"), [(".", ["app/main.py"]), ("app", ["python", "-m", "main"])]
+)
 def test_a_program_and_its_children_get_harken(tiny, python, tmp_path, folder, how):
     (tmp_path / "app").mkdir()
     (tmp_path / "app/main.py").write_text(PROGRAM)

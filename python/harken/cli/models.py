@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> bool:
     for model in arguments.models:
         try:
             act(model, arguments)
-        except (ModelError, OSError) as error:
+        except (ModelError, OptionError, OSError) as error:
             report(f"error: {error}")
             succeeded = False
     return succeeded
@@ -68,8 +68,10 @@ def _list(as_json: bool) -> None:
     for bundle in (bundles := cached_bundles()):
         kind = bundle.form if bundle.form in PRECISIONS else "compressed"
         add(bundle.model, kind, bundle.paths(), bundle.notes())
-    for download in cached_downloads([bundle.model for bundle in bundles]):
-        add(download.names[0], "checkpoint", [download.path], [])
+    compiled = [bundle.model for bundle in bundles]
+    for download in cached_downloads(compiled):
+        name = next((name for name in download.names if name in compiled), download.names[0])
+        add(name, "checkpoint", [download.path], [] if download.is_intact else ["incomplete"])
     rows.sort(key=lambda row: row["model"])
 
     if as_json:

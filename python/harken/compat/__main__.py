@@ -21,6 +21,8 @@ def main(arguments: list[str]) -> None:
     match arguments:
         case ["-h" | "--help", *_]:
             print(_USAGE)
+        case ["python" | "python3", *rest]:  # the whole of a command such as `python main.py`
+            main(rest)
         case ["-m", module, *rest]:
             _offer_stand_ins()
             _run_module(module, rest)
@@ -55,7 +57,7 @@ def _run_script(name: str, arguments: list[str]) -> None:
     if not sys.flags.safe_path:  # a script imports from its own folder, not from the current one
         sys.path[0] = str(Path(script).resolve().parent)
     sys.argv = [script, *arguments]
-    runpy.run_path(script, run_name="__main__")
+    runpy.run_path(os.path.abspath(script), run_name="__main__")
 
 
 def _fail(message: str) -> NoReturn:

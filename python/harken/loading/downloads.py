@@ -21,6 +21,7 @@ class Download:
     names: list[str]  # every ID or ID@REVISION that leads here, with the plainest first
     path: Path
     delete: Callable[[], None]
+    is_intact: bool = True
 
 
 def cached_downloads(compiled: Collection[str]) -> list[Download]:
@@ -41,7 +42,7 @@ def cached_downloads(compiled: Collection[str]) -> list[Download]:
             known.discard(repository.repo_id)
     for name in known:  # the scan leaves out a download that is damaged, or was stopped early
         if (folder := root / f"models--{name.replace('/', '--')}").is_dir():
-            found.append(Download([name], folder, partial(shutil.rmtree, folder)))
+            found.append(Download([name], folder, partial(shutil.rmtree, folder), is_intact=False))
     return sorted(found, key=lambda download: download.names)
 
 

@@ -27,6 +27,9 @@ def listed_name(model: str) -> str:
 def remove_model(name: str, precision: str | None, *, delete_drafter: bool) -> int:
     """Delete one precision, or else all and the checkpoint. Return the bytes that this frees."""
     bundles, downloads = _stored(name)
+    # Two names can lead to one commit. Its checkpoint stays while the other name has a bundle.
+    others = {bundle.model for bundle in cached_bundles()} - {name}
+    downloads = [download for download in downloads if others.isdisjoint(download.names)]
     if precision:
         bundles, downloads = [bundle for bundle in bundles if bundle.form == precision], []
     if not bundles and not downloads:
@@ -46,6 +49,8 @@ def remove_checkpoint(name: str) -> int:
     bundles, downloads = _stored(name)
     if not bundles and not downloads:
         raise ModelError(f"{name} is not in the cache; `harken models list` shows what is")
+    names = {name}.union(*(download.names for download in downloads))
+    bundles = [bundle for bundle in cached_bundles() if bundle.model in names]
     with _unused(bundles):
         if not (compiled := [bundle for bundle in bundles if bundle.path.exists()]):
             raise ModelError(

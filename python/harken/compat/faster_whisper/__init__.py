@@ -3,8 +3,7 @@
 from harken.compat.faster_whisper.audio import decode_audio
 from harken.compat.faster_whisper.transcribe import BatchedInferencePipeline, WhisperModel
 from harken.compat.faster_whisper.utils import available_models, download_model, format_timestamp
-
-__version__ = "1.2.1"  # the release whose interface this is
+from harken.compat.faster_whisper.version import __version__
 
 __all__ = [
     "BatchedInferencePipeline",

@@ -149,6 +149,7 @@ def _read_clips(given: Any) -> list[Clip]:
     except (TypeError, ValueError, KeyError):
         times = [math.nan]
     clips = list(zip(times[::2], [*times[1::2], None], strict=False))
+    clips = [(start, end) for start, end in clips if start != end] or clips
     if not all(0 <= start < (math.inf if end is None else end) for start, end in clips):
         raise OptionError(
             f"clip_timestamps must give each start and then its end, in seconds, not {given!r}"

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import warnings
 from pathlib import Path
 
@@ -38,12 +37,23 @@ _CONVERTED = {
 }
 _SNAPSHOT = re.compile(r"models--([^/]+?)--([^/]+)/snapshots/\w+$")  # in the hub's cache
 
+# `download_model` puts its bundle in this subfolder, since the folder may hold a converted model.
+BUNDLE_SUBFOLDER = "harken"
+
 _PRECISIONS = {
     **dict.fromkeys(("default", "auto"), None),
     **dict.fromkeys(("int8", "int8_float32", "int8_float16", "int8_bfloat16"), "int8"),
     **dict.fromkeys(("int16", "float16", "bfloat16"), "fp16"),
     "float32": "fp32",
 }
+
+
+def prefer_folder(model: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """For faster-whisper, unlike Harken, a folder wins over a size of the same name."""
+    if not isinstance(model, str | os.PathLike) or not os.path.isdir(model):
+        return model
+    bundle = Path(model, BUNDLE_SUBFOLDER)
+    return os.path.abspath(bundle if (bundle / MANIFEST).is_file() else model)
 
 
 def find_original(model: str | os.PathLike[str], revision: str | None) -> tuple[str, str | None]:
@@ -89,12 +99,7 @@ def load(
     )
 
 
-def require_compiled(
-    model: str,
-    revision: str | None,
-    precision: str,
-    copy_to: str | os.PathLike[str] | None = None,
-) -> Path:
+def require_compiled(model: str, revision: str | None, precision: str) -> Path:
     """The cached bundle. The public API cannot forbid a download, so this looks in the cache."""
     name = cache.at_revision(model, revision)
     bundle = cache._cached(cache.find_source(name), Form(precision))
@@ -104,9 +109,7 @@ def require_compiled(
             f"local_files_only is set, but Harken has not compiled {name} yet; "
             f"run `harken compile {name} --precision {precision}` once"
         )
-    if copy_to is None:
-        return bundle
-    return Path(shutil.copytree(bundle, os.fspath(copy_to), dirs_exist_ok=True))
+    return bundle
 
 
 def _compiled_precision(model: str) -> str | None:

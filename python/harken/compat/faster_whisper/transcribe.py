@@ -54,7 +54,7 @@ class WhisperModel:
             )
         if device == "cuda":
             device += f":{device_index if isinstance(device_index, int) else device_index[0]}"
-        name, revision = _models.find_original(model_size_or_path, revision)
+        name, revision = _models.find_original(_models.prefer_folder(model_size_or_path), revision)
         self._model = _models.load(
             name, revision, device, compute_type, cpu_threads or None, local_files_only
         )

@@ -1,9 +1,17 @@
 """The functions that go with the model."""
 
 import os
+import shutil
+from pathlib import Path
 
 import harken
-from harken.compat.faster_whisper._models import SIZES, find_original, require_compiled
+from harken.compat.faster_whisper._models import (
+    BUNDLE_SUBFOLDER,
+    SIZES,
+    find_original,
+    require_compiled,
+)
+from harken.compile.bundle_format import MANIFEST
 
 
 def available_models() -> list[str]:
@@ -20,9 +28,16 @@ def download_model(
 ) -> str:
     """Download and compile the original model, and return a folder that `WhisperModel` loads."""
     model, revision = find_original(size_or_id, revision)
-    if local_files_only:
-        return str(require_compiled(model, revision, "int8", copy_to=output_dir))
-    return str(harken.compile_model(model, output_dir=output_dir, revision=revision))
+    if output_dir is None:
+        if local_files_only:
+            return str(require_compiled(model, revision, "int8"))
+        return str(harken.compile_model(model, revision=revision))
+    bundle = Path(output_dir, BUNDLE_SUBFOLDER)
+    if not local_files_only:
+        harken.compile_model(model, output_dir=bundle, revision=revision)
+    elif not (bundle / MANIFEST).is_file():
+        shutil.copytree(require_compiled(model, revision, "int8"), bundle)
+    return os.fspath(output_dir)
 
 
 def format_timestamp(

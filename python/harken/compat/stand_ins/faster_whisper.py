@@ -5,6 +5,6 @@ import sys
 from harken.compat import faster_whisper
 
 # The same objects under both names, so that a class is not defined twice.
-for _name in ("audio", "tokenizer", "transcribe", "utils", "vad"):
+for _name in ("audio", "tokenizer", "transcribe", "utils", "vad", "version"):
     sys.modules[f"{__name__}.{_name}"] = getattr(faster_whisper, _name)
 sys.modules[__name__] = faster_whisper
