@@ -53,7 +53,7 @@ TEST_CASE("a mel that grows in pieces is that of the whole") {
     if (frame == 50) audio.discard(20);
     if (random() % 8 != 0) continue;
     const int frames = std::max(1, audio.frames() - static_cast<int>(random() % 4));
-    decoding.encode(audio.first(frames), call);
+    decoding.encode(audio.first(frames), false, call);
     CHECK(testing::same_bits(
         first_logits(*model, decoding.encoded(), call),
         first_logits(*model, encode_window(call, audio.first(frames).samples, true), call)));

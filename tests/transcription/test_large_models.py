@@ -122,6 +122,17 @@ def test_a_stream_detects_the_language(int8, speech):
     assert stream.finish().language == "ru"
 
 
+def test_a_stream_confirms_the_words_of_the_whole_file(int8, speech):
+    samples = np.concatenate([samples for _, samples in sample(speech, 5, [])])
+    stream, confirmed, step = int8.stream(language="en"), "", 12000
+    for start in range(0, len(samples), step):
+        stream.feed(samples[start : start + step])
+        confirmed += stream.update().confirmed
+    assert len(confirmed.split()) > 30
+    confirmed += stream.finish().confirmed
+    assert word_error(int8.transcribe(samples, language="en").text, confirmed) <= 0.05
+
+
 def test_the_silence_cache_neither_loops_nor_loses_an_ending(int8, speech):
     """The compiler's check, on recorded speech, where the cache moves turbo's timestamps."""
     for row in recorded(speech, "short")[-2:]:

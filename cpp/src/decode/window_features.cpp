@@ -4,28 +4,31 @@
 
 namespace harken {
 
-int encoder_frames(Engine& engine, size_t samples, bool silence_cache) {
+int audible_frames(size_t samples) {
   constexpr int kSamplesPerFrame = 2 * LogMel::kHop;
-  // The padding right after speech differs most from the cached mean, so it is encoded afresh.
-  constexpr int kEncodedPadding = 50;
+  return static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
+}
+
+int encoder_frames(Engine& engine, size_t samples, bool silence_cache, int padding) {
   constexpr int kMinEncodedFrames = 150;
-  const int audible = static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
-  const int wanted = std::clamp(audible + kEncodedPadding, kMinEncodedFrames, kWindowFrames);
+  const int wanted =
+      std::clamp(audible_frames(samples) + padding, kMinEncodedFrames, kWindowFrames);
   return *std::ranges::lower_bound(engine.backend().capabilities().encoder_lengths,
                                    silence_cache ? wanted : kWindowFrames);
 }
 
-MelWindow window_features(Engine& engine, std::span<const float> samples, bool silence_cache) {
+MelWindow window_features(Engine& engine, std::span<const float> samples, bool silence_cache,
+                          int padding) {
   const Stage stage(engine.profiler(), "mel");
   std::vector<float> energies;
   engine.bundle().log_mel().extend(samples, 0, energies);
-  return window_features(engine, energies, samples.size(), silence_cache);
+  return window_features(engine, energies, samples.size(), silence_cache, padding);
 }
 
 MelWindow window_features(Engine& engine, std::span<const float> energies, size_t samples,
-                          bool silence_cache) {
+                          bool silence_cache, int padding) {
   const LogMel& log_mel = engine.bundle().log_mel();
-  const int frames = encoder_frames(engine, samples, silence_cache);
+  const int frames = encoder_frames(engine, samples, silence_cache, padding);
   engine.profiler().count("silence_frames", kWindowFrames - frames);
   // The convolutions read one frame beyond the last, if the window has it.
   const int mel_frames = 2 * std::min(frames + 1, kWindowFrames);

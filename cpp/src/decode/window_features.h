@@ -9,13 +9,21 @@
 
 namespace harken {
 
-// The encoder frames to compute for this much audio.
-int encoder_frames(Engine& engine, size_t samples, bool silence_cache);
+// In frames. The padding right after speech differs most from the silence cache's mean, so it is
+// encoded afresh.
+constexpr int kEncodedPadding = 50;
 
-MelWindow window_features(Engine& engine, std::span<const float> samples, bool silence_cache);
+// The encoder frames that hold this much audio.
+int audible_frames(size_t samples);
+// The encoder frames to compute for it.
+int encoder_frames(Engine& engine, size_t samples, bool silence_cache,
+                   int padding = kEncodedPadding);
+
+MelWindow window_features(Engine& engine, std::span<const float> samples, bool silence_cache,
+                          int padding = kEncodedPadding);
 // The same from `LogMel::extend`'s energies of that many samples.
 MelWindow window_features(Engine& engine, std::span<const float> energies, size_t samples,
-                          bool silence_cache);
+                          bool silence_cache, int padding = kEncodedPadding);
 
 inline std::shared_ptr<const EncodedAudio> encode_window(Call& call, std::span<const float> samples,
                                                          bool silence_cache,

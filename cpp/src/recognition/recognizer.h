@@ -88,7 +88,8 @@ class LiveDecoding {
   virtual ~LiveDecoding() = default;
 
   // Starts a pass. It may keep the encoding of frames that the last pass had too.
-  virtual void encode(const AudioSpan& audio, Call& call) = 0;
+  // `is_last` is as in the request that follows.
+  virtual void encode(const AudioSpan& audio, bool is_last, Call& call) = 0;
   // Says that all the text so far has been discarded with its audio.
   virtual void forget() {}
   // As in Decoding, for the audio that was just encoded.

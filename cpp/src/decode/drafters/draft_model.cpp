@@ -75,14 +75,15 @@ bool ModelDrafter::sync_tokens(const DraftContext& context) {
 
 void ModelDrafter::encode(const YieldPoint& yield) {
   const bool silence_cache = audio_->frames() < kWindowFrames;
+  const int padding = audio_->frames() - audible_frames(samples_.size());
   EncodeOptions options;
   if (shares_encoder(target_.bundle(), draft_model_.bundle()) &&
-      encoder_frames(draft_model_, samples_.size(), silence_cache) == audio_->frames()) {
+      encoder_frames(draft_model_, samples_.size(), silence_cache, padding) == audio_->frames()) {
     options.known_states = audio_->states();
   }
   target_.profiler().count("shared_encodings", options.known_states.empty() ? 0 : 1);
-  slot_ = draft_model_.backend().open_slot(
-      draft_model_.encode(window_features(draft_model_, samples_, silence_cache), options, yield));
+  slot_ = draft_model_.backend().open_slot(draft_model_.encode(
+      window_features(draft_model_, samples_, silence_cache, padding), options, yield));
 }
 
 // Drops the tokens that the target rejected from the cache, and feeds the new ones in one step.

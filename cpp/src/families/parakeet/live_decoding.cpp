@@ -61,7 +61,7 @@ int ParakeetLiveDecoding::move_start(int64_t start) {
   return 0;
 }
 
-void ParakeetLiveDecoding::encode(const AudioSpan& audio, Call& call) {
+void ParakeetLiveDecoding::encode(const AudioSpan& audio, bool /*is_last*/, Call& call) {
   const int discarded = move_start(audio.start);
   const int reused = reusable_frames(std::ssize(audio.samples));
   std::erase_if(known_, [reused](const EmittedToken& token) { return token.frame >= reused; });
@@ -82,7 +82,7 @@ std::pair<Verdict, Reading> ParakeetLiveDecoding::decode(const LiveRequest& requ
   restarted_ = now;
   ++padding_index_;
   encoded_samples_ = 0;
-  encode(request.audio, call);
+  encode(request.audio, request.is_last, call);
   return search(request, call);
 }
 

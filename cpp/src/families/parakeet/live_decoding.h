@@ -14,7 +14,7 @@ class ParakeetLiveDecoding final : public LiveDecoding {
  public:
   explicit ParakeetLiveDecoding(const ParakeetRecognizer& recognizer) : recognizer_(recognizer) {}
 
-  void encode(const AudioSpan& audio, Call& call) override;
+  void encode(const AudioSpan& audio, bool is_last, Call& call) override;
   void forget() override { encoded_samples_ = 0; }
   std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
   // It is sure of words too soon, and a pass differs little from the last.

@@ -17,6 +17,14 @@ double settled_seconds(const Architecture& architecture) {
   return architecture.width >= kSmallWidth ? 1 : 2.5;
 }
 
+// The full padding would be a third of a large model's pass. A word near the end of the audio is
+// confirmed only by a later pass, so only an utterance's last pass needs it.
+int padding_frames(const Architecture& architecture, bool is_last) {
+  constexpr int kMediumWidth = 1024;
+  constexpr int kShortPadding = 16;
+  return architecture.width >= kMediumWidth && !is_last ? kShortPadding : kEncodedPadding;
+}
+
 }  // namespace
 
 int WhisperLiveDecoding::reusable_frames(size_t samples) const {
@@ -34,7 +42,7 @@ int WhisperLiveDecoding::reusable_frames(size_t samples) const {
   return frames / step * step;
 }
 
-void WhisperLiveDecoding::encode(const AudioSpan& audio, Call& call) {
+void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& call) {
   if (std::exchange(start_, audio.start) != audio.start) {
     // Positions count from the window's start, so nothing computed still fits.
     analysed_samples_ = 0;
@@ -57,7 +65,9 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, Call& call) {
   // Whoever turns the silence cache off wants the plain model.
   const bool silence_cache = recognizer_.options().silence_cache;
   options.reused = silence_cache ? reusable_frames(samples) : 0;
-  encoded_ = call.encode(window_features(engine, energies_, samples, silence_cache), options);
+  const int padding = padding_frames(recognizer_.bundle().architecture(), is_last);
+  encoded_ =
+      call.encode(window_features(engine, energies_, samples, silence_cache, padding), options);
   encoded_samples_ = samples;
 }
 

@@ -12,7 +12,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
  public:
   explicit WhisperLiveDecoding(const WhisperRecognizer& recognizer) : recognizer_(recognizer) {}
 
-  void encode(const AudioSpan& audio, Call& call) override;
+  void encode(const AudioSpan& audio, bool is_last, Call& call) override;
   std::vector<float> score_languages(const AudioSpan& audio, Call& call) override;
   bool is_scoring_costly() const override;
   std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;

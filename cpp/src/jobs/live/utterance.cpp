@@ -81,7 +81,7 @@ std::vector<LiveWord> Utterance::other_models_words() const {
 }
 
 PassResult Utterance::decode(int frames, bool is_last, Call& call) {
-  decoding_->encode(audio_.first(frames), call);
+  decoding_->encode(audio_.first(frames), is_last, call);
   // The language may change until a word is confirmed.
   if (confirmed_.empty()) language_.choose(audio_.first(frames), *decoding_, call);
   std::vector<int> context = settings_.initial_prompt;
