@@ -77,9 +77,13 @@ def add_harken_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_peers(parser: argparse.ArgumentParser) -> None:
-    _add_path(parser, "--peer-models", "HARKEN_PEER_MODELS", "the peers' converted models")
-    _add_path(parser, "--peer-python", "HARKEN_PEER_PYTHON", "the Python that has the peers")
+def add_peers(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    _add_path(
+        parser, "--peer-models", "HARKEN_PEER_MODELS", "the peers' converted models", required
+    )
+    _add_path(
+        parser, "--peer-python", "HARKEN_PEER_PYTHON", "the Python that has the peers", required
+    )
     _add_path(
         parser, "--whisper-cpp", "HARKEN_WHISPER_CPP", "a native whisper-server", required=False
     )

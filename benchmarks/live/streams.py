@@ -172,9 +172,12 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=list(PARTS), default=list(PARTS))
     parser.add_argument("--hypothesis-model", help="for the parts latency and accuracy")
     parser.add_argument("--no-baseline", dest="baseline", action="store_false")
-    add_peers(parser)
+    add_peers(parser, required=False)
     add_limit(parser)
-    check_each_model(parser.parse_args(), check)
+    args = parser.parse_args()
+    if args.baseline and "latency" in args.parts and not (args.peer_models and args.peer_python):
+        parser.error("the baseline needs --peer-models and --peer-python; or give --no-baseline")
+    check_each_model(args, check)
 
 
 if __name__ == "__main__":
