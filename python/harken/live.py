@@ -18,7 +18,7 @@ from harken.options.table import to_json
 from harken.results import Update
 
 _SHORTEST_WAIT = 0.005
-_LONGEST_ASYNC_WAIT = 0.05  # so that `end` is noticed soon
+_LONGEST_WAIT = 0.02  # so that `end`, and words confirmed in the background, are noticed soon
 
 
 class Stream:
@@ -110,7 +110,7 @@ class Stream:
         """Yield each update that has something new, at the stream's interval, until `end`."""
         while not self._finished:
             if wait := self._open().seconds_until_due():
-                self._ended.wait(max(wait, _SHORTEST_WAIT))
+                self._ended.wait(min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT))
             elif update := self._advance():
                 yield update
 
@@ -121,7 +121,7 @@ class Stream:
         try:
             while not self._finished:
                 if wait := self._open().seconds_until_due():
-                    await asyncio.sleep(min(max(wait, _SHORTEST_WAIT), _LONGEST_ASYNC_WAIT))
+                    await asyncio.sleep(min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT))
                 elif update := await asyncio.to_thread(self._advance):
                     yield update
         except asyncio.CancelledError:

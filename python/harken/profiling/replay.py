@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from harken.live import Stream
 from harken.results import Update
 
+_PACKET_SECONDS = 0.02
+
 
 @dataclass(frozen=True)
 class TimedUpdate:
@@ -27,10 +29,11 @@ def replay(
     """
     clock, fed, origin = 0.0, 0, time.perf_counter()
     while fed < len(samples):
-        clock = max(clock, min(fed / rate + stream._open().interval(), len(samples) / rate))
         if real_time:
-            time.sleep(max(0.0, origin + clock - time.perf_counter()))
+            fed = _feed_until_due(stream, samples, rate, fed, origin)
             clock = time.perf_counter() - origin
+        else:
+            clock = max(clock, min(fed / rate + stream._open().interval(), len(samples) / rate))
         arrived = min(round(clock * rate), len(samples))
         began = time.perf_counter()
         stream.feed(samples[fed:arrived])
@@ -38,3 +41,16 @@ def replay(
         seconds = time.perf_counter() - began
         clock, fed = clock + seconds, arrived
         yield TimedUpdate(update, clock, seconds)
+
+
+def _feed_until_due(
+    stream: Stream, samples: NDArray[np.float32], rate: int, fed: int, origin: float
+) -> int:
+    """Feed as a microphone would, until a loop over the stream would make an update."""
+    while True:
+        arrived = min(round((time.perf_counter() - origin) * rate), len(samples))
+        stream.feed(samples[fed:arrived])
+        fed = arrived
+        if fed == len(samples) or not (wait := stream._open().seconds_until_due()):
+            return fed
+        time.sleep(min(wait, _PACKET_SECONDS))

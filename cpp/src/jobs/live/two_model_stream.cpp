@@ -9,7 +9,7 @@ namespace harken {
 namespace {
 
 // The main model needs the rest of the time.
-constexpr double kFastShare = 0.3;
+constexpr double kFastShare = 0.22;
 
 thread_local bool is_background = false;
 
