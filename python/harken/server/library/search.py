@@ -92,16 +92,15 @@ def _expression(words: list[list[Token]], languages: list[str | None], syntax: _
 
 
 def _candidates(engine: sa.Engine, query: str, limit: int) -> Iterator[sa.Row[Any]]:
-    is_sqlite, before = engine.dialect.name == "sqlite", 2**62
-    while True:
-        for matches in [_SQLITE_MATCHES] if is_sqlite else [_RECENT_MATCHES, _ALL_MATCHES]:
-            rows = read(engine, _HITS.format(matches), query=query, limit=2 * limit, before=before)
-            if len(rows) == 2 * limit:
+    """Newest first, and read only as they are needed. Not every candidate is a hit."""
+    is_sqlite, before, limit = engine.dialect.name == "sqlite", 2**62, 2 * limit
+    for matches in [_SQLITE_MATCHES] if is_sqlite else [_RECENT_MATCHES, _ALL_MATCHES]:
+        while rows := read(engine, _HITS.format(matches), query=query, limit=limit, before=before):
+            yield from rows
+            before = rows[-1].id
+            if len(rows) < limit:
                 break
-        yield from rows
-        if len(rows) < 2 * limit:
-            return
-        before, limit = rows[-1].id, 2 * limit
+            limit *= 2
 
 
 def _hit(row: sa.Row[Any], words: list[list[Token]]) -> dict[str, Any] | None:
