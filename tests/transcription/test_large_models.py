@@ -133,6 +133,17 @@ def test_a_stream_confirms_the_words_of_the_whole_file(int8, speech):
     assert word_error(int8.transcribe(samples, language="en").text, confirmed) <= 0.05
 
 
+def test_only_a_streams_last_pass_encodes_a_whole_second_of_padding(int8, speech):
+    stream = int8.stream(language="en")
+    stream.feed(longest_in(speech, "de")[: 4 * 16000])
+    spared = []
+    for make_pass in (stream.update, stream.finish):
+        with int8.profile() as profile:
+            make_pass()
+        spared.append(profile.counters["silence_frames"])
+    assert spared[0] - spared[1] == pytest.approx(50 - 16, abs=8)
+
+
 def test_the_silence_cache_neither_loops_nor_loses_an_ending(int8, speech):
     """The compiler's check, on recorded speech, where the cache moves turbo's timestamps."""
     for row in recorded(speech, "short")[-2:]:

@@ -373,6 +373,12 @@ def test_a_longer_interval_means_fewer_passes(tiny):
     assert normalise(confirmed(each.update for each in timed)) == normalise(text_of("a"))
 
 
+def test_a_replay_in_real_time_hears_no_audio_before_it_is_spoken(tiny):
+    timed = list(replay(tiny.stream(language="en"), clip("a"), RATE, real_time=True))
+    assert all(each.shown >= each.update.time - 1e-3 for each in timed)
+    assert normalise(confirmed(each.update for each in timed)) == normalise(text_of("a"))
+
+
 @pytest.mark.parametrize("name", ["word", "thanks"])
 @pytest.mark.parametrize("noise", [0, 0.001, 0.003])
 def test_a_short_reply_gives_the_text_of_its_file(base, name, noise):

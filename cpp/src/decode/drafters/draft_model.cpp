@@ -75,11 +75,14 @@ bool ModelDrafter::sync_tokens(const DraftContext& context) {
 
 void ModelDrafter::encode(const YieldPoint& yield) {
   const bool silence_cache = audio_->frames() < kWindowFrames;
-  const int padding = audio_->frames() - audible_frames(samples_.size());
+  int padding = audio_->frames() - audible_frames(samples_.size());
   EncodeOptions options;
   if (shares_encoder(target_.bundle(), draft_model_.bundle()) &&
       encoder_frames(draft_model_, samples_.size(), silence_cache, padding) == audio_->frames()) {
     options.known_states = audio_->states();
+  } else {
+    // The target's backend may have rounded its length up, which the draft model need not follow.
+    padding = std::min(padding, kEncodedPadding);
   }
   target_.profiler().count("shared_encodings", options.known_states.empty() ? 0 : 1);
   slot_ = draft_model_.backend().open_slot(draft_model_.encode(

@@ -17,12 +17,15 @@ double settled_seconds(const Architecture& architecture) {
   return architecture.width >= kSmallWidth ? 1 : 2.5;
 }
 
-// The full padding would be a third of a large model's pass. A word near the end of the audio is
-// confirmed only by a later pass, so only an utterance's last pass needs it.
+// From medium upwards, the full padding would be a third of a pass. Only an utterance's last pass
+// confirms words in the final 0.4 s, so only it gets the full padding. An encoder in blocks keeps
+// it too, since its frames never attend to the silence cache.
 int padding_frames(const Architecture& architecture, bool is_last) {
   constexpr int kMediumWidth = 1024;
   constexpr int kShortPadding = 16;
-  return architecture.width >= kMediumWidth && !is_last ? kShortPadding : kEncodedPadding;
+  const bool is_short =
+      architecture.width >= kMediumWidth && !is_last && !architecture.encoder_blocks;
+  return is_short ? kShortPadding : kEncodedPadding;
 }
 
 }  // namespace
