@@ -168,6 +168,8 @@ def test_arguments_without_effect_are_accepted_quietly(tmp_path):
         ({"beam_size": 0}, "beam_size"),
         ({"language": "xx"}, "xx"),
         ({"clip_timestamps": "3,1"}, "clip_timestamps"),
+        ({"clip_timestamps": "2,2"}, "clip_timestamps"),
+        ({"clip_timestamps": "-1,-1,0,2"}, "clip_timestamps"),
         ({"clip_timestamps": "soon"}, "clip_timestamps"),
         ({"clip_timestamps": [{"start": 1}]}, "clip_timestamps"),
         ({"vad_filter": True, "vad_parameters": {"onset": 1}}, "speech_pad_ms"),
@@ -254,6 +256,16 @@ def test_a_downloaded_model_loads_offline_with_any_compute_type(model, tmp_path,
     with pytest.warns(UserWarning, match="runs in int8"):
         copy = WhisperModel(folder, compute_type="float32", cpu_threads=1)
     assert normalise(text(copy, clip("word"))) == "yes"
+
+
+def test_an_offline_download_replaces_another_model_or_a_damaged_one(tiny, base, tmp_path):
+    bundle = tmp_path / "harken"
+    faster_whisper.download_model("base", tmp_path, local_files_only=True)
+    for _ in range(2):
+        faster_whisper.download_model("tiny", tmp_path, local_files_only=True)
+        with harken.load(bundle, threads=1) as copy:
+            assert copy.transcribe(clip("a")).segments == tiny.transcribe(clip("a")).segments
+        (bundle / "tokenizer.bin").write_text("damaged")
 
 
 @pytest.mark.parametrize("rate", [16000, 8000, 44100])

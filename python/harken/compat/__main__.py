@@ -12,6 +12,7 @@ from typing import NoReturn
 _USAGE = """\
 usage: python -m harken.compat SCRIPT [ARGUMENT ...]
        python -m harken.compat -m MODULE [ARGUMENT ...]
+       python -m harken.compat python {SCRIPT | -m MODULE} [ARGUMENT ...]
 
 Runs a Python program with Harken in place of faster-whisper. SCRIPT is a file, or the name of a
 command that is installed in this environment."""

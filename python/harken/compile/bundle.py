@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -50,12 +51,27 @@ def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Pa
             folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
             with replacing_folder(destination) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(destination))
-                for name in _ADDED:
-                    if (destination / name).exists():
-                        shutil.copy(destination / name, new)
+                _keep_added(destination, new)
             _notes_file(destination).unlink(missing_ok=True)
     except OSError as error:
         raise ModelError(f"cannot compile {source} into {destination}: {error}") from error
+
+
+def copy_bundle(find: Callable[[], Path], identity: str, form: Form, destination: Path) -> None:
+    """As `ensure_bundle`, but it copies the bundle that `find` returns, and never downloads."""
+    destination = destination.resolve()
+    if _is_whole(destination, identity, form):  # without a lock, which a read-only folder refuses
+        return
+    original = find()
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with bundle_lock(destination):
+            _check_replaceable(destination)
+            with replacing_folder(destination) as new:
+                shutil.copytree(original, new, dirs_exist_ok=True)
+                _keep_added(destination, new)
+    except OSError as error:
+        raise ModelError(f"cannot copy {original} to {destination}: {error}") from error
 
 
 def upgrade_bundle(
@@ -86,6 +102,12 @@ def upgrade_bundle(
             f"{bundle} is from an earlier Harken, and works, but more slowly; {remedy}",
             stacklevel=1,
         )
+
+
+def _keep_added(old: Path, new: Path) -> None:
+    for name in _ADDED:
+        if (old / name).exists():
+            shutil.copy(old / name, new)
 
 
 def _name(source: Path | str) -> str:

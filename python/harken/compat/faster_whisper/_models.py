@@ -112,6 +112,15 @@ def require_compiled(model: str, revision: str | None, precision: str) -> Path:
     return bundle
 
 
+def copy_compiled(model: str, revision: str | None, destination: Path) -> None:
+    from harken.compile.bundle import copy_bundle
+
+    identity = cache.source_identity(cache.find_source(cache.at_revision(model, revision)))
+    copy_bundle(
+        lambda: require_compiled(model, revision, "int8"), identity, Form("int8"), destination
+    )
+
+
 def _compiled_precision(model: str) -> str | None:
     """None unless the model is a bundle. Loading reports one that is damaged."""
     try:

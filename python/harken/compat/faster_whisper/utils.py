@@ -1,17 +1,16 @@
 """The functions that go with the model."""
 
 import os
-import shutil
 from pathlib import Path
 
 import harken
 from harken.compat.faster_whisper._models import (
     BUNDLE_SUBFOLDER,
     SIZES,
+    copy_compiled,
     find_original,
     require_compiled,
 )
-from harken.compile.bundle_format import MANIFEST
 
 
 def available_models() -> list[str]:
@@ -33,10 +32,10 @@ def download_model(
             return str(require_compiled(model, revision, "int8"))
         return str(harken.compile_model(model, revision=revision))
     bundle = Path(output_dir, BUNDLE_SUBFOLDER)
-    if not local_files_only:
+    if local_files_only:
+        copy_compiled(model, revision, bundle)
+    else:
         harken.compile_model(model, output_dir=bundle, revision=revision)
-    elif not (bundle / MANIFEST).is_file():
-        shutil.copytree(require_compiled(model, revision, "int8"), bundle)
     return os.fspath(output_dir)
 
 
