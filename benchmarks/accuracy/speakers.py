@@ -176,7 +176,7 @@ def live(run: Run) -> None:
     rows, right, total, delays, plain_delays = [], 0, 0, [], []
     for index, talk in enumerate(run.conversations()):
         is_timed = index < TIMED_STREAMS
-        options = dict(run.args.options) | {"update_interval": None if is_timed else 1}
+        options = {"update_interval": None if is_timed else 1} | dict(run.args.options)
         words, own_delays = play(run, talk.samples, speakers=True, **options)
         score = count_right(words, speakers_in_conversation(talk, words))
         right, total = right + score, total + len(words)
