@@ -7,7 +7,7 @@ from pathlib import Path
 import browsers
 from browsers import MARKUP, answer, expect, look, press
 from helpers import clip_path
-from service import RECORDINGS, until
+from service import RECORDINGS
 from stored_library import add, opened
 
 browser, page = browsers.browser, browsers.page
@@ -188,7 +188,7 @@ def test_the_list_and_the_search_keep_their_place_in_the_address(page, start):
     hit.click()
     expect(page.locator("#name")).to_have_text("Talk 20")
     page.go_back()
-    until(lambda: hit.is_visible() and 0 < hit.bounding_box()["y"] < 720, "the same place", 20)
+    expect(hit).to_be_in_viewport()
 
     server.kill()
     search.fill("number 7")
