@@ -66,9 +66,13 @@ def copy_bundle(find: Callable[[], Path], identity: str, form: Form, destination
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with bundle_lock(destination):
+            if _is_whole(destination, identity, form):  # another process was first
+                return
             _check_replaceable(destination)
             with replacing_folder(destination) as new:
-                shutil.copytree(original, new, dirs_exist_ok=True)
+                for path in filter(Path.is_file, original.iterdir()):
+                    shutil.copyfile(path, new / path.name)  # without a read-only cache's modes
+                _core.verify_bundle(new)
                 _keep_added(destination, new)
     except OSError as error:
         raise ModelError(f"cannot copy {original} to {destination}: {error}") from error
