@@ -87,6 +87,46 @@ TEST_CASE("the attempt at the highest temperature is not kept just for being las
   CHECK(least_faulty(looping, options) == nullptr);
 }
 
+TEST_CASE("a last segment with no time for its words goes, unless its timestamp is only late") {
+  const auto model = testing::open_tiny("int8");
+  const Bundle& bundle = model->bundle();
+  const std::string first = " The train left at noon";
+  const std::string second = " and we were all on board";
+  // The first segment is heard from 1 s to 3 s of six, and the second opens at `opening`.
+  const auto kept_text = [&](double opening, double speech_end) {
+    Hypothesis hypothesis;
+    const auto stamp = [&](double time) {
+      hypothesis.tokens.push_back(
+          {bundle.vocabulary().first_timestamp + static_cast<int>(time * 50)});
+    };
+    int frame = 30;
+    const auto write = [&](const std::string& text) {
+      for (const int id : bundle.tokenizer().encode(text)) {
+        auto attention = std::make_shared<Attention>();
+        attention->mean.resize(300);
+        attention->mean[frame += 20] = 1;
+        hypothesis.tokens.push_back({id, 0, attention});
+      }
+    };
+    stamp(1);
+    write(first);
+    stamp(opening);
+    stamp(opening);
+    write(second);
+    stamp(6);
+    const std::vector<float> samples(to_samples(6));
+    std::vector<float> speech(voice_frames(6));
+    std::fill(speech.begin() + voice_frames(1), speech.begin() + voice_frames(speech_end), 1);
+    drop_unspoken_segments(hypothesis, bundle, {0, samples, speech}, {});
+    std::string text;
+    for (const DecodedToken& token : hypothesis.tokens) text += bundle.tokenizer().bytes(token.id);
+    return text;
+  };
+  CHECK(kept_text(5.7, 3) == first);
+  CHECK(kept_text(5.7, 5.5) == first + second);
+  CHECK(kept_text(3, 5.5) == first + second);
+}
+
 TEST_CASE("warping finds a path that was planted in noise") {
   std::mt19937 random(2);
   for (int trial = 0; trial < 50; ++trial) {

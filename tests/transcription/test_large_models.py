@@ -144,6 +144,14 @@ def test_only_a_streams_last_pass_encodes_a_whole_second_of_padding(int8, speech
     assert spared[0] - spared[1] == pytest.approx(50 - 16, abs=8)
 
 
+def test_a_clause_before_a_windows_end_is_written_once(int8, speech):
+    """turbo writes it again over the padding."""
+    rows = sorted(recorded(speech, "train", "en"), key=lambda row: row["path"])
+    said = [row for row in rows if row["path"].name.startswith("163-122947")][:5]
+    samples = np.concatenate([load_samples(row["path"]) for row in said])
+    assert int8.transcribe(samples, language="en").text.count("firstlings") == 1
+
+
 def test_the_silence_cache_neither_loops_nor_loses_an_ending(int8, speech):
     """The compiler's check, on recorded speech, where the cache moves turbo's timestamps."""
     for row in recorded(speech, "short")[-2:]:

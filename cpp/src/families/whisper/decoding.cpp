@@ -157,6 +157,7 @@ std::optional<Reading> WhisperDecoding::read() {
   const bool is_cut_short =
       attempt.hypothesis.ending != Ending::finished &&
       !remove_unfinished_segment(attempt.hypothesis, recognizer_.bundle().vocabulary());
+  drop_unspoken_segments(attempt.hypothesis, recognizer_.bundle(), audio_, recognizer_.options());
   Reading reading = recognizer_.read(attempt, search_request());
   std::vector<TokenSegment>& segments = reading.segments;
   if (segments.empty()) return reading;
@@ -165,11 +166,8 @@ std::optional<Reading> WhisperDecoding::read() {
     remove_broken_character(recognizer_.tokenizer(), segments.back().tokens);
     reading.gaps.clear();
   }
-  // A segment that starts where the audio has ended was written over the padding.
-  const double end = audio_.time().end;
-  while (segments.size() > 1 && segments.back().time.start >= end) segments.pop_back();
   if (recognizer_.may_invent_ending(audio_)) {
-    drop_unspoken_ending(segments.back(), recognizer_.tokenizer(), end);
+    drop_unspoken_ending(segments.back(), recognizer_.tokenizer(), audio_.time().end);
   }
   return reading;
 }

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "audio/speech_map.h"
+#include "families/whisper/anchors.h"
 #include "families/whisper/frames.h"
+#include "families/whisper/timestamps.h"
 #include "text/words.h"
 
 namespace harken {
@@ -23,6 +25,25 @@ bool worth_retrying(const Attempt& attempt, const Options& options) {
   constexpr double kMinTokens = 10;
   return is_improbable(attempt, options) &&
          attempt.hypothesis.logprob_sum / kMinTokens < options.logprob_threshold;
+}
+
+// Whether the audio has too little left for a segment that follows the `earlier` text. Timestamps
+// can be late, so the speech after the last earlier word, placed by attention, must be short too.
+bool lacks_time(const TokenSegment& segment, const Hypothesis& earlier, const Bundle& bundle,
+                const AudioSpan& audio) {
+  constexpr double kMinWords = 4;
+  constexpr double kFastestPace = 0.1;  // seconds for a word
+  constexpr double kFastPace = 0.15;
+  // Spaces count the words, since a token of a script without them can be less than a syllable.
+  const auto words = static_cast<double>(
+      std::ranges::count(bundle.tokenizer().decode(token_ids(segment.tokens)), ' '));
+  const TimeSpan time = audio.time();
+  if (words < kMinWords || time.end - segment.time.start >= words * kFastestPace) return false;
+  const std::optional<std::vector<double>> anchors = anchor_tokens(bundle, earlier, audio);
+  if (!anchors) return false;
+  const int last_word = std::min(voice_frames(anchors->back() - time.start), audio.frames());
+  return SpeechMap(audio.speech).seconds_above(SpeechMap::kLikely, last_word, audio.frames()) <
+         words * kFastPace;
 }
 
 }  // namespace
@@ -57,6 +78,26 @@ const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& op
     if (!best || attempt.scores.avg_logprob > best->scores.avg_logprob) best = &attempt;
   }
   return best;
+}
+
+void drop_unspoken_segments(Hypothesis& hypothesis, const Bundle& bundle, const AudioSpan& audio,
+                            const Options& options) {
+  // If the audio stops in speech, the first words may be real; `drop_unspoken_ending` keeps those.
+  const bool checks_pace = options.no_speech_threshold && !options.translates() &&
+                           audio.speech.back() < SpeechMap::kLikely;
+  const std::vector<TokenSegment> segments = cut_segments(bundle, hypothesis, audio.time(), {});
+  for (size_t last = segments.size(); last-- > 1;) {
+    const TokenSegment& segment = segments[last];
+    Hypothesis earlier = hypothesis;
+    for (size_t left = segment.tokens.size(); left > 0; earlier.tokens.pop_back()) {
+      if (bundle.vocabulary().is_text(earlier.tokens.back().id)) --left;
+    }
+    remove_unfinished_segment(earlier, bundle.vocabulary());
+    const bool is_unspoken = segment.time.start >= audio.time().end ||
+                             (checks_pace && lacks_time(segment, earlier, bundle, audio));
+    if (!is_unspoken) return;
+    hypothesis = std::move(earlier);
+  }
 }
 
 void drop_unspoken_ending(TokenSegment& segment, const Tokenizer& tokenizer, double audio_end,

@@ -26,6 +26,12 @@ Fault find_fault(const Attempt& attempt, const Options& options);
 // higher temperatures, get no preference.
 const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& options);
 
+// Removes final segments that start too near the audio's end to be spoken, since Whisper wrote them
+// over the padding. The first segment always stays. Call it before looking for gaps, so that
+// any speech that they seemed to cover is decoded again.
+void drop_unspoken_segments(Hypothesis& hypothesis, const Bundle& bundle, const AudioSpan& audio,
+                            const Options& options);
+
 // When the audio stops in mid-sentence, Whisper may invent the rest of the sentence. Such words
 // have no sound to align with, so they pile up at the end, and are removed. The segment needs word
 // times. Its first `kept` tokens always stay.
