@@ -92,10 +92,9 @@ def upgrade_bundle(
             check_same_model(open_checkpoint(folder), bundle)
             with replacing_folder(bundle.resolve()) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(bundle))
+                _keep_added(bundle, new)
                 for path in bundle.iterdir():
-                    if path.name in _ADDED:
-                        shutil.copy(path, new)
-                    elif _DEVICE_FOLDER.fullmatch(path.name):
+                    if _DEVICE_FOLDER.fullmatch(path.name):
                         shutil.copytree(path, new / path.name)
             _notes_file(bundle).unlink(missing_ok=True)
     except (ModelError, OSError, ValueError, LookupError) as error:
