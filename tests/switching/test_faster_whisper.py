@@ -170,6 +170,7 @@ def test_arguments_without_effect_are_accepted_quietly(tmp_path):
         ({"clip_timestamps": "3,1"}, "clip_timestamps"),
         ({"clip_timestamps": "2,2"}, "clip_timestamps"),
         ({"clip_timestamps": "-1,-1,0,2"}, "clip_timestamps"),
+        ({"clip_timestamps": "inf"}, "clip_timestamps"),
         ({"clip_timestamps": "soon"}, "clip_timestamps"),
         ({"clip_timestamps": [{"start": 1}]}, "clip_timestamps"),
         ({"vad_filter": True, "vad_parameters": {"onset": 1}}, "speech_pad_ms"),

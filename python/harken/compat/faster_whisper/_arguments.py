@@ -149,7 +149,9 @@ def _read_clips(given: Any) -> list[Clip]:
     except (TypeError, ValueError, KeyError):
         times = [math.nan]
     clips = list(zip(times[::2], [*times[1::2], None], strict=False))
-    is_ordered = all(0 <= start <= (math.inf if end is None else end) for start, end in clips)
+    is_ordered = all(
+        0 <= start < math.inf and (end is None or start <= end) for start, end in clips
+    )
     clips = [(start, end) for start, end in clips if start != end]
     if not is_ordered or (times and not clips):
         raise OptionError(
