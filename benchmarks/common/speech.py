@@ -73,12 +73,17 @@ def read_table(path: Path) -> list[dict[str, str]]:
 
 
 def load_set(speech: Path, name: str) -> list[Clip]:
+    """A name such as second/short is that of a set in a subfolder."""
+    folder, _, name = name.rpartition("/")
+    speech = speech / folder
     if name == SINGLE_WORDS:
         return single_words(speech)
     if name == "nonspeech":
         return nonspeech(speech)
     if name == "calls":
         return call_channels(speech)
+    if name == "meetings":
+        return meetings(speech)
     if name == "joins":
         return joins(read_manifest(speech, "short"))
     if name == "train-joins":
@@ -113,6 +118,18 @@ def call_channels(speech: Path) -> list[Clip]:
             text = " ".join(word for word, _, _, side in said if side == channel)
             sides.append(replace(call, name=f"{call.name}:{channel}", text=text, channel=channel))
     return sides
+
+
+def meetings(speech: Path) -> list[Clip]:
+    """Each excerpt, with the words of all its speakers in the order in which they start."""
+    excerpts = []
+    for clip in read_manifest(speech, "meetings"):
+        assert clip.path is not None
+        if (listing := clip.path.with_suffix(".json")).exists():
+            said = sorted(json.loads(listing.read_text(encoding="utf-8")), key=lambda word: word[1])
+            clip = replace(clip, text=" ".join(word for word, *_ in said))
+        excerpts.append(clip)
+    return excerpts
 
 
 def joins(clips: list[Clip], count: int = 200) -> list[Clip]:

@@ -14,6 +14,7 @@ class Segment:
     start: float
     end: float
     tokens: list[int]
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Transcript:
     def from_json(cls, fields: dict[str, Any]) -> "Transcript":
         segments = [Segment(**segment) for segment in fields["segments"]]
         words = [tuple(word) for word in fields["words"]]
-        return cls(fields["text"], fields["language"], segments, words)
+        dropped = [tuple(span) for span in fields.get("dropped", ())]
+        return cls(fields["text"], fields["language"], segments, words, dropped)
 
 
 class TranscriptFile:
@@ -37,11 +39,12 @@ class TranscriptFile:
     def __init__(self, cache: Path, engine: str, model: str, set_name: str) -> None:
         self.path = cache / engine / model / f"{set_name}.jsonl"
 
+    def records(self) -> dict[str, dict[str, Any]]:
+        lines = self.path.read_bytes().splitlines() if self.path.exists() else []
+        return {record["clip"]: record for record in map(json.loads, lines)}
+
     def read(self) -> dict[str, Transcript]:
-        if not self.path.exists():
-            return {}
-        records = map(json.loads, self.path.read_bytes().splitlines())
-        return {record["clip"]: Transcript.from_json(record) for record in records}
+        return {name: Transcript.from_json(record) for name, record in self.records().items()}
 
     def require(self, clip_names: Iterable[str], made_by: str) -> list[Transcript]:
         """The transcripts of these clips, which the script `made_by` must have cached."""
@@ -51,8 +54,9 @@ class TranscriptFile:
         except KeyError as clip:
             raise SystemExit(f"{self.path} lacks {clip}: run {made_by} first") from None
 
-    def append(self, clip_name: str, transcript: Transcript) -> None:
-        line = json.dumps({"clip": clip_name, **asdict(transcript)}, ensure_ascii=False) + "\n"
+    def append(self, clip_name: str, transcript: Transcript, **notes: Any) -> None:
+        record = {"clip": clip_name, **asdict(transcript), **notes}
+        line = json.dumps(record, ensure_ascii=False) + "\n"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         # One unbuffered write, so that the lines of two processes never interleave.
         with self.path.open("ab", buffering=0) as file:

@@ -9,6 +9,7 @@ import sys
 import time
 import wave
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from http.client import HTTPConnection
@@ -81,9 +82,27 @@ class Harken(Engine):
         )
 
     def transcribe(self, audio: Any, language: str | None, **options: Any) -> Transcript:
+        """With the option `as_stream`, the text that a stream confirms."""
+        if options.pop("as_stream", False):
+            return self._replay(audio, language, **options)
         result = self.model.transcribe(audio, language=language, **options)
         transcript = _transcript(result.text, result.language, result.segments)
         return replace(transcript, dropped=[(lost.start, lost.end) for lost in result.dropped])
+
+    def _replay(self, audio: Any, language: str | None, **options: Any) -> Transcript:
+        from harken.profiling.replay import replay
+
+        with self.model.stream(language=language, **options) as stream:
+            updates = [timed.update for timed in replay(stream, audio, SAMPLE_RATE)]
+        written: Counter[str | None] = Counter()
+        for update in updates:
+            written[update.language] += len(update.confirmed)
+        return Transcript(
+            "".join(update.confirmed for update in updates),
+            # As for a file, the language in which most of the text is written.
+            max(+written, key=written.__getitem__, default=None),
+            dropped=[(lost.start, lost.end) for update in updates for lost in update.dropped],
+        )
 
 
 class FasterWhisper(Engine):
@@ -250,7 +269,10 @@ def _transcript(text: str, language: str | None, segments: Any) -> Transcript:
     return Transcript(
         text,
         language,
-        [Segment(float(s.start), float(s.end), list(s.tokens)) for s in segments],
+        [
+            Segment(float(s.start), float(s.end), list(s.tokens), getattr(s, "language", language))
+            for s in segments
+        ],
         [(w.word, float(w.start), float(w.end)) for s in segments for w in s.words or ()],
     )
 

@@ -36,7 +36,9 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.process.communicate()
 
-    def transcribe(self, audio: Any, language: str, **options: Any) -> tuple[Transcript, float]:
+    def transcribe(
+        self, audio: Any, language: str | None, **options: Any
+    ) -> tuple[Transcript, float]:
         """The transcript of samples or of a path, and the seconds that the engine took."""
         # Plain bytes, since the two environments may differ in their NumPy.
         payload = audio if isinstance(audio, Path) else audio.tobytes()
