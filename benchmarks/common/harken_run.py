@@ -1,10 +1,9 @@
 """Harken's transcripts of a set, saved beside the others for inspection."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common.speech import Clip, Samples
+from benchmarks.common.speech import Clip
 from benchmarks.common.transcripts import Transcript, TranscriptFile
 from benchmarks.engines.adapters import HARKEN, Setup, load_engine
 
@@ -16,29 +15,14 @@ class HarkenRun:
         self.cache = cache
         self.options = options
 
-    def transcribe(
-        self, set_name: str, clips: list[Clip], detect: bool = False
-    ) -> list[Transcript]:
-        """Transcribe every clip afresh, in its own language.
-
-        With `detect`, a transcript's `language` is the one detected. Only where that is wrong is
-        the clip run a second time, so that one error does not count in two scores.
-        """
+    def transcribe(self, set_name: str, clips: list[Clip]) -> list[Transcript]:
+        """Transcribe every clip afresh, in its own language."""
         label = f"{HARKEN}-{self.setup.precision}"
         file = TranscriptFile(self.cache, label, self.setup.model, set_name)
         file.clear()
         transcripts = []
         for clip in clips:
-            samples = clip.samples()
-            first = self._run(samples, None if detect else clip.language, clip.prompt)
-            transcript = first
-            if detect and first.language != clip.language:
-                second = self._run(samples, clip.language, clip.prompt)
-                transcript = replace(second, language=first.language)
-            file.append(clip.name, transcript)
-            transcripts.append(transcript)
+            options = {"initial_prompt": clip.prompt, **self.options}
+            transcripts.append(self.engine.transcribe(clip.samples(), clip.language, **options))
+            file.append(clip.name, transcripts[-1])
         return transcripts
-
-    def _run(self, samples: Samples, language: str | None, prompt: str | None) -> Transcript:
-        options = {"initial_prompt": prompt, **self.options}
-        return self.engine.transcribe(samples, language, **options)

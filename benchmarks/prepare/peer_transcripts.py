@@ -1,4 +1,4 @@
-"""Cache the peers' untimed transcripts, for the benchmarks of accuracy.
+"""Cache the peers' untimed transcripts, for accuracy.word_times and accuracy.nonspeech.
 
 The peers decode greedily, with their default guards. Clips that are already cached are skipped.
 """
@@ -8,15 +8,10 @@ import argparse
 from benchmarks.common.arguments import add_limit, add_peers, add_shard, benchmark_parser
 from benchmarks.common.speech import load_set
 from benchmarks.common.transcripts import TranscriptFile
-from benchmarks.engines.adapters import FASTER_WHISPER, FASTER_WHISPER_BATCHED, PEERS, Setup
+from benchmarks.engines.adapters import FASTER_WHISPER, PEERS, Setup
 from benchmarks.engines.worker import Worker
 
-BOTH_MODES = [FASTER_WHISPER, FASTER_WHISPER_BATCHED]
-ENGINES_BY_SET = {
-    **dict.fromkeys(("long", "earnings", "calls", "joins"), BOTH_MODES),
-    "words": [FASTER_WHISPER],
-    "nonspeech": PEERS,
-}
+ENGINES_BY_SET = {"words": [FASTER_WHISPER], "nonspeech": PEERS}
 
 
 def cache_transcripts(args: argparse.Namespace, engine: str, model: str, set_name: str) -> None:
@@ -31,8 +26,7 @@ def cache_transcripts(args: argparse.Namespace, engine: str, model: str, set_nam
     )
     with Worker(setup, args.peer_python) as worker:
         for clip in clips:
-            given = options | ({"initial_prompt": clip.prompt} if clip.prompt else {})
-            transcript, seconds = worker.transcribe(clip.samples(), clip.language, **given)
+            transcript, seconds = worker.transcribe(clip.samples(), clip.language, **options)
             file.append(clip.name, transcript)
             print(f"{engine} {model} {clip.name}: {seconds:.1f} s", flush=True)
 

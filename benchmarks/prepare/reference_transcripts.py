@@ -28,37 +28,24 @@ class Reference:
 
     @torch.inference_mode()
     def transcribe(self, clips: list[Clip]) -> list[Transcript]:
-        """Transcribe in each clip's own language, and note the one that would be detected."""
+        """Transcribe in each clip's own language."""
         inputs = self.processor(
             [clip.samples() for clip in clips],
             sampling_rate=SAMPLE_RATE,
             return_attention_mask=True,
             return_tensors="pt",
         )
-        start_states: list[torch.Tensor] = []
-        with self.model.get_decoder().register_forward_hook(
-            lambda _module, _inputs, output: start_states.append(output.last_hidden_state[:, 0])
-        ):
-            output = self.model.generate(
-                **inputs,
-                language=[clip.language for clip in clips],
-                task="transcribe",
-                return_timestamps=True,
-                return_segments=True,
-                # Twice what fast speech needs, so that only a loop gets there.
-                max_new_tokens=min(224, 32 + round(12 * max(clip.seconds for clip in clips))),
-            )
-        languages = self.detected_languages(start_states[0])
+        languages = [clip.language for clip in clips]
+        output = self.model.generate(
+            **inputs,
+            language=languages,
+            task="transcribe",
+            return_timestamps=True,
+            return_segments=True,
+            # Twice what fast speech needs, so that only a loop gets there.
+            max_new_tokens=min(224, 32 + round(12 * max(clip.seconds for clip in clips))),
+        )
         return list(map(self.to_transcript, output["segments"], languages))
-
-    def detected_languages(self, start_states: torch.Tensor) -> list[str]:
-        """What `detect_language` gives, without encoding the audio again.
-
-        The decoder is causal, so its state at the start token ignores the forced language.
-        """
-        names, ids = zip(*self.model.generation_config.lang_to_id.items(), strict=True)
-        best = self.model.proj_out(start_states)[:, list(ids)].argmax(-1)
-        return [names[index].strip("<|>") for index in best]
 
     def to_transcript(self, raw: list[dict[str, torch.Tensor]], language: str) -> Transcript:
         segments = [

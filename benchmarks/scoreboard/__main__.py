@@ -35,21 +35,13 @@ def cache_keys(args: argparse.Namespace, engines: Engines) -> dict[str, str]:
     return keys
 
 
-def time_sets(
-    args: argparse.Namespace,
-    model: str,
-    sets: Mapping[str, list[Clip]],
-    engines: Engines,
-    deadline: float,
-) -> dict[str, Timing]:
+def clips_to_time(
+    args: argparse.Namespace, model: str, sets: Mapping[str, list[Clip]]
+) -> dict[str, list[Clip]]:
     if DEFAULT not in args.sides or FILES not in args.modes:
         return {}
-    return {
-        name: timing
-        for name, clips in sets.items()
-        if is_closely_held(model, name)
-        and (timing := time_in_turns(clips[: args.timed_clips], engines.transcribe, deadline))
-    }
+    held = (name for name in sets if is_closely_held(model, name))
+    return {name: clips for name in held if (clips := sets[name][: args.timed_clips])}
 
 
 def judge(model: str, board: Board, timings: Mapping[str, Timing], limits: Limits) -> None:
@@ -83,13 +75,18 @@ def score_model(
     limits: Limits,
 ) -> None:
     runs = runs_of(args.sides, args.modes, args.language)
+    to_time = clips_to_time(args, model, sets)
     with Engines(args, model) as engines:
         keys = cache_keys(args, engines)
         store = Store(args.cache, model, keys, args.threads)
         for name in sets if args.refresh else ():
             for run in runs:
                 store.clear(run, name)
-        timings = time_sets(args, model, sets, engines, deadline)
+        timings = {
+            name: timing
+            for name, clips in to_time.items()
+            if (timing := time_in_turns(clips, engines.transcribe, deadline))
+        }
         left = fill(store, plan(sets, runs, args.stream_share), engines.transcribe, deadline)
 
     board = Board(store, sets, runs_of([*keys, *SLOW_SIDES], args.modes, args.language))
@@ -102,6 +99,10 @@ def score_model(
     judge(model, board, timings, limits)
     if DEFAULT in keys:
         note_older_exact(model, board, engines.build(DEFAULT))
+        if not any(each.side in SLOW_SIDES for each in board.comparisons):
+            print(f"- {model}: **not judged**, since no slow side has the default's clips")
+    if untimed := [name for name in to_time if name not in timings]:
+        print(f"- {model}: **not timed** on {', '.join(untimed)}, for lack of minutes")
     if left:
         print(f"- {model}: **unfinished**, with up to {left} transcripts to go. Run it again")
 
