@@ -1,4 +1,3 @@
-#include "backend/device/layout.h"
 #include "backend/onnx/provider.h"
 #include "bindings.h"
 #include "kernels/kernels.h"
@@ -56,7 +55,6 @@ class PythonRunner final : public device::Runner {
 }  // namespace
 
 void bind_devices(py::module_& module) {
-  module.attr("DEVICE_FORMAT") = device::kFormat;
   py::class_<Device>(module, "Device")
       .def(py::init(&find_device))
       .def_readonly("target", &Device::target)

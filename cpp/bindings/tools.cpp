@@ -1,11 +1,12 @@
 // What the compiler, training and evaluation need of the core beyond transcribing.
 
 #include "audio/conditioner.h"
-#include "backend/cpu/silence_cache.h"
+#include "backend/cpu/sample_planning.h"
 #include "bindings.h"
 #include "decode/window_features.h"
 #include "tools/labelling.h"
-#include "tools/silence_check.h"
+#include "tools/padding_check.h"
+#include "tools/silence_building.h"
 
 namespace harken::python {
 namespace {
@@ -43,9 +44,10 @@ Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bo
 // The prompt, and what the model writes after it.
 std::vector<int> english_tokens(Model& model, const Samples& samples) {
   return as_call(model, [&](Engine& engine, Call& call) {
-    std::vector<int> tokens = english_prompt(engine.bundle()).tokens;
+    const Prompt prompt = plain_prompt(engine.bundle(), "en");
+    std::vector<int> tokens = prompt.tokens;
     const Hypothesis text =
-        decode_english(engine, encode_window(call, span_of(samples), true), call);
+        decode_plainly(engine, encode_window(call, span_of(samples), true), prompt, call);
     for (const DecodedToken& token : text.tokens) tokens.push_back(token.id);
     return tokens;
   });
@@ -68,11 +70,61 @@ py::list trace(Model& model, const std::vector<Samples>& windows, const std::str
     }
     traces.append(
         py::make_tuple(label->language, model.bundle().tokenizer().decode(label->tokens),
-                       to_array(label->audio->states(), label->audio->frames(), width),
+                       to_array(label->audio->frame_states(), label->audio->frames(), width),
                        label->tokens, label->predictions.frames,
                        to_array(label->predictions.hidden, std::ssize(label->tokens), width)));
   }
   return traces;
+}
+
+void bind_padding(py::module_& module) {
+  module.def("build_silence_cache", [](Model& model, const std::vector<std::vector<float>>& clips,
+                                       const std::filesystem::path& file) {
+    as_call(model,
+            [&](Engine& engine, Call& call) { build_silence_cache(engine, clips, file, call); });
+  });
+  module.def("make_silence_compact", [](const Model& model) {
+    onnx::make_cache_compact(model.bundle().silence_file(), model.bundle().architecture());
+  });
+  module.def("compact_silence_size", [](const Model& model) {
+    return onnx::compact_cache_bytes(model.bundle().architecture());
+  });
+  module.def("plan_samples", [](const Model& model) {
+    const onnx::SilenceCache cache(model.bundle().silence_file(), model.bundle().architecture());
+    std::vector<std::map<std::string, std::vector<int>>> plans;
+    for (const SamplePlan& plan : onnx::plan_samples(cache, onnx::kSampleSizes)) {
+      plans.push_back({{"positions", plan.positions}, {"stand_ins", plan.stand_ins}});
+    }
+    return plans;
+  });
+
+  // NOLINTNEXTLINE(bugprone-unused-raii)
+  py::class_<ExactReading>(module, "ExactReading");
+  module.def("read_exactly",
+             [](Model& model, std::vector<float> samples, const std::string& language) {
+               return as_call(model, [&](Engine& engine, Call& call) {
+                 return read_exactly(engine, std::move(samples), language, call);
+               });
+             });
+  py::class_<PaddingEffect>(module, "PaddingEffect")
+      .def_readonly("tokens", &PaddingEffect::tokens)
+      .def_readonly("changed_tokens", &PaddingEffect::changed_tokens)
+      .def_readonly("divergence", &PaddingEffect::divergence)
+      .def_readonly("language_divergence", &PaddingEffect::language_divergence)
+      .def_readonly("moves_ending", &PaddingEffect::moves_ending);
+  module.def("measure_padding", [](Model& model, const ExactReading& exact) {
+    return as_call(
+        model, [&](Engine& engine, Call& call) { return measure_padding(engine, exact, call); });
+  });
+
+  module.def("padding_of", [](const std::filesystem::path& bundle) {
+    const Manifest manifest = read_manifest(bundle);
+    const auto* whisper = std::get_if<WhisperDescription>(&manifest.family);
+    constexpr std::array kNames{"whole", "cache", "sample"};
+    return std::pair(
+        kNames.at(static_cast<size_t>(whisper ? whisper->padding : PaddingKind::whole)),
+        whisper && whisper->has_unfit_cache);
+  });
 }
 
 }  // namespace
@@ -86,21 +138,7 @@ void bind_tools(py::module_& module) {
   module.def("logits", logits);
   module.def("english_tokens", english_tokens);
   module.def("trace", trace);
-  module.def("build_silence_cache", [](Model& model, const std::vector<std::vector<float>>& clips,
-                                       const std::filesystem::path& file, bool compact) {
-    as_call(model,
-            [&](Engine& engine, Call& call) { build_silence_cache(engine, clips, file, call); });
-    if (compact) onnx::make_cache_compact(file, model.bundle().architecture());
-  });
-  module.def("compact_silence_size", [](const Model& model) {
-    return onnx::compact_cache_bytes(model.bundle().architecture());
-  });
-  module.def("check_silence_cache", [](Model& model, const Samples& clip) {
-    const SilenceVerdict verdict = as_call(model, [&](Engine& engine, Call& call) {
-      return check_silence_cache(engine, span_of(clip), call);
-    });
-    return std::pair(verdict.divergence, verdict.fault);
-  });
+  bind_padding(module);
 }
 
 }  // namespace harken::python

@@ -12,7 +12,6 @@ from harken.profiling import Span
 from harken.results import Segment, SpeakerTurn, Transcript, Update
 
 BUNDLE_FORMAT: int
-DEVICE_FORMAT: int
 MAX_THREADS: int
 
 class Use(Enum):
@@ -116,12 +115,33 @@ class tools:
     ]: ...
     @staticmethod
     def build_silence_cache(
-        model: Model, clips: Sequence[NDArray[np.float32]], file: Path, compact: bool, /
+        model: Model, clips: Sequence[NDArray[np.float32]], file: Path, /
     ) -> None: ...
+    @staticmethod
+    def make_silence_compact(model: Model, /) -> None: ...
     @staticmethod
     def compact_silence_size(model: Model, /) -> int: ...
     @staticmethod
-    def check_silence_cache(model: Model, clip: NDArray[np.float32], /) -> tuple[float, str]: ...
+    def plan_samples(model: Model, /) -> list[dict[str, list[int]]]: ...
+
+    class ExactReading: ...
+
+    class PaddingEffect:
+        tokens: int
+        changed_tokens: int
+        divergence: float
+        language_divergence: float
+        moves_ending: bool
+
+    @staticmethod
+    def read_exactly(
+        model: Model, samples: NDArray[np.float32], language: str, /
+    ) -> ExactReading: ...
+    @staticmethod
+    def measure_padding(model: Model, exact: ExactReading, /) -> PaddingEffect: ...
+    # "whole", "cache" or "sample", and whether the bundle has a silence cache that is unfit for use.
+    @staticmethod
+    def padding_of(bundle: Path, /) -> tuple[str, bool]: ...
 
 def load_runtime(library: Path, /) -> None: ...
 def verify_bundle(bundle: Path, /) -> None: ...

@@ -1,5 +1,7 @@
-"""Synthesise the compiler's clips and the tests' clips with Piper's public-domain voices.
+"""Synthesise the compiler's clips and the tests' clips with Piper's public-domain voices, and
+in other languages than English with eSpeak NG.
 
+    apt-get install espeak-ng
     pip install piper-tts av huggingface_hub
     python tests/clips/synthesise.py [NAME ...]
 
@@ -7,9 +9,12 @@ Piper draws its own noise, so each run gives slightly different audio.
 """
 
 import functools
+import io
 import json
 import os
+import subprocess
 import sys
+import wave
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +30,7 @@ COMPILER = TESTS.parents[1] / "python" / "harken" / "compile" / "clips"
 LINDA = "en/en_US/ljspeech/medium/en_US-ljspeech-medium"
 JOHN = "en/en_US/john/medium/en_US-john-medium"
 CORI = "en/en_GB/cori/high/en_GB-cori-high"
+ESPEAK = "espeak/"  # and a language
 
 STORY = (
     "Early in the spring, my sister bought an old house at the edge of a small town. "
@@ -84,9 +90,18 @@ CLIPS = [
         0.5,
         slowness=1.05,
     ),
-    Clip(COMPILER / "check-1.flac", LINDA, "Turn off the kitchen light.", -8, -63, 1),
+    *(
+        Clip(COMPILER / f"check-{language}.flac", f"{ESPEAK}{language}", text, peak, -65, 1, 0.3)
+        for language, peak, text in (
+            ("id", -8, "Besok pagi kami akan pergi ke pasar."),
+            ("nl", -6, "Mijn vader leest elke ochtend de krant."),
+            ("pl", -15, "Moja mama kupiła nowy samochód."),
+            ("tr", -10, "Yarın sabah erkenden okula gideceğim."),
+            ("ru", -10, "Моя сестра живёт в маленьком городе."),
+        )
+    ),
     Clip(
-        COMPILER / "check-2.flac",
+        COMPILER / "check-en-1.flac",
         CORI,
         "My brother found a better way to get to work in the morning.",
         -18,
@@ -94,7 +109,7 @@ CLIPS = [
         0.5,
     ),
     Clip(
-        COMPILER / "check-3.flac",
+        COMPILER / "check-en-2.flac",
         JOHN,
         "After the meeting was over, the teacher walked slowly back to the school "
         "and wrote a long letter to the parents.",
@@ -147,14 +162,26 @@ def noise_floor(clip: Clip, count: int, random: np.random.Generator) -> np.ndarr
     return noise / noise.std() * 10 ** (clip.noise_db / 20)
 
 
-def speak(clip: Clip) -> np.ndarray:
+def sentences_of(clip: Clip) -> list[tuple[np.ndarray, int]]:
+    """Each with its sample rate."""
+    if clip.voice.startswith(ESPEAK):
+        voice = clip.voice.removeprefix(ESPEAK)
+        command = ["espeak-ng", "--stdout", "-s", "150", "-v", voice, clip.text]
+        with wave.open(io.BytesIO(subprocess.check_output(command))) as file:
+            pcm = np.frombuffer(file.readframes(file.getnframes()), np.int16)
+            return [(pcm / 32768, file.getframerate())]
     voice = load_voice(clip.voice)
     from piper import SynthesisConfig
 
+    sentences = voice.synthesize(clip.text, SynthesisConfig(length_scale=clip.slowness))
+    return [(sentence.audio_float_array, sentence.sample_rate) for sentence in sentences]
+
+
+def speak(clip: Clip) -> np.ndarray:
     random = np.random.default_rng(zlib.crc32(clip.path.stem.encode()))
     pieces = []
-    for sentence in voice.synthesize(clip.text, SynthesisConfig(length_scale=clip.slowness)):
-        pieces.append(trim(resample(sentence.audio_float_array, sentence.sample_rate)))
+    for samples, rate in sentences_of(clip):
+        pieces.append(trim(resample(samples, rate)))
         pieces.append(np.zeros(round(random.uniform(0.3, 0.6) * RATE)))
     speech = np.pad(np.concatenate(pieces[:-1]), round(clip.margin * RATE))
     speech *= 10 ** (clip.peak_db / 20) / np.abs(speech).max()

@@ -11,12 +11,10 @@
 #include <vector>
 
 #include "backend/draft_network.h"
+#include "backend/padding_sample.h"
 #include "base/error.h"
 
 namespace harken {
-
-// Whisper's encoder positions in a 30 s window. Each covers two mel frames, or 20 ms.
-constexpr int kWindowFrames = 1500;
 
 // Called often during long work. It may block to let another call run, or throw to cancel.
 using YieldPoint = std::function<void()>;
@@ -49,8 +47,7 @@ struct Architecture {
 };
 
 struct Capabilities {
-  // For Whisper, the frame counts that `encode` accepts, ascending and ending in kWindowFrames. A
-  // back end with no silence cache accepts only kWindowFrames.
+  // For Whisper, the numbers of rows that `encode` accepts, ascending and ending in kWindowFrames.
   std::vector<int> encoder_lengths;
   int max_rows = 1;   // in one step
   int max_slots = 1;  // in one step
@@ -58,12 +55,15 @@ struct Capabilities {
   int reuse_step = 0;
 };
 
-// The features of a window's first `frames` encoder positions. With Whisper, the silence cache
-// stands in for the rest.
+// The features of a window's first `frames` encoder positions, and then of the sample. With
+// Whisper, the rest is padding, for which the sample stands, or if that is empty the silence cache.
 struct MelWindow {
   int frames = 0;
   int mel_frames = 0;         // of 10 ms
   std::vector<float> values;  // bands x mel_frames for Whisper, and transposed for a transducer
+  PaddingSample sample;
+
+  int rows() const { return frames + sample.size(); }
 };
 
 // What the decoder needs of one encoded window. Constant, so any number of slots may share it.
@@ -71,11 +71,15 @@ class EncodedAudio {
  public:
   virtual ~EncodedAudio() = default;
   virtual int frames() const = 0;
+  virtual PaddingSample sample() const { return {}; }
   // A back end may defer encoding in order to batch windows. This forces the work to be done, as
   // does any use of the result.
   virtual void finish() const {}
-  // The encoder's output, frames x width. Empty unless it was asked for.
+  // The encoder's output for the frames, and then for the sample. Empty unless it was asked for.
   virtual std::span<const float> states() const = 0;
+  std::span<const float> frame_states() const {
+    return states().first(states().size() / (frames() + sample().size()) * frames());
+  }
 };
 
 struct EncodeOptions {
@@ -86,6 +90,8 @@ struct EncodeOptions {
   // unchanged, so they never attend to the later audio. The result replaces it as an `earlier`.
   const EncodedAudio* earlier = nullptr;
   int reused = 0;
+  // Takes the padding's sample from `earlier` too. The window must not have fewer frames than that.
+  bool reuses_sample = false;
   // Frames of `earlier` that come before the reused ones, and whose audio has been discarded. Only
   // for an encoder whose positions are relative.
   int discarded = 0;

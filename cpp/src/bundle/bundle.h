@@ -14,14 +14,10 @@ namespace harken {
 // What is constant in a compiled model, apart from its weights, which the back end maps.
 class Bundle {
  public:
-  explicit Bundle(const std::filesystem::path& folder)
-      : folder_(folder),
-        manifest_(read_manifest(folder)),
-        tokenizer_(folder / "tokenizer.bin", manifest_.token_scheme) {
-    if (!transducer()) log_mel_.emplace(architecture().mel_bands);
-  }
+  explicit Bundle(const std::filesystem::path& folder);
 
   const std::filesystem::path& folder() const { return folder_; }
+  std::filesystem::path silence_file() const { return folder_ / "silence.bin"; }
   const Manifest& manifest() const { return manifest_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
 

@@ -92,15 +92,35 @@ Vocabulary read_vocabulary(const Json& json, int size) {
   return tokens;
 }
 
+void read_padding(const Json& json, WhisperDescription& whisper) {
+  // Only a check on English alone left a divergence here. tiny to medium have under 0.005 nats, and
+  // turbo, whose cache ruins other languages, 0.06.
+  constexpr double kSlightDivergence = 0.01;
+  constexpr int kFirstSamplingFormat = 3;  // earlier graphs add the positions with stock operators
+  const bool takes_sample = json.at("format") >= kFirstSamplingFormat;
+  const Json& cache = json.at("silence_cache");
+  if (json.contains("padding_sample")) {
+    const Json& plan = json["padding_sample"];
+    whisper.padding = PaddingKind::sample;
+    whisper.sample_plan = {plan.at("positions"), plan.at("stand_ins")};
+    if (!whisper.sample_plan.is_valid() || !takes_sample || whisper.architecture.encoder_blocks) {
+      throw std::out_of_range("its sample of the padding is not valid");
+    }
+  } else if (cache.at("enabled")) {
+    whisper.has_unfit_cache = cache.value("divergence", 0.0) > kSlightDivergence;
+    const bool is_sampled = takes_sample && !whisper.architecture.encoder_blocks;
+    whisper.padding = !whisper.has_unfit_cache ? PaddingKind::cache
+                      : is_sampled             ? PaddingKind::sample
+                                               : PaddingKind::whole;
+  }
+}
+
 void read_whisper(const Json& json, Manifest& manifest) {
   auto& whisper = manifest.family.emplace<WhisperDescription>();
   Architecture& shape = whisper.architecture = read_architecture(json.at("architecture"));
   shape.precision = read_precision(json.at("precision"));
   whisper.vocabulary = read_vocabulary(json.at("tokens"), shape.vocabulary_size);
-  whisper.silence_cache = json.at("silence_cache").at("enabled");
-  constexpr double kSlightDivergence = 0.01;  // tiny to small have under 0.005, and turbo 0.06
-  whisper.cache_hides_language =
-      json.at("silence_cache").value("divergence", 0.0) > kSlightDivergence;
+  read_padding(json, whisper);
 
   manifest.languages = whisper.vocabulary.languages;
   if (manifest.languages.empty()) manifest.languages.push_back({"en"});

@@ -45,10 +45,10 @@ struct Vocabulary {
 struct WhisperDescription {
   Architecture architecture;
   Vocabulary vocabulary;
-  bool silence_cache = false;
-  // The cache is made from English clips. Models that it changes much, such as turbo, keep the
-  // language in the padding's keys, and with them take any speech for English.
-  bool cache_hides_language = false;
+  PaddingKind padding = PaddingKind::whole;
+  SamplePlan sample_plan;  // empty unless the padding is a sample
+  // The bundle's silence cache passed a check on English alone, by too little to be used.
+  bool has_unfit_cache = false;
 };
 
 struct Manifest {

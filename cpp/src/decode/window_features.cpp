@@ -1,38 +1,49 @@
 #include "decode/window_features.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace harken {
 
-int audible_frames(size_t samples) {
+int encoded_padding(const Bundle& bundle) {
+  // A sample follows the audio, so it can take over sooner than the cache's constant mean.
+  constexpr int kBeforeCache = 50;
+  constexpr int kBeforeSample = 25;
+  return bundle.whisper().padding == PaddingKind::sample ? kBeforeSample : kBeforeCache;
+}
+
+WindowShape window_shape(Engine& engine, size_t samples, bool shortened, int padding) {
   constexpr int kSamplesPerFrame = 2 * LogMel::kHop;
-  return static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
+  constexpr int kFirstCachedFrame = 150;
+  if (!shortened) return {};
+  const WhisperDescription& whisper = engine.bundle().whisper();
+  const SamplePlan& plan = whisper.sample_plan;
+  const std::vector<int>& lengths = engine.backend().capabilities().encoder_lengths;
+  const int audible = static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
+  const int least = whisper.padding == PaddingKind::sample ? kFirstSampledFrame : kFirstCachedFrame;
+  // One more frame adds at most one row, so this meets every length on the way.
+  for (int frames = std::max(audible + padding, least);; ++frames) {
+    const int rows = frames + plan.size_after(frames);
+    if (rows >= kWindowFrames) return {};
+    if (std::ranges::binary_search(lengths, rows)) return {frames, plan.sample_after(frames)};
+  }
 }
 
-int encoder_frames(Engine& engine, size_t samples, bool silence_cache, int padding) {
-  constexpr int kMinEncodedFrames = 150;
-  const int wanted =
-      std::clamp(audible_frames(samples) + padding, kMinEncodedFrames, kWindowFrames);
-  return *std::ranges::lower_bound(engine.backend().capabilities().encoder_lengths,
-                                   silence_cache ? wanted : kWindowFrames);
-}
-
-MelWindow window_features(Engine& engine, std::span<const float> samples, bool silence_cache,
-                          int padding) {
+MelWindow window_features(Engine& engine, std::span<const float> samples, WindowShape shape) {
   const Stage stage(engine.profiler(), "mel");
   std::vector<float> energies;
   engine.bundle().log_mel().extend(samples, 0, energies);
-  return window_features(engine, energies, samples.size(), silence_cache, padding);
+  return features_of_energies(engine, energies, std::move(shape));
 }
 
-MelWindow window_features(Engine& engine, std::span<const float> energies, size_t samples,
-                          bool silence_cache, int padding) {
-  const LogMel& log_mel = engine.bundle().log_mel();
-  const int frames = encoder_frames(engine, samples, silence_cache, padding);
-  engine.profiler().count("silence_frames", kWindowFrames - frames);
-  // The convolutions read one frame beyond the last, if the window has it.
-  const int mel_frames = 2 * std::min(frames + 1, kWindowFrames);
-  return {frames, mel_frames, log_mel.normalise(energies, mel_frames)};
+MelWindow features_of_energies(Engine& engine, std::span<const float> energies, WindowShape shape) {
+  const int rows = shape.frames + shape.sample.size();
+  engine.profiler().count("silence_frames", kWindowFrames - rows);
+  // All padding has the same features, so the sample's simply follow the frames'. The convolutions
+  // read one frame beyond the last, unless that is the window's last, as a sample's is.
+  const int mel_frames = 2 * (shape.sample.size() > 0 ? rows : std::min(rows + 1, kWindowFrames));
+  return {shape.frames, mel_frames, engine.bundle().log_mel().normalise(energies, mel_frames),
+          std::move(shape.sample)};
 }
 
 }  // namespace harken

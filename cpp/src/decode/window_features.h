@@ -9,26 +9,32 @@
 
 namespace harken {
 
-// In frames. The padding right after speech differs most from the silence cache's mean, so it is
-// encoded afresh.
-constexpr int kEncodedPadding = 50;
+// What is encoded of a window: its first frames, and any sample of the padding after them.
+struct WindowShape {
+  int frames = kWindowFrames;
+  PaddingSample sample;
+};
 
-// The encoder frames that hold this much audio.
-int audible_frames(size_t samples);
-// The encoder frames to compute for it.
-int encoder_frames(Engine& engine, size_t samples, bool silence_cache,
-                   int padding = kEncodedPadding);
+// The frames of padding to encode with the audio. Those right after speech differ most from the
+// rest.
+int encoded_padding(const Bundle& bundle);
 
-MelWindow window_features(Engine& engine, std::span<const float> samples, bool silence_cache,
-                          int padding = kEncodedPadding);
-// The same from `LogMel::extend`'s energies of that many samples.
-MelWindow window_features(Engine& engine, std::span<const float> energies, size_t samples,
-                          bool silence_cache, int padding = kEncodedPadding);
+// The cheapest shape for that much audio and padding. Unless `shortened`, the whole window.
+WindowShape window_shape(Engine& engine, size_t samples, bool shortened, int padding);
+inline WindowShape window_shape(Engine& engine, size_t samples, bool shortened) {
+  return window_shape(engine, samples, shortened, encoded_padding(engine.bundle()));
+}
+
+MelWindow window_features(Engine& engine, std::span<const float> samples, WindowShape shape);
+// The same from `LogMel::extend`'s energies.
+MelWindow features_of_energies(Engine& engine, std::span<const float> energies, WindowShape shape);
 
 inline std::shared_ptr<const EncodedAudio> encode_window(Call& call, std::span<const float> samples,
-                                                         bool silence_cache,
+                                                         bool shortened,
                                                          const EncodeOptions& options = {}) {
-  return call.encode(window_features(call.engine(), samples, silence_cache), options);
+  Engine& engine = call.engine();
+  return call.encode(
+      window_features(engine, samples, window_shape(engine, samples.size(), shortened)), options);
 }
 
 }  // namespace harken

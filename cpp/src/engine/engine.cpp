@@ -52,8 +52,9 @@ std::shared_ptr<const EncodedAudio> Engine::encode(const MelWindow& mel,
                                                    const EncodeOptions& options,
                                                    const YieldPoint& yield) {
   yield();
-  profiler_.count("encoded_frames", mel.frames - options.reused);
-  profiler_.count("reused_frames", options.reused);
+  const int reused = options.reused + (options.reuses_sample ? mel.sample.size() : 0);
+  profiler_.count("encoded_frames", mel.rows() - reused);
+  profiler_.count("reused_frames", reused);
   return backend_->encode(mel, options, yield);
 }
 

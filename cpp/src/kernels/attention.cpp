@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/key_blocks.h"
+
 namespace harken::kernels {
 namespace {
 
@@ -28,12 +30,29 @@ void attend_head(const float* queries, int stride, const WindowKeys& keys, int h
   }
 }
 
+template <class Block>
+void unpack_blocks(const std::byte* packed, const KeyLayout& layout, float* rows) {
+  const size_t width = layout.heads * kHeadSize;
+  for (int p = 0; p < layout.positions; ++p) {
+    for (int head = 0; head < layout.heads; ++head) {
+      const Block& block =
+          reinterpret_cast<const Block*>(packed + head * layout.head_bytes())[p / kBlockKeys];
+      float* keys = rows + 2 * width * p + head * kHeadSize;
+      for (int d = 0; d < kHeadSize; ++d) {
+        keys[d] = key_at(block, p % kBlockKeys, d);
+        keys[width + d] = value_at(block, p % kBlockKeys, d);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 KeySpan KeyRange::of_head(int head) const {
   const int block = first / kBlockKeys;
   return {packed + head * layout.head_bytes() + block * layout.block_bytes(),
-          first - block * kBlockKeys, end - block * kBlockKeys, doublings};
+          first - block * kBlockKeys, end - block * kBlockKeys,
+          doublings ? doublings + block * kBlockKeys : nullptr};
 }
 
 void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
@@ -49,6 +68,10 @@ void pack_keys(const float* projected, int stride, const KeyLayout& layout, std:
            packed + head * layout.head_bytes() + block * layout.block_bytes());
     }
   });
+}
+
+void unpack_keys(const std::byte* packed, const KeyLayout& layout, float* rows) {
+  (layout.int8 ? unpack_blocks<Int8KeyBlock> : unpack_blocks<FloatKeyBlock>)(packed, layout, rows);
 }
 
 void attend(const float* queries, int stride, std::span<const QueryGroup> groups,

@@ -25,18 +25,21 @@ struct KeyRange {
   const std::byte* packed = nullptr;
   int first = 0;
   int end = 0;
-  int doublings = 0;  // each key stands for 2^doublings pooled keys
+  const float* doublings = nullptr;  // if set, the key at position i counts 2^doublings[i] times
 
   KeySpan of_head(int head) const;
 };
 
-// What a query attends to: a window's own keys, then any cached silence.
+// What a query attends to: a window's own keys, then those that stand for its padding.
 using WindowKeys = std::array<KeyRange, kKeySpans>;
 
 // Each row of `projected` holds the keys of all heads, then their values. Positions before
 // `first_block` are left as they are.
 void pack_keys(const float* projected, int stride, const KeyLayout& layout, std::byte* packed,
                const Kernels& kernels, const Workers& workers, int first_block = 0);
+
+// The inverse, into rows that lie side by side.
+void unpack_keys(const std::byte* packed, const KeyLayout& layout, float* rows);
 
 // Adjacent queries over one window.
 struct QueryGroup {

@@ -36,7 +36,8 @@ void sum_columns(const int8_t (&pairs)[kLines][kWidth][2], int factor, int32_t (
 }
 
 // Only the keys from `first` up to `end` count.
-void regroup(const Int8KeyBlock& stored, int first, int end, int doublings, ByteKeyBlock& block) {
+void regroup(const Int8KeyBlock& stored, int first, int end, const float* doublings,
+             ByteKeyBlock& block) {
   join_pairs(stored.keys, block.keys);
   join_pairs(stored.values, block.values);
   sum_columns(stored.keys, -128, block.key_starts);
@@ -46,7 +47,7 @@ void regroup(const Int8KeyBlock& stored, int first, int end, int doublings, Byte
     const float value_scale = std::max(stored.value_scales[key], 1e-9F);
     const bool counts = key >= first && key < end;
     block.key_scales[key] = stored.key_scales[key];
-    block.biases[key] = counts ? std::log2(value_scale) + static_cast<float>(doublings) : -1e30F;
+    block.biases[key] = counts ? std::log2(value_scale) + (doublings ? doublings[key] : 0) : -1e30F;
     block.value_inverses[key] = counts ? 1 / value_scale : 0;
   }
 }
@@ -62,7 +63,8 @@ std::span<const ByteKeyBlock> regroup(const WindowKeys& keys, int head) {
     const KeySpan span = range.of_head(head);
     const auto* stored = reinterpret_cast<const Int8KeyBlock*>(span.blocks);
     for (int first = 0; first < span.end; first += kBlockKeys) {
-      regroup(*stored++, span.first - first, span.end - first, span.doublings, blocks[count++]);
+      regroup(*stored++, span.first - first, span.end - first,
+              span.doublings ? span.doublings + first : nullptr, blocks[count++]);
     }
   }
   return {blocks, count};

@@ -21,10 +21,10 @@ struct KeySpan {
   const std::byte* blocks = nullptr;
   int first = 0;  // within the first block
   int end = 0;
-  int doublings = 0;  // each key stands for 2^doublings pooled keys
+  const float* doublings = nullptr;  // if set, key i counts 2^doublings[i] times
 };
 
-// A window's own keys, the cached silence just after them, and the pooled silence beyond.
+// A window's own keys, and those of its padding in up to two parts.
 constexpr int kKeySpans = 3;
 
 // Up to kTileRows queries of one head.

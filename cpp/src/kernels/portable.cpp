@@ -9,6 +9,7 @@
 #include "kernels/formats/palette.h"
 #include "kernels/formats/rotated_int8.h"
 #include "kernels/kernels.h"
+#include "kernels/key_blocks.h"
 
 namespace harken::kernels {
 namespace {
@@ -69,17 +70,6 @@ void pack_int8(const float* keys, const float* values, int stride, int count, vo
   }
 }
 
-float key_at(const FloatKeyBlock& block, int p, int d) { return block.keys[d][p]; }
-float value_at(const FloatKeyBlock& block, int p, int d) { return block.values[p][d]; }
-float key_at(const Int8KeyBlock& block, int p, int d) {
-  const int8_t key = block.keys[d / 2][p][d % 2];
-  return static_cast<float>(key) * block.key_scales[p];
-}
-float value_at(const Int8KeyBlock& block, int p, int d) {
-  const int8_t value = block.values[p / 2][d][p % 2];
-  return static_cast<float>(value) * block.value_scales[p];
-}
-
 float maximum(const float* values, int size) {
   float peak = -std::numeric_limits<float>::infinity();
   for (int i = 0; i < size; ++i) peak = std::max(peak, values[i]);
@@ -123,7 +113,7 @@ void attend(const AttentionTile& job) {
   for (const KeySpan& span : job.spans) {
     for (int p = span.first; p < span.end; ++p) {
       keys.push_back({reinterpret_cast<const Block*>(span.blocks) + p / kBlockKeys, p % kBlockKeys,
-                      static_cast<float>(span.doublings) * std::numbers::ln2_v<float>});
+                      span.doublings ? span.doublings[p] * std::numbers::ln2_v<float> : 0});
     }
   }
   std::vector<float> scores(keys.size());

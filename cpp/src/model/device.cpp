@@ -53,14 +53,15 @@ auto open_programs(const Device& device, const Bundle& bundle, Open open) {
 std::unique_ptr<Backend> open_whisper(const Device& device, const Bundle& bundle, int threads,
                                       Profiler& profiler) {
   const Architecture& shape = bundle.architecture();
+  const PaddingKind padding = bundle.whisper().padding;
   std::unique_ptr<Backend> on_cpu;
   if (device.target.empty() || device.encoder_only) {
-    const auto silence = bundle.whisper().silence_cache ? bundle.folder() / "silence.bin" : "";
-    on_cpu = open_whisper_backend(bundle.folder(), shape, silence, threads, profiler);
+    on_cpu = open_whisper_backend(bundle.folder(), shape, padding, bundle.silence_file(), threads,
+                                  profiler);
   }
   if (device.target.empty()) return on_cpu;
   return open_programs(device, bundle, [&](const std::filesystem::path& folder) {
-    const device::Layout layout = device::read_layout(folder, shape);
+    const device::Layout layout = device::read_layout(folder, shape, padding);
     return device::make_backend(open_runner(device, folder, layout, threads), layout, shape,
                                 profiler, std::move(on_cpu));
   });
@@ -111,7 +112,7 @@ Device find_device(const std::string& name) {
 
 std::filesystem::path target_folder(const std::filesystem::path& bundle,
                                     const std::string& target) {
-  return bundle / (target + ".v" + std::to_string(device::kFormat));
+  return bundle / (target + ".v1");  // the version of this name, not of the programs' format
 }
 
 std::unique_ptr<Backend> open_backend(const Device& device, const Bundle& bundle, int threads,

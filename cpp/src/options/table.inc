@@ -71,7 +71,7 @@ HARKEN_OPTION(vad_min_silence, seconds(0.1, 20), kFiles | kJobs,
 HARKEN_OPTION(vad_padding, seconds(0, 1), kFiles | kJobs,
               "audio kept at each end of a skipped pause", 0.5)
 HARKEN_OPTION(silence_cache, flag(), kAllUses,
-              "use the silence cache for each window's padding", true)
+              "encode only a small part of each window's padding", true)
 HARKEN_OPTION(drafter, name(), kFiles | kStreams,
               "what guesses tokens ahead: auto, none, a drafter's file or a model", "auto")
 HARKEN_OPTION(draft_text, text(), kAllUses,

@@ -26,7 +26,7 @@ enum class Fault { none, no_speech, repetition, token_limit, improbable };
 struct Verdict {
   Fault fault = Fault::none;
   WindowScores scores;
-  // Of the call's languages, as the search heard them. Empty if they cannot be trusted.
+  // Of the call's languages, as the search heard them. Empty if it does not tell.
   std::vector<float> language_probabilities;
 };
 
@@ -93,11 +93,7 @@ class LiveDecoding {
   // Says that all the text so far has been discarded with its audio.
   virtual void forget() {}
   // As in Decoding, for the audio that was just encoded.
-  virtual std::vector<float> score_languages(const AudioSpan& /*audio*/, Call& /*call*/) {
-    return {};
-  }
-  // Whether that takes as long as several passes.
-  virtual bool is_scoring_costly() const { return false; }
+  virtual std::vector<float> score_languages(Call& /*call*/) { return {}; }
   // One greedy search. Its text, with the prefix, is at most one segment, and has word times.
   virtual std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) = 0;
   // The seconds of audio that must follow a word, however probable, before it is confirmed.

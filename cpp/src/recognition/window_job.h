@@ -14,7 +14,7 @@ struct WindowResult {
   std::vector<TokenSegment> segments;
   std::vector<DroppedRange> dropped;
   std::vector<TimeSpan> cut_short;
-  // Of the call's languages, as the first search heard them. Empty if they cannot be trusted.
+  // Of the call's languages, as the first search heard them. Empty if it does not tell.
   std::vector<float> language_probabilities;
 };
 

@@ -11,15 +11,11 @@ namespace harken {
 namespace {
 
 const Language& likeliest_language(const WhisperRecognizer& recognizer,
-                                   std::span<const float> samples,
                                    std::shared_ptr<const EncodedAudio> audio, Call& call) {
   const std::vector<Language>& languages = recognizer.settings().languages;
   if (languages.size() == 1) return languages.front();
-  Engine& engine = recognizer.engine();
-  if (engine.bundle().whisper().cache_hides_language && audio->frames() < kWindowFrames) {
-    audio = encode_window(call, samples, false);
-  }
-  const std::vector<float> probabilities = language_probabilities(engine, audio, languages, call);
+  const std::vector<float> probabilities =
+      language_probabilities(recognizer.engine(), std::move(audio), languages, call);
   return languages[std::ranges::max_element(probabilities) - probabilities.begin()];
 }
 
@@ -58,11 +54,11 @@ std::vector<std::optional<Label>> label_windows(Model& model, Options options,
     if (SpeechMap(speech[i]).evidence() == Evidence::none) continue;
     const auto audio =
         encode_window(call, windows[i], recognizer.options().silence_cache, {.keep_states = true});
-    searches[i] = recognizer.start(requests[i].emplace(
-        SearchRequest{.audio = {0, windows[i], speech[i]},
-                      .encoded = audio,
-                      .language = likeliest_language(recognizer, windows[i], audio, call),
-                      .timestamps = !recognizer.options().without_timestamps}));
+    searches[i] = recognizer.start(
+        requests[i].emplace(SearchRequest{.audio = {0, windows[i], speech[i]},
+                                          .encoded = audio,
+                                          .language = likeliest_language(recognizer, audio, call),
+                                          .timestamps = !recognizer.options().without_timestamps}));
     running.push_back(searches[i].get());
   }
   while (!running.empty()) {

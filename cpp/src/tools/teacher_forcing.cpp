@@ -37,19 +37,19 @@ Predictions teacher_force(Engine& engine, const std::shared_ptr<const EncodedAud
   return predictions;
 }
 
-Prompt english_prompt(const Bundle& bundle) {
+Prompt plain_prompt(const Bundle& bundle, const std::string& language) {
   const std::vector<Language>& languages = bundle.vocabulary().languages;
-  const auto english = std::ranges::find(languages, "en", &Language::code);
+  const auto found = std::ranges::find(languages, language, &Language::code);
   return build_prompt(
-      bundle,
-      {.language = english == languages.end() ? std::nullopt : std::optional(english->token)});
+      bundle, {.language = found == languages.end() ? std::nullopt : std::optional(found->token)});
 }
 
-Hypothesis decode_english(Engine& engine, std::shared_ptr<const EncodedAudio> audio, Call& call) {
+Hypothesis decode_plainly(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
+                          const Prompt& prompt, Call& call) {
   const Vocabulary& vocabulary = engine.bundle().vocabulary();
   const std::unique_ptr<Search> search =
       start_search(engine, std::move(audio),
-                   {.prompt = english_prompt(engine.bundle()),
+                   {.prompt = prompt,
                     .processors = token_rules(vocabulary, vocabulary.suppressed, true),
                     .max_tokens = 64});
   call.decode(*search);

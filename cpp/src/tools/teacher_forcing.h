@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "decode/search.h"
@@ -23,8 +24,10 @@ struct Predictions {
 Predictions teacher_force(Engine& engine, const std::shared_ptr<const EncodedAudio>& audio,
                           std::span<const int> prompt, std::span<const int> tokens, Call& call);
 
-// The prompt for English with timestamps, and up to 64 tokens of greedy decoding after it.
-Prompt english_prompt(const Bundle& bundle);
-Hypothesis decode_english(Engine& engine, std::shared_ptr<const EncodedAudio> audio, Call& call);
+// The prompt for a language, with timestamps. A model that lacks the language is told none.
+Prompt plain_prompt(const Bundle& bundle, const std::string& language);
+// Up to 64 tokens of greedy decoding.
+Hypothesis decode_plainly(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
+                          const Prompt& prompt, Call& call);
 
 }  // namespace harken

@@ -27,7 +27,7 @@ from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.parakeet import bundle as parakeet
 from harken.compile.same_model import check_same_model
 from harken.compile.whisper import bundle as whisper
-from harken.compile.whisper import silence
+from harken.compile.whisper import padding
 from harken.errors import ModelError
 from harken.loading.segmentation import SEGMENTATION_FILES
 
@@ -131,8 +131,8 @@ def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
 def _check_replaceable(destination: Path) -> None:
     own = {
         MANIFEST,
-        silence.WHOLE,
-        silence.POOLED,
+        padding.WHOLE,
+        padding.POOLED,
         "weights.bin",
         "weights.json",
         "tokenizer.bin",

@@ -4,6 +4,9 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harken import _core
+from harken.errors import ModelError
+
 BUNDLE_FORMAT = 3
 MANIFEST = "manifest.json"
 TRAINED_DRAFTER = "trained.drafter"
@@ -22,12 +25,42 @@ def write_manifest(bundle: Path, manifest: dict[str, Any]) -> None:
 
 
 def is_outdated(bundle: Path) -> bool:
+    """Whether compiling it again would give another format, or another padding."""
     try:
-        return bool(json.loads((bundle / MANIFEST).read_bytes())["format"] < BUNDLE_FORMAT)
+        is_older = json.loads((bundle / MANIFEST).read_bytes())["format"] < BUNDLE_FORMAT
     except (OSError, ValueError, LookupError, TypeError):
         return False  # the core says what is wrong with it
+    return is_older or _has_unfit_cache(bundle)
+
+
+def is_slowed(bundle: Path) -> bool:
+    """Whether it is outdated in a way that costs speed."""
+    return is_outdated(bundle) and (
+        json.loads((bundle / MANIFEST).read_bytes()).get("precision") == "int8"
+        or _has_unfit_cache(bundle)
+    )
+
+
+def _has_unfit_cache(bundle: Path) -> bool:
+    try:
+        return _core.tools.padding_of(bundle)[1]
+    except ModelError:
+        return False  # opening it gives the same error
+
+
+def fits_padding(programs: Path) -> bool:
+    """Whether a device's programs can encode short windows with their bundle's padding."""
+    layout = json.loads((programs / DEVICE_MANIFEST).read_bytes())
+    padding, _ = _core.tools.padding_of(programs.parent)
+    if padding == "whole":
+        return True
+    takes_sample = layout.get("takes_sample", False)
+    return len(layout["encoder_lengths"]) > 1 and takes_sample == (padding == "sample")
 
 
 def outdated_note(bundle: Path) -> Path:
-    """An empty marker file: the user has been told that the bundle could not be upgraded."""
-    return bundle.with_name(f".{bundle.name}.outdated")
+    """An empty marker file: the user has been told that the bundle could not be upgraded.
+
+    Its version rises when there is a new reason to upgrade, so that they are told again.
+    """
+    return bundle.with_name(f".{bundle.name}.outdated.v2")

@@ -11,7 +11,7 @@ from pathlib import Path
 from harken import _core
 from harken.checkpoints import hub
 from harken.checkpoints.layouts import refuse_file
-from harken.compile.bundle_format import MANIFEST, Form, is_outdated, outdated_note
+from harken.compile.bundle_format import MANIFEST, Form, is_outdated, is_slowed, outdated_note
 from harken.errors import ModelError, OptionError
 from harken.loading.verification import verify_if_changed
 
@@ -56,14 +56,15 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
         if precision is not None:
             _check_compiled_precision(source, precision)
         bundle = source
-        _advise_upgrade(bundle)
+        if is_slowed(bundle):  # a bundle that is given by its path is never changed
+            advise_once(bundle, compile_command(bundle))
     else:
         precision = "int8" if precision is None else precision
         _check_precision(precision)
         bundle = _cached(source, Form(precision))
         if not (bundle / MANIFEST).is_file():
             compile_model(model, precision=precision)
-        elif precision == "int8" and is_outdated(bundle) and not outdated_note(bundle).exists():
+        elif is_slowed(bundle) and not outdated_note(bundle).exists():
             from harken.compile.bundle import upgrade_bundle
 
             upgrade_bundle(source, source_identity(source), Form(precision), bundle, offline=True)
@@ -121,23 +122,30 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
     )
 
 
-def _advise_upgrade(bundle: Path) -> None:
-    """Say once how to speed up an old int8 bundle. A bundle given by path is never changed."""
-    if not is_outdated(bundle):
-        return
-    manifest = json.loads((bundle / MANIFEST).read_bytes())
-    note = outdated_note(cache_folder() / hashlib.sha256(bytes(bundle)).hexdigest()[:16])
-    if manifest.get("precision") != "int8" or note.exists():
+def advise_once(about: Path, command: str) -> None:
+    """Say which command upgrades that folder, unless the cache records that it has been said."""
+    note = outdated_note(cache_folder() / hashlib.sha256(bytes(about)).hexdigest()[:16])
+    if note.exists():
         return
     with suppress(OSError):  # with a read-only cache, the advice is repeated
         note.parent.mkdir(parents=True, exist_ok=True)
         note.touch()
-    size = f" --target-size {manifest['target_size']}" if "target_size" in manifest else ""
     warnings.warn(
-        f"{bundle} is from an earlier Harken, and works, but more slowly; to gain the speed, "
-        f"run `harken compile {manifest.get('name')}{size} -o {bundle}`",
+        f"{about} is from an earlier Harken, and works, but more slowly; to gain the speed, "
+        f"run `{command}`",
         stacklevel=1,
     )
+
+
+def compile_command(bundle: Path) -> str:
+    """The command that makes this bundle again, in its place."""
+    manifest = json.loads((bundle / MANIFEST).read_bytes())
+    command = f"harken compile {manifest.get('name')}"
+    if "target_size" in manifest:
+        command += f" --target-size {manifest['target_size']}"
+    elif manifest.get("precision") != "int8":
+        command += f" --precision {manifest.get('precision')}"
+    return f"{command} -o {bundle}"
 
 
 def source_identity(source: Path | str) -> str:

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from harken import _core
-from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
+from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, fits_padding
 from harken.errors import ModelError, OptionError
-from harken.loading.cache import cache_folder, find_bundle, find_source
+from harken.loading.cache import advise_once, cache_folder, compile_command, find_bundle, find_source
 from harken.loading.verification import verify_if_changed
 from harken.native import runtime
 
@@ -40,6 +40,8 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
         verify_if_changed(listing, cache_folder(), lambda: _core.verify_listed_files(listing))
     except ModelError as error:
         raise ModelError(f"{error}, with `--target {device.target}`") from None
+    if not fits_padding(listing.parent):
+        advise_once(listing.parent, f"{compile_command(bundle)} --target {device.target}")
     return bundle
 
 

@@ -12,14 +12,13 @@ using kernels::kHeadSize;
 void pack_layer(const OperatorCall& call, const WhisperPass& pass, int site, const float* projected,
                 int stride) {
   if (pass.average != nullptr) pass.average->add(site, projected, stride);
-  kernels::pack_keys(projected, stride, pass.window->layout(), pass.window->storage(site),
-                     kernels::best(), call, pass.first_row / kernels::kBlockKeys);
+  pass.window->pack(site, projected, stride, pass.first_row, call);
 }
 
 std::vector<kernels::QueryGroup> encoder_queries(const WhisperPass& pass, int layer) {
   const EncodedWindow& window = *pass.window;
   const std::optional<EncoderBlocks>& blocks = pass.architecture.encoder_blocks;
-  if (!blocks) return {{pass.first_row, window.frames() - pass.first_row, window.keys(layer)}};
+  if (!blocks) return {{pass.first_row, window.rows() - pass.first_row, window.keys(layer)}};
   std::vector<kernels::QueryGroup> groups;
   for (int row = pass.first_row; row < window.frames(); row += groups.back().rows) {
     const int start = row - row % blocks->frames;
@@ -36,7 +35,7 @@ const EncodedWindow& window_of(const StepRow& row) {
 void attend_in_encoder(const OperatorCall& call, int layer, bool in_bytes, WhisperPass& pass) {
   const int width = pass.architecture.width;
   const auto [projected, rows, stride] = call.matrix(0);
-  require(pass.window && rows == pass.window->frames() && stride == 3 * width);
+  require(pass.window && rows == pass.window->rows() && stride == 3 * width);
   require(layer >= 0 && layer < pass.architecture.encoder_layers);
   float* output = call.output(rows, width);
   if (!pass.known_states.empty()) return;
@@ -57,14 +56,14 @@ void encoder_attention(const OperatorCall& call, const Attributes& attributes, W
 
 void encoder_attention_in_bytes(const OperatorCall& call, const Attributes& attributes,
                                 WhisperPass& pass) {
-  require(pass.window && pass.window->layout().int8);
+  require(pass.window && pass.window->is_int8());
   attend_in_encoder(call, attributes[0], true, pass);
 }
 
 void store_cross_keys(const OperatorCall& call, const Attributes& attributes, WhisperPass& pass) {
   const int layer = attributes[0];
   const auto [projected, rows, stride] = call.matrix(0);
-  require(pass.window && rows == pass.window->frames() && stride == 2 * pass.architecture.width);
+  require(pass.window && rows == pass.window->rows() && stride == 2 * pass.architecture.width);
   require(layer >= 0 && layer < pass.architecture.decoder_layers);
   pack_layer(call, pass, pass.architecture.encoder_layers + layer, projected, stride);
   *call.output(1, 1) = 0;

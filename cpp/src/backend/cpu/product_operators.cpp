@@ -25,9 +25,11 @@ kernels::Palette read_palette(const OperatorCall& call, const kernels::Palette::
 // One matrix product: the layer, its residual and its output, checked against each other.
 class ProductCall {
  public:
-  // `layer` must have its format, shape and any palette set. The rest is read from `call`.
-  ProductCall(const OperatorCall& call, kernels::Linear layer, int rows)
-      : call_(call), layer_(layer), rows_(rows) {
+  // `layer` must have its format, shape and any palette set. The rest is read from `call`, and so
+  // is the residual unless it is given.
+  ProductCall(const OperatorCall& call, kernels::Linear layer, int rows,
+              const float* residual = nullptr)
+      : call_(call), layer_(layer), rows_(rows), residual_(residual) {
     const kernels::WeightFormat& format = *layer.format;
     const int depth = layer.depth;
     const int columns = layer.columns;
@@ -41,7 +43,7 @@ class ProductCall {
     layer_.bias = call.optional<float>(3, columns);
     layer_.norm_gain = call.optional<float>(4, depth);
     layer_.norm_bias = call.optional<float>(5, depth);
-    residual_ = call.optional<float>(6, static_cast<size_t>(rows) * columns);
+    if (!residual) residual_ = call.optional<float>(6, static_cast<size_t>(rows) * columns);
     require((layer_.scales || !format.has_scales) && !layer_.norm_gain == !layer_.norm_bias);
     require(columns % 8 == 0 ||
             (!layer_.bias && layer_.activation == kernels::Activation::none && !residual_));
@@ -82,8 +84,25 @@ void start_cross_keys(WhisperPass& pass, const float* states) {
   pass.is_skipping = false;
   pass.stage->switch_to("cross_keys");
   const std::span<float> kept = pass.window->states();
-  const size_t first = std::min<size_t>(pass.first_row * pass.architecture.width, kept.size());
-  std::copy(states + first, states + kept.size(), kept.begin() + first);
+  if (kept.empty()) return;
+  const size_t width = pass.architecture.width;
+  const size_t first = pass.first_row * width;
+  std::copy(states + first, states + pass.window->rows() * width, kept.begin() + first);
+}
+
+// The second convolution's residual is the table of positions. With a sample, the graph gives the
+// whole table, and this picks each row's own. Empty without a sample.
+std::vector<float> sampled_positions(const OperatorCall& call, const WhisperPass& pass) {
+  const EncodedWindow& window = *pass.window;
+  if (window.rows() == window.frames()) return {};
+  const size_t width = pass.architecture.width;
+  const auto* table = call.optional<float>(6, kWindowFrames * width);
+  require(table != nullptr);
+  std::vector<float> rows(window.rows() * width);
+  for (int row = pass.first_row; row < window.rows(); ++row) {
+    std::copy_n(table + window.position_of(row) * width, width, &rows[row * width]);
+  }
+  return rows;
 }
 
 // Graphs of formats 1 and 2 have no EncoderOutput operator. There, the encoder's output is
@@ -93,7 +112,7 @@ void run_legacy_product(const OperatorCall& call, kernels::Linear layer, Whisper
   layer.depth = depth;
   const ProductCall product(call, layer, rows);
   if (pass.window && !product.has_norm_or_residual()) {
-    require(rows == pass.window->frames() && depth == pass.architecture.width);
+    require(rows == pass.window->rows() && depth == pass.architecture.width);
     if (!pass.known_states.empty()) input = pass.known_states.data();
     if (!pass.at_cross_keys) start_cross_keys(pass, input);
   }
@@ -169,14 +188,16 @@ void convolution(const OperatorCall& call, const Attributes& attributes, Whisper
   const int stride = attributes[2];
   const auto [input, input_rows, channels] = call.matrix(0);
   require(pass.window && (stride == 1 || stride == 2) && channels <= kernels::kMaxDepth);
-  const int rows = stride == 1 ? input_rows : pass.window->frames();
+  const int rows = stride == 1 ? input_rows : pass.window->rows();
+  require(stride == 1 || attributes[0] == pass.architecture.width);
+  const auto positions = stride == 1 ? std::vector<float>() : sampled_positions(call, pass);
   const int depth = kernels::ceil_div(3 * channels, format.depth_step) * format.depth_step;
   const ProductCall product(call,
                             {.format = &format,
                              .depth = depth,
                              .columns = attributes[0],
                              .activation = kernels::Activation::gelu},
-                            rows);
+                            rows, positions.empty() ? nullptr : positions.data());
   if (pass.is_skipping) return;
   // Row r of the second convolution reads the first one's output from row 2r - 1 on.
   const int first = stride == 1 ? std::max(0, 2 * pass.first_row - 1) : pass.first_row;
@@ -187,7 +208,7 @@ void convolution(const OperatorCall& call, const Attributes& attributes, Whisper
 void encoder_output(const OperatorCall& call, const Attributes& /*attributes*/, WhisperPass& pass) {
   const OperatorCall::Matrix input = call.matrix(0);
   const size_t width = pass.architecture.width;
-  require(pass.window && input.rows == pass.window->frames());
+  require(pass.window && input.rows == pass.window->rows());
   const auto* gain = call.optional<float>(2, width);
   const auto* bias = call.optional<float>(3, width);
   require(gain && bias && input.columns == pass.architecture.width);

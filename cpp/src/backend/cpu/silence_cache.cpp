@@ -44,7 +44,8 @@ int attention_layers(const Architecture& architecture) {
   return architecture.encoder_layers + architecture.decoder_layers;
 }
 
-kernels::KeyRange SilenceCache::Table::range(int site, int first, int end, int doublings) const {
+kernels::KeyRange SilenceCache::Table::range(int site, int first, int end,
+                                             const float* doublings) const {
   return {layout, file->bytes().data() + site * layout.bytes(), first, end, doublings};
 }
 
@@ -76,14 +77,25 @@ void SilenceCache::complete(int site, kernels::WindowKeys& keys) const {
     const int segments =
         std::max(0, kWindowFrames - live - (is_whole ? kNearFrames : 0)) / kSegmentFrames;
     pooled_from -= segments * kSegmentFrames;
+    static const std::vector<float> kDoublings(kPooledKeys, kPoolDoublings);
     keys[2] = pooled_->range(site, kPooledKeys - segments * kernels::kBlockKeys, kPooledKeys,
-                             kPoolDoublings);
+                             kDoublings.data());
   }
-  if (is_whole) keys[1] = whole_.range(site - first_whole_site_, live, pooled_from, 0);
+  if (is_whole) keys[1] = whole_.range(site - first_whole_site_, live, pooled_from, nullptr);
 }
 
 void SilenceCache::release_encoder_keys() const {
   if (pooled_) whole_.file->release((encoder_layers_ - first_whole_site_) * whole_.layout.bytes());
+}
+
+void SilenceCache::for_each_site(const std::function<void(std::span<const float>)>& visit) const {
+  const kernels::KeyLayout& layout = whole_.layout;
+  std::vector<float> rows(size_t{2} * layout.positions * layout.heads * kernels::kHeadSize);
+  const std::span<const std::byte> bytes = whole_.file->bytes();
+  for (size_t start = 0; start < bytes.size(); start += layout.bytes()) {
+    kernels::unpack_keys(&bytes[start], layout, rows.data());
+    visit(rows);
+  }
 }
 
 size_t compact_cache_bytes(const Architecture& architecture) {

@@ -3,6 +3,7 @@
 // Precomputed keys and values of a window's padding, for each attention layer. Layers are numbered
 // as "sites"; see window_keys.h.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -29,10 +30,12 @@ class SilenceCache {
   // Of the encoder's unpooled keys, a window reads only the few that follow its audio. Windows of
   // many lengths would bring them all into memory, so this lets them go after a pass.
   void release_encoder_keys() const;
+  // Visits each site that has unpooled keys. A position's row holds its keys, then its values.
+  void for_each_site(const std::function<void(std::span<const float>)>& visit) const;
 
  private:
   struct Table {
-    kernels::KeyRange range(int site, int first, int end, int doublings) const;
+    kernels::KeyRange range(int site, int first, int end, const float* doublings) const;
     bool has_sites(int count) const { return file->bytes().size() == count * layout.bytes(); }
 
     std::unique_ptr<MappedFile> file;

@@ -17,20 +17,19 @@ constexpr int kMaxRows = 512;
 class WhisperBackend final : public Backend {
  public:
   WhisperBackend(const std::filesystem::path& bundle, const Architecture& architecture,
-                 const std::filesystem::path& silence_cache, int threads, Profiler& profiler)
+                 PaddingKind padding, const std::filesystem::path& silence_cache, int threads,
+                 Profiler& profiler)
       : architecture_(architecture),
         threads_(threads),
         profiler_(profiler),
         encoder_(bundle / "encoder.onnx", threads),
         decoder_(bundle / "decoder.onnx", threads),
         cells_(std::make_shared<CellPool>(2 * architecture.width * architecture.decoder_layers)) {
-    if (!silence_cache.empty()) {
-      silence_.emplace(silence_cache, architecture);
-      const std::optional<EncoderBlocks>& blocks = architecture.encoder_blocks;
-      for (int frames = 1; frames < kWindowFrames; ++frames) {
-        if (blocks ? frames % blocks->frames == 0 : silence_->follows(frames)) {
-          capabilities_.encoder_lengths.push_back(frames);
-        }
+    if (padding == PaddingKind::cache) silence_.emplace(silence_cache, architecture);
+    const std::optional<EncoderBlocks>& blocks = architecture.encoder_blocks;
+    for (int rows = 1; padding != PaddingKind::whole && rows < kWindowFrames; ++rows) {
+      if (blocks ? rows % blocks->frames == 0 : !silence_ || silence_->follows(rows)) {
+        capabilities_.encoder_lengths.push_back(rows);
       }
     }
     capabilities_.encoder_lengths.push_back(kWindowFrames);
@@ -103,7 +102,7 @@ class WhisperBackend final : public Backend {
   std::shared_ptr<EncodedWindow> run_encoder(const MelWindow& mel, const EncodeOptions& options,
                                              SilenceAverage* average, const YieldPoint& yield) {
     Stage stage(profiler_, "encoder");
-    auto window = std::make_shared<EncodedWindow>(architecture_, mel.frames,
+    auto window = std::make_shared<EncodedWindow>(architecture_, mel,
                                                   silence_ ? &*silence_ : nullptr, options);
     WhisperPass pass(architecture_, threads_, yield);
     pass.window = window.get();
@@ -112,7 +111,7 @@ class WhisperBackend final : public Backend {
     pass.known_states = options.known_states;
     pass.is_skipping = !options.known_states.empty();
     pass.stage = &stage;
-    const int64_t frames = mel.frames;
+    const int64_t frames = window->rows() > mel.frames ? kWindowFrames : mel.frames;
     std::vector<float> stored(architecture_.decoder_layers);
     const std::array values{
         tensor(mel.values.data(), 1, architecture_.mel_bands, mel.mel_frames),
@@ -142,11 +141,11 @@ class WhisperBackend final : public Backend {
 }  // namespace onnx
 
 std::unique_ptr<Backend> open_whisper_backend(const std::filesystem::path& bundle,
-                                              const Architecture& architecture,
+                                              const Architecture& architecture, PaddingKind padding,
                                               const std::filesystem::path& silence_cache,
                                               int threads, Profiler& profiler) {
-  return std::make_unique<onnx::WhisperBackend>(bundle, architecture, silence_cache, threads,
-                                                profiler);
+  return std::make_unique<onnx::WhisperBackend>(bundle, architecture, padding, silence_cache,
+                                                threads, profiler);
 }
 
 }  // namespace harken

@@ -8,9 +8,9 @@
 
 namespace harken {
 
-// Runs a Whisper bundle's graphs on the CPU. `silence_cache` is empty if the bundle has none.
+// Runs a Whisper bundle's graphs on the CPU. `silence_cache` is read only if that is the padding.
 std::unique_ptr<Backend> open_whisper_backend(const std::filesystem::path& bundle,
-                                              const Architecture& architecture,
+                                              const Architecture& architecture, PaddingKind padding,
                                               const std::filesystem::path& silence_cache,
                                               int threads, Profiler& profiler);
 

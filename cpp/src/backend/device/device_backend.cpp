@@ -15,11 +15,12 @@ namespace {
 class EncoderOnDevice : public Backend {
  public:
   EncoderOnDevice(std::shared_ptr<Runner> runner, const Architecture& architecture,
-                  Profiler& profiler, int batch_frames, Capabilities capabilities)
+                  Profiler& profiler, int batch_frames, bool takes_sample,
+                  Capabilities capabilities)
       : runner_(std::move(runner)),
         architecture_(architecture),
         profiler_(profiler),
-        encoder_(*runner_, mutex_, architecture_, profiler, batch_frames),
+        encoder_(*runner_, mutex_, architecture_, profiler, batch_frames, takes_sample),
         capabilities_(std::move(capabilities)) {}
 
   const Capabilities& capabilities() const override { return capabilities_; }
@@ -45,7 +46,7 @@ class SplitBackend final : public EncoderOnDevice {
   SplitBackend(std::shared_ptr<Runner> runner, const Layout& layout,
                const Architecture& architecture, Profiler& profiler,
                std::unique_ptr<Backend> decoder)
-      : EncoderOnDevice(std::move(runner), architecture, profiler, 0,
+      : EncoderOnDevice(std::move(runner), architecture, profiler, 0, layout.takes_sample,
                         {layout.encoder_lengths, decoder->capabilities().max_rows,
                          decoder->capabilities().max_slots}),
         decoder_(std::move(decoder)) {}
@@ -75,7 +76,7 @@ class DeviceBackend final : public EncoderOnDevice {
   DeviceBackend(const std::shared_ptr<Runner>& runner, const Layout& layout,
                 const Architecture& architecture, Profiler& profiler)
       : EncoderOnDevice(
-            runner, architecture, profiler, layout.batch_frames,
+            runner, architecture, profiler, layout.batch_frames, layout.takes_sample,
             {layout.encoder_lengths, layout.lanes * layout.rows, layout.lanes * layout.rows}),
         layout_(layout),
         pool_(runner, layout) {}
@@ -144,9 +145,12 @@ class DeviceBackend final : public EncoderOnDevice {
     const std::scoped_lock lock(mutex_);
     if (lane.has_keys) return;
     const Stage stage(profiler_, "cross_keys");
-    const Input states{"states", {1, window.frames(), architecture_.width}, window.states().data()};
+    const std::vector<float> rows =
+        with_sample_repeated(window.states(), window.sample(), architecture_.width);
+    const int frames = static_cast<int>(rows.size()) / architecture_.width;
+    const Input states{"states", {1, frames, architecture_.width}, rows.data()};
     runner_->run({.program = "keys",
-                  .frames = window.frames(),
+                  .frames = frames,
                   .inputs = {states},
                   .caches = lane.bank->caches.get(),
                   .first_lane = lane.index});

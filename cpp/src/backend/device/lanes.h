@@ -67,6 +67,7 @@ class Window final : public EncodedAudio {
       : encoder_(encoder), encoding_(std::move(encoding)) {}
 
   int frames() const override { return encoding_->frames; }
+  PaddingSample sample() const override { return encoding_->sample; }
   void finish() const override { encoder_.finish(*encoding_); }
   std::span<const float> states() const override { return encoder_.finish(*encoding_); }
   // One of the window's lanes, or else a new one. Not thread-safe.

@@ -48,7 +48,8 @@ void check_format(const std::filesystem::path& folder) {
   read_description(folder, [](const nlohmann::json&) {});
 }
 
-Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture) {
+Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture,
+                   PaddingKind padding) {
   return read_description(folder, [&](const nlohmann::json& json) {
     Layout layout{json.at("encoder_lengths").get<std::vector<int>>(),
                   json.at("lanes"),
@@ -56,8 +57,12 @@ Layout read_layout(const std::filesystem::path& folder, const Architecture& arch
                   json.at("rows"),
                   json.at("fixed_rows"),
                   json.value("batch_frames", 0),
-                  json.value("drafters", std::vector<std::string>())};
+                  json.value("drafters", std::vector<std::string>()),
+                  json.value("takes_sample", false)};
     if (!fits(layout, architecture)) throw std::out_of_range("its sizes do not fit the model");
+    if (padding != (layout.takes_sample ? PaddingKind::sample : PaddingKind::cache)) {
+      layout.encoder_lengths = {kWindowFrames};
+    }
     return layout;
   });
 }

@@ -8,7 +8,7 @@
 
 namespace harken::device {
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;  // the newest that can be read
 
 // The shapes that a folder's programs were compiled for.
 struct Layout {
@@ -19,11 +19,14 @@ struct Layout {
   bool fixed_rows = false;  // every run has exactly `rows` rows
   int batch_frames = 0;     // windows share a run of the encoder, up to this many frames in all
   std::vector<std::string> drafters;  // checksums of the drafters that have device programs
+  bool takes_sample = false;  // the encoder is given its rows' positions, and has no silence cache
 };
 
 // Throws unless the folder has a device.json of a known format.
 void check_format(const std::filesystem::path& folder);
-// Reads device.json, and checks every value that later code relies on.
-Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture);
+// Reads device.json, and checks every value that later code relies on. Programs that were made for
+// another kind of padding than the bundle's get whole windows only.
+Layout read_layout(const std::filesystem::path& folder, const Architecture& architecture,
+                   PaddingKind padding);
 
 }  // namespace harken::device

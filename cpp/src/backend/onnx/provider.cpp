@@ -109,6 +109,7 @@ std::unique_ptr<Session> open_session(const std::filesystem::path& graph, const 
     if (mel_frames > 0) {
       check(api().AddFreeDimensionOverrideByName(options, "mel_frames", mel_frames));
       check(api().AddFreeDimensionOverrideByName(options, "windows", 1));
+      check(api().AddFreeDimensionOverrideByName(options, "sampled_rows", mel_frames / 2 - 1));
     }
     // Core ML's provider identifies a cached model by its path alone, so each length needs its own
     // cache.

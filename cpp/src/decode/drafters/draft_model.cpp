@@ -74,19 +74,21 @@ bool ModelDrafter::sync_tokens(const DraftContext& context) {
 }
 
 void ModelDrafter::encode(const YieldPoint& yield) {
-  const bool silence_cache = audio_->frames() < kWindowFrames;
-  int padding = audio_->frames() - audible_frames(samples_.size());
+  WindowShape shape{audio_->frames(), audio_->sample()};
+  const bool is_whole = shape.frames == kWindowFrames;
+  const bool takes_shape =
+      is_whole || (draft_model_.bundle().whisper().padding == target_.bundle().whisper().padding &&
+                   std::ranges::binary_search(draft_model_.backend().capabilities().encoder_lengths,
+                                              shape.frames + shape.sample.size()));
   EncodeOptions options;
-  if (shares_encoder(target_.bundle(), draft_model_.bundle()) &&
-      encoder_frames(draft_model_, samples_.size(), silence_cache, padding) == audio_->frames()) {
+  if (takes_shape && shares_encoder(target_.bundle(), draft_model_.bundle())) {
     options.known_states = audio_->states();
   } else {
-    // The target's backend may have rounded its length up, which the draft model need not follow.
-    padding = std::min(padding, kEncodedPadding);
+    shape = window_shape(draft_model_, samples_.size(), !is_whole);
   }
   target_.profiler().count("shared_encodings", options.known_states.empty() ? 0 : 1);
   slot_ = draft_model_.backend().open_slot(draft_model_.encode(
-      window_features(draft_model_, samples_, silence_cache, padding), options, yield));
+      window_features(draft_model_, samples_, std::move(shape)), options, yield));
 }
 
 // Drops the tokens that the target rejected from the cache, and feeds the new ones in one step.

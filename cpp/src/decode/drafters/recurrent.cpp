@@ -82,7 +82,9 @@ void RecurrentDrafter::propose(const DraftContext& context, Draft& draft,
                                const YieldPoint& /*yield*/) {
   // With a prefix, there is no hidden state to start from until the decoder's first step.
   if (!context.written.empty() && context.hidden.empty()) return;
-  if (!network_) network_ = open_draft_network(engine_, weights_, audio_->states());
+  if (!network_) {
+    network_ = open_draft_network(engine_, weights_, audio_->frame_states());
+  }
   DraftNetwork& network = *network_;
   beams_.assign(1, root(network, context));
   nodes_.assign(1, Draft::kRoot);

@@ -31,21 +31,15 @@ void remove_broken_character(const Tokenizer& tokenizer, std::vector<TimedToken>
 }  // namespace
 
 WhisperDecoding::WhisperDecoding(const WhisperRecognizer& recognizer, const AudioSpan& audio,
-                                 bool is_gap, Call& call)
+                                 Call& call)
     : recognizer_(recognizer),
       audio_(audio),
-      speech_seconds_(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain)) {
-  const bool hides_language = is_gap && recognizer.settings().languages.size() > 1 &&
-                              recognizer.bundle().whisper().cache_hides_language &&
-                              speech_seconds_ >= kLanguageSpeech;
-  encoded_ =
-      encode_window(call, audio.samples, recognizer.options().silence_cache && !hides_language,
-                    recognizer.encoding());
-}
+      speech_seconds_(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain)),
+      encoded_(encode_window(call, audio.samples, recognizer.options().silence_cache,
+                             recognizer.encoding())) {}
 
-void WhisperDecoding::encode_without_silence_cache(Call& call) {
-  if (!uses_silence_cache()) return;
-  encoded_ = encode_window(call, audio_.samples, false, recognizer_.encoding());
+void WhisperDecoding::encode_whole_window(Call& call) {
+  if (is_shortened()) encoded_ = encode_window(call, audio_.samples, false, recognizer_.encoding());
 }
 
 std::vector<float> WhisperDecoding::score_languages(Call& call) {
@@ -53,11 +47,10 @@ std::vector<float> WhisperDecoding::score_languages(Call& call) {
     return language_probabilities(recognizer_.engine(), encoded_, recognizer_.settings().languages,
                                   call);
   };
-  if (uses_silence_cache() && !recognizer_.bundle().whisper().cache_hides_language) {
-    // The silence cache shifts the scores a little, which must not decide a close call.
-    if (std::vector<float> scores = score(); has_clear_leader(scores)) return scores;
-  }
-  encode_without_silence_cache(call);
+  // A shortened window shifts the scores a little, which must not decide a close call.
+  if (std::vector<float> scores = score(); !is_shortened() || has_clear_leader(scores))
+    return scores;
+  encode_whole_window(call);
   return score();
 }
 
@@ -85,9 +78,9 @@ std::optional<Verdict> WhisperDecoding::judge(Call& call) {
   Attempt attempt = recognizer_.result_of(*search_, search_request());
   if (try_other_language(attempt)) return std::nullopt;
   fault_ = recognizer_.judge(attempt, audio_, request_.expected);
-  if (fault_ == Fault::none && uses_silence_cache() &&
+  if (fault_ == Fault::none && is_shortened() &&
       rests_on_no_speech_score(attempt, audio_, recognizer_.options())) {
-    encode_without_silence_cache(call);
+    encode_whole_window(call);
     start_search();
     return std::nullopt;
   }
@@ -118,7 +111,7 @@ bool WhisperDecoding::try_other_language(Attempt& attempt) {
   }
   if (std::exchange(language_checked_, true) || settings.languages.size() == 1) return false;
   heard_languages_ = heard_languages(recognizer_.bundle(), *search_, settings.languages);
-  if (heard_languages_.empty() || speech_seconds_ < kLanguageSpeech) return false;
+  if (speech_seconds_ < kLanguageSpeech) return false;
 
   constexpr double kSentenceSpeech = 3;
   const float clear = speech_seconds_ < kSentenceSpeech ? 0.9F : 0.6F;
@@ -132,14 +125,14 @@ bool WhisperDecoding::try_other_language(Attempt& attempt) {
   return true;
 }
 
-// The silence cache may be the cause of a failure, and a prompt of a loop, so the plain model gets
+// A shortened window may be the cause of a failure, and a prompt of a loop, so the plain model gets
 // a try before sampling does.
 bool WhisperDecoding::retry(Call& call) {
   if (fault_ == Fault::token_limit) return false;
   const bool drop_prompt = !request_.context.empty() && fault_ == Fault::repetition;
-  if (drop_prompt || uses_silence_cache()) {
+  if (drop_prompt || is_shortened()) {
     if (drop_prompt) request_.context = {};
-    encode_without_silence_cache(call);
+    encode_whole_window(call);
     // Text from the plain model replaces text that was only unsure.
     if (fault_ == Fault::improbable) attempts_.pop_back();
   } else if (++temperature_index_ == recognizer_.options().temperature.size()) {

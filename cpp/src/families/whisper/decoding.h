@@ -9,11 +9,10 @@
 namespace harken {
 
 // Whisper's searches for one piece of a recording: in a second language if it hears one, and after
-// a fault without the silence cache, without the prompt, and at rising temperatures.
+// a fault on the whole window, without the prompt, and at rising temperatures.
 class WhisperDecoding final : public Decoding {
  public:
-  WhisperDecoding(const WhisperRecognizer& recognizer, const AudioSpan& audio, bool is_gap,
-                  Call& call);
+  WhisperDecoding(const WhisperRecognizer& recognizer, const AudioSpan& audio, Call& call);
 
   std::vector<float> score_languages(Call& call) override;
   std::unique_ptr<Forcing> open_forcing() const override;
@@ -33,8 +32,8 @@ class WhisperDecoding final : public Decoding {
 
   SearchRequest search_request() const;
   void start_search() { search_ = recognizer_.start(search_request()); }
-  bool uses_silence_cache() const { return encoded_->frames() < kWindowFrames; }
-  void encode_without_silence_cache(Call& call);
+  bool is_shortened() const { return encoded_->frames() < kWindowFrames; }
+  void encode_whole_window(Call& call);
   bool try_other_language(Attempt& attempt);
 
   const WhisperRecognizer& recognizer_;

@@ -15,7 +15,7 @@ struct Attempt {
 };
 
 bool is_improbable(const Attempt& attempt, const Options& options);
-// Whether the no-speech score alone decides if the text was invented for noise. The silence cache
+// Whether the no-speech score alone decides if the text was invented for noise. A shortened window
 // lowers that score.
 bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio,
                               const Options& options);

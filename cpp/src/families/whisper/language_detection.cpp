@@ -64,10 +64,7 @@ std::vector<float> heard_languages(const Bundle& bundle, const Search& search,
         search.language_logits()[std::ranges::find(all, language.token, &Language::token) -
                                  all.begin()]);
   }
-  const bool is_masked = bundle.whisper().cache_hides_language &&
-                         search.audio().frames() < kWindowFrames &&
-                         candidates[std::ranges::max_element(logits) - logits.begin()].code == "en";
-  return is_masked ? std::vector<float>() : softmax(std::move(logits));
+  return softmax(std::move(logits));
 }
 
 }  // namespace harken

@@ -13,7 +13,7 @@ namespace harken {
 std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
                                           std::span<const Language> candidates, Call& call);
 
-// The same, from the first step of a search. Empty if the silence cache may have decided it.
+// The same, from the first step of a search.
 std::vector<float> heard_languages(const Bundle& bundle, const Search& search,
                                    std::span<const Language> candidates);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "decode/window_features.h"
 #include "families/whisper/frames.h"
 #include "families/whisper/language_detection.h"
 
@@ -20,12 +19,13 @@ double settled_seconds(const Architecture& architecture) {
 // From medium upwards, the full padding would be a third of a pass. Only an utterance's last pass
 // confirms words in the final 0.4 s, so only it gets the full padding. An encoder in blocks keeps
 // it too, since its frames never attend to the silence cache.
-int padding_frames(const Architecture& architecture, bool is_last) {
+int padding_frames(const Bundle& bundle, bool is_last) {
+  const Architecture& architecture = bundle.architecture();
   constexpr int kMediumWidth = 1024;
   constexpr int kShortPadding = 16;
   const bool is_short =
       architecture.width >= kMediumWidth && !is_last && !architecture.encoder_blocks;
-  return is_short ? kShortPadding : kEncodedPadding;
+  return is_short ? kShortPadding : encoded_padding(bundle);
 }
 
 }  // namespace
@@ -43,6 +43,14 @@ int WhisperLiveDecoding::reusable_frames(size_t samples) const {
     frames = std::max(frames, whole / blocks->frames * blocks->frames);
   }
   return frames / step * step;
+}
+
+// The sample would double the cost of a pass, so it is kept until the audio has doubled. The
+// decoder reads the language from it, so it is not kept while that is being told.
+bool WhisperLiveDecoding::can_reuse_sample(const WindowShape& shape) const {
+  return encoded_ && recognizer_.engine().backend().capabilities().reuse_step > 0 &&
+         !has_scored_languages_ && shape.sample.size() > 0 && shape.frames >= encoded_->frames() &&
+         shape.frames < 2 * sampled_frames_;
 }
 
 void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& call) {
@@ -68,21 +76,20 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
   // Whoever turns the silence cache off wants the plain model.
   const bool silence_cache = recognizer_.options().silence_cache;
   options.reused = silence_cache ? reusable_frames(samples) : 0;
-  const int padding = padding_frames(recognizer_.bundle().architecture(), is_last);
-  encoded_ =
-      call.encode(window_features(engine, energies_, samples, silence_cache, padding), options);
+  WindowShape shape =
+      window_shape(engine, samples, silence_cache, padding_frames(recognizer_.bundle(), is_last));
+  options.reuses_sample = !is_last && can_reuse_sample(shape);
+  const int sampled_frames = options.reuses_sample ? sampled_frames_ : shape.frames;
+  encoded_ = call.encode(features_of_energies(engine, energies_, std::move(shape)), options);
   encoded_samples_ = samples;
+  sampled_frames_ = sampled_frames;
+  has_scored_languages_ = false;
 }
 
-bool WhisperLiveDecoding::is_scoring_costly() const {
-  return recognizer_.bundle().whisper().cache_hides_language && encoded_->frames() < kWindowFrames;
-}
-
-std::vector<float> WhisperLiveDecoding::score_languages(const AudioSpan& audio, Call& call) {
-  return language_probabilities(
-      recognizer_.engine(),
-      is_scoring_costly() ? encode_window(call, audio.samples, false) : encoded_,
-      recognizer_.settings().languages, call);
+std::vector<float> WhisperLiveDecoding::score_languages(Call& call) {
+  has_scored_languages_ = true;
+  return language_probabilities(recognizer_.engine(), encoded_, recognizer_.settings().languages,
+                                call);
 }
 
 std::pair<Verdict, Reading> WhisperLiveDecoding::decode(const LiveRequest& request, Call& call) {

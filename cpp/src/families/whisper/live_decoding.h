@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "decode/window_features.h"
 #include "families/whisper/recognizer.h"
 
 namespace harken {
@@ -13,8 +14,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
   explicit WhisperLiveDecoding(const WhisperRecognizer& recognizer) : recognizer_(recognizer) {}
 
   void encode(const AudioSpan& audio, bool is_last, Call& call) override;
-  std::vector<float> score_languages(const AudioSpan& audio, Call& call) override;
-  bool is_scoring_costly() const override;
+  std::vector<float> score_languages(Call& call) override;
   std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
   size_t max_prefix_tokens() const override;
 
@@ -22,6 +22,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
 
  private:
   int reusable_frames(size_t samples) const;
+  bool can_reuse_sample(const WindowShape& shape) const;
 
   const WhisperRecognizer& recognizer_;
   int64_t start_ = 0;  // of the audio that the rest was computed from
@@ -29,6 +30,8 @@ class WhisperLiveDecoding final : public LiveDecoding {
   size_t analysed_samples_ = 0;
   std::shared_ptr<const EncodedAudio> encoded_;
   size_t encoded_samples_ = 0;
+  int sampled_frames_ = 0;  // the frames of the last pass that encoded the padding's sample
+  bool has_scored_languages_ = false;  // since the last pass was encoded
 };
 
 }  // namespace harken

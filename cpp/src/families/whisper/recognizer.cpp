@@ -82,9 +82,9 @@ WhisperRecognizer::WhisperRecognizer(Model& model, Options given)
   }
 }
 
-std::unique_ptr<Decoding> WhisperRecognizer::encode(const AudioSpan& audio, bool is_gap,
+std::unique_ptr<Decoding> WhisperRecognizer::encode(const AudioSpan& audio, bool /*is_gap*/,
                                                     Call& call) const {
-  return std::make_unique<WhisperDecoding>(*this, audio, is_gap, call);
+  return std::make_unique<WhisperDecoding>(*this, audio, call);
 }
 
 std::unique_ptr<LiveDecoding> WhisperRecognizer::open_live() const {

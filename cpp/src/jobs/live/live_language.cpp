@@ -27,9 +27,7 @@ void LiveLanguage::tally(double speech_seconds) {
 }
 
 void LiveLanguage::choose(const AudioSpan& audio, LiveDecoding& decoding, Call& call) {
-  const bool is_known =
-      votes_.settled() || (decoding.is_scoring_costly() && is_sure() && !probabilities_.empty());
-  if (!is_known) probabilities_ = decoding.score_languages(audio, call);
+  if (!votes_.settled()) probabilities_ = decoding.score_languages(call);
   tally(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain));
 }
 

@@ -62,6 +62,9 @@ void attend(const AttentionTile& job) {
         if (part == 0 && job.scores[row]) {
           for (int i = 0; i < keys; ++i) job.scores[row][first + i] = scores[i] * (1 / kLog2E);
         }
+        if (span.doublings) {
+          for (int i = 0; i < keys; ++i) scores[i] += span.doublings[first + i];
+        }
         for (int i = first; i < span.first; ++i) scores[i] = kLowest;
         for (int i = keys; i < count * kBlockKeys; ++i) scores[i] = kLowest;
         peaks[row] = maximum(scores, count * kBlockKeys);
@@ -71,8 +74,7 @@ void attend(const AttentionTile& job) {
       }
       format.mix(blocks, count);
       for (int row = 0; row < kRows; ++row) {
-        softmax[row].merge(peaks[row] + static_cast<float>(span.doublings), totals[row],
-                           format.mixed[row]);
+        softmax[row].merge(peaks[row], totals[row], format.mixed[row]);
       }
       blocks += count;
     }

@@ -87,7 +87,13 @@ class _FunctionBuilder(ExitStack):
         self._layers: dict[str, list[Var]] = {kind: [] for kind in _KINDS}  # of the next state
 
     def stem(self, first: Layer, second: Layer, positions: Layer) -> Var:
-        self._begin("encoder", mel=mb.TensorSpec((1, self._shape.mel_bands, 2 * self._frames + 2)))
+        inputs = {"mel": mb.TensorSpec((1, self._shape.mel_bands, 2 * self._frames + 2))}
+        if self._source.takes_sample:
+            inputs["positions"] = mb.TensorSpec((self._frames,), types.int32)
+            inputs["biases"] = mb.TensorSpec((self._frames,))
+        self._begin("encoder", **inputs)
+        offsets = self._offsets(positions)  # first, since a look-up cannot run on the Neural Engine
+        self._biases = self._half_input("biases") if self._source.takes_sample else None
         x = mb.expand_dims(x=self._half_input("mel"), axes=[2])
         for layer, stride in ((first, 1), (second, 2)):
             x = mb.conv(
@@ -99,9 +105,7 @@ class _FunctionBuilder(ExitStack):
                 pad=[0, 0, 1, 1],
             )
             x = mb.gelu(x=x, mode="EXACT")
-        offsets = positions.weight[: self._frames].T[None, :, None]
-        name = f"{positions.name}.{self._frames}"
-        return mb.add(x=_first(x, self._frames), y=self._weights.half(name, offsets))
+        return mb.add(x=_first(x, self._frames), y=offsets)
 
     def embed(self, tokens: Layer, positions: Layer) -> Var:
         cells = self._source.cells
@@ -158,7 +162,9 @@ class _FunctionBuilder(ExitStack):
         shape = (1, self._frames, self._shape.width)
         self._output_rows("states", x, shape)
         self.close()
-        self._begin("keys", states=mb.TensorSpec(shape))
+        if self._source.takes_sample:  # the core repeats the sample's rows to fill the window
+            self._frames = WINDOW_FRAMES
+        self._begin("keys", states=mb.TensorSpec((1, self._frames, self._shape.width)))
         return mb.expand_dims(
             x=mb.transpose(x=self._half_input("states"), perm=[0, 2, 1]), axes=[2]
         )
@@ -168,7 +174,10 @@ class _FunctionBuilder(ExitStack):
         keys, values = (
             _join([live, *self._tail(layer, kind)]) for kind, live in zip(_KINDS, own, strict=True)
         )
-        return self._attend(_score(queries, keys), values)
+        scores = _score(queries, keys)
+        if self._source.takes_sample:
+            scores = mb.add(x=scores, y=self._biases)
+        return self._attend(scores, values)
 
     def store_cross_keys(self, projected: Var, layer: int) -> None:
         spare = np.zeros((1, self._shape.heads, HEAD_SIZE, _STATE_FRAMES - WINDOW_FRAMES), "f2")
@@ -224,12 +233,23 @@ class _FunctionBuilder(ExitStack):
         self.enter_context(function)
         self.callback(function.set_outputs, self._outputs)
 
+    def _offsets(self, positions: Layer) -> Var:
+        """The embeddings of the encoder's positions."""
+        if not self._source.takes_sample:
+            first = positions.weight[: self._frames].T[None, :, None]
+            return self._weights.half(f"{positions.name}.{self._frames}", first)
+        table = self._weights.half(positions.name, positions.weight[:, :, None, None])
+        rows = mb.gather(x=table, indices=self._inputs["positions"])
+        return mb.transpose(x=rows, perm=[2, 1, 3, 0])
+
     def _layer_of(self, state: str, layer: int) -> Var:
         x, heads = self._states[state], self._shape.heads
         return mb.slice_by_size(x=x, begin=[0, layer * heads, 0, 0], size=[1, heads, *x.shape[2:]])
 
     def _tail(self, site: int, kind: str) -> list[Var]:
         """The cached silence after the window, in pieces shared by every length's function."""
+        if not self._source.silence_file:
+            return []
         parts = []
         for start, end in pairwise(n for n in self._source.encoder_lengths if n >= self._frames):
             cached = self._silence(site)[_KINDS.index(kind)][None, :, start:end].swapaxes(2, 3)

@@ -33,16 +33,17 @@ _INT8_BLOCK = np.dtype(
 
 @dataclass(frozen=True)
 class Source:
-    """A checkpoint, with the alignment heads and the silence cache of its bundle."""
+    """A checkpoint, with the alignment heads and the padding of its bundle."""
 
     checkpoint: WhisperCheckpoint
     alignment_heads: list[list[int]]
     silence_file: Path | None
     silence_is_int8: bool
+    takes_sample: bool = False
 
     @property
     def encoder_lengths(self) -> tuple[int, ...]:
-        return _ENCODER_LENGTHS if self.silence_file else (WINDOW_FRAMES,)
+        return _ENCODER_LENGTHS if self.silence_file or self.takes_sample else (WINDOW_FRAMES,)
 
     @property
     def cells(self) -> int:
@@ -56,6 +57,7 @@ class Source:
             "cells": self.cells,
             "rows": rows,
             "fixed_rows": fixed_rows,
+            "takes_sample": self.takes_sample,
         }
 
     def silence(self, site: int) -> tuple[Halves, Halves]:

@@ -13,7 +13,7 @@ from harken.checkpoints import hub
 from harken.checkpoints.families import open_checkpoint
 from harken.checkpoints.parakeet import ParakeetCheckpoint
 from harken.checkpoints.whisper import WhisperCheckpoint
-from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
+from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, fits_padding
 from harken.compile.devices.programs import Source
 from harken.compile.devices.requirements import require_compiler
 from harken.compile.drafter_file import StoredDrafter, read_drafter
@@ -21,7 +21,7 @@ from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.compile.palettes import Recipe
 from harken.compile.parakeet.onnx_stock import write_encoder
 from harken.compile.same_model import check_same_model
-from harken.compile.whisper import silence
+from harken.compile.whisper import padding
 from harken.compile.whisper.onnx_stock import write_graphs
 from harken.errors import ModelError, OptionError
 from harken.native import runtime
@@ -59,7 +59,8 @@ def _is_whole(folder: Path, drafters: list[StoredDrafter]) -> bool:
     try:
         stored = json.loads((folder / DEVICE_MANIFEST).read_bytes())
         _core.verify_listed_files(folder / DEVICE_MANIFEST)
-        return {str(drafter.checksum) for drafter in drafters} <= set(stored.get("drafters", ()))
+        checksums = {str(drafter.checksum) for drafter in drafters}
+        return fits_padding(folder) and checksums <= set(stored.get("drafters", ()))
     except (ModelError, OSError, ValueError, LookupError, TypeError, AttributeError):
         return False
 
@@ -77,14 +78,15 @@ def _compile(
     with tqdm(desc=title, bar_format="{desc}", disable=None, leave=False):
         if isinstance(checkpoint, ParakeetCheckpoint):
             write_encoder(checkpoint, folder)
-            layout = {}
+            layout: dict[str, Any] = {}
         else:
             source = _whisper_source(checkpoint, bundle, manifest, folder.parent)
             if target == "coreml":
                 layout = _write_packages(source, folder, manifest.get("palettes", {}), drafters)
             else:
                 layout = write_graphs(source, folder)
-    description = {"format": _core.DEVICE_FORMAT, **layout, "files": describe_files(folder)}
+    version = 2 if layout.get("takes_sample") else 1
+    description = {"format": version, **layout, "files": describe_files(folder)}
     (folder / DEVICE_MANIFEST).write_text(json.dumps(description, indent=1), encoding="utf-8")
 
 
@@ -96,22 +98,22 @@ def _whisper_source(
             f"{checkpoint.folder} has a block-masked encoder (encoder_blocks), "
             "which runs on the device cpu only"
         )
+    kind, _ = _core.tools.padding_of(bundle)
     return Source(
         checkpoint,
         manifest["architecture"]["alignment_heads"],
-        _whole_silence(bundle, manifest, scratch),
+        _whole_silence(bundle, manifest, scratch) if kind == "cache" else None,
         silence_is_int8=manifest["precision"] == "int8",
+        takes_sample=kind == "sample",
     )
 
 
-def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path | None:
-    if not manifest["silence_cache"]["enabled"]:
-        return None
+def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path:
     if "palettes" not in manifest:
-        return bundle / silence.WHOLE
+        return bundle / padding.WHOLE
     # A compact bundle has only part of the cache.
-    silence.build(runtime.open_bundle(bundle), scratch)
-    return scratch / silence.WHOLE
+    padding.build_cache(runtime.open_bundle(bundle), scratch)
+    return scratch / padding.WHOLE
 
 
 def _write_packages(

@@ -11,7 +11,7 @@ from harken.checkpoints.whisper import Shape, WhisperCheckpoint
 from harken.compile.bundle_format import Form, write_manifest
 from harken.compile.palettes import Recipe
 from harken.compile.progress import progress_bar
-from harken.compile.whisper import silence
+from harken.compile.whisper import padding
 from harken.compile.whisper.compression import (
     ProbeNotes,
     check_reachable,
@@ -22,7 +22,7 @@ from harken.compile.whisper.compression import (
 from harken.compile.whisper.onnx_cpu import write_graphs
 from harken.native import runtime
 
-_MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, and for the graphs' longer names
+_MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, a sample's plan, and the graphs' longer names
 
 
 def write_bundle(
@@ -44,13 +44,15 @@ def write_bundle(
     (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
 
     # A target size leaves no room for the second, 4-bit output layer.
-    _write_network(
-        checkpoint, manifest, bundle, rough_tokens=0 if form.target_size else tokens["end"]
-    )
+    rough_tokens = 0 if form.target_size else tokens["end"]
+    chosen = _write_network(checkpoint, manifest, bundle, rough_tokens=rough_tokens)
     if form.target_size:
         recipe = _fit_recipe(checkpoint, manifest, bundle, form.target_size, notes)
         manifest |= {"target_size": form.target_size, "palettes": recipe}
-        _write_network(checkpoint, manifest, bundle, recipe)
+        # The recipe leaves room for the silence cache only if the plain weights can use it.
+        allow_cache = chosen["silence_cache"]["enabled"]
+        chosen = _write_network(checkpoint, manifest, bundle, recipe, allow_cache=allow_cache)
+    manifest |= chosen
 
 
 def _write_network(
@@ -58,14 +60,16 @@ def _write_network(
     manifest: dict[str, Any],
     bundle: Path,
     recipe: Recipe | None = None,
+    *,
     rough_tokens: int = 0,
-) -> None:
-    """Write the weights, graphs and silence cache, after which the bundle can be opened."""
+    allow_cache: bool = True,
+) -> padding.Entries:
+    """Write the weights, graphs and padding, after which the bundle can be opened."""
     parameters = _linear_parameters(checkpoint.shape)
 
-    def open_model(with_cache: bool) -> _core.Model:
-        write_manifest(bundle, {**manifest, "silence_cache": {"enabled": with_cache}})
-        bar.update(parameters // 2)
+    def open_with(entries: padding.Entries) -> _core.Model:
+        write_manifest(bundle, manifest | entries)
+        bar.update(parameters // 3)
         return runtime.open_bundle(bundle)
 
     with progress_bar(f"Compiling {manifest['name']}", 3 * parameters) as bar:
@@ -73,24 +77,27 @@ def _write_network(
             checkpoint, manifest["precision"], bundle, bar.update, recipe, rough_tokens
         )
         (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
-        manifest["silence_cache"] = silence.make_silence_cache(
-            checkpoint, manifest["name"], bundle, open_model, compact=recipe is not None
+        chosen = padding.choose_padding(
+            manifest, bundle, open_with, compact=recipe is not None, allow_cache=allow_cache
         )
-    write_manifest(bundle, manifest)
+    write_manifest(bundle, manifest | chosen)
+    return chosen
 
 
 def _fit_recipe(
     checkpoint: WhisperCheckpoint, manifest: dict[str, Any], bundle: Path, target: int, notes: Path
 ) -> Recipe:
-    files = (path for path in bundle.iterdir() if path.name not in (silence.WHOLE, silence.POOLED))
+    files = (path for path in bundle.iterdir() if path.name not in (padding.WHOLE, padding.POOLED))
     other_bytes = sum(path.stat().st_size for path in files) - replaced_size(checkpoint, bundle)
-    other_bytes += _core.tools.compact_silence_size(runtime.open_bundle(bundle)) + _MANIFEST_GROWTH
+    other_bytes += _MANIFEST_GROWTH
+    if (bundle / padding.WHOLE).exists():
+        other_bytes += _core.tools.compact_silence_size(runtime.open_bundle(bundle))
     check_reachable(checkpoint, other_bytes, target)
     with progress_bar(f"Probing {manifest['name']}", _linear_parameters(checkpoint.shape)) as bar:
         matrices = measure_sensitivity(
             checkpoint,
             bundle,
-            silence.read_clips("check")[1],
+            padding.read_clip(padding.CLIPS / "check-en-1.flac"),
             bar.update,
             ProbeNotes(notes, manifest["source"]),
         )

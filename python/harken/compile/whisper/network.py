@@ -36,7 +36,7 @@ class Builder(Protocol[Value]):
     def normalise(self, x: Value, norm: Layer) -> Value: ...
 
     def encoder_attention(self, projected: Value, layer: int) -> Value:
-        """Over the window's own queries, keys and values, and then the silence cache."""
+        """Over the window's own queries, keys and values, and then its padding's."""
 
     def encoder_output(self, x: Value, norm: Layer) -> Value:
         """The encoder's last LayerNorm, whose result a drafter or another model may be given."""

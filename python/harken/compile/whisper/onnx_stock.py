@@ -55,6 +55,10 @@ class _GraphBuilder(StockGraph):
         x = self._node("Transpose", [self._slice(x, 0, -1, axis=2)], perm=[0, 2, 1])
         self._frames = self._node("Shape", [x], start=1, end=2)
         (table,) = self._parameters(positions)
+        if self._source.takes_sample:
+            places = self._input("positions", TensorProto.INT32, ["sampled_rows"])
+            self._biases = self._float_input("biases", ["sampled_rows"])
+            return self._node("Add", [x, self._node("Gather", [table, places])])
         return self._node("Add", [x, self._slice(table, 0, self._frames, axis=0)])
 
     def embed(self, tokens: Layer, positions: Layer) -> str:
@@ -99,7 +103,10 @@ class _GraphBuilder(StockGraph):
     def encoder_attention(self, projected: str, layer: int) -> str:
         queries, *own = self._split(projected, 3)
         window = self._whole_window(own, layer)
-        return self._attend(self._score(queries, window["keys"]), window["values"])
+        scores = self._score(queries, window["keys"])
+        if self._source.takes_sample:
+            scores = self._node("Add", [scores, self._biases])
+        return self._attend(scores, window["values"])
 
     def store_cross_keys(self, projected: str, layer: int) -> None:
         site = self._shape.encoder_layers + layer

@@ -1,0 +1,40 @@
+#pragma once
+
+// Some models use a window's padding as working memory, so it cannot come from a constant cache.
+// A few of its positions are then encoded with the audio, and attention counts each of them as
+// often as the positions that it stands for.
+
+#include <vector>
+
+namespace harken {
+
+// Whisper's encoder positions in a 30 s window. Each covers two mel frames, or 20 ms.
+constexpr int kWindowFrames = 1500;
+// With a sample, at least this many frames are encoded. The silence cache, from which the sample is
+// chosen, knows little of the positions before.
+constexpr int kFirstSampledFrame = 64;
+
+// What a window that is not encoded whole has in place of its padding.
+enum class PaddingKind { whole, cache, sample };
+
+struct PaddingSample {
+  std::vector<int> positions;  // ascending
+  std::vector<int> counts;     // of the positions that each stands for
+
+  int size() const { return static_cast<int>(positions.size()); }
+};
+
+// Which positions are sampled, and which others each stands for.
+struct SamplePlan {
+  std::vector<int> positions;  // ascending, and ending in the window's last
+  // For each position of a window, the most similar sampled one. For a sampled position, it is a
+  // later one, which takes over once the audio has reached that position.
+  std::vector<int> stand_ins;
+
+  bool is_valid() const;
+  // Of the positions from `frames` on.
+  PaddingSample sample_after(int frames) const;
+  int size_after(int frames) const;
+};
+
+}  // namespace harken
