@@ -7,6 +7,8 @@
 #include "families/whisper/alignment.h"
 #include "families/whisper/anchors.h"
 #include "families/whisper/guards.h"
+#include "families/whisper/recognizer.h"
+#include "recognition/noise.h"
 #include "support.h"
 #include "transcript/coverage.h"
 #include "transcript/overlap.h"
@@ -127,6 +129,39 @@ TEST_CASE("a last segment with no time for its words goes, unless its timestamp 
   CHECK(kept_text(3, 5.5) == first + second);
 }
 
+TEST_CASE("a first token that attends to the window's start is heard where the speech starts") {
+  const auto model = testing::open_tiny("int8");
+  Hypothesis hypothesis;
+  for (const auto& [text, frame] : {std::pair(" B", 0), {" O", 80}, {" B", 110}}) {
+    auto attention = std::make_shared<Attention>();
+    attention->mean.resize(150);
+    attention->mean[frame] = 1;
+    hypothesis.tokens.push_back({model->bundle().tokenizer().encode(text).front(), 0, attention});
+  }
+  const std::vector<float> samples(to_samples(3));
+  std::vector<float> speech(voice_frames(3));
+  std::fill(speech.begin() + voice_frames(1), speech.end(), 1);
+  const std::vector<double> anchors =
+      anchor_tokens(model->bundle(), hypothesis, {0, samples, speech})
+          .value_or(std::vector{0.0, 0.0});
+  CHECK(anchors[0] == doctest::Approx(1).epsilon(0.03));
+  CHECK(anchors[1] == doctest::Approx(1.6).epsilon(0.03));
+}
+
+TEST_CASE("brief text that the model doubts is kept if the voice is clear, and only then") {
+  const auto model = testing::open_tiny("int8");
+  const WhisperRecognizer recognizer(*model, {});
+  const std::vector<TimedToken> tokens{{recognizer.tokenizer().encode(" J").front(), -2}};
+  const auto sounds_like_noise = [&](std::span<const float> samples) {
+    const std::vector<float> speech(samples.size() / kVoiceFrame, 1);
+    REQUIRE(SpeechMap(speech).is_burst());
+    return is_noise(recognizer, {tokens, true, false}, {0, samples, speech}, Expectation::speech);
+  };
+  const std::vector<float> voice = testing::clip("a");
+  CHECK_FALSE(sounds_like_noise(std::span(voice).first(to_samples(0.96))));
+  CHECK(sounds_like_noise(std::span(voice).first(to_samples(0.4))));
+}
+
 TEST_CASE("warping finds a path that was planted in noise") {
   std::mt19937 random(2);
   for (int trial = 0; trial < 50; ++trial) {
@@ -186,12 +221,52 @@ TEST_CASE("words that are left out leave a gap, and their text joins without a r
       CHECK(gaps[0].next_token == first);
       std::vector<TokenSegment> again(1);
       for (int i = (gaps[0].first - gaps[0].lead_in) / 10; i * 10 < gaps[0].end; ++i) {
-        again[0].tokens.push_back({said[i]});
+        again[0].tokens.push_back({said[i], 0, {i * kWord, (i + 1) * kWord}});
       }
-      remove_repeated_edges(tokenizer, gaps[0], again);
+      remove_repeated_edges(tokenizer, gaps[0], gaps[0].first * kVoiceFrameSeconds, again);
       CHECK(token_ids(again) == std::vector(said.begin() + first, said.begin() + first + skipped));
     }
   }
+}
+
+TEST_CASE("a gap's text that lies wholly in its lead-in goes, even if it was misheard") {
+  const auto model = testing::open_tiny("int8");
+  const Tokenizer& tokenizer = model->bundle().tokenizer();
+  const Gap gap{.preceding = tokenizer.encode(" the old mill"), .lead_in = voice_frames(1)};
+  const auto kept = [&](double end) {
+    std::vector<TokenSegment> segments(1);
+    for (const int id : tokenizer.encode(" cold meal"))
+      segments[0].tokens.push_back({id, 0, {0, end}});
+    remove_repeated_edges(tokenizer, gap, 1, segments);
+    return tokenizer.decode(token_ids(segments));
+  };
+  CHECK(kept(0.9).empty());
+  CHECK(kept(1.5) == " cold meal");
+}
+
+TEST_CASE("letters that are spelt out leave no gap, but a phrase that is skipped among them does") {
+  const auto model = testing::open_tiny("int8");
+  const Tokenizer& tokenizer = model->bundle().tokenizer();
+  // Each sound lasts 0.4 s, and is followed by a pause of 0.3 s. The tokens are at the given ones.
+  const auto gaps = [&](int sounds, const std::vector<std::pair<const char*, int>>& written) {
+    constexpr int kSound = 13;
+    constexpr int kPeriod = 22;
+    std::vector<float> speech(sounds * kPeriod);
+    for (int i = 0; i < sounds; ++i) std::fill_n(&speech[i * kPeriod], kSound, 1);
+    std::vector<int> tokens;
+    std::vector<TimeSpan> heard;
+    for (const auto& [text, sound] : written) {
+      std::ranges::copy(tokenizer.encode(text), std::back_inserter(tokens));
+      const double time = sound * kPeriod * kVoiceFrameSeconds;
+      heard.resize(tokens.size(), {time, time});
+    }
+    const std::vector<float> samples(speech.size() * kVoiceFrame);
+    return find_gaps(tokenizer, tokens, heard, {0, samples, speech}).size();
+  };
+  CHECK(gaps(3, {{" SAM", 0}, {".", 0}}) == 0);
+  CHECK(gaps(3, {{" Sam", 0}, {".", 0}}) == 1);
+  CHECK(gaps(4, {{" T", 0}, {"-O", 2}, {"-M", 3}}) == 0);
+  CHECK(gaps(8, {{" T", 0}, {"-O", 6}, {"-M", 7}}) == 1);
 }
 
 TEST_CASE("a full stop goes only if the sentence goes on") {

@@ -133,6 +133,7 @@ CLIPS = [
     Clip(TESTS / "word.flac", JOHN, "Yes.", margin=0, slowness=0.8),
     Clip(TESTS / "thanks.flac", CORI, "Thank you."),
     Clip(TESTS / "numbers.flac", CORI, "In 1984, a ticket to the city cost 25 dollars."),
+    Clip(TESTS / "spelt.flac", LINDA, "aitch, ee, ell, ee, en.", -4, -40, 1, 0.4, 1.15),
 ]
 
 

@@ -21,7 +21,7 @@ STORED = Path(__file__).parents[1] / "stored"  # a sample of each released forma
 
 
 def clip_path(name):
-    """One of a, b, long, word, thanks and numbers."""
+    """One of a, b, long, word, thanks, numbers and spelt."""
     (path,) = CLIPS.glob(f"{name}.*")
     return path
 

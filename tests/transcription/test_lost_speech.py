@@ -149,3 +149,12 @@ def test_window_edges_leave_no_false_stop_and_no_doubled_word(base, speech):
     for earlier, later in edges:
         assert not re.search(r"\w\. [a-z]", earlier + later)
         assert normalise(earlier) != normalise(later)
+
+
+@pytest.mark.parametrize("lead", [0, 0.3])
+def test_a_spelt_name_is_written_once_and_lasts_from_its_first_letter_to_its_last(base, lead):
+    samples = np.concatenate([silence(lead), clip("spelt")])
+    result = check_result(base.transcribe(samples, language="en", word_timestamps=True))
+    assert re.sub(r"\W", "", result.text).upper() == "HELEN"
+    times = (result.segments[0].start, result.segments[-1].end)
+    assert times == pytest.approx((lead + 0.4, lead + 2.65), abs=0.2)

@@ -52,10 +52,12 @@ bool is_noise(const Recognizer& recognizer, const DoubtedText& text, const Audio
   constexpr float kGuessedWord = 0.4F;
   constexpr double kBarAmongSpeech = 0.35;
   constexpr double kBarAlone = 1;
+  constexpr double kBarForGuess = 1.5;  // it takes about half a second of clear voice
   const float confidence = first_word_probability(recognizer.tokenizer(), text.tokens);
-  return (text.sounds_empty && confidence < kGuessedWord) ||
-         voice_score(audio, recognizer.voice_activity(), options) + confidence / 2 <
-             (expected == Expectation::speech ? kBarAmongSpeech : kBarAlone);
+  const double bar = text.sounds_empty && confidence < kGuessedWord ? kBarForGuess
+                     : expected == Expectation::speech              ? kBarAmongSpeech
+                                                                    : kBarAlone;
+  return voice_score(audio, recognizer.voice_activity(), options) + confidence / 2 < bar;
 }
 
 }  // namespace harken

@@ -124,11 +124,11 @@ void WindowJob::accept(Reading reading) {
                       piece.time());
   }
   if (piece_.gap) {
-    remove_repeated_edges(tokenizer, *piece_.gap, segments);
+    const double start = piece.time().start + piece_.gap->lead_in * kVoiceFrameSeconds;
+    remove_repeated_edges(tokenizer, *piece_.gap, start, segments);
     if (segments.empty() && gaps.empty()) {
       drop(piece.part(piece_.gap->lead_in, piece.frames()).time(), "the model wrote nothing", "");
     }
-    const double start = piece.time().start + piece_.gap->lead_in * kVoiceFrameSeconds;
     separate_segments(segments, 0, {start, start}, piece.time());
   }
   std::ranges::move(segments, std::back_inserter(result_.segments));

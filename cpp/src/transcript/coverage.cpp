@@ -13,18 +13,19 @@ constexpr int kEdgeWords = 3;
 
 // A generous time to say the token, in seconds, or 0 for punctuation.
 double speaking_time(const Tokenizer& tokenizer, int token) {
-  constexpr double kNumberWord = 0.5;
+  constexpr double kSpeltWord = 0.5;  // a digit, a sign or a letter
   const std::string_view bytes = tokenizer.bytes(token);
   double seconds = 0;
+  int capitals = 0;
   for (std::string_view rest = bytes; !rest.empty();) {
     const size_t before = rest.size();
     const char32_t character = take_character(rest);
     const CharacterClass kind = tokenizer.classify(character);
     if (kind == CharacterClass::number ||
         std::u32string_view(U"%$€£¥&@+=°").find(character) != std::u32string_view::npos) {
-      seconds += kNumberWord;
+      seconds += kSpeltWord;
     } else if (character >= 'A' && character <= 'Z') {
-      seconds += 0.2;  // it may be spelt out
+      seconds += ++capitals > 1 ? kSpeltWord : 0.2;  // one alone mostly starts a word
     } else if (is_spoken(kind) || character == kReplacementCharacter) {
       seconds += 0.05 * static_cast<double>(before - rest.size());
     }
@@ -119,6 +120,11 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
                                       : static_cast<int>(tokens.size());
     };
     const ptrdiff_t word = next - words.begin();
+    // A word that is spelt out has pauses in it, and Whisper may write several letters at once.
+    const bool is_inside_word = word > 0 && end != covering.end() && *end < token_at(word);
+    if (is_inside_word &&
+        speech.seconds_above(SpeechMap::kCertain, gap.first, gap.end) < kSkippedSpeech)
+      continue;
     gap.next_token = token_at(word);
     if (follows_words) {
       gap.first = std::max(0, gap.first - kReach / 2);
@@ -144,8 +150,11 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
   return gaps;
 }
 
-void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap,
+void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap, double start,
                            std::vector<TokenSegment>& segments) {
+  if (gap.lead_in > 0 && !segments.empty() && segments.back().tokens.back().time.end <= start) {
+    return segments.clear();
+  }
   const std::vector<int> tokens = token_ids(segments);
   const std::vector<WordSpan> words = split_words(tokenizer, tokens);
   const std::vector<std::u32string> text = spellings(tokenizer, tokens);

@@ -10,6 +10,9 @@
 
 namespace harken {
 
+// In seconds. More speech than this between two tokens was skipped, even if they belong together.
+constexpr double kSkippedSpeech = 1.5;
+
 // Speech that lies under no word.
 struct Gap {
   int first = 0;  // in voice-activity frames
@@ -29,8 +32,10 @@ struct Gap {
 std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> tokens,
                            std::span<const TimeSpan> heard, const AudioSpan& audio);
 
-// Removes the words at the edges of a gap's text that repeat the words beside the gap.
-void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap,
+// Removes the words at the edges of a gap's text that repeat the words beside the gap. If all of
+// the text is heard in the lead-in, which is over at `start`, it is those words however it is
+// spelt.
+void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap, double start,
                            std::vector<TokenSegment>& segments);
 
 }  // namespace harken

@@ -60,6 +60,19 @@ std::pair<int, int> spoken_part(const std::vector<bool>& silent, int first, int 
   return longest.second > longest.first ? longest : std::pair(first, end);
 }
 
+// The tokens at which a word's parts start, and its end. A capital or a digit starts a part.
+std::vector<int> spelt_parts(const Tokenizer& tokenizer, std::span<const int> tokens,
+                             const WordSpan& word) {
+  std::vector<int> cuts{word.first_spoken};
+  for (int i = word.first_spoken + 1; i < word.end_spoken; ++i) {
+    if (tokenizer.bytes(tokens[i]).find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == 0) {
+      cuts.push_back(i);
+    }
+  }
+  cuts.push_back(word.end_spoken);
+  return cuts;
+}
+
 }  // namespace
 
 std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, int columns) {
@@ -113,8 +126,13 @@ std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypot
   std::vector<TimeSpan> times(count);
   int previous_end = 0;
   for (const WordSpan& word : split_words(bundle.tokenizer(), text)) {
-    auto [first, end] = spoken_part(silent, starts[places[word.first_spoken]],
-                                    starts[places[word.end_spoken - 1] + 1]);
+    const auto part = [&](int first_token, int end_token) {
+      return spoken_part(silent, starts[places[first_token]], starts[places[end_token - 1] + 1]);
+    };
+    // Letters and digits that are spelt out have pauses between them.
+    const std::vector<int> cuts = spelt_parts(bundle.tokenizer(), text, word);
+    int first = part(cuts[0], cuts[1]).first;
+    const int end = part(cuts[cuts.size() - 2], cuts.back()).second;
     // After a pause, the path gives a word's onset to the punctuation or timestamp before it, so
     // move the start back.
     const int earliest = std::max(previous_end, first - kOnsetFrames);

@@ -8,6 +8,7 @@
 #include "audio/speech_map.h"
 #include "families/whisper/frames.h"
 #include "text/words.h"
+#include "transcript/coverage.h"
 
 namespace harken {
 namespace {
@@ -44,7 +45,6 @@ bool has_crowded_repeats(std::span<const AnchoredWord> words, int frames) {
 // speech. The word belongs with those that follow it.
 void keep_openings_with_their_sentences(std::span<const WordSpan> words, const AudioSpan& audio,
                                         std::span<double> anchors) {
-  constexpr double kSkippedSpeech = 1.5;
   constexpr double kShortWord = 0.15;
   const auto has_punctuation = [](const WordSpan& word) { return word.end > word.end_spoken; };
   const auto frame = [&](int token) { return voice_frames(anchors[token] - audio.time().start); };
@@ -135,6 +135,12 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
   std::vector<double> anchors(ids.size(), span.start + path.front() * kFrameSeconds);
   for (size_t i = 0; i < path.size(); ++i) {
     std::fill(anchors.begin() + spoken[i], anchors.end(), span.start + path[i] * kFrameSeconds);
+  }
+  // The first token often attends to the very first frame, wherever the speech starts.
+  const Pause opening = SpeechMap(audio.speech).next_pause(0);
+  if (opening.first == 0 && opening.end < audio.frames()) {
+    const double onset = span.start + opening.end * kVoiceFrameSeconds;
+    for (double& anchor : anchors) anchor = std::max(anchor, onset);
   }
   keep_openings_with_their_sentences(words, audio, anchors);
   return anchors;
