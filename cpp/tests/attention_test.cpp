@@ -103,7 +103,7 @@ TEST_CASE("attention over a window's keys and the cached silence equals that ove
   }
 }
 
-TEST_CASE("keys outside a range are ignored, and a pooled key counts 2^doublings times") {
+TEST_CASE("keys outside a range are ignored, and each key counts 2^doublings times") {
   std::mt19937 random(3);
   constexpr int kPositions = 600;
   const std::vector<float> rows = normal_values(random, kPositions * 2 * kWidth);
@@ -111,13 +111,17 @@ TEST_CASE("keys outside a range are ignored, and a pooled key counts 2^doublings
   for (int trial = 0; trial < 12; ++trial) {
     WindowKeys keys;
     std::vector<float> written_out;
+    std::vector<float> doublings(kPositions);
+    for (float& each : doublings) each = std::log2(static_cast<float>(1 + random() % 5));
     for (KeyRange& range : keys) {
       range.first = std::uniform_int_distribution(0, kPositions - 1)(random);
       range.end = std::uniform_int_distribution(range.first + 1, kPositions)(random);
-      range.doublings = std::uniform_int_distribution(0, 2)(random);
-      for (int copy = 0; copy < 1 << range.doublings; ++copy) {
-        written_out.insert(written_out.end(), rows.begin() + range.first * 2 * kWidth,
-                           rows.begin() + range.end * 2 * kWidth);
+      if (random() % 4 != 0) range.doublings = doublings.data();
+      for (int key = range.first; key < range.end; ++key) {
+        const auto row = rows.begin() + key * 2 * kWidth;
+        for (auto n = range.doublings ? std::lround(std::exp2(doublings[key])) : 1; n > 0; --n) {
+          written_out.insert(written_out.end(), row, row + 2 * kWidth);
+        }
       }
     }
     for (const Kernels* kernels : supported()) {

@@ -218,7 +218,7 @@ TEST_CASE("calls that fail or are cancelled in shared steps leave the others' to
   }();
   const auto decode = [&](Priority priority, std::function<void()> poll) {
     Call call(engine, priority, std::move(poll));
-    return decode_english(engine, audio, call).logprob_sum;
+    return decode_plainly(engine, audio, plain_prompt(engine.bundle(), "en"), call).logprob_sum;
   };
   const double expected = decode(kBulk, {});
 
@@ -249,7 +249,7 @@ TEST_CASE("calls that fail or are cancelled in shared steps leave the others' to
     Call call(engine, kBulk, [polls = 0]() mutable {
       if (++polls == 2) throw Error(ErrorKind::cancelled, "stop");
     });
-    for (;;) decode_english(engine, audio, call);
+    for (;;) decode_plainly(engine, audio, plain_prompt(engine.bundle(), "en"), call);
   });
   for (std::thread& thread : threads) thread.join();
   CHECK(wrong == 0);

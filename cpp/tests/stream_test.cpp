@@ -11,15 +11,6 @@
 namespace harken {
 namespace {
 
-std::vector<float> first_logits(Model& model, std::shared_ptr<const EncodedAudio> audio,
-                                Call& call) {
-  const std::unique_ptr<Slot> slot = model.engine().backend().open_slot(std::move(audio));
-  const StepRow row{.slot = slot.get(), .token = model.bundle().vocabulary().start};
-  StepResults results;
-  model.engine().step({&row, 1}, results, call.yield);
-  return results.logits;
-}
-
 TEST_CASE("frames reused from the same audio, and known states, change nothing") {
   for (const char* precision : {"int8", "fp32"}) {
     const auto model = testing::open_tiny(precision);
@@ -27,15 +18,15 @@ TEST_CASE("frames reused from the same audio, and known states, change nothing")
     const std::vector<float> samples = testing::clip("a");
     const auto whole = encode_window(call, samples, true, {.keep_states = true, .reusable = true});
     const std::vector<float> expected =
-        first_logits(*model, encode_window(call, samples, true), call);
+        testing::first_logits(*model, encode_window(call, samples, true), call);
     for (const int reused : {16, 160}) {
       const auto again = encode_window(call, samples, true, {true, true, whole.get(), reused});
       CHECK(testing::same_bits(again->states(), whole->states()));
-      CHECK(testing::same_bits(first_logits(*model, again, call), expected));
+      CHECK(testing::same_bits(testing::first_logits(*model, again, call), expected));
     }
     const std::vector<float> other(samples.size());
     const auto known = encode_window(call, other, true, {.known_states = whole->states()});
-    CHECK(testing::same_bits(first_logits(*model, known, call), expected));
+    CHECK(testing::same_bits(testing::first_logits(*model, known, call), expected));
   }
 }
 
@@ -55,8 +46,9 @@ TEST_CASE("a mel that grows in pieces is that of the whole") {
     const int frames = std::max(1, audio.frames() - static_cast<int>(random() % 4));
     decoding.encode(audio.first(frames), false, call);
     CHECK(testing::same_bits(
-        first_logits(*model, decoding.encoded(), call),
-        first_logits(*model, encode_window(call, audio.first(frames).samples, true), call)));
+        testing::first_logits(*model, decoding.encoded(), call),
+        testing::first_logits(*model, encode_window(call, audio.first(frames).samples, true),
+                              call)));
   }
 }
 

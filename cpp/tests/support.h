@@ -47,4 +47,13 @@ inline std::shared_ptr<Model> open_tiny(const std::string& precision, int thread
   return Model::open(fixture("tiny-" + precision), threads, adapt);
 }
 
+inline std::vector<float> first_logits(Model& model, std::shared_ptr<const EncodedAudio> audio,
+                                       Call& call) {
+  const std::unique_ptr<Slot> slot = model.engine().backend().open_slot(std::move(audio));
+  const StepRow row{.slot = slot.get(), .token = model.bundle().vocabulary().start};
+  StepResults results;
+  model.engine().step({&row, 1}, results, call.yield);
+  return results.logits;
+}
+
 }  // namespace harken::testing

@@ -36,7 +36,7 @@ def assert_as_released(found, name):
 
 def test_no_released_bundle_has_been_removed():
     released = ("1-int8", "1-fp16", "1-fp32", "2-blocks", "2-palettes")
-    released += ("3-int8", "3-fp16", "3-fp32", "3-palettes", "3-added-text")
+    released += ("3-int8", "3-fp16", "3-fp32", "3-palettes", "3-added-text", "3-sampled")
     assert {f"bundle-{name}" for name in released} <= set(BUNDLES)
 
 
@@ -79,10 +79,25 @@ def test_the_cache_finds_its_bundle_and_the_drafter_in_it(tmp_path, monkeypatch)
     assert "draft" in profile.stages
 
 
-def test_onnx_programs(tmp_path):
-    bundle = unpack_bundle(tmp_path, "bundle-1-int8", "device-programs-1-onnx")
+@pytest.mark.parametrize(
+    "names",
+    [("bundle-1-int8", "device-programs-1-onnx"), ("bundle-3-sampled", "device-programs-2-onnx")],
+)
+def test_onnx_programs(tmp_path, names):
+    bundle = unpack_bundle(tmp_path, *names)
     with harken.load(bundle, device="CPUExecutionProvider", threads=1) as model:
-        assert_as_released(logits(model), "device-programs-1-onnx")
+        assert_as_released(logits(model), names[-1])
+
+
+@NEEDS_COREMLTOOLS
+def test_core_ml_programs_that_take_a_sample(tmp_path):
+    from coreml_interpreter import Runner
+
+    bundle = unpack_bundle(tmp_path, "bundle-3-sampled", "device-programs-2-coreml")
+    runner = Runner(bundle / "coreml.v1")
+    device = inspection.device_on_runner("coreml", runner)
+    model = harken.Model(runtime.open_bundle(bundle, 1, device))
+    assert_as_released(logits(model), "device-programs-2-coreml")
 
 
 @NEEDS_COREMLTOOLS

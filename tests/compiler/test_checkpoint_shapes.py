@@ -130,10 +130,10 @@ def test_pytorch_weights_cannot_run_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_the_silence_cache_is_turned_off_where_it_changes_the_output(tmp_path):
+def test_windows_are_whole_where_every_shorter_one_changes_the_output(tmp_path):
     write_random(tmp_path, d_model=64, init_std=1.0)
-    with pytest.warns(UserWarning, match="the silence cache is off"):
+    with pytest.warns(UserWarning, match="will encode whole windows"):
         model, manifest = compiled(tmp_path)
-    assert not manifest["silence_cache"]["enabled"]
+    assert not manifest["silence_cache"]["enabled"] and "padding_sample" not in manifest
     on, off = (tools.logits(model._core, clip("word"), [50258], cache) for cache in (True, False))
     np.testing.assert_array_equal(on, off)

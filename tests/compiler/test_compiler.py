@@ -83,8 +83,8 @@ def test_racing_processes_compile_once(checkpoint, cache):
 def test_a_killed_compilation_leaves_no_bundle_and_a_retry_recovers(checkpoint, cache):
     code = """if True:
         import harken, os, sys
-        from harken.compile.whisper import silence
-        silence.read_clips = lambda purpose: os._exit(9)
+        from harken.compile.whisper import padding
+        padding.read_clip = lambda path: os._exit(9)
         harken.load(sys.argv[1])"""
     killed = python(code, checkpoint)
     killed.communicate()

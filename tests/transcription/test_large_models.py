@@ -12,9 +12,8 @@ import torch
 import transformers
 
 import harken
-from harken import _core
 from harken.checkpoints import hub
-from harken.compile.whisper import silence
+from harken.compile.whisper import padding
 from helpers import (
     check_result,
     load_samples,
@@ -24,7 +23,9 @@ from helpers import (
     word_error,
     words_of,
 )
+from paddings import rows_of
 from parity import EXACT, generated, tokens_of
+from streaming import confirmed, play
 
 pytestmark = pytest.mark.slow
 
@@ -69,8 +70,9 @@ def test_fp32_gives_the_same_tokens(name, speech, monkeypatch):
     clips = sample(speech, 4, ["de", "es", "ja", "ko", "ru", "zh"])
     expected = reference_tokens(name, clips)
     gc.collect()  # each of the two models takes 3 GB
-    # Making the silence cache would encode several more windows in fp32, and EXACT does not use it.
-    monkeypatch.setattr(silence, "make_silence_cache", lambda *_, **__: {"enabled": False})
+    # Choosing the padding would encode several more windows in fp32, and EXACT does not use it.
+    whole = {"silence_cache": {"enabled": False}}
+    monkeypatch.setattr(padding, "choose_padding", lambda *_, **__: whole)
     # Not tmp_path, which pytest keeps after the run.
     with tempfile.TemporaryDirectory() as folder:
         bundle = harken.compile_model(name, precision="fp32", output_dir=Path(folder, "fp32"))
@@ -84,7 +86,8 @@ def test_fp32_gives_the_same_tokens(name, speech, monkeypatch):
 
 @pytest.mark.parametrize("language", ["de", "ru", "ja"])
 def test_the_language_of_an_utterance_is_detected(int8, speech, language):
-    assert int8.transcribe(longest_in(speech, language)).language == language
+    result, rows = rows_of(int8, lambda: int8.transcribe(longest_in(speech, language)))
+    assert result.language == language and rows < 1000
 
 
 def test_the_shipped_drafter_saves_steps_and_changes_nothing(int8, speech):
@@ -95,7 +98,7 @@ def test_the_shipped_drafter_saves_steps_and_changes_nothing(int8, speech):
         assert drafted == int8.transcribe(samples, language="en", drafter=None)
 
 
-def test_the_silence_cache_keeps_the_text(int8, speech):
+def test_a_short_window_keeps_the_text(int8, speech):
     clips = sample(speech, 4, ["de", "ru"])
     texts = {}
     for cached in (True, False):
@@ -112,8 +115,30 @@ def test_the_silence_cache_keeps_the_text(int8, speech):
             ]
         assert bool(profile.counters["silence_frames"]) == cached
         texts[cached] = " ".join(result.text for result in results)
-    # turbo's cache changes about one word in twenty here; docs/performance.md has its error rates.
-    assert word_error(texts[False], texts[True]) <= 0.08, texts
+    assert word_error(texts[False], texts[True]) <= 0.03, texts
+
+
+def test_short_speech_in_other_languages_is_as_in_a_whole_window(int8, speech):
+    """With a silence cache, turbo hears English in these, and invents sentences."""
+    rows = [
+        next(row for row in recorded(speech, "train", code) if 2 < float(row["seconds"]) < 4)
+        for code in ("cs", "ko", "nl", "pl", "tr", "vi")
+    ]
+    texts = {"whole": [], "file": [], "stream": []}
+    for row in rows:
+        samples, language = load_samples(row["path"]), row["language"]
+        texts["whole"].append(int8.transcribe(samples, language=language, silence_cache=False).text)
+        texts["file"].append(int8.transcribe(samples, language=language).text)
+        texts["stream"].append(confirmed(play(int8, samples, 1, language=language)))
+    said = " ".join(row["text"] for row in rows)
+    errors = {way: word_error(said, " ".join(each)) for way, each in texts.items()}
+    assert max(errors.values()) <= errors["whole"] + 0.08, texts
+
+
+def test_the_compiler_chooses_a_sample_for_turbo_alone(name):
+    manifest = json.loads((harken.compile_model(name) / "manifest.json").read_bytes())
+    assert manifest["silence_cache"]["enabled"] == (name == "medium")
+    assert ("padding_sample" in manifest) == (name == "turbo")
 
 
 def test_a_stream_detects_the_language(int8, speech):
@@ -124,16 +149,16 @@ def test_a_stream_detects_the_language(int8, speech):
 
 def test_a_stream_confirms_the_words_of_the_whole_file(int8, speech):
     samples = np.concatenate([samples for _, samples in sample(speech, 5, [])])
-    stream, confirmed, step = int8.stream(language="en"), "", 12000
+    stream, text, step = int8.stream(language="en"), "", 12000
     for start in range(0, len(samples), step):
         stream.feed(samples[start : start + step])
-        confirmed += stream.update().confirmed
-    assert len(confirmed.split()) > 30
-    confirmed += stream.finish().confirmed
-    assert word_error(int8.transcribe(samples, language="en").text, confirmed) <= 0.05
+        text += stream.update().confirmed
+    assert len(text.split()) > 30
+    text += stream.finish().confirmed
+    assert word_error(int8.transcribe(samples, language="en").text, text) <= 0.05
 
 
-def test_only_a_streams_last_pass_encodes_a_whole_second_of_padding(int8, speech):
+def test_only_a_streams_last_pass_encodes_the_full_padding(name, int8, speech):
     stream = int8.stream(language="en")
     stream.feed(longest_in(speech, "de")[: 4 * 16000])
     spared = []
@@ -141,7 +166,7 @@ def test_only_a_streams_last_pass_encodes_a_whole_second_of_padding(int8, speech
         with int8.profile() as profile:
             make_pass()
         spared.append(profile.counters["silence_frames"])
-    assert spared[0] - spared[1] == pytest.approx(50 - 16, abs=8)
+    assert spared[0] - spared[1] == pytest.approx({"medium": 50, "turbo": 25}[name] - 16, abs=8)
 
 
 def test_a_clause_before_a_windows_end_is_written_once(int8, speech):
@@ -150,14 +175,6 @@ def test_a_clause_before_a_windows_end_is_written_once(int8, speech):
     said = [row for row in rows if row["path"].name.startswith("163-122947")][:5]
     samples = np.concatenate([load_samples(row["path"]) for row in said])
     assert int8.transcribe(samples, language="en").text.count("firstlings") == 1
-
-
-def test_the_silence_cache_neither_loops_nor_loses_an_ending(int8, speech):
-    """The compiler's check, on recorded speech, where the cache moves turbo's timestamps."""
-    for row in recorded(speech, "short")[-2:]:
-        divergence, fault = _core.tools.check_silence_cache(int8._core, load_samples(row["path"]))
-        assert fault not in ("a test clip looped", "a test clip lost its ending")
-        assert 0 < divergence < 0.5
 
 
 def test_word_times_agree_with_a_forced_alignment(int8, speech):

@@ -1,6 +1,5 @@
 """Audio of any length: window joins, tiny remainders, times, batches, ranges and laziness."""
 
-import shutil
 import subprocess
 import sys
 from functools import cache
@@ -22,7 +21,6 @@ from helpers import (
     word_error,
     words_of,
 )
-from tiny_checkpoint import edit_json
 
 
 @cache
@@ -239,16 +237,3 @@ def test_memory_does_not_follow_the_length(tiny, tmp_path, minutes):
         assert float(start) == pytest.approx(60 * length + timed(tiny, "a")[0].start, abs=0.2)
         peaks.append(int(peak))
     assert peaks[1] < 1.1 * peaks[0]
-
-
-@pytest.mark.parametrize(("divergence", "whole"), [(0.002, False), (0.06, True)])
-def test_a_rough_silence_cache_is_not_used_to_detect_the_language(tmp_path, divergence, whole):
-    bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / "tiny")
-    edit_json(bundle / "manifest.json", lambda m: m["silence_cache"].update(divergence=divergence))
-    model = harken.load(bundle, threads=1)
-    stream = model.stream()
-    stream.feed(clip("a"))
-    for work in (stream.finish, lambda: model.transcribe(clip("a"))):
-        with model.profile() as profile:
-            assert work().language == "en"
-        assert (profile.counters["encoded_frames"] >= 1500) == whole

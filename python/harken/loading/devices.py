@@ -7,7 +7,13 @@ from pathlib import Path
 from harken import _core
 from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, fits_padding
 from harken.errors import ModelError, OptionError
-from harken.loading.cache import advise_once, cache_folder, compile_command, find_bundle, find_source
+from harken.loading.cache import (
+    advise_once,
+    cache_folder,
+    compile_command,
+    find_bundle,
+    find_source,
+)
 from harken.loading.verification import verify_if_changed
 from harken.native import runtime
 

@@ -14,9 +14,11 @@ import transformers
 import harken
 from compatibility import samples
 from compatibility.makers.archive import pack
+from harken._core import tools
 from harken.compile.drafter_file import write_drafter
 from harken.compile.whisper.network import linear_layers
 from harken.train.drafter.network import DrafterNetwork
+from paddings import always_sampled
 from stand_ins import open_stand_in
 from transducers import write_random
 
@@ -38,11 +40,18 @@ def make(work, output):
     drafter = _write_drafter(bundle)
     logits = samples.drafter_logits(harken.load(bundle), drafter)
     pack(output / "drafter-1.zip", bundle, [drafter], logits)
-    for target in ("onnx", "coreml"):
-        logits = samples.logits(open_stand_in(target, plain, bundle))
-        files = bundle.glob(f"{target}.v1/**/*")
-        pack(output / f"device-programs-1-{target}.zip", bundle, files, logits)
+    make_programs(plain, bundle, output, 1)
+    with always_sampled():
+        make_bundle(plain, work / "sampled", output)
+    make_programs(plain, work / "sampled", output, 2)
     make_parakeet(work, output)
+
+
+def make_programs(checkpoint, bundle, output, version):
+    for target in ("onnx", "coreml"):
+        logits = samples.logits(open_stand_in(target, checkpoint, bundle))
+        files = bundle.glob(f"{target}.v1/**/*")
+        pack(output / f"device-programs-{version}-{target}.zip", bundle, files, logits)
 
 
 def make_parakeet(work, output):
@@ -62,7 +71,7 @@ def make_bundle(checkpoint, bundle, output, **keywords):
     with mock.patch("harken.compile.whisper.bundle._fit_recipe", _every_palette):
         harken.compile_model(checkpoint, output_dir=bundle, **keywords)
     manifest = json.loads((bundle / "manifest.json").read_bytes())
-    assert manifest["silence_cache"]["enabled"], "the sample would leave out the silence cache"
+    assert tools.padding_of(bundle)[0] != "whole", "the sample would leave out the padding"
     archive = output / f"bundle-{manifest['format']}-{bundle.name}.zip"
     files = [file for file in bundle.iterdir() if file.name not in samples.SHARED_MODELS]
     pack(archive, bundle, files, samples.logits(harken.load(bundle)))

@@ -22,7 +22,7 @@ from harken.compile.whisper.compression import (
 from harken.compile.whisper.onnx_cpu import write_graphs
 from harken.native import runtime
 
-_MANIFEST_GROWTH = 2**16  # bytes: room for the recipe, a sample's plan, and the graphs' longer names
+_MANIFEST_GROWTH = 2**16  # bytes: for the recipe, a sample's plan and the graphs' longer names
 
 
 def write_bundle(
