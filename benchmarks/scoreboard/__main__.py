@@ -100,11 +100,11 @@ def score_model(
     if DEFAULT in keys:
         note_older_exact(model, board, engines.build(DEFAULT))
         if not any(each.side in SLOW_SIDES for each in board.comparisons):
-            print(f"- {model}: **not judged**, since no slow side has the default's clips")
+            limits.check(False, f"{model} was not judged, since no slow side has its clips")
     if untimed := [name for name in to_time if name not in timings]:
-        print(f"- {model}: **not timed** on {', '.join(untimed)}, for lack of minutes")
+        limits.check(False, f"{model} was not timed on {', '.join(untimed)}, for lack of minutes")
     if left:
-        print(f"- {model}: **unfinished**, with up to {left} transcripts to go. Run it again")
+        limits.check(False, f"{model} is unfinished, with up to {left} transcripts to go")
 
 
 def main() -> None:

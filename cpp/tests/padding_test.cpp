@@ -14,7 +14,7 @@ std::vector<SamplePlan> plans_of(const Model& model) {
 TEST_CASE("after audio of any length, a sample lies in the padding and counts all of it once") {
   for (const SamplePlan& plan : plans_of(*testing::open_tiny("int8"))) {
     REQUIRE(plan.is_valid());
-    for (int frames = kFirstSampledFrame; frames < kWindowFrames; ++frames) {
+    for (int frames = kLeastFrames; frames < kWindowFrames; ++frames) {
       const PaddingSample sample = plan.sample_after(frames);
       REQUIRE(sample.positions.front() >= frames);
       REQUIRE(std::reduce(sample.counts.begin(), sample.counts.end()) == kWindowFrames - frames);

@@ -16,7 +16,7 @@ ROLES = ["end", "start", "translate", "transcribe", "previous", "no_speech", "no
 # Random weights write nonsense, which the guards would spend long on.
 BRIEF = {"max_new_tokens": 6, "temperature": 0}
 
-pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
+pytestmark = pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 
 
 def compiled(folder, precision="fp32"):

@@ -14,7 +14,7 @@ from harken.compile.whisper import bundle as bundle_module
 from helpers import clip, clip_path, text_of, word_error
 from tiny_checkpoint import edit_json, tiny_folder
 
-pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
+pytestmark = pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 
 
 @pytest.fixture

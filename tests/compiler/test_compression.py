@@ -18,7 +18,7 @@ from harken.compile.whisper.compression import Matrix, choose_recipe
 from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers
 from helpers import check_result, clip, text_of, word_error
 
-pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
+pytestmark = pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 
 
 def heavy_tailed(seed, outputs=40, inputs=256):

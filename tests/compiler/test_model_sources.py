@@ -15,7 +15,7 @@ from harken.compile.devices import requirements
 from helpers import clip_path
 from mock_hub import MockHub
 
-pytestmark = pytest.mark.filterwarnings("ignore:the silence cache is off")
+pytestmark = pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 
 LAYOUTS = [
     (["adapter_config.json", "adapter_model.safetensors"], "a LoRA adapter.*merge_and_unload"),

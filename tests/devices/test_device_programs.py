@@ -230,7 +230,7 @@ def test_overflow_is_an_error_and_no_transcript(bundle, graphs):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "needs a newer Harken"),
+        ({"format": 3}, "needs a newer Harken"),
         ({"cells": 8}, "damaged"),
         ({"lanes": 0}, "damaged"),
         ({"rows": "many"}, "damaged"),

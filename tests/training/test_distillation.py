@@ -117,7 +117,7 @@ def test_no_steps_give_the_stock_weights_under_the_mask(table, stock, tmp_path):
     assert not changed_tensors(tmp_path, stock)
 
 
-@pytest.mark.filterwarnings("ignore:the silence cache is off")
+@pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 def test_a_distilled_decoder_drafts_from_the_same_encoder_pass(table, stock, tmp_path, capsys):
     output = tmp_path / "new"
     assert train("decoder", table, output, "--steps", 12, "--batch-size", 1, "--max-wer", 50) == 0

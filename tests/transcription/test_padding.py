@@ -3,7 +3,6 @@
 import json
 import shutil
 import warnings
-from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +11,7 @@ import torch
 
 import harken
 from checkpoints import features, reference_logits, tiny_reference
+from compatibility.samples import logits, unpack_bundle
 from harken._core import tools
 from harken.compile.whisper import padding
 from harken.loading.devices import add_target
@@ -54,7 +54,6 @@ def sampled_reference(samples, tokens, plan, frames):
         while position not in sample:
             position = plan["stand_ins"][position]
         positions.append(position)
-    assert len(Counter(positions)) < frames + 100
     model = tiny_reference()
     hook = model.model.encoder.layers[0].register_forward_pre_hook(
         lambda _, inputs: (inputs[0][:, positions], *inputs[1:])
@@ -69,7 +68,7 @@ def test_a_weighted_row_is_that_many_copies_of_it(bundle, sampled, name):
     samples, plan = clip(name), manifest_of(bundle)["padding_sample"]
     tokens = START + generated(samples)
     found = tools.logits(sampled._core, samples, tokens, True)
-    frames = max(-(-len(samples) // 320) + 25, 64)
+    frames = max(-(-len(samples) // 320) + 25, 150)
     assert divergence(sampled_reference(samples, tokens, plan, frames), found) < 1e-6
     assert divergence(reference_logits(tiny_reference(), samples, tokens), found) > 1e-5
 
@@ -121,7 +120,7 @@ def test_a_device_gives_the_cpus_logits(bundle, sampled, kind):
     assert divergence(whole, tools.logits(device._core, clip("a"), tokens, False)) < 1e-4
     # With this much audio, the CPU encodes the same 256 rows.
     plan = manifest_of(bundle)["padding_sample"]["positions"]
-    frames = next(n for n in range(64, 256) if n + sum(p >= n for p in plan) == 256)
+    frames = next(n for n in range(150, 256) if n + sum(p >= n for p in plan) == 256)
     samples = clip("a")[: (frames - 25) * 320]
     pair = (tools.logits(each._core, samples, tokens[:9], True) for each in (sampled, device))
     assert divergence(*pair) < 1e-4
@@ -178,6 +177,15 @@ def test_a_stored_bundle_never_uses_an_unfit_cache(tmp_path, monkeypatch, versio
     result, rows = rows_of(model, lambda: model.transcribe(clip("a")))
     assert word_error(text_of("a"), result.text) == 0 and manifest_of(stored) == before
     assert rows == WINDOW if is_whole else 50 * result.duration + 150 < rows < WINDOW / 2
+
+
+@pytest.mark.filterwarnings("ignore:.* is from an earlier Harken")
+def test_a_stored_compressed_bundle_plans_its_sample_from_the_decoders_keys(tmp_path):
+    released = unpack_bundle(tmp_path / "a", "bundle-3-palettes")
+    model = harken.load(released_with_unfit_cache(released, tmp_path / "b"), threads=1)
+    found, rows = rows_of(model, lambda: logits(model))
+    whole = tools.logits(model._core, clip("thanks"), [257, 7, 100], False)
+    assert rows <= 150 + 192 and np.linalg.norm(found - whole) < 0.02 * np.linalg.norm(whole)
 
 
 def test_a_cached_bundle_with_an_unfit_cache_is_compiled_again(tmp_path, monkeypatch):

@@ -10,9 +10,9 @@ namespace harken {
 
 // Whisper's encoder positions in a 30 s window. Each covers two mel frames, or 20 ms.
 constexpr int kWindowFrames = 1500;
-// With a sample, at least this many frames are encoded. The silence cache, from which the sample is
-// chosen, knows little of the positions before.
-constexpr int kFirstSampledFrame = 64;
+// At least this many are encoded. Even for one word, neither a cache nor a sample stands well for
+// the earliest positions.
+constexpr int kLeastFrames = 150;
 
 // What a window that is not encoded whole has in place of its padding.
 enum class PaddingKind { whole, cache, sample };

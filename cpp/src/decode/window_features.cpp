@@ -14,15 +14,12 @@ int encoded_padding(const Bundle& bundle) {
 
 WindowShape window_shape(Engine& engine, size_t samples, bool shortened, int padding) {
   constexpr int kSamplesPerFrame = 2 * LogMel::kHop;
-  constexpr int kFirstCachedFrame = 150;
   if (!shortened) return {};
-  const WhisperDescription& whisper = engine.bundle().whisper();
-  const SamplePlan& plan = whisper.sample_plan;
+  const SamplePlan& plan = engine.bundle().whisper().sample_plan;
   const std::vector<int>& lengths = engine.backend().capabilities().encoder_lengths;
   const int audible = static_cast<int>((samples + kSamplesPerFrame - 1) / kSamplesPerFrame);
-  const int least = whisper.padding == PaddingKind::sample ? kFirstSampledFrame : kFirstCachedFrame;
   // One more frame adds at most one row, so this meets every length on the way.
-  for (int frames = std::max(audible + padding, least);; ++frames) {
+  for (int frames = std::max(audible + padding, kLeastFrames);; ++frames) {
     const int rows = frames + plan.size_after(frames);
     if (rows >= kWindowFrames) return {};
     if (std::ranges::binary_search(lengths, rows)) return {frames, plan.sample_after(frames)};

@@ -49,6 +49,10 @@ bool starts_character(const Tokenizer& tokenizer, int token) {
   return bytes.empty() || !is_continuation(bytes.front());
 }
 
+bool may_be_spelt(const Tokenizer& tokenizer, int token) {
+  return tokenizer.bytes(token).find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == 0;
+}
+
 bool ends_sentence(std::string_view text) {
   constexpr std::array<std::string_view, 8> kStops{".", "?", "!", "。", "？", "！", "।", "؟"};
   text = without_closing_marks(text);

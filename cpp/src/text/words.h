@@ -23,6 +23,8 @@ struct WordSpan {
 
 // Whether text may be cut before this token without breaking a character.
 bool starts_character(const Tokenizer& tokenizer, int token);
+// Whether it starts with a capital or a digit. Inside a word, those may be said one by one.
+bool may_be_spelt(const Tokenizer& tokenizer, int token);
 
 // Whether a character of this class makes a sound.
 constexpr bool is_spoken(CharacterClass kind) {

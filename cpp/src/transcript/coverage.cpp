@@ -121,9 +121,10 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
     };
     const ptrdiff_t word = next - words.begin();
     // A word that is spelt out has pauses in it, and Whisper may write several letters at once.
-    const bool is_inside_word = word > 0 && end != covering.end() && *end < token_at(word);
-    if (is_inside_word &&
-        speech.seconds_above(SpeechMap::kCertain, gap.first, gap.end) < kSkippedSpeech)
+    const bool is_among_letters = word > 0 && end != covering.end() && *end < token_at(word) &&
+                                  may_be_spelt(tokenizer, tokens[*end]);
+    if (is_among_letters &&
+        speech.seconds_above(SpeechMap::kLikely, gap.first, gap.end) < kSkippedSpeech)
       continue;
     gap.next_token = token_at(word);
     if (follows_words) {
@@ -152,11 +153,12 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
 
 void remove_repeated_edges(const Tokenizer& tokenizer, const Gap& gap, double start,
                            std::vector<TokenSegment>& segments) {
-  if (gap.lead_in > 0 && !segments.empty() && segments.back().tokens.back().time.end <= start) {
-    return segments.clear();
-  }
   const std::vector<int> tokens = token_ids(segments);
   const std::vector<WordSpan> words = split_words(tokenizer, tokens);
+  if (gap.lead_in > 0 && !words.empty() && words.size() <= kEdgeWords &&
+      segments.back().tokens.back().time.end <= start) {
+    return segments.clear();
+  }
   const std::vector<std::u32string> text = spellings(tokenizer, tokens);
   const std::vector<std::u32string> preceding = spellings(tokenizer, gap.preceding);
   size_t first = shared_words(preceding, text);

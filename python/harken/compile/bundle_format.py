@@ -50,12 +50,13 @@ def _has_unfit_cache(bundle: Path) -> bool:
 
 def fits_padding(programs: Path) -> bool:
     """Whether a device's programs can encode short windows with their bundle's padding."""
-    layout = json.loads((programs / DEVICE_MANIFEST).read_bytes())
     padding, _ = _core.tools.padding_of(programs.parent)
-    if padding == "whole":
-        return True
-    takes_sample = layout.get("takes_sample", False)
-    return len(layout["encoder_lengths"]) > 1 and takes_sample == (padding == "sample")
+    try:
+        layout = json.loads((programs / DEVICE_MANIFEST).read_bytes())
+        made_for = "sample" if layout.get("takes_sample") else "cache"
+        return padding == "whole" or (padding == made_for and len(layout["encoder_lengths"]) > 1)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return True  # the core says what is wrong with them
 
 
 def outdated_note(bundle: Path) -> Path:

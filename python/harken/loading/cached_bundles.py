@@ -9,7 +9,7 @@ from pathlib import Path
 from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, TRAINED_DRAFTER
 from harken.loading.cache import PRECISIONS, cache_folder
 
-_LEFTOVERS = (".partial", ".training", ".probes.v1", ".outdated")
+_LEFTOVERS = (".partial", ".training", ".probes.v1", ".outdated", ".outdated.v2")
 _NAME = rf"\.?((.+)\.({'|'.join(PRECISIONS)}|\d+)\.v1)({'|'.join(map(re.escape, _LEFTOVERS))})?"
 
 

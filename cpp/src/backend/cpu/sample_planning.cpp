@@ -9,7 +9,7 @@
 namespace harken::onnx {
 namespace {
 
-constexpr int kPositions = kWindowFrames - kFirstSampledFrame;  // counted from that frame here
+constexpr int kPositions = kWindowFrames - kLeastFrames;  // counted from that frame here
 constexpr int kLastPosition = kPositions - 1;
 // A position's keys and values of all layers are summed, with random signs, into this many numbers.
 // That keeps distances to within about a tenth.
@@ -60,7 +60,7 @@ Likeness measure_likeness(const SilenceCache& cache) {
   std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed): a plan must be repeatable
   cache.for_each_site([&](std::span<const float> site) {
     const int stride = static_cast<int>(site.size() / kWindowFrames);
-    const float* keys = &site[kFirstSampledFrame * stride];
+    const float* keys = &site[kLeastFrames * stride];
     const Column spreads = add_to_sketch(keys, stride, stride / 2, random, sketch);
     add_to_sketch(keys + stride / 2, stride, stride / 2, random, sketch);
     std::ranges::transform(spreads, likeness.weights, likeness.weights.begin(), std::ranges::max);
@@ -129,10 +129,10 @@ SamplePlan plan_with(const Likeness& likeness, std::vector<int> centres) {
   for (int p = 0; p < kLastPosition; ++p) {
     const auto later = std::ranges::upper_bound(centres, p);
     const auto first = std::ranges::binary_search(centres, p) ? later : centres.begin();
-    plan.stand_ins[kFirstSampledFrame + p] =
-        kFirstSampledFrame + nearest_of({first, centres.end()}, likeness.distances[p]);
+    plan.stand_ins[kLeastFrames + p] =
+        kLeastFrames + nearest_of({first, centres.end()}, likeness.distances[p]);
   }
-  for (const int centre : centres) plan.positions.push_back(kFirstSampledFrame + centre);
+  for (const int centre : centres) plan.positions.push_back(kLeastFrames + centre);
   return plan;
 }
 

@@ -111,6 +111,7 @@ class WhisperBackend final : public Backend {
     pass.known_states = options.known_states;
     pass.is_skipping = !options.known_states.empty();
     pass.stage = &stage;
+    // The graph takes this many embeddings of positions. A sample picks its own from all of them.
     const int64_t frames = window->rows() > mel.frames ? kWindowFrames : mel.frames;
     std::vector<float> stored(architecture_.decoder_layers);
     const std::array values{

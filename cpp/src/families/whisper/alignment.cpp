@@ -60,14 +60,12 @@ std::pair<int, int> spoken_part(const std::vector<bool>& silent, int first, int 
   return longest.second > longest.first ? longest : std::pair(first, end);
 }
 
-// The tokens at which a word's parts start, and its end. A capital or a digit starts a part.
+// The tokens at which a word's parts start, and its end.
 std::vector<int> spelt_parts(const Tokenizer& tokenizer, std::span<const int> tokens,
                              const WordSpan& word) {
   std::vector<int> cuts{word.first_spoken};
   for (int i = word.first_spoken + 1; i < word.end_spoken; ++i) {
-    if (tokenizer.bytes(tokens[i]).find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == 0) {
-      cuts.push_back(i);
-    }
+    if (may_be_spelt(tokenizer, tokens[i])) cuts.push_back(i);
   }
   cuts.push_back(word.end_spoken);
   return cuts;

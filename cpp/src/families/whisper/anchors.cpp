@@ -138,9 +138,10 @@ std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hyp
   }
   // The first token often attends to the very first frame, wherever the speech starts.
   const Pause opening = SpeechMap(audio.speech).next_pause(0);
-  if (opening.first == 0 && opening.end < audio.frames()) {
-    const double onset = span.start + opening.end * kVoiceFrameSeconds;
-    for (double& anchor : anchors) anchor = std::max(anchor, onset);
+  if (path.front() <= kSmoothing && opening.first == 0 && opening.end < audio.frames()) {
+    const auto later = std::ranges::upper_bound(anchors, anchors.front());
+    const double onset = std::max(anchors.front(), span.start + opening.end * kVoiceFrameSeconds);
+    std::fill(anchors.begin(), later, later == anchors.end() ? onset : std::min(onset, *later));
   }
   keep_openings_with_their_sentences(words, audio, anchors);
   return anchors;

@@ -47,10 +47,10 @@ int WhisperLiveDecoding::reusable_frames(size_t samples) const {
 
 // The sample would double the cost of a pass, so it is kept until the audio has doubled. The
 // decoder reads the language from it, so it is not kept while that is being told.
-bool WhisperLiveDecoding::can_reuse_sample(const WindowShape& shape) const {
+bool WhisperLiveDecoding::can_reuse_sample(const WindowShape& shape, size_t samples) const {
   return encoded_ && recognizer_.engine().backend().capabilities().reuse_step > 0 &&
          !has_scored_languages_ && shape.sample.size() > 0 && shape.frames >= encoded_->frames() &&
-         shape.frames < 2 * sampled_frames_;
+         samples < 2 * std::max<size_t>(sampled_samples_, kSampleRate);
 }
 
 void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& call) {
@@ -78,11 +78,10 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
   options.reused = silence_cache ? reusable_frames(samples) : 0;
   WindowShape shape =
       window_shape(engine, samples, silence_cache, padding_frames(recognizer_.bundle(), is_last));
-  options.reuses_sample = !is_last && can_reuse_sample(shape);
-  const int sampled_frames = options.reuses_sample ? sampled_frames_ : shape.frames;
+  options.reuses_sample = !is_last && can_reuse_sample(shape, samples);
   encoded_ = call.encode(features_of_energies(engine, energies_, std::move(shape)), options);
   encoded_samples_ = samples;
-  sampled_frames_ = sampled_frames;
+  if (!options.reuses_sample) sampled_samples_ = samples;
   has_scored_languages_ = false;
 }
 

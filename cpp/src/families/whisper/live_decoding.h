@@ -22,7 +22,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
 
  private:
   int reusable_frames(size_t samples) const;
-  bool can_reuse_sample(const WindowShape& shape) const;
+  bool can_reuse_sample(const WindowShape& shape, size_t samples) const;
 
   const WhisperRecognizer& recognizer_;
   int64_t start_ = 0;  // of the audio that the rest was computed from
@@ -30,7 +30,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
   size_t analysed_samples_ = 0;
   std::shared_ptr<const EncodedAudio> encoded_;
   size_t encoded_samples_ = 0;
-  int sampled_frames_ = 0;  // the frames of the last pass that encoded the padding's sample
+  size_t sampled_samples_ = 0;  // the audio of the last pass that encoded the padding's sample
   bool has_scored_languages_ = false;  // since the last pass was encoded
 };
 

@@ -21,7 +21,7 @@ _FIGURES = (
     ("tokens_per_step", "tokens a step", "{:.2f}".format),
     ("draft_acceptance", "drafted tokens accepted", "{:.0%}".format),
     ("cache_reuse", "cache reuse", "{:.0%}".format),
-    ("silence_reuse", "  from the silence cache", "{:.0%}".format),
+    ("silence_reuse", "  padding left out", "{:.0%}".format),
     ("stream_reuse", "  from earlier passes", "{:.0%}".format),
     ("max_lag", "greatest lag", "{:.2f} s".format),
 )

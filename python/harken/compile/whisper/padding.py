@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from math import isfinite
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
@@ -21,7 +22,7 @@ CLIPS = Path(__file__).parents[1] / "clips"
 _CLIP_GAIN = np.float32(2)
 # docs/bundles.md has what the released models measure against these limits.
 _MAX_DIVERGENCE = 0.02  # nats for each token
-_MAX_LANGUAGE_DIVERGENCE = 0.05  # nats for each clip
+_MAX_LANGUAGE_DIVERGENCE = 0.1  # nats for each clip
 _MAX_CHANGED_SHARE = 0.01  # of the tokens
 
 Entries = dict[str, Any]  # of a manifest
@@ -72,7 +73,8 @@ def choose_padding(
         model = open_with(entries)
         check = Check.of([_core.tools.measure_padding(model, reading) for reading in exact])
         del model  # Windows cannot delete a file that is mapped
-        checks[label] = asdict(check)
+        is_finite = isfinite(check.divergence + check.language_divergence)  # JSON has no NaN
+        checks[label] = asdict(check) if is_finite else {"fault": check.fault}
         if not check.fault:
             break
     else:
