@@ -1,6 +1,7 @@
 """The sets that are scored, each in an order in which any prefix is a fair sample."""
 
 import hashlib
+import zlib
 from collections import defaultdict
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -63,5 +64,7 @@ def _tuning_joins(train: list[Clip]) -> list[Clip]:
             seconds += said[-1].seconds + TUNING_PAUSE_SECONDS
         text = " ".join(clip.text for clip in said)
         parts = tuple((clip, 1.0, TUNING_PAUSE_SECONDS) for clip in said)
-        joins.append(Join(f"join-{language}", None, seconds, language, text, parts=parts))
+        # Results are cached by name, so the name changes with the content.
+        name = f"join-{language}-{zlib.crc32(text.encode()):08x}"
+        joins.append(Join(name, None, seconds, language, text, parts=parts))
     return joins
