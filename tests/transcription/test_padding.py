@@ -105,7 +105,7 @@ def test_a_stream_keeps_its_sample_between_passes_and_renews_it_for_the_last(sam
     stream.feed(samples[4 * RATE : 5 * RATE])
     rows = [rows_of(sampled, each)[1] for each in (stream.update, stream.finish)]
     assert rows[0] < 50 * (1 + 2.5 + 1)  # the new second, the unsettled frames and their padding
-    assert rows[1] > 50 * 2.5 + 25 + 70
+    assert rows[1] > 50 * 5 + 25 + 70  # all the frames, their padding and the sample
     said = f"{text_of('a')} {text_of('b')} {text_of('a')}"  # long enough to be trimmed
     assert word_error(said, confirmed(play(sampled, np.hstack([*map(clip, "aba")]), 1))) < 0.06
 

@@ -79,6 +79,12 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
   WindowShape shape =
       window_shape(engine, samples, silence_cache, padding_frames(recognizer_.bundle(), is_last));
   options.reuses_sample = !is_last && can_reuse_sample(shape, samples);
+  // Frames that were kept early have heard little, which harms hard speech. While they are few,
+  // they are renewed with the sample.
+  constexpr int kFewFrames = 250;
+  if (shape.sample.size() > 0 && !options.reuses_sample && options.reused <= kFewFrames) {
+    options.reused = 0;
+  }
   encoded_ = call.encode(features_of_energies(engine, energies_, std::move(shape)), options);
   encoded_samples_ = samples;
   if (!options.reuses_sample) sampled_samples_ = samples;
