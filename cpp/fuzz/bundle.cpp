@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <array>
+#include <numeric>
 
 #include "base/error.h"
 #include "bundle/checksums.h"
@@ -31,6 +32,10 @@ void read_as_manifest(Input input) {
              "special tokens lie between");
     }
     expect(tokens.first_timestamp + kWindowFrames < tokens.size, "every timestamp has a token");
+    const std::vector<int> counts = whisper->sample_plan.sample_after(kLeastFrames).counts;
+    expect(
+        counts.empty() || std::reduce(counts.begin(), counts.end()) == kWindowFrames - kLeastFrames,
+        "a sample stands for all of the padding");
   }
   verify_bundle(bundle().path, [] {});
 }

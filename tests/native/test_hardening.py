@@ -51,6 +51,7 @@ def test_threads(environment, tmp_path):
 def bundle_seeds(tiny):
     manifest = json.loads((tiny / "manifest.json").read_bytes())
     manifest["tokens"] |= {"languages": {"en": 50259}, "suppressed": [1, 2]}
+    manifest["padding_sample"] = {"positions": [9, 1499], "stand_ins": [9] * 9 + [1499] * 1491}
     digest = hashlib.sha256(b"w" * 4096).hexdigest()  # of the file that the fuzzer writes
     manifest["files"] = {"weights.bin": {"size": 4096, "sha256": digest}}
     index = {name: {"shape": [8], "offset": 64} for name in ("encoder.a.bias", "layer_norm.weight")}
