@@ -60,7 +60,8 @@ def reference_tokens(name, clips):
     written = []
     for language, samples in clips:
         # Otherwise transformers may encode the padding after the last timestamp as another window.
-        tokens = generated(samples, reference, language=language, force_unique_generate_call=True)
+        options = {"language": language, "force_unique_generate_call": True}
+        tokens = generated(samples, reference, pad_with_zeros=name == "turbo", **options)
         # The second of two final timestamps opens a segment that was never written.
         written.append(tokens[:-1] if min(tokens[-2:]) >= first_timestamp else tokens)
     return written
@@ -133,6 +134,13 @@ def test_short_speech_in_other_languages_is_as_in_a_whole_window(int8, speech):
     said = " ".join(row["text"] for row in rows)
     errors = {way: word_error(said, " ".join(each)) for way, each in texts.items()}
     assert max(errors.values()) <= errors["whole"] + 0.08, texts
+
+
+def test_a_clip_is_not_taken_for_icelandic(int8, speech):
+    """turbo does that when the padding is silence."""
+    rows = [row for row in recorded(speech, "train", "fi") if 2 < float(row["seconds"]) < 4.5]
+    result = int8.transcribe(rows[3]["path"])
+    assert result.language == "fi" and word_error(rows[3]["text"], result.text) == 0
 
 
 def test_the_compiler_chooses_a_sample_for_turbo_alone(name):

@@ -23,10 +23,11 @@ float sample_at(std::span<const float> samples, int index) {
 
 }  // namespace
 
-LogMel::LogMel(int bands)
+LogMel::LogMel(int bands, Filler filler)
     : spectrum_(kFrameSize),
       taper_(kFrameSize),
-      filters_(slaney_mel_filters(bands, kFrameSize), kBins) {
+      filters_(slaney_mel_filters(bands, kFrameSize), kBins),
+      filler_(filler) {
   for (int i = 0; i < kFrameSize; ++i) {
     taper_[i] = static_cast<float>(0.5 - 0.5 * std::cos(2 * std::numbers::pi * i / kFrameSize));
   }
@@ -77,7 +78,8 @@ std::vector<float> LogMel::normalise(std::span<const float> energies, int frames
   const float lift = peak > kDigitalSilence ? std::max(0.0F, kFaintestPeak - peak) : 0;
   const float floor = std::max(peak + lift - kDynamicRange, kSilentEnergy);
   const auto scaled = [=](float energy) { return (std::max(energy + lift, floor) + 4) / 4; };
-  std::vector<float> features(static_cast<size_t>(bands) * frames, (floor + 4) / 4);
+  std::vector<float> features(static_cast<size_t>(bands) * frames,
+                              filler_ == Filler::zeros ? 0 : (floor + 4) / 4);
   const int audible = std::min(frames, static_cast<int>(energies.size()) / bands);
   for (int band = 0; band < bands; ++band) {
     for (int f = 0; f < audible; ++f) {

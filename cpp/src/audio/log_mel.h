@@ -8,13 +8,17 @@
 
 namespace harken {
 
-// Whisper's input features, for audio that starts a window and is followed by zeros.
+// Whisper's input features, for audio that starts a window.
 class LogMel {
  public:
   static constexpr int kHop = 160;
   static constexpr int kFrameSize = 400;
 
-  explicit LogMel(int bands);
+  // What follows the audio: the features of silence, as in transformers, or features that are zero,
+  // as in OpenAI's `transcribe`.
+  enum class Filler { silence, zeros };
+
+  explicit LogMel(int bands, Filler filler = Filler::silence);
 
   // The window's first `frames` frames, as bands x frames.
   std::vector<float> features(std::span<const float> samples, int frames) const;
@@ -28,6 +32,7 @@ class LogMel {
   PowerSpectrum spectrum_;
   std::vector<float> taper_;
   MelFilterBank filters_;
+  Filler filler_;
 };
 
 }  // namespace harken
