@@ -10,6 +10,7 @@ import torch
 import harken
 from checkpoints import ENGLISH, MULTILINGUAL, V3, reference_logits, write_random
 from harken._core import tools
+from harken.compile.whisper import padding
 from helpers import check_result, clip
 
 ROLES = ["end", "start", "translate", "transcribe", "previous", "no_speech", "no_timestamps"]
@@ -130,8 +131,18 @@ def test_pytorch_weights_cannot_run_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_windows_are_whole_where_every_shorter_one_changes_the_output(tmp_path):
+def test_a_sample_replaces_a_silence_cache_that_changes_the_output(tmp_path):
     write_random(tmp_path, d_model=64, init_std=1.0)
+    _, manifest = compiled(tmp_path)
+    cache, sample = manifest["padding_checks"].values()
+    assert cache["fault"] and not sample["fault"]
+    assert len(manifest["padding_sample"]["positions"]) == 96
+    assert "silence.bin" not in manifest["files"]
+
+
+def test_windows_are_whole_where_every_shorter_one_changes_the_output(tmp_path, monkeypatch):
+    write_random(tmp_path, d_model=64, init_std=1.0)
+    monkeypatch.setattr(padding, "_MAX_DIVERGENCE", 0)
     with pytest.warns(UserWarning, match="will encode whole windows"):
         model, manifest = compiled(tmp_path)
     assert not manifest["silence_cache"]["enabled"] and "padding_sample" not in manifest

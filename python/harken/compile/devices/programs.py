@@ -57,8 +57,7 @@ class Source:
             "cells": self.cells,
             "rows": rows,
             "fixed_rows": fixed_rows,
-            "takes_sample": self.takes_sample,
-        }
+        } | ({"takes_sample": True} if self.takes_sample else {})
 
     def silence(self, site: int) -> tuple[Halves, Halves]:
         """An attention layer's cached keys and values, each [heads, positions, 64].
