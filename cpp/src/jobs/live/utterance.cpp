@@ -221,6 +221,12 @@ void Utterance::revise(bool paused, Call& call) {
 // words stay for a moment.
 void Utterance::show(std::span<const LiveWord> words, std::vector<LiveWord> on_display,
                      double now) {
+  // A guess at a sound that the audio cuts off can hold bytes that make no character.
+  const auto is_broken = [this](const LiveWord& word) {
+    return recognizer_.tokenizer().decode(token_ids(word.tokens)).find("\xEF\xBF\xBD") !=
+           std::string::npos;
+  };
+  words = words.first(std::ranges::find_if(words, is_broken) - words.begin());
   if (now < shown_at_ + kDisplayHold &&
       agreed_words(recognizer_.tokenizer(), on_display, words) < on_display.size()) {
     shown_ = std::move(on_display);
