@@ -84,7 +84,7 @@ def c_api_seeds(_):
 @pytest.mark.parametrize(
     ("name", "seeds", "size"),
     [
-        ("bundle", bundle_seeds, 4096),
+        ("bundle", bundle_seeds, 16384),
         ("tokenizer", tokenizer_seeds, 2048),
         ("c_api", c_api_seeds, 128),
     ],
@@ -95,6 +95,7 @@ def test_fuzz(environment, name, seeds, size):
     corpus = program.with_name(f"corpus_{name}")  # kept, so that runs build on each other
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(seeds(Path(environment["HARKEN_FIXTURES"], "tiny-int8"))):
+        assert len(seed) <= size, "libFuzzer would cut the seed short"
         (corpus / f"seed{number}").write_bytes(seed)
     limits = [f"-max_total_time={SECONDS}", f"-max_len={size}", "-rss_limit_mb=4096"]
     # Favouring quick inputs keeps the few with speech from taking all the time.

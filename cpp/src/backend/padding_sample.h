@@ -24,6 +24,14 @@ struct PaddingSample {
   int size() const { return static_cast<int>(positions.size()); }
 };
 
+// What is encoded of a window: its first frames, and any sample of the padding after them.
+struct WindowShape {
+  int frames = kWindowFrames;
+  PaddingSample sample;
+
+  int rows() const { return frames + sample.size(); }
+};
+
 // Which positions are sampled, and which others each stands for.
 struct SamplePlan {
   std::vector<int> positions;  // ascending, and ending in the window's last

@@ -34,7 +34,7 @@ MelWindow window_features(Engine& engine, std::span<const float> samples, Window
 }
 
 MelWindow features_of_energies(Engine& engine, std::span<const float> energies, WindowShape shape) {
-  const int rows = shape.frames + shape.sample.size();
+  const int rows = shape.rows();
   engine.profiler().count("silence_frames", kWindowFrames - rows);
   // All padding has the same features, so the sample's simply follow the frames'. The convolutions
   // read one frame beyond the last, unless that is the window's last, as a sample's is.

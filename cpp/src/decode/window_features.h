@@ -9,12 +9,6 @@
 
 namespace harken {
 
-// What is encoded of a window: its first frames, and any sample of the padding after them.
-struct WindowShape {
-  int frames = kWindowFrames;
-  PaddingSample sample;
-};
-
 // The frames of padding to encode with the audio. Those right after speech differ most from the
 // rest.
 int encoded_padding(const Bundle& bundle);

@@ -96,7 +96,7 @@ std::string valid_utf8(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view before = bytes;
     const bool broken = take_character(bytes) == kReplacementCharacter;
-    text += broken ? "\xEF\xBF\xBD" : before.substr(0, before.size() - bytes.size());
+    text += broken ? kReplacementText : before.substr(0, before.size() - bytes.size());
   }
   return text;
 }

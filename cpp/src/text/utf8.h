@@ -7,6 +7,7 @@
 namespace harken {
 
 constexpr char32_t kReplacementCharacter = 0xFFFD;
+constexpr std::string_view kReplacementText = "\xEF\xBF\xBD";  // the same in UTF-8
 
 constexpr bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) >> 6) == 2; }
 

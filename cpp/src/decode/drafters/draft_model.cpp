@@ -79,7 +79,7 @@ void ModelDrafter::encode(const YieldPoint& yield) {
   const bool takes_shape =
       is_whole || (draft_model_.bundle().whisper().padding == target_.bundle().whisper().padding &&
                    std::ranges::binary_search(draft_model_.backend().capabilities().encoder_lengths,
-                                              shape.frames + shape.sample.size()));
+                                              shape.rows()));
   EncodeOptions options;
   if (takes_shape && shares_encoder(target_.bundle(), draft_model_.bundle())) {
     options.known_states = audio_->states();

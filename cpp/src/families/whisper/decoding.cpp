@@ -9,6 +9,7 @@
 #include "families/whisper/forcing.h"
 #include "families/whisper/language_detection.h"
 #include "families/whisper/timestamps.h"
+#include "text/utf8.h"
 
 namespace harken {
 namespace {
@@ -23,7 +24,7 @@ bool has_clear_leader(std::vector<float> probabilities) {
 }
 
 void remove_broken_character(const Tokenizer& tokenizer, std::vector<TimedToken>& tokens) {
-  while (tokens.size() > 1 && tokenizer.decode(token_ids(tokens)).ends_with("\xEF\xBF\xBD")) {
+  while (tokens.size() > 1 && tokenizer.decode(token_ids(tokens)).ends_with(kReplacementText)) {
     tokens.pop_back();
   }
 }

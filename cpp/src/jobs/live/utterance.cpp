@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "recognition/noise.h"
+#include "text/utf8.h"
 #include "text/words.h"
 
 namespace harken {
@@ -223,7 +224,7 @@ void Utterance::show(std::span<const LiveWord> words, std::vector<LiveWord> on_d
                      double now) {
   // A guess at a sound that the audio cuts off can hold bytes that make no character.
   const auto is_broken = [this](const LiveWord& word) {
-    return recognizer_.tokenizer().decode(token_ids(word.tokens)).find("\xEF\xBF\xBD") !=
+    return recognizer_.tokenizer().decode(token_ids(word.tokens)).find(kReplacementText) !=
            std::string::npos;
   };
   words = words.first(std::ranges::find_if(words, is_broken) - words.begin());
