@@ -5,12 +5,10 @@ only what has to share one layout before the core sees it.
 """
 
 from harken.media.arrays import Block, live_block
-from harken.media.containers import WAV_PLACEHOLDER
 from harken.media.reader import AudioInput, AudioReader, name_of
 from harken.media.tracks import Track, TrackChoice
 
 __all__ = [
-    "WAV_PLACEHOLDER",
     "AudioInput",
     "AudioReader",
     "Block",

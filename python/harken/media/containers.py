@@ -12,12 +12,10 @@ from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from harken.errors import AudioError
+from harken.media.wav import WAV_PLACEHOLDER, true_length_ratio
 
 if TYPE_CHECKING:
     from av.container import InputContainer
-
-# A WAV size of at least this is a placeholder: programs that write to a pipe put 2 or 4 GiB.
-WAV_PLACEHOLDER = 0x7F000000
 
 _HEAD_BYTES = 256
 # EBML's header, then the segment's id and the bytes that can hold its size.
@@ -33,14 +31,17 @@ class Container:
             raise AudioError("the file is empty")
         file.seek(0)
         self.lacks_bytes = size < _declared_size(file.read(_HEAD_BYTES))
+        ratio = true_length_ratio(file, size)
         file.seek(0)
-        self.demuxer = _open_demuxer(file, name)
+        self.demuxer = _open_demuxer(file, name, to_the_end=ratio is not None)
         self.tracks = self.demuxer.streams.audio
         if not self.tracks:
             self.close()
             raise AudioError("the file has no audio stream")
         self.format = self.demuxer.format.name.split(",")[0]
         self.duration = self.demuxer.duration / 1e6 if self.demuxer.duration else None
+        if self.duration and ratio:
+            self.duration *= ratio
         self.start_time = (self.demuxer.start_time or 0) / 1e6
         self._file = file
         self.save_position()
@@ -78,7 +79,7 @@ def open_seekable(audio: Any, resources: ExitStack) -> IO[bytes]:
     return spool
 
 
-def _open_demuxer(file: IO[bytes], name: str) -> InputContainer:
+def _open_demuxer(file: IO[bytes], name: str, *, to_the_end: bool) -> InputContainer:
     import av
 
     # Give FFmpeg only the file's extension, which headerless formats need.
@@ -94,10 +95,9 @@ def _open_demuxer(file: IO[bytes], name: str) -> InputContainer:
     # Before 19, which lacks the argument, PyAV refuses tags that are not UTF-8.
     is_strict = int(av.__version__.split(".")[0]) < 19
     tags: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
+    options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if to_the_end else {})
     try:
-        container: InputContainer = av.open(
-            anonymous, "r", container_options={"protocol_whitelist": "none"}, **tags
-        )
+        container: InputContainer = av.open(anonymous, "r", container_options=options, **tags)
     except av.FFmpegError as error:
         raise AudioError(
             f"not an audio or video file, or too damaged to open ({error.strerror})"

@@ -11,7 +11,7 @@ import numpy as np
 
 from harken.cli.listen.sources import POLL, Blocks, Warn
 from harken.errors import AudioError, OptionError
-from harken.media import WAV_PLACEHOLDER
+from harken.media.wav import TRAILER_BYTES, WAV_PLACEHOLDER, is_audio
 
 # Containers to refuse by their magic bytes. Read as raw samples, they would be noise.
 _SIGNATURES = {
@@ -71,13 +71,16 @@ class PipedAudio:
             more = _read_some(self._input, int(min(_MAX_READ, self._bytes_left)), stop)
             if more is not None:
                 self._bytes_left -= len(more)
+                if not self._bytes_left and is_audio(rest := self._read(TRAILER_BYTES, stop)):
+                    more, self._bytes_left = more + rest, math.inf
                 data, has_ended = data + more, not (more and self._bytes_left)
 
-    def _read(self, size: int) -> bytes:
+    def _read(self, size: int, stop: Event | None = None) -> bytes:
         """`size` bytes, or fewer at the end."""
         data = bytearray()
         while len(data) < size:
-            if not (more := _read_some(self._input, min(size - len(data), _MAX_READ), Event())):
+            wanted = min(size - len(data), _MAX_READ)
+            if not (more := _read_some(self._input, wanted, stop or Event())):
                 break
             data += more
         return bytes(data)
