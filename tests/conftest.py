@@ -28,6 +28,23 @@ def pytest_xdist_auto_num_workers(config):
     return min(default_threads(), 4) if config.option.markexpr == "not slow" else 0
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_DATA_HOME", "XDG_STATE_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        yield
+
+
+@pytest.fixture
+def drafters(tmp_path_factory, monkeypatch):
+    """The folder of trained drafters, which no other test sees."""
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: folder / "harken")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder / "harken" / "drafters"
+
+
 @pytest.fixture(scope="session")
 def threads():
     return THREADS

@@ -1,6 +1,7 @@
 """Reads lists of recordings and what is said in them: tables, JSON Lines and corpus folders."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from typing import Any, NoReturn, TypeAlias
 from harken._core import language_code
 from harken.errors import AudioError
 from harken.folders import media_below
+from harken.readers.text_files import read_limited
 
 # Column names, without case, spaces or punctuation. Where a manifest has several, the first listed
 # here wins.
@@ -23,6 +25,7 @@ _NAMES = {
     "speaker": "speaker speakerid clientid",
     "offset": "offset start starttime",
 }
+_MOST_TABLE_BYTES = 1 << 30
 _AUDIO_NAME = re.compile(r"\.(wav|flac|mp3|ogg|opus|m4a)\b", re.IGNORECASE)
 _JSON_START = re.compile(r'[\s\[]*{\s*"')
 _VISIBLE = re.compile(r"\S")
@@ -61,7 +64,9 @@ def _fail(message: str) -> NoReturn:
 
 def _text_of(file: Path) -> str:
     try:
-        return file.read_text(encoding="utf-8-sig")
+        with file.open("rb") as table:
+            data = read_limited(table, str(file), _MOST_TABLE_BYTES)
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         _fail(f"{file} is neither a folder nor a table in UTF-8; save a table as CSV UTF-8")
 

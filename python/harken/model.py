@@ -183,7 +183,7 @@ class Model:
     ) -> Transcript:
         """Time every word of a known text, or correct the times of SRT or VTT cues.
 
-        `text` is the text itself, or a file's path. docs/alignment.md explains the result.
+        A string is the text itself, and a `Path` is a file. docs/alignment.md explains the result.
         """
         from harken.readers.scripts import Script
 

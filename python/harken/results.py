@@ -157,7 +157,7 @@ class Transcript:
 
     @staticmethod
     def from_json(source: str | bytes | os.PathLike[str] | Mapping[str, Any]) -> "Transcript":
-        """Read Harken's JSON or openai-whisper's: as text, from a file's path, or parsed."""
+        """Read Harken's JSON or openai-whisper's: as text, from a `Path`, or parsed."""
         from harken.readers.transcripts import read_transcript
 
         return read_transcript(source)

@@ -15,18 +15,18 @@ import termios
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import srt
 
+import echoing
 import harken
+from echoing import create, outputs
 from harken._core import Use
-from harken.cli import main
 from harken.cli.common.option_flags import add_options, given_options
 from harken.options.table import options_for
-from harken.results import DroppedRange, Segment, Transcript
+from harken.results import DroppedRange
 from helpers import (
     RATE,
     Sound,
@@ -41,6 +41,7 @@ from helpers import (
 
 HARKEN = [sys.executable, "-m", "harken"]
 TRANSCRIBE = [*HARKEN, "transcribe", "--model", "tiny", "--threads", "2"]
+run, echo = echoing.run, echoing.echo
 A, B = clip_path("a"), clip_path("b")
 
 
@@ -50,62 +51,9 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        try:
-            status = main([str(argument) for argument in arguments])
-        except SystemExit as exit:
-            status = exit.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    return run
-
-
-@pytest.fixture
 def transcribe(run, tiny, monkeypatch):
     monkeypatch.setattr(harken, "load", lambda *_, **__: tiny)
     return lambda *arguments: run("transcribe", *arguments)
-
-
-class Echo:
-    """Stands in for a model. A recording's transcript is its bytes, so outputs can be traced."""
-
-    def __init__(self):
-        self.loads, self.read, self.options, self.extras = [], [], None, {}
-
-    def load(self, model, **settings):
-        self.loads.append((model, settings))
-        return self
-
-    def transcribe_many(self, audios, *, track, progress, **options):
-        self.options = options
-        for audio in audios:
-            text = audio.read_text(encoding="utf-8")
-            self.read.append(text)
-            segment = Segment(0, 0, 0.0, 1.0, text, (), 0.0, 0.0, 1.0, 0.0, "en")
-            yield Transcript(text, "en", 1.0, (segment,), **self.extras)
-
-
-@pytest.fixture
-def echo(monkeypatch):
-    model = Echo()
-    monkeypatch.setattr(harken, "load", model.load)
-    return model
-
-
-def create(*names):
-    for name in names:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(name, encoding="utf-8")
-
-
-def outputs(folder="out"):
-    return {
-        str(path.relative_to(folder)): path.read_text(encoding="utf-8").strip()
-        for path in Path(folder).rglob("*")
-        if path.is_file() and ".harken" not in path.parts
-    }
 
 
 def is_a(text):
@@ -283,6 +231,7 @@ def test_a_folder_resumes_unless_told_to_overwrite(run, echo):
     assert read_by() == ["in/b.wav"]
     assert read_by("--overwrite") == ["in/a.wav", "in/b.wav"]
     assert read_by("--format", "txt,json") == ["in/a.wav", "in/b.wav"]
+    os.remove("out/b.txt")
     os.remove("out/a.json")
     assert read_by("--format", "txt,json") == ["in/a.wav"]
 
@@ -522,6 +471,6 @@ def test_a_file_of_hotwords_is_read_as_people_save_it(tmp_path):
     terms.write_bytes("\ufeffAda Lovelace \r\n\r\n東京\r\n".encode())
     flags = ["--hotwords", "ONNX", "--hotwords-file", str(terms)]
     assert given_options(parser.parse_args(flags)) == {"hotwords": ("ONNX", "Ada Lovelace", "東京")}
-    terms.write_bytes("Zoë".encode("utf-16"))
+    terms.write_bytes("Zoë".encode("cp1252"))
     with pytest.raises(argparse.ArgumentError, match="not UTF-8"):
         parser.parse_args(flags)

@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import resource
 import select
 import signal
 import subprocess
@@ -26,13 +27,16 @@ import pytest
 
 import harken
 from builds import require
-from harken import Word
+from harken import Segment, Transcript, Word
 from harken.cli import main
+from harken.cli.common.output_files import OutputFiles
 from harken.cli.listen import listener
 from harken.cli.listen.display import open_display
 from harken.cli.listen.piped_audio import PipedAudio
+from harken.cli.listen.saving import LiveOutput
 from harken.cli.listen.sources import ReplayedFile
 from harken.results import Update
+from harken.writers import render
 from helpers import (
     RATE,
     Sound,
@@ -314,6 +318,97 @@ def test_the_text_is_saved_when_the_reader_goes_away(start):
     process.stdin.write(pcm(np.concatenate([clip("thanks"), silence(1)])))
     assert (process.wait(), process.stderr.read()) == (141, b"")
     assert normalise(saved()) == "thank you"
+
+
+# Saving
+
+
+@pytest.mark.parametrize("flags", [(), ("--overwrite",)])
+def test_silence_never_empties_a_file(listen, flags):
+    Path("out.txt").write_text("my notes")
+    done = listen("-", "-o", "out.txt", *flags)
+    assert (done.status, saved(), os.listdir()) == (0, "my notes", ["out.txt"])
+
+
+@pytest.mark.parametrize("format", ["txt", "md"])
+def test_neither_notes_nor_an_earlier_session_is_lost(listen, format):
+    Path(f"notes.{format}").write_text("my notes")
+    assert "kept notes" in listen("-", "-o", f"notes.{format}", stdin=pcm(clip("thanks"))).err
+    assert listen("-", "-o", f"notes-2.{format}", stdin=pcm(clip("a"))).status == 0
+    assert saved(f"notes.{format}") == "my notes" and "children" in saved(f"notes-2.{format}")
+    assert "thank you" in normalise(saved(f"notes-2.earlier.{format}"))
+    assert len(os.listdir()) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "holder"), [("out.txt", "out.txt"), ("out.srt", "out.srt"), ("o.json", "o.json.txt")]
+)
+def test_a_kill_leaves_the_confirmed_text(start, name, holder):
+    process = start("-", "-o", name, "--update-interval", "0.5")
+    audio, text = pcm(np.concatenate([clip("thanks"), silence(1.5), clip("a")])), ""
+    for offset in range(0, len(audio), RATE):  # half a second
+        process.stdin.write(audio[offset : offset + RATE])
+        while select.select([process.stdout], [], [], 0.5)[0]:
+            text += json.loads(process.stdout.readline())["confirmed"]
+        if "children" in text:
+            break
+    while "children" not in text:
+        text += json.loads(process.stdout.readline())["confirmed"]
+    process.kill()
+    process.wait()
+    lines = [line for line in saved(holder).splitlines() if not line[:1].isdigit()]
+    assert normalise(" ".join(lines)).startswith(normalise(text))
+
+
+@pytest.mark.parametrize("format", ["txt", "srt", "vtt", "tsv"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_growing_file_is_always_what_writing_it_whole_would_give(format, seed):
+    draw, path, finished = np.random.default_rng(seed), Path(f"out.{format}"), []
+    output = LiveOutput(path, OutputFiles([], overwrite=False), False, pytest.fail)
+
+    def next_segment():
+        text = "".join(draw.choice([" 12", " Grüße", "東京", " -->", "\n"], draw.integers(1, 5)))
+        times, speaker = (len(finished), len(finished) + 0.5), "Ada" if seed % 2 else None
+        return Segment(0, 0, *times, f" {text}.", (), 0, 0, 0, 0, "de", speaker=speaker)
+
+    for _ in range(20):
+        for _ in range(draw.integers(3)):
+            finished.append(next_segment())
+        output.update(finished, [unfinished := next_segment()])
+        whole = render(Transcript("", None, 0, (*finished, unfinished)), format)
+        assert saved(path).rstrip("\n") == whole.rstrip("\n")
+    output.finish(result := Transcript("", None, 0, tuple(finished)))
+    assert saved(path) == render(result, format)
+
+
+def test_a_full_disk_is_reported_at_once_and_an_edit_is_kept():
+    said, segments = [], []
+    output = LiveOutput(Path("out.txt"), OutputFiles([], overwrite=False), False, said.append)
+
+    def hear(text):
+        segments.append(Segment(0, 0, 0, 1, text, (), 0, 0, 0, 0, "de"))
+        output.update(segments, [])
+
+    hear("Eins.")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (8, limits[1]))
+    try:
+        hear("Zwei.")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert len(said) == 1 and "cannot write out.txt" in said[0] and saved().startswith("Eins.")
+    hear("Drei.")
+    assert saved() == "Eins.\nZwei.\nDrei.\n"
+    Path("out.txt").write_text("edited")
+    hear("Vier.")
+    assert (saved(), saved("out-2.txt")) == ("edited", "Eins.\nZwei.\nDrei.\nVier.\n")
+
+
+def test_a_pipe_is_read_beyond_a_stale_wav_header(pipe_in):
+    pipe_in(encode(clip("thanks")) + pcm(clip("a")))
+    assert sum(map(len, blocks_of(PipedAudio(None, None, None)))) == len(clip("thanks")) + len(
+        clip("a")
+    )
 
 
 # Signals

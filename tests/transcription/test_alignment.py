@@ -4,6 +4,7 @@ import json
 import random
 import re
 from itertools import pairwise
+from pathlib import Path
 from threading import Event
 
 import numpy as np
@@ -182,13 +183,20 @@ def test_other_languages(base, speech, language):
         (lambda: silence(3), "Hello there.", harken.AudioError, "no speech"),
         (lambda: clip("a"), " \n* * *\n", harken.OptionError, "no words"),
         (lambda: clip("a"), b"Hello", harken.OptionError, "must be a string"),
-        (lambda: clip("a"), "missing.txt", harken.OptionError, "cannot read missing.txt"),
-        (lambda: clip("a"), "script.docx", harken.OptionError, "cannot read script.docx"),
+        (lambda: clip("a"), Path("missing.txt"), harken.OptionError, "cannot read missing.txt"),
     ],
 )
 def test_what_cannot_be_aligned_says_why(tiny, samples, text, kind, message):
     with pytest.raises(kind, match=message):
         tiny.align(samples(), text)
+
+
+def test_a_string_never_names_a_file(tiny, tmp_path):
+    (private := tmp_path / "private.txt").write_text(text_of("a"))
+    with pytest.raises(harken.AudioError, match="another recording"):
+        tiny.align(clip("a"), str(private))
+    assert tiny.align(clip("a"), private).text.strip() == text_of("a")
+    align(tiny, clip("a"), f"{text_of('a')} See notes.txt")
 
 
 def test_progress_and_cancelling(tiny):

@@ -82,8 +82,20 @@ def test_harkens_json_is_read_back_whole(tiny, tmp_path):
     )
     text = render(result, "json")
     (path := tmp_path / "talk.json").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
-    for source in (text, text.encode("utf-8-sig"), json.loads(text), path, str(path)):
+    for source in (text, text.encode("utf-8-sig"), json.loads(text), path):
         assert Transcript.from_json(source) == result
+    with pytest.raises(OptionError, match=r"give a pathlib\.Path"):
+        Transcript.from_json(str(path))
+
+
+@pytest.mark.parametrize("labels", ["none", "dashes"])
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"json", "rttm"}))
+def test_names_are_left_out_when_asked(tmp_path, format, labels):
+    write(TALK, source := tmp_path / "talk.json")
+    output = tmp_path / f"talk.{format}"
+    assert main(["convert", str(source), "-o", str(output), "--speaker-labels", labels]) == 0
+    text = " ".join(read_paragraphs(output)) if format == "docx" else output.read_text()
+    assert "Goodbye" in text and "SPEAKER" not in text
 
 
 def test_openai_whispers_json_is_read():

@@ -89,7 +89,7 @@ def test_a_value_survives_the_queues_form(name, value):
         ({"speakers": 0}, "speakers"),
         ({"vad_filter": "no"}, "vad_filter must be true or false"),
         ({"start": 5, "end": 5}, "end must come after start"),
-        ({"initial_prompt": "x" * 2**21}, "1 MiB"),
+        ({"initial_prompt": "x" * 2**22}, "4 MiB"),
         ({"initial_prompt": b"bytes"}, "type bytes"),
         ({"log_prob_threshold": -1}, "did you mean logprob_threshold"),
     ],

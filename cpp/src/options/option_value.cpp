@@ -4,8 +4,8 @@ namespace harken {
 
 nlohmann::json parse_option_object(std::string_view json) {
   using Json = nlohmann::json;
-  constexpr size_t kMaxBytes = 1 << 20;
-  if (json.size() > kMaxBytes) throw Error(ErrorKind::option, "the options exceed 1 MiB");
+  constexpr size_t kMaxBytes = 4 << 20;  // room for 10,000 hotwords, escaped
+  if (json.size() > kMaxBytes) throw Error(ErrorKind::option, "the options exceed 4 MiB");
   const auto shallow = [](int depth, Json::parse_event_t, Json&) {
     if (depth > 4) throw Error(ErrorKind::option, "the options are nested too deeply");
     return true;

@@ -45,9 +45,12 @@ def run(arguments: argparse.Namespace) -> bool:
     (recording,) = find_recordings([arguments.audio], refuse)
     script = Script(arguments.text)
     check_options({"language": arguments.language})
+    name, default = recording.relative.stem, script.format or "srt"
     destination = Destination(
-        arguments, arguments.text, recording.relative.stem, script.format or "srt"
+        arguments, arguments.text, script.format, name, default, audio=recording.file
     )
+    if not destination.is_wanted:
+        return False
 
     model = harken.load(**flags.given_model(arguments))
     with progress_bar(measure) as progress:
@@ -63,5 +66,4 @@ def run(arguments: argparse.Namespace) -> bool:
     ready = {}
     if script.format and not has_limits(destination.layout):
         ready[script.format] = script.retimed(result)
-    destination.deliver(result, ready)
-    return True
+    return destination.deliver(result, ready)

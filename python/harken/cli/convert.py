@@ -32,10 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.readers.transcripts import rename_speakers
+    from harken.readers.text_files import read_limited
+    from harken.readers.transcripts import MOST_BYTES, rename_speakers
 
     is_piped = str(arguments.input) == "-"
-    result = Transcript.from_json(sys.stdin.buffer.read() if is_piped else arguments.input)
+    piped = read_limited(sys.stdin.buffer, "standard input", MOST_BYTES) if is_piped else b""
+    result = Transcript.from_json(piped if is_piped else arguments.input)
     names = dict(arguments.rename)
     speakers = sorted(
         {s.speaker for s in result.segments if s.speaker} | {t.speaker for t in result.turns}
@@ -44,9 +46,10 @@ def run(arguments: argparse.Namespace) -> bool:
         known = f"its speakers are {', '.join(speakers)}" if speakers else "it has no speakers"
         raise OptionError(f"the transcript has no speaker {unknown[0]}; {known}")
     name = "stdin" if is_piped else arguments.input.stem
-    destination = Destination(arguments, arguments.input, name, "txt", bool(result.turns))
-    destination.deliver(rename_speakers(result, names))
-    return True
+    destination = Destination(
+        arguments, arguments.input, "json", name, "txt", has_speakers=bool(result.turns)
+    )
+    return destination.deliver(rename_speakers(result, names))
 
 
 def _parse_renaming(text: str) -> tuple[str, str]:

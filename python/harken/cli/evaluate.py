@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit, progress_bar, report
-from harken.cli.common.destinations import check_destinations
-from harken.cli.common.option_flags import add_options, given_options
+from harken.cli.common.option_flags import add_options, given_options, option_files
+from harken.cli.common.output_files import OutputFiles, add_overwrite, write_text
 from harken.cli.common.versus import overridden
 from harken.errors import AudioError, HarkenError, OptionError
 from harken.options.table import check_options
@@ -73,10 +73,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave such clips out, instead of counting their words as deleted",
     )
-    add = parser.add_argument_group("output").add_argument
+    output = parser.add_argument_group("output")
+    add = output.add_argument
     add("-f", "--format", choices=("text", "json"), default="text", help="default: text")
     add("--json", type=Path, metavar="FILE", help="write every score and transcript")
     add("--html", type=Path, metavar="FILE", help="write a report with plots and the worst clips")
+    add_overwrite(output)
     _add_configuration(parser)
 
 
@@ -97,8 +99,10 @@ def run(arguments: argparse.Namespace) -> bool:
         arguments.manifest,
         *map(Path, arguments.noise or ()),
         *(entry.path for entry in entries),
+        *option_files(arguments),
     ]
-    check_destinations(inputs, [arguments.json, arguments.html])
+    files = OutputFiles(inputs, arguments.overwrite)
+    files.check([arguments.json, arguments.html])
     if arguments.resample == "speakers" and not all(entry.speaker for entry in entries):
         raise OptionError("--resample speakers needs a speaker for every clip in the manifest")
     clips = _open_clips(entries, language)
@@ -123,7 +127,7 @@ def run(arguments: argparse.Namespace) -> bool:
             report(f"warning: {figures.failure(failure)}")
     for note in document["notes"]:
         report(f"note: {note}")
-    _deliver(arguments, document)
+    _deliver(arguments, document, files)
     return bool(document["clips"]) and (arguments.skip_unreadable or not document["unreadable"])
 
 
@@ -206,18 +210,17 @@ def _conditions(arguments: argparse.Namespace, clips: list["Clip"]) -> list["Con
     return conditions
 
 
-def _deliver(arguments: argparse.Namespace, document: dict[str, Any]) -> None:
+def _deliver(arguments: argparse.Namespace, document: dict[str, Any], files: OutputFiles) -> None:
     from harken.evaluate.html_report import as_html
     from harken.evaluate.text_report import as_text
-    from harken.files import write_whole
 
     as_json = json.dumps(document, ensure_ascii=False) + "\n"
     # Write the files first, so that a closed pipe loses nothing, and print even if the disk is
     # full.
     try:
         if arguments.json:
-            write_whole(arguments.json, [as_json])
+            write_text(files.place_for(arguments.json), [as_json])
         if arguments.html:
-            write_whole(arguments.html, as_html(document))
+            write_text(files.place_for(arguments.html), as_html(document))
     finally:
         emit(as_json if arguments.format == "json" else as_text(document))

@@ -75,7 +75,8 @@ def run(arguments: argparse.Namespace) -> bool:
         from harken.server.wyoming.connection import accept_clients
         from harken.server.wyoming.service import Service
 
-        hotwords = (*(arguments.wyoming_hotwords or ()), *(arguments.wyoming_hotwords_file or ()))
+        listed = arguments.wyoming_hotwords_file.terms if arguments.wyoming_hotwords_file else ()
+        hotwords = (*(arguments.wyoming_hotwords or ()), *listed)
         start_wyoming = partial(accept_clients, wyoming, Service(models, hotwords), limits)
 
     def main() -> None:

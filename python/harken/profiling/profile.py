@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -76,5 +75,5 @@ class Profile:
 
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the spans as a Chrome trace, which Perfetto opens: all of it, or nothing."""
-        with replacing(Path(path).resolve()) as file:  # resolve, so a symbolic link stays one
+        with replacing(path) as file:
             _core.write_trace(self.spans, file.write)

@@ -12,11 +12,8 @@ from harken.readers.markdown import strip_markdown
 from harken.readers.text_files import MARK, read_text
 from harken.results import Segment, Transcript
 
-# With the formats that cannot be read, so that they are refused and their names not aligned.
-_FILE_NAME = re.compile(
-    r"\.(txt|text|md|markdown|srt|vtt|docx?|odt|rtf|pdf|pages|html?|json|ass|ssa|sub|sbv|ttml)\Z",
-    re.IGNORECASE,
-)
+# The core takes 8 MiB of spoken text. A file has room for its times, markup and encoding too.
+_MOST_BYTES = 32 << 20
 # A file that was converted to Windows line ends twice has two returns.
 _LINE_END = re.compile("(\r{0,2}\n|[\r\u2028\u2029])")
 _GAP = 0.084  # seconds: two frames
@@ -27,10 +24,13 @@ _MOST_LINES_NAMED = 10
 class Script:
     def __init__(self, source: str | os.PathLike[str]) -> None:
         if not isinstance(source, str | os.PathLike):
-            raise OptionError("the text must be a string, or the path of a text file")
-        is_file = not isinstance(source, str) or _names_file(source)
-        content = read_text(source) if is_file else str(source)
-        suffix = Path(source).suffix.lower() if is_file else ""
+            raise OptionError("the text must be a string, or the pathlib.Path of a text file")
+        if isinstance(source, str):
+            content, suffix = source, ""
+        else:
+            content, suffix = read_text(source, _MOST_BYTES), Path(source).suffix.lower()
+        if len(content) > _MOST_BYTES:
+            raise OptionError("the text is larger than the limit of 8 MiB")
         self._mark = MARK if content.startswith(MARK) else ""
         parts = _LINE_END.split(content.lstrip(MARK).encode(errors="replace").decode())
         self._rows, self._line_ends = parts[::2], parts[1::2]
@@ -119,12 +119,6 @@ class Script:
         named = ", ".join(lines[:_MOST_LINES_NAMED]) + " ..." * (len(lines) > _MOST_LINES_NAMED)
         message = f"{len(lines)} of {len(self._cues)} cues have no room, and show for under"
         return [f"{message} {_GLIMPSE} s: see line {named}"] if lines else []
-
-
-def _names_file(text: str) -> bool:
-    if "\n" in text:
-        return False
-    return bool(_FILE_NAME.search(text) or (os.path.splitext(text)[1] and os.path.isfile(text)))
 
 
 def _starts(result: Transcript, old_starts: list[float]) -> list[float]:

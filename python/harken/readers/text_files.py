@@ -3,21 +3,32 @@
 import json
 import os
 from pathlib import Path
+from typing import IO
 
 from harken.errors import OptionError
 
 MARK = "\ufeff"  # of byte order
-_MOST_BYTES = 256 << 20
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_limited(file: IO[bytes], name: str, most_bytes: int) -> bytes:
+    data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise _too_large(name, most_bytes)
+    return data
+
+
+def _too_large(name: str, most_bytes: int) -> OptionError:
+    return OptionError(f"{name} is larger than the limit of {most_bytes >> 20} MiB")
+
+
+def read_text(path: str | os.PathLike[str], most_bytes: int) -> str:
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+        if os.path.getsize(path) > most_bytes:
+            raise _too_large(os.fspath(path), most_bytes)
+        with Path(path).open("rb") as file:  # a pipe or a device has no size
+            data = read_limited(file, os.fspath(path), most_bytes)
     except OSError as error:
         raise OptionError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > _MOST_BYTES:
-        raise OptionError(f"{path} is larger than the limit of 256 MiB")
     if data.startswith((b"PK\3\4", b"%PDF", b"{\\rtf", b"\xd0\xcf\x11\xe0")):
         raise OptionError(f"{path} is a formatted document; save it as plain text, in UTF-8")
     return decode(data, os.fspath(path))

@@ -17,6 +17,8 @@ from harken.results import DroppedRange, Segment, SpeakerTurn, Transcript, Word
 T = TypeVar("T")
 Spoken = TypeVar("Spoken", Word, Segment, SpeakerTurn)
 
+MOST_BYTES = 256 << 20
+
 _REQUIRED: Any = object()
 _KINDS = {
     str: "text",
@@ -67,10 +69,12 @@ def read_transcript(source: str | bytes | os.PathLike[str] | Mapping[str, Any]) 
     name = "the JSON"
     if isinstance(source, bytes):
         source = decode(source, name).lstrip(MARK)
-    elif isinstance(source, str) and source.lstrip("\ufeff \t\r\n")[:1] in ("{", "[", ""):
+    elif isinstance(source, str):
         source = source.lstrip(MARK)
-    elif isinstance(source, str | os.PathLike):
-        name, source = os.fspath(source), read_text(source).lstrip(MARK)
+        if source.lstrip()[:1] not in ("{", "[", ""):
+            raise OptionError("the string is not JSON; to read a file, give a pathlib.Path")
+    elif isinstance(source, os.PathLike):
+        name, source = os.fspath(source), read_text(source, MOST_BYTES).lstrip(MARK)
     try:
         return _transcript(_Fields(json.loads(source) if isinstance(source, str) else source, ""))
     except json.JSONDecodeError as error:

@@ -43,19 +43,20 @@ def render(
         "max_duration": max_duration,
         **reading,
     }
+    labels = reading.get("speaker_labels")
     match format:
         case "srt" | "vtt":
             return subtitles.cut(result, **limits).write(format)
         case "ass":
             return subtitles.karaoke(result, title or name, **limits)
         case "md":
-            return documents.markdown(result, title or name, paragraph_times)
+            return documents.markdown(result, title or name, paragraph_times, labels)
         case "json":
             return json.dumps(as_json(result), ensure_ascii=False) + "\n"
         case "txt":
-            rows = lines.txt(result)
+            rows = lines.txt(result, labels)
         case "tsv":
-            rows = lines.tsv(result)
+            rows = lines.tsv(result, labels)
         case "rttm":
             rows = lines.rttm(result, name)
         case "docx":
@@ -100,7 +101,7 @@ def format_of(path: Path) -> str:
 def as_bytes(result: Transcript, format: str, *, name: str, **options: Any) -> bytes:
     """Takes the keywords of `render`."""
     if format == "docx":
-        return documents.docx(
-            result, options.get("title") or name, options.get("paragraph_times", False)
-        )
+        title, times = options.get("title") or name, options.get("paragraph_times", False)
+        subtitles.check(speaker_labels=options.get("speaker_labels"))
+        return documents.docx(result, title, times, options.get("speaker_labels"))
     return render(result, format, name=name, **options).encode("utf-8", "replace")

@@ -10,6 +10,7 @@ from harken._core import ends_sentence, one_line
 from harken.errors import HarkenError
 from harken.readers.spacing import space_between
 from harken.results import Segment, Transcript, all_warnings
+from harken.writers.lines import shows_names
 
 # A pause of this many seconds after a sentence ends a paragraph. It shrinks as the paragraph grows,
 # to nothing at the usual length.
@@ -53,7 +54,9 @@ def _is_label(segment: Segment) -> bool:
     return segment.text.endswith((":", "\uff1a")) and _is_unheard(segment)
 
 
-def _paragraphs(result: Transcript, times: bool) -> Iterator[tuple[str, str, str]]:
+def _paragraphs(
+    result: Transcript, times: bool, labels: str | None
+) -> Iterator[tuple[str, str, str]]:
     """Each one's time if it is wanted, its speaker if that has changed, and its text."""
     found: list[_Paragraph] = []
     for segment in result.segments:
@@ -68,12 +71,13 @@ def _paragraphs(result: Transcript, times: bool) -> Iterator[tuple[str, str, str
         speaker = paragraph.speaker
         minutes, seconds = divmod(int(paragraph.start), 60)
         time = f"{minutes // 60:02d}:{minutes % 60:02d}:{seconds:02d}" if times else ""
-        yield time, name, one_line(paragraph.text)
+        dash = "\u2013 " if name and labels == "dashes" else ""
+        yield time, name if shows_names(labels) else "", dash + one_line(paragraph.text)
 
 
-def markdown(result: Transcript, title: str, times: bool) -> str:
+def markdown(result: Transcript, title: str, times: bool, labels: str | None) -> str:
     blocks = [f"# {_escaped(one_line(title))}"]
-    for time, name, text in _paragraphs(result, times):
+    for time, name, text in _paragraphs(result, times, labels):
         parts = [time and f"`{time}`", name and f"**{_escaped(name)}:**", _escaped(text)]
         blocks.append(" ".join(filter(None, parts)))
     if notes := all_warnings(result):
@@ -92,7 +96,7 @@ def require_docx() -> None:
         raise HarkenError("docx needs the documents extra; run `pip install 'harken[documents]'`")
 
 
-def docx(result: Transcript, title: str, times: bool) -> bytes:
+def docx(result: Transcript, title: str, times: bool, labels: str | None) -> bytes:
     require_docx()
     from docx import Document
     from docx.shared import RGBColor
@@ -102,7 +106,7 @@ def docx(result: Transcript, title: str, times: bool) -> bytes:
     properties.author = properties.comments = ""  # the library's template names the library
     properties.title = _for_xml(one_line(title))[:255]
     document.add_heading(_for_xml(one_line(title)), level=0)
-    for time, name, text in _paragraphs(result, times):
+    for time, name, text in _paragraphs(result, times, labels):
         paragraph = document.add_paragraph()
         if time:
             paragraph.add_run(f"{time}  ").font.color.rgb = RGBColor(0x66, 0x66, 0x66)

@@ -6,20 +6,29 @@ from harken._core import one_line
 from harken.results import Transcript
 
 
-def txt(result: Transcript) -> Iterator[str]:
-    return (_label(segment.speaker) + one_line(segment.text) for segment in result.segments)
+def shows_names(labels: str | None) -> bool:
+    """`labels` is the value of `speaker_labels`."""
+    return labels in (None, "names")
 
 
-def _label(speaker: str | None) -> str:
-    return f"[{one_line(speaker)}]: " if speaker else ""
+def txt(result: Transcript, labels: str | None) -> Iterator[str]:
+    last = None
+    for segment in result.segments:
+        label = ""
+        if segment.speaker and shows_names(labels):
+            label = f"[{one_line(segment.speaker)}]: "
+        elif labels == "dashes" and segment.speaker not in (None, last):
+            label = "- "
+        last = segment.speaker
+        yield label + one_line(segment.text)
 
 
 def _milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-def tsv(result: Transcript) -> Iterator[str]:
-    has_speakers = any(segment.speaker for segment in result.segments)
+def tsv(result: Transcript, labels: str | None) -> Iterator[str]:
+    has_speakers = shows_names(labels) and any(segment.speaker for segment in result.segments)
     yield "start\tend\ttext" + ("\tspeaker" if has_speakers else "")
     for segment in result.segments:
         row = f"{_milliseconds(segment.start)}\t{_milliseconds(segment.end)}\t{_cell(segment.text)}"

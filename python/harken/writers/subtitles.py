@@ -6,6 +6,7 @@ from typing import Any
 from harken import _core
 from harken.options.table import to_json
 from harken.results import Transcript, all_warnings
+from harken.writers.lines import shows_names
 
 _WORD_JOINER = "\u2060"  # invisible
 
@@ -44,6 +45,7 @@ def karaoke(result: Transcript, title: str, **limits: Any) -> str:
         texts = ["", *(_as_text(text) for text, _ in pieces)]
         timed = zip(texts, edges, edges[1:], strict=False)
         text = "".join(f"{{\\k{max(until - since, 0)}}}{text}" for text, since, until in timed)
+        speaker = speaker if shows_names(limits.get("speaker_labels")) else None
         name = _core.one_line(speaker or "").replace(",", " ")  # a comma ends the field
         file.append(SSAEvent(start=10 * first, end=10 * last, text=text, name=name))
     return file.to_string("ass")

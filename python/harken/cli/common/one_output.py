@@ -4,19 +4,19 @@ import argparse
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from harken import writers
 from harken.cli.common import output_flags
 from harken.cli.common.console import emit
+from harken.cli.common.output_files import OutputFiles, add_overwrite, forget
 from harken.errors import OptionError
-from harken.files import replacing
 from harken.results import Transcript
 
 
 def add_destination(parser: argparse.ArgumentParser, default_format: str) -> None:
-    add = parser.add_argument_group("output").add_argument
+    output = parser.add_argument_group("output")
+    add = output.add_argument
     output_flags.add_format(add, None, f"that of the output file, or else {default_format}")
     add(
         "-o",
@@ -25,7 +25,7 @@ def add_destination(parser: argparse.ArgumentParser, default_format: str) -> Non
         metavar="PATH",
         help="write this file, such as talk.docx, or into this folder, instead of printing",
     )
-    add("--overwrite", action="store_true", help="let an output replace the input")
+    add_overwrite(output)
     output_flags.add_layout(parser)
 
 
@@ -36,9 +36,12 @@ class Destination:
         self,
         arguments: argparse.Namespace,
         source: Path,
+        source_format: str | None,
         name: str,
         default_format: str,
+        *,
         has_speakers: bool = False,
+        audio: Path | None = None,
     ) -> None:
         output = None if arguments.output in (None, "-") else Path(arguments.output)
         self._name = name
@@ -61,32 +64,40 @@ class Destination:
         if "rttm" in self._paths and not has_speakers:
             raise OptionError("rttm needs a transcript with speakers' turns")
         self.layout = output_flags.given_layout(arguments, list(self._paths))
-        for path in filter(None, self._paths.values()):
-            if path.resolve() == source.resolve() and not arguments.overwrite:
-                raise OptionError(f"{path} is the input; --overwrite lets it be replaced")
-            path.parent.mkdir(parents=True, exist_ok=True)
+        # A transcript or a subtitle file may be rewritten in place, but no other input.
+        own = self._paths.get(source_format or "")
+        self._rewritten = own if own and own.resolve() == source.resolve() else None
+        if self._rewritten and not arguments.overwrite:
+            raise OptionError(f"{own} is the input; --overwrite lets it be replaced")
+        self._files = OutputFiles([audio, None if self._rewritten else source], arguments.overwrite)
+        for format, path in list(self._paths.items()):
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if not self._files.may_write(path):
+                    del self._paths[format]
 
-    def deliver(self, result: Transcript, ready: Mapping[str, str] | None = None) -> None:
-        """`ready` has the text of formats that are not to be rendered."""
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self._paths)
+
+    def deliver(self, result: Transcript, ready: Mapping[str, str] | None = None) -> bool:
+        """Return whether no file was kept. `ready` has the text of formats not to be rendered."""
         with output_flags.reporting_warnings(self._name):
             for format, path in self._paths.items():
                 if ready and format in ready:
                     content = ready[format].encode()
                 else:
-                    shown = _spreadable(result) if format in writers.SUBTITLE_FORMATS else result
+                    shown = output_flags.with_words(result, format)
                     content = writers.as_bytes(shown, format, name=self._name, **self.layout)
                 if path is None:
                     emit(content.decode())
                     continue
-                with replacing(path) as file:
-                    file.write(content)
+                self._files.write(path, content)
+                if path == self._rewritten:
+                    forget(path)  # it holds the only copy of the user's work
+        return not self._files.kept_any
 
 
 def _is_file_name(output: str) -> bool:
     extension = os.path.splitext(output)[1]
     return bool(re.fullmatch(r"\.[A-Za-z][A-Za-z\d]{1,4}", extension)) and not os.path.isdir(output)
-
-
-def _spreadable(result: Transcript) -> Transcript:
-    """It is too late to ask for word times, and an empty list has them spread over the segment."""
-    return replace(result, segments=tuple(replace(s, words=s.words or ()) for s in result.segments))

@@ -5,13 +5,15 @@ import os
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harken._core import Use
 from harken.cli.common import flags
+from harken.errors import OptionError
 from harken.options import text
 from harken.options.table import Option, all_options, options_for
 
+_MOST_TERM_BYTES = 4 << 20
 _SHORT_FLAGS = {"language": ["-l"]}
 _PLACEHOLDERS = {"integer": "N", "number": "X", "speakers": "HOW", "mapping": "OLD=NEW,..."}
 
@@ -77,8 +79,17 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: getattr(arguments, name) for name in all_options() if name in arguments}
     if "hotwords_file" in arguments:
-        given["hotwords"] = (*given.get("hotwords", ()), *arguments.hotwords_file)
+        given["hotwords"] = (*given.get("hotwords", ()), *arguments.hotwords_file.terms)
     return given
+
+
+def option_files(arguments: argparse.Namespace) -> list[Path]:
+    """What the options may read, and no output may therefore replace."""
+    given = vars(arguments)
+    names = [given.get(name) for name in ("drafter", "speaker_model", "segmentation_model")]
+    names += given.get("known_speakers", {}).values()
+    terms = [arguments.hotwords_file.path] if "hotwords_file" in given else []
+    return [*terms, *map(Path, filter(None, names))]
 
 
 class _AddKnownSpeaker(argparse.Action):
@@ -97,14 +108,19 @@ class _AddKnownSpeaker(argparse.Action):
             raise argparse.ArgumentError(self, f"there is no file {file}")
 
 
-def read_terms(path: str) -> list[str]:
+class TermsFile(NamedTuple):
+    path: Path
+    terms: list[str]
+
+
+def read_terms(path: str) -> TermsFile:
+    from harken.readers.text_files import MARK, read_text
+
     try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise argparse.ArgumentTypeError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise argparse.ArgumentTypeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    return [term for line in lines if (term := line.strip())]
+        lines = read_text(path, _MOST_TERM_BYTES).lstrip(MARK).splitlines()
+    except OptionError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return TermsFile(Path(path), [term for line in lines if (term := line.strip())])
 
 
 def _settings(option: Option) -> dict[str, Any]:

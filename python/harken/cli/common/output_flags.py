@@ -2,8 +2,9 @@
 
 import argparse
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from harken import writers
 from harken.cli.common import flags
 from harken.cli.common.console import report
 from harken.errors import OptionError
-from harken.results import ReadingOptions
+from harken.results import ReadingOptions, Transcript
 
 _SUBTITLE_OPTIONS = (
     "max_line_width",
@@ -70,7 +71,7 @@ def given_layout(arguments: argparse.Namespace, formats: Sequence[str]) -> dict[
         {name: value for name in names if (value := getattr(arguments, name)) is not None}
         for names in (_SUBTITLE_OPTIONS, _DOCUMENT_OPTIONS)
     )
-    if limits and not set(formats) & set(writers.SUBTITLE_FORMATS):
+    if limits.keys() - {"speaker_labels"} and not set(formats) & set(writers.SUBTITLE_FORMATS):
         raise OptionError("the limits on subtitles need --format ass, srt or vtt")
     if document and not set(formats) & set(writers.DOCUMENT_FORMATS):
         raise OptionError("--title and --paragraph-times need --format md or docx")
@@ -80,8 +81,20 @@ def given_layout(arguments: argparse.Namespace, formats: Sequence[str]) -> dict[
     return limits | document
 
 
-def has_limits(layout: dict[str, Any]) -> bool:
+def has_limits(layout: Mapping[str, Any]) -> bool:
     return bool(layout.keys() & _SUBTITLE_OPTIONS)
+
+
+def needs_words(formats: Sequence[str], layout: Mapping[str, Any]) -> bool:
+    has_subtitles = any(format in writers.SUBTITLE_FORMATS for format in formats)
+    return "ass" in formats or (has_subtitles and has_limits(layout))
+
+
+def with_words(result: Transcript, format: str) -> Transcript:
+    """It is too late to ask for word times, and an empty list has them spread over the segment."""
+    if format not in writers.SUBTITLE_FORMATS:
+        return result
+    return replace(result, segments=tuple(replace(s, words=s.words or ()) for s in result.segments))
 
 
 @contextmanager

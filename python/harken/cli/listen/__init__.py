@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,8 @@ from harken import writers
 from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit
-from harken.cli.common.option_flags import add_options, given_options
+from harken.cli.common.option_flags import add_options, given_options, option_files
+from harken.cli.common.output_files import OutputFiles, add_overwrite
 from harken.errors import OptionError
 from harken.options.table import check_options
 
@@ -41,8 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=f"save the transcript at the end, with an extension of {', '.join(writers.FORMATS)}",
+        help=f"save the transcript as it grows, with an extension of {', '.join(writers.FORMATS)}",
     )
+    add_overwrite(parser)
 
     add = parser.add_argument_group("raw PCM on standard input").add_argument
     add("--sample-rate", type=flags.COUNT, metavar="HZ", help="default: 16000")
@@ -62,10 +65,15 @@ def run(arguments: argparse.Namespace) -> bool:
 
     from harken.cli.listen.display import open_display
     from harken.cli.listen.listener import Listener
+    from harken.cli.listen.saving import LiveOutput
 
     # Check everything before a model is downloaded, or anybody speaks.
     options = given_options(arguments)
+    output = None
     if arguments.output is not None:
+        replayed = None if arguments.input in (None, "-") else Path(arguments.input)
+        files = OutputFiles([replayed, *option_files(arguments)], arguments.overwrite)
+        output = partial(LiveOutput, arguments.output, files, arguments.overwrite)
         _check_destination(arguments.output)
         if arguments.output.suffix.lower() == ".rttm":
             options.setdefault("speakers", True)
@@ -74,7 +82,7 @@ def run(arguments: argparse.Namespace) -> bool:
 
     model = harken.load(**flags.given_model(arguments))
     with model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream:
-        Listener(source, stream, open_display(), arguments.output).run()
+        Listener(source, stream, open_display(), output).run()
     return True
 
 

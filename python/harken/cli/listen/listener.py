@@ -1,17 +1,17 @@
 """Runs a live stream from its source to the display, and saves the transcript however it ends."""
 
+import math
 import signal
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from threading import Event, Thread
 
-from harken import writers
 from harken.cli.listen.display import Display
-from harken.cli.listen.sources import POLL, Source
+from harken.cli.listen.saving import LiveOutput
+from harken.cli.listen.sources import POLL, Source, Warn
 from harken.live import Stream
-from harken.results import DroppedRange, Segment, SpeakerTurn, Transcript, Update
+from harken.results import DroppedRange, Segment, SpeakerTurn, Transcript, Update, Word
 
 # Seconds of backlog at which the source is paused. A live pipe loses audio then, so this is high.
 _HIGH_WATER = 60.0
@@ -19,12 +19,18 @@ _HIGH_WATER = 60.0
 
 class Listener:
     def __init__(
-        self, source: Source, stream: Stream, display: Display, output: Path | None
+        self,
+        source: Source,
+        stream: Stream,
+        display: Display,
+        output: Callable[[Warn], LiveOutput] | None,
     ) -> None:
-        self._source, self._stream, self._display, self._output = source, stream, display, output
+        self._source, self._stream, self._display = source, stream, display
+        self._output = output(self._report) if output else None
         self._stopped = Event()
         self._errors: list[Exception] = []
         self._segments: list[Segment] = []
+        self._words: list[Word] = []  # confirmed, and in no segment yet
         self._dropped: list[DroppedRange] = []
         self._warnings: list[str] = []
         self._language: str | None = None
@@ -44,13 +50,14 @@ class Listener:
             try:
                 for update in self._stream:
                     self._keep(update)
+                    if self._output and (update.words or update.segments):
+                        self._output.update(self._segments, self._unfinished())
                     self._show(update)
                 is_complete = not self._errors
             finally:
                 self._stop()
-                # A failed start must not replace an earlier transcript with an empty one.
-                if is_complete or self._segments:
-                    self._save()
+                if self._output and (is_complete or self._segments or self._words):
+                    self._output.finish(self._transcript())
         if self._errors:
             raise self._errors[0]
 
@@ -77,6 +84,11 @@ class Listener:
 
     def _keep(self, update: Update) -> None:
         self._segments += update.segments
+        self._words += update.words
+        # Segments join into the confirmed text, and need not have words.
+        letters = sum(len("".join(segment.text.split())) for segment in update.segments)
+        while self._words and letters > 0:
+            letters -= len("".join(self._words.pop(0).word.split()))
         self._dropped += update.dropped
         self._language = update.language or self._language
         self._duration = update.time
@@ -100,24 +112,26 @@ class Listener:
             self._errors.append(error)
             self._stop()
 
-    def _save(self) -> None:
-        if self._output is None:
-            return
-        transcript = Transcript(
-            text="".join(segment.text for segment in self._segments),
+    def _unfinished(self) -> list[Segment]:
+        """The confirmed words of the sentence under way, as a segment."""
+        if not (words := self._words):
+            return []
+        number, times = len(self._segments), (words[0].start, words[-1].end)
+        text, scores = "".join(word.word for word in words), (math.nan,) * 3
+        language, speaker = self._language or "", words[0].speaker
+        return [Segment(number, 0, *times, text, (), 0, *scores, language, tuple(words), speaker)]
+
+    def _transcript(self) -> Transcript:
+        segments = (*self._segments, *self._unfinished())
+        return Transcript(
+            text="".join(segment.text for segment in segments),
             language=self._language,
             duration=self._duration,
-            segments=tuple(self._segments),
+            segments=segments,
             warnings=tuple(self._warnings),
             dropped=tuple(self._dropped),
-            turns=tuple(
-                SpeakerTurn(s.start, s.end, s.speaker) for s in self._segments if s.speaker
-            ),
+            turns=tuple(SpeakerTurn(s.start, s.end, s.speaker) for s in segments if s.speaker),
         )
-        try:
-            writers.write(transcript, self._output)
-        except OSError as error:
-            raise OSError(f"cannot write {self._output}: {error.strerror}") from error
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import argparse
 import copy
 import json
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING
 from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit, report
-from harken.cli.common.destinations import check_destinations
-from harken.cli.common.option_flags import add_options, given_options
+from harken.cli.common.option_flags import add_options, given_options, option_files
+from harken.cli.common.output_files import OutputFiles, add_overwrite, note_as_written, write_text
 from harken.cli.common.versus import overridden
 from harken.errors import AudioError, OptionError
 from harken.options.table import check_options, options_for
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FLAGS",
         help='compare with a second run, whose flags override these: --versus="--model tiny"',
     )
+    add_overwrite(parser)
     _add_configuration(parser)
 
 
@@ -45,13 +47,19 @@ def run(arguments: argparse.Namespace) -> bool:
     from harken.cli.profile.report import as_json, as_text
 
     configurations = _configurations(arguments)
-    check_destinations([arguments.file], [arguments.timeline, *(c.trace for c in configurations)])
+    files = OutputFiles([arguments.file, *option_files(arguments)], arguments.overwrite)
+    files.check([arguments.timeline, *(c.trace for c in configurations)])
+    configurations = [
+        replace(c, trace=c.trace and files.place_for(c.trace)) for c in configurations
+    ]
     for configuration in configurations:
         _check_input(configuration)
     for configuration in configurations:
         _prepare_models(configuration)
 
     runs = [in_own_process(partial(measure, configuration)) for configuration in configurations]
+    for trace in filter(None, (c.trace for c in configurations)):
+        note_as_written(trace)
     for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
         report(f"warning: {arguments.file}: {warning}")
     document = as_json(runs)
@@ -60,7 +68,7 @@ def run(arguments: argparse.Namespace) -> bool:
     else:
         emit(as_text(document))
     if arguments.timeline:
-        _write_timeline(arguments.timeline, arguments.file, runs)
+        _write_timeline(files.place_for(arguments.timeline), arguments.file, runs)
     return True
 
 
@@ -154,11 +162,10 @@ def _prepare_models(configuration: "Configuration") -> None:
 
 
 def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
-    from harken.files import write_whole
     from harken.profiling.timeline import timeline
 
     streams = {run.configuration.label: run.words for run in runs if run.words is not None}
     start = min(run.configuration.start for run in runs)
     end = max(run.configuration.start + run.audio_seconds for run in runs)
     stages = {r.configuration.label: r.profile.spans for r in runs if r.configuration.real_time}
-    write_whole(path, timeline(recording.name, start, end, streams, stages))
+    write_text(path, timeline(recording.name, start, end, streams, stages))

@@ -12,9 +12,12 @@ from harken._core import Use
 from harken.cli.common import flags, output_flags
 from harken.cli.common.console import emit, progress_bar, report
 from harken.cli.common.inputs import Recording, find_recordings
-from harken.cli.common.option_flags import add_options, given_options
-from harken.cli.transcribe.outputs import OutputFolder
-from harken.errors import HarkenError
+from harken.cli.common.option_flags import add_options, given_options, option_files
+from harken.cli.common.output_files import OutputFiles, add_overwrite
+from harken.cli.transcribe.names import OutputFolder
+from harken.cli.transcribe.outputs import Outputs
+from harken.cli.transcribe.provenance import Provenance, Stamp, stamp_of
+from harken.errors import HarkenError, OptionError
 from harken.options.table import check_options
 from harken.results import Transcript
 
@@ -27,10 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input"
     )
     flags.add_track(parser.add_argument)
-    add = parser.add_argument_group("output").add_argument
+    output = parser.add_argument_group("output")
+    add = output.add_argument
     output_flags.add_format(add, ["txt"], "txt")
     add("-o", "--output-dir", type=Path, metavar="DIR", help="write files here instead of printing")
-    add("--overwrite", action="store_true", help="redo a folder's files that already have outputs")
+    add_overwrite(output, ", and redo a folder's files")
     output_flags.add_layout(parser)
     flags.add_model(parser)
     add_options(parser, Use.FILES)
@@ -42,7 +46,7 @@ def run(arguments: argparse.Namespace) -> bool:
     recordings = job.pending()
     if recordings:
         job.transcribe(recordings)
-    return not job.failed
+    return not (job.failed or job.files.kept_any)
 
 
 class _Job:
@@ -56,22 +60,44 @@ class _Job:
         self._layout = output_flags.given_layout(arguments, self._formats)
         if "rttm" in self._formats:
             self._options.setdefault("speakers", True)
-        if output_flags.has_limits(self._layout) or "ass" in self._formats:
+        if output_flags.needs_words(self._formats, self._layout):
             self._options["word_timestamps"] = True
         check_options(self._options)  # a bad value should show before a model is downloaded
 
         self._folder = None
         if arguments.output_dir is not None:
-            self._folder = OutputFolder(arguments.output_dir, self._formats)
+            self._folder = OutputFolder(arguments.output_dir)
+        self._found = find_recordings(arguments.inputs, self._fail)
+        inputs = [*(recording.file for recording in self._found), *option_files(arguments)]
+        self.files = OutputFiles(inputs, arguments.overwrite)
+        self._outputs: dict[Recording, Outputs] = {}
+        self._stamps: dict[Recording, Stamp] = {}
         # Depends on the arguments, not on the files found, so that the output's layout is
         # predictable.
         self._prints_names = len(arguments.inputs) > 1 or Path(arguments.inputs[0]).is_dir()
 
     def pending(self) -> list[Recording]:
-        found = find_recordings(self._arguments.inputs, self._fail)
-        pending = [recording for recording in found if not self._is_done(recording)]
-        if skipped := len(found) - len(pending):
-            report(f"{skipped} of {len(found)} files are already done; --overwrite redoes them")
+        """Write what needs no model, and return the recordings that do."""
+        if self._folder is None:
+            return self._found
+        pending, done = [], 0
+        for recording in self._found:
+            try:
+                self._stamps[recording] = stamp_of(recording.file)
+                # A name is not taken before it is needed, since the recording may be unreadable.
+                if not self._folder.has_outputs(recording):
+                    pending.append(recording)
+                    continue
+                outputs = self._outputs[recording] = self._open_outputs(self._folder, recording)
+                done += outputs.is_done
+                if self._needs_model(recording, outputs):
+                    pending.append(recording)
+                else:
+                    outputs.note_recording()
+            except (OSError, OptionError) as error:
+                self._fail(f"{recording}: cannot write the transcript: {error}")
+        if done:
+            report(f"{done} of {len(self._found)} files are already done; --overwrite redoes them")
         return pending
 
     def transcribe(self, recordings: list[Recording]) -> None:
@@ -96,13 +122,17 @@ class _Job:
         self.failed = True
         report(f"error: {message}")
 
-    def _is_done(self, recording: Recording) -> bool:
-        if self._folder is None or self._arguments.overwrite or not recording.from_folder:
-            return False
-        try:
-            return self._folder.has(recording)
-        except OSError:  # writing will meet the same error, and report it for this file alone
-            return False
+    def _open_outputs(self, folder: OutputFolder, recording: Recording) -> Outputs:
+        resumes = recording.from_folder and not self._arguments.overwrite
+        provenance = Provenance(recording.file, self._stamps[recording], folder.claim(recording))
+        return Outputs(recording, provenance, self._formats, self.files, resumes=resumes)
+
+    def _needs_model(self, recording: Recording, outputs: Outputs) -> bool:
+        with output_flags.reporting_warnings(recording):
+            if outputs.due and (saved := outputs.saved_transcript(self._layout)):
+                report(f"{recording}: writing {', '.join(outputs.due)} from the saved JSON")
+                outputs.write(saved, self._layout)
+        return bool(outputs.due)
 
     def _total_seconds(self, recordings: list[Recording]) -> float | None:
         from harken.media import AudioReader
@@ -121,8 +151,9 @@ class _Job:
             emit(self._printed(recording, result))
             return
         try:
-            for path in self._folder.claim(recording):
-                writers.write(result, path, **self._layout)
+            outputs = self._outputs.get(recording) or self._open_outputs(self._folder, recording)
+            outputs.write(result, self._layout)
+            outputs.note_recording()
         except OSError as error:
             self._fail(f"{recording}: cannot write the transcript: {error}")
 

@@ -1,77 +1,83 @@
-"""Names the files in an output folder so that no two recordings ever share one.
+"""Decides which of a recording's outputs are to be written, and writes them."""
 
-`talk.mp3` is written to `talk.srt`. If that name is another recording's, it gets `talk.mp3.srt`,
-then `talk.mp3-2.srt`. A name's owner is noted in `.harken/NAME.source` beside the outputs. That
-file is written under a lock, so runs at the same time agree too.
-"""
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import itertools
-import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-
+from harken import writers
+from harken.cli.common import output_flags
+from harken.cli.common.console import report
 from harken.cli.common.inputs import Recording
-from harken.files import replacing
+from harken.cli.common.output_files import OutputFiles, is_as_written, was_written
+from harken.cli.transcribe.provenance import Provenance
+from harken.errors import OptionError
+from harken.results import Transcript
 
 
-class OutputFolder:
-    def __init__(self, root: Path, formats: Sequence[str]) -> None:
-        root.mkdir(parents=True, exist_ok=True)
-        self._root = root
-        self._formats = formats
+class Outputs:
+    """Those of one recording. If it `resumes`, an output that exists and is up to date is done."""
 
-    def has(self, recording: Recording) -> bool:
-        """Whether all of the recording's outputs exist. It claims those that have no owner."""
-        source = self._source(recording)
-        stem = next(s for s in self._stems(recording) if _owner(s) in (None, source))
-        return all(path.exists() for path in self._paths(stem)) and _claim(stem, source)
+    def __init__(
+        self,
+        recording: Recording,
+        provenance: Provenance,
+        formats: Sequence[str],
+        files: OutputFiles,
+        *,
+        resumes: bool,
+    ) -> None:
+        self._recording, self._formats = recording, formats
+        self._provenance, self._files, self._resumes = provenance, files, resumes
+        wanted = [format for format in formats if not (resumes and self._is_current(format))]
+        self.is_done = not wanted
+        if resumes:
+            self._report_replacement(wanted)
+        self.due = [format for format in wanted if files.may_write(self._provenance.output(format))]
 
-    def claim(self, recording: Recording) -> list[Path]:
-        """The recording's own path for each format."""
-        source = self._source(recording)
-        return self._paths(next(s for s in self._stems(recording) if _claim(s, source)))
+    def saved_transcript(self, layout: Mapping[str, Any]) -> Transcript | None:
+        """The saved JSON, with any corrections, if what is due should be made from it."""
+        path = self._provenance.output("json")
+        if not (self._resumes and self._is_current("json")):
+            return None
+        try:
+            saved = Transcript.from_json(path)
+        except OptionError as error:
+            if "json" in self._formats or was_written(path):
+                raise
+            report(f"warning: {error}, so {self._recording} is transcribed")
+            return None
+        lacks_turns = "rttm" in self.due and not saved.turns
+        lacks_words = output_flags.needs_words(self.due, layout) and any(
+            segment.words is None for segment in saved.segments
+        )
+        # The model gives what is lacking, but would lose corrections.
+        if (lacks_turns or lacks_words) and is_as_written(path):
+            return None
+        if lacks_turns:
+            self.write(saved, layout, [format for format in self.due if format != "rttm"])
+            return None
+        return saved
 
-    def _paths(self, stem: Path) -> list[Path]:
-        return [Path(f"{stem}.{format}") for format in self._formats]
+    def write(
+        self, result: Transcript, layout: Mapping[str, Any], formats: Sequence[str] | None = None
+    ) -> None:
+        for format in list(self.due if formats is None else formats):
+            path, shown = self._provenance.output(format), output_flags.with_words(result, format)
+            if self._files.write(path, writers.as_bytes(shown, format, name=path.stem, **layout)):
+                self._provenance.outdated.discard(format)
+            self.due.remove(format)
 
-    def _stems(self, recording: Recording) -> Iterator[Path]:
-        whole = self._root / recording.relative
-        yield whole.with_suffix("")
-        yield whole
-        for number in itertools.count(2):
-            yield Path(f"{whole}-{number}")
+    def note_recording(self) -> None:
+        self._provenance.save()
 
-    def _source(self, recording: Recording) -> bytes:
-        if recording.file is None:
-            return b"pipe " + os.urandom(16).hex().encode()
-        folder = (self._root / recording.relative).parent.resolve()
-        if recording.file.drive != folder.drive:
-            return os.fsencode(recording.file)
-        # Relative, so that recordings and outputs can be moved together.
-        return os.fsencode(os.path.relpath(recording.file, folder))
+    def _is_current(self, format: str) -> bool:
+        path = self._provenance.output(format)
+        is_outdated = format in self._provenance.outdated
+        return path.is_file() and not is_outdated and not self._files.is_input(path)
 
-
-def _note(stem: Path) -> Path:
-    return stem.parent / ".harken" / f"{stem.name}.source"
-
-
-def _owner(stem: Path) -> bytes | None:
-    """The recording that owns a name. A full disk could leave an empty note, which names none."""
-    try:
-        return _note(stem).read_bytes() or None
-    except FileNotFoundError:
-        return None
-
-
-def _claim(stem: Path, source: bytes) -> bool:
-    """Take the name if it is free, and say whether it is now this source's."""
-    if _owner(stem) is None:
-        from filelock import FileLock
-
-        note = _note(stem)
-        note.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(note.with_name("lock")):
-            if _owner(stem) is None:
-                with replacing(note) as file:
-                    file.write(source)
-    return _owner(stem) == source
+    def _report_replacement(self, wanted: Sequence[str]) -> None:
+        if self._provenance.outdated.intersection(wanted):
+            report(f"{self._recording} has changed since it was transcribed")
+        elif not self._provenance.is_known and (file := self._recording.file):
+            for path in map(self._provenance.output, filter(self._is_current, self._formats)):
+                if path.stat().st_mtime < file.stat().st_mtime:
+                    report(f"warning: kept {path}, though it is older than {self._recording}")

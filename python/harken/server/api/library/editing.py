@@ -23,8 +23,7 @@ def editing_routes(recordings: Recordings, transcripts: Transcripts, models: Mod
         start, samples = span[0], playbacks.excerpt(recording["id"], *span)
         for name in sorted(models.loaded, key=lambda name: name != recording["model"]):
             try:
-                # With a line end, the text cannot be taken for a file's name.
-                result = models[name].align(samples, f"{text}\n", language=recording["language"])
+                result = models[name].align(samples, text, language=recording["language"])
             except OptionError:  # this model cannot align, or lacks the language
                 continue
             except AudioError:  # the text is not what is said
