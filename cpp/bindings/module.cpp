@@ -47,13 +47,15 @@ void verifying(const std::filesystem::path& path) {
 void bind_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def(py::init([](const std::filesystem::path& bundle, int threads,
-                       const std::filesystem::path& drafters, const Device& device) {
+                       const std::filesystem::path& drafters, const std::filesystem::path& trained,
+                       const Device& device) {
              const py::gil_scoped_release release;
              std::shared_ptr<Model> model = Model::open(bundle, threads, {}, device);
-             model->set_drafter_folder(drafters);
+             model->set_drafter_folders(drafters, trained);
              return model;
            }),
-           py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("device") = Device())
+           py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("trained"),
+           py::arg("device") = Device())
       .def("close", [](Model& model) { model.engine().close(); })
       .def("fingerprint", [](Model& model) { return model.bundle().fingerprint().whole; })
       .def("folder", [](Model& model) { return model.bundle().folder(); })

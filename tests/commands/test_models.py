@@ -12,7 +12,9 @@ import pytest
 from filelock import FileLock
 
 import harken
+from harken.checkpoints.hub import download
 from harken.cli import main
+from harken.compile.drafter_file import write_drafter
 from harken.compile.folders import bundle_lock
 from harken.loading.segmentation import SEGMENTATION_REPOSITORY, download_segmentation
 from helpers import clip_path
@@ -32,7 +34,7 @@ def compiled(reduced, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def hub(files, compiled, tmp_path, monkeypatch):
+def hub(files, compiled, tmp_path, monkeypatch, drafters):
     """Used by every test, so that none can reach the user's own caches."""
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
@@ -163,6 +165,29 @@ def test_a_trained_drafter_goes_only_when_asked(models, store, place, tmp_path):
     assert set(listed(models)) == {(MODEL, "int8")} and trained.exists()
     models("remove", MODEL, "--delete-drafter")
     assert stored_bytes(tmp_path / "cache") == 0
+
+
+def test_drafters_of_any_name_outlive_their_model(models, store, drafters):
+    bundle = store()
+    for name, language in (("trained.drafter", "de"), ("mine", "ko"), ("other.drafter", "ko")):
+        about = {"model": MODEL, "fingerprint": "0a", "languages": [language], "name": name}
+        write_drafter(bundle / name, {}, about)
+    contents = {path.read_bytes() for path in [*bundle.glob("*.drafter"), bundle / "mine"]}
+    with pytest.warns(UserWarning, match="outside the cache"):
+        models("remove", MODEL)
+    assert {path.read_bytes() for path in drafters.iterdir()} == contents
+    assert set(listed(models)) == {(MODEL, "drafter")}
+    models("remove", MODEL, "--delete-drafter")
+    assert not list(drafters.iterdir())
+
+
+def test_what_a_killed_download_left_is_removed_by_the_next(store, tmp_path):
+    store(precision=None)
+    blob = next(tmp_path.glob("hub/models--*/blobs/*"))
+    (left := blob.with_name(f"{blob.name}.0a1b2c3d.incomplete")).touch()
+    (under_way := blob.with_name("0b.0a1b2c3d.incomplete")).touch()
+    download(MODEL, ["config.json"])
+    assert not left.exists() and under_way.exists()
 
 
 def test_a_checkpoint_that_is_still_needed_stays(models, store):

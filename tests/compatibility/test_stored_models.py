@@ -69,7 +69,8 @@ def test_a_drafter(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.* is from an earlier Harken")
-def test_the_cache_finds_its_bundle_and_the_drafter_in_it(tmp_path, monkeypatch):
+@pytest.mark.filterwarnings("ignore:the trained drafter")
+def test_the_cache_finds_its_bundle_and_the_drafter_in_it(tmp_path, monkeypatch, drafters):
     unpack_bundle(tmp_path / "openai--whisper-tiny.int8.v1", "bundle-1-int8", "drafter-1")
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
     with harken.load("tiny", threads=1) as model:

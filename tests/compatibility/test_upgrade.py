@@ -33,7 +33,7 @@ def contents(folder):
 
 
 @pytest.fixture
-def miniature(tmp_path, monkeypatch):
+def miniature(tmp_path, monkeypatch, drafters):
     """The checkpoint of the stored samples, and their released bundle as its cached one."""
     pytest.importorskip("transformers")
     from compatibility.makers.models import write_checkpoint
@@ -43,20 +43,23 @@ def miniature(tmp_path, monkeypatch):
     bundle = harken.compile_model(checkpoint)
     source = json.loads((bundle / "manifest.json").read_bytes())["source"]
     shutil.rmtree(bundle)
-    unpack_bundle(bundle, "bundle-1-int8", "drafter-1", "device-programs-1-onnx")
+    unpack_bundle(bundle, "bundle-1-int8", "device-programs-1-onnx")
     edit_json(bundle / "manifest.json", lambda manifest: manifest.update(source=source))
     return checkpoint, bundle
 
 
+@pytest.mark.filterwarnings("ignore:the trained drafter")
 @pytest.mark.parametrize("use", [harken.load, harken.compile_model])
-def test_the_drafter_and_the_device_programs_are_kept(miniature, use):
+def test_the_drafter_and_the_device_programs_are_kept(miniature, use, drafters):
     checkpoint, bundle = miniature
+    unpack_bundle(bundle, "drafter-1")
     programs, drafter = contents(bundle / "onnx.v1"), (bundle / "trained.drafter").read_bytes()
     use(checkpoint)
     assert format_of(bundle) == BUNDLE_FORMAT
     assert contents(bundle / "onnx.v1") == programs
-    assert (bundle / "trained.drafter").read_bytes() == drafter
-    assert harken.load(checkpoint)._core.drafters() == [bundle / "trained.drafter"]
+    (moved,) = harken.load(checkpoint)._core.drafters()
+    assert (moved.parent, moved.read_bytes()) == (drafters, drafter)
+    assert not (bundle / "trained.drafter").exists()
 
 
 def test_a_full_disk_leaves_the_bundle_as_it_was(miniature):

@@ -33,7 +33,7 @@ def audio(tmp_path_factory):
 
 
 @pytest.fixture
-def bundle(tmp_path):
+def bundle(tmp_path, drafters):
     return shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
 
 
@@ -54,11 +54,21 @@ def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys, 
     # How much is drafted depends on measured times, but the first draft is always verified.
     assert profile.counters["accepted_tokens"] > 0
 
-    trained = (bundle / "trained.drafter").read_bytes()
-    del model
-    (bundle / "tokenizer.bin").unlink()
-    harken.compile_model("tiny", output_dir=bundle)
-    assert (bundle / "trained.drafter").read_bytes() == trained
+
+def test_each_language_keeps_its_drafter(audio, bundle, drafters, capsys):
+    def train(language, *flags):
+        arguments = [str(bundle), str(audio), "-l", language, "--epochs", "1", *flags]
+        return main(["train", "drafter", *arguments])
+
+    assert train("de") == 0
+    (german,) = drafters.iterdir()
+    trained = german.read_bytes()
+    assert train("en") == 0
+    assert train("de") == 2 and "--overwrite" in capsys.readouterr().err
+    assert train("fr", "-o", str(german)) == 2
+    assert german.read_bytes() == trained
+    used = harken.load("tiny")._core.drafters()
+    assert [file.suffixes[0] for file in used] == [".de", ".en", ".drafter"]
 
 
 @pytest.mark.parametrize("listens", [True, False])
@@ -118,14 +128,13 @@ def test_the_loop_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_training_resumes_after_a_kill(audio, bundle, tmp_path):
+def test_training_resumes_after_a_kill(audio, bundle, tmp_path, drafters):
     def command(name):
         arguments = [bundle, audio, "--epochs", "30", "--threads", "1", "-o", tmp_path / name]
         return [sys.executable, "-m", "harken", "train", "drafter", *arguments]
 
-    work = tmp_path / ".bundle.training"
     for pattern in ("*/*.npz", "*/*.pt"):
-        kill_once_written(command("killed"), work, pattern)
+        kill_once_written(command("killed"), drafters, f".*.training/{pattern}")
     assert not (tmp_path / "killed").exists()
     resumed = subprocess.run(command("killed"), capture_output=True, text=True, check=True)
     assert " 1/30" in resumed.stderr and " 0/30" not in resumed.stderr
@@ -151,7 +160,7 @@ def test_tables_as_people_save_them(audio, table):
     assert held_out_speakers(recordings) == {"x"}
 
 
-def test_bad_input_is_named_before_any_work(audio, bundle, tmp_path, capsys):
+def test_bad_input_is_named_before_any_work(audio, bundle, tmp_path, capsys, drafters):
     (tmp_path / "empty").mkdir()
     (tmp_path / "headless.tsv").write_text("a.flac\nb.flac\n")
     (tmp_path / "lost.tsv").write_text("path\na.flac\nb.flac\n")
@@ -166,4 +175,4 @@ def test_bad_input_is_named_before_any_work(audio, bundle, tmp_path, capsys):
     ):
         assert main(["train", "drafter", str(bundle), *map(str, arguments)]) != 0
         assert cause in capsys.readouterr().err
-    assert not (bundle / "trained.drafter").exists()
+    assert not list(drafters.glob("*"))

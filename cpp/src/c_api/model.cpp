@@ -81,7 +81,7 @@ HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
 
     auto loaded = std::make_unique<HarkenModel>();
     loaded->core = Model::open(folder, load.threads, {}, device);
-    loaded->core->set_drafter_folder(load.drafter_folder);
+    loaded->core->set_drafter_folders(load.drafter_folder);
     loaded->verify = load.verify;
     return loaded;
   });

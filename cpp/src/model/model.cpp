@@ -1,5 +1,9 @@
 #include "model/model.h"
 
+#include <algorithm>
+#include <iterator>
+#include <tuple>
+
 #include "backend/onnx/onnx_network.h"
 #include "kernels/kernels.h"
 
@@ -25,6 +29,24 @@ class ProfiledNetwork final : public Network {
   Profiler& profiler_;
   const char* stage_;
 };
+
+// Those named FINGERPRINT.LANGUAGES.drafter, with the fewest languages first, and then the shipped
+// one, which has no languages in its name.
+std::vector<std::filesystem::path> drafters_in(const std::filesystem::path& folder,
+                                               const std::string& fingerprint) {
+  std::vector<std::filesystem::path> files;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    const std::filesystem::path& file = entry->path();
+    if (file.extension() == ".drafter" && file.stem().stem() == fingerprint) files.push_back(file);
+  }
+  std::ranges::sort(files, {}, [](const std::filesystem::path& file) {
+    const size_t length = file.stem().extension().native().size();
+    return std::tuple(length == 0, length, file);
+  });
+  return files;
+}
 
 }  // namespace
 
@@ -62,14 +84,18 @@ Network& Model::speaker_network(const std::filesystem::path& file) {
 }
 
 std::vector<std::filesystem::path> Model::own_drafters() const {
-  std::vector<std::filesystem::path> files{bundle_.folder() / "trained.drafter"};
-  if (!drafter_folder_.empty()) {
-    files.push_back(drafter_folder_ / (bundle_.fingerprint().whole + ".drafter"));
+  std::vector<std::filesystem::path> files;
+  std::error_code failure;
+  if (!trained_folder_.empty()) {
+    files = drafters_in(trained_folder_, bundle_.fingerprint().whole);
   }
-  std::erase_if(files, [](const std::filesystem::path& file) {
-    std::error_code failure;
-    return !std::filesystem::exists(file, failure);
-  });
+  if (auto file = bundle_.folder() / "trained.drafter"; std::filesystem::exists(file, failure)) {
+    files.push_back(std::move(file));
+  }
+  if (!drafter_folder_.empty()) {
+    std::ranges::move(drafters_in(drafter_folder_, bundle_.fingerprint().whole),
+                      std::back_inserter(files));
+  }
   return files;
 }
 
@@ -91,7 +117,7 @@ std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bund
   std::shared_ptr<Model>& model = hypothesis_models_[bundle];
   if (!model) {
     model = open(bundle, threads_);
-    model->set_drafter_folder(drafter_folder_);
+    model->set_drafter_folders(drafter_folder_, trained_folder_);
     model->engine().profiler().forward_to(engine_.profiler(), "hypothesis_");
   }
   return model;

@@ -32,9 +32,12 @@ class Model {
   // An embedding or segmentation model. It is opened once, and lives as long as the model.
   Network& speaker_network(const std::filesystem::path& file);
 
-  // The folder has a file FINGERPRINT.drafter for each checkpoint that comes with a drafter.
-  void set_drafter_folder(std::filesystem::path folder) { drafter_folder_ = std::move(folder); }
-  // The drafter files that exist for this model: the bundle's, then the drafter folder's.
+  // Their files are named FINGERPRINT.drafter or FINGERPRINT.LANGUAGES.drafter.
+  void set_drafter_folders(std::filesystem::path shipped, std::filesystem::path trained = {}) {
+    drafter_folder_ = std::move(shipped);
+    trained_folder_ = std::move(trained);
+  }
+  // This model's drafter files, in order of preference: trained, in the bundle, and shipped.
   std::vector<std::filesystem::path> own_drafters() const;
   // Each of these is opened once, and lives as long as the model.
   const DrafterWeights& drafter(const std::filesystem::path& file);
@@ -56,6 +59,7 @@ class Model {
   Engine engine_;
   std::unique_ptr<Network> voice_activity_;
   std::filesystem::path drafter_folder_;
+  std::filesystem::path trained_folder_;
   RightOfWay right_of_way_;
   std::mutex extras_mutex_;
   std::map<std::filesystem::path, DrafterWeights> drafters_;

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harken.checkpoints.layouts import refuse_other_layout
@@ -105,7 +105,17 @@ def download(repository: str, patterns: list[str], *, cached_only: bool = False)
         folder = snapshot_download(
             name, revision=revision, allow_patterns=patterns, local_files_only=cached_only
         )
+    if not cached_only:
+        _remove_abandoned(Path(folder).parents[1])
     return Path(folder)
+
+
+def _remove_abandoned(repository: Path) -> None:
+    """Delete what killed downloads left of files that are whole by now, as the client does not."""
+    for partial in repository.glob("blobs/*.incomplete"):
+        if partial.with_name(partial.name.partition(".")[0]).exists():
+            with suppress(OSError):
+                partial.unlink()
 
 
 def disable_telemetry() -> None:

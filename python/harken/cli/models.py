@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     remove = action("remove", "delete compiled models and their checkpoints")
     add = remove.add_argument
     add("models", nargs="+", metavar="MODEL", help="as for pull, or a name from the list")
-    add("--delete-drafter", action="store_true", help="even if a trained drafter goes with it")
+    add("--delete-drafter", action="store_true", help="delete its trained drafters too")
     add = remove.add_mutually_exclusive_group().add_argument
     add("--checkpoint-only", action="store_true", help="keep the compiled model, which still works")
     add("--precision", choices=PRECISIONS, help="delete only the bundle of this precision")
@@ -56,6 +56,7 @@ def _list(as_json: bool) -> None:
     from harken.loading.cached_bundles import cached_bundles
     from harken.loading.downloads import cached_downloads
     from harken.loading.sizes import in_megabytes, size_of
+    from harken.loading.trained_drafters import drafter_folder, drafters_in
 
     rows: list[dict[str, Any]] = []
     counted: list[Path] = []
@@ -72,6 +73,8 @@ def _list(as_json: bool) -> None:
     for download in cached_downloads(compiled):
         name = next((name for name in download.names if name in compiled), download.names[0])
         add(name, "checkpoint", [download.path], [] if download.is_intact else ["incomplete"])
+    for drafter in drafters_in(drafter_folder()):
+        add(drafter.model, "drafter", [drafter.path], drafter.languages)
     rows.sort(key=lambda row: row["model"])
 
     if as_json:

@@ -42,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = adders["drafter"]
     add("--epochs", type=flags.COUNT, default=6, metavar="N", help="default: 6")
     add("--no-listen", dest="listens", action="store_false", help="draft from the text alone")
-    add("-o", "--output", type=Path, metavar="FILE", help="default: into the model's bundle")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: in the user's data folder")
+    add("--overwrite", action="store_true", help="replace that file, or this language's drafter")
     add("--precision", choices=flags.PRECISIONS, help="default: int8, or a bundle's own")
 
     add = adders["encoder"]
@@ -123,6 +124,7 @@ def _train_drafter(
         thread_count(arguments.threads),
         arguments.output,
         arguments.work_dir,
+        arguments.overwrite,
     )
     if result := train_drafter(plan, report):
         depths = ", ".join(f"{100 * share:.0f}%" for share in result.depth_accuracy)

@@ -11,8 +11,16 @@ from pathlib import Path
 from harken import _core
 from harken.checkpoints import hub
 from harken.checkpoints.layouts import refuse_file
-from harken.compile.bundle_format import MANIFEST, Form, is_outdated, is_slowed, outdated_note
+from harken.compile.bundle_format import (
+    MANIFEST,
+    TRAINED_DRAFTER,
+    Form,
+    is_outdated,
+    is_slowed,
+    outdated_note,
+)
 from harken.errors import ModelError, OptionError
+from harken.loading.trained_drafters import move_out_of_cache
 from harken.loading.verification import verify_if_changed
 
 PRECISIONS = ("int8", "fp16", "fp32")
@@ -62,6 +70,8 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
         precision = "int8" if precision is None else precision
         _check_precision(precision)
         bundle = _cached(source, Form(precision))
+        for file in cache_folder().glob(f"*.v1/{TRAINED_DRAFTER}"):
+            move_out_of_cache(file)
         if not (bundle / MANIFEST).is_file():
             compile_model(model, precision=precision)
         elif is_slowed(bundle) and not outdated_note(bundle).exists():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, TRAINED_DRAFTER
 from harken.loading.cache import PRECISIONS, cache_folder
+from harken.loading.trained_drafters import drafters_in
 
 _LEFTOVERS = (".partial", ".training", ".probes.v1", ".outdated", ".outdated.v2")
 _NAME = rf"\.?((.+)\.({'|'.join(PRECISIONS)}|\d+)\.v1)({'|'.join(map(re.escape, _LEFTOVERS))})?"
@@ -30,8 +31,10 @@ class CachedBundle:
     def trained(self) -> list[Path]:
         """Drafters and unfinished training, which no download brings back."""
         # A compilation that is killed can leave the old bundle in its staging folder.
-        found = [self.path / TRAINED_DRAFTER, self.beside(".partial") / "old" / TRAINED_DRAFTER]
-        return [path for path in (*found, self.beside(".training")) if path.exists()]
+        folders = self.path, self.beside(".partial") / "old"
+        found = [drafter.path for folder in folders for drafter in drafters_in(folder)]
+        found += [folder / TRAINED_DRAFTER for folder in folders]  # even a damaged one
+        return [path for path in dict.fromkeys([*found, self.beside(".training")]) if path.exists()]
 
     def notes(self) -> list[str]:
         notes = [path.parent.name for path in sorted(self.path.glob(f"*/{DEVICE_MANIFEST}"))]

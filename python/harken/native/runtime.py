@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harken import _core
 from harken.errors import HarkenError, OptionError
+from harken.loading.trained_drafters import drafter_folder
 
 _LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
 _DRAFTERS = Path(__file__).parents[1] / "drafters"
@@ -44,4 +45,5 @@ def open_bundle(
     bundle: Path, threads: int | None = None, device: _core.Device | None = None
 ) -> _core.Model:
     _core.load_runtime(library_path())
-    return _core.Model(bundle, thread_count(threads), _DRAFTERS, device or _core.Device("cpu"))
+    device = device or _core.Device("cpu")
+    return _core.Model(bundle, thread_count(threads), _DRAFTERS, drafter_folder(), device)

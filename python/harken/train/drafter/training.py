@@ -1,16 +1,21 @@
-"""From a model and recordings to a drafter in its bundle."""
+"""From a model and recordings to a drafter's file."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from harken.compile.bundle_format import MANIFEST, TRAINED_DRAFTER
+from harken import _core
+from harken.compile.bundle_format import MANIFEST
 from harken.compile.drafter_file import write_drafter
 from harken.errors import AudioError, OptionError
+from harken.files import free_name
+from harken.loading.trained_drafters import drafter_folder, drafter_path
 from harken.model import Model
 from harken.native import runtime
 from harken.train.corpus import Recording, held_out_speakers
@@ -33,8 +38,9 @@ class Plan:
     listens: bool
     epochs: int
     threads: int
-    output: Path | None  # if None, into the bundle
+    output: Path | None  # if None, into the folder of trained drafters
     work: Path | None  # kept afterwards, if given
+    overwrite: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,8 @@ class Result:
 
 def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
     """With several processes, only the first returns a result."""
-    file = plan.output or plan.bundle / TRAINED_DRAFTER
-    if file.is_dir() or not file.parent.is_dir():
-        raise OptionError(f"cannot write {file}: give a file in a folder that exists")
+    if plan.output and (plan.output.is_dir() or not plan.output.parent.is_dir()):
+        raise OptionError(f"cannot write {plan.output}: give a file in a folder that exists")
     manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
     if manifest.get("family", "whisper") != "whisper":
         raise OptionError(f"{manifest['name']} needs no drafter; only Whisper's models use one")
@@ -60,13 +65,42 @@ def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
             f"{plan.bundle} is compressed; train on the model itself, "
             "since a drafter fits all of its bundles"
         )
-    with workspace(plan.work, plan.bundle) as work:
-        return _train(plan, work, file, warn)
-
-
-def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> Result | None:
     core = runtime.open_bundle(plan.bundle, plan.threads)
-    labels = work / f"{core.fingerprint()}-{digest(plan.language)}"
+    list(Model(core).transcribe_many([], language=plan.language))  # which checks the language
+    if plan.output or plan.language:  # otherwise the name is known only after labelling
+        _destination(plan, core.fingerprint(), [plan.language or ""])
+    # Each language has its own workspace, so that finishing one does not delete another's.
+    name = f"{core.fingerprint()}-{digest(plan.language)}"
+    with workspace(plan.work, drafter_folder() / name) as work:
+        if plan.work is None:
+            _take_from_cache(plan.bundle.with_name(f".{plan.bundle.name}.training") / name, work)
+        return _train(plan, core, work / name, warn)
+
+
+def _destination(plan: Plan, fingerprint: str, languages: Sequence[str]) -> Path:
+    file = plan.output or drafter_path(fingerprint, languages)
+    if plan.overwrite and file.exists():
+        if any(file.samefile(recording.path) for recording in plan.recordings):
+            raise OptionError(f"cannot write {file}: it is an input")
+    elif file.exists():
+        raise OptionError(f"kept {file}; --overwrite replaces it, and --output names another file")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
+
+
+def _take_from_cache(labels: Path, work: Path) -> None:
+    """Go on with a training that an earlier release left unfinished beside the bundle."""
+    if team().is_main_process and labels.is_dir() and not (work / labels.name).exists():
+        shutil.move(labels, work)
+        with suppress(OSError):  # it may hold another language's
+            (labels.parent / "lock").unlink(missing_ok=True)
+            labels.parent.rmdir()
+    team().wait_for_everyone()
+
+
+def _train(
+    plan: Plan, core: _core.Model, labels: Path, warn: Callable[[str], None]
+) -> Result | None:
     labels.mkdir(exist_ok=True)
     for failure in label(Model(core), own_share(plan.recordings), plan.language, labels):
         warn(f"skipped {failure}")
@@ -79,6 +113,8 @@ def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> R
     held_out = [r for r in spoken if r.speaker in speakers]
     examples = list(stored_examples(labels, (r for r in spoken if r.speaker not in speakers)))
     manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
+    languages = _main_languages(examples)
+    file = _destination(plan, core.fingerprint(), languages)
     classes = Classes(examples, manifest["tokens"]["end"], manifest["tokens"]["first_timestamp"])
 
     torch.set_num_threads(plan.threads)
@@ -93,7 +129,6 @@ def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> R
     )
     if not team().is_main_process:
         return None
-    languages = _main_languages(examples)
     description = {
         "model": manifest["name"],
         "fingerprint": core.fingerprint(),
@@ -101,6 +136,7 @@ def _train(plan: Plan, work: Path, file: Path, warn: Callable[[str], None]) -> R
         "listens": plan.listens,
         "classes": SPECIAL_CLASSES + len(classes.tokens),
     }
+    file = file if plan.overwrite else free_name(file)  # another training may have ended meanwhile
     write_drafter(file, weights_of(network, classes), description)
     return Result(
         file,
