@@ -62,8 +62,9 @@ def test_a_cancelled_job_can_be_retried(server):
     assert word_error(text_of("word"), server.export(id, "txt").text) == 0
 
 
-def test_corrections_playback_and_voices_are_kept(tmp_path):
-    shutil.unpack_archive(STORED / "library-2.zip", tmp_path)
+@pytest.mark.parametrize("version", [2, 3])
+def test_corrections_playback_and_voices_are_kept(tmp_path, version):
+    shutil.unpack_archive(STORED / f"library-{version}.zip", tmp_path)
     released = json.loads((tmp_path / "replies.json").read_bytes())
     id = released["recordings"]["done é.ogg"]["id"]
     server = Server(tmp_path)

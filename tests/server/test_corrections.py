@@ -158,6 +158,38 @@ def test_a_remembered_voice_is_named_in_later_recordings_until_it_is_forgotten(t
     assert speakers_of("a") == ["SPEAKER_00"]
 
 
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_voice_is_replaced_only_if_asked_and_goes_with_its_recording(talk, keeps):
+    http = talk.server.http
+    http.patch(talk.path, json={"speakers": {"SPEAKER_00": "Ada"}})
+    source = {"recording": talk.id, "speaker": "SPEAKER_00"}
+    first = http.post("/library/voices", json=source).raise_for_status().json()
+    assert refusal(http.post("/library/voices", json=source)) == (409, "voice_exists")
+    assert http.get("/library/voices").json()["data"] == [first]
+    second = http.post("/library/voices", json=source | {"replace": True}).json()
+    assert second["created"] > first["created"]
+    http.delete(talk.path, params={"keep_voices": True} if keeps else {}).raise_for_status()
+    assert http.get("/library/voices").json()["data"] == [second | {"recording": None}] * keeps
+    http.delete(f"/library/voices/{first['id']}")
+
+
+@pytest.mark.parametrize("text", ["Wort " * 2200, "x" * 11_000, "東京" * 20_000], ids=len)
+def test_a_long_paste_is_saved_and_exported(talk, text):
+    talk.edit(0, {0: [{"text": text}]}).raise_for_status()
+    assert text.strip() in talk.export(format="txt").text
+    assert text[:4] in talk.export(format="srt", subtitle_style="broadcast").text
+
+
+def test_exports_leave_names_out_when_asked(talk):
+    for format in ("txt", "md", "tsv", "srt", "vtt", "ass"):
+        assert "SPEAKER" in talk.export(format=format).text
+        assert "SPEAKER" not in talk.export(format=format, speaker_labels="none").text
+    with zipfile.ZipFile(
+        io.BytesIO(talk.export(format="docx", speaker_labels="none").content)
+    ) as z:
+        assert b"SPEAKER" not in z.read("word/document.xml")
+
+
 def test_the_description_has_every_route_and_agrees_with_replies(talk):
     about = talk.server.http.get("/openapi.json").json()
     assert all(path.startswith("/library/") for path in about["paths"])

@@ -45,6 +45,37 @@ def test_a_full_disk_fails_what_does_not_fit_and_can_be_cleared(small):
     assert refusal(server.http.get(f"{RECORDINGS}/{id}"))[0] == 404
 
 
+@pytest.mark.parametrize("has_reserve", [True, False])
+def test_the_server_starts_on_a_full_disk_and_works_once_there_is_room(
+    start, tmp_path, has_reserve
+):
+    (data := tmp_path / "small" / "data").mkdir(parents=True)
+    mount = 'mount -t tmpfs -o size=20m tmpfs "$0" && echo mounted && exec cat'
+    command = ["env", "unshare", "--map-root-user", "--mount", "sh", "-c", mount, data]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this machine does not let a test mount a small disk")
+        disk = Path(f"/proc/{holder.pid}/root{data}")
+        wrapper = [
+            "nsenter",
+            f"--target={holder.pid}",
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+        ]
+        server = start("serve", folder=data.parent, wrapper=wrapper)
+        server.wait(id := server.submit(encode(silence(60))))
+        server.kill()
+        if not has_reserve:
+            (disk / "reserve").unlink()
+        with pytest.raises(OSError, match="No space"):
+            (disk / "other").write_bytes(bytes(20 << 20))
+        server.restart()
+        assert server.http.delete(f"{RECORDINGS}/{id}").status_code == 204
+        (disk / "other").unlink()
+        server.wait(server.submit(clip_path("word")))
+
+
 def test_what_a_crash_left_is_cleared_and_a_cancelled_job_splits_again(start):
     audio = np.concatenate([clip("thanks"), silence(400), np.resize(clip("long"), 45 * RATE)])
     server = start("serve")

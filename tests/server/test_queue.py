@@ -204,3 +204,27 @@ def test_the_command_line(server, tmp_path, capfd, ten_minutes):
     (retried,), err = jobs("retry", job["id"], long, status=1)
     assert retried["status"] in ("queued", "running") and "done cannot be retried" in err
     jobs("cancel", long)
+
+
+def test_a_field_that_jobs_lack_is_named(server):
+    for field, hint in (("langauge", "language"), ("hotword", "hotwords"), ("drafter", "drafter")):
+        reply = server.post(RECORDINGS, clip_path("word"), **{field: "de"})
+        error = reply.json()["error"]
+        assert (reply.status_code, error["param"]) == (400, field) and hint in error["message"]
+
+
+def test_one_speaker_is_one(server, conversation):
+    assert list(server.wait(server.submit(conversation, speakers="1"))["speakers"]) == [
+        "SPEAKER_00"
+    ]
+
+
+def test_the_hotwords_that_the_manual_allows_are_accepted(server):
+    terms = [f"Анна Каренина-Вронская {number}" for number in range(10_000)]
+    id = server.submit(clip_path("word"), hotwords=",".join(terms))
+    again = server.http.post(f"{RECORDINGS}/{id}/again", data={"hotwords": ",".join(terms)})
+    server.wait(again.raise_for_status().json()["id"])
+    server.post(
+        "/v1/audio/transcriptions", clip_path("word"), **{"keywords[]": terms}
+    ).raise_for_status()
+    assert "10000" in server.post(RECORDINGS, clip_path("word"), hotwords=[*terms, "one more"]).text

@@ -178,3 +178,11 @@ def test_speech_is_announced_before_any_word_and_every_start_has_an_end(connecti
     append(connection, bytes(96000))
     types = [event["type"] for event in events_until(connection, COMPLETED)]
     assert types.count("input_audio_buffer.speech_stopped") == 1
+
+
+def test_a_client_that_sends_900_seconds_at_once_loses_nothing(server):
+    with server.openai.realtime.connect(model="tiny") as connection:
+        configure(connection, turn_detection=None, format={"type": "audio/pcmu"})
+        append(connection, b"\xff" * 900 * 8000, size=10**7)
+        connection.input_audio_buffer.commit()
+        assert events_until(connection, COMPLETED)[-1]["usage"]["seconds"] == 900

@@ -76,6 +76,24 @@ def test_all_data_needs_the_key(strict, headers):
     assert socket_status(strict, additional_headers=headers) == 401
 
 
+def test_signing_out_ends_that_session_for_good(start):
+    server = start("serve", key=KEY)
+
+    def sign_in():
+        reply = httpx2.post(f"{server.url}/library/session", headers=server.http.headers)
+        return {"Cookie": reply.headers["set-cookie"].partition(";")[0]}
+
+    def status(cookie):
+        return httpx2.get(f"{server.url}{RECORDINGS}", headers=cookie).status_code
+
+    ended, other = sign_in(), sign_in()
+    assert "set-cookie" not in httpx2.post(f"{server.url}/library/session", headers=ended).headers
+    httpx2.delete(f"{server.url}/library/session", headers=ended).raise_for_status()
+    assert (status(ended), status(other)) == (401, 200)
+    server.restart()
+    assert (status(ended), status(other)) == (401, 200)
+
+
 def test_another_sites_page_is_refused(server):
     for origin in ("http://example.test", "http://127.0.0.1:1", "null"):
         response = server.post(RECORDINGS, clip_path("word"), headers={"Origin": origin})

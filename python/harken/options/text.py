@@ -59,8 +59,8 @@ def expected(option: Option) -> str:
 
 
 def parse_field(option: Option, text: str) -> Any:
-    """In a form, `speakers` also takes true and false, so 1 means true, and one speaker is 1-1."""
-    if option.type == "speakers" and text.lower() in (*_TRUE, *_FALSE):
+    """In a form, `speakers` also takes true and false. As in the flag, 1 is one speaker."""
+    if option.type == "speakers" and text != "1" and text.lower() in (*_TRUE, *_FALSE):
         return _flag(text)
     return parse(option, text)
 

@@ -26,6 +26,7 @@ from harken.server.api.library import library_routes
 from harken.server.api.realtime import Realtime
 from harken.server.api.transcriptions import Transcriptions
 from harken.server.library.database import read
+from harken.server.library.sessions import Sessions
 from harken.server.limits import Limits, Slots
 from harken.server.models import Models
 from harken.server.queue.jobs import Jobs
@@ -68,6 +69,8 @@ def serve(
         log_level="warning",
         http=protocol_that_times_out(limits.idle),
         ws_max_size=_LARGEST_EVENT,
+        # A socket that is not read while its stream catches up shows no pong. Idling has a limit.
+        ws_ping_timeout=None,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=_GRACE,
     )
@@ -90,7 +93,8 @@ def _application(
     jobs: Jobs, models: Models, limits: Limits, key: str | None, realtime: Realtime
 ) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its documentation pages load outside assets
-    app.add_middleware(Guard, key=key, limits=limits)
+    sessions = None if key is None else Sessions(jobs.recordings, key)
+    app.add_middleware(Guard, sessions=sessions, limits=limits)
     app.add_middleware(metrics.Timer)
     for kind in (HTTPException, RequestValidationError):  # Guard handles all other errors
         app.add_exception_handler(kind, _on_error)
@@ -99,7 +103,7 @@ def _application(
     app.post("/v1/audio/transcriptions")(transcriptions.transcribe)
     app.post("/v1/audio/translations")(transcriptions.translate)
     app.websocket("/v1/realtime")(realtime.connect)
-    app.include_router(library := library_routes(jobs, models, limits, key))
+    app.include_router(library := library_routes(jobs, models, limits, sessions))
     app.mount("/page", StaticFiles(directory=_PAGE))
     about_model = {"object": "model", "created": int(time.time()), "owned_by": "harken"}
 

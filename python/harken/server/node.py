@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from filelock import FileLock, Timeout
 
 from harken.errors import HarkenError
-from harken.server.library.database import connect
+from harken.server.library.database import OUTAGES, connect, is_full, patiently
 from harken.server.library.recordings import Recordings
 from harken.server.library.reserve import Reserve
 from harken.server.library.storage import Storage
@@ -56,8 +57,10 @@ class Node:
         files = Storage(storage or str(data_dir))
         if database is None:
             files.remove_partial_files(age=0)
-        engine = connect(database or data_dir / "library.sqlite")
-        self.recordings = Recordings(engine, files, Reserve(data_dir))
+        reserve = Reserve(data_dir)
+        with reserve.released():  # opening and migrating need room too
+            engine = connect(database or data_dir / "library.sqlite")
+        self.recordings = Recordings(engine, files, reserve)
         self.jobs = jobs.Jobs(self.recordings)
 
     def run(self, models: Models, main: Callable[[], object], *, works: bool) -> NoReturn:
@@ -71,8 +74,7 @@ class Node:
         status = 1
         try:
             with suppress(KeyboardInterrupt):
-                self._launch(models, works)
-                heartbeat.start()
+                self._start_work(models, heartbeat, works)
                 main()
             status = 0
         except Exception:
@@ -81,6 +83,31 @@ class Node:
             heartbeat.stop()
             sys.stderr.flush()
             os._exit(status)  # Python would wait for DBOS's threads
+
+    def _start_work(self, models: Models, heartbeat: Heartbeat, works: bool) -> None:
+        """On a full disk, that waits in the background, so that recordings can be deleted."""
+        worker = Worker(self.jobs, models)
+        _register(jobs.SPLIT, worker.split)
+        _register(jobs.TRANSCRIBE, worker.transcribe)
+        _register(jobs.LABEL, worker.label)
+        _register(jobs.PLAYBACK, worker.prepare_playback)
+
+        def start() -> None:
+            heartbeat.beat()  # before DBOS takes any work under this name
+            try:
+                self._launch(models, works)
+            except OUTAGES:
+                DBOS.destroy()
+                raise
+            heartbeat.start()
+
+        try:
+            start()
+        except OUTAGES as error:
+            if not is_full(error):
+                raise
+            _log.warning("the disk is full; jobs wait until there is room")
+            threading.Thread(target=patiently, args=[start], name="launch", daemon=True).start()
 
     def _launch(self, models: Models, works: bool) -> None:
         DBOS(
@@ -95,11 +122,6 @@ class Node:
                 "log_level": "WARNING",
             }
         )
-        worker = Worker(self.jobs, models)
-        _register(jobs.SPLIT, worker.split)
-        _register(jobs.TRANSCRIBE, worker.transcribe)
-        _register(jobs.LABEL, worker.label)
-        _register(jobs.PLAYBACK, worker.prepare_playback)
         queues = {
             jobs.queue_name(model, is_short): _SHORT_AT_ONCE if is_short else _LONG_AT_ONCE
             for model in models.loaded

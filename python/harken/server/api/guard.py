@@ -6,14 +6,16 @@ import ipaddress
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harken.server.api.errors import error_response
+from harken.server.library.sessions import Sessions
 from harken.server.limits import Limits, Refusal
 
-_FORM_ALLOWANCE = 1 << 16  # bytes, for what a request holds besides its file
+_FORM_ALLOWANCE = 8_000_000  # bytes besides the file, with room for 10,000 hotwords
 _UPLOAD_PATHS = ("/v1/audio/transcriptions", "/v1/audio/translations", "/library/recordings")
 # How OpenAI's clients send the key from where a WebSocket can have no headers.
 _KEY_PROTOCOL = "openai-insecure-api-key."
@@ -32,12 +34,6 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def session_cookie(key: str) -> tuple[str, str]:
-    """A name and a value that stand for the key where a browser cannot send a header."""
-    digest = hmac.new(key.encode(), b"harken session", "sha512").hexdigest()
-    return f"harken-{digest[:8]}", digest[64:]  # the ports of one host share their cookies
-
-
 def too_large(limit: int) -> Refusal:
     message = f"the request is larger than this server's limit of {limit / 1e6:g} MB"
     return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message)
@@ -51,9 +47,9 @@ def _stalled(seconds: float) -> Refusal:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, key: str | None, limits: Limits) -> None:
+    def __init__(self, app: ASGIApp, sessions: Sessions | None, limits: Limits) -> None:
         self._app = app
-        self._key = key
+        self._sessions = sessions  # None if there is no key
         self._upload_bytes = limits.upload_bytes
         self._idle = limits.idle
 
@@ -88,7 +84,7 @@ class Guard:
             await send(message)
 
         try:
-            self._admit(connection)
+            await self._admit(connection)
             check_size(int(connection.headers.get("content-length", 0)))
             await self._app(scope, counting_receive, marking_send)
         except Exception as error:
@@ -96,12 +92,12 @@ class Guard:
                 raise
             await error_response(error)(scope, receive, marking_send)
 
-    def _admit(self, connection: HTTPConnection) -> None:
+    async def _admit(self, connection: HTTPConnection) -> None:
         headers, path = connection.headers, connection.scope["path"]
         host = headers.get("host", "")
         # DNS rebinding: another site can point its own name at this address, and then passes the
         # check of the origin.
-        if self._key is None and not is_loopback(urlsplit(f"//{host}").hostname):
+        if self._sessions is None and not is_loopback(urlsplit(f"//{host}").hostname):
             message = "without an API key, the server answers only to localhost"
             raise Refusal(HTTPStatus.FORBIDDEN, "wrong_host", message)
         if path in ("/", "/health") or path.startswith("/page/"):  # these hold nobody's data
@@ -111,17 +107,22 @@ class Guard:
         if is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
             message = "requests from other sites' pages are refused"
             raise Refusal(HTTPStatus.FORBIDDEN, "wrong_origin", message)
-        if self._key is not None and not _knows(connection, self._key):
+        if self._sessions and not await _knows(connection, self._sessions):
             message = "the API key is missing or wrong; send it as Authorization: Bearer KEY"
             raise Refusal(HTTPStatus.UNAUTHORIZED, "invalid_api_key", message)
 
 
-def _knows(connection: HTTPConnection, key: str) -> bool:
+async def _knows(connection: HTTPConnection, sessions: Sessions) -> bool:
+    if (key := _sent_key(connection)) is not None:
+        return hmac.compare_digest(key.encode(), sessions.key.encode())
+    return await run_in_threadpool(sessions.is_open, connection.cookies)
+
+
+def _sent_key(connection: HTTPConnection) -> str | None:
     scheme, _, given = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        return hmac.compare_digest(given.strip().encode(), key.encode())
+        return given.strip()
     for protocol in connection.scope.get("subprotocols", ()):
         if protocol.startswith(_KEY_PROTOCOL):
-            return hmac.compare_digest(protocol.removeprefix(_KEY_PROTOCOL).encode(), key.encode())
-    name, value = session_cookie(key)
-    return hmac.compare_digest(connection.cookies.get(name, "").encode(), value.encode())
+            return str(protocol.removeprefix(_KEY_PROTOCOL))
+    return None

@@ -23,6 +23,8 @@ from harken.server.models import Models
 
 _SHORTEST_COMMIT = 0.1  # seconds
 _MAX_WAITING_BUFFERS = 4  # beyond them, the socket is not read
+_MOST_BACKLOG = 540  # seconds; likewise, since a stream refuses more than 600
+_BACKLOG_POLL = 0.05
 
 
 class Realtime:
@@ -169,7 +171,12 @@ class _Session:
             detects_turns = bool(self._settings.turns)
             self._buffer = Buffer(streams.open(), self._seconds, detects_turns, streams.letters)
             await self._buffers.put(self._buffer)
-        self._buffer.stream.feed(pcm)
+        stream, second = self._buffer.stream, 2 * self._settings.rate
+        for start in range(0, len(pcm), second):
+            while stream.backlog > _MOST_BACKLOG:
+                await asyncio.sleep(_BACKLOG_POLL)
+                self._note_activity()
+            stream.feed(pcm[start : start + second])
         self._buffer.seconds += seconds
         self._seconds += seconds
         AUDIO_SECONDS.inc(seconds)

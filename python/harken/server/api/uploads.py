@@ -21,7 +21,8 @@ from harken.server.library.storage import named_reader
 from harken.server.limits import Limits, Refusal, check_duration
 
 _LONGEST_NAME = 255
-_LONGEST_FIELD = 1 << 16
+_LONGEST_FIELD = 4 << 20
+_MOST_FIELDS = 10_500  # each of 10,000 hotwords may be one
 _MOST_TEXT = 32 << 20
 
 
@@ -90,7 +91,7 @@ async def receive_upload(
 
 
 async def receive_fields(request: Request, kind: type[Fields]) -> Fields:
-    async with request.form() as form:
+    async with request.form(max_fields=_MOST_FIELDS, max_part_size=_LONGEST_FIELD) as form:
         return _fields(form, kind)
 
 
@@ -118,6 +119,8 @@ def examine(
 def _fields(form: FormData, kind: type[Fields]) -> Fields:
     values: dict[str, Any] = {}
     for field, value in form.multi_items():
+        if field == "file":
+            continue
         if (name := field.removesuffix("[]")) in kind.repeated:
             values.setdefault(name, []).append(value)
         elif value != "":
@@ -128,13 +131,16 @@ def _fields(form: FormData, kind: type[Fields]) -> Fields:
 class _FormParser(MultiPartParser):
     """Text fields are held in memory, so their total has a limit too."""
 
+    _text_size = 0
+
     def on_part_end(self) -> None:
         super().on_part_end()
-        sizes = [(name, len(value)) for name, value in self.items if isinstance(value, str)]
-        for name, size in sizes[-1:]:
-            if size > _LONGEST_FIELD and not name.startswith("known_speaker_references"):
-                raise MultiPartException(f"the field {name[:80]} is longer than 64 KB")
-        if sum(size for _, size in sizes) > _MOST_TEXT:
+        name, value = self.items[-1]
+        size = len(value) if isinstance(value, str) else 0
+        self._text_size += size
+        if size > _LONGEST_FIELD and not name.startswith("known_speaker_references"):
+            raise MultiPartException(f"the field {name[:80]} is longer than 4 MB")
+        if self._text_size > _MOST_TEXT:
             raise MultiPartException("the form's fields are longer than 32 MB together")
 
 
@@ -142,7 +148,7 @@ class _FormParser(MultiPartParser):
 async def _read_form(request: Request) -> AsyncIterator[FormData]:
     form = FormData()
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        limits = {"max_files": 1, "max_fields": 500, "max_part_size": LONGEST_REFERENCE}
+        limits = {"max_files": 1, "max_fields": _MOST_FIELDS, "max_part_size": LONGEST_REFERENCE}
         form = await _FormParser(request.headers, request.stream(), **limits).parse()
     try:
         yield form

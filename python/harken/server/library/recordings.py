@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import sqlalchemy as sa
 
 from harken.media import TrackChoice
-from harken.server.library.database import execute, is_full, read, write
+from harken.server.library.database import execute, is_full, read
 from harken.server.library.indexing import index_names
 from harken.server.library.reserve import Reserve
 from harken.server.library.storage import Storage, audio_key, parts_key, playback_key
@@ -36,7 +36,7 @@ class Recordings:
     def __init__(self, engine: sa.Engine, storage: Storage, reserve: Reserve) -> None:
         self.engine = engine
         self.storage = storage
-        self._reserve = reserve
+        self.reserve = reserve
 
     def find(self, id: str) -> dict[str, Any] | None:
         rows = read(self.engine, f"{_DESCRIBED} WHERE id = :id", id=id)
@@ -98,17 +98,23 @@ class Recordings:
             execute(connection, update, id=id, speakers=json.dumps({**known, **speakers}))
             index_names(connection, id)
 
-    def delete(self, id: str) -> None:
+    def delete(self, id: str, *, keep_voices: bool = False) -> None:
+        def delete_rows() -> None:
+            with self.engine.begin() as connection:
+                if keep_voices:
+                    detach = "UPDATE voices SET recording = NULL WHERE recording = :id"
+                    execute(connection, detach, id=id)
+                execute(connection, "DELETE FROM recordings WHERE id = :id", id=id)
+
         self.get(id)
-        statement = "DELETE FROM recordings WHERE id = :id"
         try:
-            write(self.engine, statement, id=id)
+            delete_rows()
         except sa.exc.OperationalError as error:
             if not is_full(error):
                 raise
             self._remove_files(id)  # even deleting writes to the database's log
-            with self._reserve.released():
-                write(self.engine, statement, id=id)
+            with self.reserve.released():
+                delete_rows()
         self._remove_files(id)
 
     def _row(self, id: str) -> sa.Row[Any]:

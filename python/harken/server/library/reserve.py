@@ -10,7 +10,6 @@ _BYTES = 2 << 20
 class Reserve:
     def __init__(self, folder: Path) -> None:
         self._file = folder / "reserve"
-        self._fill()
 
     @contextmanager
     def released(self) -> Iterator[None]:

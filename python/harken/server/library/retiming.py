@@ -15,6 +15,7 @@ _WORD = regex.compile(rf"(?V1)\s*(?:{UNSPACED}[\p{{M}}\p{{P}}]*|[^\s{UNSPACED}]+
 _SPACES = regex.compile(r"[\s\p{Cc}]+")
 _STARTS_UNSPACED = regex.compile(rf"(?V1)\p{{P}}*{UNSPACED}")
 _SHORTEST = 0.02  # seconds that a word keeps when a new one takes from its time
+_FASTEST = 100  # characters a second; aligning a longer text would be slow, and would fail
 
 # Times a text within the passage's audio, or gives None if it cannot.
 Aligner = Callable[[str], Sequence[Word] | None]
@@ -35,7 +36,8 @@ def retime(
     sides = ([_letters(word[0]) for word in old], list(map(_letters, new)))
     changes = SequenceMatcher(None, *sides, autojunk=False).get_opcodes()
     is_rewritten = any(change[0] in ("replace", "insert") for change in changes)
-    aligned = _aligned(new, align) if is_rewritten else None
+    can_be_said = sum(map(len, new)) <= _FASTEST * (span[1] - span[0] + 1)
+    aligned = _aligned(new, align) if is_rewritten and can_be_said else None
 
     timed: list[TimedWord] = []
     for kind, old_first, old_end, first, end in changes:

@@ -87,7 +87,15 @@ def _index_afresh(connection: sa.Connection) -> None:
         reindex(connection, id)
 
 
-MIGRATIONS: list[Callable[[str], Sequence[Step]]] = [_version_1, _version_2]
+def _version_3(_: str) -> list[Step]:
+    return [
+        # A voice goes with the recording that it came from. Null for one that is to stay.
+        "ALTER TABLE voices ADD COLUMN recording TEXT REFERENCES recordings (id) ON DELETE CASCADE",
+        "CREATE TABLE ended_sessions (id TEXT PRIMARY KEY)",
+    ]
+
+
+MIGRATIONS: list[Callable[[str], Sequence[Step]]] = [_version_1, _version_2, _version_3]
 
 
 def migrate(engine: sa.Engine) -> None:

@@ -39,21 +39,25 @@ class Voices:
         self._engine = engine
 
     def described(self) -> list[dict[str, Any]]:
-        rows = read(self._engine, "SELECT id, name, created FROM voices ORDER BY name")
+        rows = read(self._engine, "SELECT id, name, created, recording FROM voices ORDER BY name")
         return [row._asdict() for row in rows]
 
     def samples(self) -> dict[str, bytes]:
         rows = read(self._engine, "SELECT name, sample FROM voices ORDER BY created")
         return {row.name: bytes(row.sample) for row in rows[:_MOST_VOICES]}
 
-    def remember(self, name: str, sample: bytes) -> dict[str, Any]:
-        """It replaces any voice of that name."""
+    def remember(
+        self, name: str, sample: bytes, recording: str, *, replace: bool
+    ) -> dict[str, Any]:
         id = hashlib.sha256(name.encode()).hexdigest()[:20]
-        voice = {"id": id, "name": name, "created": time.time()}
-        upsert = """INSERT INTO voices VALUES (:id, :name, :created, :sample)
-            ON CONFLICT (id) DO UPDATE SET created = :created, sample = :sample"""
+        voice = {"id": id, "name": name, "created": time.time(), "recording": recording}
+        update = "UPDATE SET created = :created, sample = :sample, recording = :recording"
+        upsert = f"""INSERT INTO voices VALUES (:id, :name, :created, :sample, :recording)
+            ON CONFLICT (id) DO {update if replace else "NOTHING"} RETURNING id"""
         with self._engine.begin() as connection:
-            execute(connection, upsert, sample=sample, **voice)
+            if not execute(connection, upsert, sample=sample, **voice).first():
+                message = f"a voice called {name} is remembered already; send replace to replace it"
+                raise Refusal(HTTPStatus.CONFLICT, "voice_exists", message)
             if execute(connection, "SELECT count(*) FROM voices").scalar_one() > _MOST_VOICES:
                 message = f"{_MOST_VOICES} voices are remembered, which is the limit; forget one"
                 raise Refusal(HTTPStatus.CONFLICT, "too_many_voices", message)

@@ -33,7 +33,6 @@ class Heartbeat:
         self._executor = executor
         self._since: dict[tuple[str, int], float] = {}  # when each count was first seen
         self._stopped = threading.Event()
-        self._beat()  # before DBOS takes any work under this name
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="heartbeat", daemon=True).start()
@@ -48,7 +47,7 @@ class Heartbeat:
         sweep_due = 0.0
         while not self._stopped.wait(_INTERVAL):
             try:
-                self._beat()
+                self.beat()
                 self._take_over()
                 self._clear_ended()
                 if time.monotonic() >= sweep_due:
@@ -58,7 +57,7 @@ class Heartbeat:
                 self._since.clear()  # the others could not write their beats either
                 _log.warning("missed a heartbeat: %s", getattr(error, "orig", error))
 
-    def _beat(self) -> None:
+    def beat(self) -> None:
         upsert = """INSERT INTO workers VALUES (:id, 0)
             ON CONFLICT (id) DO UPDATE SET beats = workers.beats + 1"""
         write(self._engine, upsert, id=self._executor)

@@ -9,13 +9,16 @@ from harken.server.api.library.queueing import queueing_routes
 from harken.server.api.library.session import session_routes
 from harken.server.api.library.shapes import Failure
 from harken.server.api.library.voices import voice_routes
+from harken.server.library.sessions import Sessions
 from harken.server.library.transcripts import Transcripts
 from harken.server.limits import Limits
 from harken.server.models import Models
 from harken.server.queue.jobs import Jobs
 
 
-def library_routes(jobs: Jobs, models: Models, limits: Limits, key: str | None) -> APIRouter:
+def library_routes(
+    jobs: Jobs, models: Models, limits: Limits, sessions: Sessions | None
+) -> APIRouter:
     failure = {"model": Failure, "description": "An error"}
     router = APIRouter(prefix="/library", responses={"4XX": failure, "5XX": failure})
     transcripts = Transcripts(jobs.recordings)
@@ -24,5 +27,5 @@ def library_routes(jobs: Jobs, models: Models, limits: Limits, key: str | None) 
     router.include_router(editing_routes(jobs.recordings, transcripts, models))
     router.include_router(file_routes(jobs, transcripts))
     router.include_router(voice_routes(jobs.recordings, transcripts, models))
-    router.include_router(session_routes(models, key))
+    router.include_router(session_routes(models, sessions))
     return router

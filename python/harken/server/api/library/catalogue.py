@@ -36,8 +36,9 @@ def catalogue_routes(recordings: Recordings) -> APIRouter:
         return recordings.get(id)
 
     @router.delete("/recordings/{id}", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
-    def delete_a_recording(id: Id) -> None:
-        recordings.delete(id)
+    def delete_a_recording(id: Id, keep_voices: bool = False) -> None:
+        """The voices that were remembered from it are forgotten, unless they are to be kept."""
+        recordings.delete(id, keep_voices=keep_voices)
 
     @router.get("/search", response_model=shapes.Found)
     def search_the_library(q: Words, limit: Limit = 50) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import random
+from difflib import get_close_matches
 from http import HTTPStatus
 from typing import Any
 
@@ -33,12 +34,20 @@ class _Submission(FileFields, extra="allow"):
         options = {"speakers": False} | super().options()
         fields: dict[str, Any] = {"languages": self.languages or [], **(self.model_extra or {})}
         for name, sent in fields.items():
-            if option := options_for(Use.JOBS).get(name):
-                given = ",".join(sent) if option.is_list else sent
-                # OpenAI's clients send a temperature of 0 for the default, which falls back.
-                if given and not (name == "temperature" and given in ("0", "0.0")):
-                    options[name] = _parse_field(option, given)
+            if not (option := options_for(Use.JOBS).get(name)):
+                raise _unknown_field(name)
+            given = ",".join(sent) if option.is_list else sent
+            # OpenAI's clients send a temperature of 0 for the default, which falls back.
+            if given and not (name == "temperature" and given in ("0", "0.0")):
+                options[name] = _parse_field(option, given)
         return options
+
+
+def _unknown_field(name: str) -> Refusal:
+    name = name[:80]
+    close = get_close_matches(name, [*FileFields.model_fields, *options_for(Use.JOBS)], 1)
+    message = f"a job has no field {name}" + (f"; did you mean {close[0]}?" if close else "")
+    return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, name)
 
 
 def _parse_field(option: Option, sent: str) -> Any:

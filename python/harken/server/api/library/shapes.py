@@ -71,7 +71,7 @@ class Found(BaseModel):
 
 
 class EditedPiece(BaseModel):
-    text: str = Field(max_length=10_000)
+    text: str = Field(max_length=100_000)
     speaker: Name | None = Field(None, description="A label. A new one adds a speaker")
     starts_turn: bool = False
 
@@ -86,7 +86,7 @@ class Piece(EditedPiece):
 
 class Edits(BaseModel):
     revision: int = Field(ge=0, lt=2**31, description="The one that was edited")
-    passages: dict[int, Annotated[list[EditedPiece], Field(min_length=1, max_length=50)]] = Field(
+    passages: dict[int, Annotated[list[EditedPiece], Field(min_length=1, max_length=999)]] = Field(
         min_length=1, max_length=50
     )
 
@@ -106,12 +106,14 @@ class Playback(BaseModel):
 class VoiceSource(BaseModel):
     recording: str = Field(pattern="^[0-9a-f]+$")
     speaker: Name = Field(description="The label of a speaker who has been named")
+    replace: bool = Field(False, description="Whether to replace a voice of the same name")
 
 
 class Voice(BaseModel):
     id: str
     name: str
     created: float
+    recording: str | None = Field(description="With which it is forgotten, if any")
 
 
 class VoiceList(BaseModel):

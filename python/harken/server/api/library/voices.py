@@ -27,7 +27,7 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
 
     @router.post("", response_model=shapes.Voice, status_code=HTTPStatus.CREATED)
     def remember_a_voice(source: shapes.VoiceSource) -> dict[str, Any]:
-        """Later jobs that look for speakers name this one. It replaces a voice of the same name."""
+        """Later jobs that look for speakers name this one. A name in use gives 409."""
         recording = recordings.get(source.recording)
         name = recording["speakers"].get(source.speaker)
         if name is None or name.startswith("SPEAKER_"):
@@ -41,7 +41,7 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
             models[None].stream(known_speakers={name: sample}).close()  # which checks the sample
         except AudioError as error:
             raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), "speaker") from None
-        return voices.remember(name, sample)
+        return voices.remember(name, sample, source.recording, replace=source.replace)
 
     @router.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
     def forget_a_voice(id: shapes.Id) -> None:
