@@ -48,7 +48,7 @@ async function request(path, options) {
   throw new Offline();
 }
 
-let signingIn = null;
+let [signingIn, signIns] = [null, 0];
 
 async function askForKey() {
   let explanation = "This server needs its API key.";
@@ -69,13 +69,39 @@ async function askForKey() {
   }
 }
 
-const signIn = () => (signingIn ??= askForKey().finally(() => (signingIn = null)));
+// The page is hidden, and not reloaded, so that what is unsaved or being recorded is still there afterwards.
+async function hideUntilSignedIn() {
+  document.body.classList.add("signed-out");
+  document.title = "Harken";
+  $("media").pause();
+  for (const dialog of document.querySelectorAll("body > dialog")) dialog.close();
+  await askForKey();
+  signIns++;
+  document.body.classList.remove("signed-out");
+}
+
+const signIn = () => (signingIn ??= hideUntilSignedIn().finally(() => (signingIn = null)));
+
+// A refusal may be of a request that was sent before the user signed in.
+const signInAfter = async (session) => session === signIns && signIn();
+
+// Reloading drops the text from memory too. Whatever would be lost by that objects to the event.
+const leave = () => (dispatchEvent(new Event("beforeunload", { cancelable: true })) ? location.reload() : signIn());
+
+const otherTabs = Object.assign(new BroadcastChannel("signed-out"), { onmessage: leave });
+
+export async function signOut() {
+  await call("library/session", "DELETE");
+  otherTabs.postMessage(null);
+  leave();
+}
 
 export async function call(path, method = "GET", content = undefined) {
   const isJson = content && !(content instanceof URLSearchParams);
   const headers = isJson ? { "Content-Type": "application/json" } : {};
+  const session = signIns;
   const [status, body] = await request(path, { method, headers, body: isJson ? JSON.stringify(content) : content });
-  if (status === 401) return signIn().then(() => call(path, method, content));
+  if (status === 401) return signInAfter(session).then(() => call(path, method, content));
   if (status >= 400) throw refusal(status, body);
   return body;
 }
@@ -99,6 +125,7 @@ export async function patiently(action, signal) {
 export async function submit(form, key, onProgress, signal) {
   signal.throwIfAborted();
   const sending = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+  const session = signIns;
   sending.open("POST", RECORDINGS);
   sending.setRequestHeader("Idempotency-Key", key);
   sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
@@ -109,7 +136,7 @@ export async function submit(form, key, onProgress, signal) {
   });
   signal.throwIfAborted();
   const { status, response } = sending;
-  if (status === 401) return signIn().then(() => submit(form, key, onProgress, signal));
+  if (status === 401) return signInAfter(session).then(() => submit(form, key, onProgress, signal));
   if (OUTAGES.includes(status) || (!status && !(await isUp()))) throw new Offline();
   if (!status) throw new Error("The upload was broken off. The file may be too large, or may have been moved.");
   if (!response?.id) throw refusal(status, response);

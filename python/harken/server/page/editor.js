@@ -1,6 +1,7 @@
 // Turns typing in the transcript into edits of its draft.
 
 import { $, set } from "./dom.js";
+import { offsetIn } from "./transcript.js";
 import { joined, replaced, split, wordsOf } from "./turns.js";
 
 export class Editor {
@@ -11,6 +12,17 @@ export class Editor {
     [this.#transcript, this.#draft] = [transcript, transcript.draft];
     const on = (type, action) => $("transcript").addEventListener(type, action, { signal });
     on("input", ({ target }) => this.#takeTyping(target));
+    let composition;
+    const endComposition = () => {
+      this.#draft.composition = null;
+      composition?.resolve();
+    };
+    on("compositionstart", () => {
+      endComposition();
+      this.#draft.composition = (composition = Promise.withResolvers()).promise;
+    });
+    for (const type of ["compositionend", "focusout"]) on(type, endComposition);
+    signal.addEventListener("abort", endComposition);
     on("beforeinput", (event) => {
       const action = {
         insertParagraph: () => this.#split(),
@@ -43,10 +55,7 @@ export class Editor {
   caret() {
     const [text, { focusNode, focusOffset }] = [document.activeElement, getSelection()];
     if (!text.matches(".text") || !text.contains(focusNode)) return null;
-    const before = new Range();
-    before.setStart(text, 0);
-    before.setEnd(focusNode, focusOffset);
-    return { turn: this.#transcript.turnAt(text), from: `${before}`.length };
+    return { turn: this.#transcript.turnAt(text), from: offsetIn(text, focusNode, focusOffset) };
   }
 
   timeAtCaret() {
@@ -54,13 +63,8 @@ export class Editor {
     return caret && (wordsOf(caret.turn).findLast(({ from }) => from <= caret.from) ?? caret.turn).start;
   }
 
-  async step(direction) {
-    const caret = this.caret();
-    await this.#draft[direction]();
-    const turn = caret && this.#transcript.turns.findLast(({ parts }) => parts[0].number <= caret.turn.parts[0].number);
-    const same = caret && this.#transcript.turns.find(({ key }) => key === caret.turn.key);
-    if (same) this.#moveCaret(same, Math.max(caret.from + same.text.length - caret.turn.text.length, 0));
-    else if (turn) this.#moveCaret(turn, turn.text.length);
+  step(direction) {
+    return this.#draft.step(direction);
   }
 
   join(turn) {
@@ -81,7 +85,7 @@ export class Editor {
 
   // What was typed ends at the caret, which tells "a| b" with a space added from "a |b".
   #takeTyping(node) {
-    const [turn, text] = [this.#transcript.turnAt(node), node.textContent.replace(/\s/g, " ")];
+    const [turn, text] = [this.#transcript.turnAt(node), node.textContent.replace(/[\s\p{Cc}]/gu, " ")];
     const [old, caret] = [turn.text, this.caret()?.from ?? 0];
     let [head, tail] = [0, 0];
     while (tail < Math.min(old.length, text.length - caret) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
@@ -102,11 +106,16 @@ export class Editor {
   }
 
   #showState() {
-    const { canUndo, canRedo, isSaved, fault } = this.#draft;
+    const { history, isSaved, fault, renamingFault, conflicts } = this.#draft;
+    const [canUndo, canRedo] = [history.has("undo"), history.has("redo")];
     set($("edit"), { ariaPressed: `${this.#transcript.isEditing}` });
     set($("undo"), { disabled: !canUndo });
     set($("redo"), { disabled: !canRedo });
-    const state = isSaved ? (canUndo || canRedo ? "Saved" : "") : fault ? `Not saved yet. ${fault.message}` : "Saving…";
-    set($("saving"), { textContent: state, className: fault && !isSaved ? "error" : "muted" });
+    const trouble =
+      (fault && !isSaved && `Not saved yet. ${fault.message}`) ||
+      (conflicts.size && "Not saved yet. Choose a version.") ||
+      (renamingFault && `Not renamed. ${renamingFault.message}`);
+    const state = isSaved ? (canUndo || canRedo ? "Saved" : "") : "Saving…";
+    set($("saving"), { textContent: trouble || state, className: trouble ? "error" : "muted" });
   }
 }

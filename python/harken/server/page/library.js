@@ -51,7 +51,8 @@ function draw({ data, total, counts }, filters, page) {
     $("recordings"),
     data,
     ({ id }) => id,
-    (recording) => recordingRow(recording, () => refresh()),
+    // Not awaited, or a failure would show only once the server is back.
+    (recording) => recordingRow(recording, () => void refresh()),
   );
 }
 

@@ -1,7 +1,7 @@
 // Shows the view that the address names.
 
 import { current, debounced } from "./address.js";
-import { call } from "./api.js";
+import { Offline, signOut } from "./api.js";
 import { $, toast } from "./dom.js";
 import "./dropping.js";
 import { showLibrary } from "./library.js";
@@ -49,7 +49,7 @@ addEventListener("click", notePlace, { capture: true });
 addEventListener("hashchange", route);
 addEventListener("unhandledrejection", (event) => {
   const { name, message, status } = event.reason;
-  if (name !== "AbortError") toast(message);
+  if (name !== "AbortError") toast(event.reason instanceof Offline ? `That was not done. ${message}` : message);
   if (name === "AbortError" || name === "Error" || status) event.preventDefault(); // no fault of the script
 });
 
@@ -62,9 +62,6 @@ addEventListener("keydown", ({ key }) => {
   closeMenus();
 });
 
-$("sign-out").onclick = async () => {
-  await call("library/session", "DELETE");
-  location.reload();
-};
+$("sign-out").onclick = signOut;
 choices.then(({ needs_key }) => ($("sign-out").hidden = !needs_key));
 route();

@@ -21,8 +21,7 @@ const FORMATS = {
 
 export function setUpMenus(draft, path) {
   async function save(query) {
-    await draft.sync();
-    if (draft.fault) throw draft.fault;
+    await draft.save();
     download(`${path}/${query}`);
   }
 

@@ -13,6 +13,7 @@ import { Player } from "./player.js";
 import { recordingRow } from "./rows.js";
 import { setUpSpeakers } from "./speakers.js";
 import { Transcript } from "./transcript.js";
+import { setUpVersions } from "./versions.js";
 import { drawTurns } from "./waveform.js";
 
 const POLL_INTERVAL = 700;
@@ -71,6 +72,7 @@ function open(draft, path, signal) {
   const [editor, following] = [new Editor(transcript, signal), new Following(transcript, player, signal)];
   setUpFinding(transcript, signal);
   setUpSpeakers(transcript, editor, signal);
+  setUpVersions(transcript, signal);
   setUpKeys({ player, following, editor, transcript }, signal);
   setUpMenus(draft, path);
   transcript.addEventListener("draw", () => {

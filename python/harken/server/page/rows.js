@@ -2,7 +2,7 @@
 
 import { address } from "./address.js";
 import { RECORDINGS, call } from "./api.js";
-import { confirmLoss } from "./dialog.js";
+import { ask } from "./dialog.js";
 import { $, button, element, set } from "./dom.js";
 import { counted, facts, listed, state } from "./format.js";
 
@@ -10,10 +10,16 @@ const ACTIONS = { queued: "Cancel", running: "Cancel", failed: "Retry", cancelle
 
 // Resolves to whether the user went through with it.
 export async function remove({ id, name }) {
-  const explanation = `“${name}” and its transcript will be gone for good.`;
-  const agrees = await confirmLoss("Delete this recording?", explanation, "Delete");
-  if (agrees) await call(`${RECORDINGS}/${id}`, "DELETE");
-  return agrees;
+  const voices = (await call("library/voices")).data.filter(({ recording }) => recording === id);
+  const voiceNames = new Intl.ListFormat("en").format(voices.map((voice) => voice.name));
+  const more = voices.length
+    ? ` So will the remembered ${voices.length > 1 ? "voices" : "voice"} of ${voiceNames}.`
+    : "";
+  const explanation = `“${name}” and its transcript will be gone for good.${more}`;
+  const answers = { all: "Delete", ...(voices.length && { recording: "Delete, but keep the voice" }) };
+  const answer = await ask("Delete this recording?", answers, { explanation, isRisky: true });
+  if (answer) await call(`${RECORDINGS}/${id}${answer === "all" ? "" : "?keep_voices=true"}`, "DELETE");
+  return answer !== null;
 }
 
 export function recordingRow(recording, onChange) {

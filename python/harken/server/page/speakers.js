@@ -1,7 +1,7 @@
 // What can be done with a turn's speaker.
 
 import { call } from "./api.js";
-import { ask, askForText } from "./dialog.js";
+import { ask, askForText, confirmLoss } from "./dialog.js";
 import { $, toast } from "./dom.js";
 import { reassigned } from "./turns.js";
 
@@ -14,7 +14,11 @@ export function setUpSpeakers(transcript, editor, signal) {
 
   async function offer({ key, speaker }) {
     const name = transcript.nameOf(speaker);
-    const turn = () => transcript.turns.find((each) => each.key === key); // a save may have redrawn it
+    function turn() {
+      const found = transcript.turns.find((each) => each.key === key); // a save may have redrawn it
+      if (!found) throw new Error("That turn has just been changed in another window.");
+      return found;
+    }
     const giveTo = (label) => label && draft.edit(reassigned(draft.passages, turn(), label));
     const actions = [
       speaker && [`Rename ${name} everywhere`, () => rename(speaker)],
@@ -56,8 +60,17 @@ export function setUpSpeakers(transcript, editor, signal) {
   }
 
   async function remember(speaker) {
-    await draft.sync();
-    const { name } = await call("library/voices", "POST", { recording: draft.recording.id, speaker });
+    await draft.save();
+    const name = transcript.nameOf(speaker);
+    const send = (replace) => call("library/voices", "POST", { recording: draft.recording.id, speaker, replace });
+    try {
+      await send(false);
+    } catch (error) {
+      if (error.code !== "voice_exists") throw error;
+      const explanation = "If this is someone else, cancel, and give them another name.";
+      if (!(await confirmLoss(`Replace the remembered voice of ${name}?`, explanation, "Replace"))) return;
+      await send(true);
+    }
     toast(`${name} will be named in later recordings that have speaker labels.`);
   }
 

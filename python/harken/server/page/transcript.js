@@ -2,6 +2,7 @@
 
 import { $, element, set, showList } from "./dom.js";
 import { clock } from "./format.js";
+import { follow } from "./places.js";
 import { turnsOf, wordsOf } from "./turns.js";
 
 const SETTLING_FRAMES = 10;
@@ -31,6 +32,7 @@ export class Transcript extends EventTarget {
   }
 
   draw() {
+    const [earlier, selection] = [this.turns, this.#selection()];
     this.turns = turnsOf(this.draft.passages);
     $("transcript").classList.toggle("with-speakers", this.isEditing || this.turns.some(({ speaker }) => speaker));
     this.#views = showList(
@@ -39,6 +41,7 @@ export class Transcript extends EventTarget {
       ({ key }) => key,
       () => this.#newView(),
     );
+    if (selection) this.#restore(selection, earlier);
     this.paint();
     this.dispatchEvent(new Event("draw"));
   }
@@ -110,6 +113,33 @@ export class Transcript extends EventTarget {
     getSelection().addRange(this.rangeOf(place));
   }
 
+  // The caret or the selection, if it lies within one turn.
+  #selection() {
+    if (!getSelection().rangeCount) return null;
+    const [range, { focusNode, focusOffset }] = [getSelection().getRangeAt(0), getSelection()];
+    const holder = range.commonAncestorContainer;
+    const text = (holder.closest ? holder : holder.parentElement)?.closest(".text");
+    const turn = text && this.turnAt(text);
+    if (!turn || (this.isEditing && text !== document.activeElement)) return null;
+    const [from, focus] = [
+      offsetIn(text, range.startContainer, range.startOffset),
+      offsetIn(text, focusNode, focusOffset),
+    ];
+    const to = from + `${range}`.length;
+    return { text, shown: text.textContent, turn, from, to, isBackward: focus < to };
+  }
+
+  // A selection whose words have changed becomes a caret, so that typing replaces nothing unseen.
+  #restore({ text, shown, turn, from, to, isBackward }, earlier) {
+    if (text.isConnected && text.textContent === shown) return;
+    const end = follow(earlier, this.turns, turn, to, false);
+    const start = from < to ? follow(earlier, this.turns, turn, from, true) : end;
+    const isIntact = start.turn === end.turn && end.turn.text.slice(start.offset, end.offset) === shown.slice(from, to);
+    this.select({ turn: end.turn, from: isIntact ? start.offset : end.offset, to: end.offset });
+    const { anchorNode, anchorOffset, focusNode, focusOffset } = getSelection();
+    if (isBackward) getSelection().setBaseAndExtent(focusNode, focusOffset, anchorNode, anchorOffset);
+  }
+
   #newView() {
     const [label, time] = [element("button", { className: "speaker" }), element("time")];
     const text = element("p", { className: "text", dir: "auto" });
@@ -134,6 +164,13 @@ export class Transcript extends EventTarget {
     const view = { node, text, update };
     return view;
   }
+}
+
+export function offsetIn(parent, node, offset) {
+  const before = new Range();
+  before.setStart(parent, 0);
+  before.setEnd(node, offset);
+  return `${before}`.length;
 }
 
 // Typing may leave several text nodes.

@@ -8,25 +8,32 @@ let previous = Promise.resolve();
 
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-// Resolves once the server has the file, or the user has given it up. A recording exists nowhere else.
-export function upload(file, fields, { key = newKey(), isRecording = false } = {}) {
+// Resolves once the server has the file, or the user has given it up. A recording exists nowhere else, and comes
+// with `isKept`, a promise of whether the browser has stored all of it.
+export function upload(file, fields, { key = newKey(), isKept = null } = {}) {
+  const isRecording = isKept !== null;
+  let [waiting, isWaiting] = [isRecording ? "Keep this page open until it is saved" : "Waiting to upload", false];
   const form = new FormData();
   for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
   const [stopping, finished] = [new AbortController(), Promise.withResolvers()];
 
   async function send() {
-    const onProgress = (share) => row.show("Uploading", share);
+    const onProgress = (share) => show("Uploading", share);
     try {
       await patiently(() => submit(form, key, onProgress, stopping.signal).finally(showWaiting), stopping.signal);
       finished.resolve();
       dispatchEvent(new Event("uploaded"));
     } catch (error) {
-      row.show(error.message.replace(new RegExp(`^.{${file.name.length}}: `, "s"), ""), null);
+      show(error.message.replace(new RegExp(`^.{${file.name.length}}: `, "s"), ""), null);
     }
   }
 
-  const showWaiting = () =>
-    row.show(isRecording ? "Kept in this browser until the server has it" : "Waiting to upload", 0);
+  function show(text, share) {
+    isWaiting = text === waiting;
+    row.show(text, share);
+  }
+
+  const showWaiting = () => show(waiting, 0);
 
   function enqueue() {
     showWaiting();
@@ -42,7 +49,13 @@ export function upload(file, fields, { key = newKey(), isRecording = false } = {
 
   const save = isRecording && (() => download(URL.createObjectURL(file), file.name));
   const row = addRow(file.name, { retry: enqueue, cancel, save });
-  row.node.classList.toggle("kept", isRecording);
+  row.node.classList.toggle("only-copy", isRecording);
+  isKept?.then((isWhole) => {
+    if (!isWhole) return;
+    row.node.classList.replace("only-copy", "kept");
+    waiting = "Kept in this browser until the server has it";
+    if (isWaiting) showWaiting();
+  });
   enqueue();
   return finished.promise.then(() => row.node.remove());
 }
@@ -66,5 +79,5 @@ function addRow(name, actions) {
 }
 
 addEventListener("beforeunload", (event) => {
-  if ($("uploads").querySelector("li:not(.kept) progress:not([hidden])")) event.preventDefault();
+  if ($("uploads").querySelector(".only-copy, li:not(.kept) progress:not([hidden])")) event.preventDefault();
 });

@@ -1,0 +1,23 @@
+// Comparing versions of a passage.
+
+// What is sent to be saved. Half of a surrogate pair, which a paste can hold, would be refused.
+export const editable = (pieces) =>
+  pieces.map(({ text, speaker, starts_turn }) => ({ text: text.toWellFormed(), speaker, starts_turn }));
+
+export const textOf = (pieces) => pieces.map(({ text }) => text).join("");
+
+export const isIdentical = (one, other) => JSON.stringify(editable(one)) === JSON.stringify(editable(other));
+
+// Apart from spaces, which the server tidies.
+export function isSame(one, other) {
+  const packed = (pieces) => pieces.map((piece) => ({ ...piece, text: piece.text.replace(/[\s\p{Cc}]/gu, "") }));
+  return isIdentical(packed(one), packed(other));
+}
+
+// Whether `later` lacks a word that was typed between `before` and `own`.
+export function losesWords(before, own, later) {
+  const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+  const wordsIn = (pieces) => new Set(Array.from(segmenter.segment(textOf(pieces)), ({ segment }) => segment.trim()));
+  const [old, text] = [wordsIn(before), textOf(later)];
+  return [...wordsIn(own)].some((word) => !old.has(word) && !text.includes(word));
+}
