@@ -23,6 +23,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     The file keeps its mode and owner, and a symbolic link to it stays one.
     """
     target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():  # or the error would name the temporary file
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(target.parent))
     _remove_abandoned(target.parent)
     partial = target.with_name(f".{os.urandom(8).hex()}.partial")
     with ExitStack() as until_renamed:

@@ -53,6 +53,45 @@ def test_what_uncorrected_json_lacks_comes_from_the_model(run, echo):
     assert echo.options == {"word_timestamps": True}
 
 
+def test_new_options_apply_unless_that_would_lose_corrections(run, echo):
+    create("in/a.wav", "in/b.wav")
+    run("transcribe", "in", "-f", "json", "-l", "de", "-o", "out")
+    run("transcribe", "in", "-f", "srt", "-l", "de", "-o", "out")
+    assert len(echo.loads) == 1
+    correct("out/a.json", "Mine")
+    done = run("transcribe", "in", "--task", "translate", "-o", "out")
+    assert echo.read[2:] == ["in/b.wav"] and "a.json, without applying task" in done.err
+
+
+def test_raw_text_never_replaces_what_was_made_from_corrections(run, echo):
+    create("in/a.wav")
+    run("transcribe", "in", "-f", "json,srt", "-o", "out")
+    correct("out/a.json", "Mine")
+    run("transcribe", "in", "-o", "out")
+    assert run("convert", "out/a.json", "-o", "out/a.srt").status == 0
+    os.remove("out/a.json")
+    assert run("transcribe", "in/a.wav", "-f", "txt,srt", "-o", "out").status == 1
+    assert [("Mine" in text) for text in outputs().values()] == [True, True]
+
+
+def test_what_is_found_in_the_folder_is_named_unless_it_is_empty(run, echo):
+    create("in/a.wav", "out/a.srt")
+    Path("out/a.txt").touch()
+    assert "kept out/a.srt" in run("transcribe", "in", "-f", "txt,srt", "-o", "out").err
+    assert outputs() == {"a.srt": "out/a.srt", "a.txt": "in/a.wav"}
+
+
+def test_old_json_of_another_length_is_no_source(run, tiny, monkeypatch):
+    monkeypatch.setattr(harken, "load", lambda *_, **__: tiny)
+    create("out/a.json")
+    Path("out/a.json").write_text('{"segments": [{"start": 0, "end": 9, "text": "Old."}]}')
+    os.utime("out/a.json", (1, 1))
+    os.mkdir("in")
+    shutil.copy(clip_path("thanks"), "in/a.flac")
+    assert run("transcribe", "in", "-o", "out").status == 0
+    assert "Thank you" in outputs()["a.txt"] and "Old." in outputs()["a.json"]
+
+
 def test_broken_json_is_named_and_another_programs_is_passed_over(run, echo):
     create("in/a.wav")
     run("transcribe", "in", "-f", "json", "-o", "out")

@@ -338,6 +338,8 @@ def test_neither_notes_nor_an_earlier_session_is_lost(listen, format):
     assert saved(f"notes.{format}") == "my notes" and "children" in saved(f"notes-2.{format}")
     assert "thank you" in normalise(saved(f"notes-2.earlier.{format}"))
     assert len(os.listdir()) == 3
+    Path("a.json").write_text('{"segments": []}')
+    assert main(["convert", "a.json", "-o", f"notes-2.{format}"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -364,7 +366,7 @@ def test_a_kill_leaves_the_confirmed_text(start, name, holder):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_growing_file_is_always_what_writing_it_whole_would_give(format, seed):
     draw, path, finished = np.random.default_rng(seed), Path(f"out.{format}"), []
-    output = LiveOutput(path, OutputFiles([], overwrite=False), False, pytest.fail)
+    output = LiveOutput(path, OutputFiles([], False, "session"), False, pytest.fail)
 
     def next_segment():
         text = "".join(draw.choice([" 12", " Grüße", "東京", " -->", "\n"], draw.integers(1, 5)))
@@ -383,7 +385,7 @@ def test_a_growing_file_is_always_what_writing_it_whole_would_give(format, seed)
 
 def test_a_full_disk_is_reported_at_once_and_an_edit_is_kept():
     said, segments = [], []
-    output = LiveOutput(Path("out.txt"), OutputFiles([], overwrite=False), False, said.append)
+    output = LiveOutput(Path("out.txt"), OutputFiles([], False, "session"), False, said.append)
 
     def hear(text):
         segments.append(Segment(0, 0, 0, 1, text, (), 0, 0, 0, 0, "de"))

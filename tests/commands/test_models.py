@@ -177,8 +177,9 @@ def test_drafters_of_any_name_outlive_their_model(models, store, drafters):
         models("remove", MODEL)
     assert {path.read_bytes() for path in drafters.iterdir()} == contents
     assert set(listed(models)) == {(MODEL, "drafter")}
+    store()
     models("remove", MODEL, "--delete-drafter")
-    assert not list(drafters.iterdir())
+    assert len(list(drafters.iterdir())) == 3
 
 
 def test_what_a_killed_download_left_is_removed_by_the_next(store, tmp_path):

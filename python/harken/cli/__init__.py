@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,6 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     # NumPy's threads have nothing to do here, yet spin on the cores while a model loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.formatwarning = lambda message, *_, **__: f"harken: warning: {message}\n"
     try:
         arguments = _parser().parse_args(argv)
         return 0 if arguments.run(arguments) else _FAILED

@@ -12,7 +12,7 @@ from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit, progress_bar, report
 from harken.cli.common.option_flags import add_options, given_options, option_files
-from harken.cli.common.output_files import OutputFiles, add_overwrite, write_text
+from harken.cli.common.output_files import OutputFiles, add_overwrite, write_report
 from harken.cli.common.versus import overridden
 from harken.errors import AudioError, HarkenError, OptionError
 from harken.options.table import check_options
@@ -101,7 +101,7 @@ def run(arguments: argparse.Namespace) -> bool:
         *(entry.path for entry in entries),
         *option_files(arguments),
     ]
-    files = OutputFiles(inputs, arguments.overwrite)
+    files = OutputFiles(inputs, arguments.overwrite, "report")
     files.check([arguments.json, arguments.html])
     if arguments.resample == "speakers" and not all(entry.speaker for entry in entries):
         raise OptionError("--resample speakers needs a speaker for every clip in the manifest")
@@ -219,8 +219,8 @@ def _deliver(arguments: argparse.Namespace, document: dict[str, Any], files: Out
     # full.
     try:
         if arguments.json:
-            write_text(files.place_for(arguments.json), [as_json])
+            write_report(files.place_for(arguments.json), [as_json])
         if arguments.html:
-            write_text(files.place_for(arguments.html), as_html(document))
+            write_report(files.place_for(arguments.html), as_html(document))
     finally:
         emit(as_json if arguments.format == "json" else as_text(document))

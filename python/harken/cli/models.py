@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     remove = action("remove", "delete compiled models and their checkpoints")
     add = remove.add_argument
     add("models", nargs="+", metavar="MODEL", help="as for pull, or a name from the list")
-    add("--delete-drafter", action="store_true", help="delete its trained drafters too")
+    add("--delete-drafter", action="store_true", help="even if a trained drafter goes with it")
     add = remove.add_mutually_exclusive_group().add_argument
     add("--checkpoint-only", action="store_true", help="keep the compiled model, which still works")
     add("--precision", choices=PRECISIONS, help="delete only the bundle of this precision")
@@ -75,6 +75,8 @@ def _list(as_json: bool) -> None:
         add(name, "checkpoint", [download.path], [] if download.is_intact else ["incomplete"])
     for drafter in drafters_in(drafter_folder()):
         add(drafter.model, "drafter", [drafter.path], drafter.languages)
+    for work in sorted(drafter_folder().glob(".*.training")):
+        add(str(work), "drafter", [work], ["unfinished training"])
     rows.sort(key=lambda row: row["model"])
 
     if as_json:

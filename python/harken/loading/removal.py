@@ -14,7 +14,7 @@ from harken.loading.cache import find_source, source_identity
 from harken.loading.cached_bundles import CachedBundle, cached_bundles
 from harken.loading.downloads import Download, cached_downloads
 from harken.loading.sizes import size_of
-from harken.loading.trained_drafters import drafter_folder, drafters_in, move_out_of_cache
+from harken.loading.trained_drafters import move_out_of_cache
 
 
 def listed_name(model: str) -> str:
@@ -33,18 +33,13 @@ def remove_model(name: str, precision: str | None, *, delete_drafter: bool) -> i
     downloads = [download for download in downloads if others.isdisjoint(download.names)]
     if precision:
         bundles, downloads = [bundle for bundle in bundles if bundle.form == precision], []
-    # A drafter serves every precision.
-    drafters = _drafters_of(name) if delete_drafter and not precision else []
-    if not bundles and not downloads and not drafters:
+    if not bundles and not downloads:
         what = f"{name} in {precision}" if precision else name
         raise ModelError(f"{what} is not in the cache; `harken models list` shows what is")
     with _unused(bundles):
         if not delete_drafter:
             _keep_trained(name, bundles)
-        freed = size_of(drafters) + _delete(bundles, downloads)
-        for file in drafters:
-            file.unlink()
-        return freed
+        return _delete(bundles, downloads)
 
 
 def _keep_trained(name: str, bundles: list[CachedBundle]) -> None:
@@ -55,11 +50,6 @@ def _keep_trained(name: str, bundles: list[CachedBundle]) -> None:
             f"{name} was not removed, because a trained drafter would go with it; copy "
             f"{' and '.join(trained)} elsewhere if you want it, then add --delete-drafter"
         )
-
-
-def _drafters_of(name: str) -> list[Path]:
-    """Only those of a hub id, since checkpoint folders in different places may share a name."""
-    return [drafter.path for drafter in drafters_in(drafter_folder()) if drafter.model == name]
 
 
 def remove_checkpoint(name: str) -> int:

@@ -69,7 +69,8 @@ class Destination:
         self._rewritten = own if own and own.resolve() == source.resolve() else None
         if self._rewritten and not arguments.overwrite:
             raise OptionError(f"{own} is the input; --overwrite lets it be replaced")
-        self._files = OutputFiles([audio, None if self._rewritten else source], arguments.overwrite)
+        inputs = audio, None if self._rewritten else source
+        self._files = OutputFiles(inputs, arguments.overwrite, "corrected")
         for format, path in list(self._paths.items()):
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)

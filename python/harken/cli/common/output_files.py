@@ -2,22 +2,26 @@
 
 A file is replaced only if Harken wrote it and nobody has changed it since, or with `--overwrite`.
 An input is never replaced. A note with the checksum of what was written tells whose a file is, so
-losing a note can only make Harken keep more.
+losing a note can only make Harken keep more. The note also has the kind of work, since a command
+must not replace what it cannot make again.
 """
 
 import argparse
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Literal
 
 from harken.cli.common.console import report
 from harken.errors import OptionError
-from harken.files import free_name, replacing
+from harken.files import free_name, replacing, write_whole
 
 NOTES_FOLDER = ".harken"
+
+# A model's own text may be replaced by any kind, and the others only by their like.
+Kind = Literal["raw", "corrected", "session", "report"]
 
 
 def add_overwrite(parser: argparse._ActionsContainer, more: str = "") -> None:
@@ -26,8 +30,9 @@ def add_overwrite(parser: argparse._ActionsContainer, more: str = "") -> None:
 
 
 class OutputFiles:
-    def __init__(self, inputs: Iterable[Path | None], overwrite: bool) -> None:
+    def __init__(self, inputs: Iterable[Path | None], overwrite: bool, kind: Kind) -> None:
         self.kept_any = False
+        self._kind = kind
         self._inputs = set(filter(None, map(_identity, filter(None, inputs))))
         self._overwrite = overwrite
 
@@ -51,9 +56,13 @@ class OutputFiles:
         if self.is_input(path):
             return "it is an input"
         # An empty file, such as one from mktemp, holds nobody's work.
-        if self._overwrite or not path.is_file() or not path.stat().st_size or is_as_written(path):
+        if self._overwrite or not path.is_file() or not path.stat().st_size:
             return None
-        return "Harken did not write it, or it was changed since; --overwrite replaces it"
+        if (kind := kind_of(path)) is None:
+            return "Harken did not write it, or it was changed since; --overwrite replaces it"
+        if kind not in ("raw", self._kind):
+            return "it holds work that this command cannot make again; --overwrite replaces it"
+        return None
 
     def may_write(self, path: Path) -> bool:
         """If not, it says that the file was kept."""
@@ -62,11 +71,12 @@ class OutputFiles:
             report(f"kept {path}: {reason}")
         return not reason
 
-    def write(self, path: Path, content: bytes) -> bool:
+    def write(self, path: Path, content: bytes, kind: Kind | None = None) -> bool:
         """Return whether the file was written."""
         if allowed := self.may_write(path):
-            with writing(path) as file:
+            with replacing(path) as file:
                 file.write(content)
+            note_as_written(path, kind or self._kind)
         return allowed
 
     def place_for(self, path: Path) -> Path:
@@ -76,25 +86,17 @@ class OutputFiles:
         return free_name(path) if reason else path
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """As `replacing`, and the file then counts as Harken's."""
-    with replacing(path) as file:
-        yield file
-    note_as_written(path)
+def write_report(path: Path, pieces: Iterable[str]) -> None:
+    write_whole(path, pieces)
+    note_as_written(path, "report")
 
 
-def write_text(path: Path, pieces: Iterable[str]) -> None:
-    with writing(path) as file:
-        file.writelines(piece.encode("utf-8", "replace") for piece in pieces)
-
-
-def note_as_written(path: Path) -> None:
+def note_as_written(path: Path, kind: Kind) -> None:
     beside, apart = _notes(path)
     note = beside if beside.parent.is_dir() else apart
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_bytes(checksum(path).encode())
+        note.write_text(f"{kind} {checksum(path)}", encoding="ascii")
 
 
 def was_written(path: Path) -> bool:
@@ -102,11 +104,13 @@ def was_written(path: Path) -> bool:
     return any(map(os.path.exists, _notes(path)))
 
 
-def is_as_written(path: Path) -> bool:
+def kind_of(path: Path) -> str | None:
+    """None unless the file is as Harken wrote it."""
     for note in _notes(path):
-        with suppress(OSError):
-            return note.read_bytes() == checksum(path).encode()
-    return False
+        with suppress(OSError, ValueError):
+            kind, noted = note.read_text(encoding="ascii").split()
+            return kind if noted == checksum(path) else None
+    return None
 
 
 def forget(path: Path) -> None:

@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> bool:
     output = None
     if arguments.output is not None:
         replayed = None if arguments.input in (None, "-") else Path(arguments.input)
-        files = OutputFiles([replayed, *option_files(arguments)], arguments.overwrite)
+        files = OutputFiles([replayed, *option_files(arguments)], arguments.overwrite, "session")
         output = partial(LiveOutput, arguments.output, files, arguments.overwrite)
         _check_destination(arguments.output)
         if arguments.output.suffix.lower() == ".rttm":

@@ -61,7 +61,7 @@ class LiveOutput:
         except OSError as error:
             rest = f"; {self._growing.path} has what was saved" if self._growing else ""
             raise OSError(f"cannot write {self._path}: {error.strerror}{rest}") from error
-        note_as_written(path)
+        note_as_written(path, "session")
 
     def _grow(self, finished: Sequence[Segment], unfinished: Sequence[Segment]) -> "_GrowingFile":
         if self._growing and self._growing.was_changed():

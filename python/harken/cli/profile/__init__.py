@@ -13,7 +13,7 @@ from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit, report
 from harken.cli.common.option_flags import add_options, given_options, option_files
-from harken.cli.common.output_files import OutputFiles, add_overwrite, note_as_written, write_text
+from harken.cli.common.output_files import OutputFiles, add_overwrite, note_as_written, write_report
 from harken.cli.common.versus import overridden
 from harken.errors import AudioError, OptionError
 from harken.options.table import check_options, options_for
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> bool:
     from harken.cli.profile.report import as_json, as_text
 
     configurations = _configurations(arguments)
-    files = OutputFiles([arguments.file, *option_files(arguments)], arguments.overwrite)
+    files = OutputFiles([arguments.file, *option_files(arguments)], arguments.overwrite, "report")
     files.check([arguments.timeline, *(c.trace for c in configurations)])
     configurations = [
         replace(c, trace=c.trace and files.place_for(c.trace)) for c in configurations
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> bool:
 
     runs = [in_own_process(partial(measure, configuration)) for configuration in configurations]
     for trace in filter(None, (c.trace for c in configurations)):
-        note_as_written(trace)
+        note_as_written(trace, "report")
     for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
         report(f"warning: {arguments.file}: {warning}")
     document = as_json(runs)
@@ -168,4 +168,4 @@ def _write_timeline(path: Path, recording: Path, runs: list["Run"]) -> None:
     start = min(run.configuration.start for run in runs)
     end = max(run.configuration.start + run.audio_seconds for run in runs)
     stages = {r.configuration.label: r.profile.spans for r in runs if r.configuration.real_time}
-    write_text(path, timeline(recording.name, start, end, streams, stages))
+    write_report(path, timeline(recording.name, start, end, streams, stages))

@@ -69,7 +69,7 @@ class _Job:
             self._folder = OutputFolder(arguments.output_dir)
         self._found = find_recordings(arguments.inputs, self._fail)
         inputs = [*(recording.file for recording in self._found), *option_files(arguments)]
-        self.files = OutputFiles(inputs, arguments.overwrite)
+        self.files = OutputFiles(inputs, arguments.overwrite, "raw")
         self._outputs: dict[Recording, Outputs] = {}
         self._stamps: dict[Recording, Stamp] = {}
         # Depends on the arguments, not on the files found, so that the output's layout is
@@ -124,14 +124,16 @@ class _Job:
 
     def _open_outputs(self, folder: OutputFolder, recording: Recording) -> Outputs:
         resumes = recording.from_folder and not self._arguments.overwrite
+        is_new = not folder.knows(recording)
         provenance = Provenance(recording.file, self._stamps[recording], folder.claim(recording))
-        return Outputs(recording, provenance, self._formats, self.files, resumes=resumes)
+        outputs = Outputs(recording, provenance, self._formats, self.files, resumes=resumes)
+        if is_new:
+            outputs.report_found()
+        return outputs
 
     def _needs_model(self, recording: Recording, outputs: Outputs) -> bool:
         with output_flags.reporting_warnings(recording):
-            if outputs.due and (saved := outputs.saved_transcript(self._layout)):
-                report(f"{recording}: writing {', '.join(outputs.due)} from the saved JSON")
-                outputs.write(saved, self._layout)
+            outputs.write_from_json(self._layout, self._options)
         return bool(outputs.due)
 
     def _total_seconds(self, recordings: list[Recording]) -> float | None:
@@ -152,7 +154,7 @@ class _Job:
             return
         try:
             outputs = self._outputs.get(recording) or self._open_outputs(self._folder, recording)
-            outputs.write(result, self._layout)
+            outputs.write_from_model(result, self._layout, self._options)
             outputs.note_recording()
         except OSError as error:
             self._fail(f"{recording}: cannot write the transcript: {error}")

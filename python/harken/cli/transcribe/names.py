@@ -21,16 +21,22 @@ class OutputFolder:
         root.mkdir(parents=True, exist_ok=True)
         self._root = root
 
+    def knows(self, recording: Recording) -> bool:
+        return _owner(self._find(recording)) is not None
+
     def has_outputs(self, recording: Recording) -> bool:
         """Whether a file of any format has the name that `claim` would give now."""
-        source = self._source(recording)
-        stem = next(stem for stem in self._stems(recording) if _owner(stem) in (None, source))
+        stem = self._find(recording)
         return any(os.path.exists(f"{stem}.{format}") for format in FORMATS)
 
     def claim(self, recording: Recording) -> Path:
         """The path of the recording's own outputs, less their extension."""
         source = self._source(recording)
         return next(stem for stem in self._stems(recording) if _claim(stem, source))
+
+    def _find(self, recording: Recording) -> Path:
+        source = self._source(recording)
+        return next(stem for stem in self._stems(recording) if _owner(stem) in (None, source))
 
     def _stems(self, recording: Recording) -> Iterator[Path]:
         whole = self._root / recording.relative

@@ -7,7 +7,7 @@ from harken import writers
 from harken.cli.common import output_flags
 from harken.cli.common.console import report
 from harken.cli.common.inputs import Recording
-from harken.cli.common.output_files import OutputFiles, is_as_written, was_written
+from harken.cli.common.output_files import Kind, OutputFiles, kind_of, was_written
 from harken.cli.transcribe.provenance import Provenance
 from harken.errors import OptionError
 from harken.results import Transcript
@@ -29,55 +29,62 @@ class Outputs:
         self._provenance, self._files, self._resumes = provenance, files, resumes
         wanted = [format for format in formats if not (resumes and self._is_current(format))]
         self.is_done = not wanted
-        if resumes:
-            self._report_replacement(wanted)
+        if resumes and provenance.outdated.intersection(wanted):
+            report(f"{recording} has changed since it was transcribed")
         self.due = [format for format in wanted if files.may_write(self._provenance.output(format))]
 
-    def saved_transcript(self, layout: Mapping[str, Any]) -> Transcript | None:
-        """The saved JSON, with any corrections, if what is due should be made from it."""
+    def report_found(self) -> None:
+        """Name the files that count as done, when the recording is met for the first time."""
+        for format in filter(self._is_current, self._formats) if self._resumes else ():
+            report(f"kept {self._provenance.output(format)}, which was there already")
+
+    def write_from_json(self, layout: Mapping[str, Any], options: Mapping[str, Any]) -> None:
+        """Write what is due from the saved JSON, as far as that can be done."""
         path = self._provenance.output("json")
-        if not (self._resumes and self._is_current("json")):
-            return None
+        if not (self.due and self._resumes and self._is_current("json")):
+            return
         try:
             saved = Transcript.from_json(path)
         except OptionError as error:
-            if "json" in self._formats or was_written(path):
+            if was_written(path):
                 raise
-            report(f"warning: {error}, so {self._recording} is transcribed")
-            return None
+            report(f"warning: {error}, so it is kept, and {self._recording} is transcribed")
+            return
+        ignored = self._provenance.new_among(options)
         lacks_turns = "rttm" in self.due and not saved.turns
         lacks_words = output_flags.needs_words(self.due, layout) and any(
             segment.words is None for segment in saved.segments
         )
-        # The model gives what is lacking, but would lose corrections.
-        if (lacks_turns or lacks_words) and is_as_written(path):
-            return None
-        if lacks_turns:
-            self.write(saved, layout, [format for format in self.due if format != "rttm"])
-            return None
-        return saved
+        is_raw = kind_of(path) == "raw"
+        if is_raw and (ignored or lacks_turns or lacks_words):
+            return  # the model gives these, and no correction is lost
+        if formats := [format for format in self.due if not (format == "rttm" and lacks_turns)]:
+            without = f", without applying {', '.join(ignored)}" if ignored else ""
+            report(f"writing {', '.join(formats)} from {path}{without}")
+            self._write(saved, layout, formats, "raw" if is_raw else "corrected")
 
-    def write(
-        self, result: Transcript, layout: Mapping[str, Any], formats: Sequence[str] | None = None
+    def write_from_model(
+        self, result: Transcript, layout: Mapping[str, Any], options: Mapping[str, Any]
     ) -> None:
-        for format in list(self.due if formats is None else formats):
-            path, shown = self._provenance.output(format), output_flags.with_words(result, format)
-            if self._files.write(path, writers.as_bytes(shown, format, name=path.stem, **layout)):
-                self._provenance.outdated.discard(format)
-            self.due.remove(format)
+        if "json" in self.due:
+            self._provenance.note_options(options)
+        self._write(result, layout, list(self.due), "raw")
 
     def note_recording(self) -> None:
         self._provenance.save()
 
+    def _write(
+        self, result: Transcript, layout: Mapping[str, Any], formats: Sequence[str], kind: Kind
+    ) -> None:
+        for format in formats:
+            path, shown = self._provenance.output(format), output_flags.with_words(result, format)
+            content = writers.as_bytes(shown, format, name=path.stem, **layout)
+            if self._files.write(path, content, kind):
+                self._provenance.outdated.discard(format)
+            self.due.remove(format)
+
     def _is_current(self, format: str) -> bool:
         path = self._provenance.output(format)
-        is_outdated = format in self._provenance.outdated
-        return path.is_file() and not is_outdated and not self._files.is_input(path)
-
-    def _report_replacement(self, wanted: Sequence[str]) -> None:
-        if self._provenance.outdated.intersection(wanted):
-            report(f"{self._recording} has changed since it was transcribed")
-        elif not self._provenance.is_known and (file := self._recording.file):
-            for path in map(self._provenance.output, filter(self._is_current, self._formats)):
-                if path.stat().st_mtime < file.stat().st_mtime:
-                    report(f"warning: kept {path}, though it is older than {self._recording}")
+        if format in self._provenance.outdated or not path.is_file() or self._files.is_input(path):
+            return False
+        return path.stat().st_size > 0 or was_written(path)
