@@ -171,6 +171,7 @@ def test_a_voice_is_replaced_only_if_asked_and_goes_with_its_recording(talk, kee
     http.delete(talk.path, params={"keep_voices": True} if keeps else {}).raise_for_status()
     assert http.get("/library/voices").json()["data"] == [second | {"recording": None}] * keeps
     http.delete(f"/library/voices/{first['id']}")
+    assert not any(b"WAVEfmt" in file.read_bytes() for file in talk.server.data.glob("library.*"))
 
 
 @pytest.mark.parametrize("text", ["Wort " * 2200, "x" * 11_000, "東京" * 20_000], ids=len)

@@ -30,6 +30,8 @@ SELECT = """([first, last, collapses]) => {
     const start = collapses ? end : text.textContent.indexOf(first);
     getSelection().setBaseAndExtent(node, start, node, end);
 }"""
+FOLLOWS_A_SPACE = """() => { const { focusNode, focusOffset } = getSelection();
+    return !focusOffset || focusNode.data?.[focusOffset - 1] === " " }"""
 # Polls and saves come ten times as often.
 HURRY = """{ const wait = setTimeout; window.setTimeout = (f, ms, ...rest) =>
     wait(f, [600, 3000].includes(ms) ? ms / 10 : ms, ...rest) }"""
@@ -57,6 +59,7 @@ def windows(page, server, talk):
     page.context.add_init_script(HURRY)
     other, faults = page.context.new_page(), []
     other.on("pageerror", lambda error: faults.append(error))
+    other.on("dialog", lambda dialog: dialog.accept())
     for window in (page, other):
         window.goto(f"{server.url}/#/recording?id={talk}")
         press(window, "Edit")
@@ -162,16 +165,51 @@ def test_an_undo_is_whole_or_refused(windows, server, talk):
     assert text_of(a).inner_text() == before
 
 
+def test_an_edit_across_sentences_is_saved_whole_or_not_at_all(windows, server, talk):
+    a, b = windows
+    select(a, "Fluss", "Ihre")
+    a.keyboard.insert_text("See und deren")
+    expect(text_of(b)).to_contain_text("deren")
+    hold_requests(a)
+    type_after(b, "das", " gute")
+    expect_saved(b, server, talk, "gute")
+    theirs = server.export(talk, "txt").text
+    press(a, "Undo")
+    hold_requests(a, False)
+    expect(a.locator("dialog")).to_contain_text(re.compile("Fluss.*Ihre.*deren.*gute"))
+    a.get_by_role("button", name="Take theirs").press("Enter")
+    expect_saved(a, server, talk, theirs)
+    expect(a.locator(".text").first).to_be_focused()
+    a.close()
+    b.reload()
+    press(b, "Put it back")
+    expect_saved(b, server, talk, "Fluss.\n[Anna]: Ihre Mutter kochte das Essen.")
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_words_that_were_moved_elsewhere_belong_to_the_conflict(windows, server, talk, reloads):
+    a, b = windows
+    hold_requests(b)
+    type_after(b, "Kinder", " eins")
+    select(a, "Fluss", "Ihre")
+    a.keyboard.insert_text("See und deren")
+    expect_saved(a, server, talk, "deren")
+    b.reload() if reloads else hold_requests(b, False)
+    press(b, "Keep mine")
+    until(lambda: "eins" in server.export(talk, "txt").text, "the save", 30)
+    assert "Fluss.\n[Anna]: Ihre Mutter" in server.export(talk, "txt").text
+
+
 def test_no_paste_blocks_saving(windows, server, talk):
     a, _ = windows
     type_after(a, "Kinder", " ")
     a.keyboard.insert_text("Wort " * 2200)
     expect_saved(a, server, talk, "Wort " * 2200)
-    type_after(a, "Hefte", " ")
+    select(a, "bringt", "Montag")
     a.keyboard.insert_text("viel " * 25_000)
     expect(a.locator("dialog")).to_contain_text("it is too long")
     type_after(a, "Hefte", " alle")
-    expect_saved(a, server, talk, "Hefte alle")
+    expect_saved(a, server, talk, "Hefte alle mit.\n[Bernd]: Wir beginnen am Montag.")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -182,7 +220,7 @@ def test_every_word_that_two_windows_type_is_kept_or_shown(windows, server, talk
         type_after(window, draw.choice(anchors), "")
     for step in range(60):
         window = draw.choice(windows)
-        match draw.randrange(10):
+        match draw.randrange(12):
             case 0 | 1:
                 type_after(window, draw.choice(anchors), "")
             case 2:
@@ -193,6 +231,16 @@ def test_every_word_that_two_windows_type_is_kept_or_shown(windows, server, talk
             case 4 if (cards := window.locator("dialog", has_text="also changed")).count():
                 choice = draw.choice(["Keep mine", "Take theirs"])
                 cards.first.get_by_role("button", name=choice).click()
+            case 5:  # which joins two turns, or moves a word into the sentence before
+                window.evaluate(SELECT, [*[draw.choice(["Ihre", "Bitte", "Wir"])] * 2, False])
+                window.keyboard.press("ArrowLeft")
+                if window.evaluate(FOLLOWS_A_SPACE):
+                    window.keyboard.press("Backspace")
+                type_after(window, draw.choice(anchors), "")
+            case 6 if step % 3 == 0:
+                window.reload()
+                press(window, "Edit")
+                type_after(window, draw.choice(anchors), "")
             case _:
                 typed.append(f"w{step}x")
                 window.keyboard.type(f" {typed[-1]}")
@@ -206,13 +254,13 @@ def test_every_word_that_two_windows_type_is_kept_or_shown(windows, server, talk
                 choice.click()
         texts = {"".join(text_of(window).locator(".text").all_inner_texts()) for window in windows}
         states = {window.locator("#saving").inner_text() for window in windows}
-        return len({text.replace(" ", "") for text in texts}) == 1 and states == {"Saved"}
+        return len({text.replace(" ", "") for text in texts}) == 1 and states <= {"Saved", ""}
 
     until(is_settled, "the windows to agree", 30)
     shown = "".join(window.locator("#versions").text_content() for window in windows)
     result = server.export(talk, "txt").text
     assert [word for word in typed if word not in result + shown] == []
-    assert all(word in result for word in anchors)
+    assert [word for word in anchors if word not in result + shown] == []
 
 
 def test_what_cannot_be_done_without_the_server_is_refused_at_once(page, start):

@@ -207,10 +207,22 @@ def test_the_command_line(server, tmp_path, capfd, ten_minutes):
 
 
 def test_a_field_that_jobs_lack_is_named(server):
-    for field, hint in (("langauge", "language"), ("hotword", "hotwords"), ("drafter", "drafter")):
+    for field, hint in (
+        ("langauge", "mean language"),
+        ("hotword", "mean hotwords"),
+        ("drafter", "no field"),
+    ):
         reply = server.post(RECORDINGS, clip_path("word"), **{field: "de"})
         error = reply.json()["error"]
         assert (reply.status_code, error["param"]) == (400, field) and hint in error["message"]
+
+
+def test_openais_routes_refuse_only_a_misspelt_field(server):
+    def send(**fields):
+        return server.post("/v1/audio/transcriptions", clip_path("word"), **fields)
+
+    assert "did you mean language" in send(langauge="de").text
+    assert send(vad_filter="true", **{"chunking_strategy[type]": "server_vad"}).is_success
 
 
 def test_one_speaker_is_one(server, conversation):

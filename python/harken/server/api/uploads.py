@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
+from difflib import get_close_matches
 from http import HTTPStatus
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
@@ -125,7 +126,17 @@ def _fields(form: FormData, kind: type[Fields]) -> Fields:
             values.setdefault(name, []).append(value)
         elif value != "":
             values[name] = value
+    if kind.model_config.get("extra") != "allow":
+        _refuse_misspelt(values, list(kind.model_fields))
     return kind.model_validate(values)
+
+
+def _refuse_misspelt(names: Iterable[str], known: list[str]) -> None:
+    """OpenAI's clients send fields of other servers, and those are ignored."""
+    for name in names:
+        if name not in known and (close := get_close_matches(name[:80], known, 1, cutoff=0.8)):
+            message = f"there is no field {name[:80]}; did you mean {close[0]}?"
+            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, name[:80])
 
 
 class _FormParser(MultiPartParser):

@@ -2,9 +2,11 @@
 
 import errno
 import logging
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +21,7 @@ T = TypeVar("T")
 OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError)
 
 _POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 12}
+_LEAST_ROOM = 10**6  # bytes
 _log = logging.getLogger(__name__)
 
 
@@ -28,7 +31,10 @@ def connect(place: str | Path) -> sa.Engine:
     try:
         migrate(engine)
     except sa.exc.DBAPIError as error:
-        raise HarkenError(f"cannot open the database: {error.orig}") from error
+        # SQLite reports an I/O error if it has no room for the files beside the database.
+        is_crowded = isinstance(place, Path) and shutil.disk_usage(place.parent).free < _LEAST_ROOM
+        cause = "the disk is full; free 1 MB" if is_crowded else error.orig
+        raise HarkenError(f"cannot open the database: {cause}") from error
     return engine
 
 
@@ -45,6 +51,13 @@ def write(engine: sa.Engine, statement: str, **values: Any) -> int:
     """Commit one statement, and return the number of rows that it changed."""
     with engine.begin() as connection:
         return execute(connection, statement, **values).rowcount
+
+
+def clear_log(engine: sa.Engine) -> None:
+    """SQLite's write-ahead log holds deleted rows until it is emptied."""
+    if engine.dialect.name == "sqlite":
+        with suppress(*OUTAGES):
+            read(engine, "PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def is_full(error: Exception) -> bool:
@@ -82,6 +95,7 @@ def _sqlite(path: Path) -> sa.Engine:
     def prepare(connection: sqlite3.Connection, _: object) -> None:
         connection.execute("PRAGMA journal_mode=WAL")  # readers never wait for a writer
         connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA secure_delete=ON")  # a forgotten voice leaves no samples
 
     return engine
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import sqlalchemy as sa
 
 from harken.media import TrackChoice
-from harken.server.library.database import execute, is_full, read
+from harken.server.library.database import clear_log, execute, is_full, read
 from harken.server.library.indexing import index_names
 from harken.server.library.reserve import Reserve
 from harken.server.library.storage import Storage, audio_key, parts_key, playback_key
@@ -107,6 +107,7 @@ class Recordings:
                 execute(connection, "DELETE FROM recordings WHERE id = :id", id=id)
 
         self.get(id)
+        has_voices = read(self.engine, "SELECT 1 FROM voices WHERE recording = :id", id=id)
         try:
             delete_rows()
         except sa.exc.OperationalError as error:
@@ -116,6 +117,8 @@ class Recordings:
             with self.reserve.released():
                 delete_rows()
         self._remove_files(id)
+        if has_voices:
+            clear_log(self.engine)
 
     def _row(self, id: str) -> sa.Row[Any]:
         for row in read(self.engine, "SELECT * FROM recordings WHERE id = :id", id=id):

@@ -9,7 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from harken import Transcript
-from harken.server.library.database import execute, read, write
+from harken.server.library.database import clear_log, execute, read, write
+from harken.server.library.recordings import Recordings
 from harken.server.limits import Refusal
 
 _MOST_VOICES = 100  # the core's limit on known speakers
@@ -55,6 +56,9 @@ class Voices:
         upsert = f"""INSERT INTO voices VALUES (:id, :name, :created, :sample, :recording)
             ON CONFLICT (id) DO {update if replace else "NOTHING"} RETURNING id"""
         with self._engine.begin() as connection:
+            hold = "UPDATE recordings SET name = name WHERE id = :id"  # against a deletion
+            if not execute(connection, hold, id=recording).rowcount:
+                raise Recordings.not_found(recording)
             if not execute(connection, upsert, sample=sample, **voice).first():
                 message = f"a voice called {name} is remembered already; send replace to replace it"
                 raise Refusal(HTTPStatus.CONFLICT, "voice_exists", message)
@@ -66,3 +70,4 @@ class Voices:
     def forget(self, id: str) -> None:
         if not write(self._engine, "DELETE FROM voices WHERE id = :id", id=id):
             raise Refusal(HTTPStatus.NOT_FOUND, "not_found", f"there is no voice {id}")
+        clear_log(self._engine)

@@ -69,7 +69,7 @@ async function askForKey() {
   }
 }
 
-// The page is hidden, and not reloaded, so that what is unsaved or being recorded is still there afterwards.
+// The page is hidden, and not reloaded, so that what is unsaved is still there afterwards.
 async function hideUntilSignedIn() {
   document.body.classList.add("signed-out");
   document.title = "Harken";
@@ -86,7 +86,11 @@ const signIn = () => (signingIn ??= hideUntilSignedIn().finally(() => (signingIn
 const signInAfter = async (session) => session === signIns && signIn();
 
 // Reloading drops the text from memory too. Whatever would be lost by that objects to the event.
-const leave = () => (dispatchEvent(new Event("beforeunload", { cancelable: true })) ? location.reload() : signIn());
+function leave() {
+  if (dispatchEvent(new Event("beforeunload", { cancelable: true }))) return location.reload();
+  if (!$("live").hidden) $("stop").click(); // the take is uploaded after the next sign-in
+  signIn();
+}
 
 const otherTabs = Object.assign(new BroadcastChannel("signed-out"), { onmessage: leave });
 

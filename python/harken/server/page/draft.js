@@ -2,10 +2,11 @@
 
 import { Offline, call, recovery } from "./api.js";
 import { History } from "./history.js";
-import { editable, isIdentical, isSame, losesWords } from "./passages.js";
+import { editable, isIdentical, isSame, losesWords, runsOf, textOf } from "./passages.js";
+import { dismiss, dismissAll, putAside, versionsOf } from "./set-aside.js";
 
 const [SAVING_PAUSE, POLL_INTERVAL] = [600, 3000];
-const PASSAGES_A_SAVE = 10;
+const [USUAL_SAVE, LARGEST_SAVE] = [10, 50]; // passages
 const REFUSALS = [400, 413]; // which sending the same again would not mend
 
 const unsavedDrafts = new Map(); // by path
@@ -14,14 +15,15 @@ export class Draft extends EventTarget {
   fault = null; // why the changes are not saved
   renamingFault = null;
   history = new History();
-  conflicts; // by passage, the other window's version. Until the user chooses, this one's is shown, and not saved
-  setAside; // versions that are no longer in the text, each { id, number, pieces, reason }
   composition = null; // a promise, while an input method has text under way that a redraw would break
   #path;
   #signal;
   #revision;
   #stored; // each passage as the server last gave it
   #unsaved = new Set();
+  #ties; // runs of unsaved passages between which an edit may have moved words. Each is saved whole or not at all
+  #contested; // unsaved passages that another window has changed
+  #restored; // passages that may be older than what `#stored` began with
   #beforeTyping = new Map(); // by passage, what this window's edits began from
   #unanswered = new Map(); // by passage, what the server may have stored without saying so
   #isStepping = false;
@@ -40,17 +42,34 @@ export class Draft extends EventTarget {
     if (earlier) earlier.#isSuperseded = true;
     const unsaved = new Map(left?.passages);
     this.#revision = unsaved.size ? left.revision : recording.revision;
-    [this.conflicts, this.setAside] = [new Map(left?.conflicts), left?.setAside ?? []];
+    [this.#ties, this.#contested] = [left?.ties ?? [], new Set(left?.contested)];
+    // Newer neighbours come with the first exchange, which can then tell that words were moved.
+    const neighbours = new Map(left?.neighbours);
+    for (const [number, pieces] of neighbours) this.passages[number] = pieces;
+    this.#restored = new Set([...unsaved.keys(), ...neighbours.keys()]);
     this.#apply(unsaved);
-    for (const number of unsaved.keys()) this.#stored[number] = null; // it may be newer than they are
+    // Another tab may have set a version aside.
+    addEventListener("storage", () => this.dispatchEvent(new Event("change")), { signal });
   }
 
   get isSaved() {
     return this.#unsaved.size === 0;
   }
 
+  // Until the user chooses, this window's version is shown, and not saved.
+  get conflicts() {
+    return this.#groups()
+      .filter((numbers) => this.#isContested(numbers))
+      .map((numbers) => ({ numbers, own: this.#present(numbers), theirs: this.#present(numbers, this.#stored) }));
+  }
+
+  get setAside() {
+    return versionsOf(this.#path);
+  }
+
   edit(changes, kind = null) {
     this.history.addEdit(this.passages, changes, kind);
+    this.#tie(changes);
     this.#apply(changes);
   }
 
@@ -77,28 +96,28 @@ export class Draft extends EventTarget {
       return this.#notify();
     }
     const changes = this.history.takeEdit(direction, this.passages);
+    if (changes) this.#tie(changes);
     this.#apply(changes ?? new Map());
-    if (!changes) throw new Error(`Cannot ${direction} that, since the text was changed in another window.`);
+    if (!changes) throw new Error(`Cannot ${direction} that, since some of its text has been changed again.`);
   }
 
-  // The version that is not chosen is set aside.
+  // Answers the conflict that has this passage. The version that is not chosen is set aside.
   resolve(number, keepsOwn) {
-    const theirs = this.conflicts.get(number);
-    if (!theirs) return;
-    this.conflicts.delete(number);
-    this.#putAside(number, keepsOwn ? theirs : this.passages[number], "This version was not chosen");
-    if (!keepsOwn) this.#adopt(number, theirs);
+    const { numbers = [], own, theirs } = this.conflicts.find(({ numbers }) => numbers.includes(number)) ?? {};
+    if (own) putAside(this.#path, keepsOwn ? theirs : own, "This version was not chosen");
+    for (const each of numbers) keepsOwn ? this.#contested.delete(each) : this.#adopt(each, theirs.get(each));
     this.#apply(new Map());
   }
 
-  putBack(version) {
-    this.#putAside(version.number, this.passages[version.number], "This version was replaced");
-    this.dismiss(version);
-    this.edit(new Map([[version.number, version.pieces]]));
+  putBack({ key, passages }) {
+    const changes = new Map(passages);
+    dismiss(key);
+    putAside(this.#path, this.#present(changes.keys()), "This version was replaced");
+    this.edit(changes);
   }
 
-  dismiss(version) {
-    this.setAside = this.setAside.filter(({ id }) => id !== version.id);
+  dismiss({ key }) {
+    dismiss(key);
     this.#notify();
   }
 
@@ -111,7 +130,7 @@ export class Draft extends EventTarget {
   async save() {
     await this.sync();
     if (this.fault) throw this.fault;
-    if (this.conflicts.size) throw new Error("First choose between the two versions of the text.");
+    if (this.#contested.size) throw new Error("First choose between the two versions of the text.");
   }
 
   // Returns the names that were replaced.
@@ -132,13 +151,32 @@ export class Draft extends EventTarget {
     return { name: name && recording.name, speakers: former };
   }
 
-  #present(numbers) {
-    return new Map([...numbers].map((number) => [number, this.passages[number]]));
+  #present(numbers, passages = this.passages) {
+    return new Map([...numbers].map((number) => [number, passages[number]]));
   }
 
-  // The last first, since a passage may take the time of words that were deleted after it.
+  #tie(changes) {
+    for (const run of runsOf([...changes.keys()], this.passages).filter(({ length }) => length > 1)) {
+      const joined = this.#ties.filter((other) => other.some((number) => run.includes(number)));
+      this.#ties = [...this.#ties.filter((other) => !joined.includes(other)), [...new Set([run, ...joined].flat())]];
+    }
+  }
+
+  // The unsaved passages, with those that are tied together. The last come first, since a passage may take the time of
+  // words that were deleted after it.
+  #groups() {
+    const tied = new Set(this.#ties.flat());
+    const runs = this.#ties.map((run) => run.filter((number) => this.#unsaved.has(number)).sort((a, b) => a - b));
+    const single = [...this.#unsaved].filter((number) => !tied.has(number)).map((number) => [number]);
+    return [...runs.filter(({ length }) => length), ...single].sort(([a], [b]) => b - a);
+  }
+
+  #isContested(numbers) {
+    return numbers.some((number) => this.#contested.has(number));
+  }
+
   #due() {
-    return [...this.#unsaved].filter((number) => !this.conflicts.has(number)).sort((a, b) => b - a);
+    return this.#groups().filter((numbers) => !this.#isContested(numbers));
   }
 
   #apply(changes) {
@@ -155,11 +193,8 @@ export class Draft extends EventTarget {
   #adopt(number, pieces) {
     this.passages[number] = pieces;
     this.#unsaved.delete(number);
+    this.#contested.delete(number);
     this.#beforeTyping.delete(number);
-  }
-
-  #putAside(number, pieces, reason) {
-    this.setAside.push({ id: `${Math.random()}`, number, pieces, reason });
   }
 
   #syncIn(milliseconds) {
@@ -168,17 +203,22 @@ export class Draft extends EventTarget {
   }
 
   #leftovers() {
-    const [passages, conflicts] = [[...this.#present(this.#unsaved)], [...this.conflicts]];
-    return { revision: this.#revision, passages, conflicts, setAside: this.setAside };
+    const beside = [...this.#unsaved].flatMap((number) => [number - 1, number + 1]);
+    const neighbours = [
+      ...this.#present(beside.filter((number) => number in this.passages && !this.#unsaved.has(number))),
+    ];
+    const passages = [...this.#present(this.#unsaved)];
+    return { revision: this.#revision, passages, neighbours, ties: this.#ties, contested: [...this.#contested] };
   }
 
   #notify() {
     if (this.#isSuperseded) return;
+    this.#ties = this.#ties.filter((run) => run.some((number) => this.#unsaved.has(number)));
     if (this.isSaved) unsavedDrafts.delete(this.#path);
     else unsavedDrafts.set(this.#path, this);
     sessionStorage.removeItem(this.#path);
     try {
-      if (!this.isSaved || this.setAside.length) sessionStorage.setItem(this.#path, JSON.stringify(this.#leftovers()));
+      if (!this.isSaved) sessionStorage.setItem(this.#path, JSON.stringify(this.#leftovers()));
     } catch {} // too much to keep; leaving the page still asks first
     this.dispatchEvent(new Event("change"));
   }
@@ -187,26 +227,33 @@ export class Draft extends EventTarget {
     if (this.#isSuperseded) return;
     const before = JSON.stringify([this.recording, this.fault]);
     try {
-      do await this.#save(this.#due().slice(0, PASSAGES_A_SAVE));
+      do await this.#save(this.#due());
       while (this.#due().length && !this.#isSuperseded);
       this.fault = null;
     } catch (error) {
       this.fault = error;
-      if (error.code === "not_found") [this.#unsaved, this.conflicts, this.setAside] = [new Set(), new Map(), []];
+      if (error.code === "not_found") {
+        [this.#unsaved, this.#contested] = [new Set(), new Set()];
+        dismissAll(this.#path);
+      }
     }
     if (before !== JSON.stringify([this.recording, this.fault])) this.#notify();
     if (this.fault instanceof Offline) recovery().then(() => this.#syncIn(0));
     else if (this.fault?.code !== "not_found") this.#syncIn(POLL_INTERVAL);
   }
 
-  async #save(numbers) {
+  async #save(groups) {
+    const batch = groups.slice(0, 1);
+    for (const group of groups.slice(1, USUAL_SAVE))
+      if (batch.flat().length + group.length <= USUAL_SAVE) batch.push(group);
+    const numbers = batch.flat().slice(-LARGEST_SAVE);
     const [sent, path] = [this.#present(numbers), `${this.#path}/passages`];
     const passages = Object.fromEntries([...sent].map(([number, pieces]) => [number, editable(pieces)]));
     try {
       if (sent.size) return await this.#take(await call(path, "PATCH", { revision: this.#revision, passages }), sent);
     } catch (error) {
       if (REFUSALS.includes(error.status)) {
-        return sent.size > 1 ? this.#save(numbers.slice(0, 1)) : this.#withdraw(numbers[0], error);
+        return batch.length > 1 ? this.#save(batch.slice(0, 1)) : this.#withdraw(batch[0], error);
       }
       if (error instanceof Offline) {
         for (const [number, pieces] of sent)
@@ -217,24 +264,40 @@ export class Draft extends EventTarget {
     await this.#take(await call(`${path}?since=${this.#revision}`), new Map());
   }
 
-  // A passage that the server will never take must not hold up the others.
-  async #withdraw(number, error) {
-    const stored = this.#stored[number] ?? (await call(`${this.#path}/passages`)).passages[number];
+  // What the server will never take must not hold up the rest.
+  #withdraw(numbers, error) {
     const cause = error.status === 413 || /at most/.test(error.cause) ? "it is too long" : error.cause;
-    this.#putAside(number, this.passages[number], `This version could not be saved: ${cause}`);
-    this.#adopt(number, stored);
+    putAside(this.#path, this.#present(numbers), `This version could not be saved: ${cause}`, false);
+    for (const number of numbers) this.#adopt(number, this.#stored[number]);
     this.#notify();
   }
 
   async #take({ recording, passages }, sent) {
     if (Object.keys(passages).some((key) => !sent.has(Number(key)))) while (this.composition) await this.composition;
-    for (const [key, pieces] of Object.entries(passages)) this.#takePassage(Number(key), pieces, sent.get(Number(key)));
+    const before = this.#present(Object.keys(passages).map(Number));
+    for (const number of before.keys()) this.#takePassage(number, passages[number], sent.get(number));
+    for (const run of runsOf([...before.keys()], this.passages)) {
+      this.#widenConflicts(run, before, 0);
+      this.#widenConflicts(run.toReversed(), before, -1);
+    }
     [this.recording, this.#revision] = [recording, recording.revision];
     if (Object.keys(passages).length) this.#notify();
   }
 
+  // The other window may have moved words between a contested passage and the next, which then belongs to the conflict.
+  #widenConflicts(run, before, edge) {
+    const edgeOf = (pieces) => textOf(pieces).trim().split(" ").at(edge);
+    run.slice(1).forEach((number, index) => {
+      if (!this.#contested.has(run[index]) || edgeOf(before.get(number)) === edgeOf(this.#stored[number])) return;
+      this.passages[number] = before.get(number);
+      this.#unsaved.add(number);
+      this.#contested.add(number);
+      this.#tie(this.#present([run[index], number]));
+    });
+  }
+
   #takePassage(number, pieces, sent) {
-    const [own, stored] = [this.passages[number], this.#stored[number]];
+    const [own, stored] = [this.passages[number], !this.#restored.delete(number) && this.#stored[number]];
     const isEcho = [sent, ...(this.#unanswered.get(number) ?? [])].some((mine) => mine && isSame(mine, pieces));
     const isUnsaved = this.#unsaved.has(number);
     this.#stored[number] = pieces;
@@ -244,15 +307,15 @@ export class Draft extends EventTarget {
       // The server has tidied the spaces, which must not change under the user's hands.
       this.passages[number] = pieces.map((piece, index) => ({ ...piece, text: own[index].text }));
       this.#unsaved.delete(number);
-      this.conflicts.delete(number);
+      this.#contested.delete(number);
     } else if (!sent && stored && isIdentical(stored, pieces)) {
       // A reply can be ahead of the revision that it names, so a change can come twice.
     } else if (isUnsaved) {
-      this.conflicts.set(number, pieces);
+      this.#contested.add(number);
     } else {
       const before = this.#beforeTyping.get(number);
       if (before && losesWords(before, own, pieces))
-        this.#putAside(number, own, "Another window replaced your version");
+        putAside(this.#path, [[number, own]], "Another window replaced this version");
       this.#adopt(number, pieces);
     }
   }

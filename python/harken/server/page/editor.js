@@ -113,7 +113,7 @@ export class Editor {
     set($("redo"), { disabled: !canRedo });
     const trouble =
       (fault && !isSaved && `Not saved yet. ${fault.message}`) ||
-      (conflicts.size && "Not saved yet. Choose a version.") ||
+      (conflicts.length && "Not saved yet. Choose a version.") ||
       (renamingFault && `Not renamed. ${renamingFault.message}`);
     const state = isSaved ? (canUndo || canRedo ? "Saved" : "") : "Saving…";
     set($("saving"), { textContent: trouble || state, className: trouble ? "error" : "muted" });

@@ -1,4 +1,4 @@
-// Comparing versions of a passage.
+// Comparing passages, and versions of one.
 
 // What is sent to be saved. Half of a surrogate pair, which a paste can hold, would be refused.
 export const editable = (pieces) =>
@@ -20,4 +20,16 @@ export function losesWords(before, own, later) {
   const wordsIn = (pieces) => new Set(Array.from(segmenter.segment(textOf(pieces)), ({ segment }) => segment.trim()));
   const [old, text] = [wordsIn(before), textOf(later)];
   return [...wordsIn(own)].some((word) => !old.has(word) && !text.includes(word));
+}
+
+// The numbers, in runs of neighbours. Passages without text do not part them.
+export function runsOf(numbers, passages) {
+  const runs = [];
+  for (const number of numbers.toSorted((a, b) => a - b)) {
+    const last = runs.at(-1)?.at(-1);
+    if (last !== undefined && passages.slice(last + 1, number).every((pieces) => !textOf(pieces)))
+      runs.at(-1).push(number);
+    else runs.push([number]);
+  }
+  return runs;
 }

@@ -72,7 +72,7 @@ function open(draft, path, signal) {
   const [editor, following] = [new Editor(transcript, signal), new Following(transcript, player, signal)];
   setUpFinding(transcript, signal);
   setUpSpeakers(transcript, editor, signal);
-  setUpVersions(transcript, signal);
+  setUpVersions(transcript, editor, signal);
   setUpKeys({ player, following, editor, transcript }, signal);
   setUpMenus(draft, path);
   transcript.addEventListener("draw", () => {

@@ -5,6 +5,7 @@ import { RECORDINGS, call } from "./api.js";
 import { ask } from "./dialog.js";
 import { $, button, element, set } from "./dom.js";
 import { counted, facts, listed, state } from "./format.js";
+import { dismissAll } from "./set-aside.js";
 
 const ACTIONS = { queued: "Cancel", running: "Cancel", failed: "Retry", cancelled: "Retry" };
 
@@ -19,6 +20,7 @@ export async function remove({ id, name }) {
   const answers = { all: "Delete", ...(voices.length && { recording: "Delete, but keep the voice" }) };
   const answer = await ask("Delete this recording?", answers, { explanation, isRisky: true });
   if (answer) await call(`${RECORDINGS}/${id}${answer === "all" ? "" : "?keep_voices=true"}`, "DELETE");
+  if (answer) dismissAll(`${RECORDINGS}/${id}`);
   return answer !== null;
 }
 
