@@ -61,7 +61,8 @@ def bundle_seeds(tiny):
     header["tensors"] = dict.fromkeys(header["tensors"], 0)
     documents = [json.dumps(document).encode() for document in (manifest, index, header)]
     documents[2] += b"\0" + struct.pack("<11i", *range(11))
-    return [bytes([file]) + content for file, content in enumerate([*documents, drafter[:128]])]
+    seeds = [bytes([file]) + content for file, content in enumerate([*documents, drafter[:128]])]
+    return [*seeds, seeds[1].replace(b"64", b"1e99")]
 
 
 def tokenizer_seeds(_):

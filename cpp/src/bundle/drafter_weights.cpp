@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "kernels/formats/grouped_int8.h"
 
 namespace harken {
@@ -74,7 +75,7 @@ Json read_header(const std::filesystem::path& path, std::span<const std::byte>& 
   }
   const auto* text = reinterpret_cast<const char*>(bytes.data());
   bytes = bytes.subspan(preamble.header_size);
-  Json header = Json::parse(text, text + preamble.header_size);
+  Json header = Json::parse(text, text + preamble.header_size, floats_as_null);
   header["checksum"] = std::to_string(preamble.checksum);
   return header;
 }

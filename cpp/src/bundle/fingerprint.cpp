@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 
 namespace harken {
 namespace {
@@ -33,7 +34,8 @@ Fingerprint read_fingerprint(const std::filesystem::path& bundle) {
   Hash encoder;
   Hash whole;
   try {
-    const auto index = nlohmann::json::parse(std::ifstream(bundle / "weights.json"));
+    const auto index =
+        nlohmann::json::parse(std::ifstream(bundle / "weights.json"), floats_as_null);
     std::ifstream weights(bundle / "weights.bin", std::ios::binary);
     weights.exceptions(std::ios::failbit);
     std::vector<uint32_t> words;

@@ -85,7 +85,10 @@ Vocabulary read_vocabulary(const Json& json, int size) {
   for (const Json& token : json.at("suppressed_at_start")) {
     tokens.suppressed_at_start.push_back(bounded(token, 0, size - 1, "a suppressed token"));
   }
-  const auto added_text = json.value("added_text", std::set<int>());
+  std::set<int> added_text;
+  for (const Json& token : json.value("added_text", Json::array())) {
+    added_text.insert(bounded(token, 0, 1 << 20, "an added token"));
+  }
   for (int token = tokens.first_added(); token < size; ++token) {
     if (!added_text.contains(token)) tokens.added_non_text.push_back(token);
   }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "kernels/layout.h"
 
 namespace harken::device {
@@ -29,7 +30,7 @@ template <class Read>
 auto read_description(const std::filesystem::path& folder, Read read) {
   const std::filesystem::path path = folder / "device.json";
   try {
-    const auto json = nlohmann::json::parse(std::ifstream(path));
+    const auto json = nlohmann::json::parse(std::ifstream(path), floats_as_null);
     if (const int format = json.at("format"); format > kFormat) {
       throw Error(ErrorKind::model, display(folder) + " has device format " +
                                         std::to_string(format) + ", which needs a newer Harken");
