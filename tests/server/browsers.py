@@ -63,8 +63,9 @@ def page(request, browser):
 
 
 def _is_handled(error):
-    """Firefox reports an aborted request and a closed socket, though the page handles both."""
-    return error.name == "AbortError" or "ws://127.0.0.1:" in error.message
+    """Firefox reports an aborted request, a closed socket and refusals that the page shows."""
+    signs = ("ws://127.0.0.1:", "Cannot undo that", "The server is not answering")
+    return error.name == "AbortError" or any(sign in error.message for sign in signs)
 
 
 def look(page, name):

@@ -68,6 +68,7 @@ def windows(page, server, talk):
 
 
 def select(window, first, last=None):
+    window.bring_to_front()
     window.evaluate(SELECT, [first, last or first, False])
 
 
@@ -177,6 +178,7 @@ def test_an_edit_across_sentences_is_saved_whole_or_not_at_all(windows, server, 
     press(a, "Undo")
     hold_requests(a, False)
     expect(a.locator("dialog")).to_contain_text(re.compile("Fluss.*Ihre.*deren.*gute"))
+    a.bring_to_front()
     a.get_by_role("button", name="Take theirs").press("Enter")
     expect_saved(a, server, talk, theirs)
     expect(a.locator(".text").first).to_be_focused()
