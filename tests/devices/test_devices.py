@@ -28,6 +28,7 @@ from helpers import (
     word_error,
     words_of,
 )
+from paddings import always_sampled
 from parity import EXACT, START, generated, log_probabilities, tokens_of
 from stand_ins import DEVICES, NEEDS_COREMLTOOLS, copy_of_tiny, open_stand_in
 from tiny_checkpoint import edit_json
@@ -108,7 +109,11 @@ def test_windows_of_one_length_share_a_pass_of_the_encoder(bundle, cpu):
 
 
 @NEEDS_COREMLTOOLS
-def test_core_ml_runs_the_drafter_too(bundle):
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_core_ml_runs_the_drafter_too(bundle, is_sampled, tmp_path):
+    if is_sampled:
+        with always_sampled():
+            bundle = harken.compile_model("tiny", output_dir=tmp_path)
     model = open_stand_in("coreml", "tiny", bundle)
     options = [json.dumps({"language": "en", "drafter": drafter}) for drafter in (None, "auto")]
     (plain, _), (drafted, counters) = inspection.decode_each(model._core, clip("a"), options)

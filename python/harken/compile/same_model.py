@@ -8,6 +8,7 @@ import numpy as np
 
 from harken.checkpoints.parakeet import ParakeetCheckpoint
 from harken.checkpoints.whisper import WhisperCheckpoint
+from harken.compile.bundle_format import MANIFEST
 from harken.compile.graphs import WEIGHTS
 from harken.compile.packing import WeightFormat, unpack
 from harken.errors import ModelError
@@ -32,7 +33,9 @@ def check_same_model(checkpoint: WhisperCheckpoint | ParakeetCheckpoint, bundle:
         for name in biases
     )
     # A merged LoRA leaves those biases unchanged, but changes the query weights.
-    if same and {f"{matrix}.packed", f"{matrix}.scales"} <= index.keys():
+    # They can be compared only in plain int8.
+    is_compressed = "palettes" in json.loads((bundle / MANIFEST).read_bytes())
+    if same and not is_compressed and {f"{matrix}.packed", f"{matrix}.scales"} <= index.keys():
         scales = stored(f"{matrix}.scales", np.float32, width)
         rounded = unpack(stored(f"{matrix}.packed", np.uint8, width * width), scales)
         weight = checkpoint.tensor(f"{queries}.weight", width, width)

@@ -106,7 +106,17 @@ class DeviceBackend final : public EncoderOnDevice {
   std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& shape,
                                              std::span<const float> states) override {
     if (std::ranges::count(layout_.drafters, shape.checksum) == 0) return nullptr;
-    return std::make_unique<DraftPrograms>(*runner_, mutex_, shape, states, architecture_.width);
+    // A window's frames without its sample fall between the lengths that have programs, so the
+    // last, which is padding, is repeated.
+    const int width = architecture_.width;
+    std::vector<float> rows(states.begin(), states.end());
+    if (!rows.empty()) {
+      const auto frames =
+          std::ranges::lower_bound(layout_.encoder_lengths, std::ssize(rows) / width);
+      while (std::ssize(rows) / width < *frames)
+        rows.insert(rows.end(), states.end() - width, states.end());
+    }
+    return std::make_unique<DraftPrograms>(*runner_, mutex_, shape, rows, width);
   }
 
  private:
