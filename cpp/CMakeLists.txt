@@ -8,14 +8,15 @@ list(REMOVE_ITEM core_sources ${c_api_sources})
 
 add_library(harken_core STATIC ${core_sources})
 target_include_directories(harken_core PUBLIC src)
-target_link_libraries(harken_core PRIVATE harken::json ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(harken_core PUBLIC harken::json PRIVATE ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 add_subdirectory(src/backend/coreml)
 
 # A unity build for each folder. Files that include windows.h are left out, because of its macros.
 set_target_properties(harken_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${core_sources})
   get_filename_component(folder "${source}" DIRECTORY)
-  get_filename_component(folder "${folder}" NAME)
+  file(RELATIVE_PATH folder "${CMAKE_CURRENT_SOURCE_DIR}/src" "${folder}")
+  string(REPLACE / _ folder "${folder}")
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
   file(STRINGS "${source}" includes_windows REGEX "<windows\\.h>")
   if(includes_windows)

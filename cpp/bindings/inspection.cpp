@@ -2,12 +2,12 @@
 // reference, and benchmarks can time it. The package itself uses none of them.
 
 #include "bindings.h"
-#include "decode/drafters/recurrent.h"
-#include "decode/window_features.h"
 #include "engine/call.h"
 #include "families/parakeet/features.h"
 #include "families/parakeet/search.h"
+#include "families/whisper/drafters/recurrent.h"
 #include "families/whisper/recognizer.h"
+#include "families/whisper/window_features.h"
 #include "text/utf8.h"
 #include "text/words.h"
 
@@ -39,7 +39,7 @@ void bind_slots(py::module_& module) {
     StepResults results;
     model.engine().step(rows, results, call.yield);
     return to_array(results.logits, std::ranges::count(rows, true, &StepRow::wants_logits),
-                    model.bundle().vocabulary().size);
+                    whisper_bundle(model.engine()).vocabulary().size);
   });
 }
 
@@ -57,7 +57,7 @@ std::vector<std::string> words(const Model& model, const std::vector<int>& token
 Samples drafter_logits(Model& model, const std::filesystem::path& file, const Samples& states,
                        const Samples& hidden, const std::vector<int>& classes,
                        const std::vector<int>& frames) {
-  const DrafterWeights& weights = model.drafter(file);
+  const DrafterWeights& weights = WhisperModel::of(model).drafter(file);
   const std::unique_ptr<DraftNetwork> network =
       open_draft_network(model.engine(), weights, span_of(states));
   DraftNetwork::Beam beam = network->begin(span_of(hidden), 0, 0);
@@ -79,7 +79,7 @@ py::list decode_each(Model& model, const Samples& samples,
   py::list results;
   for (const std::string& json : options) {
     for (auto& [name, record] : model.engine().statistics().records) record = {};
-    const WhisperRecognizer recognizer(model, parse_options(json));
+    const WhisperRecognizer recognizer(WhisperModel::of(model), parse_options(json));
     const auto search = recognizer.start({.audio = {.samples = span_of(samples)},
                                           .encoded = audio,
                                           .language = recognizer.settings().languages.front(),
@@ -118,7 +118,7 @@ std::vector<double> step_seconds(Model& model, const std::vector<int>& counts) {
 // frames are taken from an earlier encoding of the same audio.
 Samples transducer_logits(Model& model, const Samples& samples, const std::vector<int>& tokens,
                           int reused) {
-  const TransducerShape& shape = *model.bundle().transducer();
+  const TransducerShape& shape = transducer_shape(model.bundle());
   const MelWindow mel = ParakeetFeatures(shape).compute(span_of(samples));
   Call call(model.engine(), kBulk);
   auto audio = call.encode(mel, {.reusable = reused > 0});
@@ -139,7 +139,7 @@ Samples transducer_logits(Model& model, const Samples& samples, const std::vecto
 
 // The tokens of one plain greedy search, without any guard.
 std::vector<int> transducer_tokens(Model& model, const Samples& samples) {
-  const TransducerShape& shape = *model.bundle().transducer();
+  const TransducerShape& shape = transducer_shape(model.bundle());
   Call call(model.engine(), kBulk);
   TransducerSearch search(model.engine(), shape,
                           call.encode(ParakeetFeatures(shape).compute(span_of(samples)), {}), {});

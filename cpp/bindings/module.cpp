@@ -2,6 +2,8 @@
 #include "base/threads.h"
 #include "bindings.h"
 #include "bundle/checksums.h"
+#include "families/registry.h"
+#include "families/whisper/model.h"
 #include "model/model.h"
 #include "text/languages.h"
 
@@ -24,7 +26,8 @@ py::tuple stop_profile(Model& model) {
   return py::make_tuple(spans, profile.counters);
 }
 
-std::vector<std::filesystem::path> usable_drafters(Model& model) {
+std::vector<std::filesystem::path> usable_drafters(Model& any) {
+  WhisperModel& model = WhisperModel::of(any);
   std::vector<std::filesystem::path> files = model.own_drafters();
   std::erase_if(files, [&model](const std::filesystem::path& file) {
     try {
@@ -50,14 +53,13 @@ void bind_model(py::module_& module) {
                        const std::filesystem::path& drafters, const std::filesystem::path& trained,
                        const Device& device) {
              const py::gil_scoped_release release;
-             std::shared_ptr<Model> model = Model::open(bundle, threads, {}, device);
-             model->set_drafter_folders(drafters, trained);
-             return model;
+             return open_model(bundle, {threads, device, drafters, trained});
            }),
            py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("trained"),
            py::arg("device") = Device())
       .def("close", [](Model& model) { model.engine().close(); })
-      .def("fingerprint", [](Model& model) { return model.bundle().fingerprint().whole; })
+      .def("fingerprint",
+           [](Model& model) { return whisper_bundle(model.engine()).fingerprint().whole; })
       .def("folder", [](Model& model) { return model.bundle().folder(); })
       .def("languages",
            [](Model& model) {

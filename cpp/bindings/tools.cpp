@@ -1,12 +1,13 @@
 // What the compiler, training and evaluation need of the core beyond transcribing.
 
 #include "audio/conditioner.h"
-#include "backend/cpu/sample_planning.h"
 #include "bindings.h"
-#include "decode/window_features.h"
-#include "tools/labelling.h"
-#include "tools/padding_check.h"
-#include "tools/silence_building.h"
+#include "families/registry.h"
+#include "families/whisper/cpu/sample_planning.h"
+#include "families/whisper/tools/labelling.h"
+#include "families/whisper/tools/padding_check.h"
+#include "families/whisper/tools/silence_building.h"
+#include "families/whisper/window_features.h"
 
 namespace harken::python {
 namespace {
@@ -38,13 +39,14 @@ Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bo
     return teacher_force(engine, encode_window(call, span_of(samples), silence_cache), first,
                          tokens, call);
   });
-  return to_array(predictions.logits, std::ssize(tokens), model.bundle().vocabulary().size);
+  return to_array(predictions.logits, std::ssize(tokens),
+                  whisper_bundle(model.engine()).vocabulary().size);
 }
 
 // The prompt, and what the model writes after it.
 std::vector<int> english_tokens(Model& model, const Samples& samples) {
   return as_call(model, [&](Engine& engine, Call& call) {
-    const Prompt prompt = plain_prompt(engine.bundle(), "en");
+    const Prompt prompt = plain_prompt(whisper_bundle(engine), "en");
     std::vector<int> tokens = prompt.tokens;
     const Hypothesis text =
         decode_plainly(engine, encode_window(call, span_of(samples), true), prompt, call);
@@ -59,9 +61,9 @@ py::list trace(Model& model, const std::vector<Samples>& windows, const std::str
   std::vector<std::span<const float>> spans(windows.size());
   std::ranges::transform(windows, spans.begin(), span_of);
   const std::vector<std::optional<Label>> labels = as_call(model, [&](Engine&, Call& call) {
-    return label_windows(model, parse_options(options), spans, call);
+    return label_windows(WhisperModel::of(model), parse_options(options), spans, call);
   });
-  const int width = model.bundle().architecture().width;
+  const int width = whisper_bundle(model.engine()).architecture().width;
   py::list traces;
   for (const std::optional<Label>& label : labels) {
     if (!label) {
@@ -83,14 +85,16 @@ void bind_padding(py::module_& module) {
     as_call(model,
             [&](Engine& engine, Call& call) { build_silence_cache(engine, clips, file, call); });
   });
-  module.def("make_silence_compact", [](const Model& model) {
-    onnx::make_cache_compact(model.bundle().silence_file(), model.bundle().architecture());
+  module.def("make_silence_compact", [](Model& model) {
+    onnx::make_cache_compact(whisper_bundle(model.engine()).silence_file(),
+                             whisper_bundle(model.engine()).architecture());
   });
-  module.def("compact_silence_size", [](const Model& model) {
-    return onnx::compact_cache_bytes(model.bundle().architecture());
+  module.def("compact_silence_size", [](Model& model) {
+    return onnx::compact_cache_bytes(whisper_bundle(model.engine()).architecture());
   });
-  module.def("plan_samples", [](const Model& model) {
-    const onnx::SilenceCache cache(model.bundle().silence_file(), model.bundle().architecture());
+  module.def("plan_samples", [](Model& model) {
+    const onnx::SilenceCache cache(whisper_bundle(model.engine()).silence_file(),
+                                   whisper_bundle(model.engine()).architecture());
     std::vector<std::map<std::string, std::vector<int>>> plans;
     for (const SamplePlan& plan : onnx::plan_samples(cache, onnx::kSampleSizes)) {
       plans.push_back({{"positions", plan.positions}, {"stand_ins", plan.stand_ins}});
@@ -119,7 +123,7 @@ void bind_padding(py::module_& module) {
 
   module.def("padding_of", [](const std::filesystem::path& bundle) {
     const Manifest manifest = read_manifest(bundle);
-    const auto* whisper = std::get_if<WhisperDescription>(&manifest.family);
+    const auto* whisper = std::any_cast<WhisperDescription>(&manifest.details);
     constexpr std::array kNames{"whole", "cache", "sample"};
     return std::pair(
         kNames.at(static_cast<size_t>(whisper ? whisper->padding : PaddingKind::whole)),

@@ -6,10 +6,10 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "bundle/checksums.h"
-#include "bundle/drafter_weights.h"
 #include "bundle/fingerprint.h"
-#include "bundle/manifest.h"
+#include "families/registry.h"
+#include "families/whisper/bundle.h"
+#include "families/whisper/drafters/weights.h"
 #include "fuzz.h"
 
 namespace harken {
@@ -25,7 +25,7 @@ void read_as_manifest(Input input) {
   std::filesystem::remove(bundle().path / "weights.json");
   bundle().write("manifest.json", input.rest());
   const Manifest manifest = read_manifest(bundle().path);
-  if (const auto* whisper = std::get_if<WhisperDescription>(&manifest.family)) {
+  if (const auto* whisper = std::any_cast<WhisperDescription>(&manifest.details)) {
     const Vocabulary& tokens = whisper->vocabulary;
     for (const int special : {tokens.start, tokens.previous, tokens.no_speech, tokens.translate}) {
       expect(!tokens.is_text(special) && !tokens.is_timestamp(special),

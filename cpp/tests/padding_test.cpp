@@ -1,12 +1,12 @@
 #include <numeric>
 
-#include "backend/cpu/sample_planning.h"
+#include "families/whisper/cpu/sample_planning.h"
 #include "support.h"
 
 namespace harken {
 namespace {
 
-std::vector<SamplePlan> plans_of(const Model& model) {
+std::vector<SamplePlan> plans_of(const WhisperModel& model) {
   const onnx::SilenceCache cache(model.bundle().silence_file(), model.bundle().architecture());
   return onnx::plan_samples(cache, onnx::kSampleSizes);
 }

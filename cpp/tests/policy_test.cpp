@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "audio/window_splitter.h"
-#include "decode/processors/token_rules.h"
 #include "families/whisper/alignment.h"
 #include "families/whisper/anchors.h"
+#include "families/whisper/decode/processors/token_rules.h"
 #include "families/whisper/guards.h"
 #include "families/whisper/recognizer.h"
 #include "recognition/noise.h"
@@ -91,7 +91,7 @@ TEST_CASE("the attempt at the highest temperature is not kept just for being las
 
 TEST_CASE("a last segment with no time for its words goes, unless its timestamp is only late") {
   const auto model = testing::open_tiny("int8");
-  const Bundle& bundle = model->bundle();
+  const WhisperBundle& bundle = model->bundle();
   const std::string first = " The train left at noon";
   const std::string second = " and we were all on board";
   // The first segment is heard from 1 s to 3 s of six, and the second opens at `opening`.

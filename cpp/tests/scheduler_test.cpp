@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "engine/fair_share.h"
 #include "engine/scheduler.h"
+#include "families/whisper/tools/teacher_forcing.h"
 #include "support.h"
-#include "tools/teacher_forcing.h"
 
 namespace harken {
 namespace {
@@ -190,7 +190,7 @@ class FailingTask final : public Task {
   FailingTask(Engine& engine, std::shared_ptr<const EncodedAudio> audio)
       : audio_(std::move(audio)),
         slot_(engine.backend().open_slot(audio_)),
-        token_(engine.bundle().vocabulary().start) {}
+        token_(whisper_bundle(engine).vocabulary().start) {}
 
   const EncodedAudio& audio() const override { return *audio_; }
   bool started() const override { return steps_ > 0; }
@@ -218,7 +218,8 @@ TEST_CASE("calls that fail or are cancelled in shared steps leave the others' to
   }();
   const auto decode = [&](Priority priority, std::function<void()> poll) {
     Call call(engine, priority, std::move(poll));
-    return decode_plainly(engine, audio, plain_prompt(engine.bundle(), "en"), call).logprob_sum;
+    return decode_plainly(engine, audio, plain_prompt(whisper_bundle(engine), "en"), call)
+        .logprob_sum;
   };
   const double expected = decode(kBulk, {});
 
@@ -249,7 +250,7 @@ TEST_CASE("calls that fail or are cancelled in shared steps leave the others' to
     Call call(engine, kBulk, [polls = 0]() mutable {
       if (++polls == 2) throw Error(ErrorKind::cancelled, "stop");
     });
-    for (;;) decode_plainly(engine, audio, plain_prompt(engine.bundle(), "en"), call);
+    for (;;) decode_plainly(engine, audio, plain_prompt(whisper_bundle(engine), "en"), call);
   });
   for (std::thread& thread : threads) thread.join();
   CHECK(wrong == 0);

@@ -11,7 +11,7 @@ using Tokens = std::vector<int>;
 using Audio = std::shared_ptr<const EncodedAudio>;
 
 struct Bench {
-  std::shared_ptr<Model> model;
+  std::shared_ptr<WhisperModel> model;
   Call call{model->engine(), kBulk};
   Audio a = encode_window(call, testing::clip("a"), true);
   Audio b = encode_window(call, testing::clip("word"), true);

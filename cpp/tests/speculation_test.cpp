@@ -1,9 +1,9 @@
-#include "decode/speculation.h"
+#include "families/whisper/decode/speculation.h"
 
-#include "decode/drafters/draft_model.h"
-#include "decode/drafters/lookup.h"
-#include "decode/processors/token_rules.h"
-#include "decode/search.h"
+#include "families/whisper/decode/processors/token_rules.h"
+#include "families/whisper/decode/search.h"
+#include "families/whisper/drafters/draft_model.h"
+#include "families/whisper/drafters/lookup.h"
 #include "families/whisper/prompt.h"
 #include "support.h"
 
@@ -55,7 +55,7 @@ struct Decoder {
     return search->best();
   }
 
-  std::shared_ptr<Model> model;
+  std::shared_ptr<WhisperModel> model;
   Call call{model->engine(), kBulk};
   std::shared_ptr<const EncodedAudio> audio = encode_window(call, testing::clip("a"), true);
   SearchSettings settings;

@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "backend/onnx/runtime.h"
-#include "decode/window_features.h"
 #include "engine/call.h"
+#include "families/registry.h"
+#include "families/whisper/model.h"
+#include "families/whisper/window_features.h"
 #include "fixtures.h"
 #include "kernels/workers.h"
-#include "model/model.h"
 
 namespace harken::testing {
 
@@ -41,14 +42,15 @@ class FakeWorkers final : public kernels::Workers {
   int threads_;
 };
 
-inline std::shared_ptr<Model> open_tiny(const std::string& precision, int threads = 2,
-                                        const Model::BackendAdapter& adapt = {}) {
+inline std::shared_ptr<WhisperModel> open_tiny(const std::string& precision, int threads = 2,
+                                               const decltype(LoadSettings::adapt)& adapt = {}) {
   onnx::load_runtime(fixture("onnxruntime"));
-  return Model::open(fixture("tiny-" + precision), threads, adapt);
+  return std::static_pointer_cast<WhisperModel>(
+      open_model(fixture("tiny-" + precision), {.threads = threads, .adapt = adapt}));
 }
 
-inline std::vector<float> first_logits(Model& model, std::shared_ptr<const EncodedAudio> audio,
-                                       Call& call) {
+inline std::vector<float> first_logits(WhisperModel& model,
+                                       std::shared_ptr<const EncodedAudio> audio, Call& call) {
   const std::unique_ptr<Slot> slot = model.engine().backend().open_slot(std::move(audio));
   const StepRow row{.slot = slot.get(), .token = model.bundle().vocabulary().start};
   StepResults results;

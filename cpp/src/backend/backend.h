@@ -10,8 +10,6 @@
 #include <span>
 #include <vector>
 
-#include "backend/draft_network.h"
-#include "backend/padding_sample.h"
 #include "base/error.h"
 
 namespace harken {
@@ -19,40 +17,21 @@ namespace harken {
 // Called often during long work. It may block to let another call run, or throw to cancel.
 using YieldPoint = std::function<void()>;
 
-enum class Precision { fp32, fp16, int8 };
-
-struct AttentionHead {
-  int layer = 0;
-  int head = 0;
-};
-
-// An encoder trained to work in blocks. Its frames never attend to the silence cache.
-struct EncoderBlocks {
-  int frames = 0;       // divides kWindowFrames
-  bool causal = false;  // a block attends to the earlier ones too, and not only to itself
-};
-
-// A Whisper network.
-struct Architecture {
-  Precision precision = Precision::fp32;
-  int mel_bands = 0;
-  int width = 0;
-  int heads = 0;
-  int encoder_layers = 0;
-  int decoder_layers = 0;
-  int vocabulary_size = 0;
-  int text_positions = 0;
-  std::vector<AttentionHead> alignment_heads;
-  std::optional<EncoderBlocks> encoder_blocks;
-};
-
 struct Capabilities {
-  // For Whisper, the numbers of rows that `encode` accepts, ascending and ending in kWindowFrames.
+  // The numbers of rows that `encode` accepts, ascending. Empty if it takes any.
   std::vector<int> encoder_lengths;
   int max_rows = 1;   // in one step
   int max_slots = 1;  // in one step
   // Frames of an earlier encoding can be reused in multiples of this, or not at all if it is 0.
   int reuse_step = 0;
+};
+
+// Rows that are encoded in place of a window's padding.
+struct PaddingSample {
+  std::vector<int> positions;  // ascending
+  std::vector<int> counts;     // of the positions that each stands for
+
+  int size() const { return static_cast<int>(positions.size()); }
 };
 
 // The features of a window's first `frames` encoder positions, and then of the sample. With
@@ -138,12 +117,6 @@ struct StepOutput {
   float* hidden = nullptr;  // the last state of Whisper's decoder, normalised
 };
 
-// A whole window, and the first of its positions that hold nothing but padding.
-struct PaddedWindow {
-  MelWindow mel;
-  int padding_start = 0;
-};
-
 // Weights are constant, so threads may share a back end as long as each has its own slots.
 class Backend {
  public:
@@ -159,18 +132,6 @@ class Backend {
   // Throws if these hidden states from a step are unusable. It is apart from `step`, so that one
   // call's overflow does not fail the other calls in its batch.
   virtual void check_results(std::span<const float> /*hidden*/) const {}
-  // Opens the drafter over the encoder's output. Returns null if the CPU should run the drafter.
-  virtual std::unique_ptr<DraftNetwork> open_drafter(const DrafterShape& /*shape*/,
-                                                     std::span<const float> /*states*/) {
-    return nullptr;
-  }
-  // Stores every attention's mean keys and values over the windows' padding.
-  virtual void write_silence_cache(std::span<const PaddedWindow> /*windows*/,
-                                   const std::filesystem::path& /*file*/,
-                                   const YieldPoint& /*yield*/) {
-    throw Error(ErrorKind::option, "the silence cache is made on the device cpu only");
-  }
-
   // Each operator is timed between these two calls; the second adds the times to the model's
   // profiler. `folder` is for the back end's own files.
   virtual void start_operator_trace(const std::filesystem::path& /*folder*/) {}

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/sha256.h"
-#include "bundle/manifest.h"
 
 namespace harken {
 namespace {
@@ -44,8 +43,7 @@ Json read_list(const std::filesystem::path& list) {
 
 }  // namespace
 
-void verify_bundle(const std::filesystem::path& bundle, const std::function<void()>& poll) {
-  read_manifest(bundle);
+void verify_checksums(const std::filesystem::path& bundle, const std::function<void()>& poll) {
   const std::filesystem::path manifest = bundle / "manifest.json";
   const Json files = read_list(manifest);
   for (const char* name : {"weights.bin", "weights.json", "encoder.onnx", "decoder.onnx",

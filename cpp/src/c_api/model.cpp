@@ -4,6 +4,7 @@
 #include "c_api/handles.h"
 #include "c_api/library.h"
 #include "c_api/records.h"
+#include "families/registry.h"
 
 using namespace harken;
 using namespace harken::c_api;
@@ -80,8 +81,7 @@ HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
     }
 
     auto loaded = std::make_unique<HarkenModel>();
-    loaded->core = Model::open(folder, load.threads, {}, device);
-    loaded->core->set_drafter_folders(load.drafter_folder);
+    loaded->core = open_model(folder, {load.threads, device, load.drafter_folder});
     loaded->verify = load.verify;
     return loaded;
   });

@@ -2,22 +2,18 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
 
 #include "backend/coreml/runner.h"
-#include "backend/cpu/transducer_backend.h"
-#include "backend/cpu/whisper_backend.h"
-#include "backend/device/device_backend.h"
 #include "backend/onnx/provider.h"
 #include "backend/onnx/runner.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "text/utf8.h"
 
 namespace harken {
 namespace {
-
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
 
 Device on_provider(const std::string& name, int index = 0) {
   const std::vector<std::string> providers = onnx::available_providers();
@@ -26,61 +22,6 @@ Device on_provider(const std::string& name, int index = 0) {
   onnx::check_provider({*found, index});
   // Core ML's provider cannot keep a cache between runs, so it runs only the encoder.
   return {"onnx", *found, index, *found == onnx::kCoreMlProvider};
-}
-
-std::shared_ptr<device::Runner> open_runner(const Device& device,
-                                            const std::filesystem::path& folder,
-                                            const device::Layout& layout, int threads) {
-  if (device.runner) return device.runner;
-  if (device.target == "coreml") return coreml::open_runner(folder, device.units);
-  const onnx::Provider provider{device.provider, device.index};
-  return device.encoder_only ? onnx::open_encoder_runner(folder, provider, threads)
-                             : onnx::open_runner(folder, provider, threads, layout.lanes);
-}
-
-// Calls `open` with the folder of the device's programs, and adds the remedy to its errors.
-template <class Open>
-auto open_programs(const Device& device, const Bundle& bundle, Open open) {
-  try {
-    return open(target_folder(bundle.folder(), device.target));
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::model) throw;
-    throw Error(ErrorKind::model, std::string(error.what()) + "; `harken compile MODEL --target " +
-                                      device.target + "` makes these files afresh");
-  }
-}
-
-std::unique_ptr<Backend> open_whisper(const Device& device, const Bundle& bundle, int threads,
-                                      Profiler& profiler) {
-  const Architecture& shape = bundle.architecture();
-  const PaddingKind padding = bundle.whisper().padding;
-  std::unique_ptr<Backend> on_cpu;
-  if (device.target.empty() || device.encoder_only) {
-    on_cpu = open_whisper_backend(bundle.folder(), shape, padding, bundle.silence_file(), threads,
-                                  profiler);
-  }
-  if (device.target.empty()) return on_cpu;
-  return open_programs(device, bundle, [&](const std::filesystem::path& folder) {
-    const device::Layout layout = device::read_layout(folder, shape, padding);
-    return device::make_backend(open_runner(device, folder, layout, threads), layout, shape,
-                                profiler, std::move(on_cpu));
-  });
-}
-
-// Null on the CPU. A transducer's other networks are so small that they always stay there.
-std::unique_ptr<onnx::Session> open_transducer_encoder(const Device& device, const Bundle& bundle,
-                                                       int threads) {
-  if (device.target.empty()) return nullptr;
-  if (device.target != "onnx" || device.encoder_only) {
-    throw Error(ErrorKind::option,
-                std::string("the device ") + (device.encoder_only ? "coreml-encoder" : "coreml") +
-                    " cannot run " + bundle.manifest().name +
-                    "; use the device cpu or cuda, or a Whisper model such as turbo");
-  }
-  return open_programs(device, bundle, [&](const std::filesystem::path& folder) {
-    device::check_format(folder);
-    return onnx::open_session(folder / "encoder.onnx", {device.provider, device.index}, threads);
-  });
 }
 
 }  // namespace
@@ -115,12 +56,37 @@ std::filesystem::path target_folder(const std::filesystem::path& bundle,
   return bundle / (target + ".v1");  // the version of this name, not of the programs' format
 }
 
-std::unique_ptr<Backend> open_backend(const Device& device, const Bundle& bundle, int threads,
-                                      Profiler& profiler) {
-  const TransducerShape* shape = bundle.transducer();
-  if (shape == nullptr) return open_whisper(device, bundle, threads, profiler);
-  return open_transducer_backend(bundle.folder(), *shape, threads, profiler,
-                                 open_transducer_encoder(device, bundle, threads));
+std::shared_ptr<device::Runner> open_runner(const Device& device,
+                                            const std::filesystem::path& folder, int lanes,
+                                            int threads) {
+  if (device.runner) return device.runner;
+  if (device.target == "coreml") return coreml::open_runner(folder, device.units);
+  const onnx::Provider provider{device.provider, device.index};
+  return device.encoder_only ? onnx::open_encoder_runner(folder, provider, threads)
+                             : onnx::open_runner(folder, provider, threads, lanes);
+}
+
+void open_programs(const Device& device, const std::filesystem::path& bundle,
+                   const OpenPrograms& open) {
+  constexpr int kNewestFormat = 2;
+  const std::filesystem::path folder = target_folder(bundle, device.target);
+  const std::filesystem::path listing = folder / "device.json";
+  const std::string remedy =
+      "; `harken compile MODEL --target " + device.target + "` makes these files afresh";
+  try {
+    const auto json = nlohmann::json::parse(std::ifstream(listing), floats_as_null);
+    if (const int format = json.at("format"); format > kNewestFormat) {
+      throw Error(ErrorKind::model, display(folder) + " has device format " +
+                                        std::to_string(format) + ", which needs a newer Harken");
+    }
+    open(folder, json);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::model) throw;
+    throw Error(ErrorKind::model, error.what() + remedy);
+  } catch (const nlohmann::json::exception& error) {
+    throw Error(ErrorKind::model,
+                display(listing) + " is missing or damaged (" + error.what() + ")" + remedy);
+  }
 }
 
 }  // namespace harken

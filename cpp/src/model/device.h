@@ -8,7 +8,7 @@
 
 #include "backend/backend.h"
 #include "backend/coreml/units.h"
-#include "backend/device/runner.h"
+#include "backend/runner.h"
 #include "base/profiler.h"
 #include "bundle/bundle.h"
 
@@ -32,8 +32,14 @@ Device find_device(const std::string& name);
 // Where a bundle keeps a target's programs.
 std::filesystem::path target_folder(const std::filesystem::path& bundle, const std::string& target);
 
-// The back end for the bundle's family.
-std::unique_ptr<Backend> open_backend(const Device& device, const Bundle& bundle, int threads,
-                                      Profiler& profiler);
+// Calls `open` with the folder of the device's programs and their description, and adds the remedy
+// to its errors.
+using OpenPrograms = std::function<void(const std::filesystem::path&, const nlohmann::json&)>;
+void open_programs(const Device& device, const std::filesystem::path& bundle,
+                   const OpenPrograms& open);
+
+std::shared_ptr<device::Runner> open_runner(const Device& device,
+                                            const std::filesystem::path& folder, int lanes,
+                                            int threads);
 
 }  // namespace harken

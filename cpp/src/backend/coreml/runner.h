@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "backend/coreml/units.h"
-#include "backend/device/runner.h"
+#include "backend/runner.h"
 
 namespace harken::coreml {
 

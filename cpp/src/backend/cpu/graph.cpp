@@ -20,7 +20,7 @@ void Graph::run(const Pass& pass, std::span<const OrtValue* const> inputs,
 }
 
 void Graph::start_trace(const std::filesystem::path& folder) {
-  swap_trace(std::make_shared<OperatorTrace>(file_, threads_, folder));
+  swap_trace(std::make_shared<OperatorTrace>(file_, threads_, operators_, folder));
 }
 
 void Graph::finish_trace(Profiler& profiler) {

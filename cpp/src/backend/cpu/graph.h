@@ -16,8 +16,8 @@ namespace harken::onnx {
 // session runs instead.
 class Graph {
  public:
-  Graph(const std::filesystem::path& file, int threads)
-      : file_(file), threads_(threads), session_(file, threads, operator_domain()) {}
+  Graph(const std::filesystem::path& file, int threads, OrtCustomOpDomain* operators)
+      : file_(file), threads_(threads), operators_(operators), session_(file, threads, operators) {}
 
   void run(const Pass& pass, std::span<const OrtValue* const> inputs, std::span<OrtValue*> outputs);
   void start_trace(const std::filesystem::path& folder);
@@ -28,6 +28,7 @@ class Graph {
 
   std::filesystem::path file_;
   int threads_;
+  OrtCustomOpDomain* operators_;
   Session session_;
   std::mutex mutex_;
   std::shared_ptr<OperatorTrace> trace_;

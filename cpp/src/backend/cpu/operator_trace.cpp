@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "backend/cpu/operators.h"
 #include "base/files.h"
 
 namespace harken::onnx {
@@ -48,8 +47,8 @@ void read_events(const std::filesystem::path& path, std::vector<Event>& runs,
 }  // namespace
 
 OperatorTrace::OperatorTrace(const std::filesystem::path& graph, int threads,
-                             const std::filesystem::path& folder)
-    : session_(graph, threads, operator_domain(), folder / graph.stem()) {}
+                             OrtCustomOpDomain* operators, const std::filesystem::path& folder)
+    : session_(graph, threads, operators, folder / graph.stem()) {}
 
 const Session& OperatorTrace::session_for_run() {
   const std::scoped_lock lock(mutex_);

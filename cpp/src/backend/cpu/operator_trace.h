@@ -15,7 +15,7 @@ namespace harken::onnx {
 class OperatorTrace {
  public:
   // ONNX Runtime writes its events to a file in `folder`.
-  OperatorTrace(const std::filesystem::path& graph, int threads,
+  OperatorTrace(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators,
                 const std::filesystem::path& folder);
 
   // Call it just before each run.

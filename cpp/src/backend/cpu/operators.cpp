@@ -2,18 +2,16 @@
 
 #include <array>
 
-#include "backend/cpu/operator_bodies.h"
+#include <deque>
+#include <mutex>
 
 namespace harken::onnx {
 namespace {
 
 thread_local Pass* current_pass = nullptr;
 
-struct Operator : CustomOperator {
-  const char* label;
-  size_t inputs;  // all floats except the second, which holds packed weights
-  std::array<const char*, 4> attribute_names;
-  OperatorBody<Pass>* body;
+struct Entry : CustomOperator {
+  Operator kind;
 };
 
 struct Node {
@@ -22,7 +20,7 @@ struct Node {
 };
 
 const Operator& operator_of(const OrtCustomOp* handle) {
-  return *static_cast<const Operator*>(reinterpret_cast<const CustomOperator*>(handle));
+  return static_cast<const Entry*>(reinterpret_cast<const CustomOperator*>(handle))->kind;
 }
 
 OrtStatus* create_node(const OrtCustomOp* handle, const OrtApi* /*api*/, const OrtKernelInfo* info,
@@ -53,22 +51,9 @@ OrtStatus* compute_node(void* state, OrtKernelContext* context) {
   }
 }
 
-// A graph may use only the operators of its bundle's family.
-template <class OwnPass, OperatorBody<OwnPass> kBody>
-void in_own_pass(const OperatorCall& call, const Attributes& attributes, Pass& pass) {
-  auto* own = dynamic_cast<OwnPass*>(&pass);
-  require(own != nullptr);
-  kBody(call, attributes, *own);
-}
-
-template <OperatorBody<WhisperPass> kBody>
-constexpr auto kWhisper = in_own_pass<WhisperPass, kBody>;
-template <OperatorBody<ConformerPass> kBody>
-constexpr auto kConformer = in_own_pass<ConformerPass, kBody>;
-
 CustomOperator callbacks() {
   CustomOperator table;
-  table.name = [](const OrtCustomOp* op) { return operator_of(op).label; };
+  table.name = [](const OrtCustomOp* op) { return operator_of(op).name; };
   table.provider = [](const OrtCustomOp*) -> const char* { return nullptr; };
   table.input_type = [](const OrtCustomOp*, size_t index) { return index == 1 ? kUint8 : kFloat; };
   table.input_count = [](const OrtCustomOp* op) { return operator_of(op).inputs; };
@@ -96,48 +81,19 @@ Pass::Pass(int threads, const YieldPoint& yield)
 
 Pass::~Pass() { current_pass = outer_; }
 
-OrtCustomOpDomain* operator_domain() {
-  static const std::array<Operator, 18> kOperators{{
-      {callbacks(), "Dense", 7, {"columns", "format", "palette_bits", "gelu"}, dense},
-      {callbacks(),
-       "ActivatedDense",
-       7,
-       {"columns", "format", "palette_bits", "activation"},
-       dense},
-      {callbacks(), "Rescore", 5, {"columns"}, rescore},
-      {callbacks(), "Convolution", 7, {"columns", "format", "stride"}, kWhisper<convolution>},
-      {callbacks(), "EncoderOutput", 4, {}, kWhisper<encoder_output>},
-      {callbacks(), "RotatedEmbedding", 3, {"columns", "bits"}, kWhisper<rotated_embedding>},
-      {callbacks(), "Int8EncoderAttention", 1, {"layer"}, kWhisper<encoder_attention_in_bytes>},
-      {callbacks(), "Linear", 7, {"columns", "weight_size", "gelu"}, kWhisper<linear>},
-      {callbacks(),
-       "PaletteLinear",
-       7,
-       {"columns", "bits", "outliers", "gelu"},
-       kWhisper<palette_linear>},
-      {callbacks(),
-       "PaletteEmbedding",
-       3,
-       {"columns", "bits", "outliers"},
-       kWhisper<palette_embedding>},
-      {callbacks(), "EncoderAttention", 1, {"layer"}, kWhisper<encoder_attention>},
-      {callbacks(), "StoreCrossKeys", 1, {"layer"}, kWhisper<store_cross_keys>},
-      {callbacks(), "DecoderAttention", 1, {"layer"}, kWhisper<decoder_attention>},
-      {callbacks(), "CrossAttention", 1, {"layer"}, kWhisper<cross_attention>},
-      {callbacks(), "QuarterPlane", 6, {"channels"}, quarter_plane},
-      {callbacks(), "HalvePlane", 4, {"bands"}, halve_plane},
-      {callbacks(), "RelativeAttention", 4, {"layer", "format"}, kConformer<relative_attention>},
-      {callbacks(), "GatedConvolution", 4, {"layer", "taps"}, kConformer<gated_convolution>},
-  }};
-  static OrtCustomOpDomain* const kDomain = [] {
-    environment();  // throws unless the runtime is loaded
-    auto* domain = get<OrtCustomOpDomain*>(api().CreateCustomOpDomain, "ai.harken");
-    for (const CustomOperator& entry : kOperators) {
+OrtCustomOpDomain* make_domain(std::initializer_list<Operators> lists) {
+  environment();  // throws unless the runtime is loaded
+  static std::mutex mutex;
+  static auto* const kEntries = new std::deque<Entry>();  // sessions may outlive static objects
+  const std::scoped_lock lock(mutex);
+  auto* domain = get<OrtCustomOpDomain*>(api().CreateCustomOpDomain, "ai.harken");
+  for (const Operators& list : lists) {
+    for (const Operator& kind : list) {
+      const CustomOperator& entry = kEntries->emplace_back(Entry{callbacks(), kind});
       check(api().CustomOpDomain_Add(domain, reinterpret_cast<const OrtCustomOp*>(&entry)));
     }
-    return domain;
-  }();
-  return kDomain;
+  }
+  return domain;
 }
 
 }  // namespace harken::onnx

@@ -6,8 +6,8 @@
 #include <exception>
 #include <vector>
 
-#include "backend/cpu/conformer_cache.h"
-#include "backend/cpu/window_keys.h"
+#include "backend/backend.h"
+#include "backend/cpu/operator_call.h"
 #include "backend/onnx/api.h"
 #include "base/profiler.h"
 
@@ -35,36 +35,29 @@ struct Pass {
   Pass* outer_;
 };
 
-struct WhisperPass final : Pass {
-  WhisperPass(const Architecture& architecture, int threads, const YieldPoint& yield)
-      : Pass(threads, yield), architecture(architecture) {}
+using Attributes = std::array<int, 4>;
 
-  const Architecture& architecture;
+struct Operator {
+  // A family's graphs run only within its own kind of pass.
+  template <class OwnPass>
+  Operator(const char* name, size_t inputs, std::array<const char*, 4> attribute_names,
+           void (*own_body)(const OperatorCall&, const Attributes&, OwnPass&))
+      : name(name),
+        inputs(inputs),
+        attribute_names(attribute_names),
+        body([own_body](const OperatorCall& call, const Attributes& attributes, Pass& pass) {
+          own_body(call, attributes, dynamic_cast<OwnPass&>(pass));
+        }) {}
 
-  // In the encoder:
-  EncodedWindow* window = nullptr;
-  SilenceAverage* average = nullptr;
-  // The encoder's output. If given, the operators skip everything before the cross-attention keys.
-  std::span<const float> known_states;
-  Stage* stage = nullptr;
-  bool at_cross_keys = false;
-
-  // In the decoder. Row r attends to history[history_starts[r]] up to history_starts[r + 1].
-  std::span<const StepRow> rows;
-  std::span<float* const> history;
-  std::span<const int> history_starts;
+  const char* name;
+  size_t inputs;  // all floats except the second, which holds packed weights
+  std::array<const char*, 4> attribute_names;
+  std::function<void(const OperatorCall&, const Attributes&, Pass&)> body;
 };
 
-// The graph's rows are the frames from `reused` on. The cache has those before them.
-struct ConformerPass final : Pass {
-  ConformerPass(const TransducerShape& shape, int threads, const YieldPoint& yield)
-      : Pass(threads, yield), shape(shape) {}
+using Operators = std::vector<Operator>;
 
-  const TransducerShape& shape;
-  ConformerCache* cache = nullptr;  // null if no later pass will reuse this one
-  int reused = 0;
-};
-
-OrtCustomOpDomain* operator_domain();
+// The operators that a family's graphs may use. Make it once, since it is never freed.
+OrtCustomOpDomain* make_domain(std::initializer_list<Operators> lists);
 
 }  // namespace harken::onnx

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "backend/device/runner.h"
 #include "backend/onnx/provider.h"
+#include "backend/runner.h"
 
 namespace harken::onnx {
 

@@ -6,7 +6,7 @@
 #include "audio/fft.h"
 #include "audio/mel_filters.h"
 #include "backend/backend.h"
-#include "backend/transducer_shape.h"
+#include "families/parakeet/shape.h"
 
 namespace harken {
 

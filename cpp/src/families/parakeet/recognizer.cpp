@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "families/parakeet/decoding.h"
-#include "families/parakeet/hotword_search.h"
+#include "families/parakeet/hotwords.h"
 #include "families/parakeet/live_decoding.h"
 #include "families/parakeet/timing.h"
 #include "recognition/noise.h"
@@ -65,8 +65,8 @@ std::unique_ptr<TransducerSearch> ParakeetRecognizer::start(
     std::shared_ptr<const EncodedAudio> encoded, std::vector<EmittedToken> known) const {
   TransducerSettings settings{suppressed_, std::move(known)};
   if (settings_.hotwords) {
-    return std::make_unique<TransducerHotwordSearch>(engine(), shape_, std::move(encoded),
-                                                     std::move(settings), *settings_.hotwords);
+    return std::make_unique<TransducerHotwords>(engine(), shape_, std::move(encoded),
+                                                std::move(settings), *settings_.hotwords);
   }
   return std::make_unique<TransducerSearch>(engine(), shape_, std::move(encoded),
                                             std::move(settings));

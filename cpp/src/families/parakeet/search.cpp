@@ -56,7 +56,7 @@ void TransducerSearch::emit(int token, float logprob, int duration) {
   if (duration > 0) place_.symbols = 0;
 }
 
-void TransducerSearch::rewind(Place place) {
+void TransducerSearch::return_to(Place place) {
   place_ = place;
   tokens_.resize(place.tokens);
   slot_->keep(static_cast<int>(1 + place.tokens), {});

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "backend/transducer_shape.h"
-#include "decode/distribution.h"
+#include "engine/distribution.h"
 #include "engine/engine.h"
+#include "families/parakeet/shape.h"
 
 namespace harken {
 
@@ -51,7 +51,7 @@ class TransducerSearch : public Task {
   }
   void emit(int token, float logprob, int duration);
   Place place() const { return place_; }
-  void rewind(Place place);
+  void return_to(Place place);
 
   const TransducerShape& shape_;
 

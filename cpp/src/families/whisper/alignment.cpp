@@ -94,7 +94,7 @@ std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, in
   return starts;
 }
 
-std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
+std::vector<TimeSpan> align_tokens(const WhisperBundle& bundle, const Hypothesis& hypothesis,
                                    const AudioSpan& audio, std::span<const Gap> gaps) {
   const TimeSpan span = audio.time();
   const std::vector<DecodedToken>& tokens = hypothesis.tokens;

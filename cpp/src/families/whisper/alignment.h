@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "audio/audio_span.h"
-#include "bundle/bundle.h"
-#include "decode/hypothesis.h"
+#include "families/whisper/bundle.h"
+#include "families/whisper/decode/hypothesis.h"
 #include "transcript/coverage.h"
 
 namespace harken {
@@ -16,7 +16,7 @@ std::vector<int> dynamic_time_warp(std::span<const float> affinity, int rows, in
 
 // A time for each token of the hypothesis. It uses the attention that was recorded while decoding,
 // so it costs no pass of the model. Words are kept out of the `gaps`.
-std::vector<TimeSpan> align_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
+std::vector<TimeSpan> align_tokens(const WhisperBundle& bundle, const Hypothesis& hypothesis,
                                    const AudioSpan& audio, std::span<const Gap> gaps);
 
 }  // namespace harken

@@ -85,7 +85,8 @@ std::vector<int> best_ordered_columns(std::span<const float> scores, std::span<c
   return path;
 }
 
-std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
+std::optional<std::vector<double>> anchor_tokens(const WhisperBundle& bundle,
+                                                 const Hypothesis& hypothesis,
                                                  const AudioSpan& audio) {
   std::vector<int> ids;
   std::vector<std::span<const float>> attention;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "audio/audio_span.h"
-#include "bundle/bundle.h"
-#include "decode/hypothesis.h"
+#include "families/whisper/bundle.h"
+#include "families/whisper/decode/hypothesis.h"
 
 namespace harken {
 
@@ -18,7 +18,8 @@ std::vector<int> best_ordered_columns(std::span<const float> scores, std::span<c
 // The time at which each text token is heard, by its attention. Timestamp tokens cannot tell that,
 // since Whisper stretches a segment over speech that it skipped. Returns nullopt if the attention
 // does not move through the audio, as with a checkpoint whose alignment heads are wrong.
-std::optional<std::vector<double>> anchor_tokens(const Bundle& bundle, const Hypothesis& hypothesis,
+std::optional<std::vector<double>> anchor_tokens(const WhisperBundle& bundle,
+                                                 const Hypothesis& hypothesis,
                                                  const AudioSpan& audio);
 
 }  // namespace harken

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "audio/speech_map.h"
-#include "decode/window_features.h"
 #include "families/whisper/forcing.h"
 #include "families/whisper/language_detection.h"
 #include "families/whisper/timestamps.h"
+#include "families/whisper/window_features.h"
 #include "text/utf8.h"
 
 namespace harken {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "decode/distribution.h"
+#include "engine/distribution.h"
 #include "families/whisper/alignment.h"
 #include "families/whisper/anchors.h"
 #include "families/whisper/prompt.h"
@@ -15,7 +15,7 @@ WhisperForcing::WhisperForcing(Engine& engine, std::shared_ptr<const EncodedAudi
     : engine_(engine), encoded_(std::move(encoded)) {
   for (const char* mark :
        {",", ".", "?", "!", ";", ":", "...", "-", " -", " \"", ".\"", ",\"", "。", "、"}) {
-    if (const std::optional<int> token = engine.bundle().tokenizer().find(mark)) {
+    if (const std::optional<int> token = whisper_bundle(engine).tokenizer().find(mark)) {
       punctuation_.push_back(*token);
     }
   }
@@ -23,13 +23,14 @@ WhisperForcing::WhisperForcing(Engine& engine, std::shared_ptr<const EncodedAudi
 
 size_t WhisperForcing::room() const {
   constexpr int kLongestPrompt = 4;
-  return engine_.bundle().architecture().text_positions - kLongestPrompt;
+  return whisper_bundle(engine_).architecture().text_positions - kLongestPrompt;
 }
 
 void WhisperForcing::start(const Language& language, Call& call) {
-  const Prompt prompt = build_prompt(
-      engine_.bundle(), {.language = language.token ? std::optional(language.token) : std::nullopt,
-                         .timestamps = false});
+  const Prompt prompt =
+      build_prompt(whisper_bundle(engine_),
+                   {.language = language.token ? std::optional(language.token) : std::nullopt,
+                    .timestamps = false});
   slot_ = engine_.backend().open_slot(encoded_);
   tokens_.clear();
   predictions_.clear();
@@ -40,7 +41,7 @@ void WhisperForcing::start(const Language& language, Call& call) {
 // Only `tokens` get predictions.
 void WhisperForcing::step(std::span<const int> silent, std::span<const int> tokens, Call& call) {
   const Stage stage(engine_.profiler(), "prefill");
-  const Architecture& shape = engine_.bundle().architecture();
+  const Architecture& shape = whisper_bundle(engine_).architecture();
   const size_t heads = shape.alignment_heads.size();
   std::vector<StepRow> rows;
   for (const int token : silent)
@@ -63,13 +64,14 @@ void WhisperForcing::step(std::span<const int> silent, std::span<const int> toke
     prediction.attention->average(heads);
     prediction.normaliser = next.normaliser;
     prediction.unpunctuated = std::log(std::max(1 - marks, 1e-4F));
-    prediction.ending = std::log(marks + std::exp(next.logprob(engine_.bundle().vocabulary().end)));
+    prediction.ending =
+        std::log(marks + std::exp(next.logprob(whisper_bundle(engine_).vocabulary().end)));
   }
   next_logits_.assign(logits.data() - shape.vocabulary_size, logits.data());
 }
 
 std::vector<float> WhisperForcing::append(std::span<const int> tokens, Call& call) {
-  const size_t size = engine_.bundle().architecture().vocabulary_size;
+  const size_t size = whisper_bundle(engine_).architecture().vocabulary_size;
   std::vector<float> logprobs{next_logits_[tokens.front()]};
   step({}, tokens, call);
   for (size_t i = 1; i < tokens.size(); ++i)
@@ -84,7 +86,7 @@ std::vector<float> WhisperForcing::append(std::span<const int> tokens, Call& cal
 
 Forcing::Timing WhisperForcing::time(std::span<const size_t> places, const AudioSpan& audio) const {
   const Stage stage(engine_.profiler(), "align");
-  const Bundle& bundle = engine_.bundle();
+  const WhisperBundle& bundle = whisper_bundle(engine_);
   Hypothesis hypothesis{.ending = Ending::finished};
   std::vector<int> tokens;
   for (const size_t place : places) {

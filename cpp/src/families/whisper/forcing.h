@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "decode/hypothesis.h"
+#include "families/whisper/decode/hypothesis.h"
 #include "recognition/forcing.h"
 
 namespace harken {

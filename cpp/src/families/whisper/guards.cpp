@@ -29,7 +29,7 @@ bool worth_retrying(const Attempt& attempt, const Options& options) {
 
 // Whether the audio has too little left for a segment that follows the `earlier` text. Timestamps
 // can be late, so the speech after the last earlier word, placed by attention, must be short too.
-bool lacks_time(const TokenSegment& segment, const Hypothesis& earlier, const Bundle& bundle,
+bool lacks_time(const TokenSegment& segment, const Hypothesis& earlier, const WhisperBundle& bundle,
                 const AudioSpan& audio) {
   constexpr double kMinWords = 4;
   constexpr double kFastestPace = 0.1;  // seconds for a word
@@ -80,8 +80,8 @@ const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& op
   return best;
 }
 
-void drop_unspoken_segments(Hypothesis& hypothesis, const Bundle& bundle, const AudioSpan& audio,
-                            const Options& options) {
+void drop_unspoken_segments(Hypothesis& hypothesis, const WhisperBundle& bundle,
+                            const AudioSpan& audio, const Options& options) {
   // If the audio stops in speech, the first words may be real; `drop_unspoken_ending` keeps those.
   const bool checks_pace = options.no_speech_threshold && !options.translates() &&
                            audio.speech.back() < SpeechMap::kLikely;

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "decode/hypothesis.h"
+#include "families/whisper/decode/hypothesis.h"
 #include "recognition/recognizer.h"
 
 namespace harken {
@@ -29,8 +29,8 @@ const Attempt* least_faulty(std::span<const Attempt> attempts, const Options& op
 // Removes final segments that start too near the audio's end to be spoken, since Whisper wrote them
 // over the padding. The first segment always stays. Call it before looking for gaps, so that
 // any speech that they seemed to cover is decoded again.
-void drop_unspoken_segments(Hypothesis& hypothesis, const Bundle& bundle, const AudioSpan& audio,
-                            const Options& options);
+void drop_unspoken_segments(Hypothesis& hypothesis, const WhisperBundle& bundle,
+                            const AudioSpan& audio, const Options& options);
 
 // When the audio stops in mid-sentence, Whisper may invent the rest of the sentence. Such words
 // have no sound to align with, so they pile up at the end, and are removed. The segment needs word

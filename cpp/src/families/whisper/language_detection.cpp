@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "decode/distribution.h"
+#include "engine/distribution.h"
 
 namespace harken {
 namespace {
@@ -15,7 +15,7 @@ class LanguageTask final : public Task {
                std::span<const Language> candidates)
       : audio_(std::move(audio)),
         slot_(engine.backend().open_slot(audio_)),
-        start_token_(engine.bundle().vocabulary().start),
+        start_token_(whisper_bundle(engine).vocabulary().start),
         candidates_(candidates) {}
 
   const EncodedAudio& audio() const override { return *audio_; }
@@ -55,7 +55,7 @@ std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const 
   return softmax(task.logits());
 }
 
-std::vector<float> heard_languages(const Bundle& bundle, const Search& search,
+std::vector<float> heard_languages(const WhisperBundle& bundle, const Search& search,
                                    std::span<const Language> candidates) {
   const std::vector<Language>& all = bundle.vocabulary().languages;
   std::vector<float> logits;

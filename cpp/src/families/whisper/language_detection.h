@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "decode/search.h"
 #include "engine/call.h"
+#include "families/whisper/bundle.h"
+#include "families/whisper/decode/search.h"
 
 namespace harken {
 
@@ -14,7 +15,7 @@ std::vector<float> language_probabilities(Engine& engine, std::shared_ptr<const 
                                           std::span<const Language> candidates, Call& call);
 
 // The same, from the first step of a search.
-std::vector<float> heard_languages(const Bundle& bundle, const Search& search,
+std::vector<float> heard_languages(const WhisperBundle& bundle, const Search& search,
                                    std::span<const Language> candidates);
 
 }  // namespace harken

@@ -19,7 +19,7 @@ double settled_seconds(const Architecture& architecture) {
 // From medium upwards, the full padding would be a third of a pass. Only an utterance's last pass
 // confirms words in the final 0.4 s, so only it gets the full padding. An encoder in blocks keeps
 // it too, since its frames never attend to the silence cache.
-int padding_frames(const Bundle& bundle, bool is_last) {
+int padding_frames(const WhisperBundle& bundle, bool is_last) {
   const Architecture& architecture = bundle.architecture();
   constexpr int kMediumWidth = 1024;
   constexpr int kShortPadding = 16;
@@ -66,7 +66,7 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
     // The last mel frames reached past the audio, and are computed again.
     const int64_t whole =
         static_cast<int64_t>(std::min(analysed_samples_, samples)) - LogMel::kFrameSize / 2;
-    engine.bundle().log_mel().extend(
+    whisper_bundle(engine).log_mel().extend(
         audio.samples, static_cast<int>(std::max<int64_t>(whole, 0) / LogMel::kHop), energies_);
     analysed_samples_ = samples;
   }

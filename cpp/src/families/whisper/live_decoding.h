@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "decode/window_features.h"
 #include "families/whisper/recognizer.h"
+#include "families/whisper/window_features.h"
 
 namespace harken {
 

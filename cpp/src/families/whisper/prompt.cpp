@@ -4,9 +4,11 @@
 
 namespace harken {
 
-size_t context_room(const Bundle& bundle) { return bundle.architecture().text_positions / 2 - 1; }
+size_t context_room(const WhisperBundle& bundle) {
+  return bundle.architecture().text_positions / 2 - 1;
+}
 
-Prompt build_prompt(const Bundle& bundle, const PromptParts& parts) {
+Prompt build_prompt(const WhisperBundle& bundle, const PromptParts& parts) {
   const Vocabulary& vocabulary = bundle.vocabulary();
   const size_t context = std::min(parts.context.size(), context_room(bundle));
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "bundle/bundle.h"
-#include "decode/hypothesis.h"
+#include "families/whisper/bundle.h"
+#include "families/whisper/decode/hypothesis.h"
 
 namespace harken {
 
@@ -16,8 +16,8 @@ struct PromptParts {
 };
 
 // The context gets up to half of the decoder's positions.
-size_t context_room(const Bundle& bundle);
+size_t context_room(const WhisperBundle& bundle);
 // Of a longer context, the end is kept.
-Prompt build_prompt(const Bundle& bundle, const PromptParts& parts);
+Prompt build_prompt(const WhisperBundle& bundle, const PromptParts& parts);
 
 }  // namespace harken

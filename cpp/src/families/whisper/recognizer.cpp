@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "decode/drafters/lookup.h"
-#include "decode/processors/delayed_ending.h"
-#include "decode/processors/token_rules.h"
 #include "families/whisper/alignment.h"
 #include "families/whisper/anchors.h"
+#include "families/whisper/decode/processors/delayed_ending.h"
+#include "families/whisper/decode/processors/token_rules.h"
 #include "families/whisper/decoding.h"
+#include "families/whisper/drafters/lookup.h"
 #include "families/whisper/live_decoding.h"
 #include "families/whisper/timestamps.h"
 #include "recognition/noise.h"
@@ -59,7 +59,7 @@ void time_by_anchors(std::span<const double> anchors, double end,
 
 }  // namespace
 
-WhisperRecognizer::WhisperRecognizer(Model& model, Options given)
+WhisperRecognizer::WhisperRecognizer(WhisperModel& model, Options given)
     : Recognizer(model, std::move(given)),
       suppressed_(suppressed_tokens(bundle().vocabulary(), options().suppress_tokens)),
       drafting_(model, options(), encode_text(tokenizer(), options().draft_text),
@@ -99,7 +99,7 @@ Prompt WhisperRecognizer::prompt_for(const SearchRequest& request) const {
 
 std::unique_ptr<Search> WhisperRecognizer::start(const SearchRequest& request) const {
   const Options& options = settings_.options;
-  const Bundle& bundle = model_.bundle();
+  const WhisperBundle& bundle = whisper_bundle(engine());
   SearchSettings settings;
   settings.prompt = prompt_for(request);
   settings.processors = token_rules(bundle.vocabulary(), suppressed_, request.timestamps);
@@ -172,7 +172,7 @@ bool WhisperRecognizer::may_invent_ending(const AudioSpan& audio) const {
 
 Reading WhisperRecognizer::read(const Attempt& attempt, const SearchRequest& request) const {
   const Stage stage(engine().profiler(), "align");
-  const Bundle& bundle = model_.bundle();
+  const WhisperBundle& bundle = whisper_bundle(engine());
   const Hypothesis& hypothesis = attempt.hypothesis;
   const AudioSpan& audio = request.audio;
   Reading reading{cut_segments(bundle, hypothesis, audio.time(), {})};

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "decode/search.h"
-#include "families/whisper/drafting.h"
+#include "families/whisper/decode/search.h"
+#include "families/whisper/drafters/drafting.h"
 #include "families/whisper/guards.h"
 #include "families/whisper/prompt.h"
 #include "recognition/recognizer.h"
@@ -33,12 +33,12 @@ struct SearchRequest {
 // setting up a search, judging its text, and timing its words.
 class WhisperRecognizer final : public Recognizer {
  public:
-  WhisperRecognizer(Model& model, Options options);
+  WhisperRecognizer(WhisperModel& model, Options options);
 
   std::unique_ptr<Decoding> encode(const AudioSpan& audio, bool is_gap, Call& call) const override;
   std::unique_ptr<LiveDecoding> open_live() const override;
 
-  const Bundle& bundle() const { return model_.bundle(); }
+  const WhisperBundle& bundle() const { return whisper_bundle(engine()); }
   EncodeOptions encoding() const { return {.keep_states = drafting_.needs_states()}; }
   Prompt prompt_for(const SearchRequest& request) const;
   std::unique_ptr<Search> start(const SearchRequest& request) const;

@@ -7,7 +7,7 @@
 
 namespace harken {
 
-std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
+std::vector<TokenSegment> cut_segments(const WhisperBundle& bundle, const Hypothesis& hypothesis,
                                        TimeSpan audio, std::span<const TimeSpan> token_times) {
   const Vocabulary& vocabulary = bundle.vocabulary();
   std::vector<TokenSegment> segments;

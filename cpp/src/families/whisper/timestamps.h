@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "bundle/bundle.h"
-#include "decode/hypothesis.h"
+#include "families/whisper/bundle.h"
+#include "families/whisper/decode/hypothesis.h"
 #include "transcript/token_segment.h"
 
 namespace harken {
@@ -12,7 +12,7 @@ namespace harken {
 // Cuts what the decoder wrote at its timestamps, but never inside a character. `audio` is the span
 // that was decoded. `token_times` has a time for each token of the hypothesis; if it is empty, each
 // segment's tokens are spread evenly over it.
-std::vector<TokenSegment> cut_segments(const Bundle& bundle, const Hypothesis& hypothesis,
+std::vector<TokenSegment> cut_segments(const WhisperBundle& bundle, const Hypothesis& hypothesis,
                                        TimeSpan audio, std::span<const TimeSpan> token_times);
 
 // Removes the text after the last complete segment. False if there is no such segment.

@@ -6,9 +6,9 @@
 
 #include "audio/conditioner.h"
 #include "audio/window_splitter.h"
-#include "families/families.h"
 #include "jobs/align/assembly.h"
 #include "jobs/align/window_aligner.h"
+#include "recognition/recognizer.h"
 
 namespace harken {
 namespace {
@@ -154,7 +154,7 @@ class Alignment {
 Aligned align(Model& model, Options options, AudioSource& source, const AlignRequest& request) {
   model.engine().check_process();
   check_options(options);
-  const auto recognizer = open_recognizer(model, std::move(options));
+  const auto recognizer = model.open_recognizer(std::move(options));
   const Script script(recognizer->tokenizer(), request.text);
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, request.poll);
   Alignment alignment(*recognizer, script, call);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "families/families.h"
 #include "jobs/file/recording.h"
+#include "recognition/recognizer.h"
 
 namespace harken {
 
@@ -11,7 +11,7 @@ std::vector<std::pair<std::string, double>> detect_language(Model& model, Option
                                                             std::unique_ptr<AudioSource> source,
                                                             std::function<void()> poll) {
   model.engine().check_process();
-  const auto recognizer = open_recognizer(model, std::move(options));
+  const auto recognizer = model.open_recognizer(std::move(options));
   if (recognizer->settings().languages.front().code.empty()) {
     throw Error(ErrorKind::option, model.bundle().manifest().name +
                                        " does not say which language it hears; small and turbo do");

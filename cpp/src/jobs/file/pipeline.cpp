@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "families/families.h"
+#include "recognition/recognizer.h"
 #include "speakers/setup.h"
 
 namespace harken {
@@ -10,7 +10,7 @@ namespace harken {
 Pipeline::Pipeline(std::shared_ptr<Model> model, Options options, Callbacks callbacks,
                    bool early_text)
     : model_(std::move(model)),
-      recognizer_(open_recognizer(*model_, std::move(options))),
+      recognizer_(model_->open_recognizer(std::move(options))),
       callbacks_(std::move(callbacks)),
       call_(model_->engine(), recognizer_->options().urgent ? kUrgent : kFirstWindow,
             callbacks_.poll),

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "families/families.h"
 #include "jobs/file/recording.h"
+#include "recognition/recognizer.h"
 #include "speakers/setup.h"
 
 namespace harken {
@@ -16,7 +16,7 @@ Labelled label_speakers(Model& model, Options options, std::unique_ptr<AudioSour
     throw Error(ErrorKind::option, "speakers must be true, a count or a range here");
   }
   for (const Segment& segment : segments) check_words(model.bundle().tokenizer(), segment);
-  const auto recognizer = open_recognizer(model, std::move(options));
+  const auto recognizer = model.open_recognizer(std::move(options));
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, std::move(poll));
   const SpeakerSetup speakers = prepare_speakers(model, recognizer->options(), call.yield);
   Recording recording(*recognizer, &speakers, std::move(source), std::move(segments));

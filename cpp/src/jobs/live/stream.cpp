@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "families/families.h"
+#include "recognition/recognizer.h"
 #include "speakers/setup.h"
 
 namespace harken {
@@ -31,7 +31,7 @@ std::shared_ptr<SpeakerTracker> open_tracker(Model& model, const Options& option
 Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
                std::function<void()> poll, Teamwork teamwork)
     : model_(std::move(model)),
-      recognizer_(open_recognizer(*model_, std::move(options))),
+      recognizer_(model_->open_recognizer(std::move(options))),
       format_(format),
       teamwork_(std::move(teamwork)),
       call_(model_->engine(), kLive, std::move(poll), teamwork_.give_way),

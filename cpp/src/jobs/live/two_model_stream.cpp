@@ -42,7 +42,7 @@ TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, Au
             {.share = kFastShare}),
       main_(model_, for_main_model(std::move(options)), format, [this] { poll_main(); },
             {.share = 1,
-             .give_way = [this] { model_->right_of_way().give_way(); },
+             .give_way = [this] { model_->preemption().give_way(); },
              .second_opinion = [this] { return words_.unconfirmed(); },
              .speakers = std::move(speakers)}),
       background_([this] { confirm_in_background(); }) {}
@@ -155,7 +155,7 @@ Update TwoModelStream::update() {
   }
   const bool is_far_behind = main_.waiting() > kMaxUpdateSeconds;
   if (!ended() && !is_far_behind && (!has_news_ || fast_.seconds_until_due() == 0)) {
-    const RightOfWay::Claim claim(model_->right_of_way());
+    const Preemption::Claim claim(model_->preemption());
     heard_ = fast_.update();
     words_.hear(heard_);
   }

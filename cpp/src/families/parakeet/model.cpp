@@ -1,0 +1,80 @@
+#include "families/parakeet/model.h"
+
+#include <nlohmann/json.hpp>
+
+#include "backend/onnx/provider.h"
+#include "families/parakeet/backend.h"
+#include "families/parakeet/recognizer.h"
+
+namespace harken {
+namespace {
+
+using Json = nlohmann::json;
+
+TransducerShape read_transducer(const Json& json) {
+  TransducerShape shape;
+  shape.mel_bands = field(json, "mel_bands", 1, 256);
+  shape.fft_size = field(json, "fft_size", 256, 2048);
+  shape.frame_size = field(json, "frame_size", 2, shape.fft_size);
+  shape.preemphasis = json.at("preemphasis");
+  shape.subsampling = field(json, "subsampling", 4, 16);
+  shape.heads = field(json, "heads", 1, 64);
+  shape.width = field(json, "width", 1, kernels::kMaxDepth);
+  shape.encoder_layers = field(json, "encoder_layers", 1, 128);
+  shape.predictor_width = field(json, "predictor_width", 1, kernels::kMaxDepth);
+  shape.predictor_layers = field(json, "predictor_layers", 1, 16);
+  shape.vocabulary_size = field(json, "vocabulary_size", 2, 1 << 20);
+  shape.blank = field(json, "blank", 0, shape.vocabulary_size - 1);
+  shape.max_symbols = field(json, "max_symbols", 1, 100);
+  for (const Json& duration : json.at("durations")) {
+    shape.durations.push_back(bounded(duration, 0, 100, "a duration"));
+  }
+  if (shape.durations.empty() || shape.width % (shape.heads * kernels::kBlockDepth) != 0 ||
+      !(shape.preemphasis >= 0 && shape.preemphasis <= 1)) {
+    throw std::out_of_range("its architecture is not one that Harken compiles");
+  }
+  return shape;
+}
+
+// A device runs only the encoder. The other networks are so small that they stay on the CPU.
+std::unique_ptr<Backend> open_transducer(const Bundle& bundle, const LoadSettings& settings,
+                                         Profiler& profiler) {
+  const Device& device = settings.device;
+  if (device.target == "coreml" || device.encoder_only) {
+    throw Error(ErrorKind::option,
+                std::string("the device ") + (device.encoder_only ? "coreml-encoder" : "coreml") +
+                    " cannot run " + bundle.manifest().name +
+                    "; use the device cpu or cuda, or a Whisper model such as turbo");
+  }
+  std::unique_ptr<onnx::Session> encoder;
+  if (!device.target.empty()) {
+    open_programs(device, bundle.folder(), [&](const std::filesystem::path& folder, const Json&) {
+      encoder = onnx::open_session(folder / "encoder.onnx", {device.provider, device.index},
+                                   settings.threads);
+    });
+  }
+  return open_transducer_backend(bundle.folder(), transducer_shape(bundle), settings.threads,
+                                 profiler, std::move(encoder));
+}
+
+}  // namespace
+
+void read_parakeet(const Json& json, Manifest& manifest) {
+  const TransducerShape shape = read_transducer(json.at("architecture"));
+  manifest.details = shape;
+  for (const Json& code : json.at("languages")) manifest.languages.push_back({code});
+  manifest.token_scheme = TokenScheme::sentence_piece;
+  manifest.row_sizes = {shape.logits(), 0};
+}
+
+ParakeetModel::ParakeetModel(const std::filesystem::path& folder, Manifest manifest,
+                             LoadSettings settings)
+    : Model(std::make_unique<Bundle>(folder, std::move(manifest)), std::move(settings),
+            open_transducer) {}
+
+std::unique_ptr<const Recognizer> ParakeetModel::open_recognizer(Options options) {
+  return std::make_unique<ParakeetRecognizer>(*this, transducer_shape(bundle()),
+                                              std::move(options));
+}
+
+}  // namespace harken

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/model.h"
+
+namespace harken {
+
+// A test may add its own, before it opens any model.
+std::vector<Family>& families();
+
+// These work with a bundle of any of them.
+Manifest read_manifest(const std::filesystem::path& bundle);
+std::shared_ptr<Model> open_model(const std::filesystem::path& bundle, LoadSettings settings);
+
+// Checks the manifest, and then the checksums. `poll` may throw to cancel.
+void verify_bundle(const std::filesystem::path& bundle, const std::function<void()>& poll);
+
+}  // namespace harken
