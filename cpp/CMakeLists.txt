@@ -11,6 +11,12 @@ target_include_directories(harken_core PUBLIC src)
 target_link_libraries(harken_core PUBLIC harken::json PRIVATE ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 add_subdirectory(src/backend/coreml)
 
+set(generator "${PROJECT_SOURCE_DIR}/cmake/unicode_tables.py")
+add_custom_command(OUTPUT unicode_tables.inc DEPENDS "${generator}"
+                   COMMAND "${HARKEN_LIBRARIES_PYTHON}" "${generator}" unicode_tables.inc)
+target_sources(harken_core PRIVATE unicode_tables.inc)
+target_include_directories(harken_core SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
 # A unity build for each folder. Files that include windows.h are left out, because of its macros.
 set_target_properties(harken_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${core_sources})

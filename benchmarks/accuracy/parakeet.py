@@ -29,7 +29,7 @@ def check_parity(args: argparse.Namespace, name: str, limits: Limits) -> None:
             features = extractor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
             written = reference.generate(**features, max_new_tokens=4000).sequences[0].tolist()
             expected = [token for token in written if token != reference.config.blank_token_id]
-            if inspection.transducer_tokens(model._open(), samples) != expected:
+            if inspection.transducer_tokens(model.core, samples) != expected:
                 differing.append(clip.name)
     same = len(clips) - len(differing)
     limits.check(

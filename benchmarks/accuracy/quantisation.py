@@ -39,7 +39,7 @@ def error_rate(model: harken.Model, clips: list[Clip]) -> float:
 
 
 def log_probabilities(model: harken.Model, samples: NDArray, tokens: list[int]) -> NDArray:
-    logits = tools.logits(model._open(), samples, tokens, True).astype(np.float64)
+    logits = tools.logits(model.core, samples, tokens, True).astype(np.float64)
     logits -= logits.max(axis=1, keepdims=True)
     return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
 

@@ -19,10 +19,10 @@ from benchmarks.common.report import Limits, check_each_model, percent, print_ta
 from benchmarks.common.speech import load_set
 from harken.checkpoints import hub
 from harken.checkpoints.checkpoint import Floats
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.palettes import Palettized, palettize
 from harken.compile.whisper import bundle as compiler
 from harken.compile.whisper import onnx_cpu
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.compile.whisper.network import linear_layers
 
 TARGET_SHARE = 0.38  # of the checkpoint in fp16

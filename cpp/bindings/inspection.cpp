@@ -8,7 +8,7 @@
 #include "families/whisper/drafters/recurrent.h"
 #include "families/whisper/recognizer.h"
 #include "families/whisper/window_features.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken::python {
@@ -165,6 +165,7 @@ void bind_inspection(py::module_& module) {
     return model.bundle().tokenizer().decode(tokens);
   });
   module.def("words", words);
+  module.def("ends_sentence", ends_sentence);
   module.def("fold_case", fold_case);
 }
 

@@ -1,10 +1,10 @@
 #include "backend/onnx/runtime.h"
 #include "base/threads.h"
-#include "bindings.h"
 #include "bundle/checksums.h"
 #include "families/registry.h"
 #include "families/whisper/model.h"
 #include "model/model.h"
+#include "results.h"
 #include "text/languages.h"
 
 namespace harken::python {
@@ -40,6 +40,14 @@ std::vector<std::filesystem::path> usable_drafters(Model& any) {
   return files;
 }
 
+py::object info_of(const Manifest& manifest) {
+  py::list codes;
+  for (const Language& language : manifest.languages) codes.append(language.code);
+  return result_type("ModelInfo")(manifest.name, manifest.family, manifest.precision,
+                                  py::tuple(codes), manifest.detects_language, manifest.translates,
+                                  manifest.aligns);
+}
+
 template <auto verify>
 void verifying(const std::filesystem::path& path) {
   const std::function<void()> poll = interrupt_poll(py::none());
@@ -61,13 +69,7 @@ void bind_model(py::module_& module) {
       .def("fingerprint",
            [](Model& model) { return whisper_bundle(model.engine()).fingerprint().whole; })
       .def("folder", [](Model& model) { return model.bundle().folder(); })
-      .def("languages",
-           [](Model& model) {
-             std::vector<std::string> codes;
-             for (const Language& each : model.bundle().manifest().languages)
-               codes.push_back(each.code);
-             return codes;
-           })
+      .def("info", [](Model& model) { return info_of(model.bundle().manifest()); })
       .def("drafters", usable_drafters)
       .def("start_profile",
            [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {
@@ -128,7 +130,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_devices(module);
   python::bind_model(module);
   python::bind_transcription(module);
-  python::bind_writers(module);
+  python::bind_transcript(module);
   python::bind_stream(module);
   py::module_ tools = module.def_submodule("tools");
   python::bind_tools(tools);

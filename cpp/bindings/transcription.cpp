@@ -1,4 +1,5 @@
 #include "jobs/align/align.h"
+#include "jobs/checking.h"
 #include "jobs/file/language_query.h"
 #include "jobs/file/pipeline.h"
 #include "jobs/file/relabelling.h"
@@ -14,6 +15,11 @@ namespace {
 class ReaderSource final : public AudioSource {
  public:
   explicit ReaderSource(py::handle reader) : reader_(reader) {}
+
+  int skip_to(int second) override {
+    const py::gil_scoped_acquire acquire;
+    return reader_.attr("skip_to")(second).cast<int>();
+  }
 
   std::optional<AudioBlock> read() override {
     const py::gil_scoped_acquire acquire;
@@ -95,12 +101,12 @@ py::object align_text(Model& model, const Options& options, py::handle reader,
                       py::handle cancel) {
   const AlignRequest request{text, by_paragraph, progress_callback(progress),
                              interrupt_poll(cancel)};
-  const Aligned aligned = [&] {
+  const Transcript aligned = [&] {
     const py::gil_scoped_release release;
     ReaderSource source(reader);
     return align(model, options, source, request);
   }();
-  return py::make_tuple(to_tuple(aligned.segments), to_python(aligned.summary));
+  return to_python(aligned);
 }
 
 }  // namespace
@@ -118,6 +124,10 @@ void bind_transcription(py::module_& module) {
                return detect_language(model, options, std::make_unique<ReaderSource>(reader),
                                       interrupt_poll(cancel));
              });
+  module.def("check_options", [](Model& model, const Options& options) {
+    const py::gil_scoped_release release;
+    return check_options(model, options);
+  });
   set_converter_factory(python_converter);
   module.def("find_split", [](Model& model, const Samples& block, int rate) {
     const AudioBlock audio{span_of(block), static_cast<int>(block.shape(0)), rate};
@@ -127,7 +137,9 @@ void bind_transcription(py::module_& module) {
   py::enum_<OptionUse>(module, "Use")
       .value("FILES", kFiles)
       .value("STREAMS", kStreams)
-      .value("JOBS", kJobs);
+      .value("JOBS", kJobs)
+      .value("ALIGNING", kAligning)
+      .value("SUBTITLES", kSubtitles);
   module.def("describe_options", describe_options);
   py::class_<Options>(module, "Options")
       .def(py::init(&parse_options))

@@ -9,7 +9,7 @@
 
 #include "fuzz.h"
 #include "harken/harken.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace {
 

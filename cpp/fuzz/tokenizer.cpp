@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "fuzz.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken {

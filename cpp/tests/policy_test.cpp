@@ -8,10 +8,10 @@
 #include "families/whisper/decode/processors/token_rules.h"
 #include "families/whisper/guards.h"
 #include "families/whisper/recognizer.h"
+#include "recognition/coverage.h"
 #include "recognition/noise.h"
+#include "recognition/overlap.h"
 #include "support.h"
-#include "transcript/coverage.h"
-#include "transcript/overlap.h"
 
 namespace harken {
 namespace {

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "families/whisper/live_decoding.h"
 #include "jobs/live/hypothesis_words.h"
+#include "recognition/continuation.h"
 #include "support.h"
-#include "transcript/continuation.h"
 
 namespace harken {
 namespace {
@@ -105,7 +105,7 @@ TEST_CASE("agreement overlooks case and punctuation, and stops at the first othe
 TEST_CASE("the hypothesis starts after the last confirmed word, however that was timed or heard") {
   const auto model = testing::open_tiny("int8");
   const auto after = [&](const Word& confirmed, double settled_time = 0) {
-    HypothesisWords words(model->bundle().tokenizer());
+    HypothesisWords words;
     words.hear({.confirmed = {{" we", 0, 0.3}, {" had", 0.3, 0.6}},
                 .hypothesis = {{" had", 0.6, 0.9}, {" tea", 0.9, 1.2}}});
     words.confirm({&confirmed, 1}, settled_time);

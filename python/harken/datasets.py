@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TypeAlias
 from harken._core import language_code
 from harken.errors import AudioError
 from harken.folders import media_below
-from harken.readers.text_files import read_limited
+from harken.text_files import read_limited
 
 # Column names, without case, spaces or punctuation. Where a manifest has several, the first listed
 # here wins.

@@ -57,6 +57,15 @@ class Stream:
         """Seconds of audio that have been fed, and that no update has taken yet."""
         return self._open().waiting()
 
+    @property
+    def interval(self) -> float:
+        """Seconds of audio that a loop over the stream lets gather between updates."""
+        return self._open().interval()
+
+    @property
+    def seconds_until_due(self) -> float:
+        return self._open().seconds_until_due()
+
     def feed(self, samples: ArrayLike | bytes) -> None:
         """Buffer the next samples: an array, or any number of bytes of 16-bit little-endian PCM.
 
@@ -109,7 +118,7 @@ class Stream:
     def __iter__(self) -> Iterator[Update]:
         """Yield each update that has something new, at the stream's interval, until `end`."""
         while not self._finished:
-            if wait := self._open().seconds_until_due():
+            if wait := self.seconds_until_due:
                 self._ended.wait(min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT))
             elif update := self._advance():
                 yield update
@@ -120,7 +129,7 @@ class Stream:
 
         try:
             while not self._finished:
-                if wait := self._open().seconds_until_due():
+                if wait := self.seconds_until_due:
                     await asyncio.sleep(min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT))
                 elif update := await asyncio.to_thread(self._advance):
                     yield update

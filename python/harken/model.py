@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING, Never, Self, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias, Unpack
 
 from harken import _core
 from harken._core import Use
@@ -14,14 +14,14 @@ from harken.errors import Cancelled, HarkenError, OptionError
 from harken.live import Stream
 from harken.loading.cache import at_revision
 from harken.loading.devices import bundle_for, find_device
+from harken.loading.resolving import resolve_options
 from harken.media import AudioInput, AudioReader, Track, TrackChoice
 from harken.native import runtime
 from harken.native.reading import Events, Inputs, reading
 from harken.native.shutdown import Watch
-from harken.options.keywords import FileOptions, StreamOptions
+from harken.options.keywords import AlignOptions, FileOptions, StreamOptions
 from harken.options.other_names import hint_for_loading
-from harken.options.resolving import resolve_options
-from harken.results import DetectedLanguage, Segment, Transcript, all_warnings
+from harken.results import DetectedLanguage, ModelInfo, Segment, Transcript, all_warnings
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
@@ -62,6 +62,20 @@ class Model:
 
     def __init__(self, core: _core.Model) -> None:
         self._core: _core.Model | None = core
+        self.info: ModelInfo = core.info()
+
+    @property
+    def core(self) -> _core.Model:
+        """For the rest of this package. It is no part of the public interface."""
+        core = self._core
+        if core is None:
+            raise Cancelled("the model was closed")
+        return core
+
+    def check_options(self, *, stream: bool = False, **options: Any) -> list[str]:
+        """Raise what a file, or a stream, with these options would. Return their warnings."""
+        use = Use.STREAMS if stream else Use.FILES
+        return _core.check_options(self.core, resolve_options(self.core, options, use))
 
     def transcribe(
         self,
@@ -95,7 +109,25 @@ class Model:
 
         What `transcribe` reports in `warnings` and `dropped` goes to Python's warnings at the end.
         """
-        return _segments(self._iter_results(audio, sample_rate, track, progress, cancel, **options))
+        events = self._start(
+            [audio], sample_rate, track, progress, cancel, options, early_text=True
+        )
+        return _segments(_results(events))
+
+    def iter_results(
+        self,
+        audio: AudioInput,
+        *,
+        sample_rate: int | None = None,
+        track: Track = None,
+        progress: Progress | None = None,
+        cancel: Event | None = None,
+        **options: Unpack[FileOptions],
+    ) -> Generator[Segment | Transcript]:
+        """As `iter_segments`, and then a transcript that has all but the text and segments."""
+        return _results(
+            self._start([audio], sample_rate, track, progress, cancel, options, early_text=True)
+        )
 
     def transcribe_many(
         self,
@@ -125,7 +157,7 @@ class Model:
     ) -> DetectedLanguage:
         """Find the language that is spoken, reading only as far as it takes to be sure."""
         keywords = {"languages": languages, "start": start, "end": end, "drafter": None}
-        core = self._open()
+        core = self.core
         options = resolve_options(core, keywords)
         with reading(AudioReader(audio, sample_rate, TrackChoice(track, None))) as reader:
             shares = _core.detect_language(core, options, reader, Watch(cancel))
@@ -141,6 +173,7 @@ class Model:
         known_speakers: Mapping[str, AudioInput] | None = None,
         speaker_model: str | os.PathLike[str] | None = None,
         segmentation_model: str | os.PathLike[str] | None = None,
+        vad_threshold: float | None = None,
         sample_rate: int | None = None,
         track: Track = None,
         cancel: Event | None = None,
@@ -155,8 +188,8 @@ class Model:
             "speaker_model": speaker_model,
             "segmentation_model": segmentation_model,
             "drafter": None,
-        }
-        core = self._open()
+        } | ({} if vad_threshold is None else {"vad_threshold": vad_threshold})
+        core = self.core
         options = resolve_options(core, keywords)
         choice = TrackChoice(track, transcript.language)
         with reading(AudioReader(audio, sample_rate, choice)) as reader:
@@ -175,11 +208,11 @@ class Model:
         audio: AudioInput,
         text: str | os.PathLike[str],
         *,
-        language: str | None = None,
         sample_rate: int | None = None,
         track: Track = None,
         progress: Progress | None = None,
         cancel: Event | None = None,
+        **options: Unpack[AlignOptions],
     ) -> Transcript:
         """Time every word of a known text, or correct the times of SRT or VTT cues.
 
@@ -187,21 +220,14 @@ class Model:
         """
         from harken.readers.scripts import Script
 
-        script, core = Script(text), self._open()
-        options = resolve_options(core, {} if language is None else {"language": language})
-        with reading(AudioReader(audio, sample_rate, TrackChoice(track, language))) as reader:
-            segments, summary = _core.align(
-                core,
-                options,
-                reader,
-                script.spoken_text,
-                bool(script.format),
-                progress,
-                Watch(cancel),
+        script, core = Script(text), self.core
+        given = resolve_options(core, options, Use.ALIGNING)
+        choice, spoken = TrackChoice(track, options.get("language")), script.spoken_text
+        with reading(AudioReader(audio, sample_rate, choice)) as reader:
+            result = _core.align(
+                core, given, reader, spoken, bool(script.format), progress, Watch(cancel)
             )
-        whole = "".join(segment.text for segment in segments)
-        notes = (*reader.warnings, *summary.warnings)
-        return script.keep_cues(replace(summary, text=whole, segments=segments, warnings=notes))
+        return script.keep_cues(replace(result, warnings=(*reader.warnings, *result.warnings)))
 
     def stream(
         self,
@@ -211,7 +237,7 @@ class Model:
         **options: Unpack[StreamOptions],
     ) -> Stream:
         """Start a live transcription. docs/live.md explains it."""
-        core = self._open()
+        core = self.core
         return Stream(core, resolve_options(core, options, Use.STREAMS), sample_rate, channels)
 
     def profile(self, *, operators: bool = False) -> AbstractContextManager["Profile"]:
@@ -221,7 +247,7 @@ class Model:
         """
         from harken.profiling import record
 
-        return record(self._open(), operators)
+        return record(self.core, operators)
 
     def close(self) -> None:
         """Cancel the calls under way, and free the model once they have returned."""
@@ -235,26 +261,6 @@ class Model:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _open(self) -> _core.Model:
-        core = self._core
-        if core is None:
-            raise Cancelled("the model was closed")
-        return core
-
-    def _iter_results(
-        self,
-        audio: AudioInput,
-        sample_rate: int | None = None,
-        track: Track = None,
-        progress: Progress | None = None,
-        cancel: Event | None = None,
-        **options: Unpack[FileOptions],
-    ) -> Generator[Segment | Transcript]:
-        """The segments as they come, and then a transcript that has all but those."""
-        return _results(
-            self._start([audio], sample_rate, track, progress, cancel, options, early_text=True)
-        )
-
     def _start(
         self,
         audios: Iterable[AudioInput],
@@ -267,7 +273,7 @@ class Model:
         early_text: bool = False,
     ) -> Events:
         """`early_text` decodes a recording's first window ahead of its batch."""
-        core = self._open()
+        core = self.core
         given = resolve_options(core, options)
         inputs = Inputs(audios, sample_rate, TrackChoice(track, options.get("language")))
         return inputs.events(

@@ -1,19 +1,45 @@
 """What transcription returns. Times are seconds on the recording's own clock."""
 
 import os
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from dataclasses import dataclass, replace
+from typing import IO, TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast
+
+from harken.errors import OptionError
+from harken.text_files import MARK, decode, read_limited, read_text
+
+if TYPE_CHECKING:
+    from harken import _core
 
 
-class ReadingOptions(TypedDict, total=False):
-    """Any of these has subtitles cut and timed for reading. docs/subtitles.md explains them."""
+_MOST_JSON_BYTES = 256 << 20
+
+
+class SubtitleOptions(TypedDict, total=False):
+    """docs/subtitles.md explains them."""
 
     subtitle_style: Literal["broadcast"] | None
+    max_line_width: int | None
+    max_line_count: int | None
+    max_duration: float | None
     min_duration: float | None
     max_reading_speed: float | None
     min_gap: float | None
     speaker_labels: Literal["names", "dashes", "none"] | None
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    """What a model is, and what it can do. `languages` is empty if its checkpoint does not say."""
+
+    name: str
+    family: str
+    precision: str
+    languages: tuple[str, ...]
+    detects_language: bool
+    translates: bool
+    aligns: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,35 +158,30 @@ class Transcript:
     turns: tuple[SpeakerTurn, ...] = ()
     language_probability: float | None = None
 
-    def cues(
-        self,
-        *,
-        max_line_width: int | None = None,
-        max_line_count: int | None = None,
-        max_duration: float | None = None,
-        **reading: Unpack[ReadingOptions],
-    ) -> list[Cue]:
-        """Cut the transcript into subtitles: one for each segment, or within the given limits.
-
-        Width counts columns, two for an East Asian character.
-        """
-        from harken.writers.subtitles import cut
-
-        subtitles = cut(
-            self,
-            max_line_width=max_line_width,
-            max_line_count=max_line_count,
-            max_duration=max_duration,
-            **reading,
-        )
-        return [Cue(*cue[:4]) for cue in subtitles.cues()]
+    def cues(self, **limits: Unpack[SubtitleOptions]) -> list[Cue]:
+        """Cut the transcript into subtitles: one for each segment, or within the given limits."""
+        return [Cue(*cue[:4]) for cue in cut_subtitles(self, limits).cues()]
 
     @staticmethod
-    def from_json(source: str | bytes | os.PathLike[str] | Mapping[str, Any]) -> "Transcript":
-        """Read Harken's JSON or openai-whisper's: as text, from a `Path`, or parsed."""
-        from harken.readers.transcripts import read_transcript
+    def from_json(
+        source: str | bytes | os.PathLike[str] | IO[bytes] | Mapping[str, Any],
+    ) -> "Transcript":
+        """Read Harken's JSON or openai-whisper's: as text, from a `Path` or a file, or parsed."""
+        from harken import _core
+        from harken.options.table import to_json
 
-        return read_transcript(source)
+        name = "the JSON"
+        if isinstance(source, os.PathLike):
+            name, source = os.fspath(source), read_text(source, _MOST_JSON_BYTES)
+        elif isinstance(source, bytes):
+            source = decode(source, name)
+        elif hasattr(source, "read"):
+            source = decode(read_limited(cast(IO[bytes], source), name, _MOST_JSON_BYTES), name)
+        elif not isinstance(source, str):
+            source = to_json(source)
+        elif source.lstrip(MARK).lstrip()[:1] not in ("{", "[", ""):
+            raise OptionError("the string is not JSON; to read a file, give a pathlib.Path")
+        return _core.read_json(source, name)
 
     if not TYPE_CHECKING:
         # Unpacking falls back on this. With __iter__, a transcript would count as an Iterable.
@@ -175,3 +196,27 @@ class Transcript:
 def all_warnings(result: Transcript | Update) -> list[str]:
     """With one for each dropped range."""
     return [*result.warnings, *map(str, result.dropped)]
+
+
+def cut_subtitles(result: Transcript, limits: Mapping[str, Any]) -> "_core.Subtitles":
+    from harken import _core
+    from harken.options.table import check_options
+
+    subtitles = _core.Subtitles(result.segments, check_options(limits, _core.Use.SUBTITLES))
+    for message in subtitles.warnings:
+        warnings.warn(message, stacklevel=3)
+    return subtitles
+
+
+def rename_speakers(result: Transcript, names: Mapping[str, str]) -> Transcript:
+    """All at once, so two speakers can swap their names."""
+    if all(old == new for old, new in names.items()):
+        return result
+
+    def renamed(item: Any) -> Any:
+        return replace(item, speaker=names.get(item.speaker, item.speaker))
+
+    segments = (
+        replace(renamed(s), words=s.words and tuple(map(renamed, s.words))) for s in result.segments
+    )
+    return replace(result, segments=tuple(segments), turns=tuple(map(renamed, result.turns)))

@@ -13,10 +13,10 @@ from filelock import FileLock
 
 import harken
 from harken.checkpoints.hub import download
+from harken.checkpoints.segmentation import SEGMENTATION_REPOSITORY, download_segmentation
 from harken.cli import main
-from harken.compile.drafter_file import write_drafter
 from harken.compile.folders import bundle_lock
-from harken.loading.segmentation import SEGMENTATION_REPOSITORY, download_segmentation
+from harken.compile.whisper.drafter_file import write_drafter
 from helpers import clip_path
 from mock_hub import MockHub
 

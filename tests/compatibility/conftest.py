@@ -8,12 +8,6 @@ from helpers import STORED
 _KEY = "compatibility"
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--record-surface", action="store_true", help="add today's public surface to surface.txt"
-    )
-
-
 @pytest.fixture(scope="package", autouse=True)
 def _only_what_the_tests_start():
     with pytest.MonkeyPatch.context() as patch:

@@ -13,10 +13,9 @@ from safetensors.numpy import load_file, save_file
 
 import harken
 from compatibility.samples import unpack_bundle
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile import bundle as bundle_module
 from harken.compile.bundle_format import BUNDLE_FORMAT
-from harken.compile.same_model import check_same_model
+from harken.compile.families import open_same_model
 from harken.compile.whisper import bundle as whisper_bundle
 from helpers import clip, text_of, word_error
 from tiny_checkpoint import edit_json, tiny_folder
@@ -100,12 +99,12 @@ def test_a_failed_last_rename_leaves_the_bundle_as_it_was(miniature, monkeypatch
 
 def test_a_merged_lora_is_another_model(miniature):
     checkpoint, bundle = miniature
-    check_same_model(WhisperCheckpoint(checkpoint), bundle)
+    open_same_model(checkpoint, bundle)
     weights = load_file(checkpoint / "model.safetensors")
     weights["model.decoder.layers.0.encoder_attn.q_proj.weight"] *= 1.1
     save_file(weights, checkpoint / "model.safetensors")
     with pytest.raises(harken.ModelError, match="has changed"):
-        check_same_model(WhisperCheckpoint(checkpoint), bundle)
+        open_same_model(checkpoint, bundle)
 
 
 def test_a_compressed_bundle_is_left_alone_and_its_command_is_named_once(tmp_path, monkeypatch):

@@ -10,10 +10,10 @@ import torch
 import harken
 from checkpoints import MULTILINGUAL, reference_logits, tiny_folder, write_random
 from harken._core import tools
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.packing import WeightFormat
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
 from harken.compile.whisper import bundle as bundle_module
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.compile.whisper.compression import Matrix, choose_recipe
 from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers
 from helpers import check_result, clip, text_of, word_error

@@ -10,8 +10,8 @@ import transformers
 
 import harken
 from checkpoints import features, tiny_tokenizer
-from harken.checkpoints.vocabulary import Vocabulary
-from harken.checkpoints.whisper import WhisperCheckpoint
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
+from harken.compile.whisper.vocabulary import Vocabulary
 from helpers import check_result, clip, text_of, word_error, words_of
 from tiny_checkpoint import EMBEDDINGS, edit_json, write_copy
 

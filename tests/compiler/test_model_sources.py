@@ -11,7 +11,7 @@ import pytest
 
 import harken
 from harken.cli import main
-from harken.compile.devices import requirements
+from harken.compile import requirements
 from helpers import clip_path
 from mock_hub import MockHub
 

@@ -9,9 +9,8 @@ from safetensors.numpy import load_file, save_file
 
 import harken
 from harken._core import inspection
-from harken.checkpoints.families import open_checkpoint
 from harken.cli import main
-from harken.compile.same_model import check_same_model
+from harken.compile.families import open_same_model
 from helpers import RATE, check_result, clip, clip_path
 from stand_ins import open_stand_in
 from tiny_checkpoint import edit_json
@@ -70,6 +69,15 @@ def test_each_precision_and_device_gives_the_logits_of_transformers(tmp_path, na
     assert distance(device, reference, samples) < 0.02
 
 
+@pytest.mark.parametrize("kind", ["parakeet_tdt", "parakeet_tdt_ctc"])
+def test_extra_heads_are_left_out(plain, copy, kind):
+    extra = {"ctc_head.weight": np.ones((9, 64), "f4"), "vad_head.steps": np.ones(1, "i8")}
+    save_file(load_file(copy / "model.safetensors") | extra, copy / "model.safetensors")
+    config = json.loads((copy / "config.json").read_text()) | {"model_type": kind, "vad_head": {}}
+    (copy / "config.json").write_text(json.dumps(config))
+    assert distance(harken.load(copy, precision="fp32"), plain[1], clip("a")) < 3e-5
+
+
 def test_audio_of_any_length_up_to_a_window(plain):
     model, speech = harken.load(plain[0], precision="fp32"), clip("long")
     lengths = [*np.random.default_rng(0).integers(1600, 4 * RATE, 12), 2560, 2559, 30 * RATE]
@@ -109,12 +117,12 @@ def test_a_stream_runs_on_a_device(copy):
 
 def test_a_merged_lora_is_another_model(copy):
     bundle = harken.compile_model(copy)
-    check_same_model(open_checkpoint(copy), bundle)
+    open_same_model(copy, bundle)
     weights = load_file(copy / "model.safetensors")
     weights["encoder.layers.0.self_attn.q_proj.weight"] *= 1.1
     save_file(weights, copy / "model.safetensors")
     with pytest.raises(harken.ModelError, match="has changed"):
-        check_same_model(open_checkpoint(copy), bundle)
+        open_same_model(copy, bundle)
 
 
 def test_training_is_refused(copy, tmp_path, capsys):

@@ -17,9 +17,9 @@ import harken
 from checkpoints import V3, reference_logits, write_random
 from harken import _core, cli
 from harken._core import inspection, tools
-from harken.compile.devices import requirements
-from harken.compile.drafter_file import write_drafter
+from harken.compile import requirements
 from harken.compile.palettes import palettize
+from harken.compile.whisper.drafter_file import write_drafter
 from harken.loading import devices
 from harken.train.drafter.network import DrafterNetwork
 from helpers import STORED, clip
@@ -138,7 +138,7 @@ def test_core_ml_holds_the_recipes_palettes(checkpoint, bundle):
     assert sorted(tables) == [4, 8, 16, 16, 16, 64, 256]  # the output layer is the embeddings too
     assert sum(op.op_type == "constexpr_sparse_to_dense" for op in operations) == 6
 
-    from harken.compile.devices.coreml_weights import OUTLIER_SHARE
+    from harken.compile.whisper.coreml_weights import OUTLIER_SHARE
 
     reference = copy.deepcopy(checkpoint[1])
     for name, bits in recipe.items():

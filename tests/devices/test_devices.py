@@ -13,9 +13,9 @@ import pytest
 import harken
 from checkpoints import tiny_folder
 from harken._core import inspection, tools
-from harken.checkpoints.whisper import WhisperCheckpoint
-from harken.compile.devices.programs import Source
 from harken.compile.folders import describe_files
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
+from harken.compile.whisper.programs import Source
 from harken.loading.devices import add_target
 from helpers import (
     RATE,

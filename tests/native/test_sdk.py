@@ -15,7 +15,7 @@ import pytest
 
 import harken
 from builds import ROOT, build_examples, require, run
-from harken.loading.segmentation import add_segmentation
+from harken.checkpoints.segmentation import add_segmentation
 from harken.native.runtime import library_path
 from harken.writers import render
 from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error

@@ -7,8 +7,7 @@ import zipfile
 import pytest
 import srt
 
-from harken import Transcript
-from harken.server.library.retiming import retime, tidied
+from harken import Transcript, Word, _core
 from helpers import check_result, clip_path, words_of
 from service import RECORDINGS, refusal
 
@@ -122,10 +121,14 @@ def test_any_edit_keeps_its_text_and_its_times_in_order(seed):
         at = draw.randint(0, len(edited))
         edited[at : at + draw.randint(0, 2)] = draw.choices(vocabulary, k=draw.randint(0, 3))
     cut = draw.randint(0, len(edited))
-    texts = [tidied("".join(part)) for part in (edited[:cut], edited[cut:])]
-    pieces = retime(original, texts, (0.5, 6), lambda _: None)
-    assert ["".join(word[0] for word in words) for words in pieces] == texts
-    times = [0.5, *(time for words in pieces for word in words for time in word[1:3]), 6]
+    texts = ["".join(part).rstrip() for part in (edited[:cut], edited[cut:])]
+    pieces = _core.retime([Word(*word) for word in original], texts, (0.5, 6), lambda _: None)
+    assert ["".join(word.word for word in words) for words in pieces] == texts
+    times = [
+        0.5,
+        *(time for words in pieces for word in words for time in (word.start, word.end)),
+        6,
+    ]
     assert times == sorted(times)
 
 

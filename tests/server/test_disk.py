@@ -1,4 +1,4 @@
-"""Scratch space, and a disk that is full."""
+"""A disk that is full, and what a crash leaves on it."""
 
 import subprocess
 from pathlib import Path
@@ -29,13 +29,7 @@ def test_a_full_disk_fails_what_does_not_fit_and_can_be_cleared(small):
     for samples in (hiss(1400), np.stack([hiss(330)] * 2)):
         assert refusal(server.post(RECORDINGS, encode(samples))) == (507, "disk_full")
 
-    hour = encode(silence(3600), "flac", "flac")
-    refused = server.post(RECORDINGS, hour)
-    assert refusal(refused) == (507, "disk_full") and "136 MB" in refused.text
-    assert sum(server.counts().values()) == 0
-    undeclared = server.submit(hour[:22] + bytes(4) + hour[26:])
-    assert "disk is too full" in server.wait(undeclared, "failed")["error"]
-    until(lambda: not list(disk.glob("parts/*/*")), "the parts to be removed")
+    server.wait(server.submit(encode(silence(1500), "flac", "flac")))  # 48 MB as samples
 
     id = server.submit(clip_path("word"))
     server.wait(id)
@@ -76,13 +70,12 @@ def test_the_server_starts_on_a_full_disk_and_works_once_there_is_room(
         server.wait(server.submit(clip_path("word")))
 
 
-def test_what_a_crash_left_is_cleared_and_a_cancelled_job_splits_again(start):
+def test_what_a_crash_left_is_cleared_and_a_cancelled_job_goes_on(start):
     audio = np.concatenate([clip("thanks"), silence(400), np.resize(clip("long"), 45 * RATE)])
     server = start("serve")
     id = server.submit(encode(audio, "flac", "flac"), language="en")
     until(lambda: server.job(id)["progress"] > 0.5, "the first part")
     server.act(id, "cancel").raise_for_status()
-    until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
 
     left = [server.data / "audio/.1.partial", server.data / "parts/abc/0.wav"]
     for file in left:

@@ -8,9 +8,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from harken import writers
+from harken import Transcript, writers
 from harken.cli import main
-from harken.server.library import documents
 from helpers import (
     RATE,
     check_result,
@@ -43,13 +42,12 @@ def test_a_long_recording_is_cut_at_a_pause_and_joined_on_its_own_clock(server, 
         audio[start * RATE :][: len(clip(name))] += clip(name)
     id = server.submit(encode(audio))
     assert server.wait(id)["duration"] == pytest.approx(400)
-    result = check_result(documents.parse(server.export(id).text))
+    result = check_result(Transcript.from_json(server.export(id).text))
     whole = tiny.transcribe(audio, word_timestamps=True)
     assert word_error(whole.text, result.text) == 0
     times = [[word.end for word in words_of(each)] for each in (result, whole)]
     np.testing.assert_allclose(*times, atol=0.3)
     assert [segment.id for segment in result.segments] == list(range(len(result.segments)))
-    until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
 
 
 def test_a_running_job_holds_nobody_up_and_can_be_cancelled_and_deleted(server, ten_minutes):
@@ -95,11 +93,24 @@ def test_a_voice_keeps_its_name_across_the_parts_of_a_long_recording(server):
         audio[start * RATE :][: len(clip(name))] += clip(name)
     id = server.submit(encode(audio), speakers=True)
     assert list(server.wait(id)["speakers"]) == ["SPEAKER_00", "SPEAKER_01"]
-    result = check_result(documents.parse(server.export(id).text))
+    result = check_result(Transcript.from_json(server.export(id).text))
     assert word_error(" ".join(map(text_of, "abba")), result.text) < 0.1
     for word in words_of(result):
         assert word.speaker == ("SPEAKER_01" if 25 < word.start < 355 else "SPEAKER_00")
-    until(lambda: not (server.data / "parts" / id).exists(), "the parts to be removed")
+
+
+def test_a_long_job_gives_the_language_and_text_of_transcribing(server, tiny):
+    audio = hiss(700, 1e-4)
+    # By itself, the last part's one word would be taken for English.
+    for name, start in (*(("ru", 10 + 70 * n) for n in range(7)), ("word", 690)):
+        audio[start * RATE :][: len(clip(name))] += clip(name)
+    id = server.submit(upload := encode(audio, "flac", "flac"))
+    server.wait(id)
+    result, expected = Transcript.from_json(server.export(id).text), tiny.transcribe(upload)
+    assert (result.language, {s.language for s in result.segments}) == ("ru", {"ru"})
+    assert word_error(expected.text, result.text) < 0.1
+    assert result.language_probability == pytest.approx(expected.language_probability, abs=0.1)
+    assert {path.parent.name for path in server.data.glob("*/*")} <= {"audio", "playback"}
 
 
 def test_a_long_job_keeps_its_channels_apart(server):
@@ -108,7 +119,7 @@ def test_a_long_job_keeps_its_channels_apart(server):
         audio[channel, start * RATE :][: len(clip(name))] += clip(name)
     id = server.submit(encode(audio), speakers="channels")
     server.wait(id)
-    result = documents.parse(server.export(id).text)
+    result = Transcript.from_json(server.export(id).text)
     speakers = sorted({segment.speaker for segment in result.segments})
     for speaker, names in zip(speakers, ("a", "a", "bb"), strict=True):
         said = "".join(segment.text for segment in result.segments if segment.speaker == speaker)

@@ -121,7 +121,6 @@ def test_the_library_in_s3(start, database_url, bucket):
         samples[second * 2 * RATE :][: len(speech)] = speech
     audio = encode(np.stack([samples, samples]), rate=2 * RATE)
     id = server.submit(audio, language="en")
-    until(lambda: bucket.find(f"library/harken/parts/{id}"), "a part in the bucket")
     engine = connect(database_url)
     busy = """SELECT DISTINCT executor_id FROM dbos.workflow_status
         WHERE status = 'PENDING' AND name = :name"""
@@ -129,7 +128,6 @@ def test_the_library_in_s3(start, database_url, bucket):
     engine.dispose()
     server.wait(id)
     assert normalise(server.export(id, "txt").text).count("apple trees") == 3
-    until(lambda: not bucket.find("library/harken/parts"), "the parts to go")
 
     for first, last in ((5, 99), (len(audio) // 2, len(audio) * 2 // 3), (len(audio) - 9, 10**9)):
         wanted = {"Range": f"bytes={first}-{last}"}

@@ -118,13 +118,14 @@ def test_finished_parts_survive_a_kill_and_a_retry(start, speakers):
     server.kill()
     done = finished_parts()
     assert 1 <= len(done) < 3
-    for (number,) in done:  # redoing a finished part would now fail the job
-        (server.data / "parts" / id / f"{number}.wav").write_bytes(b"")
+    with closing(sqlite3.connect(server.data / "library.sqlite")) as database, database:
+        database.execute("UPDATE parts SET document = replace(document, 'apple', 'pear')")
     server.restart()
     server.act(id, "cancel").raise_for_status()
     server.act(id, "retry").raise_for_status()
     assert bool(server.wait(id)["speakers"]) == speakers
-    assert normalise(server.export(id, "txt").text).count("apple trees") == 3
+    text = normalise(server.export(id, "txt").text)
+    assert (text.count("pear trees"), text.count("apple trees")) == (len(done), 3 - len(done))
 
 
 @pytest.mark.slow
@@ -135,7 +136,6 @@ def test_a_job_that_has_only_its_speakers_to_find_survives_a_kill_and_a_retry(st
     server.act(id, "cancel").raise_for_status()
     server.act(id, "retry").raise_for_status()
     server.kill()
-    assert not list(server.data.glob(f"parts/{id}/*"))
     server.restart()
     assert list(server.wait(id)["speakers"]) == ["SPEAKER_00"]
 

@@ -50,6 +50,11 @@ def with_fixtures(folder, runtime=None):
     return {**os.environ, "HARKEN_FIXTURES": str(folder)}
 
 
+def built(*names):
+    """What tests/setup built, under whichever of these names this system gives it."""
+    return next(path for name in names for path in (ROOT / "build/cpp").glob(name))
+
+
 def build(name, targets, **variables):
     """Build without Python's module in build/NAME, which is kept so that a second run is quick."""
     folder = ROOT / "build" / name

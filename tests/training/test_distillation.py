@@ -17,8 +17,8 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 import harken
 from harken import _core
 from harken.checkpoints import hub
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.cli import main
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.native import runtime
 from harken.train.corpus import Recording, find_recordings
 from harken.train.distillation.block_encoder import Blocks, encode_window

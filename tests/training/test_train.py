@@ -11,7 +11,7 @@ import torch
 import harken
 from harken import _core
 from harken.cli import main
-from harken.compile.drafter_file import write_drafter
+from harken.compile.whisper.drafter_file import write_drafter
 from harken.native import runtime
 from harken.train.corpus import find_recordings, held_out_speakers
 from harken.train.drafter.data import Classes, make_batch

@@ -7,8 +7,8 @@ import onnx
 import pytest
 
 import harken
+from harken.checkpoints import segmentation
 from harken.cli import main
-from harken.loading import segmentation
 from harken.writers import render
 from helpers import (
     RATE,

@@ -12,7 +12,7 @@ import pytest
 import srt
 
 from harken import OptionError, Segment, Transcript, Word
-from harken._core import ends_sentence
+from harken._core import inspection
 from harken.writers import render
 from helpers import load_samples, recorded
 from subtitle_rules import faults, width
@@ -133,7 +133,7 @@ def test_sentences_end_within_quotes_and_brackets_but_not_at_abbreviations():
         " in 1984.",
     ]
     goes_on = ["Ms.", " with Prof.", " (e.g.", " i.e.", " John F.", " the U.S.", " “so”", "”", ""]
-    assert [text for text in ends + goes_on if ends_sentence(text)] == ends
+    assert [text for text in ends + goes_on if inspection.ends_sentence(text)] == ends
 
 
 @pytest.mark.parametrize(

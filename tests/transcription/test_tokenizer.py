@@ -75,9 +75,8 @@ def test_punctuation_goes_with_its_word(tiny, text, words):
     assert inspection.words(tiny._core, inspection.encode(tiny._core, text)) == words
 
 
-def test_case_is_folded_as_python_does():
-    folded = {c: inspection.fold_case(c) for c in map(chr, range(0x20, 0x2000))}
-    changed = {c: to for c, to in folded.items() if to != c and c not in "İı"}
-    assert changed == {c: c.casefold() for c in changed}
-    alphabets = [*range(0x41, 0x180), *range(0x386, 0x3AC), *range(0x400, 0x460)]
-    assert {c for c in map(chr, alphabets) if c.isupper()} - {"İ"} <= changed.keys()
+def test_every_form_of_a_letter_is_folded_to_the_same():
+    for letter in map(chr, [*range(0xD800), *range(0x10400, 0x10450)]):
+        forms = {form for form in (letter, letter.lower(), letter.casefold()) if len(form) == 1}
+        assert len(set(map(inspection.fold_case, forms))) == 1, letter
+    assert "".join(map(inspection.fold_case, "İıIςЁǄ7")) == "iiiσёǆ7"

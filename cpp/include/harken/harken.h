@@ -249,6 +249,11 @@ HARKEN_API HarkenError* harken_align_reader(HarkenModel* model, HarkenReadCallba
                                             int sample_rate, int channels, const char* text,
                                             const HarkenOptions* options,
                                             HarkenTranscript** transcript);
+/* The JSON of `harken transcribe`, to save and to read again. When it is read, the words follow any
+ * edits to a segment's text or times. Free `json` with harken_text_free. */
+HARKEN_API HarkenError* harken_transcript_to_json(const HarkenTranscript* transcript, char** json);
+HARKEN_API HarkenError* harken_transcript_from_json(const char* json,
+                                                    HarkenTranscript** transcript);
 HARKEN_API void harken_transcript_free(HarkenTranscript* transcript);
 
 /* `segments` come from transcripts or updates, and `format` is "srt" or "vtt". Free the result with

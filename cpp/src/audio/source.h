@@ -27,6 +27,10 @@ struct AudioBlock {
 class AudioSource {
  public:
   virtual ~AudioSource() = default;
+  // Before the first read, asks to skip audio. Returns the whole second, at most this one, at which
+  // the first block will start.
+  virtual int skip_to(int /*second*/) { return 0; }
+
   // The block stays valid until the next read. Returns nullopt at the end.
   virtual std::optional<AudioBlock> read() = 0;
 };

@@ -4,7 +4,7 @@
 #include <array>
 #include <new>
 
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 struct HarkenError {
   HarkenErrorKind kind;

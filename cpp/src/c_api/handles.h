@@ -11,7 +11,7 @@
 #include "model/model.h"
 #include "options/option_value.h"
 #include "options/options.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken::c_api {
 

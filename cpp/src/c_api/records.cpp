@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken::c_api {
 namespace {
@@ -90,6 +90,14 @@ void TranscriptRecord::finish(Summary summary) {
   warnings_ = c_messages(summary_.warnings);
   warnings = warnings_.data();
   warning_count = warnings_.size();
+}
+
+Transcript TranscriptRecord::core() const {
+  Transcript transcript{.summary = summary_};
+  for (const HarkenSegment* segment : std::span(segments, segment_count)) {
+    transcript.segments.push_back(static_cast<const SegmentRecord*>(segment)->core());
+  }
+  return transcript;
 }
 
 UpdateRecord::UpdateRecord(Update update, std::vector<std::string> messages)

@@ -53,6 +53,7 @@ class TranscriptRecord : public HarkenTranscript {
   TranscriptRecord() : HarkenTranscript{} {}
   const HarkenSegment* add(Segment segment);
   void finish(Summary summary);
+  Transcript core() const;
 
  private:
   std::string text_;

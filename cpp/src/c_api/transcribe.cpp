@@ -49,14 +49,14 @@ std::unique_ptr<TranscriptRecord> align_text(HarkenModel* model, NextBlock next,
                                              const char* text, const HarkenOptions* given) {
   const HarkenOptions own = HarkenOptions::of(given);
   const std::string script = checked_text(text, "text");
-  Options options = own.parse(kFiles);
+  Options options = own.parse(kAligning);
   const std::shared_ptr<Model> core = required(model, "model")->core;
   model->verify_other_models(options, own.poll());
   AlignRequest request{.text = script, .poll = own.poll()};
   if (own.on_progress)
     request.progress = [&own](double done) { throw_if_cancelled(own.on_progress(done)); };
   InterleavedSource source(std::move(next), format);
-  Aligned aligned = align(*core, std::move(options), source, request);
+  Transcript aligned = align(*core, std::move(options), source, request);
 
   auto transcript = std::make_unique<TranscriptRecord>();
   for (Segment& segment : aligned.segments) {

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {

@@ -31,7 +31,7 @@ struct Range {
 
 struct Choice {
   using Value = std::string;
-  std::array<const char*, 2> names;
+  std::vector<std::string> names;
 };
 
 template <class Type>
@@ -85,7 +85,7 @@ constexpr Flag flag() { return {}; }
 constexpr Text text() { return {}; }
 // The name of a file or a model. On the command line, "none" means null.
 constexpr Text name() { return {"name"}; }
-constexpr Choice choice(const char* first, const char* second) { return {{first, second}}; }
+Choice choice(auto... names) { return {{names...}}; }
 constexpr Range<double> number(double low, double high) { return {"number", low, high}; }
 constexpr Range<double> seconds(double low, double high) { return {"seconds", low, high}; }
 constexpr Terms terms() { return {}; }
@@ -99,8 +99,8 @@ constexpr Range<T> integer(T low, T high) {
 }
 
 template <class Type>
-constexpr Optional<Type> or_none(Type type) {
-  return {type};
+Optional<Type> or_none(Type type) {
+  return {std::move(type)};
 }
 
 template <class Type>

@@ -44,11 +44,6 @@ struct OptionValue {
     return json.get<T>();
   }
 
-  template <class T>
-  std::optional<T> optional(T low, T high) const {
-    return json.is_null() ? std::nullopt : std::optional(number(low, high));
-  }
-
   // A single value counts as a list of one, and null as an empty one.
   template <class Read>
   auto list(Read read) const {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "options/option_value.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace option {
@@ -34,25 +34,26 @@ Json describe(Range<T> type, T value) {
   return {{"type", type.kind}, {"default", value}};
 }
 
-std::string read(Choice type, const OptionValue& value) {
-  const auto [first, second] = type.names;
-  if (value.json != first && value.json != second)
-    value.refuse(Json(first).dump() + " or " + Json(second).dump());
-  return value.text();
+std::string read(const Choice& type, const OptionValue& value) {
+  std::string expected;
+  for (const std::string& name : type.names) {
+    if (value.json == name) return name;
+    expected += (expected.empty() ? "" : " or ") + Json(name).dump();
+  }
+  value.refuse(expected);
 }
-
-Json describe(Choice type, const std::string& value) {
+Json describe(const Choice& type, const std::string& value) {
   return {{"type", "text"}, {"default", value}, {"choices", type.names}};
 }
 
 template <class Type>
-Optional<Type>::Value read(Optional<Type> type, const OptionValue& value) {
+Optional<Type>::Value read(const Optional<Type>& type, const OptionValue& value) {
   if (value.json.is_null()) return std::nullopt;
   return read(type.type, value);
 }
 
 template <class Type>
-Json describe(Optional<Type> type, const typename Optional<Type>::Value& value) {
+Json describe(const Optional<Type>& type, const typename Optional<Type>::Value& value) {
   Json description = describe(type.type, value.value_or(typename Type::Value{}));
   if (!value) description["default"] = nullptr;
   description["takes_none"] = true;
@@ -183,24 +184,33 @@ void check_combinations(const Options& options) {
       refuse(std::string(name) + " needs speakers to be true, a count or a range");
     }
   }
+  if (options.max_line_count && !options.max_line_width && !options.subtitle_style) {
+    refuse("max_line_count needs max_line_width");
+  }
   if (options.update_interval >= options.max_backlog)
     refuse("max_backlog must be longer than update_interval");
+}
+
+[[noreturn]] void refuse_use(const std::string& name, unsigned uses, OptionUse use) {
+  throw Error(ErrorKind::option, use == kAligning     ? "aligning cannot take " + name
+                                 : use == kSubtitles  ? "subtitles cannot take " + name
+                                 : uses == kSubtitles ? name + " is only for subtitles"
+                                                      : name + " is only for streams");
 }
 
 void fit_to_stream(Options& options) {
   const Options defaults = defaults_for(kStreams);
   if (options.start == 0) options.start.reset();
-  for_each_option(
-      [&](const std::string& name, auto field, auto /*type*/, unsigned uses, const char* /*help*/) {
-        if ((uses & (kStreams | kIgnoredByStreams)) == 0 && options.*field != defaults.*field) {
-          throw Error(ErrorKind::option, "a stream cannot take " + name);
-        }
-      });
+  for_each_option([&](const std::string& name, auto field, const auto& /*type*/, unsigned uses,
+                      const char* /*help*/) {
+    if ((uses & kStreams) == 0 && options.*field != defaults.*field) {
+      throw Error(ErrorKind::option, "a stream cannot take " + name);
+    }
+  });
   if (options.separates_channels())
     throw Error(ErrorKind::option, "a stream cannot take speakers by channel; open one for each");
   if (options.temperature.front() != 0)
     throw Error(ErrorKind::option, "a stream cannot take a first temperature above 0");
-  options.word_timestamps = true;
 }
 
 }  // namespace
@@ -209,14 +219,13 @@ void fit_to_stream(Options& options) {
 Options parse_options(std::string_view json, OptionUse use) {
   const nlohmann::json object = parse_option_object(json);
   Options options = option::defaults_for(use);
-  option::for_each_option(
-      [&](const std::string& name, auto field, auto type, unsigned uses, const char* /*help*/) {
-        if (!object.contains(name)) return;
-        if (use == kFiles && (uses & kFiles) == 0)
-          throw Error(ErrorKind::option, name + " is only for streams");
-        options.*field = option::read(type, {name, object[name]});
-        options.given.insert(name);
-      });
+  option::for_each_option([&](const std::string& name, auto field, const auto& type, unsigned uses,
+                              const char* /*help*/) {
+    if (!object.contains(name)) return;
+    if (use != kStreams && (uses & use) == 0) option::refuse_use(name, uses, use);
+    options.*field = option::read(type, {name, object[name]});
+    options.given.insert(name);
+  });
   for (const auto& [name, value] : object.items()) {
     if (!options.given.contains(name))
       throw Error(ErrorKind::option, "there is no option called " + name);
@@ -233,7 +242,7 @@ std::string describe_options(OptionUse use) {
   const Options defaults = option::defaults_for(use);
   option::Json table = option::Json::array();
   option::for_each_option(
-      [&](const char* name, auto field, auto type, unsigned uses, const char* help) {
+      [&](const char* name, auto field, const auto& type, unsigned uses, const char* help) {
         if ((uses & use) == 0) return;
         table.push_back(option::describe(type, defaults.*field));
         table.back().update({{"name", name}, {"help", help}, {"has_flag", (uses & kNoFlag) == 0}});

@@ -14,10 +14,9 @@ enum OptionUse : unsigned {
   kStreams = 2,
   kJobs = 4,
   kAllUses = kFiles | kStreams | kJobs,
-  // Streams ignore the option. They refuse any other option without kStreams, unless it has its
-  // default value.
-  kIgnoredByStreams = 8,
-  kNoFlag = 16,
+  kAligning = 8,
+  kSubtitles = 16,
+  kNoFlag = 32,
 };
 
 namespace option {
@@ -40,7 +39,7 @@ struct Options {
 };
 
 // Reads a JSON object of options, and checks every type and range. Each language binding goes
-// through this, so they all accept and refuse the same things. `use` is kFiles or kStreams.
+// through this, so they all accept and refuse the same things.
 Options parse_options(std::string_view json, OptionUse use = kFiles);
 
 // The table as a JSON list, for the options that apply to `use`, and with its defaults.

@@ -11,9 +11,9 @@
 
 #include "audio/audio_span.h"
 #include "engine/call.h"
+#include "recognition/coverage.h"
 #include "recognition/forcing.h"
 #include "recognition/settings.h"
-#include "transcript/coverage.h"
 
 namespace harken {
 

@@ -5,8 +5,8 @@
 
 #include "model/model.h"
 #include "options/options.h"
+#include "recognition/respelling.h"
 #include "text/term_trie.h"
-#include "transcript/respelling.h"
 
 namespace harken {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "audio/speech_map.h"
-#include "transcript/overlap.h"
-#include "transcript/splices.h"
+#include "recognition/overlap.h"
+#include "recognition/splices.h"
 
 namespace harken {
 namespace {

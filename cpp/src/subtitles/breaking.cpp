@@ -5,7 +5,7 @@
 #include <limits>
 #include <tuple>
 
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {
@@ -136,7 +136,7 @@ Cue set_cue(std::span<const Piece> pieces, const CueLimits& limits) {
   Lines lines(pieces, limits);
   for (size_t i = 0; i < pieces.size(); ++i) lines.grow();
   const std::vector<size_t> starts = lines.starts();
-  Cue cue{.start = pieces.front().time.start, .end = pieces.back().time.end, .is_labelled = true};
+  Cue cue{.start = pieces.front().time.start, .end = pieces.back().time.end};
   for (size_t i = 0; i < pieces.size(); ++i) {
     const bool starts_line = std::ranges::count(starts, i) > 0;
     const std::string text = starts_line ? trimmed(pieces[i].text) : pieces[i].text;

@@ -6,10 +6,9 @@
 
 #include "base/error.h"
 #include "subtitles/breaking.h"
-#include "subtitles/by_segment.h"
 #include "subtitles/files.h"
 #include "subtitles/timing.h"
-#include "subtitles/unheard.h"
+#include "transcript/unheard.h"
 
 namespace harken {
 namespace {
@@ -20,9 +19,8 @@ bool is_unspoken_cue(const Segment& segment) {
 }
 
 std::string label_of(const Segment& segment, const CueLimits& limits) {
-  const SpeakerLabels labels = limits.labels.value_or(SpeakerLabels::names);
-  if (!segment.speaker || labels == SpeakerLabels::none) return "";
-  if (labels == SpeakerLabels::dashes) return "-";
+  if (!segment.speaker || limits.labels.value_or("none") == "none") return "";
+  if (limits.labels == "dashes") return "-";
   return std::string("[").append(one_line(segment.speaker->name)).append("]:");
 }
 
@@ -35,7 +33,7 @@ std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLim
     const Segment& segment = *turn.emplace_back(&segments[i]);
     const Segment* next = i + 1 < segments.size() ? &segments[i + 1] : nullptr;
     const bool speaker_goes_on = next && next->speaker == segment.speaker;
-    if (speaker_goes_on && next->scores.language == segment.scores.language &&
+    if (speaker_goes_on && limits.needs_reading_time() && next->scores.language == segment.scores.language &&
         !is_unspoken_cue(segment) && !is_unspoken_cue(*next)) {
       continue;
     }
@@ -43,6 +41,7 @@ std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLim
     for (Cue& cue :
          break_turn(cut_pieces(turn, find_words), label, next ? next->start : HUGE_VAL, limits)) {
       cue.speaker = segment.speaker ? segment.speaker->name : "";
+      cue.is_labelled = limits.labels.has_value();
       cues.push_back(std::move(cue));
     }
     is_new_speaker = !speaker_goes_on;
@@ -79,10 +78,22 @@ std::vector<Segment> without_overlap(std::vector<Segment> segments) {
 
 }  // namespace
 
-Subtitles cut_cues(std::span<const Segment> segments, const CueLimits& limits,
+Subtitles cut_cues(std::span<const Segment> segments, const Options& options,
                    const WordFinder& find_words) {
   std::vector<Segment> shown = without_unheard(segments);
-  if (!limits.is_for_reading()) return {cut_by_segment(shown, limits)};
+  WrittenLanguages written;
+  for (const Segment& segment : shown) written.add(segment);
+  const CueLimits limits = cue_limits(options, written.most());
+  if (limits == CueLimits()) {
+    Subtitles whole;
+    for (const Segment& segment : shown) {
+      whole.cues.push_back(
+          {segment.start, segment.end,
+           segment.lines.empty() ? std::vector{trimmed(segment.text)} : segment.lines,
+           segment.speaker ? segment.speaker->name : ""});
+    }
+    return whole;
+  }
 
   const auto check = [](double start, double end) {
     if (!std::isfinite(end - start))

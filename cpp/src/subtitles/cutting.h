@@ -15,8 +15,9 @@ struct Subtitles {
   std::vector<std::string> warnings;
 };
 
-// No word is dropped to meet a limit. Only what `without_unheard` removes is left out.
-Subtitles cut_cues(std::span<const Segment> segments, const CueLimits& limits,
+// Without limits, each segment is one cue. No word is dropped to meet a limit: only what
+// `without_unheard` removes is left out.
+Subtitles cut_cues(std::span<const Segment> segments, const Options& options,
                    const WordFinder& find_words = {});
 
 }  // namespace harken

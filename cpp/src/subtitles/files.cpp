@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/error.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {

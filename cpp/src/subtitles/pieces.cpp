@@ -5,9 +5,9 @@
 
 #include "subtitles/files.h"
 #include "subtitles/function_words.h"
-#include "subtitles/unheard.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
+#include "transcript/unheard.h"
 
 namespace harken {
 namespace {
@@ -34,9 +34,6 @@ bool cannot_begin_line(char32_t c) {
 // Opening punctuation, and the Thai vowels that are written before their consonant.
 bool cannot_end_line(char32_t c) { return is_among(c, U"([{«“‘（［｛「『【〔〈《เแโใไ"); }
 
-// These are used in scripts with and without spaces alike.
-bool is_shared_mark(char32_t c) { return is_among(c, U"\"'“”‘’…"); }
-
 // One speaker's text, character by character.
 class PieceCutter {
  public:
@@ -45,8 +42,8 @@ class PieceCutter {
   void add(std::string_view given, TimeSpan time) {
     std::string text = one_line(given);
     if (text.empty()) return;
-    const bool has_space =
-        !given.starts_with(text.substr(0, 1)) || (starts_segment_ && needs_space(text));
+    const bool has_space = !given.starts_with(text.substr(0, 1)) ||
+                           (starts_segment_ && !space_between(text_, text).empty());
     if (!pieces_.empty() && has_space) text.insert(0, " ");
     const double step = (time.end - time.start) / count_characters(text);
     for (std::string_view rest = text; !rest.empty(); time.start += step) {
@@ -66,7 +63,6 @@ class PieceCutter {
       pieces_.back().time.end = time.start + step;
       text_ += bytes;
       last_ = character;
-      if (!is_shared_mark(character)) last_telling_ = character;
       starts_segment_ = false;
     }
   }
@@ -88,14 +84,6 @@ class PieceCutter {
   }
 
  private:
-  // Segments that were edited, or that another program wrote, may lack their leading space.
-  bool needs_space(std::string_view text) const {
-    char32_t first = take_character(text);
-    if (is_among(first, U".,!?:;%)]")) return false;
-    while (is_shared_mark(first) && !text.empty()) first = take_character(text);
-    return !written_without_spaces(first) && !written_without_spaces(last_telling_);
-  }
-
   float break_cost(size_t i, const std::string& language) const {
     const Piece& piece = pieces_[i];
     const std::string before = lower_case(trimmed(pieces_[i - 1].text));
@@ -117,7 +105,6 @@ class PieceCutter {
   // The model's own words, unless a WordFinder knows better.
   std::set<size_t> word_starts_;
   char32_t last_ = 0;
-  char32_t last_telling_ = 0;  // the last character that shows which script this is
   bool starts_segment_ = false;
 };
 

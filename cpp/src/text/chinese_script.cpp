@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/shared_library.h"
 #include "text/languages.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {

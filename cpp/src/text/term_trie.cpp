@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {
@@ -113,8 +113,7 @@ bool TermTrie::completes(int node, int next_token) const {
   std::string_view next = tokenizer_.bytes(next_token);
   if (!nodes_[node].ends_term || next.empty()) return nodes_[node].ends_term;
   const char32_t character = take_character(next);
-  return written_without_spaces(character) ||
-         tokenizer_.classify(character) != CharacterClass::letter;
+  return written_without_spaces(character) || classify(character) != CharacterClass::letter;
 }
 
 TermMatch TermTrie::after(TermMatch match, int token) const {

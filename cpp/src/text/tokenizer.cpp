@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "base/error.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {
@@ -24,16 +24,13 @@ Tokenizer::Tokenizer(const std::filesystem::path& file, TokenScheme scheme)
                         raw.size() / sizeof(uint32_t));
   require(words.size() >= 2);
   const size_t tokens = words[0];
-  const size_t ranges = words[1];
+  const size_t ranges = words[1];  // of a table that earlier bundles have, and nothing reads
   const size_t table_words = 2 + tokens + 1 + 2 * ranges;
-  require(ranges > 0 && table_words <= words.size());
+  require(table_words <= words.size());
   offsets_ = words.subspan(2, tokens + 1);
-  class_starts_ = words.subspan(3 + tokens, ranges);
-  classes_ = words.subspan(3 + tokens + ranges, ranges);
   bytes_ = {reinterpret_cast<const char*>(words.data() + table_words),
             raw.size() - table_words * sizeof(uint32_t)};
   require(std::ranges::is_sorted(offsets_) && offsets_.back() == bytes_.size());
-  require(std::ranges::is_sorted(class_starts_) && class_starts_.front() == 0);
 }
 
 std::string_view Tokenizer::bytes(int token) const {
@@ -45,11 +42,6 @@ std::string Tokenizer::decode(std::span<const int> tokens) const {
   std::string joined;
   for (const int token : tokens) joined += bytes(token);
   return valid_utf8(joined);
-}
-
-CharacterClass Tokenizer::classify(char32_t character) const {
-  const auto after = std::ranges::upper_bound(class_starts_, static_cast<uint32_t>(character));
-  return static_cast<CharacterClass>(classes_[after - class_starts_.begin() - 1]);
 }
 
 const std::unordered_map<std::string_view, int>& Tokenizer::ranks() const {
@@ -82,7 +74,7 @@ size_t Tokenizer::piece_length(std::string_view text) const {
   for (const std::string_view contraction : {"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"}) {
     if (text.starts_with(contraction)) return contraction.size();
   }
-  const auto take_class = [this](std::string_view& rest) {
+  const auto take_class = [](std::string_view& rest) {
     const CharacterClass kind = classify(take_character(rest));
     return kind > CharacterClass::space ? CharacterClass::other : kind;
   };

@@ -14,9 +14,6 @@
 
 namespace harken {
 
-// The values are stored in bundles.
-enum class CharacterClass : uint32_t { other, letter, number, space, mark, opening };
-
 // How text is cut up before merging. Whisper starts from bytes, in GPT-2's pieces. SentencePiece
 // starts from characters, in words.
 enum class TokenScheme { byte_level, sentence_piece };
@@ -38,8 +35,6 @@ class Tokenizer {
   // Always valid UTF-8.
   std::string decode(std::span<const int> tokens) const;
 
-  CharacterClass classify(char32_t character) const;
-
  private:
   const std::unordered_map<std::string_view, int>& ranks() const;
   size_t piece_length(std::string_view text) const;
@@ -49,8 +44,6 @@ class Tokenizer {
   MappedFile file_;
   TokenScheme scheme_;
   std::span<const uint32_t> offsets_;
-  std::span<const uint32_t> class_starts_;
-  std::span<const uint32_t> classes_;
   std::string_view bytes_;
   // Built when first needed, since most calls encode no text.
   mutable std::once_flag ranks_built_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {
@@ -60,12 +60,67 @@ bool ends_sentence(std::string_view text) {
   return std::ranges::any_of(kStops, ends_with) && !ends_with_abbreviation(text);
 }
 
-std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens) {
-  const std::string text = tokenizer.decode(tokens);
+bool starts_word(char32_t previous, char32_t character) {
+  const CharacterClass kind = classify(character);
+  return kind == CharacterClass::space ||
+         ((written_without_spaces(character) || written_without_spaces(previous)) &&
+          kind != CharacterClass::other && kind != CharacterClass::mark);
+}
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  char32_t previous = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const char32_t character = take_character(rest);
+    const CharacterClass before = classify(previous);
+    const bool is_begun =
+        before == CharacterClass::space || (before == CharacterClass::opening && character != ' ');
+    if (words.empty() || (!is_begun && starts_word(previous, character))) words.emplace_back();
+    append_character(previous = character, words.back());
+  }
+  if (classify(previous) == CharacterClass::space) words.pop_back();
+  return words;
+}
+
+std::string_view space_between(std::string_view before, std::string_view after) {
+  // These are used in scripts with and without spaces alike.
+  constexpr std::u32string_view kSharedMarks = U"\"'“”‘’…";
+  if (before.empty() || after.empty() || after.find_first_of(".,!?:;%)]") == 0) return "";
+  for (const bool is_before : {true, false}) {
+    std::string_view rest = is_before ? before : after;
+    char32_t nearest = 0;
+    do {
+      nearest = is_before ? take_last_character(rest) : take_character(rest);
+    } while (!rest.empty() && kSharedMarks.find(nearest) != std::u32string_view::npos);
+    if (written_without_spaces(nearest) || classify(nearest) == CharacterClass::space) return "";
+  }
+  return " ";
+}
+
+double speaking_time(std::string_view text) {
+  // In seconds. A wide character is a syllable, and a digit or a sign is a whole word.
+  constexpr double kLetter = 0.05;
+  constexpr double kWord = 0.5;
+  double seconds = 0;
+  while (!text.empty()) {
+    const std::string_view from = text;
+    const char32_t character = take_character(text);
+    const CharacterClass kind = classify(character);
+    if (kind == CharacterClass::number ||
+        std::u32string_view(U"%$€£¥&@+=°").find(character) != std::u32string_view::npos) {
+      seconds += kWord;
+    } else if (is_spoken(kind) || character == kReplacementCharacter) {
+      seconds += kLetter * (display_width(from.substr(0, from.size() - text.size())) > 1 ? 3 : 1);
+    }
+  }
+  return seconds;
+}
+
+std::u32string spelling(std::string_view text) {
   std::u32string letters;
   for (std::string_view rest = text; !rest.empty();) {
     const char32_t character = take_character(rest);
-    if (is_spoken(tokenizer.classify(character))) letters += fold_case(character);
+    if (is_spoken(classify(character))) letters += fold_case(character);
   }
   return letters;
 }
@@ -83,14 +138,8 @@ std::vector<WordSpan> split_words(const Tokenizer& tokenizer, std::span<const in
     for (std::string_view rest = text; !rest.empty();) {
       const bool leading = rest.size() == text.size();
       const char32_t character = take_character(rest);
-      const CharacterClass kind = tokenizer.classify(character);
-      const bool alphanumeric = kind == CharacterClass::letter || kind == CharacterClass::number;
-      if (leading) {
-        const bool unspaced = written_without_spaces(character) || written_without_spaces(previous);
-        breaks = kind == CharacterClass::space ||
-                 (unspaced && (alphanumeric || kind == CharacterClass::opening));
-      }
-      spoken |= is_spoken(kind);
+      if (leading) breaks = starts_word(previous, character);
+      spoken |= is_spoken(classify(character));
       previous = character;
     }
 

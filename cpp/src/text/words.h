@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "text/tokenizer.h"
+#include "text/unicode.h"
 
 namespace harken {
 
@@ -26,16 +27,25 @@ bool starts_character(const Tokenizer& tokenizer, int token);
 // Whether it starts with a capital or a digit. Inside a word, those may be said one by one.
 bool may_be_spelt(const Tokenizer& tokenizer, int token);
 
-// Whether a character of this class makes a sound.
-constexpr bool is_spoken(CharacterClass kind) {
-  return kind == CharacterClass::letter || kind == CharacterClass::number ||
-         kind == CharacterClass::mark;
-}
+// Whether a word starts here. Where a script has no spaces, each of its letters may.
+bool starts_word(char32_t previous, char32_t character);
+
+// Each has the spaces before it, and its punctuation.
+std::vector<std::string> split_words(std::string_view text);
+
+// What must come between two segments, since an edited one may lack its leading space.
+std::string_view space_between(std::string_view before, std::string_view after);
+
+// The seconds that it takes to say the text at an ordinary pace, in any script.
+double speaking_time(std::string_view text);
 
 bool ends_sentence(std::string_view text);
 
-// The tokens' text without case, spaces or punctuation, for comparing words.
-std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens);
+// Without case, spaces or punctuation, for comparing words.
+std::u32string spelling(std::string_view text);
+inline std::u32string spelling(const Tokenizer& tokenizer, std::span<const int> tokens) {
+  return spelling(tokenizer.decode(tokens));
+}
 
 // Words cover all the tokens and never break a character. Where a script has no spaces, each run of
 // tokens that makes whole characters is a word.

@@ -2,6 +2,7 @@
 
 // What callers receive. Times are seconds on the recording's clock, and all text is valid UTF-8.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,5 +60,32 @@ struct Summary {
   std::vector<DroppedRange> dropped;
   std::vector<SpeakerTurn> turns;
 };
+
+struct Transcript {
+  std::vector<Segment> segments;
+  Summary summary;
+};
+
+// Of words or segments.
+template <class Items>
+std::string text_of(const Items& items) {
+  std::string text;
+  for (const auto& item : items) text += item.text;
+  return text;
+}
+
+// Finds the language in which most of a transcript is written.
+class WrittenLanguages {
+ public:
+  void add(const Segment& segment);
+  // Empty if no segment had one.
+  std::string most() const;
+
+ private:
+  std::map<std::string, double> seconds_;
+};
+
+// One transcript from those of a recording's consecutive time ranges.
+Transcript join(std::vector<Transcript> parts);
 
 }  // namespace harken

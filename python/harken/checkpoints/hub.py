@@ -28,9 +28,6 @@ _DESCRIPTION = [
     "vocab.json",
     "added_tokens.json",
 ]
-# Its front end's settings, and the card that lists its languages. Asking for them for Whisper too
-# would fail offline, where the hub's client refuses an earlier download that lacks them.
-_PARAKEET_DESCRIPTION = ["processor_config.json", "preprocessor_config.json", "README.md"]
 # Repositories often hold the weights in several forms; the first that is there is taken.
 _WEIGHTS = [
     ["model.safetensors"],
@@ -59,14 +56,10 @@ def cached_checkpoint(repository: str) -> Path:
 
 
 def download_checkpoint(repository: str) -> Path:
-    from harken.checkpoints.families import is_parakeet  # slow, and a normal start needs only NAMES
-
     try:
         for patterns in _WEIGHTS:
             folder = download(repository, _DESCRIPTION + patterns)
             if (folder / patterns[0]).exists():
-                if is_parakeet(folder):
-                    download(repository, _PARAKEET_DESCRIPTION)
                 return folder
         refuse_other_layout(repository, _list_files(repository))
     except DownloadError as error:

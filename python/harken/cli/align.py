@@ -5,10 +5,12 @@ from contextlib import closing
 from pathlib import Path
 
 import harken
+from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import progress_bar, report
 from harken.cli.common.inputs import find_recordings
 from harken.cli.common.one_output import Destination, add_destination
+from harken.cli.common.option_flags import add_options, given_options
 from harken.cli.common.output_flags import has_limits
 from harken.errors import AudioError, OptionError
 from harken.options.table import check_options
@@ -21,10 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("audio", metavar="AUDIO", help="a file, or - for standard input")
     add("text", type=Path, metavar="TEXT_FILE", help="plain text, Markdown, SRT or VTT")
-    add("-l", "--language", help="a code, locale or English name; default: detected")
     flags.add_track(add)
     add_destination(parser, "that of a subtitle file, or else srt")
     flags.add_model(parser)
+    add_options(parser, Use.ALIGNING, title="aligning")
 
 
 def run(arguments: argparse.Namespace) -> bool:
@@ -44,7 +46,7 @@ def run(arguments: argparse.Namespace) -> bool:
         raise OptionError(f"{arguments.audio} is a folder, but align takes one recording")
     (recording,) = find_recordings([arguments.audio], refuse)
     script = Script(arguments.text)
-    check_options({"language": arguments.language})
+    check_options(options := given_options(arguments), Use.ALIGNING)
     name, default = recording.relative.stem, script.format or "srt"
     destination = Destination(
         arguments, arguments.text, script.format, name, default, audio=recording.file
@@ -55,11 +57,7 @@ def run(arguments: argparse.Namespace) -> bool:
     model = harken.load(**flags.given_model(arguments))
     with progress_bar(measure) as progress:
         result = model.align(
-            recording.audio,
-            script.content,
-            language=arguments.language,
-            track=arguments.track,
-            progress=progress,
+            recording.audio, script.content, track=arguments.track, progress=progress, **options
         )
     for warning in (*result.warnings, *result.dropped):
         report(f"warning: {warning}")

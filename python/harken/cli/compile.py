@@ -40,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.compile.devices.requirements import require_compiler
+    from harken.checkpoints.segmentation import add_segmentation
+    from harken.compile.requirements import require_compiler
     from harken.loading.cache import at_revision
     from harken.loading.devices import add_target
-    from harken.loading.segmentation import add_segmentation
 
     require_compiler(arguments.target)
     model = at_revision(arguments.model, arguments.revision)

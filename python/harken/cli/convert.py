@@ -32,12 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.readers.text_files import read_limited
-    from harken.readers.transcripts import MOST_BYTES, rename_speakers
+    from harken.results import rename_speakers
 
     is_piped = str(arguments.input) == "-"
-    piped = read_limited(sys.stdin.buffer, "standard input", MOST_BYTES) if is_piped else b""
-    result = Transcript.from_json(piped if is_piped else arguments.input)
+    result = Transcript.from_json(sys.stdin.buffer if is_piped else arguments.input)
     names = dict(arguments.rename)
     speakers = sorted(
         {s.speaker for s in result.segments if s.speaker} | {t.speaker for t in result.turns}

@@ -56,7 +56,7 @@ def _list(as_json: bool) -> None:
     from harken.loading.cached_bundles import cached_bundles
     from harken.loading.downloads import cached_downloads
     from harken.loading.sizes import in_megabytes, size_of
-    from harken.loading.trained_drafters import drafter_folder, drafters_in
+    from harken.trained_drafters import drafter_folder, drafters_in
 
     rows: list[dict[str, Any]] = []
     counted: list[Path] = []
@@ -95,9 +95,9 @@ def _list(as_json: bool) -> None:
 
 
 def _pull(model: str, arguments: argparse.Namespace) -> None:
+    from harken.checkpoints.segmentation import download_segmentation
     from harken.loading.cache import find_source
     from harken.loading.removal import listed_name, remove_checkpoint
-    from harken.loading.segmentation import download_segmentation
     from harken.loading.sizes import in_megabytes, size_of
 
     if arguments.remove_checkpoint:

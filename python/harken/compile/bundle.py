@@ -1,6 +1,5 @@
 """Assembles a bundle in a private folder, and moves it into place only when it is complete."""
 
-import json
 import os
 import re
 import shutil
@@ -12,24 +11,26 @@ from typing import Any
 
 from harken import _core
 from harken.checkpoints import hub
-from harken.checkpoints.families import open_checkpoint
-from harken.checkpoints.parakeet import ParakeetCheckpoint
+from harken.checkpoints.segmentation import SEGMENTATION_FILES
 from harken.compile.bundle_format import (
     BUNDLE_FORMAT,
     MANIFEST,
     TRAINED_DRAFTER,
     Form,
+    Manifest,
     is_outdated,
     outdated_note,
     write_manifest,
 )
+from harken.compile.families import (
+    FAMILIES,
+    family_of,
+    fetch_checkpoint,
+    find_family,
+    open_same_model,
+)
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
-from harken.compile.parakeet import bundle as parakeet
-from harken.compile.same_model import check_same_model
-from harken.compile.whisper import bundle as whisper
-from harken.compile.whisper import padding
 from harken.errors import ModelError
-from harken.loading.segmentation import SEGMENTATION_FILES
 
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 _SMALL_MODELS = Path(_core.__file__).with_name("models")
@@ -48,7 +49,7 @@ def ensure_bundle(source: Path | str, identity: str, form: Form, destination: Pa
             if _is_whole(destination, identity, form):
                 return
             _check_replaceable(destination)
-            folder = source if isinstance(source, Path) else hub.download_checkpoint(source)
+            folder = fetch_checkpoint(source)
             with replacing_folder(destination) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(destination))
                 _keep_added(destination, new)
@@ -82,14 +83,17 @@ def upgrade_bundle(
     source: Path | str, identity: str, form: Form, bundle: Path, *, offline: bool
 ) -> None:
     """Compile an outdated bundle again, keeping what was added to it; or leave it, and warn."""
-    fetch = hub.cached_checkpoint if offline else hub.download_checkpoint
     try:
         with bundle_lock(bundle.resolve()):
             if not is_outdated(bundle):  # another process was first
                 return
             _check_replaceable(bundle)
-            folder = source if isinstance(source, Path) else fetch(source)
-            check_same_model(open_checkpoint(folder), bundle)
+            folder = (
+                hub.cached_checkpoint(source)
+                if offline and isinstance(source, str)
+                else fetch_checkpoint(source)
+            )
+            open_same_model(folder, bundle)
             with replacing_folder(bundle.resolve()) as new:
                 _compile(folder, _name(source), identity, form, new, _notes_file(bundle))
                 _keep_added(bundle, new)
@@ -119,27 +123,17 @@ def _name(source: Path | str) -> str:
 
 def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
     try:
-        manifest = json.loads((bundle / MANIFEST).read_bytes())
-        made = (manifest["source"], Form(manifest["precision"], manifest.get("target_size")))
-        if made == (identity, form):
+        manifest = Manifest.read(bundle)
+        if is_same := (manifest.source, manifest.form) == (identity, form):
             _core.verify_bundle(bundle)
-        return made == (identity, form)
-    except (ModelError, OSError, ValueError, LookupError, TypeError):
+        return is_same
+    except ModelError:
         return False
 
 
 def _check_replaceable(destination: Path) -> None:
-    own = {
-        MANIFEST,
-        padding.WHOLE,
-        padding.POOLED,
-        "weights.bin",
-        "weights.json",
-        "tokenizer.bin",
-        "encoder.onnx",
-        "decoder.onnx",
-        *parakeet.OWN_FILES,
-    }
+    own = {MANIFEST, "weights.bin", "weights.json", "tokenizer.bin", "encoder.onnx"}
+    own |= {name for family in FAMILIES for name in find_family(family).OWN_FILES}
     own |= {path.name for path in _SMALL_MODELS.iterdir()}
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
     present = {name for name in present - set(_ADDED) if not name.endswith(".partial")}
@@ -149,8 +143,8 @@ def _check_replaceable(destination: Path) -> None:
 
 
 def _compile(folder: Path, name: str, identity: str, form: Form, new: Path, notes: Path) -> None:
-    """`notes` is a file in which slow work can record its progress, for a later run to resume."""
-    checkpoint = open_checkpoint(folder)
+    family = family_of(folder)
+    checkpoint = family.open_checkpoint(folder)
     manifest: dict[str, Any] = {
         "format": BUNDLE_FORMAT,
         "name": os.fsencode(name).decode(errors="replace"),
@@ -159,10 +153,7 @@ def _compile(folder: Path, name: str, identity: str, form: Form, new: Path, note
         "files": {},
     }
     shutil.copytree(_SMALL_MODELS, new, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    if isinstance(checkpoint, ParakeetCheckpoint):
-        parakeet.write_bundle(checkpoint, manifest, form, new)
-    else:
-        whisper.write_bundle(checkpoint, manifest, form, new, notes)
+    family.write_bundle(checkpoint, manifest, form, new, notes)
     files = {name: entry for name, entry in describe_files(new).items() if name != MANIFEST}
     write_manifest(new, manifest | {"files": files})
 

@@ -1,6 +1,7 @@
 """The names and the version of a bundle, which loading needs without the compiler."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,24 +21,55 @@ class Form(NamedTuple):
     target_size: int | None = None
 
 
+@dataclass(frozen=True)
+class Manifest:
+    """What every family's manifest has. The core checks the rest, which is in `entries`."""
+
+    format: int
+    name: str
+    source: str | None
+    form: Form
+    family: str
+    entries: dict[str, Any]
+
+    @staticmethod
+    def read(bundle: Path) -> "Manifest":
+        try:
+            entries = json.loads((bundle / MANIFEST).read_bytes())
+            form = Form(entries["precision"], entries.get("target_size"))
+            family, source = entries.get("family", "whisper"), entries.get("source")
+            return Manifest(int(entries["format"]), entries["name"], source, form, family, entries)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise ModelError(f"{bundle / MANIFEST} is missing or damaged ({error})") from error
+
+    @staticmethod
+    def find(bundle: Path) -> "Manifest | None":
+        """None if there is none, or it is damaged. Opening the bundle then says what is wrong."""
+        try:
+            return Manifest.read(bundle)
+        except ModelError:
+            return None
+
+
+def is_bundle(folder: Path | str) -> bool:
+    """A string is a hub id."""
+    return isinstance(folder, Path) and (folder / MANIFEST).is_file()
+
+
 def write_manifest(bundle: Path, manifest: dict[str, Any]) -> None:
     (bundle / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 
 def is_outdated(bundle: Path) -> bool:
     """Whether compiling it again would give another format, or another padding."""
-    try:
-        is_older = json.loads((bundle / MANIFEST).read_bytes())["format"] < BUNDLE_FORMAT
-    except (OSError, ValueError, LookupError, TypeError):
-        return False  # the core says what is wrong with it
-    return is_older or _has_unfit_cache(bundle)
+    manifest = Manifest.find(bundle)
+    return manifest is not None and (manifest.format < BUNDLE_FORMAT or _has_unfit_cache(bundle))
 
 
 def is_slowed(bundle: Path) -> bool:
     """Whether it is outdated in a way that costs speed."""
     return is_outdated(bundle) and (
-        json.loads((bundle / MANIFEST).read_bytes()).get("precision") == "int8"
-        or _has_unfit_cache(bundle)
+        Manifest.read(bundle).form.precision == "int8" or _has_unfit_cache(bundle)
     )
 
 

@@ -1,13 +1,12 @@
 """The machine, the installed libraries and the cached models."""
 
-import json
 import platform
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 from harken import _core
-from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST
+from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, Manifest
 from harken.doctor import Finding
 from harken.errors import HarkenError
 from harken.loading.cache import cache_folder
@@ -68,12 +67,9 @@ def _devices() -> Iterator[Finding]:
 
 
 def _cached_model(bundle: Path) -> Finding:
-    try:
-        manifest = json.loads((bundle / MANIFEST).read_bytes())
-        parts = [manifest["name"], manifest["precision"], in_megabytes(size_of([bundle]))]
-        parts += [path.parent.name for path in sorted(bundle.glob(f"*/{DEVICE_MANIFEST}"))]
-        if is_complete(bundle):
-            return Finding("", ", ".join(parts))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass
-    return Finding("", f"{bundle} is damaged; delete it", passed=False)
+    if not is_complete(bundle):
+        return Finding("", f"{bundle} is damaged; delete it", passed=False)
+    manifest = Manifest.read(bundle)
+    parts = [manifest.name, manifest.form.precision, in_megabytes(size_of([bundle]))]
+    parts += [path.parent.name for path in sorted(bundle.glob(f"*/{DEVICE_MANIFEST}"))]
+    return Finding("", ", ".join(parts))

@@ -52,10 +52,10 @@ class Pass:
 def check_configuration(configuration: Configuration, languages: set[str | None]) -> None:
     """Raise any error in the configuration now, not when its turn comes in the run."""
     with harken.load(**configuration.model) as model:
-        list(model.transcribe_many([], **configuration.options_for(None)))
+        model.check_options(**configuration.options_for(None))
         for language in languages:
             try:
-                list(model.transcribe_many([], **configuration.options_for(language)))
+                model.check_options(**configuration.options_for(language))
             except OptionError as error:
                 remedy = "Correct the manifest or, if it is right, pass --detect-language"
                 raise OptionError(f"{error}. {remedy}") from None

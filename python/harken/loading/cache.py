@@ -1,7 +1,6 @@
 """Finds the bundle for a model's name or folder, and has it compiled on first use."""
 
 import hashlib
-import json
 import os
 import re
 import warnings
@@ -15,13 +14,15 @@ from harken.compile.bundle_format import (
     MANIFEST,
     TRAINED_DRAFTER,
     Form,
+    Manifest,
+    is_bundle,
     is_outdated,
     is_slowed,
     outdated_note,
 )
 from harken.errors import ModelError, OptionError
-from harken.loading.trained_drafters import move_out_of_cache
 from harken.loading.verification import verify_if_changed
+from harken.trained_drafters import move_out_of_cache
 
 PRECISIONS = ("int8", "fp16", "fp32")
 
@@ -50,7 +51,7 @@ def compile_model(
     form = Form(precision, None if target_size is None else _read_size(target_size))
     if form.target_size and precision != "int8":
         raise OptionError(f"a target size needs the precision int8, not {precision}")
-    destination = _cached(source, form) if output_dir is None else Path(output_dir)
+    destination = cached_path(source, form) if output_dir is None else Path(output_dir)
     ensure_bundle(source, source_identity(source), form, destination)
     if is_outdated(destination):
         upgrade_bundle(source, source_identity(source), form, destination, offline=False)
@@ -60,19 +61,20 @@ def compile_model(
 def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
     """The model's bundle, compiled if need be, and with its checksums verified."""
     source = find_source(model)
-    if isinstance(source, Path) and (source / MANIFEST).is_file():
-        if precision is not None:
-            _check_compiled_precision(source, precision)
+    if isinstance(source, Path) and is_bundle(source):
+        if (manifest := Manifest.find(source)) and precision not in (None, manifest.form.precision):
+            compiled = manifest.form.precision
+            raise OptionError(f"{source} was compiled as {compiled}, not {precision}")
         bundle = source
         if is_slowed(bundle):  # a bundle that is given by its path is never changed
             advise_once(bundle, compile_command(bundle))
     else:
         precision = "int8" if precision is None else precision
         _check_precision(precision)
-        bundle = _cached(source, Form(precision))
+        bundle = cached_path(source, Form(precision))
         for file in cache_folder().glob(f"*.v1/{TRAINED_DRAFTER}"):
             move_out_of_cache(file)
-        if not (bundle / MANIFEST).is_file():
+        if not is_bundle(bundle):
             compile_model(model, precision=precision)
         elif is_slowed(bundle) and not outdated_note(bundle).exists():
             from harken.compile.bundle import upgrade_bundle
@@ -149,12 +151,12 @@ def advise_once(about: Path, command: str) -> None:
 
 def compile_command(bundle: Path) -> str:
     """The command that makes this bundle again, in its place."""
-    manifest = json.loads((bundle / MANIFEST).read_bytes())
-    command = f"harken compile {manifest.get('name')}"
-    if "target_size" in manifest:
-        command += f" --target-size {manifest['target_size']}"
-    elif manifest.get("precision") != "int8":
-        command += f" --precision {manifest.get('precision')}"
+    manifest = Manifest.read(bundle)
+    command, (precision, target_size) = f"harken compile {manifest.name}", manifest.form
+    if target_size:
+        command += f" --target-size {target_size}"
+    elif precision != "int8":
+        command += f" --precision {precision}"
     return f"{command} -o {bundle}"
 
 
@@ -178,7 +180,7 @@ def cache_folder() -> Path:
     return Path(root).expanduser()
 
 
-def _cached(source: Path | str, form: Form) -> Path:
+def cached_path(source: Path | str, form: Form) -> Path:
     # The suffix .v1 is the version of this naming scheme, not of the bundle format.
     return cache_folder() / f"{source_identity(source)}.{form.target_size or form.precision}.v1"
 
@@ -194,12 +196,3 @@ def _read_size(size: int | str) -> int:
 def _check_precision(precision: str) -> None:
     if precision not in PRECISIONS:
         raise OptionError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
-
-
-def _check_compiled_precision(bundle: Path, precision: str) -> None:
-    try:
-        compiled = json.loads((bundle / MANIFEST).read_bytes())["precision"]
-    except (ValueError, LookupError, TypeError):
-        return  # the core says what is wrong with it
-    if compiled != precision:
-        raise OptionError(f"{bundle} was compiled as {compiled}, not {precision}")

@@ -1,14 +1,14 @@
 """The bundles in the cache, and what compiling and training leave beside them."""
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, TRAINED_DRAFTER
+from harken.compile.bundle_format import DEVICE_MANIFEST, TRAINED_DRAFTER, Manifest
+from harken.errors import ModelError
 from harken.loading.cache import PRECISIONS, cache_folder
-from harken.loading.trained_drafters import drafters_in
+from harken.trained_drafters import drafters_in
 
 _LEFTOVERS = (".partial", ".training", ".probes.v1", ".outdated", ".outdated.v2")
 _NAME = rf"\.?((.+)\.({'|'.join(PRECISIONS)}|\d+)\.v1)({'|'.join(map(re.escape, _LEFTOVERS))})?"
@@ -45,7 +45,7 @@ class CachedBundle:
         elif not is_complete(self.path):
             notes.append("damaged")
         elif "/" not in self.model:
-            notes.append(f"from {json.loads((self.path / MANIFEST).read_bytes()).get('name')}")
+            notes.append(f"from {Manifest.read(self.path).name}")
         return notes
 
 
@@ -57,8 +57,8 @@ def cached_bundles() -> list[CachedBundle]:
 
 def is_complete(bundle: Path) -> bool:
     """Whether every file has its size. Unlike a check of the hashes, this is instant."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        files = json.loads((bundle / MANIFEST).read_bytes())["files"].items()
+    with suppress(ModelError, OSError, LookupError, TypeError, AttributeError):
+        files = Manifest.read(bundle).entries["files"].items()
         return all((bundle / name).stat().st_size == entry["size"] for name, entry in files)
     return False
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from harken import _core
-from harken.compile.bundle_format import DEVICE_MANIFEST, MANIFEST, fits_padding
+from harken.compile.bundle_format import DEVICE_MANIFEST, fits_padding, is_bundle
 from harken.errors import ModelError, OptionError
 from harken.loading.cache import (
     advise_once,
@@ -54,12 +54,12 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
 def add_target(model: str | os.PathLike[str], bundle: Path, target: str) -> None:
     """Compile a target's programs into the model's bundle, unless they are there and intact."""
     origin = find_source(model)
-    if isinstance(origin, Path) and (origin / MANIFEST).is_file():
+    if is_bundle(origin):
         raise ModelError(
             f"the bundle {bundle} has no programs for this device; make them from the original "
             f"model, with `harken compile MODEL --target {target} --output-dir {bundle}`"
         )
-    from harken.compile.devices.targets import ensure_target
+    from harken.compile.targets import ensure_target
 
     ensure_target(origin, bundle, target)
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harken.checkpoints import hub
-from harken.loading.segmentation import SEGMENTATION_REPOSITORY
+from harken.checkpoints.segmentation import SEGMENTATION_REPOSITORY
+from harken.compile.families import FAMILIES, family_name
 
 if TYPE_CHECKING:
     from huggingface_hub import CachedRepoInfo, HFCacheInfo
@@ -64,6 +65,6 @@ def _is_speech_model(repository: "CachedRepoInfo") -> bool:
     for revision in repository.revisions:
         with suppress(OSError, ValueError, LookupError, TypeError):
             config = json.loads((revision.snapshot_path / "config.json").read_bytes())
-            if config["model_type"] in ("whisper", "parakeet_tdt"):
+            if family_name(config["model_type"]) in FAMILIES:
                 return True
     return False

@@ -14,7 +14,7 @@ from harken.loading.cache import find_source, source_identity
 from harken.loading.cached_bundles import CachedBundle, cached_bundles
 from harken.loading.downloads import Download, cached_downloads
 from harken.loading.sizes import size_of
-from harken.loading.trained_drafters import move_out_of_cache
+from harken.trained_drafters import move_out_of_cache
 
 
 def listed_name(model: str) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -27,14 +29,21 @@ _UNTIMED_FORMATS = {"mp3", "aac", "ac3", "eac3"}
 # These store their length; FFmpeg guesses that of most others from the bit rate.
 _MEASURED_FORMATS = {"aiff", "flac", "matroska", "mov"}
 
+_PREROLL = 1  # seconds, in which a decoder settles after seeking
 # FFmpeg's sample formats, less the "p" of the planar ones.
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
+
+
+class SeekError(Exception):
+    """The file cannot be read from there, but only from its start."""
 
 
 class Decoder:
     """Consumes its container, which cannot then be used for another track."""
 
-    def __init__(self, container: Container, number: int, report: Report) -> None:
+    def __init__(self, container: Container, number: int, report: Report, start: int = 0) -> None:
+        """The blocks begin at the second `start`."""
+        from av.format import Flags
         from av.stream import Discard
 
         self._container = container
@@ -50,10 +59,31 @@ class Decoder:
 
         self._report = report
         self._origin = container.start_time  # the timestamp of second 0
-        self._position = 0.0  # seconds handed out
+        self._position = 0.0  # seconds decoded
+        self._start = start
+        self._taken: list[Packet[AudioStream]] = []  # by seeking
         self._others_end = 0.0  # the latest timestamp in the other streams
         self._damaged = False  # since the last good frame
         self._tally = ByteTally() if container.format in _UNTIMED_FORMATS else None
+        # Ogg has that flag only for its chains, which never come here whole.
+        if container.demuxer.format.flags & Flags.ts_discont.value and container.format != "ogg":
+            report.obstacles.add("a clock that may be reset")
+        if start and (report.obstacles or start >= (container.duration or 0) or not self._seek()):
+            raise SeekError
+
+    def _seek(self) -> bool:
+        import av
+
+        stream = self._stream
+        with suppress(av.FFmpegError, StopIteration):
+            assert stream.time_base
+            place = (self._origin + self._start - _PREROLL) / stream.time_base
+            self._container.demuxer.seek(max(int(place), 0), stream=stream)
+            self._taken = [packet := next(self._packets())]
+            self._container.save_position()
+            if packet.pts is not None:
+                return packet.pts * float(stream.time_base) - self._origin <= self._start
+        return False
 
     def blocks(self) -> Blocks:
         self._container.restore_position()
@@ -67,15 +97,23 @@ class Decoder:
             self._report.cut_off(self._position)
 
     def _pieces(self) -> Iterator[Block]:
-        for packet in self._packets():
+        for packet in chain(self._taken, self._packets()):
             for frame in self._decode(packet):
                 samples, rate = _samples_of(frame), frame.sample_rate
                 if not MIN_RATE <= rate <= MAX_RATE:
                     raise AudioError(f"its sample rate of {rate} Hz cannot be right")
+                if self._position < self._start and frame.pts is not None:
+                    # A decoder gives nothing for its first packets, and may fail on them.
+                    time = frame.pts * float(self._stream.time_base or 0) - self._origin
+                    self._position, self._damaged = min(time, self._start), False
+                    samples = samples[:, round((self._start - self._position) * rate) :]
+                    if self._tally:
+                        self._tally.take_lost_seconds()
                 missing = round(self._gap_before(frame) * rate)
                 for start in range(0, missing, rate):
                     yield np.zeros((len(samples), min(rate, missing - start)), np.float32), rate
-                yield samples, rate
+                if samples.size:
+                    yield samples, rate
                 self._position += (missing + frame.samples) / rate
 
     def _packets(self) -> Iterator[Packet[AudioStream]]:
@@ -118,6 +156,8 @@ class Decoder:
     def _gap_before(self, frame: AudioFrame) -> float:
         """The seconds of silence that put this frame at its time on the file's clock."""
         gap = self._tally.take_lost_seconds() if self._tally else self._timestamp_gap(frame)
+        if self._tally and (gap or self._damaged or self._tally.met_tag):
+            self._report.obstacles.add("lost frames")
         if gap and (self._damaged or self._position):  # a video's sound may well start late
             self._report.gap(self._position, self._position + gap)
         elif self._damaged:
@@ -136,6 +176,7 @@ class Decoder:
             return gap
         if abs(gap) > 1:  # the clock was reset, as where two recordings are joined
             self._origin += gap
+        self._report.obstacles.add("a reset clock")
         return 0.0
 
     def _ends_early(self) -> bool:

@@ -10,34 +10,47 @@ from harken.media import ogg
 from harken.media.arrays import Blocks
 from harken.media.containers import Container
 from harken.media.conversion import as_channels
-from harken.media.decoder import Decoder
+from harken.media.decoder import Decoder, SeekError
 from harken.media.report import Report
 from harken.media.tracks import TrackChoice, choose_tracks
 
 
 def decode_file(
-    file: IO[bytes], name: str, choice: TrackChoice, resources: ExitStack, report: Report
+    file: IO[bytes],
+    name: str,
+    choice: TrackChoice,
+    resources: ExitStack,
+    report: Report,
+    start: int = 0,
 ) -> tuple[float | None, Blocks]:
     """The declared duration, and blocks that can be read until `resources` is closed."""
     links = ogg.find_links(file)
     if len(links) > 1:
+        report.obstacles.add("chained files")
+        if start:
+            raise SeekError
         return _chain_duration(file, name, links), _chain_blocks(file, name, links, choice, report)
-    return _decode_tracks(file, name, choice, resources, report)
+    return _decode_tracks(file, name, choice, resources, report, start)
 
 
 def _decode_tracks(
-    file: IO[bytes], name: str, choice: TrackChoice, resources: ExitStack, report: Report
+    file: IO[bytes],
+    name: str,
+    choice: TrackChoice,
+    resources: ExitStack,
+    report: Report,
+    start: int = 0,
 ) -> tuple[float | None, Blocks]:
     container = resources.enter_context(closing(Container(file, name)))
     numbers = choose_tracks(container, choice, partial(_can_decode, file, name), report)
     if len(numbers) == 1:
-        return container.duration, Decoder(container, numbers[0], report).blocks()
+        return container.duration, Decoder(container, numbers[0], report, start).blocks()
     # Each track gets its own demuxer. With one, a badly interleaved file would pile up whole tracks
     # in memory.
     tracks = []
     for number in numbers:
         own = resources.enter_context(closing(Container(file, name)))
-        blocks = Decoder(own, number, replace(report, prefix=f"track {number}: ")).blocks()
+        blocks = Decoder(own, number, replace(report, prefix=f"track {number}: "), start).blocks()
         tracks.append(resources.enter_context(closing(blocks)))
     return container.duration, as_channels(tracks)
 

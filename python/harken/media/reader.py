@@ -18,6 +18,7 @@ from harken.media.arrays import (
     checked_array,
 )
 from harken.media.containers import open_seekable
+from harken.media.decoder import SeekError
 from harken.media.files import decode_file
 from harken.media.report import Report
 from harken.media.tracks import TrackChoice
@@ -43,12 +44,14 @@ class AudioReader:
         if self._choice.track is not None and not _is_encoded(audio):
             raise OptionError("track is for files; an array of samples has no tracks")
         self.warnings: list[str] = []
+        self._report = Report(self.warnings)
         self.name = name_of(audio)
         self._audio = audio
         self._sample_rate = int(sample_rate or _DEFAULT_RATE)
         self._resources = ExitStack()
         self._blocks: Iterator[Block] | None = None
         self._duration: float | None = None
+        self._start = 0
         self.error: AudioError | None = None
 
     @property
@@ -57,6 +60,18 @@ class AudioReader:
         if self._blocks is None:
             self._open()
         return self._duration
+
+    @property
+    def seeks_exactly(self) -> bool:
+        """Whether `skip_to` would find all that has been read at the same times."""
+        return not self._report.obstacles
+
+    def skip_to(self, second: int) -> int:
+        """Before the first `read`. Returns the second at which reading starts: that, or else 0."""
+        if self._blocks is None:
+            self._start = second
+            self._open()
+        return self._start
 
     def read(self) -> Block | None:
         """The next C-contiguous (channels, frames) block and its rate, or None at the end.
@@ -83,13 +98,19 @@ class AudioReader:
         try:
             if _is_encoded(self._audio):
                 file = open_seekable(self._audio, self._resources)
-                self._duration, blocks = decode_file(
-                    file, self.name, self._choice, self._resources, Report(self.warnings)
-                )
+                source = (file, self.name, self._choice, self._resources, self._report)
+                try:
+                    self._duration, blocks = decode_file(*source, self._start)
+                except SeekError:
+                    self._start = 0
+                    self._duration, blocks = decode_file(*source)
             else:
                 samples = channels_first(checked_array(self._audio))
                 self._duration = samples.shape[1] / self._sample_rate
-                blocks = array_blocks(samples, self._sample_rate)
+                self._start = min(self._start, int(self._duration))
+                blocks = array_blocks(
+                    samples[:, self._start * self._sample_rate :], self._sample_rate
+                )
         except (AudioError, OSError) as error:
             self._fail(error)
             return iter(())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harken import _core
 from harken.errors import HarkenError, OptionError
-from harken.loading.trained_drafters import drafter_folder
+from harken.trained_drafters import drafter_folder
 
 _LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
 _DRAFTERS = Path(__file__).parents[1] / "drafters"

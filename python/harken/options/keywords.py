@@ -7,9 +7,19 @@ from typing import Literal, TypedDict
 from harken.media import AudioInput
 
 
-class _SharedOptions(TypedDict, total=False):
+class _BasicOptions(TypedDict, total=False):
     language: str | None
     languages: Sequence[str] | None
+    vad_threshold: float
+    silence_cache: bool
+    drafter: str | os.PathLike[str] | None
+
+
+class AlignOptions(_BasicOptions, total=False):
+    urgent: bool
+
+
+class _SharedOptions(_BasicOptions, total=False):
     multilingual: bool
     task: Literal["transcribe", "translate"]
     initial_prompt: str | None
@@ -32,13 +42,11 @@ class _SharedOptions(TypedDict, total=False):
     no_speech_threshold: float | None
     compression_ratio_hallucination_threshold: float | None
 
-    vad_threshold: float
-    silence_cache: bool
-    drafter: str | os.PathLike[str] | None
     draft_text: str | None
 
 
 class FileOptions(_SharedOptions, total=False):
+    main_language: str | None
     start: float | None
     end: float | None
     word_timestamps: bool

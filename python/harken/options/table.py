@@ -39,7 +39,7 @@ def all_options() -> dict[str, Option]:
 
 def check_options(options: Mapping[str, Any], use: Use = Use.FILES) -> _core.Options:
     """Raise `OptionError` for a wrong name, value or combination. It needs no model."""
-    known = all_options()
+    known = options_for(use) if use is Use.SUBTITLES else all_options()
     for name in options:
         if name not in known:
             raise OptionError(f"there is no option called {name}{hint_for_option(name, known)}")

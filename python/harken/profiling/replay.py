@@ -33,7 +33,7 @@ def replay(
             fed = _feed_until_due(stream, samples, rate, fed, origin)
             clock = time.perf_counter() - origin
         else:
-            clock = max(clock, min(fed / rate + stream._open().interval(), len(samples) / rate))
+            clock = max(clock, min(fed / rate + stream.interval, len(samples) / rate))
         arrived = min(round(clock * rate), len(samples))
         began = time.perf_counter()
         stream.feed(samples[fed:arrived])
@@ -51,6 +51,6 @@ def _feed_until_due(
         arrived = min(round((time.perf_counter() - origin) * rate), len(samples))
         stream.feed(samples[fed:arrived])
         fed = arrived
-        if fed == len(samples) or not (wait := stream._open().seconds_until_due()):
+        if fed == len(samples) or not (wait := stream.seconds_until_due):
             return fed
         time.sleep(min(wait, _PACKET_SECONDS))

@@ -1,1 +1,1 @@
-"""Reads the text that users bring: scripts, subtitle files and transcripts in JSON."""
+"""Reads the scripts and subtitle files that users bring to be aligned."""

@@ -1,46 +1,38 @@
 """The text of a Markdown file, with each word on the line where it stood."""
 
-import html
 import re
+
+from markdown_it import MarkdownIt
 
 from harken._core import one_line
 
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_ENTITY = re.compile(r"&#?\w{1,32};")
-_TARGET = r"(?:\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\[[^\[\]\s]{0,200}\])"
-# Of each match, only the group `text` and the line ends stay. The limits keep the search linear.
-_MARKUP = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (
-        r"\A---\n[\w-]+:.*\n(?:.+\n){0,100}?---$",  # front matter
-        r"<!--[\s\S]{0,5000}?-->",
-        r"^(?:[ \t]*>)+",
-        r"^[ \t]*(?:```|~~~)[^`\n]*$",
-        r"^[-=*_|: \t]+$",  # a rule, or the line under a heading or a table's head
-        r"^[ \t]*\[[^\[\]\n]{1,200}\]:[ \t]*<?(?:https?:|www\.|[./#]+\w).*",  # a link's target
-        r"^[ \t]*#{1,6}[ \t](?P<text>.*?)(?: #+)?$",
-        r"^[ \t]*(?:[-+*]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\] )?",
-        rf"!\[[^\[\]]{{0,500}}\]{_TARGET}|\[\^\w{{1,50}}\]:?",  # an image, or a footnote's mark
-        rf"\[(?P<text>[^\[\]]{{1,500}})\]{_TARGET}",
-        r"<(?P<text>https?://[^<>\s]{1,2000})>",
-        r"</?[A-Za-z][A-Za-z\d]{0,20}(?:\s[^<>\n]{0,500})?/?>",
-        r"^[ \t]*\|(?P<text>.*)\|[ \t]*$",
-        r"`+|~~|\\$",
-        # Emphasis touches a word, unlike the marks in 2 * 3 and snake_case.
-        r"\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}|\b_{1,3}(?=[^\s_])|(?<=[^\s_])_{1,3}\b",
-    )
-]
-_PARTING = re.compile(r"<br ?/?>|(?<= )\|(?= )")
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.+\n){0,100}?---$", re.MULTILINE)
+# HTML's comments and tags, a footnote's mark, and a task's box.
+_UNSPOKEN = re.compile(r"<!--.{0,5000}?-->|</?[A-Za-z][^<>]{0,500}>", re.DOTALL)
+_MARKS = re.compile(r"\[\^\w{1,50}\]:?|^\[[ xX]\] ")
 
 
-def strip_markdown(text: str) -> str:
-    # As entities, escaped marks are out of the patterns' reach.
-    text = _PARTING.sub(" ", _ESCAPE.sub(lambda match: f"&#{ord(match[1])};", text))
-    for pattern in _MARKUP:
-        text = pattern.sub(_remains, text)
-    return _ENTITY.sub(lambda match: one_line(html.unescape(match[0])) or " ", text)
+def strip_markdown(source: str) -> str:
+    source = _FRONT_MATTER.sub(_line_ends, source)
+    lines, row = [""] * (source.count("\n") + 1), 0
+    for block in MarkdownIt().enable(["table", "strikethrough"]).parse(source):
+        row = block.map[0] + (block.type == "fence") if block.map else row
+        text = block.content
+        if block.type == "html_block":
+            text = _UNSPOKEN.sub(_line_ends, text)
+        elif block.type == "inline":
+            parts = (_spoken(part.type, part.content) for part in block.children or ())
+            text = _MARKS.sub("", "".join(parts))
+        for number, line in enumerate(text.rstrip("\n").split("\n"), row):
+            lines[number] = one_line(f"{lines[number]} {line}")
+    return "\n".join(lines)
 
 
-def _remains(match: re.Match[str]) -> str:
-    text = match.groupdict().get("text") or ""
-    return text + "\n" * (match[0].count("\n") - text.count("\n"))
+def _spoken(kind: str, content: str) -> str:
+    if kind in ("text", "code_inline"):
+        return content.replace("\n", " ")  # which only an entity gives
+    return "\n" if kind.endswith("break") else " " * content.startswith("<br")
+
+
+def _line_ends(match: re.Match[str]) -> str:
+    return " " + "\n" * match[0].count("\n")

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from harken.errors import OptionError
 from harken.readers.cues import is_vtt, move_cue, read_cues
-from harken.readers.markdown import strip_markdown
-from harken.readers.text_files import MARK, read_text
 from harken.results import Segment, Transcript
+from harken.text_files import MARK, read_text
 
 # The core takes 8 MiB of spoken text. A file has room for its times, markup and encoding too.
 _MOST_BYTES = 32 << 20
@@ -41,6 +40,8 @@ class Script:
                 f"{source} has no cue with times such as 00:00:01,000 --> 00:00:02,500"
             )
         if not self._cues and suffix in (".md", ".markdown"):
+            from harken.readers.markdown import strip_markdown
+
             self._rows = strip_markdown("\n".join(self._rows)).split("\n")
 
     @property

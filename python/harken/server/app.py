@@ -1,6 +1,7 @@
 """Puts the routes together, and serves them."""
 
 import asyncio
+import json
 import socket
 import time
 from collections.abc import Awaitable, Callable
@@ -17,6 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 
+from harken._core import UNSPACED
 from harken.errors import HarkenError, OptionError
 from harken.server.api import metrics
 from harken.server.api.connections import protocol_that_times_out
@@ -104,6 +106,12 @@ def _application(
     app.post("/v1/audio/translations")(transcriptions.translate)
     app.websocket("/v1/realtime")(realtime.connect)
     app.include_router(library := library_routes(jobs, models, limits, sessions))
+
+    @app.get("/page/unspaced.js")
+    def list_unspaced_scripts() -> Response:
+        module = f"export const UNSPACED = {json.dumps(UNSPACED, ensure_ascii=False)};\n"
+        return Response(module, media_type="text/javascript")
+
     app.mount("/page", StaticFiles(directory=_PAGE))
     about_model = {"object": "model", "created": int(time.time()), "owned_by": "harken"}
 

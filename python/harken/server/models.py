@@ -25,7 +25,7 @@ class Models:
         """Have this model write the hypothesis of every live session."""
         self.hypothesis_model = find_bundle(source, None)
         for model in self.loaded.values():  # loads it now, and not during the first session
-            model.stream(hypothesis_model=self.hypothesis_model).close()
+            model.check_options(stream=True, hypothesis_model=self.hypothesis_model)
 
     def resolve(self, name: str | None) -> str:
         """OpenAI's names, which many clients cannot change, stand for the first model."""

@@ -16,7 +16,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from filelock import FileLock, Timeout
 
 from harken.errors import HarkenError
-from harken.server.library.database import OUTAGES, connect, is_full, patiently
+from harken.server.library.database import OUTAGES, connect, is_full, with_retries
 from harken.server.library.recordings import Recordings
 from harken.server.library.reserve import Reserve
 from harken.server.library.storage import Storage
@@ -57,6 +57,7 @@ class Node:
         files = Storage(storage or str(data_dir))
         if database is None:
             files.remove_partial_files(age=0)
+        files.remove("parts")  # the scratch audio of release 0.1.0
         reserve = Reserve(data_dir)
         with reserve.released():  # opening and migrating need room too
             engine = connect(database or data_dir / "library.sqlite")
@@ -107,7 +108,7 @@ class Node:
             if not is_full(error):
                 raise
             _log.warning("the disk is full; jobs wait until there is room")
-            threading.Thread(target=patiently, args=[start], name="launch", daemon=True).start()
+            threading.Thread(target=with_retries, args=[start], name="launch", daemon=True).start()
 
     def _launch(self, models: Models, works: bool) -> None:
         DBOS(

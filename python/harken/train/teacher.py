@@ -33,6 +33,6 @@ def trace_windows(
     """Each window's trace, in order; None unless one greedy pass gave it sound text."""
     waiting = iter(windows)
     while batch := list(islice(waiting, _BATCH_WINDOWS)):
-        traces = _core.tools.trace(model._open(), [audio for _, audio in batch], to_json(options))
+        traces = _core.tools.trace(model.core, [audio for _, audio in batch], to_json(options))
         for (key, samples), trace in zip(batch, traces, strict=True):
             yield key, Trace(samples, *trace) if trace else None

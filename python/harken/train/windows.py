@@ -65,7 +65,7 @@ def cut_at_pauses(model: Model, samples: NDArray[np.float32]) -> Iterator[NDArra
     last = round(_LONGEST * RATE)
     first = round(last * (1 - _CUT_REACH))
     while len(samples) > last:
-        end = first + round(RATE * _core.find_split(model._open(), samples[None, first:last], RATE))
+        end = first + round(RATE * _core.find_split(model.core, samples[None, first:last], RATE))
         yield samples[:end]
         samples = samples[end:]
     yield samples

@@ -1,17 +1,17 @@
 """Transcripts as text, subtitles and documents. docs/cli.md lists the formats."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any, Unpack
 
+from harken import _core
+from harken._core import Use
 from harken.errors import OptionError
 from harken.files import replacing
-from harken.results import ReadingOptions, Transcript
+from harken.options.table import check_options
+from harken.results import SubtitleOptions, Transcript, cut_subtitles
+from harken.writers import ass, lines
 from harken.writers import documents as documents
-from harken.writers import lines
-from harken.writers import subtitles as subtitles
-from harken.writers.json_document import as_json as as_json
 
 WHISPER_FORMATS = ("txt", "srt", "vtt", "tsv", "json")
 SUBTITLE_FORMATS = ("srt", "vtt", "ass")
@@ -26,33 +26,24 @@ def render(
     name: str = "audio",
     title: str | None = None,
     paragraph_times: bool = False,
-    max_line_width: int | None = None,
-    max_line_count: int | None = None,
-    max_duration: float | None = None,
-    **reading: Unpack[ReadingOptions],
+    **limits: Unpack[SubtitleOptions],
 ) -> str:
     """The transcript in one of `FORMATS`, except docx, which is not text.
 
     `name` identifies the recording in rttm, and is a document's title unless that is given. The
     limits shape subtitles.
     """
-    subtitles.check(**reading)
-    limits: dict[str, Any] = {
-        "max_line_width": max_line_width,
-        "max_line_count": max_line_count,
-        "max_duration": max_duration,
-        **reading,
-    }
-    labels = reading.get("speaker_labels")
+    check_options(limits, Use.SUBTITLES)
+    labels = limits.get("speaker_labels")
     match format:
         case "srt" | "vtt":
-            return subtitles.cut(result, **limits).write(format)
+            return cut_subtitles(result, limits).write(format)
         case "ass":
-            return subtitles.karaoke(result, title or name, **limits)
+            return ass.karaoke(result, title or name, limits)
         case "md":
             return documents.markdown(result, title or name, paragraph_times, labels)
         case "json":
-            return json.dumps(as_json(result), ensure_ascii=False) + "\n"
+            return _core.write_json(result)
         case "txt":
             rows = lines.txt(result, labels)
         case "tsv":
@@ -72,24 +63,12 @@ def write(
     *,
     title: str | None = None,
     paragraph_times: bool = False,
-    max_line_width: int | None = None,
-    max_line_count: int | None = None,
-    max_duration: float | None = None,
-    **reading: Unpack[ReadingOptions],
+    **limits: Unpack[SubtitleOptions],
 ) -> None:
     """Write the format that the path's extension names: all of it, or nothing. Text is UTF-8."""
     path = Path(path)
-    content = as_bytes(
-        result,
-        format_of(path),
-        name=path.stem,
-        title=title,
-        paragraph_times=paragraph_times,
-        max_line_width=max_line_width,
-        max_line_count=max_line_count,
-        max_duration=max_duration,
-        **reading,
-    )
+    document = {"title": title, "paragraph_times": paragraph_times}
+    content = as_bytes(result, format_of(path), name=path.stem, **document, **limits)
     with replacing(path) as file:
         file.write(content)
 
@@ -102,6 +81,6 @@ def as_bytes(result: Transcript, format: str, *, name: str, **options: Any) -> b
     """Takes the keywords of `render`."""
     if format == "docx":
         title, times = options.get("title") or name, options.get("paragraph_times", False)
-        subtitles.check(speaker_labels=options.get("speaker_labels"))
+        check_options({"speaker_labels": options.get("speaker_labels")}, Use.SUBTITLES)
         return documents.docx(result, title, times, options.get("speaker_labels"))
     return render(result, format, name=name, **options).encode("utf-8", "replace")

@@ -15,7 +15,7 @@ import harken
 from compatibility import samples
 from compatibility.makers.archive import pack
 from harken._core import tools
-from harken.compile.drafter_file import write_drafter
+from harken.compile.whisper.drafter_file import write_drafter
 from harken.compile.whisper.network import linear_layers
 from harken.train.drafter.network import DrafterNetwork
 from paddings import always_sampled

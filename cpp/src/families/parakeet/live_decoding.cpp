@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "audio/speech_map.h"
-#include "transcript/continuation.h"
+#include "recognition/continuation.h"
 
 namespace harken {
 namespace {

@@ -10,7 +10,7 @@
 #include "families/parakeet/timing.h"
 #include "recognition/noise.h"
 #include "text/repetition.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 

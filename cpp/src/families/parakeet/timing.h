@@ -7,7 +7,7 @@
 
 #include "audio/audio_span.h"
 #include "families/parakeet/search.h"
-#include "transcript/token_segment.h"
+#include "recognition/token_segment.h"
 
 namespace harken {
 

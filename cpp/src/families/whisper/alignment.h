@@ -6,7 +6,7 @@
 #include "audio/audio_span.h"
 #include "families/whisper/bundle.h"
 #include "families/whisper/decode/hypothesis.h"
-#include "transcript/coverage.h"
+#include "recognition/coverage.h"
 
 namespace harken {
 

@@ -7,8 +7,8 @@
 
 #include "audio/speech_map.h"
 #include "families/whisper/frames.h"
+#include "recognition/coverage.h"
 #include "text/words.h"
-#include "transcript/coverage.h"
 
 namespace harken {
 namespace {

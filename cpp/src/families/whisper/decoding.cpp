@@ -9,7 +9,7 @@
 #include "families/whisper/language_detection.h"
 #include "families/whisper/timestamps.h"
 #include "families/whisper/window_features.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {

@@ -13,7 +13,7 @@
 #include "families/whisper/timestamps.h"
 #include "recognition/noise.h"
 #include "text/repetition.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 
 namespace harken {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "families/whisper/bundle.h"
 #include "families/whisper/decode/hypothesis.h"
-#include "transcript/token_segment.h"
+#include "recognition/token_segment.h"
 
 namespace harken {
 

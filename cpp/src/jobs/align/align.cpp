@@ -16,14 +16,6 @@ namespace {
 // Of the text, or else of the speech. Either may be only a part of the other.
 constexpr double kLeastShareAligned = 0.3;
 
-void check_options(const Options& options) {
-  const std::set<std::string> known{"language",      "languages", "vad_threshold",
-                                    "silence_cache", "drafter",   "urgent"};
-  for (const std::string& name : options.given) {
-    if (!known.contains(name)) throw Error(ErrorKind::option, "aligning cannot take " + name);
-  }
-}
-
 // In scripts that take many tokens, a whole window's words would not fit into the decoder.
 int longest_window(const Script& script) {
   constexpr double kTokensInWindow = 400;
@@ -75,16 +67,16 @@ class Alignment {
     heard_until_ = time.end;
   }
 
-  Aligned finish(const Tokenizer& tokenizer, bool by_paragraph) const {
+  Transcript finish(const Tokenizer& tokenizer, bool by_paragraph) const {
     const std::vector<Placement> placements = keep_in_order(placements_);
     check_match(placements);
     const Language& language = aligner_.languages().leader();
     const std::vector<DroppedRange> unwritten = report_unwritten(speech_, placements);
-    Aligned aligned{assemble_segments(tokenizer, script_, placements, unwritten, by_paragraph),
-                    {.language = language.code,
-                     .language_probability = aligner_.languages().share(language),
-                     .warnings = report_unheard(script_, placements),
-                     .dropped = unwritten}};
+    Transcript aligned{assemble_segments(tokenizer, script_, placements, unwritten, by_paragraph),
+                       {.language = language.code,
+                        .language_probability = aligner_.languages().share(language),
+                        .warnings = report_unheard(script_, placements),
+                        .dropped = unwritten}};
     for (Segment& segment : aligned.segments) segment.scores.language = language.code;
     return aligned;
   }
@@ -151,9 +143,8 @@ class Alignment {
 
 }  // namespace
 
-Aligned align(Model& model, Options options, AudioSource& source, const AlignRequest& request) {
+Transcript align(Model& model, Options options, AudioSource& source, const AlignRequest& request) {
   model.engine().check_process();
-  check_options(options);
   const auto recognizer = model.open_recognizer(std::move(options));
   const Script script(recognizer->tokenizer(), request.text);
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, request.poll);
@@ -181,7 +172,7 @@ Aligned align(Model& model, Options options, AudioSource& source, const AlignReq
       if (!block) splitter.end();
     }
   }
-  Aligned aligned = alignment.finish(recognizer->tokenizer(), request.by_paragraph);
+  Transcript aligned = alignment.finish(recognizer->tokenizer(), request.by_paragraph);
   aligned.summary.duration = to_seconds(received);
   return aligned;
 }

@@ -21,13 +21,8 @@ struct AlignRequest {
   std::function<void()> poll;
 };
 
-struct Aligned {
-  std::vector<Segment> segments;
-  Summary summary;
-};
-
 // Times every word of a known text, in its own spelling. It holds one window of audio at a time.
 // A text that is not this recording's is an audio error.
-Aligned align(Model& model, Options options, AudioSource& source, const AlignRequest& request);
+Transcript align(Model& model, Options options, AudioSource& source, const AlignRequest& request);
 
 }  // namespace harken

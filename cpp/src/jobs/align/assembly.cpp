@@ -8,7 +8,7 @@
 
 #include "jobs/align/word_times.h"
 #include "text/brackets.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken {

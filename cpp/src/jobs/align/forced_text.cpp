@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "audio/speech_map.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken {

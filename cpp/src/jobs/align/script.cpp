@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "text/brackets.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken {
@@ -19,15 +19,14 @@ constexpr size_t kMaxWordBytes = 1000;
 constexpr size_t kLongestLabel = 3;  // in words
 
 // With single spaces between its words.
-std::string evenly_spaced(const Tokenizer& tokenizer, std::string_view line) {
+std::string evenly_spaced(std::string_view line) {
   std::string spaced;
   bool is_after_space = false;
   size_t word_bytes = 0;
   while (!line.empty()) {
     const std::string_view before = line;
     const char32_t character = take_character(line);
-    if (character < ' ' || character == 0xFEFF ||
-        tokenizer.classify(character) == CharacterClass::space) {
+    if (character < ' ' || character == 0xFEFF || classify(character) == CharacterClass::space) {
       is_after_space = !spaced.empty();
       continue;
     }
@@ -54,12 +53,12 @@ std::string with_plain_marks(std::string text) {
 }
 
 // An abbreviation or "I" alone does not make a line one of capitals.
-bool is_in_capitals(const Tokenizer& tokenizer, std::string_view line) {
+bool is_in_capitals(std::string_view line) {
   constexpr int kLeastCapitals = 5;
   int capitals = 0;
   while (!line.empty()) {
     const char32_t character = take_character(line);
-    if (tokenizer.classify(character) != CharacterClass::letter) continue;
+    if (classify(character) != CharacterClass::letter) continue;
     if (fold_case(character) == character) return false;
     ++capitals;
   }
@@ -94,13 +93,13 @@ Script::Script(const Tokenizer& tokenizer, std::string_view text) {
   for (int number = 1; !text.empty(); number += is_form_feed ? 0 : 1) {
     const size_t length = std::min(text.find_first_of("\n\f"), text.size());
     is_form_feed = text.substr(length).starts_with('\f');
-    const std::string line = evenly_spaced(tokenizer, text.substr(0, length));
+    const std::string line = evenly_spaced(text.substr(0, length));
     text.remove_prefix(std::min(length + 1, text.size()));
     if (line.empty()) {
       boundary = Boundary::paragraph;
       continue;
     }
-    const bool lowers = is_in_capitals(tokenizer, line);
+    const bool lowers = is_in_capitals(line);
     const std::vector<int> tokens = tokenizer.encode(line);
     const size_t first = words.size();
     for (const WordSpan& span : split_words(tokenizer, tokens)) {

@@ -5,7 +5,7 @@
 
 #include "audio/speech_map.h"
 #include "recognition/noise.h"
-#include "transcript/overlap.h"
+#include "recognition/overlap.h"
 
 namespace harken {
 namespace {

@@ -9,9 +9,9 @@
 #include "audio/window_packer.h"
 #include "audio/window_splitter.h"
 #include "jobs/file/recording_language.h"
+#include "recognition/segments.h"
 #include "recognition/window_job.h"
 #include "speakers/diarizer.h"
-#include "transcript/segments.h"
 
 namespace harken {
 

@@ -16,8 +16,11 @@ Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
       segments_(std::move(known).value_or(std::vector<Segment>())) {
   const Options& options = recognizer.options();
   summary_.warnings = recognizer.settings().warnings;
+  // The resampler gets a second in which to settle.
+  const int first = options.start > 2 ? source_->skip_to(static_cast<int>(*options.start) - 1) : 0;
   channels_.push_back(std::make_unique<Channel>(
-      recognizer, language_, options.separates_channels() ? std::optional(0) : std::nullopt, 0));
+      recognizer, language_, options.separates_channels() ? std::optional(0) : std::nullopt,
+      to_samples(first)));
   if (speakers) {
     channels_.front()->share_audio_with(
         diarizer_.emplace(*speakers, to_samples(options.start.value_or(0))));

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "transcript/token_segment.h"
+#include "recognition/token_segment.h"
 
 namespace harken {
 

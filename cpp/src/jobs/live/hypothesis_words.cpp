@@ -36,9 +36,6 @@ void HypothesisWords::confirm(std::span<const Word> confirmed, double settled_ti
 
 // The last confirmed word is found by its spelling if the models agree on it, and else by its time.
 size_t HypothesisWords::count_confirmed() const {
-  const auto spelled = [this](const Word& word) {
-    return spelling(tokenizer_, tokenizer_.encode(word.text));
-  };
   const auto count_before = [this](double time) -> size_t {
     return std::ranges::count_if(words_, [time](const Word& word) { return middle(word) < time; });
   };
@@ -46,7 +43,7 @@ size_t HypothesisWords::count_confirmed() const {
   double nearest = kTimingSlack;
   for (size_t i = 0; i < words_.size(); ++i) {
     const double apart = std::abs(middle(words_[i]) - middle(last_confirmed_));
-    if (apart >= nearest || spelled(words_[i]) != spelled(last_confirmed_)) continue;
+    if (apart >= nearest || spelling(words_[i].text) != spelling(last_confirmed_.text)) continue;
     nearest = apart;
     count = i + 1;
   }

@@ -11,8 +11,6 @@ namespace harken {
 // One model's words for the audio that another has yet to confirm. Each model's thread may use it.
 class HypothesisWords {
  public:
-  explicit HypothesisWords(const Tokenizer& tokenizer) : tokenizer_(tokenizer) {}
-
   // Takes an update of the faster model.
   void hear(const Update& update);
   // Takes the newly `confirmed` words of the other, which will confirm no more before
@@ -23,7 +21,6 @@ class HypothesisWords {
  private:
   size_t count_confirmed() const;
 
-  const Tokenizer& tokenizer_;
   mutable std::mutex mutex_;
   std::vector<Word> words_;
   size_t stable_words_ = 0;  // the first of them, which the faster model will not change

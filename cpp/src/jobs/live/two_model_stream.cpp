@@ -37,7 +37,6 @@ TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, Au
                                std::function<void()> poll, std::shared_ptr<SpeakerTracker> speakers)
     : model_(std::move(model)),
       poll_(std::move(poll)),
-      words_(model_->bundle().tokenizer()),
       fast_(fast_model(*model_, options), for_fast_model(options), format, poll_,
             {.share = kFastShare}),
       main_(model_, for_main_model(std::move(options)), format, [this] { poll_main(); },

@@ -26,12 +26,6 @@ void Update::extend(Update later) {
   speech_since = later.speech_since;
 }
 
-std::string text_of(std::span<const Word> words) {
-  std::string text;
-  for (const Word& word : words) text += word.text;
-  return text;
-}
-
 void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& scores) {
   std::vector<TimedToken> tokens = tokens_of(words);
   respelling_.apply(tokens, scores.language);

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "jobs/live/agreement.h"
+#include "recognition/respelling.h"
+#include "recognition/segments.h"
 #include "speakers/tracker.h"
-#include "transcript/respelling.h"
-#include "transcript/segments.h"
 
 namespace harken {
 
@@ -28,8 +28,6 @@ struct Update {
   // Adds what a later update found.
   void extend(Update later);
 };
-
-std::string text_of(std::span<const Word> words);
 
 // Gathers the next update, and joins confirmed words into segments: one for each sentence and
 // speaker.

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "recognition/noise.h"
-#include "text/utf8.h"
+#include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken {

@@ -88,8 +88,7 @@ class Destination:
                 if ready and format in ready:
                     content = ready[format].encode()
                 else:
-                    shown = output_flags.with_words(result, format)
-                    content = writers.as_bytes(shown, format, name=self._name, **self.layout)
+                    content = writers.as_bytes(result, format, name=self._name, **self.layout)
                 if path is None:
                     emit(content.decode())
                     continue

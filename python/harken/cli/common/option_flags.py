@@ -22,30 +22,25 @@ class CommandParser(argparse.ArgumentParser):
     """Lets `--speakers` stand alone before an input, which argparse would take for its value."""
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        if uses := self.get_default("option_uses"):
-            # For jobs, the flag once took no value, so a file called 2 is still an input there.
-            prefers_files = Use.JOBS in uses
+        if self.get_default("has_speakers_flag"):
             args = [
-                "--speakers=auto"
-                if word == "--speakers" and _is_input(following, prefers_files)
-                else word
+                "--speakers=auto" if word == "--speakers" and _is_input(following) else word
                 for word, following in zip_longest(args, args[1:], fillvalue="")
             ]
         return super().parse_known_args(args, namespace)
 
 
-def _is_input(word: str, prefers_files: bool) -> bool:
+def _is_input(word: str) -> bool:
     try:
         text.parse(all_options()["speakers"], word)
     except ValueError:
         return word == "-" or os.path.exists(word) or Path(word).suffix[1:2].isalpha()
-    return prefers_files and os.path.exists(word)
+    return False
 
 
-def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
+def add_options(parser: argparse.ArgumentParser, *uses: Use, title: str = "transcription") -> None:
     """The flags stay unset unless given, since a fine-tuned model may have its own defaults."""
-    group = parser.add_argument_group("transcription", argument_default=argparse.SUPPRESS)
-    parser.set_defaults(option_uses=uses)
+    group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
     options: dict[str, Option] = {}
     for use in uses:
         for name, option in options_for(use).items():
@@ -63,9 +58,11 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use) -> None:
             group.add_argument(f"--no-{flag}", dest=option.name, action="store_false", help=summary)
         if False in defaults:
             group.add_argument(f"--{flag}", action="store_true", help=option.help)
-    group.add_argument(
-        "--hotwords-file", type=read_terms, metavar="FILE", help="more hotwords, one on each line"
-    )
+    if "speakers" in options:
+        parser.set_defaults(has_speakers_flag=True)
+    if "hotwords" in options:
+        summary = "more hotwords, one on each line"
+        group.add_argument("--hotwords-file", type=read_terms, metavar="FILE", help=summary)
     if "known_speakers" in options:
         group.add_argument(
             "--known-speaker",
@@ -114,7 +111,7 @@ class TermsFile(NamedTuple):
 
 
 def read_terms(path: str) -> TermsFile:
-    from harken.readers.text_files import MARK, read_text
+    from harken.text_files import MARK, read_text
 
     try:
         lines = read_text(path, _MOST_TERM_BYTES).lstrip(MARK).splitlines()

@@ -1,16 +1,17 @@
 """Shows a stream's updates: redrawn in place on a terminal, and as JSON lines elsewhere."""
 
 import json
+import math
 import os
 import re
 import sys
 import threading
 import unicodedata
 from dataclasses import asdict
+from typing import Any
 
 from harken.cli.common.console import emit, report
 from harken.results import Update, Word
-from harken.writers.json_document import json_fields
 
 _NOTABLE_LAG = 2.0  # seconds
 
@@ -43,7 +44,7 @@ def open_display() -> Display:
 
 class _JsonLines(Display):
     def show(self, update: Update) -> None:
-        fields = asdict(update, dict_factory=json_fields)
+        fields = asdict(update, dict_factory=_json_fields)
         fields |= {"language": update.language, "speech_since": update.speech_since}
         emit(json.dumps(fields, ensure_ascii=False) + "\n")
 
@@ -168,3 +169,12 @@ def _columns(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+
+
+def _json_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Leave out what was not asked for. JSON has no NaN or infinity, so those become null."""
+    return {
+        key: None if isinstance(value, float) and not math.isfinite(value) else value
+        for key, value in fields
+        if value is not None and (key, value) != ("heard", True)
+    }

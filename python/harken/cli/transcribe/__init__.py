@@ -162,7 +162,7 @@ class _Job:
     def _printed(self, recording: Recording, result: Transcript) -> str:
         (format,) = self._formats
         if self._prints_names and format == "json":
-            document = {"file": str(recording), **writers.as_json(result)}
+            document = {"file": str(recording), **json.loads(writers.render(result, "json"))}
             return json.dumps(document, ensure_ascii=False) + "\n"
         text = writers.render(result, format, name=recording.relative.stem, **self._layout)
         return f"==> {recording} <==\n{text}" if self._prints_names and format != "rttm" else text

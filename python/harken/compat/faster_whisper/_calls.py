@@ -15,7 +15,6 @@ from harken.compat.faster_whisper._results import Segment, TranscriptionInfo, co
 from harken.compat.faster_whisper.audio import decode_audio
 
 _RATE = 16000
-_NO_AUDIO = np.zeros(0, np.float32)
 
 
 def transcribe(
@@ -38,7 +37,7 @@ def transcribe(
         language, found = detected.language, describe_language(detected)
     if not options["multilingual"]:
         options["language"] = language
-    model.iter_segments(_NO_AUDIO, **options)  # a wrong option is an error now, not in the loop
+    model.check_options(**options)  # a wrong option is an error now, not in the loop
 
     duration = len(samples) / _RATE
     runs = (model.iter_segments(samples, start=a, end=b, **options) for a, b in request.clips)
@@ -61,7 +60,7 @@ def describe_language(found: harken.DetectedLanguage) -> tuple[str, float, list[
 
 def knows(model: harken.Model, language: str) -> bool:
     try:
-        model.iter_segments(_NO_AUDIO, language=language, drafter=None)
+        model.check_options(language=language, drafter=None)
     except harken.OptionError:
         return False
     return True

@@ -1,13 +1,12 @@
 """Finds and loads the model that a converted one was made from."""
 
-import json
 import os
 import re
 import warnings
 from pathlib import Path
 
 import harken
-from harken.compile.bundle_format import MANIFEST, Form
+from harken.compile.bundle_format import Form, Manifest, is_bundle
 from harken.loading import cache
 
 SIZES = (
@@ -53,7 +52,7 @@ def prefer_folder(model: str | os.PathLike[str]) -> str | os.PathLike[str]:
     if not isinstance(model, str | os.PathLike) or not os.path.isdir(model):
         return model
     bundle = Path(model, BUNDLE_SUBFOLDER)
-    return os.path.abspath(bundle if (bundle / MANIFEST).is_file() else model)
+    return os.path.abspath(bundle if is_bundle(bundle) else model)
 
 
 def find_original(model: str | os.PathLike[str], revision: str | None) -> tuple[str, str | None]:
@@ -86,7 +85,8 @@ def load(
             f"compute_type must be one of {', '.join(_PRECISIONS)}, not {compute_type!r}"
         )
     precision = _PRECISIONS[compute_type]
-    fixed = _compiled_precision(model) if device in ("auto", "cpu") else "fp16"
+    manifest = None if model in SIZES else Manifest.find(Path(model))
+    fixed = (manifest and manifest.form.precision) if device in ("auto", "cpu") else "fp16"
     if fixed and precision not in (None, fixed):
         message = f"Harken ignores compute_type={compute_type!r}: this model runs in {fixed}"
         warnings.warn(message, stacklevel=3)
@@ -102,8 +102,8 @@ def load(
 def require_compiled(model: str, revision: str | None, precision: str) -> Path:
     """The cached bundle. The public API cannot forbid a download, so this looks in the cache."""
     name = cache.at_revision(model, revision)
-    bundle = cache._cached(cache.find_source(name), Form(precision))
-    if not (bundle / MANIFEST).is_file():
+    bundle = cache.cached_path(cache.find_source(name), Form(precision))
+    if not is_bundle(bundle):
         # Programs catch this type, and then ask again with downloads allowed.
         raise FileNotFoundError(
             f"local_files_only is set, but Harken has not compiled {name} yet; "
@@ -119,13 +119,3 @@ def copy_compiled(model: str, revision: str | None, destination: Path) -> None:
     copy_bundle(
         lambda: require_compiled(model, revision, "int8"), identity, Form("int8"), destination
     )
-
-
-def _compiled_precision(model: str) -> str | None:
-    """None unless the model is a bundle. Loading reports one that is damaged."""
-    try:
-        return (
-            None if model in SIZES else json.loads(Path(model, MANIFEST).read_bytes())["precision"]
-        )
-    except (OSError, ValueError, LookupError, TypeError):
-        return None

@@ -7,8 +7,8 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from harken.checkpoints.checkpoint import Floats
-from harken.checkpoints.parakeet import ParakeetCheckpoint
 from harken.compile.layer import Activation, Layer
+from harken.compile.parakeet.checkpoint import ParakeetCheckpoint
 
 Value = TypeVar("Value")
 

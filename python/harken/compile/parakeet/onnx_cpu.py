@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from harken.checkpoints.parakeet import ParakeetCheckpoint
 from harken.compile.graphs import WEIGHTS, CpuGraph, WeightFile
 from harken.compile.layer import Activation, Layer
 from harken.compile.packing import WeightFormat, pad_outputs
+from harken.compile.parakeet.checkpoint import ParakeetCheckpoint
 from harken.compile.parakeet.network import Positions, describe_encoder
 
 _LAST = 2**62  # the end of a slice that runs to the end

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto
 
-from harken.checkpoints.parakeet import ParakeetCheckpoint, Shape
 from harken.compile.graphs import WEIGHTS, StockGraph, WeightFile
 from harken.compile.layer import Activation, Layer
 from harken.compile.packing import to_half
+from harken.compile.parakeet.checkpoint import ParakeetCheckpoint, Shape
 from harken.compile.parakeet.network import Positions, describe_encoder
 
 

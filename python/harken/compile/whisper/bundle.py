@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from harken import _core
-from harken.checkpoints.vocabulary import Vocabulary
-from harken.checkpoints.whisper import Shape, WhisperCheckpoint
 from harken.compile.bundle_format import Form, write_manifest
 from harken.compile.palettes import Recipe
 from harken.compile.progress import progress_bar
 from harken.compile.whisper import padding
+from harken.compile.whisper.checkpoint import Shape, WhisperCheckpoint
 from harken.compile.whisper.compression import (
     ProbeNotes,
     check_reachable,
@@ -20,6 +19,7 @@ from harken.compile.whisper.compression import (
     replaced_size,
 )
 from harken.compile.whisper.onnx_cpu import write_graphs
+from harken.compile.whisper.vocabulary import Vocabulary
 from harken.native import runtime
 
 _MANIFEST_GROWTH = 2**16  # bytes: for the recipe, a sample's plan and the graphs' longer names

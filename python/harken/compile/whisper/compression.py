@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from harken import _core
 from harken.checkpoints.checkpoint import Floats
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.graphs import ALIGNMENT, WEIGHTS
 from harken.compile.layer import Layer
 from harken.compile.packing import WeightFormat, to_half
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers, ties_embeddings
 from harken.errors import OptionError
 from harken.files import write_whole

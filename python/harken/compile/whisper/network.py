@@ -5,8 +5,8 @@ from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
-from harken.checkpoints.whisper import WINDOW_FRAMES, WhisperCheckpoint
 from harken.compile.layer import Layer
+from harken.compile.whisper.checkpoint import WINDOW_FRAMES, WhisperCheckpoint
 
 Value = TypeVar("Value")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from onnx import TensorProto
 
-from harken.checkpoints.whisper import WhisperCheckpoint
 from harken.compile.graphs import WEIGHTS, CpuGraph, WeightFile
 from harken.compile.layer import Layer
 from harken.compile.packing import PANEL_COLUMNS, WeightFormat, pad_depth
 from harken.compile.palettes import Recipe, palettize
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.compile.whisper.network import (
     OUTPUT_LAYER,
     describe_decoder,

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
-from harken.checkpoints.whisper import HEAD_SIZE, WINDOW_FRAMES
-from harken.compile.devices.programs import QUERY_SCALE, Source
 from harken.compile.graphs import WEIGHTS, StockGraph, TensorShape, WeightFile
 from harken.compile.layer import Layer
+from harken.compile.whisper.checkpoint import HEAD_SIZE, WINDOW_FRAMES
 from harken.compile.whisper.network import describe_decoder, describe_encoder
+from harken.compile.whisper.programs import QUERY_SCALE, Source
 
 _ROWS = 32
 _BATCH_FRAMES = 4 * WINDOW_FRAMES  # for which large-v3's attention scores take 360 MB

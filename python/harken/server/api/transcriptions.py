@@ -115,7 +115,7 @@ class Transcriptions:
                 return await call.run(
                     lambda: writer.reply(model.transcribe(upload.audio, **options))
                 )
-            results = await call.run(lambda: model._iter_results(upload.audio, **options))
+            results = await call.run(lambda: model.iter_results(upload.audio, **options))
             events = writer.events(results)
             first = await call.run(lambda: next(events))  # an early failure still gets its status
             return _EventStream(_encoded(first, events, call), stack.pop_all())

@@ -73,7 +73,6 @@ class Upload(Generic[Fields]):
     size: int
     # None if it is unknown, and then long. A short one has been measured, and a long one declared.
     duration: float | None
-    channels: int
 
 
 @asynccontextmanager
@@ -107,14 +106,13 @@ def examine(
         duration = reader.duration
         check_duration(duration or 0, limits.duration)
         block = reader.read()
-        channels = len(block[0]) if block else 1
         if (duration or 0) <= longest_short:  # a file can hold more than it declares
             seconds = 0.0
             while block and seconds <= longest_short:
                 seconds, block = seconds + block[0].shape[1] / block[1], reader.read()
             duration = seconds if seconds <= longest_short else None
     size = os.fstat(descriptor).st_size
-    return Upload(fields, name, named_reader(descriptor, name), size, duration, channels)
+    return Upload(fields, name, named_reader(descriptor, name), size, duration)
 
 
 def _fields(form: FormData, kind: type[Fields]) -> Fields:

@@ -68,7 +68,7 @@ def is_full(error: Exception) -> bool:
     return getattr(error, "errno", None) in no_room or state in ("SQLITE_FULL", "53100")
 
 
-def patiently(action: Callable[[], T]) -> T:
+def with_retries(action: Callable[[], T]) -> T:
     """Retry through an outage. The action must be idempotent, as a commit's reply can be lost."""
     while True:
         try:

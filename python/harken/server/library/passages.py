@@ -1,19 +1,16 @@
 """A transcript as it is edited. A passage is one of the model's segments, and is made of pieces.
 
 A passage has one piece until a user splits it. Corrections replace whole passages, so the model's
-document never changes. All of this is plain JSON, since ten hours must load in a moment.
+document never changes. A piece is what the page is sent, and what the database holds.
 """
 
-from collections.abc import Mapping
-from typing import Any, TypedDict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypedDict
 
-from harken._core import ends_sentence
-
-_TURN_PAUSE = 2  # seconds
-_TURN_LENGTH = 360  # characters, after which the next full stop ends a turn
+from harken import Segment, SpeakerTurn, Transcript, Word, _core
 
 TimedWord = tuple[str, float, float, float]  # text, start, end and probability
-Document = dict[str, Any]
 
 
 class Piece(TypedDict):
@@ -28,71 +25,64 @@ class Piece(TypedDict):
 Passages = dict[int, list[Piece]]
 
 
-def pieces_of(document: Document) -> list[Piece]:
+def pieces_of(result: Transcript) -> list[Piece]:
     """One for each of the model's segments."""
-    pieces: list[Piece] = []
-    length = 0
-    for segment in document["segments"]:
-        last, speaker = pieces[-1] if pieces else None, segment.get("speaker")
-        starts_turn = (
-            not last
-            or last["speaker"] != speaker
-            or segment["start"] - last["end"] > _TURN_PAUSE
-            or length > _TURN_LENGTH * (1 if ends_sentence(last["text"]) else 2)
-        )
-        length = len(segment["text"]) + (0 if starts_turn else length)
-        words = segment.get("words") or ()
-        pieces.append(
-            Piece(
-                text=segment["text"],
-                speaker=speaker,
-                starts_turn=starts_turn,
-                start=segment["start"],
-                end=segment["end"],
-                words=[(w["word"], w["start"], w["end"], w["probability"] or 0) for w in words],
-            )
-        )
-    return pieces
+    turns = _core.paragraphs(result.segments)
+    return [
+        new_piece(s.text, s.speaker, number in turns, (s.start, s.end), s.words or ())
+        for number, s in enumerate(result.segments)
+    ]
 
 
-def corrected(document: Document, corrections: Mapping[int, list[Piece]]) -> Document:
-    segments, turns = [], document.get("turns", [])
-    for number, segment in enumerate(document["segments"]):
-        if number not in corrections:
+def new_piece(
+    text: str,
+    speaker: str | None,
+    starts_turn: bool,
+    span: tuple[float, float],
+    words: Sequence[Word],
+) -> Piece:
+    timed = [(w.word, w.start, w.end, w.probability if w.probability > 0 else 0) for w in words]
+    return Piece(
+        text=text, speaker=speaker, starts_turn=starts_turn, start=span[0], end=span[1], words=timed
+    )
+
+
+def corrected(result: Transcript, corrections: Passages) -> Transcript:
+    segments, turns = [], list(result.turns)
+    for number, segment in enumerate(result.segments):
+        if not corrections.get(number):
             segments.append(segment)
-        for piece in corrections.get(number, ()):
-            if not piece["words"]:
-                continue
-            segments.append(_as_segment(piece, segment))
-            if piece["speaker"] != segment.get("speaker"):
-                turns = _reassigned(turns, piece, segment.get("speaker"))
-    return document | {
-        "text": "".join(segment["text"] for segment in segments),
-        "segments": [segment | {"id": number} for number, segment in enumerate(segments)],
-        "turns": sorted(turns, key=lambda turn: turn["start"]),
-    }
+        for new in (_as_segment(p, segment) for p in corrections.get(number, ()) if p["words"]):
+            segments.append(new)
+            if new.speaker != segment.speaker:
+                turns = _reassigned(turns, new, segment.speaker)
+    return replace(
+        result,
+        text="".join(segment.text for segment in segments),
+        segments=tuple(replace(segment, id=number) for number, segment in enumerate(segments)),
+        turns=tuple(sorted(turns, key=lambda turn: turn.start)),
+    )
 
 
-def _as_segment(piece: Piece, original: Document) -> Document:
-    names, speaker = ("word", "start", "end", "probability"), {"speaker": piece["speaker"]}
-    return original | {
-        **speaker,
-        "start": piece["start"],
-        "end": piece["end"],
-        "text": piece["text"],
-        "tokens": original["tokens"] if piece["text"] == original["text"] else [],
-        "words": [dict(zip(names, word, strict=True)) | speaker for word in piece["words"]],
-    }
+def _as_segment(piece: Piece, original: Segment) -> Segment:
+    return replace(
+        original,
+        speaker=piece["speaker"],
+        start=piece["start"],
+        end=piece["end"],
+        text=piece["text"],
+        tokens=original.tokens if piece["text"] == original.text else (),
+        words=tuple(Word(*word, piece["speaker"]) for word in piece["words"]),
+    )
 
 
-def _reassigned(turns: list[Document], piece: Piece, former: str | None) -> list[Document]:
-    """The turns, with the piece's time taken from its former speaker and given to its new one."""
-    start, end, kept = piece["start"], piece["end"], []
+def _reassigned(turns: list[SpeakerTurn], new: Segment, former: str | None) -> list[SpeakerTurn]:
+    """The turns, with the segment's time taken from its former speaker and given to its new one."""
+    kept = []
     for turn in turns:
-        if turn["speaker"] != former or turn["end"] <= start or turn["start"] >= end:
+        if turn.speaker != former or turn.end <= new.start or turn.start >= new.end:
             kept.append(turn)
             continue
-        rests = (turn | {"end": start}, turn | {"start": end})
-        kept += [rest for rest in rests if rest["end"] > rest["start"]]
-    given = [{"start": start, "end": end, "speaker": piece["speaker"]}] if piece["speaker"] else []
-    return kept + given
+        rests = (replace(turn, end=new.start), replace(turn, start=new.end))
+        kept += [rest for rest in rests if rest.end > rest.start]
+    return kept + ([SpeakerTurn(new.start, new.end, new.speaker)] if new.speaker else [])

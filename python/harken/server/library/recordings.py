@@ -11,7 +11,7 @@ from harken.media import TrackChoice
 from harken.server.library.database import clear_log, execute, is_full, read
 from harken.server.library.indexing import index_names
 from harken.server.library.reserve import Reserve
-from harken.server.library.storage import Storage, audio_key, parts_key, playback_key
+from harken.server.library.storage import Storage, audio_key, playback_key
 from harken.server.library.terms import folded
 from harken.server.limits import Refusal
 
@@ -126,7 +126,7 @@ class Recordings:
         raise self.not_found(id)
 
     def _remove_files(self, id: str) -> None:
-        for key in (audio_key(id), parts_key(id), playback_key(id)):
+        for key in (audio_key(id), playback_key(id)):
             self.storage.remove(key)
 
 

@@ -1,6 +1,8 @@
 """The tables, as migrations. A released migration never changes: add another."""
 
+import json
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -25,8 +27,8 @@ def _version_1(dialect: str) -> list[str]:
             language TEXT, warnings TEXT NOT NULL, speakers TEXT NOT NULL)""",
         "CREATE INDEX recordings_by_age ON recordings (created, id)",
         "CREATE INDEX recordings_by_status ON recordings (status)",
-        # An unfinished job's parts, with the transcripts done so far. A job with a single part uses
-        # the upload itself.
+        # An unfinished job's parts, with the transcripts done so far.
+        # Each ends where the next starts.
         f"""CREATE TABLE parts (
             recording {owner}, number INTEGER NOT NULL, start DOUBLE PRECISION NOT NULL,
             seconds_done DOUBLE PRECISION NOT NULL, document TEXT,
@@ -78,13 +80,7 @@ def _version_2(dialect: str) -> list[Step]:
         INSERT INTO segments_by_term (segments_by_term, rowid, terms)
         VALUES ('delete', old.id, old.terms);
         INSERT INTO segments_by_term (rowid, terms) VALUES (new.id, new.terms); END"""
-    return [*tables, *[trigger] * is_sqlite, _index_afresh]
-
-
-def _index_afresh(connection: sa.Connection) -> None:
-    for id in connection.exec_driver_sql("SELECT id FROM recordings").scalars().all():
-        index_names(connection, id)
-        reindex(connection, id)
+    return [*tables, *[trigger] * is_sqlite]
 
 
 def _version_3(_: str) -> list[Step]:
@@ -92,7 +88,24 @@ def _version_3(_: str) -> list[Step]:
         # A voice goes with the recording that it came from. Null for one that is to stay.
         "ALTER TABLE voices ADD COLUMN recording TEXT REFERENCES recordings (id) ON DELETE CASCADE",
         "CREATE TABLE ended_sessions (id TEXT PRIMARY KEY)",
+        _move_parts_to_the_recordings_clock,
     ]
+
+
+def _move_parts_to_the_recordings_clock(connection: sa.Connection) -> None:
+    """A finished part's times used to count from its own start."""
+    select = "SELECT recording, number, start, document FROM parts WHERE document IS NOT NULL"
+    for id, number, start, text in connection.exec_driver_sql(select).all():
+
+        def moved(item: dict[str, Any], start: float = start) -> dict[str, Any]:
+            item |= {
+                k: round(item[k] + start, 3) for k in item.keys() & {"start", "end", "duration"}
+            }
+            return item | ({"seek": item["seek"] + round(100 * start)} if "seek" in item else {})
+
+        update = "UPDATE parts SET document = :text WHERE recording = :id AND number = :number"
+        text = json.dumps(json.loads(text, object_hook=moved))
+        connection.execute(sa.text(update), {"id": id, "number": number, "text": text})
 
 
 MIGRATIONS: list[Callable[[str], Sequence[Step]]] = [_version_1, _version_2, _version_3]
@@ -118,3 +131,7 @@ def migrate(engine: sa.Engine) -> None:
             for step in migration(dialect):
                 run(step) if isinstance(step, str) else step(connection)
             run(f"INSERT INTO harken_migrations VALUES ({version})")
+        if current < len(MIGRATIONS):  # today's indexing needs today's tables
+            for id in run("SELECT id FROM recordings").scalars().all():
+                index_names(connection, id)
+                reindex(connection, id)

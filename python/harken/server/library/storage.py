@@ -1,22 +1,19 @@
 """The audio files, in a folder or wherever else fsspec reaches."""
 
 import io
-import math
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from harken.errors import HarkenError
 from harken.files import replacing
-
-PARTS = "parts"
 
 _CHUNK = 1 << 20
 
@@ -29,20 +26,24 @@ def named_reader(descriptor: int, name: str) -> io.FileIO:
     return file
 
 
+def named_view(file: IO[bytes], name: str) -> IO[bytes]:
+    """The same for any open file. Media readers would copy one that is not of a built-in type."""
+
+    class View(io.RawIOBase):
+        readinto, seek, tell = file.readinto, file.seek, file.tell  # type: ignore[attr-defined]
+        readable = seekable = file.seekable
+
+    view: Any = View()
+    view.name = name
+    return io.BufferedReader(view)
+
+
 def audio_key(recording: str) -> str:
     return f"audio/{recording}"
 
 
 def playback_key(recording: str) -> str:
     return f"playback/{recording}"
-
-
-def parts_key(recording: str) -> str:
-    return f"{PARTS}/{recording}"
-
-
-def part_key(recording: str, number: int) -> str:
-    return f"{parts_key(recording)}/{number}.wav"
 
 
 class Storage:
@@ -86,25 +87,9 @@ class Storage:
         file: IO[bytes] = self._files.open(self._path(key), "rb", block_size=_CHUNK)
         return file
 
-    def has(self, key: str) -> bool:
-        return bool(self._files.exists(self._path(key)))
-
-    def names_in(self, folder: str) -> list[str]:
-        try:
-            paths = self._files.ls(self._path(folder), detail=False)
-        except FileNotFoundError:
-            return []
-        return [path.rstrip("/").rpartition("/")[2] for path in paths]
-
-    def free_bytes(self) -> float:
-        if not self._is_local:
-            return math.inf
-        Path(self._root).mkdir(parents=True, exist_ok=True)
-        return shutil.disk_usage(self._root).free
-
     def remove_partial_files(self, age: float) -> None:
         """Only a folder has any. Elsewhere a file appears when it is whole."""
-        for pattern in ("audio/", "playback/", f"{PARTS}/*/") if self._is_local else ():
+        for pattern in ("audio/", "playback/") if self._is_local else ():
             for path in Path(self._root).glob(f"{pattern}.*.partial"):
                 with suppress(FileNotFoundError):
                     if time.time() - path.stat().st_mtime >= age:

@@ -7,14 +7,10 @@ from typing import NamedTuple
 import regex
 import snowballstemmer
 
-from harken._core import language_name
+from harken._core import UNSPACED, language_name
 
-# Letters of the scripts in which spaces do not separate words.
-UNSPACED = (
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Tibetan}\p{Myanmar}\p{Khmer}ーｰ&&\p{L}]"
-)
 # A Korean word takes its particles without a space, so it is searched letter by letter too.
-_SINGLE = rf"[{UNSPACED}\p{{Hangul}}]"
+_SINGLE = rf"[[[{UNSPACED}]&&\p{{L}}--\p{{Latin}}]\p{{Hangul}}]"
 _TOKEN = regex.compile(rf"(?V1)({_SINGLE}[\p{{M}}ﾞﾟ]*)|[[\p{{L}}\p{{M}}\p{{N}}]--{_SINGLE}]+")
 # The accents of Latin and Greek letters, and the dots of the Russian yo.
 _ACCENTS = regex.compile("(?<=[a-z\u03b1-\u03c9\u0435])[\u0300-\u036f]+")

@@ -1,6 +1,7 @@
 """A recording's transcript: the model's original, the users' corrections, and exports of either."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from http import HTTPStatus
@@ -8,13 +9,19 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from harken import Transcript, Word
-from harken.readers.transcripts import rename_speakers
+from harken import Transcript, Word, _core
+from harken.results import rename_speakers
 from harken.server.library import indexing
 from harken.server.library.database import execute, read
-from harken.server.library.passages import Passages, Piece, TimedWord, corrected, pieces_of
+from harken.server.library.passages import (
+    Passages,
+    Piece,
+    TimedWord,
+    corrected,
+    new_piece,
+    pieces_of,
+)
 from harken.server.library.recordings import Recordings
-from harken.server.library.retiming import retime, tidied
 from harken.server.limits import Refusal
 
 # Seconds by which a passage may grow into a pause, for words that the model missed.
@@ -36,7 +43,7 @@ class Transcripts:
         self._recordings = recordings
         self._engine = recordings.engine
         # An id can be used again after a deletion, so the key has the time of its creation too.
-        self._cached_pieces = lru_cache(2)(lambda id, _: pieces_of(json.loads(self._document(id))))
+        self._cached_pieces = lru_cache(2)(lambda id, _: pieces_of(self._original(id)))
 
     def stored_json(self, recording: Mapping[str, Any]) -> str | None:
         """The document as it stands, if nobody has changed anything."""
@@ -45,11 +52,11 @@ class Transcripts:
 
     def load(self, recording: Mapping[str, Any], *, original: bool = False) -> Transcript:
         """With corrections and speakers' names, unless the model's original is asked for."""
-        document = json.loads(self._document(recording["id"]))
+        result = self._original(recording["id"])
         if original:
-            return Transcript.from_json(document)
-        corrections = {n: p for n, p in self._corrections(recording["id"], 0).items() if p}
-        result = Transcript.from_json(corrected(document, corrections) if corrections else document)
+            return result
+        if corrections := self._corrections(recording["id"], 0):
+            result = corrected(result, corrections)
         return rename_speakers(result, recording["speakers"])
 
     def passages(
@@ -92,6 +99,9 @@ class Transcripts:
 
     def _pieces(self, recording: Mapping[str, Any]) -> list[Piece]:
         return self._cached_pieces(recording["id"], recording["created"])
+
+    def _original(self, id: str) -> Transcript:
+        return Transcript.from_json(self._document(id))
 
     def _document(self, id: str) -> str:
         rows = read(self._engine, "SELECT document FROM transcripts WHERE recording = :id", id=id)
@@ -149,25 +159,22 @@ def _timed(
     span: tuple[float, float],
     align: SpanAligner,
 ) -> list[Piece]:
-    if [piece.text for piece in edit] == [original["text"]]:
+    if [each.text for each in edit] == [original["text"]]:
         return [original | {"speaker": edit[0].speaker, "starts_turn": edit[0].starts_turn}]
-    texts = [tidied(piece.text) for piece in edit]
-    timed = retime(heard, texts, span, partial(align, span))
-    pieces: list[Piece] = []
-    end = next((words[0][1] for words in timed if words), original["start"])
-    for piece, text, words in zip(edit, texts, timed, strict=True):
-        start, end = (words[0][1], words[-1][2]) if words else (end, end)
-        pieces.append(
-            Piece(
-                text=text,
-                speaker=piece.speaker,
-                starts_turn=piece.starts_turn,
-                start=start,
-                end=end,
-                words=words,
-            )
-        )
+    texts = [_tidied(each.text) for each in edit]
+    timed = _core.retime([Word(*word) for word in heard], texts, span, partial(align, span))
+    pieces = []
+    end = next((words[0].start for words in timed if words), original["start"])
+    for each, text, words in zip(edit, texts, timed, strict=True):
+        start, end = (words[0].start, words[-1].end) if words else (end, end)
+        pieces.append(new_piece(text, each.speaker, each.starts_turn, (start, end), words))
     return pieces
+
+
+def _tidied(text: str) -> str:
+    """With single spaces, and one at the start where the script has them, as in any segment."""
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).rstrip()
+    return _core.space_between(".", text) + text
 
 
 def _store(

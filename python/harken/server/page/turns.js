@@ -2,8 +2,8 @@
 //
 // Nothing here changes a passage. An edit is a Map from passages' numbers to their new pieces.
 
-const UNSPACED =
-  "\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tibetan}";
+import { UNSPACED } from "./unspaced.js";
+
 const OPENING = 12; // characters
 const ENDS_WITHIN_WORD = new RegExp(`[^\\s${UNSPACED}]$`, "u");
 const REST_OF_WORD = new RegExp(`^[^\\s${UNSPACED}]+`, "u");

@@ -10,7 +10,6 @@ from dbos import DBOS
 from harken.server.library.database import OUTAGES, read, write
 from harken.server.library.playbacks import Playbacks
 from harken.server.queue.jobs import PLAYBACK, Jobs
-from harken.server.queue.scratch import sweep
 
 _INTERVAL = 2.0  # seconds
 _DEAD_AFTER = 15.0
@@ -52,7 +51,7 @@ class Heartbeat:
                 self._clear_ended()
                 if time.monotonic() >= sweep_due:
                     sweep_due = time.monotonic() + _SWEEP_INTERVAL
-                    sweep(self._jobs.recordings, _SWEEP_INTERVAL)
+                    self._jobs.recordings.storage.remove_partial_files(_SWEEP_INTERVAL)
             except Exception as error:
                 self._since.clear()  # the others could not write their beats either
                 _log.warning("missed a heartbeat: %s", getattr(error, "orig", error))

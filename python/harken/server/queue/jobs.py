@@ -8,7 +8,7 @@ import json
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import IO, Any
 
@@ -16,12 +16,12 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_errors
 
-from harken import Transcript, writers
+from harken import Transcript, _core, writers
 from harken.results import all_warnings
-from harken.server.library import documents, indexing, playbacks
+from harken.server.library import indexing, playbacks
 from harken.server.library.database import OUTAGES, execute, read, write
 from harken.server.library.recordings import ACTIVE, Recordings
-from harken.server.library.storage import audio_key, parts_key
+from harken.server.library.storage import audio_key
 from harken.server.limits import Limits, Refusal
 from harken.server.queue.splitting import LONGEST_PART
 
@@ -48,6 +48,7 @@ class Job:
     duration: float | None
     model: str
     options: dict[str, Any]
+    language: str | None = None  # of a job in several parts, once it has been detected
 
     @property
     def is_short(self) -> bool:
@@ -58,12 +59,8 @@ class Job:
         return queue_name(self.model, self.is_short)
 
     @property
-    def separates_channels(self) -> bool:
-        return self.options.get("speakers") == "channels"
-
-    @property
     def finds_voices(self) -> bool:
-        return bool(self.options.get("speakers")) and not self.separates_channels
+        return self.options.get("speakers") not in (None, False, "channels")
 
     @property
     def key(self) -> dict[str, Any]:
@@ -110,7 +107,6 @@ class Jobs:
         update = f"UPDATE recordings SET status = 'cancelled' WHERE id = :id AND {ACTIVE}"
         if not write(self._engine, update, id=id):
             raise self._wrong_status(id, "cancelled")
-        self.recordings.storage.remove(parts_key(id))
 
     def retry(self, id: str, limits: Limits) -> None:
         """Queue a failed or cancelled job again. Its finished parts are kept."""
@@ -144,61 +140,46 @@ class Jobs:
         except OUTAGES:
             return True
 
-    def parts_done(self, job: Job) -> list[bool]:
+    def parts(self, job: Job) -> list[sa.Row[Any]]:
         with self._engine.connect() as connection:
-            return _parts_done(connection, job)
-
-    def part_starts(self, job: Job) -> list[float]:
-        select = "SELECT start FROM parts WHERE recording = :id ORDER BY number"
-        return [row.start for row in read(self._engine, select, id=job.id)]
-
-    def split_again(self, job: Job, max_duration: float) -> None:
-        """For a job whose parts' files were freed. A new attempt ends its other tasks."""
-        update = f"UPDATE recordings SET attempt = attempt + 1 WHERE {_CURRENT} RETURNING *"
-        with self._engine.begin() as connection:
-            if row := execute(connection, update, **job.key).first():
-                self._enqueue(connection, _job(row), SPLIT, max_duration)
+            return _parts(connection, job)
 
     def divide(
-        self,
-        job: Job,
-        starts: Sequence[float],
-        duration: float,
-        warnings: Sequence[str],
-        max_duration: float,
+        self, job: Job, starts: Sequence[float], warnings: Sequence[str], max_duration: float
     ) -> None:
-        update = """UPDATE recordings SET duration = :duration, warnings = :warnings
-            WHERE id = :id RETURNING *"""
+        """`job` has the duration and the language that were found."""
+        update = """UPDATE recordings SET duration = :duration, language = :language,
+            warnings = :warnings WHERE id = :id"""
+        found = {"duration": job.duration, "language": job.language}
         with self._engine.begin() as connection:
             if not _hold(connection, **job.key):
                 return
-            if not _parts_done(connection, job):
-                found = {"duration": duration, "warnings": json.dumps(warnings)}
-                job = _job(execute(connection, update, id=job.id, **found).one())
+            if not _parts(connection, job):
+                execute(connection, update, id=job.id, warnings=json.dumps(warnings), **found)
                 _add_parts(connection, job, starts)
             self._start(connection, job, max_duration)
         _wake(job.queue)
 
     def note_progress(self, job: Job, number: int, seconds: float) -> None:
-        update = """UPDATE parts SET seconds_done = :seconds
+        update = """UPDATE parts SET seconds_done = :seconds - start
             WHERE recording = :id AND number = :number AND document IS NULL"""
         with suppress(*OUTAGES):
             write(self._engine, update, id=job.id, number=number, seconds=seconds)
 
     def finish_part(self, job: Job, number: int, result: Transcript, max_duration: float) -> None:
         """Store a part's transcript. After the last, finish the job or queue its speaker labels."""
-        update = """UPDATE parts SET document = :document, seconds_done = :seconds
+        update = """UPDATE parts SET document = :document, seconds_done = :seconds - start
             WHERE recording = :id AND number = :number AND document IS NULL"""
         document = writers.render(result, "json")
         with self._engine.begin() as connection:
             if not _hold(connection, **job.key):
                 return
-            if len(_parts_done(connection, job)) == 1:
+            if len(_parts(connection, job)) == 1:
                 self._complete(connection, job, result, document)
                 return
-            part = {"number": number, "document": document, "seconds": result.duration}
-            is_new = execute(connection, update, id=job.id, **part).rowcount
-            if not is_new or not all(_parts_done(connection, job)):
+            values = {"number": number, "document": document, "seconds": result.duration}
+            is_new = execute(connection, update, id=job.id, **values).rowcount
+            if not is_new or not all(part.is_done for part in _parts(connection, job)):
                 return
             if job.finds_voices:
                 self._start(connection, job, max_duration)
@@ -219,12 +200,11 @@ class Jobs:
 
     def fail(self, id: str, attempt: int, reason: str) -> None:
         update = f"UPDATE recordings SET status = 'failed', error = :reason WHERE {_CURRENT}"
-        if write(self._engine, update, id=id, attempt=attempt, reason=reason):
-            self.recordings.storage.remove(parts_key(id))
+        write(self._engine, update, id=id, attempt=attempt, reason=reason)
 
     def _start(self, connection: sa.Connection, job: Job, max_duration: float) -> None:
         """Enqueue what is left to do."""
-        done = _parts_done(connection, job)
+        done = [part.is_done for part in _parts(connection, job)]
         if not done:
             if job.duration is None or job.duration > LONGEST_PART:
                 self._enqueue(connection, job, SPLIT, max_duration)
@@ -239,9 +219,6 @@ class Jobs:
 
     def _enqueue(self, connection: sa.Connection, job: Job, workflow: str, *more: float) -> None:
         options = _workflow(workflow, job.queue)
-        if workflow == SPLIT:
-            # It waits for the parts that are there, so that few jobs hold scratch space at once.
-            options["priority"] = 1
         self._client.enqueue_in_transaction(connection, options, job.id, job.attempt, *more)
 
     def _start_playback(self, connection: sa.Connection, id: str) -> None:
@@ -265,7 +242,8 @@ def _workflow(name: str, queue: str) -> EnqueueOptions:
 
 
 def _job(row: sa.Row[Any]) -> Job:
-    return Job(row.id, row.attempt, row.file_name, row.duration, row.model, json.loads(row.options))
+    options = json.loads(row.options)
+    return Job(row.id, row.attempt, row.file_name, row.duration, row.model, options, row.language)
 
 
 def _wake(queue: str) -> None:
@@ -302,17 +280,19 @@ def _add_parts(connection: sa.Connection, job: Job, starts: Iterable[float]) -> 
         execute(connection, insert, id=job.id, number=number, start=start)
 
 
-def _parts_done(connection: sa.Connection, job: Job) -> list[bool]:
-    select = "SELECT document IS NOT NULL FROM parts WHERE recording = :id ORDER BY number"
-    return [bool(is_done) for is_done in execute(connection, select, id=job.id).scalars()]
+def _parts(connection: sa.Connection, job: Job) -> list[sa.Row[Any]]:
+    select = """SELECT start, document IS NOT NULL AS is_done FROM parts
+        WHERE recording = :id ORDER BY number"""
+    return list(execute(connection, select, id=job.id))
 
 
 def _join_parts(connection: sa.Connection, job: Job) -> Transcript:
     select = "SELECT warnings FROM recordings WHERE id = :id"
     warnings = json.loads(execute(connection, select, id=job.id).scalar_one())
-    select = "SELECT start, document FROM parts WHERE recording = :id ORDER BY number"
-    rows = execute(connection, select, id=job.id)
-    return documents.join([(row.start, documents.parse(row.document)) for row in rows], warnings)
+    select = "SELECT document FROM parts WHERE recording = :id ORDER BY number"
+    documents = execute(connection, select, id=job.id).scalars()
+    whole = _core.join(list(map(Transcript.from_json, documents)))
+    return replace(whole, warnings=tuple(dict.fromkeys([*warnings, *whole.warnings])))
 
 
 def _store_result(connection: sa.Connection, job: Job, result: Transcript, document: str) -> None:

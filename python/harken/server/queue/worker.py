@@ -8,17 +8,16 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
-from harken import Cancelled, HarkenError
+from harken import AudioError, Cancelled, HarkenError
 from harken.media import AudioReader, TrackChoice
-from harken.server.library.database import is_full, patiently
+from harken.server.library.database import is_full, with_retries
 from harken.server.library.playbacks import Playbacks
-from harken.server.library.storage import audio_key, named_reader, part_key, parts_key
+from harken.server.library.storage import audio_key, named_reader, named_view
 from harken.server.library.voices import Voices
 from harken.server.limits import Refusal, check_duration
 from harken.server.models import Models
 from harken.server.queue.jobs import Job, Jobs
-from harken.server.queue.scratch import check_scratch
-from harken.server.queue.splitting import as_wav, split
+from harken.server.queue.splitting import find_starts
 
 _REPORT_INTERVAL = 1.0  # seconds
 # Short jobs in a model's engine at once, and the windows that each holds encoded.
@@ -55,11 +54,11 @@ class Worker:
             if not isinstance(error, HarkenError) and not is_full(error):
                 raise
             reason = _DISK_FULL if is_full(error) else str(error)
-            patiently(partial(self._playbacks.fail, id, reason))
+            with_retries(partial(self._playbacks.fail, id, reason))
 
     def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
         """Errors that a retry would not fix fail the job. DBOS retries on any other error."""
-        job = patiently(partial(self._jobs.begin, id, attempt))
+        job = with_retries(partial(self._jobs.begin, id, attempt))
         try:
             if job:
                 work(job)
@@ -67,66 +66,52 @@ class Worker:
             pass
         except (HarkenError, Refusal) as error:
             reason = error.detail if isinstance(error, Refusal) else str(error)
-            patiently(partial(self._jobs.fail, id, attempt, reason))
+            with_retries(partial(self._jobs.fail, id, attempt, reason))
         except OSError as error:
             if not is_full(error):
                 raise
-            self._storage.remove(parts_key(id))  # first, since the database may need the room
-            patiently(partial(self._jobs.fail, id, attempt, _DISK_FULL))
-        if job and job.is_short:  # a short job has no part files to delete
-            return
-        recording = patiently(partial(self._jobs.recordings.find, id))
-        if not recording or recording["status"] not in ("queued", "running"):
-            self._storage.remove(parts_key(id))
+            with_retries(partial(self._jobs.fail, id, attempt, _DISK_FULL))
 
     def _split(self, job: Job, max_duration: float) -> None:
-        starts: list[float] = []
-        earlier = patiently(partial(self._jobs.part_starts, job))
-        done = patiently(partial(self._jobs.parts_done, job))
-        choice = TrackChoice(job.options.get("track"), job.options.get("language"))
-        with (
-            self._open(job, audio_key(job.id)) as audio,
-            closing(AudioReader(audio, choice=choice)) as reader,
-        ):
-            for part in split(reader, self._models[job.model], job.separates_channels, earlier):
-                check_duration(part.end, max_duration)
-                if not self._jobs.is_wanted(job):
-                    raise Cancelled
-                if len(starts) >= len(done) or not done[len(starts)]:
-                    seconds = max(job.duration or 0, part.end) - part.start
-                    check_scratch(self._storage, seconds, part.samples.shape[1])
-                    self._storage.put(part_key(job.id, len(starts)), as_wav(part.samples))
-                starts.append(part.start)
-        if len(starts) == 1:  # a single part is read from the upload itself
-            self._storage.remove(parts_key(job.id))
-        patiently(partial(self._jobs.divide, job, starts, part.end, reader.warnings, max_duration))
+        def check(seconds: float) -> None:
+            check_duration(seconds, max_duration)
+            if not self._jobs.is_wanted(job):
+                raise Cancelled
+
+        model, options, language = self._models[job.model], job.options, None
+        choice = TrackChoice(options.get("track"), options.get("language"))
+        with self._open(job) as audio:
+            with closing(AudioReader(audio, choice=choice)) as reader:
+                starts, duration = find_starts(reader, model, check)
+            is_detected = not (options.get("language") or options.get("multilingual"))
+            if len(starts) > 1 and is_detected and model.info.detects_language:
+                audio.seek(0)
+                language = model.detect_language(
+                    audio, languages=options.get("languages"), track=choice.track
+                ).language
+        found = replace(job, duration=duration, language=language)
+        with_retries(partial(self._jobs.divide, found, starts, reader.warnings, max_duration))
 
     def _transcribe(self, job: Job, max_duration: float, number: int) -> None:
-        done = patiently(partial(self._jobs.parts_done, job))
-        if not done or done[number]:
+        parts = with_retries(partial(self._jobs.parts, job))
+        if not parts or parts[number].is_done:
             return
         # A file can hold more than it declares, so reading stops just past the limit.
-        options: dict[str, Any] = job.options | {"word_timestamps": True, "end": max_duration + 1}
-        key = audio_key(job.id)
-        if len(done) > 1:
-            key, options["track"] = part_key(job.id, number), None  # a part holds only that track
-            if job.finds_voices:  # speakers are labelled afterwards, over the whole recording
-                options["speakers"] = False
-            if not self._storage.has(key):  # a failed or cancelled job gives up its scratch space
-                patiently(partial(self._jobs.split_again, job, max_duration))
-                return
+        start, end = [*(part.start for part in parts), max_duration + 1][number : number + 2]
+        options: dict[str, Any] = job.options | {"word_timestamps": True}
+        options |= {"start": start, "end": end, "main_language": job.language}
+        if job.finds_voices and len(parts) > 1:  # they are labelled afterwards, all together
+            options["speakers"] = False
         elif job.finds_voices:
-            options["known_speakers"] = patiently(self._voices.samples)
+            options["known_speakers"] = with_retries(self._voices.samples)
         slot = self._admit(job, options)
         progress = None if job.is_short else self._reporter(job, number)
-        with self._open(job, key) as audio, slot:
+        with self._open(job) if len(parts) == 1 else self._open_part(job) as audio, slot:
             if not self._jobs.is_wanted(job):
                 raise Cancelled
             result = self._models[job.model].transcribe(audio, progress=progress, **options)
         check_duration(result.duration, max_duration)
-        patiently(partial(self._jobs.finish_part, job, number, result, max_duration))
-        if len(done) > 1 and self._jobs.is_wanted(job):
-            self._storage.remove(key)
+        with_retries(partial(self._jobs.finish_part, job, number, result, max_duration))
 
     def _admit(self, job: Job, options: dict[str, Any]) -> AbstractContextManager[object]:
         """Sets the batch size, and gives the slot to hold, which bound the memory of all jobs."""
@@ -140,19 +125,22 @@ class Worker:
         return nullcontext()
 
     def _label(self, job: Job) -> None:
-        if whole := patiently(partial(self._jobs.joined, job)):
+        if whole := with_retries(partial(self._jobs.joined, job)):
             # The parts' track was chosen by the language asked for, not by the one detected.
             asked = replace(whole, language=job.options.get("language"))
-            with self._open(job, audio_key(job.id)) as audio, self._unwanted(job) as cancel:
+            with self._open(job) as audio, self._unwanted(job) as cancel:
                 labelled = self._models[job.model].label_speakers(
                     audio,
                     asked,
                     speakers=job.options["speakers"],
-                    known_speakers=patiently(self._voices.samples),
+                    known_speakers=with_retries(self._voices.samples),
+                    vad_threshold=job.options.get("vad_threshold"),
                     track=job.options.get("track"),
                     cancel=cancel,
                 )
-            patiently(partial(self._jobs.finish, job, replace(labelled, language=whole.language)))
+            with_retries(
+                partial(self._jobs.finish, job, replace(labelled, language=whole.language))
+            )
 
     @contextmanager
     def _unwanted(self, job: Job) -> Iterator[threading.Event]:
@@ -171,10 +159,18 @@ class Worker:
             event.set()
 
     @contextmanager
-    def _open(self, job: Job, key: str) -> Iterator[IO[bytes]]:
-        name = job.file_name if key == audio_key(job.id) else f"{job.file_name}.wav"
-        with self._storage.fetch(key) as file:
-            yield named_reader(file.fileno(), name)
+    def _open(self, job: Job) -> Iterator[IO[bytes]]:
+        with self._storage.fetch(audio_key(job.id)) as file:
+            yield named_reader(file.fileno(), job.file_name)
+
+    @contextmanager
+    def _open_part(self, job: Job) -> Iterator[IO[bytes]]:
+        """Reads from remote storage only what is asked for."""
+        try:
+            with self._storage.open(audio_key(job.id)) as file:
+                yield named_view(file, job.file_name)
+        except AudioError as error:  # splitting has read it all, so a retry may well succeed
+            raise OSError(str(error)) from error
 
     def _reporter(self, job: Job, number: int) -> Callable[[float], None]:
         """A progress callback, which also ends the call once the job is cancelled."""

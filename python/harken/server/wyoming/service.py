@@ -19,9 +19,11 @@ class Service:
     def __init__(self, models: Models, hotwords: Sequence[str]) -> None:
         self._models = models
         self._hotwords = hotwords
-        self._languages = {name: model._open().languages() for name, model in models.loaded.items()}
+        self._languages = {
+            name: list(model.info.languages) for name, model in models.loaded.items()
+        }
         for model in models.loaded.values():  # bad hotwords fail now, and not at the first command
-            model.stream(hotwords=list(hotwords) or None).close()
+            model.check_options(hotwords=list(hotwords))
         self.info = self._describe()
 
     def open_stream(self, request: Request, format: Format) -> Stream:

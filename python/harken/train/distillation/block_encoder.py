@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from harken.checkpoints.whisper import HEAD_SIZE, WINDOW_FRAMES
+from harken.compile.whisper.checkpoint import HEAD_SIZE, WINDOW_FRAMES
 from harken.errors import OptionError
 
 SILENT_MEL = -0.6

@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import WhisperForConditionalGeneration
 
-from harken.checkpoints.vocabulary import Vocabulary
-from harken.checkpoints.whisper import WhisperCheckpoint
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
+from harken.compile.whisper.vocabulary import Vocabulary
 from harken.files import write_whole
 from harken.train.distillation.labels import Example
 from harken.train.workspace import team

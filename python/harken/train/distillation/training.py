@@ -9,9 +9,9 @@ import torch
 
 from harken import Model
 from harken.checkpoints import hub
-from harken.checkpoints.families import open_checkpoint
-from harken.checkpoints.whisper import WhisperCheckpoint
-from harken.compile.bundle_format import MANIFEST
+from harken.compile.bundle_format import is_bundle
+from harken.compile.families import family_of
+from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.errors import AudioError, ModelError, OptionError
 from harken.loading import cache
 from harken.native import runtime
@@ -86,9 +86,9 @@ def _find_teacher(plan: Plan) -> WhisperCheckpoint:
     if isinstance(source, str):
         hub.download(source, TOKENIZER_FILES)  # transformers reads more of them than Harken does
         source = hub.download_checkpoint(source)
-    if (source / MANIFEST).exists():
+    if is_bundle(source):
         raise ModelError(f"{source} is a bundle; give the checkpoint that it was compiled from")
-    teacher = open_checkpoint(source)
+    teacher = family_of(source).open_checkpoint(source)
     if not isinstance(teacher, WhisperCheckpoint):
         raise OptionError(f"{plan.model} cannot be distilled; Whisper's models, such as small, can")
     layers = teacher.shape.decoder_layers

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from harken.checkpoints.whisper import WINDOW_FRAMES
+from harken.compile.whisper.checkpoint import WINDOW_FRAMES
 from harken.train.drafter.labels import Example, StoredExample
 from harken.train.drafter.network import IGNORED, Batch
 

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from harken.compile.drafter_file import SIZE
+from harken.compile.whisper.drafter_file import SIZE
 from harken.train.drafter.data import SPECIAL_CLASSES, Classes, group, make_batch
 from harken.train.drafter.labels import StoredExample
 from harken.train.drafter.network import IGNORED, DrafterNetwork

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harken.compile.drafter_file import HEADS, KEY_SIZE, REACH, REACH_BACK, SIZE
+from harken.compile.whisper.drafter_file import HEADS, KEY_SIZE, REACH, REACH_BACK, SIZE
 
 IGNORED = -100
 

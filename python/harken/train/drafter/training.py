@@ -1,6 +1,5 @@
 """From a model and recordings to a drafter's file."""
 
-import json
 import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,11 +10,10 @@ from pathlib import Path
 import torch
 
 from harken import _core
-from harken.compile.bundle_format import MANIFEST
-from harken.compile.drafter_file import write_drafter
+from harken.compile.bundle_format import Manifest
+from harken.compile.whisper.drafter_file import write_drafter
 from harken.errors import AudioError, OptionError
 from harken.files import free_name
-from harken.loading.trained_drafters import drafter_folder, drafter_path
 from harken.model import Model
 from harken.native import runtime
 from harken.train.corpus import Recording, held_out_speakers
@@ -23,6 +21,7 @@ from harken.train.drafter.data import SPECIAL_CLASSES, Classes
 from harken.train.drafter.fit import depth_accuracy, fit_drafter, weights_of
 from harken.train.drafter.labels import StoredExample, label, stored_examples
 from harken.train.workspace import digest, own_share, team, workspace
+from harken.trained_drafters import drafter_folder, drafter_path
 
 # `auto` uses a drafter for the languages that have this share of its tokens.
 _LANGUAGE_SHARE = 0.1
@@ -57,16 +56,16 @@ def train_drafter(plan: Plan, warn: Callable[[str], None]) -> Result | None:
     """With several processes, only the first returns a result."""
     if plan.output and (plan.output.is_dir() or not plan.output.parent.is_dir()):
         raise OptionError(f"cannot write {plan.output}: give a file in a folder that exists")
-    manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
-    if manifest.get("family", "whisper") != "whisper":
-        raise OptionError(f"{manifest['name']} needs no drafter; only Whisper's models use one")
-    if "target_size" in manifest:
+    manifest = Manifest.read(plan.bundle)
+    if manifest.family != "whisper":
+        raise OptionError(f"{manifest.name} needs no drafter; only Whisper's models use one")
+    if manifest.form.target_size:
         raise OptionError(
             f"{plan.bundle} is compressed; train on the model itself, "
             "since a drafter fits all of its bundles"
         )
     core = runtime.open_bundle(plan.bundle, plan.threads)
-    list(Model(core).transcribe_many([], language=plan.language))  # which checks the language
+    Model(core).check_options(language=plan.language)
     if plan.output or plan.language:  # otherwise the name is known only after labelling
         _destination(plan, core.fingerprint(), [plan.language or ""])
     # Each language has its own workspace, so that finishing one does not delete another's.
@@ -112,10 +111,12 @@ def _train(
     speakers = held_out_speakers(spoken)
     held_out = [r for r in spoken if r.speaker in speakers]
     examples = list(stored_examples(labels, (r for r in spoken if r.speaker not in speakers)))
-    manifest = json.loads((plan.bundle / MANIFEST).read_bytes())
+    manifest = Manifest.read(plan.bundle)
     languages = _main_languages(examples)
     file = _destination(plan, core.fingerprint(), languages)
-    classes = Classes(examples, manifest["tokens"]["end"], manifest["tokens"]["first_timestamp"])
+    classes = Classes(
+        examples, manifest.entries["tokens"]["end"], manifest.entries["tokens"]["first_timestamp"]
+    )
 
     torch.set_num_threads(plan.threads)
     run = digest([e.file.name for e in examples], plan.listens, plan.epochs)
@@ -130,7 +131,7 @@ def _train(
     if not team().is_main_process:
         return None
     description = {
-        "model": manifest["name"],
+        "model": manifest.name,
         "fingerprint": core.fingerprint(),
         "languages": languages,
         "listens": plan.listens,

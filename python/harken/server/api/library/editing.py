@@ -22,9 +22,13 @@ def editing_routes(recordings: Recordings, transcripts: Transcripts, models: Mod
     def align(recording: dict[str, Any], span: tuple[float, float], text: str) -> list[Word] | None:
         start, samples = span[0], playbacks.excerpt(recording["id"], *span)
         for name in sorted(models.loaded, key=lambda name: name != recording["model"]):
+            if not models[name].info.aligns:
+                continue
             try:
-                result = models[name].align(samples, text, language=recording["language"])
-            except OptionError:  # this model cannot align, or lacks the language
+                result = models[name].align(
+                    samples, text, language=recording["language"], urgent=True
+                )
+            except OptionError:  # this model lacks the language, or the text has no words
                 continue
             except AudioError:  # the text is not what is said
                 break

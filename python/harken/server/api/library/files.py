@@ -6,15 +6,16 @@ import os
 import re
 import warnings
 from http import HTTPStatus
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Header, Query
-from pydantic import BaseModel
+from pydantic import create_model
 from starlette.responses import Response, StreamingResponse
 
 from harken import writers
 from harken.folders import MEDIA_EXTENSIONS
+from harken.results import SubtitleOptions
 from harken.server.api.library.shapes import Id, Playback
 from harken.server.api.notes import warning_header, with_notes
 from harken.server.library.playbacks import Playbacks
@@ -33,17 +34,14 @@ _MEDIA_TYPES = {
 warnings.filterwarnings("ignore", r"\d+ of \d+ subtitles")
 
 
-class _Export(BaseModel):
+_LAYOUT: dict[str, Any] = {
+    name: (kind, None) for name, kind in SubtitleOptions.__annotations__.items()
+}
+
+
+class _Export(create_model("_Layout", **_LAYOUT)):  # type: ignore[misc]
     format: str = "json"
     original: bool = False
-    subtitle_style: Literal["broadcast"] | None = None
-    max_line_width: int | None = None
-    max_line_count: int | None = None
-    max_duration: float | None = None
-    min_duration: float | None = None
-    max_reading_speed: float | None = None
-    min_gap: float | None = None
-    speaker_labels: Literal["names", "dashes", "none"] | None = None
     title: str | None = None
     paragraph_times: bool = False
 

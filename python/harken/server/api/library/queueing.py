@@ -19,8 +19,6 @@ from harken.server.library.storage import audio_key
 from harken.server.limits import Limits, Refusal
 from harken.server.models import Models
 from harken.server.queue.jobs import LONGEST_SHORT, Job, Jobs
-from harken.server.queue.scratch import check_scratch
-from harken.server.queue.splitting import LONGEST_PART
 
 _ID_BYTES = 10
 
@@ -75,14 +73,11 @@ def queueing_routes(jobs: Jobs, models: Models, limits: Limits) -> APIRouter:
 
     def enqueue(id: str, name: str, upload: Upload[_Submission]) -> dict[str, Any]:
         model, options = models.resolve(upload.fields.model), upload.fields.options()
-        list(models[model].transcribe_many([], **options))  # validates the options
+        models[model].check_options(**{k: v for k, v in options.items() if k != "track"})
         # An id can be reused after a deletion, while work on the deleted job is still under way. A
         # random attempt number keeps the two apart.
         attempt = random.getrandbits(30)
         job = Job(id, attempt, upload.name, upload.duration, model, options)
-        if upload.duration and upload.duration > LONGEST_PART:
-            channels = upload.channels if job.separates_channels or upload.channels == 2 else 1
-            check_scratch(recordings.storage, upload.duration, channels, upload.size)
         jobs.submit(job, name, upload.audio, upload.size, limits)
         return recordings.get(id)
 

@@ -34,7 +34,7 @@ def session_routes(models: Models, sessions: Sessions | None) -> APIRouter:
     @router.get("/choices", response_model=Choices)
     def list_choices() -> dict[str, Any]:
         languages = {
-            name: [{"code": c, "name": language_name(c).title()} for c in model._open().languages()]
+            name: [{"code": c, "name": language_name(c).title()} for c in model.info.languages]
             for name, model in models.loaded.items()
         }
         return {"models": languages, "extensions": MEDIA_EXTENSIONS, "needs_key": bool(sessions)}

@@ -1,12 +1,16 @@
 """Remembering, listing and forgetting voices."""
 
+import io
+import wave
 from http import HTTPStatus
 from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, Response
+from numpy.typing import NDArray
 
 from harken import AudioError
+from harken.media.conversion import RATE
 from harken.server.api.library import shapes
 from harken.server.library.playbacks import Playbacks
 from harken.server.library.recordings import Recordings
@@ -14,7 +18,6 @@ from harken.server.library.transcripts import Transcripts
 from harken.server.library.voices import Voices, sample_spans
 from harken.server.limits import Refusal
 from harken.server.models import Models
-from harken.server.queue.splitting import as_integers, as_wav
 
 
 def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Models) -> APIRouter:
@@ -36,9 +39,9 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
         spans = sample_spans(transcripts.load(recording), name)
         pieces = [playbacks.excerpt(source.recording, *span) for span in spans]
         samples = np.concatenate([np.zeros(1, np.float32), *pieces])
-        sample = as_wav(as_integers(samples[:, None])).getvalue()
+        sample = _as_wav(samples)
         try:
-            models[None].stream(known_speakers={name: sample}).close()  # which checks the sample
+            models[None].check_options(known_speakers={name: sample})
         except AudioError as error:
             raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), "speaker") from None
         return voices.remember(name, sample, source.recording, replace=source.replace)
@@ -48,3 +51,11 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
         voices.forget(id)
 
     return router
+
+
+def _as_wav(samples: NDArray[np.float32]) -> bytes:
+    integers = np.nan_to_num(samples * 32768).round().clip(-32768, 32767).astype("<i2")
+    with wave.open(file := io.BytesIO(), "wb") as wav:
+        wav.setparams((1, 2, RATE, 0, "NONE", ""))
+        wav.writeframes(integers.tobytes())
+    return file.getvalue()

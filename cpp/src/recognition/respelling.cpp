@@ -1,0 +1,190 @@
+#include "recognition/respelling.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "text/unicode.h"
+#include "text/words.h"
+#include "transcript/retiming.h"
+
+namespace harken {
+namespace {
+
+char32_t comparable(char32_t character) {
+  return character == U'\u2019' ? U'\'' : fold_case(character);
+}
+
+std::u32string comparable(std::string_view text) {
+  const std::string words = trimmed(text);
+  std::u32string key;
+  for (std::string_view rest = words; !rest.empty();) key += comparable(take_character(rest));
+  return key;
+}
+
+std::string bytes_of(const Tokenizer& tokenizer, std::span<const TimedToken> tokens) {
+  std::string bytes;
+  for (const TimedToken& token : tokens) bytes += tokenizer.bytes(token.id);
+  return bytes;
+}
+
+// The tokens of a text that replaces the `old` ones. They all get the mean probability of those.
+std::vector<TimedToken> timed_like(const Tokenizer& tokenizer, const std::string& text,
+                                   std::span<const TimedToken> old) {
+  float probability = 0;
+  for (const TimedToken& token : old) probability += std::exp(token.logprob);
+  const float logprob = std::log(probability / static_cast<float>(old.size()));
+  std::vector<Word> old_words;
+  for (const WordSpan& word : split_words(tokenizer, token_ids(old))) {
+    old_words.push_back({bytes_of(tokenizer, word.of(old)), old[word.first].time.start,
+                         old[word.end - 1].time.end});
+  }
+  const std::vector<int> ids = tokenizer.encode(text);
+  const std::vector<WordSpan> spans = split_words(tokenizer, ids);
+  std::vector<std::string> texts;
+  texts.reserve(spans.size());
+  for (const WordSpan& word : spans) texts.push_back(tokenizer.decode(word.of(std::span(ids))));
+
+  const auto words = retime(old_words, texts, {old.front().time.start, old.back().time.end});
+  std::vector<TimedToken> tokens;
+  for (size_t i = 0; i < spans.size(); ++i) {
+    for (const int id : spans[i].of(std::span(ids))) {
+      tokens.push_back({id, logprob, {words[i].start, words[i].end}});
+    }
+  }
+  return tokens;
+}
+
+}  // namespace
+
+Respelling::Respelling(const Tokenizer& tokenizer, const Options& options,
+                       std::vector<std::string>& warnings)
+    : tokenizer_(tokenizer) {
+  for (const auto& [key, text] : options.replacements)
+    replacements_[comparable(key)] = trimmed(text);
+  if (options.translates()) return;
+  for (const std::string& locale :
+       options.language ? std::vector{*options.language} : options.languages) {
+    const std::string conversion = script_conversion(locale);
+    if (conversion.empty()) continue;
+    to_script_ = open_converter(conversion);
+    if (!to_script_) {
+      warnings.push_back("the script of " + locale +
+                         " needs OpenCC's library, which was not found");
+    }
+    break;
+  }
+}
+
+void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& language) const {
+  if (tokens.empty()) return;
+  if (to_script_ && (language.starts_with("zh") || language == "yue")) {
+    rewrite(tokens, script_edits(bytes_of(tokenizer_, tokens)));
+  }
+  if (!replacements_.empty()) rewrite(tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
+}
+
+bool Respelling::has_longer_key(const std::u32string& start) const {
+  const auto next = replacements_.upper_bound(start);
+  return next != replacements_.end() && next->first.starts_with(start);
+}
+
+bool Respelling::starts_phrase(std::span<const TimedToken> tokens) const {
+  if (replacements_.empty()) return false;
+  const std::string text = tokenizer_.decode(token_ids(tokens));
+  const std::u32string start = comparable(to_script_ ? to_script_(text) : text);
+  return !start.empty() &&
+         has_longer_key(written_without_spaces(start.back()) ? start : start + U' ');
+}
+
+// The whole text is converted at once, since a character's form can depend on its neighbours.
+std::vector<Respelling::Edit> Respelling::script_edits(const std::string& text) const {
+  const std::string converted = to_script_(valid_utf8(text));
+  std::vector<Edit> edits;
+  std::string_view old_rest = text;
+  std::string_view new_rest = converted;
+  while (!old_rest.empty() && !new_rest.empty()) {
+    const size_t first = text.size() - old_rest.size();
+    const std::string_view from = new_rest;
+    if (take_character(old_rest) == take_character(new_rest)) continue;
+    edits.push_back({first, text.size() - old_rest.size(),
+                     std::string(from.substr(0, from.size() - new_rest.size()))});
+  }
+  if (old_rest.empty() && new_rest.empty()) return edits;
+  return {{0, text.size(), converted}};
+}
+
+// An apostrophe is part of its word, except before a possessive s.
+bool Respelling::is_word_boundary(char32_t before, std::string_view rest) const {
+  if (rest.empty()) return true;
+  char32_t after = comparable(take_character(rest));
+  if (after == U'\'' && !rest.empty() && !rest.starts_with('s')) after = take_character(rest);
+  return written_without_spaces(before) || written_without_spaces(after) ||
+         !is_spoken(classify(before)) || !is_spoken(classify(after));
+}
+
+// The longest key wins, and new text is not replaced again.
+std::vector<Respelling::Edit> Respelling::replacement_edits(std::string_view text) const {
+  std::vector<Edit> edits;
+  char32_t before = U' ';
+  for (std::string_view rest = text; !rest.empty();) {
+    const size_t first = text.size() - rest.size();
+    std::optional<Edit> longest;
+    std::u32string key;
+    const bool starts_word = is_word_boundary(before, rest);
+    for (std::string_view ahead = rest; starts_word && !ahead.empty() && has_longer_key(key);) {
+      key += comparable(take_character(ahead));
+      const auto found = replacements_.find(key);
+      if (found != replacements_.end() && is_word_boundary(key.back(), ahead)) {
+        longest = {first, text.size() - ahead.size(), found->second};
+      }
+    }
+    do {
+      const char32_t character = comparable(take_character(rest));
+      if (character != U'\'') before = character;
+    } while (longest && text.size() - rest.size() < longest->end);
+    if (longest) edits.push_back(std::move(*longest));
+  }
+  return edits;
+}
+
+// Encodes each run of words that an edit touches anew, and leaves the other tokens alone.
+void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> edits) const {
+  if (edits.empty()) return;
+  const std::string text = bytes_of(tokenizer_, tokens);
+  std::vector<TimedToken> result;
+  WordSpan run;
+  std::string run_text;
+  size_t copied = 0;  // bytes of `text`
+  size_t word_end = 0;
+  bool is_edited = false;
+  for (const WordSpan& word : split_words(tokenizer_, token_ids(tokens))) {
+    word_end += bytes_of(tokenizer_, word.of(std::span(tokens))).size();
+    run.end = word.end;
+    for (; !edits.empty() && edits.front().first < word_end; edits = edits.subspan(1)) {
+      run_text += text.substr(copied, edits.front().first - copied) + edits.front().text;
+      copied = edits.front().end;
+      is_edited = true;
+    }
+    if (copied > word_end) continue;
+    run_text += text.substr(copied, word_end - copied);
+    const std::span<const TimedToken> old = run.of(std::span(tokens));
+    if (!is_edited) {
+      result.insert(result.end(), old.begin(), old.end());
+    } else {
+      // Of a word that is replaced by nothing, only punctuation that ends a sentence stays.
+      if (run_text.find_first_not_of(" ,.?!") == std::string::npos) {
+        std::erase_if(run_text, [&](char c) { return c == ' ' || c == ',' || result.empty(); });
+        if (!run_text.empty() && tokenizer_.bytes(result.back().id) == ",") result.pop_back();
+      }
+      std::ranges::copy(timed_like(tokenizer_, valid_utf8(run_text), old),
+                        std::back_inserter(result));
+    }
+    run.first = word.end;
+    run_text.clear();
+    copied = word_end;
+    is_edited = false;
+  }
+  tokens = std::move(result);
+}
+
+}  // namespace harken

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "options/options.h"
+#include "recognition/token_segment.h"
+#include "text/chinese_script.h"
+
+namespace harken {
+
+// Rewrites finished text as the caller wants it spelt: in a locale's script, and with its
+// replacements. The new tokens take the times of the old.
+class Respelling {
+ public:
+  Respelling(const Tokenizer& tokenizer, const Options& options,
+             std::vector<std::string>& warnings);
+
+  // This may leave no tokens.
+  void apply(std::vector<TimedToken>& tokens, const std::string& language) const;
+  // Whether these words are the first of a phrase that is to be replaced.
+  bool starts_phrase(std::span<const TimedToken> tokens) const;
+
+ private:
+  // New text for a range of bytes.
+  struct Edit {
+    size_t first;
+    size_t end;
+    std::string text;
+  };
+
+  std::vector<Edit> script_edits(const std::string& text) const;
+  std::vector<Edit> replacement_edits(std::string_view text) const;
+  bool is_word_boundary(char32_t before, std::string_view rest) const;
+  bool has_longer_key(const std::u32string& start) const;
+  void rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> edits) const;
+
+  const Tokenizer& tokenizer_;
+  TextConverter to_script_;
+  std::map<std::u32string, std::string> replacements_;  // the keys are case-folded
+};
+
+}  // namespace harken

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "recognition/token_segment.h"
+
+namespace harken {
+
+// Turns one channel's TokenSegments, in order, into Segments whose times never go backwards.
+class SegmentWriter {
+ public:
+  SegmentWriter(const Tokenizer& tokenizer, bool word_times)
+      : tokenizer_(tokenizer), word_times_(word_times) {}
+
+  // Returns nullopt if the segment's text is blank.
+  std::optional<Segment> write(const TokenSegment& token_segment);
+
+ private:
+  double advance_to(double time);
+
+  const Tokenizer& tokenizer_;
+  bool word_times_;
+  double clock_ = 0;
+};
+
+// Throws unless a segment supplied by the caller has the words that its tokens spell.
+void check_words(const Tokenizer& tokenizer, const Segment& segment);
+
+// Gives each word its speaker, and cuts segments where the speaker changes.
+std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
+                                      std::span<const Speaker> word_speakers);
+
+}  // namespace harken

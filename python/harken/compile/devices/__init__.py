@@ -1,1 +1,0 @@
-"""Compiles the programs that devices other than the CPU run."""

@@ -1,0 +1,50 @@
+"""Turns a call's keywords into the core's options, with files for models and audio for voices."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from io import IOBase
+from typing import Any
+
+from harken import _core
+from harken._core import Use
+from harken.checkpoints import hub
+from harken.checkpoints.segmentation import find_segmentation
+from harken.errors import AudioError
+from harken.loading.cache import find_bundle, find_drafter
+from harken.media import AudioReader
+from harken.native.reading import reading
+from harken.options.table import check_options, parse_options
+
+
+def resolve_options(
+    model: _core.Model, keywords: Mapping[str, Any], use: Use = Use.FILES
+) -> _core.Options:
+    finds_voices = check_options(keywords, use).finds_voices
+    given = dict(keywords)
+    for name in ("speaker_model", "segmentation_model"):
+        if given.get(name):
+            given[name] = hub.speaker_model_file(given[name])
+    if finds_voices and not given.get("segmentation_model"):
+        given["segmentation_model"] = find_segmentation(model.folder())
+    if given.get("drafter") not in (None, "auto"):
+        given["drafter"] = find_drafter(given["drafter"])
+    if given.get("hypothesis_model"):
+        given["hypothesis_model"] = find_bundle(given["hypothesis_model"], None)
+
+    options = parse_options(given, use)
+    for index, (name, audio) in enumerate((given.get("known_speakers") or {}).items()):
+        try:
+            with _rewinding(audio), reading(AudioReader(audio)) as reader:
+                options.read_known_speaker(index, reader)
+        except AudioError as error:
+            raise AudioError(f"the sample of {name} cannot be read: {error}") from None
+    return options
+
+
+@contextmanager
+def _rewinding(audio: object) -> Iterator[None]:
+    """An open file may serve as a sample in many calls."""
+    with ExitStack() as stack:
+        if isinstance(audio, IOBase) and not audio.closed and audio.seekable():
+            stack.callback(audio.seek, audio.tell())
+        yield
