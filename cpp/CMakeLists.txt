@@ -131,7 +131,7 @@ endif()
 if(HARKEN_TESTS AND NOT DOCTEST_INCLUDE_DIR)
   message(WARNING "The C++ tests are left out, because doctest is not installed")
 elseif(HARKEN_TESTS)
-  file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.cpp tests/scripted/*.cpp)
   add_executable(harken_tests tests/main.cpp ${test_sources})
   # The C++ wrapper and the core both have a Model and a Profile.
   set_target_properties(harken_tests PROPERTIES UNITY_BUILD_MODE GROUP)

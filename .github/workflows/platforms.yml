@@ -33,7 +33,6 @@ jobs:
     timeout-minutes: 60
     env:
       CMAKE_GENERATOR: Ninja
-      HARKEN_CPP_TESTS: ${{ github.workspace }}/build/cpp/harken_tests
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

@@ -19,7 +19,6 @@ from benchmarks.engines.adapters import (
     FASTER_WHISPER,
     FASTER_WHISPER_BATCHED,
     HARKEN,
-    HARKEN_BASELINE,
     ONNX_ASR,
     PARAKEET,
     PEERS,
@@ -133,9 +132,6 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
     warm_up = min(short[args.clips :] or short, key=lambda clip: clip.seconds).samples()
     if HARKEN in args.engines:
         compile_harken(model, args.threads)
-    if HARKEN_BASELINE in args.engines:
-        with start(args, HARKEN_BASELINE, model):
-            pass  # it compiles its bundle
 
     with ExitStack() as stack:
         workers: dict[str, Worker] = {}
@@ -166,7 +162,7 @@ def measure(args: argparse.Namespace, model: str, limits: Limits) -> None:
 
 
 def engines_for(model: str, wanted: list[str]) -> list[str]:
-    return [name for name in wanted if name in (HARKEN, HARKEN_BASELINE, *peers_of(model))]
+    return [name for name in wanted if name in (HARKEN, *peers_of(model))]
 
 
 def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
@@ -178,15 +174,12 @@ def start(args: argparse.Namespace, engine: str, model: str) -> Worker:
         peer_models=args.peer_models,
         whisper_cpp=args.whisper_cpp,
     )
-    return Worker(setup, args.baseline_python if engine == HARKEN_BASELINE else args.peer_python)
+    return Worker(setup, args.peer_python)
 
 
 def main() -> None:
     parser = benchmark_parser(__doc__, cache=False)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
-    parser.add_argument(
-        "--baseline-python", type=Path, help="a Python with another version of Harken, to time too"
-    )
     parser.add_argument("--sets", nargs="+", choices=list(TITLES), default=list(TITLES))
     parser.add_argument("--clips", type=int, default=40, help="how many utterances to time")
     parser.add_argument(
@@ -201,8 +194,6 @@ def main() -> None:
     args = parser.parse_args()
     if args.models != [PARAKEET] and WHISPER_CPP in args.engines and args.whisper_cpp is None:
         parser.error(f"give --whisper-cpp, or leave {WHISPER_CPP} out of --engines")
-    if args.baseline_python:
-        args.engines = [*args.engines, HARKEN_BASELINE]
 
     check_each_model(args, measure)
 

@@ -41,6 +41,11 @@ TEST_CASE("C: results outlive their model and options, and callbacks get segment
   const std::string file =
       subtitles(result->segments, result->segment_count, "vtt", Options().set("max_line_width", 5));
   CHECK(file.find("<v SPEAKER_00>Thank\nyou") != std::string::npos);
+  std::string json = to_json(*result);
+  CHECK(to_json(*from_json(json.c_str())) == json);
+  json.replace(json.find("Thank you", json.find("segments")), 5, "Bless");
+  CHECK(std::string(from_json(json.c_str())->segments[0]->words[0]->text) == " Bless");
+  CHECK_THROWS_WITH(from_json("[1]"), Contains("transcript"));
   CHECK(trace(*profile).find(R"({"name":"speakers","cat":"stage")") != std::string::npos);
 }
 

@@ -5,25 +5,6 @@
 namespace harken {
 namespace {
 
-class MemorySource final : public AudioSource {
- public:
-  MemorySource(std::vector<float> samples, size_t block)
-      : samples_(std::move(samples)), block_(block) {}
-
-  std::optional<AudioBlock> read() override {
-    if (position_ == samples_.size()) return std::nullopt;
-    const auto part =
-        std::span(samples_).subspan(position_, std::min(block_, samples_.size() - position_));
-    position_ += part.size();
-    return AudioBlock{part, 1, kSampleRate};
-  }
-
- private:
-  std::vector<float> samples_;
-  size_t block_;
-  size_t position_ = 0;
-};
-
 // Imposes Core ML's limits: a few encoder lengths, and one slot with a few tokens in each step.
 class FixedShapes final : public Backend {
  public:
@@ -58,7 +39,7 @@ std::vector<std::string> transcribe(const std::shared_ptr<Model>& model,
   Pipeline::Callbacks callbacks;
   callbacks.next_source = [&, next = size_t{0}]() mutable -> std::unique_ptr<AudioSource> {
     if (next == clips.size()) return nullptr;
-    return std::make_unique<MemorySource>(testing::clip(clips[next++]), block);
+    return std::make_unique<testing::MemorySource>(testing::clip(clips[next++]), block);
   };
   Pipeline pipeline(model, options, callbacks);
   std::vector<std::string> texts(clips.size());

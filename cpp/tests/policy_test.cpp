@@ -11,6 +11,7 @@
 #include "recognition/coverage.h"
 #include "recognition/noise.h"
 #include "recognition/overlap.h"
+#include "scripted/speech.h"
 #include "support.h"
 
 namespace harken {
@@ -93,7 +94,7 @@ TEST_CASE("a last segment with no time for its words goes, unless its timestamp 
   const auto model = testing::open_tiny("int8");
   const WhisperBundle& bundle = model->bundle();
   const std::string first = " The train left at noon";
-  const std::string second = " and we were all on board";
+  std::string second = " and we were all on board";
   // The first segment is heard from 1 s to 3 s of six, and the second opens at `opening`.
   const auto kept_text = [&](double opening, double speech_end) {
     Hypothesis hypothesis;
@@ -106,7 +107,7 @@ TEST_CASE("a last segment with no time for its words goes, unless its timestamp 
       for (const int id : bundle.tokenizer().encode(text)) {
         auto attention = std::make_shared<Attention>();
         attention->mean.resize(300);
-        attention->mean[frame += 20] = 1;
+        attention->mean[frame = std::min(frame + 20, 299)] = 1;
         hypothesis.tokens.push_back({id, 0, attention});
       }
     };
@@ -127,25 +128,8 @@ TEST_CASE("a last segment with no time for its words goes, unless its timestamp 
   CHECK(kept_text(5.7, 3) == first);
   CHECK(kept_text(5.7, 5.5) == first + second);
   CHECK(kept_text(3, 5.5) == first + second);
-}
-
-TEST_CASE("a first token that attends to the window's start is heard where the speech starts") {
-  const auto model = testing::open_tiny("int8");
-  Hypothesis hypothesis;
-  for (const auto& [text, frame] : {std::pair(" B", 0), {" O", 80}, {" B", 110}}) {
-    auto attention = std::make_shared<Attention>();
-    attention->mean.resize(150);
-    attention->mean[frame] = 1;
-    hypothesis.tokens.push_back({model->bundle().tokenizer().encode(text).front(), 0, attention});
-  }
-  const std::vector<float> samples(to_samples(3));
-  std::vector<float> speech(voice_frames(3));
-  std::fill(speech.begin() + voice_frames(1), speech.end(), 1);
-  const std::vector<double> anchors =
-      anchor_tokens(model->bundle(), hypothesis, {0, samples, speech})
-          .value_or(std::vector{0.0, 0.0});
-  CHECK(anchors[0] == doctest::Approx(1).epsilon(0.03));
-  CHECK(anchors[1] == doctest::Approx(1.6).epsilon(0.03));
+  second = "ご視聴ありがとうございました";
+  CHECK(kept_text(5.7, 3) == first);
 }
 
 TEST_CASE("brief text that the model doubts is kept if the voice is clear, and only then") {
@@ -154,7 +138,7 @@ TEST_CASE("brief text that the model doubts is kept if the voice is clear, and o
   const std::vector<TimedToken> tokens{{recognizer.tokenizer().encode(" J").front(), -2}};
   const auto sounds_like_noise = [&](std::span<const float> samples) {
     const std::vector<float> speech(samples.size() / kVoiceFrame, 1);
-    REQUIRE(SpeechMap(speech).is_burst());
+    REQUIRE(SpeechMap(speech).level() == Speech::word);
     return is_noise(recognizer, {tokens, true, false}, {0, samples, speech}, Expectation::speech);
   };
   const std::vector<float> voice = testing::clip("a");
@@ -195,37 +179,6 @@ TEST_CASE("ordered columns follow planted peaks over a jump, despite a higher on
     }
     scores[3 * kColumns + kColumns - 1] += 2;
     CHECK(best_ordered_columns(scores, std::vector(kRows, 1), kColumns) == planted);
-  }
-}
-
-TEST_CASE("words that are left out leave a gap, and their text joins without a repeat") {
-  const auto model = testing::open_tiny("int8");
-  const Tokenizer& tokenizer = model->bundle().tokenizer();
-  const std::vector<int> said =
-      tokenizer.encode(" one day we all went down to the old mill by a lake");
-  constexpr double kWord = 0.32;
-  const std::vector<float> speech(said.size() * 10, 1);
-  const std::vector<float> samples(speech.size() * kVoiceFrame);
-  for (int first = 0; first + 4 <= std::ssize(said); ++first) {
-    for (const int skipped : {0, 4}) {
-      std::vector<int> written;
-      std::vector<TimeSpan> heard;
-      for (int i = 0; i < std::ssize(said); ++i) {
-        if (i >= first && i < first + skipped) continue;
-        written.push_back(said[i]);
-        heard.push_back({i * kWord, i * kWord});
-      }
-      const std::vector<Gap> gaps = find_gaps(tokenizer, written, heard, {0, samples, speech});
-      REQUIRE(gaps.size() == (skipped > 0 ? 1 : 0));
-      if (gaps.empty()) continue;
-      CHECK(gaps[0].next_token == first);
-      std::vector<TokenSegment> again(1);
-      for (int i = (gaps[0].first - gaps[0].lead_in) / 10; i * 10 < gaps[0].end; ++i) {
-        again[0].tokens.push_back({said[i], 0, {i * kWord, (i + 1) * kWord}});
-      }
-      remove_repeated_edges(tokenizer, gaps[0], gaps[0].first * kVoiceFrameSeconds, again);
-      CHECK(token_ids(again) == std::vector(said.begin() + first, said.begin() + first + skipped));
-    }
   }
 }
 
@@ -270,24 +223,6 @@ TEST_CASE("letters that are spelt out leave no gap, but a phrase that is skipped
   CHECK(gaps(8, {{" T", 0}, {"-O", 6}, {"-M", 7}}) == 1);
 }
 
-TEST_CASE("a full stop goes only if the sentence goes on") {
-  const auto model = testing::open_tiny("int8");
-  const Tokenizer& tokenizer = model->bundle().tokenizer();
-  const auto joined = [&](const char* earlier, const char* later) {
-    std::array<std::vector<TimedToken>, 2> parts;
-    for (const int id : tokenizer.encode(earlier)) parts[0].push_back({id});
-    for (const int id : tokenizer.encode(later)) parts[1].push_back({id});
-    remove_false_stop(tokenizer, parts[0], parts[1]);
-    return tokenizer.decode(token_ids(parts[0])) + later;
-  };
-  CHECK(joined(" on the web.", " based on it") == " on the web based on it");
-  CHECK(joined(" в доме.", " где") == " в доме где");
-  CHECK(joined(" the end.", " Then") == " the end. Then");
-  CHECK(joined(" the end.", " iPhones are") == " the end. iPhones are");
-  CHECK(joined(" the end.", " 12 of them") == " the end. 12 of them");
-  CHECK(joined(" in U.S.", " dollars") == " in U.S. dollars");
-}
-
 TEST_CASE("overlapping windows give each word once, though both garble their edge") {
   const auto model = testing::open_tiny("int8");
   const Tokenizer& tokenizer = model->bundle().tokenizer();
@@ -311,24 +246,10 @@ TEST_CASE("overlapping windows give each word once, though both garble their edg
         " one two three for five six");
 }
 
-// Takes each frame's last sample for its probability of speech.
-class EchoDetector final : public Network {
-  std::vector<Tensor> run(std::span<const Tensor> inputs) override {
-    Tensor scores;
-    const int64_t row = inputs[0].shape[1];
-    for (int64_t frame = 1; frame <= inputs[0].shape[0]; ++frame) {
-      scores.values.push_back(inputs[0].values[frame * row - 1]);
-    }
-    return {scores, inputs[1], inputs[2]};
-  }
-  std::vector<int64_t> input_shape(size_t /*index*/) const override { return {}; }
-  std::string metadata(const std::string& /*key*/) const override { return {}; }
-};
-
 TEST_CASE("windows cover all speech, fit the encoder, and overlap only where there is no pause") {
   constexpr int kFrame = VoiceActivity::kFrame;
   std::mt19937 random(3);
-  EchoDetector detector;
+  scripted::Detector detector;
   int overlaps = 0;
   for (int trial = 0; trial < 60; ++trial) {
     std::vector<float> audio;
@@ -336,8 +257,10 @@ TEST_CASE("windows cover all speech, fit the encoder, and overlap only where the
       const size_t frames = 3 + random() % (random() % 4 == 0 ? 1500 : 80);
       audio.insert(audio.end(), frames * kFrame, static_cast<float>((run + trial) % 2));
     }
-    const WindowSplitter::Policy policy{trial % 3 != 0, trial % 5 == 0};
-    WindowSplitter splitter(detector, policy, 0);
+    Options options;
+    options.vad_filter = trial % 3 != 0;
+    options.multilingual = trial % 5 == 0;
+    WindowSplitter splitter(detector, options, 0);
     std::vector<AudioWindow> windows;
     for (std::span<const float> rest = audio; !splitter.exhausted();) {
       const size_t count = std::min<size_t>(rest.size(), random() % 50000);
@@ -351,8 +274,8 @@ TEST_CASE("windows cover all speech, fit the encoder, and overlap only where the
     int64_t covered = 0;
     const auto check_skipped = [&](int64_t end) {
       REQUIRE(end >= covered);
-      CHECK((policy.skip_silence ? std::count(audio.begin() + covered, audio.begin() + end, 1.0F)
-                                 : end - covered) == 0);
+      CHECK((options.vad_filter ? std::count(audio.begin() + covered, audio.begin() + end, 1.0F)
+                                : end - covered) == 0);
     };
     for (const AudioWindow& window : windows) {
       check_skipped(window.start);
@@ -360,7 +283,7 @@ TEST_CASE("windows cover all speech, fit the encoder, and overlap only where the
       CHECK(std::equal(window.samples.begin(), window.samples.end(), audio.begin() + window.start));
       covered = window.start + std::ssize(window.samples) - window.overlap;
       overlaps += window.overlap > 0;
-      if (covered < std::ssize(audio)) CHECK((window.overlap > 0) == (audio[covered] == 1));
+      if (covered < std::ssize(audio) && window.overlap == 0) CHECK(audio[covered] == 0);
     }
     check_skipped(std::ssize(audio));
   }

@@ -122,10 +122,16 @@ TEST_CASE("an unsure word is not shown until a second pass has it, or it has age
   const auto word = [](double end, double probability) {
     return LiveWord{{{0, 0, {end, end}}}, probability};
   };
+  const auto model = testing::open_tiny("int8");
   const std::array words{word(1, 0.3), word(1.6, 0.9), word(1.7, 0.3), word(1.9, 0.9)};
-  CHECK(steady_words(words, 0, 2) == 2);
-  CHECK(steady_words(words, 3, 2) == 4);
-  CHECK(steady_words(words, 0, 2.4) == 4);
+  const auto shown = [&](size_t agreed, double now) {
+    Display display(model->bundle().tokenizer());
+    display.update(words, 0, agreed, false, now);
+    return display.words().size();
+  };
+  CHECK(shown(0, 2) == 2);
+  CHECK(shown(3, 2) == 3);
+  CHECK(shown(0, 2.5) == 4);
 }
 
 TEST_CASE("a stream that cannot keep up says so once") {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "audio/sample_rate.h"
+#include "audio/source.h"
 #include "backend/onnx/runtime.h"
 #include "engine/call.h"
 #include "families/registry.h"
@@ -40,6 +42,25 @@ class FakeWorkers final : public kernels::Workers {
   }
 
   int threads_;
+};
+
+class MemorySource final : public AudioSource {
+ public:
+  MemorySource(std::vector<float> samples, size_t block)
+      : samples_(std::move(samples)), block_(block) {}
+
+  std::optional<AudioBlock> read() override {
+    if (position_ == samples_.size()) return std::nullopt;
+    const auto part =
+        std::span(samples_).subspan(position_, std::min(block_, samples_.size() - position_));
+    position_ += part.size();
+    return AudioBlock{part, 1, kSampleRate};
+  }
+
+ private:
+  std::vector<float> samples_;
+  size_t block_;
+  size_t position_ = 0;
 };
 
 inline std::shared_ptr<WhisperModel> open_tiny(const std::string& precision, int threads = 2,

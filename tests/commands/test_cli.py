@@ -347,6 +347,7 @@ def test_subtitle_limits_switch_word_times_on(transcribe):
     assert all(len(line) <= 20 and "\n" not in line for line in lines)
 
 
+@pytest.mark.speakers
 def test_speakers_reach_every_file(transcribe):
     Path("call.wav").write_bytes(encode(np.concatenate([clip("a"), clip("b")])))
     assert transcribe("call.wav", "--speakers", "2", "-f", "all", "-o", "out").status == 0

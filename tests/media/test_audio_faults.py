@@ -61,6 +61,7 @@ NOTHING = {
     ids=lambda options: ",".join(options) or "defaults",
 )
 @pytest.mark.parametrize("name", NOTHING)
+@pytest.mark.speakers
 def test_no_speech_is_an_empty_transcript(tiny, name, options):
     audio, duration = NOTHING[name]
     result = check_result(tiny.transcribe(audio, **options))
@@ -165,7 +166,7 @@ def test_an_array_at_another_rate(tiny, rate, error, a, said):
 def test_a_sample_that_is_not_finite_is_an_error(tiny, form, value, a):
     samples = a.copy()
     samples[3 * RATE] = value
-    with pytest.raises(AudioError, match=r"(?i)finite|nan"):
+    with pytest.raises(AudioError, match="NaN"):
         tiny.transcribe(form(samples))
 
 

@@ -25,11 +25,8 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF files
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    program = os.environ.get("HARKEN_CPP_TESTS")
-    if not program:
-        pytest.skip("HARKEN_CPP_TESTS does not name the program that tests/run builds")
     folder = tmp_path_factory.mktemp("sdk")
-    build = Path(program).parents[1]
+    build = ROOT / "build"
     run("cmake", "--install", build, "--component", "sdk", "--strip", "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved here")
 

@@ -9,6 +9,11 @@ import pytest
 from helpers import RATE, clip, clip_path, encode, hiss, normalise, silence
 from service import RECORDINGS, refusal, until
 
+pytestmark = pytest.mark.skipif(
+    subprocess.call("unshare --map-root-user --mount mount -t tmpfs tmpfs /tmp", shell=True) != 0,
+    reason="this machine does not let a test mount a small disk",
+)
+
 
 @pytest.fixture
 def small(start, tmp_path):
@@ -17,8 +22,6 @@ def small(start, tmp_path):
     data.mkdir(parents=True)
     mount = 'mount -t tmpfs -o size=40m tmpfs "$0" && exec "$@"'
     wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(data)]
-    if subprocess.run(["env", *wrapper, "true"], capture_output=True).returncode:
-        pytest.skip("this machine does not let a test mount a small disk")
     server = start("serve", folder=data.parent, wrapper=wrapper)
     return server, Path(f"/proc/{server.process.pid}/root{data}")
 
@@ -47,8 +50,7 @@ def test_the_server_starts_on_a_full_disk_and_works_once_there_is_room(
     mount = 'mount -t tmpfs -o size=20m tmpfs "$0" && echo mounted && exec cat'
     command = ["env", "unshare", "--map-root-user", "--mount", "sh", "-c", mount, data]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            pytest.skip("this machine does not let a test mount a small disk")
+        assert holder.stdout.readline() == b"mounted\n"
         disk = Path(f"/proc/{holder.pid}/root{data}")
         wrapper = [
             "nsenter",

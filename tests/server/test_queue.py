@@ -4,10 +4,12 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import harken
 from harken import Transcript, writers
 from harken.cli import main
 from helpers import (
@@ -17,6 +19,7 @@ from helpers import (
     clip_path,
     encode,
     hiss,
+    load_samples,
     text_of,
     word_error,
     words_of,
@@ -102,8 +105,9 @@ def test_a_voice_keeps_its_name_across_the_parts_of_a_long_recording(server):
 def test_a_long_job_gives_the_language_and_text_of_transcribing(server, tiny):
     audio = hiss(700, 1e-4)
     # By itself, the last part's one word would be taken for English.
-    for name, start in (*(("ru", 10 + 70 * n) for n in range(7)), ("word", 690)):
-        audio[start * RATE :][: len(clip(name))] += clip(name)
+    russian = load_samples(Path(harken.__file__).parent / "compile/clips/check-ru.flac")
+    for said, start in (*((russian, 10 + 70 * n) for n in range(7)), (clip("word"), 690)):
+        audio[start * RATE :][: len(said)] += said
     id = server.submit(upload := encode(audio, "flac", "flac"))
     server.wait(id)
     result, expected = Transcript.from_json(server.export(id).text), tiny.transcribe(upload)
@@ -213,7 +217,8 @@ def test_the_command_line(server, tmp_path, capfd, ten_minutes):
     long = server.submit(ten_minutes)
     assert jobs("cancel", long)[0][0]["status"] == "cancelled"
     (retried,), err = jobs("retry", job["id"], long, status=1)
-    assert retried["status"] in ("queued", "running") and "done cannot be retried" in err
+    assert retried["id"] == long and "done cannot be retried" in err
+    until(lambda: jobs("list")[0][0]["status"] == "running", "the job to run again")
     jobs("cancel", long)
 
 

@@ -5,11 +5,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import harken
 from compatibility.samples import unpack_bundle
+from harken.compile.bundle import ensure_bundle
+from harken.compile.bundle_format import Form
+from harken.compile.families import FAMILIES
 from harken.native.runtime import library_path
 from helpers import clip
 
@@ -45,6 +49,10 @@ def with_fixtures(folder, runtime=None):
         bundle = harken.compile_model("tiny", precision=precision)
         (folder / f"tiny-{precision}").symlink_to(bundle, target_is_directory=True)
     unpack_bundle(folder / "parakeet", "parakeet-bundle-3")  # with random weights
+    (config := folder / "checkpoint" / "config.json").parent.mkdir()
+    config.write_text('{"model_type": "scripted", "languages": ["en", "de", "fr"]}')
+    with mock.patch.dict(FAMILIES, scripted="scripted_family"):
+        ensure_bundle(config.parent, "scripted", Form("int8"), folder / "scripted")
     for name in ("a", "long", "thanks", "word"):
         clip(name).tofile(folder / f"{name}.f32")
     return {**os.environ, "HARKEN_FIXTURES": str(folder)}
@@ -52,7 +60,9 @@ def with_fixtures(folder, runtime=None):
 
 def built(*names):
     """What tests/setup built, under whichever of these names this system gives it."""
-    return next(path for name in names for path in (ROOT / "build/cpp").glob(name))
+    found = [path for name in names for path in (ROOT / "build/cpp").glob(name)]
+    assert found, f"{names[0]} has not been built; install doctest, and run tests/setup"
+    return found[0]
 
 
 def build(name, targets, **variables):

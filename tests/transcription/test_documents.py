@@ -74,6 +74,7 @@ def test_a_monologue_without_pauses_still_has_paragraphs():
     assert 300 < max(map(len, render(result, "md").split("\n\n"))) < 1000
 
 
+@pytest.mark.speakers
 def test_harkens_json_is_read_back_whole(tiny, tmp_path):
     result = replace(
         tiny.transcribe(clip_path("a"), speakers=True),
@@ -115,7 +116,7 @@ def test_openai_whispers_json_is_read():
         ('{"text": "a"}', "segments must be a list"),
         ('{"segments": [{"start": "0", "end": 1, "text": ""}]}', r"segments\[0\].start"),
         ('{"segments": [{"start": NaN, "end": 1, "text": ""}]}', "seconds from 0"),
-        ("[" * 100_000, "nested too deeply|not valid JSON"),
+        ("[" * 100_000, "nested too deeply"),
         (b"\xff{}\xff\xff", "not UTF-8"),
     ],
     ids=lambda value: ascii(value[:20]),

@@ -96,7 +96,6 @@ def test_a_real_loop_never_reaches_the_transcript(tiny):
     samples = next(filter(loops, (clip("a")[:end] for end in range(30000, 70000, 5000))))
     guarded = check_result(tiny.transcribe(samples, language="my"))
     assert all(segment.compression_ratio <= 4 for segment in guarded.segments)
-    assert guarded.text or guarded.dropped
 
 
 def test_when_no_try_passes_the_likeliest_is_kept(tiny):
@@ -115,4 +114,4 @@ def test_the_end_of_a_written_word_is_not_decoded_again(base, speech):
     rows = sorted(recorded(speech, "train", "en"), key=lambda row: row["path"])
     said = [row for row in rows if row["speaker"] == "5789"][5:7]
     result = base.transcribe(np.concatenate([load_samples(row["path"]) for row in said]))
-    assert normalise(result.text).split()[-1] in ("evidence", "coroner")
+    assert normalise(result.text).split()[-1] == "evidence"

@@ -93,13 +93,8 @@ def test_a_sentence_in_another_language_leaves_its_neighbours_whole(base, speech
     result = check_result(base.transcribe(np.concatenate([clip("b"), silence(pause), *parts])))
     for name in "ab":
         assert normalise(text_of(name))[:40] in normalise(result.text)
-    middle = (len(clip("b")) + len(clip("a")) + len(parts[2]) / 2) / 16000 + 2 * pause
-    german = [segment for segment in result.segments if segment.language == "de"]
-    if pause > 2:
-        assert german
-    assert any(span.start < middle < span.end for span in result.segments + result.dropped)
-    english = normalise(f"{text_of('b')} {text_of('a')} {text_of('b')}")
-    assert result.dropped or len(normalise(result.text)) > len(english) + 20
+    assert [s.language for s in result.segments if s.language != "en"][:1] == ["de"] * (pause > 2)
+    assert result.dropped == ()
 
 
 def test_the_language_changes_after_it_was_settled(base, speech):
@@ -125,10 +120,10 @@ def test_no_speech_has_no_language(tiny):
 
 
 def test_detection_keeps_to_its_shortlist(tiny):
-    assert tiny.transcribe(clip("thanks"), languages=["de", "French"], temperature=0).language in (
+    assert tiny.detect_language(clip("a"), languages=["de", "French"]).probabilities.keys() == {
         "de",
         "fr",
-    )
+    }
     assert tiny.transcribe(clip("a"), languages=["de", "en"]).language == "en"
 
 

@@ -94,8 +94,7 @@ def test_speech_that_is_cut_at_both_ends_is_not_lost(parakeet, speech):
     lost = [cut for cut in cuts if not inspection.transducer_tokens(parakeet._core, cut)]
     assert lost, "the model itself must fail on some, or this shows nothing"
     results = [parakeet.transcribe(cut) for cut in lost]
-    assert all(result.text or result.dropped for result in results)
-    assert sum(bool(result.text) for result in results) > len(lost) / 2
+    assert all(result.text for result in results)
 
 
 @pytest.mark.parametrize("language", ["de", "ru"])

@@ -222,6 +222,7 @@ def test_a_recorded_chapter(base, speech):
     assert word_error(chapter["text"], result.text) < 0.08
 
 
+@pytest.mark.speakers
 @pytest.mark.parametrize("minutes", [40, pytest.param(180, marks=pytest.mark.slow)])
 def test_memory_does_not_follow_the_length(tiny, tmp_path, minutes):
     code = """if True:

@@ -234,6 +234,14 @@ inline std::string subtitles(const HarkenSegment* const* segments, size_t count,
   return detail::make<char>(harken_subtitles, segments, count, format, options.get()).get();
 }
 
+inline std::string to_json(const HarkenTranscript& transcript) {
+  return detail::make<char>(harken_transcript_to_json, &transcript).get();
+}
+
+inline Transcript from_json(const char* json) {
+  return detail::make<HarkenTranscript>(harken_transcript_from_json, json);
+}
+
 inline std::string trace(const HarkenProfile& profile) {
   return detail::make<char>(harken_profile_trace, &profile).get();
 }

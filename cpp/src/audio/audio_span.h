@@ -5,7 +5,7 @@
 #include <span>
 
 #include "audio/sample_rate.h"
-#include "audio/voice_activity.h"
+#include "audio/speech_map.h"
 #include "base/time_span.h"
 
 namespace harken {
@@ -17,6 +17,7 @@ struct AudioSpan {
   std::span<const float> speech;
 
   int frames() const { return static_cast<int>(speech.size()); }
+  SpeechMap map() const { return SpeechMap(speech); }
   TimeSpan time() const { return {to_seconds(start), to_seconds(start + std::ssize(samples))}; }
 
   // The frames from `first` up to `end`.

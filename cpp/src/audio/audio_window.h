@@ -7,13 +7,14 @@
 
 namespace harken {
 
+constexpr int kWindowSeconds = 30;  // the most that a model takes at once
+
 // A place in a window where part of a pause was cut out.
 struct Splice {
   int frame;
   int64_t start;  // the sample, on the recording's clock, with which the window goes on
 };
 
-// Up to 30 s of audio.
 struct AudioWindow {
   int64_t start = 0;  // in samples, on the recording's clock
   std::vector<float> samples;

@@ -15,14 +15,14 @@ double SpeechMap::seconds_above(float threshold, int first, int end) const {
   return static_cast<double>(frames) * kVoiceFrameSeconds;
 }
 
-// The thresholds shrink for short audio, because a tightly trimmed word is brief but fills it.
-Evidence SpeechMap::evidence() const {
-  const double length = size() * kVoiceFrameSeconds;
-  const double certain = seconds_above(kCertain);
-  if (certain >= std::min(0.4, length / 3) && !is_faint_burst()) return Evidence::sure;
-  constexpr double kSyllable = 0.15;
-  return seconds_above(kLikely) >= std::min(kSyllable, length / 3) ? Evidence::doubtful
-                                                                   : Evidence::none;
+Speech SpeechMap::level() const {
+  // A tightly trimmed word is brief, but fills this much of its audio.
+  const double third = size() * kVoiceFrameSeconds / 3;
+  const double likely = seconds_above(kLikely);
+  const bool is_sure = seconds() >= std::min(kWord, third);
+  if (likely >= kLongWord) return is_sure ? Speech::sustained : Speech::doubtful;
+  if (is_sure && seconds_above(kClear) >= kSyllable) return Speech::word;
+  return likely >= std::min(kSyllable, third) ? Speech::faint : Speech::none;
 }
 
 Pause SpeechMap::next_pause(int from) const {

@@ -15,10 +15,18 @@ constexpr int voice_frames(double seconds) {
   return static_cast<int>(seconds / kVoiceFrameSeconds);
 }
 
+// Usual lengths of speech, in seconds. The rules for files and streams are stated in these.
+constexpr double kSyllable = 0.15;
+constexpr double kWord = 0.4;
+constexpr double kLongWord = 1;
+constexpr double kPhrase = 1.5;  // less may be a hesitation, and gives a model little context
+
 // A stretch without speech, in voice-activity frames.
 struct Pause {
   // Anything shorter may be a stop consonant inside a word.
   static constexpr int kShortest = 3;
+  // No word goes on through a pause this long.
+  static constexpr int kBetweenPhrases = voice_frames(0.25);
 
   int first = 0;
   int end = 0;
@@ -27,29 +35,36 @@ struct Pause {
   int middle() const { return (first + end) / 2; }
 };
 
-// How sure the detector is that someone speaks. Barks, sneezes and engines reach `doubtful` now and
-// then, and so does a lone word that is very quiet.
-enum class Evidence { none, doubtful, sure };
+// How much some audio is like speech, in rising order.
+enum class Speech {
+  none,       // not even a syllable
+  faint,      // brief and unsure: a sneeze, a bark, or a very quiet word
+  doubtful,   // longer, but unsure: music, an engine, or a distant voice
+  word,       // brief and sure
+  sustained,  // beyond doubt; the others must be told from noise by their text too
+};
 
 // Queries over a sequence of voice-activity scores. Frame ranges are clipped to the sequence.
 class SpeechMap {
  public:
-  // Lower than Silero's own 0.5: skipping quiet speech is worse than decoding some noise.
+  // Scores. Below kPossible is a pause. It is lower than Silero's own kLikely, since skipping quiet
+  // speech is worse than decoding some noise.
   static constexpr float kPossible = 0.3F;
   static constexpr float kLikely = 0.5F;
-  static constexpr float kCertain = 0.9F;
-  static constexpr float kClear = 0.98F;
+  static constexpr float kCertain = 0.9F;  // noise seldom stays above it
+  static constexpr float kClear = 0.98F;   // a brief word stays above it, and a sneeze only peaks
+  // Noise makes single scores flicker, so speech takes this many likely frames.
+  static constexpr int kLeastFrames = 2;
 
   explicit SpeechMap(std::span<const float> probabilities) : probabilities_(probabilities) {}
 
   int size() const { return static_cast<int>(probabilities_.size()); }
   double seconds_above(float threshold, int first = 0, int end = INT32_MAX) const;
-  Evidence evidence() const;
-  // Even a brief word keeps the score near 1 for several frames. A sneeze only peaks there.
-  bool has_clear_voice() const { return seconds_above(kClear) >= 0.12; }
-  bool is_burst() const { return seconds_above(kLikely) < 1; }
-  // Whether this is speech beyond doubt. Anything else must be told from noise by other means too.
-  bool is_sustained_speech() const { return evidence() == Evidence::sure && !is_burst(); }
+  // How much speech it certainly holds.
+  double seconds(int first = 0, int end = INT32_MAX) const {
+    return seconds_above(kCertain, first, end);
+  }
+  Speech level() const;
   // The first pause that has frames at or after `from`, clipped to start there. If there is none,
   // an empty pause at the end.
   Pause next_pause(int from) const;
@@ -58,7 +73,6 @@ class SpeechMap {
   int least_speech(int first, int end) const;
 
  private:
-  bool is_faint_burst() const { return is_burst() && !has_clear_voice(); }
   std::span<const float> range(int first, int end) const;
 
   std::span<const float> probabilities_;

@@ -6,23 +6,14 @@
 #include "audio/window_splitter.h"
 
 namespace harken {
-namespace {
-
-bool fits(const AudioWindow& open, const AudioWindow& next) {
-  // A model hears a faint turn worse beside a loud one.
-  constexpr float kMostLevelRatio = 5;
-  const float ratio = peak_of(open.samples) / peak_of(next.samples);
-  return open.span().frames() + next.span().frames() <= WindowSplitter::kLatestCut &&
-         ratio < kMostLevelRatio && ratio > 1 / kMostLevelRatio;
-}
-
-}  // namespace
 
 void WindowPacker::push(AudioWindow window, bool may_join) {
   // What may be noise is judged by itself.
-  may_join &= !window.is_continued && SpeechMap(window.speech).evidence() == Evidence::sure;
+  may_join &= !window.is_continued && SpeechMap(window.speech).level() >= Speech::word;
   advance_to(window.start);
-  if (open_ && (!may_join || !fits(*open_, window))) close();
+  if (open_ &&
+      (!may_join || open_->span().frames() + window.span().frames() > WindowSplitter::kLatestCut))
+    close();
   open_end_ = window.start + std::ssize(window.samples);
   if (!open_) {
     open_ = std::move(window);
@@ -35,7 +26,8 @@ void WindowPacker::push(AudioWindow window, bool may_join) {
 }
 
 void WindowPacker::advance_to(int64_t position) {
-  constexpr int64_t kLongestPause = int64_t{20} * kSampleRate;
+  // Text waits no longer than this for a turn that might join it.
+  constexpr int64_t kLongestPause = to_samples(20);
   if (open_ && position - open_end_ > kLongestPause) close();
 }
 

@@ -1,30 +1,32 @@
 #include "audio/window_splitter.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "audio/speech_map.h"
 
 namespace harken {
 namespace {
 
-constexpr size_t kWholeWindow = 30 * kSampleRate;
+constexpr size_t kWholeWindow = to_samples(kWindowSeconds);
+// Enough samples to keep the detector's network busy.
 constexpr size_t kScoringBatch = voice_frames(8) * kVoiceFrame;
-
+// Speakers seldom change language across a shorter pause.
 constexpr int kUtterancePause = voice_frames(0.4);
-constexpr int kMinUtterance = voice_frames(1.5);
-
-constexpr int kEarliestCut = voice_frames(14);
-constexpr int kEarliestForcedCut = voice_frames(4);
+// Shorter windows would each cost a search, and have less context.
+constexpr int kEarliestCut = WindowSplitter::kLatestCut / 2;
+// Long enough for two windows to write several of the same words.
 constexpr int kOverlap = voice_frames(5);
 
 // Lowers isolated high scores: noise makes the scores flicker, which must not break up a pause.
 void suppress_isolated_peaks(std::span<float> speech) {
-  constexpr double kMinLikelySeconds = 2 * kVoiceFrameSeconds;
+  constexpr double kMinLikelySeconds = SpeechMap::kLeastFrames * kVoiceFrameSeconds;
   const SpeechMap map(speech);
   int first = 0;
   for (Pause pause = map.next_pause(0); pause.first < map.size(); pause = map.next_pause(first)) {
     if (map.seconds_above(SpeechMap::kLikely, first, pause.first) < kMinLikelySeconds) {
-      std::fill(speech.begin() + first, speech.begin() + pause.first, 0.9F * SpeechMap::kPossible);
+      std::fill(speech.begin() + first, speech.begin() + pause.first,
+                std::nextafter(SpeechMap::kPossible, 0.0F));
     }
     first = pause.end;
   }
@@ -32,11 +34,12 @@ void suppress_isolated_peaks(std::span<float> speech) {
 
 }  // namespace
 
-WindowSplitter::WindowSplitter(Network& voice_activity, Policy policy, int64_t start)
-    : voice_activity_(voice_activity, policy.threshold),
-      policy_(policy),
-      long_pause_(voice_frames(policy.long_pause)),
-      padding_(std::min(voice_frames(policy.padding), long_pause_ / 2)),
+WindowSplitter::WindowSplitter(Network& voice_activity, const Options& options, int64_t start)
+    : voice_activity_(voice_activity, options.vad_threshold),
+      skips_silence_(options.vad_filter),
+      cuts_at_utterances_(options.multilingual),
+      long_pause_(voice_frames(options.vad_min_silence)),
+      padding_(std::min(voice_frames(options.vad_padding), long_pause_ / 2)),
       position_(start) {}
 
 void WindowSplitter::push(std::span<const float> samples) {
@@ -54,7 +57,7 @@ void WindowSplitter::score() {
 std::optional<AudioWindow> WindowSplitter::next() {
   for (;; score()) {
     const bool complete = ended_ && speech_.size() * kVoiceFrame >= samples_.size();
-    if (!policy_.skip_silence || skip_to_speech()) {
+    if (!skips_silence_ || skip_to_speech()) {
       const SpeechMap map(speech_);
       if (const std::optional<int> cut = closing_pause()) return take(*cut);
       if (complete && samples_.empty()) return std::nullopt;
@@ -90,10 +93,9 @@ std::optional<int> WindowSplitter::closing_pause() const {
   const int limit = std::min(map.size(), kLatestCut);
   for (Pause pause = map.next_pause(0); pause.first < limit; pause = map.next_pause(pause.end)) {
     if (pause.first == 0) continue;
-    if (policy_.skip_silence && pause.length() > long_pause_) return pause.first + padding_;
-    if (policy_.cut_at_utterances && pause.length() >= kUtterancePause && pause.end < map.size() &&
-        map.seconds_above(SpeechMap::kLikely, 0, pause.first) >=
-            kMinUtterance * kVoiceFrameSeconds) {
+    if (skips_silence_ && pause.length() > long_pause_) return pause.first + padding_;
+    if (cuts_at_utterances_ && pause.length() >= kUtterancePause && pause.end < map.size() &&
+        map.seconds_above(SpeechMap::kLikely, 0, pause.first) >= kPhrase) {
       return std::min(pause.middle(), pause.first + padding_);
     }
   }
@@ -102,8 +104,7 @@ std::optional<int> WindowSplitter::closing_pause() const {
 
 AudioWindow WindowSplitter::take_full_window() {
   const SpeechMap map(speech_);
-  std::optional<Pause> pause = map.longest_pause(kEarliestCut, kLatestCut);
-  if (!pause) pause = map.longest_pause(kEarliestForcedCut, kEarliestCut);
+  const std::optional<Pause> pause = map.longest_pause(kEarliestCut, kLatestCut);
   AudioWindow window = pause ? take(pause->middle()) : take(kLatestCut, kOverlap);
   window.is_continued = true;
   return window;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "audio/audio_window.h"
-#include "audio/speech_map.h"
+#include "options/options.h"
 
 namespace harken {
 
@@ -16,16 +16,7 @@ class WindowSplitter {
   // In frames. Whisper leaves out a segment that runs into the very end of a full window.
   static constexpr int kLatestCut = voice_frames(28.5);
 
-  struct Policy {
-    bool skip_silence = true;
-    bool cut_at_utterances = false;
-    double threshold = 0.5;  // of the detector
-    // Seconds. Shorter pauses stay inside windows, so a word that the detector missed is decoded.
-    double long_pause = 2;
-    double padding = 0.5;  // what is kept at each end of a long pause
-  };
-
-  WindowSplitter(Network& voice_activity, Policy policy, int64_t start);
+  WindowSplitter(Network& voice_activity, const Options& options, int64_t start);
 
   void push(std::span<const float> samples);
   void end() { ended_ = true; }
@@ -46,9 +37,11 @@ class WindowSplitter {
   void discard(int frames);
 
   VoiceActivity voice_activity_;
-  Policy policy_;
-  int long_pause_;  // in frames
-  int padding_;
+  bool skips_silence_;
+  bool cuts_at_utterances_;
+  // In frames. Shorter pauses stay inside windows, so a word that the detector missed is decoded.
+  int long_pause_;
+  int padding_;  // what is kept at each end of a long pause
   int64_t position_;
   bool ended_ = false;
   std::vector<float> samples_;

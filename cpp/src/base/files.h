@@ -24,7 +24,7 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   std::span<const std::byte> bytes() const { return {data_, size_}; }
-  // Takes the first `size` bytes out of the process's memory. Reading maps them again.
+  // Takes the first `size` bytes out of the process's memory. DecodedText maps them again.
   void release(size_t size) const;
 
  private:

@@ -36,7 +36,6 @@ struct Boundary {
 // that is written once in digits, or for words that the text lacks.
 Boundary find_end(const Tokenizer& tokenizer, std::span<const TimedToken> prefix,
                   std::span<const TimedToken> text) {
-  constexpr double kLettersPerSecond = 4;
   std::u32string target = spelling(tokenizer, token_ids(prefix));
   target.erase(0, target.size() - std::min(target.size(), kSoughtLetters));
   std::vector<int> distances(target.size() + 1);
@@ -46,7 +45,8 @@ Boundary find_end(const Tokenizer& tokenizer, std::span<const TimedToken> prefix
     const double late = tokens > 0 ? text[tokens - 1].time.end - end : 0;
     const double early = tokens < text.size() ? end - text[tokens].time.start : 0;
     const int wrong = std::min(distances.back(), kNotFound);
-    return Boundary{tokens, wrong, wrong + kLettersPerSecond * std::max({0.0, late, early})};
+    // Being a second off counts as much as not being found.
+    return Boundary{tokens, wrong, wrong + kNotFound * std::max({0.0, late, early})};
   };
   const std::vector<int> ids = token_ids(text);
   Boundary best = boundary_after(0);
@@ -68,7 +68,7 @@ std::vector<TimedToken> continue_prefix(const Tokenizer& tokenizer,
   std::vector<TimedToken> tokens(prefix.begin(), prefix.end());
   if (text.empty()) return tokens;
   const auto [matched, wrong_letters, cost] = find_end(tokenizer, prefix, text);
-  // The later reading knows better where the last word ends.
+  // The later text knows better where the last word ends.
   TimeSpan& last = tokens.back().time;
   if (matched > 0 && wrong_letters == 0)
     last.end = std::max(last.start, text[matched - 1].time.end);

@@ -10,9 +10,6 @@
 
 namespace harken {
 
-// In seconds. More speech than this between two tokens was skipped, even if they belong together.
-constexpr double kSkippedSpeech = 1.5;
-
 // Speech that lies under no word.
 struct Gap {
   int first = 0;  // in voice-activity frames

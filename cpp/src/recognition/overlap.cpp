@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "audio/speech_map.h"
 #include "text/unicode.h"
 #include "text/words.h"
 
 namespace harken {
 namespace {
 
-// Times are rough, so tokens this far outside the overlap, or apart, may still be the same speech.
+// In seconds. Without word times, tokens this far outside the overlap, or apart, may still be the
+// same speech.
 constexpr double kSlack = 3;
-constexpr int kMinRun = 2;
+constexpr int kMinRun = 2;  // tokens; one may match by chance
 
 // A window's tokens as one flat sequence.
 struct TokenSequence {
@@ -92,15 +94,25 @@ void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<Tok
 
 void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earlier,
                        std::span<const TimedToken> later) {
-  if (earlier.size() < 2 || later.empty() || tokenizer.bytes(earlier.back().id) != ".") return;
+  if (earlier.empty() || later.empty()) return;
   const std::vector<int> before = token_ids(earlier);
   const std::vector<int> after = token_ids(later);
-  const std::string last =
-      tokenizer.decode(split_words(tokenizer, before).back().of(std::span(before)));
+  const WordSpan last = split_words(tokenizer, before).back();
+  const std::string stop = tokenizer.decode(std::span(before).subspan(last.end_spoken));
+  const bool is_abbreviation =
+      std::ranges::count(tokenizer.decode(last.of(std::span(before))), '.') > 1;
+  if (is_abbreviation || (stop != "." && stop != "。" && stop != "।" && stop != "۔")) return;
+
   const std::string next =
       trimmed(tokenizer.decode(split_words(tokenizer, after).front().of(std::span(after))));
-  const bool is_abbreviation = std::ranges::count(last, '.') > 1;
-  if (!is_abbreviation && next == lower_case(next) && next != capitalised(next)) earlier.pop_back();
+  const double pause = later.front().time.start - earlier.back().time.end;
+  std::string_view rest = next;
+  const bool is_caseless = !rest.empty() &&
+                           classify(take_character(rest)) == CharacterClass::letter &&
+                           next == capitalised(next);
+  const bool goes_on =
+      is_caseless ? pause < Pause::kBetweenPhrases * kVoiceFrameSeconds : next != capitalised(next);
+  if (goes_on && next == lower_case(next)) earlier.resize(last.end_spoken);
 }
 
 }  // namespace harken

@@ -12,7 +12,8 @@ void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<Tok
                    std::vector<TokenSegment>& later);
 
 // Whisper ends most audio with a full stop. Removes that of `earlier` if `later`, which was decoded
-// apart from it, goes on with the sentence.
+// apart from it, goes on with the sentence: in lower case, or in a script without case, with no
+// pause.
 void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earlier,
                        std::span<const TimedToken> later);
 

@@ -31,7 +31,7 @@ struct Verdict {
 };
 
 // A text, and the speech that it leaves out.
-struct Reading {
+struct DecodedText {
   std::vector<TokenSegment> segments;
   std::vector<Gap> gaps;
   std::optional<TimeSpan> cut_short;  // a segment that ended at the token limit
@@ -44,7 +44,7 @@ struct DecodingRequest {
   bool starts_recording = false;
 };
 
-// One encoded piece of a recording on its way to text, through as many searches as its family
+// One encoded section of a recording on its way to text, through as many searches as its family
 // wants. WindowJob drives it: `start`, then `judge` whenever the task is done, and last `read`.
 class Decoding {
  public:
@@ -68,7 +68,7 @@ class Decoding {
   // Starts a search that may avoid the last verdict's fault. False if none is left to try.
   virtual bool retry(Call& /*call*/) { return false; }
   // The best text of all the searches, or nullopt if none is credible.
-  virtual std::optional<Reading> read() = 0;
+  virtual std::optional<DecodedText> read() = 0;
 };
 
 struct LiveRequest {
@@ -90,14 +90,14 @@ class LiveDecoding {
   // Starts a pass. It may keep the encoding of frames that the last pass had too.
   // `is_last` is as in the request that follows.
   virtual void encode(const AudioSpan& audio, bool is_last, Call& call) = 0;
-  // Says that all the text so far has been discarded with its audio.
+  // Says that the next pass goes on from none of the text so far.
   virtual void forget() {}
   // As in Decoding, for the audio that was just encoded.
   virtual std::vector<float> score_languages(Call& /*call*/) { return {}; }
   // One greedy search. Its text, with the prefix, is at most one segment, and has word times.
-  virtual std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) = 0;
+  virtual std::pair<Verdict, DecodedText> decode(const LiveRequest& request, Call& call) = 0;
   // The seconds of audio that must follow a word, however probable, before it is confirmed.
-  virtual double confirmation_wait() const { return 0.4; }
+  virtual double confirmation_wait() const { return kWord; }
   // The longest prefix that leaves room for new text.
   virtual size_t max_prefix_tokens() const { return SIZE_MAX; }
 };

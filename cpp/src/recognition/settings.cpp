@@ -58,6 +58,9 @@ Settings::Settings(Model& model, Options given)
       initial_prompt(encode_text(model.bundle().tokenizer(), options.initial_prompt)),
       word_times(options.word_timestamps || options.labels_speakers()),
       respelling(model.bundle().tokenizer(), options, warnings) {
+  if (options.main_language) {
+    options.main_language = find_language(model.bundle().manifest(), *options.main_language).code;
+  }
   const auto is_too_long = [](const std::string& term) {
     return term.size() > TermTrie::kLongestTermBytes;
   };

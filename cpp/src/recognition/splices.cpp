@@ -43,7 +43,7 @@ void undo_splices(const Tokenizer& tokenizer, const AudioWindow& window,
   for (const Splice& splice : window.splices) {
     const double at = spliced_time(window, splice);
     // A word that is clamped to the end of the earlier side must stay on that side.
-    constexpr double kMoment = 0.001;
+    constexpr double kMoment = 0.001;  // seconds
     separate_segments(segments, first_token_after(tokenizer, segments, at), {at - kMoment, at},
                       window.span().time());
   }

@@ -10,6 +10,9 @@
 
 namespace harken {
 
+// In seconds: how far a model's timestamps, or two models' times for one word, may be off.
+constexpr double kTimingError = 0.5;
+
 struct TimedToken {
   int id = 0;
   float logprob = 0;

@@ -11,11 +11,8 @@
 namespace harken {
 namespace {
 
+// The most sections that one may descend from, which bounds the work on a window.
 constexpr int kMaxDepth = 16;
-// Shorter pieces have too little context to be worth making.
-constexpr int kMinHalf = voice_frames(1.5);
-// A gap with fewer seconds of speech is often a hesitation, for which a model has only guesses.
-constexpr double kPhraseSpeech = 1.5;
 
 }  // namespace
 
@@ -25,26 +22,21 @@ WindowJob::WindowJob(const Recognizer& recognizer, AudioWindow window, Call& cal
       window_(std::move(window)),
       time_(recording_time(window_, window_.span().time())),
       overlap_{time_.end - to_seconds(window_.overlap), time_.end},
-      piece_{.end = window_.span().frames(), .prompted = !gap, .gap = std::move(gap)},
-      decoding_(recognizer.encode(piece_audio(), piece_.gap.has_value(), call)) {}
-
-std::vector<float> WindowJob::score_languages(Call& call) {
-  if (recognizer_.settings().languages.size() == 1) return {1};
-  return decoding_->score_languages(call);
-}
+      section_{.end = window_.span().frames(), .prompted = !gap, .gap = std::move(gap)},
+      decoding_(recognizer.encode(section_audio(), section_.gap.has_value(), call)) {}
 
 void WindowJob::start(const Language& language, std::vector<int> context, Expectation expected) {
-  piece_.language = language_ = &language;
+  section_.language = language_ = &language;
   context_ = std::move(context);
   expected_ = expected;
-  start_piece();
+  start_section();
 }
 
-void WindowJob::start_piece() {
-  decoding_->start({.language = piece_.language,
-                    .context = piece_.prompted ? context_ : std::span<const int>(),
-                    .expected = piece_.gap ? Expectation::speech : expected_,
-                    .starts_recording = piece_.first == 0 && window_.is_first});
+void WindowJob::start_section() {
+  decoding_->start({.language = section_.language,
+                    .context = section_.prompted ? context_ : std::span<const int>(),
+                    .expected = section_.gap ? Expectation::speech : expected_,
+                    .starts_recording = section_.first == 0 && window_.is_first});
 }
 
 void WindowJob::finish(Call& call) {
@@ -57,11 +49,11 @@ void WindowJob::finish(Call& call) {
 void WindowJob::advance(Call& call) {
   const std::optional<Verdict> verdict = decoding_->judge(call);
   if (!verdict) return;
-  piece_.language = decoding_->request().language;
-  piece_.prompted = !decoding_->request().context.empty();
-  if (piece_.depth == 0) result_.language_probabilities = verdict->language_probabilities;
+  section_.language = decoding_->request().language;
+  section_.prompted = !decoding_->request().context.empty();
+  if (section_.depth == 0) result_.language_probabilities = verdict->language_probabilities;
 
-  const TimeSpan time = piece_audio().time();
+  const TimeSpan time = section_audio().time();
   const Fault fault = verdict->fault;
   if (fault == Fault::no_speech) {
     drop(time, "no clear speech", "no_speech_threshold");
@@ -71,38 +63,40 @@ void WindowJob::advance(Call& call) {
     // Its halves take its place.
   } else if (fault != Fault::none && decoding_->retry(call)) {
     return;
-  } else if (std::optional<Reading> reading = decoding_->read()) {
-    accept(std::move(*reading));
+  } else if (std::optional<DecodedText> decoded = decoding_->read()) {
+    accept(std::move(*decoded));
   } else {
     drop(time, "the text kept repeating", "compression_ratio_hallucination_threshold");
   }
-  next_piece(call);
+  next_section(call);
 }
 
 // Text for a brief gap is not retried. Each token must be twice as likely if the text is in another
 // language, or if no pause parts it from written words, since it is then often their false start.
 bool WindowJob::is_guess(const WindowScores& scores) const {
   const std::optional<double>& threshold = recognizer_.options().logprob_threshold;
-  const double speech = SpeechMap(piece_audio().speech).seconds_above(SpeechMap::kCertain);
-  if (!threshold || !piece_.gap || speech >= kPhraseSpeech) return false;
-  const bool is_plausible = piece_.gap->preceding.empty() && piece_.gap->following.empty() &&
-                            piece_.language == language_;
+  const double speech = section_audio().map().seconds();
+  if (!threshold || !section_.gap || speech >= kPhrase) return false;
+  const bool is_plausible = section_.gap->preceding.empty() && section_.gap->following.empty() &&
+                            section_.language == language_;
   return scores.avg_logprob < *threshold + (is_plausible ? 0 : std::numbers::ln2);
 }
 
 // Halves separate real repeats from each other, where a higher temperature would only lose some of
 // them.
 bool WindowJob::split() {
-  const int length = piece_.end - piece_.first;
-  if (length < 2 * kMinHalf || piece_.depth >= kMaxDepth) return false;
-  const int margin = std::max(kMinHalf, length / 4);
+  const int length = section_.end - section_.first;
+  constexpr int kMinHalf = voice_frames(kPhrase);
+  if (length < 2 * kMinHalf || section_.depth >= kMaxDepth) return false;
+  const int margin = std::max(kMinHalf, length / 4);  // so that each half is much shorter
   const SpeechMap map(window_.speech);
-  const std::optional<Pause> pause = map.longest_pause(piece_.first + margin, piece_.end - margin);
-  Piece earlier = piece_;
+  const std::optional<Pause> pause =
+      map.longest_pause(section_.first + margin, section_.end - margin);
+  Section earlier = section_;
   ++earlier.depth;
-  Piece later = earlier;
+  Section later = earlier;
   earlier.end = later.first =
-      pause ? pause->middle() : map.least_speech(piece_.first + margin, piece_.end - margin);
+      pause ? pause->middle() : map.least_speech(section_.first + margin, section_.end - margin);
   if (earlier.gap && later.gap) {
     earlier.gap->following.clear();
     earlier.gap->lead_in = std::min(earlier.gap->lead_in, earlier.end - earlier.first);
@@ -114,60 +108,62 @@ bool WindowJob::split() {
   return true;
 }
 
-void WindowJob::accept(Reading reading) {
-  const AudioSpan piece = piece_audio();
+void WindowJob::accept(DecodedText decoded) {
+  const AudioSpan section = section_audio();
   const Tokenizer& tokenizer = recognizer_.tokenizer();
-  auto& [segments, gaps, cut_short] = reading;
+  auto& [segments, gaps, cut_short] = decoded;
   if (cut_short) result_.cut_short.push_back(recording_time(window_, *cut_short));
   for (const Gap& gap : gaps) {
-    separate_segments(segments, gap.next_token, piece.part(gap.first, gap.end).time(),
-                      piece.time());
+    separate_segments(segments, gap.next_token, section.part(gap.first, gap.end).time(),
+                      section.time());
   }
-  if (piece_.gap) {
-    const double start = piece.time().start + piece_.gap->lead_in * kVoiceFrameSeconds;
-    remove_repeated_edges(tokenizer, *piece_.gap, start, segments);
+  if (section_.gap) {
+    const double start = section.time().start + section_.gap->lead_in * kVoiceFrameSeconds;
+    remove_repeated_edges(tokenizer, *section_.gap, start, segments);
     if (segments.empty() && gaps.empty()) {
-      drop(piece.part(piece_.gap->lead_in, piece.frames()).time(), "the model wrote nothing", "");
+      drop(section.part(section_.gap->lead_in, section.frames()).time(), "the model wrote nothing",
+           "");
     }
-    separate_segments(segments, 0, {start, start}, piece.time());
+    separate_segments(segments, 0, {start, start}, section.time());
   }
   std::ranges::move(segments, std::back_inserter(result_.segments));
   for (Gap& gap : gaps) queue(std::move(gap));
 }
 
 void WindowJob::queue(Gap gap) {
-  const bool is_whole_piece = gap.next_token == 0 && gap.end == piece_.end - piece_.first;
-  if (piece_.gap && gap.first == 0) {
-    gap.preceding = piece_.gap->preceding;
+  const bool is_all = gap.next_token == 0 && gap.end == section_.end - section_.first;
+  if (section_.gap && gap.first == 0) {
+    gap.preceding = section_.gap->preceding;
   }
-  if (piece_.gap && gap.end == piece_.end - piece_.first) gap.following = piece_.gap->following;
-  const Piece rest{piece_.first + gap.first - gap.lead_in,
-                   piece_.first + gap.end,
-                   piece_.depth + 1,
-                   piece_.language,
-                   false,
-                   gap};
-  const bool is_new = rest.end - rest.first < piece_.end - piece_.first || piece_.prompted;
+  if (section_.gap && gap.end == section_.end - section_.first)
+    gap.following = section_.gap->following;
+  const Section rest{section_.first + gap.first - gap.lead_in,
+                     section_.first + gap.end,
+                     section_.depth + 1,
+                     section_.language,
+                     false,
+                     gap};
+  const bool is_new = rest.end - rest.first < section_.end - section_.first || section_.prompted;
   if (is_new && rest.depth <= kMaxDepth) {
     pending_.push_back(rest);
-  } else if (!is_whole_piece || !split()) {
-    drop(piece_audio().part(gap.first, gap.end).time(), "the model wrote nothing", "");
+  } else if (!is_all || !split()) {
+    drop(section_audio().part(gap.first, gap.end).time(), "the model wrote nothing", "");
   }
 }
 
 void WindowJob::drop(TimeSpan time, const char* reason, const char* option) {
-  if (SpeechMap(piece_audio().speech).evidence() == Evidence::none) return;
+  if (section_audio().map().level() == Speech::none) return;
   time = recording_time(window_, time);
   result_.dropped.push_back({time.start, time.end, reason, option});
 }
 
-void WindowJob::next_piece(Call& call) {
+void WindowJob::next_section(Call& call) {
   decoding_.reset();
   if (pending_.empty()) return assemble_result();
-  piece_ = std::move(pending_.back());
+  section_ = std::move(pending_.back());
   pending_.pop_back();
-  decoding_ = recognizer_.encode(piece_audio(), piece_.gap.has_value(), call);
-  start_piece();
+  decoding_ = recognizer_.encode(section_audio(), section_.gap.has_value(), call);
+  start_section();
 }
 
 void WindowJob::assemble_result() {

@@ -19,8 +19,8 @@ struct WindowResult {
 };
 
 // Decodes one window, with as many searches as the guards require. It starts with the whole window
-// as one piece. A piece that fails is split or retried, and speech that lies under no word becomes
-// a piece of its own. So all sure speech ends up either written or reported as dropped.
+// as one section. A section that fails is split or retried, and speech that lies under no word
+// becomes a section of its own. So all sure speech ends up either written or reported as dropped.
 class WindowJob {
  public:
   // Encodes the window. If it is a `gap` in other text, it is decoded as such.
@@ -28,7 +28,7 @@ class WindowJob {
             std::optional<Gap> gap = {});
 
   // The probability of each of the call's languages. Before `start`.
-  std::vector<float> score_languages(Call& call);
+  std::vector<float> score_languages(Call& call) { return decoding_->score_languages(call); }
   // Before `start` too.
   std::unique_ptr<Forcing> open_forcing() const { return decoding_->open_forcing(); }
   void start(const Language& language, std::vector<int> context, Expectation expected);
@@ -47,23 +47,23 @@ class WindowJob {
   WindowResult& result() { return result_; }
 
  private:
-  struct Piece {
+  struct Section {
     int first = 0;  // in voice-activity frames of the window
     int end = 0;
-    int depth = 0;  // how many pieces it descends from
+    int depth = 0;  // how many sections it descends from
     const Language* language = nullptr;
     bool prompted = true;
-    std::optional<Gap> gap;  // if it is speech that an earlier piece left out
+    std::optional<Gap> gap;  // if it is speech that an earlier section left out
   };
 
-  AudioSpan piece_audio() const { return window_.span().part(piece_.first, piece_.end); }
-  void start_piece();
+  AudioSpan section_audio() const { return window_.span().part(section_.first, section_.end); }
+  void start_section();
   bool is_guess(const WindowScores& scores) const;
   bool split();
-  void accept(Reading reading);
+  void accept(DecodedText decoded);
   void queue(Gap gap);
   void drop(TimeSpan time, const char* reason, const char* option);
-  void next_piece(Call& call);
+  void next_section(Call& call);
   void assemble_result();
 
   const Recognizer& recognizer_;
@@ -74,8 +74,8 @@ class WindowJob {
   std::vector<int> context_;
   Expectation expected_ = Expectation::noise;
 
-  Piece piece_;
-  std::vector<Piece> pending_;
+  Section section_;
+  std::vector<Section> pending_;
   std::unique_ptr<Decoding> decoding_;
   WindowResult result_;
 };

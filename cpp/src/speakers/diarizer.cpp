@@ -14,9 +14,7 @@ constexpr int kBatchChunks = 4;
 constexpr int kBatchFrames = (kBatchChunks + 1) * kHopFrames + 1;
 
 // The segmentation network hears voices in some music and noise, and takes far longer.
-bool may_hold_speech(const AudioSpan& audio) {
-  return SpeechMap(audio.speech).evidence() != Evidence::none;
-}
+bool may_hold_speech(const AudioSpan& audio) { return audio.map().level() != Speech::none; }
 
 }  // namespace
 

@@ -42,6 +42,8 @@ bool written_without_spaces(char32_t character) {
 
 char32_t fold_case(char32_t character) { return cases_of(cases_of(character).capital).lower; }
 
+bool is_capital(char32_t character) { return cases_of(character).lower != character; }
+
 std::string lower_case(std::string_view text) {
   std::string lower;
   while (!text.empty()) append_character(cases_of(take_character(text)).lower, lower);

@@ -33,6 +33,7 @@ bool written_without_spaces(char32_t character);
 // the ordinary one.
 char32_t fold_case(char32_t character);
 
+bool is_capital(char32_t character);
 std::string lower_case(std::string_view text);
 // With its first character in upper case.
 std::string capitalised(std::string_view text);

@@ -26,7 +26,7 @@ bool is_initials(std::string_view word) {
   if (word == "I.") return false;
   while (!word.empty()) {
     const char32_t letter = take_character(word);
-    if (fold_case(letter) == letter || !word.starts_with('.')) return false;
+    if (!is_capital(letter) || !word.starts_with('.')) return false;
     word.remove_prefix(word.starts_with(".-") ? 2 : 1);
   }
   return true;
@@ -50,7 +50,10 @@ bool starts_character(const Tokenizer& tokenizer, int token) {
 }
 
 bool may_be_spelt(const Tokenizer& tokenizer, int token) {
-  return tokenizer.bytes(token).find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == 0;
+  std::string_view rest = tokenizer.bytes(token);
+  if (rest.empty()) return false;
+  const char32_t first = take_character(rest);
+  return classify(first) == CharacterClass::number || is_capital(first);
 }
 
 bool ends_sentence(std::string_view text) {
@@ -98,20 +101,23 @@ std::string_view space_between(std::string_view before, std::string_view after) 
 }
 
 double speaking_time(std::string_view text) {
-  // In seconds. A wide character is a syllable, and a digit or a sign is a whole word.
-  constexpr double kLetter = 0.05;
-  constexpr double kWord = 0.5;
+  constexpr double kLetter = 0.05;  // seconds; a wide character is a syllable of about three
+  constexpr double kSpelt = 0.5;    // seconds for a digit, a sign, or a letter that is said by name
   double seconds = 0;
-  while (!text.empty()) {
+  for (char32_t previous = 0; !text.empty();) {
     const std::string_view from = text;
     const char32_t character = take_character(text);
     const CharacterClass kind = classify(character);
-    if (kind == CharacterClass::number ||
+    std::string_view rest = text;
+    const bool is_among_capitals =
+        is_capital(previous) || (!rest.empty() && is_capital(take_character(rest)));
+    if ((is_capital(character) && is_among_capitals) || kind == CharacterClass::number ||
         std::u32string_view(U"%$€£¥&@+=°").find(character) != std::u32string_view::npos) {
-      seconds += kWord;
+      seconds += kSpelt;
     } else if (is_spoken(kind) || character == kReplacementCharacter) {
       seconds += kLetter * (display_width(from.substr(0, from.size() - text.size())) > 1 ? 3 : 1);
     }
+    previous = character;
   }
   return seconds;
 }

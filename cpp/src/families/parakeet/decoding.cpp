@@ -37,7 +37,7 @@ std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
   text_ = recognizer_.text_of(*search_, audio_, padding());
   const bool can_pad = padding_index_ + 1 < kPaddings.size() &&
                        fitted(kPaddings[padding_index_ + 1], audio_.samples.size()).lead > 0;
-  if (can_pad && text_.tokens.empty() && SpeechMap(audio_.speech).evidence() == Evidence::sure) {
+  if (can_pad && text_.tokens.empty() && audio_.map().level() >= Speech::word) {
     ++padding_index_;
     encode(call);
     search_ = recognizer_.start(encoded_);
@@ -46,7 +46,7 @@ std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
   return recognizer_.judge(text_, audio_, request_.expected);
 }
 
-std::optional<Reading> ParakeetDecoding::read() {
+std::optional<DecodedText> ParakeetDecoding::read() {
   return recognizer_.read(std::move(text_), audio_, !recognizer_.options().without_timestamps);
 }
 

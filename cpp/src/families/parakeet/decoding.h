@@ -6,7 +6,7 @@
 
 namespace harken {
 
-// Parakeet's searches for one piece of a recording. While it writes nothing for sure speech, the
+// Parakeet's searches for one section of a recording. While it writes nothing for sure speech, the
 // audio is tried again with other padding.
 class ParakeetDecoding final : public Decoding {
  public:
@@ -17,7 +17,7 @@ class ParakeetDecoding final : public Decoding {
   const DecodingRequest& request() const override { return request_; }
   Task* task() override { return search_.get(); }
   std::optional<Verdict> judge(Call& call) override;
-  std::optional<Reading> read() override;
+  std::optional<DecodedText> read() override;
 
  private:
   Padding padding() const;

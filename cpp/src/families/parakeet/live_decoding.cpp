@@ -1,7 +1,6 @@
 #include "families/parakeet/live_decoding.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "audio/speech_map.h"
@@ -10,23 +9,13 @@
 namespace harken {
 namespace {
 
-// They take turns. Each fits beside the most audio that a stream holds.
-constexpr std::array<Padding, 2> kLivePaddings{{{0.4, 0.4, 2e-3F}, {1, 1, 0}}};
-
-// Whether the text skips speech after its prefix. The newest audio may just not be written yet.
-bool skips_speech(const Reading& reading, const LiveRequest& request) {
-  constexpr int kLongestDelay = voice_frames(1.2);
-  return std::ranges::any_of(reading.gaps, [&](const Gap& gap) {
-    const int first = std::max(gap.first, request.audio.frames() - request.new_audio.frames());
-    return std::cmp_greater_equal(gap.next_token, request.prefix.size()) && first < gap.end &&
-           request.audio.frames() - first > kLongestDelay;
-  });
-}
+// With faint hiss, the model falls silent less often on audio that stops in mid-word.
+constexpr Padding kLivePadding{kWord, kWord, 2e-3F};
 
 }  // namespace
 
 Padding ParakeetLiveDecoding::padding() const {
-  Padding padding = kLivePaddings[padding_index_ % kLivePaddings.size()];
+  Padding padding = kLivePadding;
   padding.lead += to_seconds(extra_lead_);
   return padding;
 }
@@ -43,7 +32,6 @@ int ParakeetLiveDecoding::reusable_frames(int64_t samples) const {
 // Audio that is trimmed starts in mid-speech, where the model would often fall silent. So its
 // frames and tokens are kept, unless too little is left. Returns the number of discarded frames.
 int ParakeetLiveDecoding::move_start(int64_t start) {
-  constexpr double kLeastKeptSeconds = 3;
   const int64_t shift = start - std::exchange(start_, start);
   if (shift == 0) return 0;
   const auto discarded = static_cast<int>((extra_lead_ + shift) / recognizer_.frame_samples());
@@ -53,11 +41,10 @@ int ParakeetLiveDecoding::move_start(int64_t start) {
   for (EmittedToken& token : known_) token.frame -= discarded;
   std::erase_if(known_, [lead](const EmittedToken& token) { return token.frame < lead; });
   // Without a known token, the search would start in the lead, which now holds discarded speech.
-  if (encoded_samples_ >= to_samples(kLeastKeptSeconds) && !known_.empty() &&
-      known_.front().frame < reusable_frames(encoded_samples_)) {
+  if (!known_.empty() && known_.front().frame < reusable_frames(encoded_samples_)) {
     return discarded;
   }
-  encoded_samples_ = extra_lead_ = padding_index_ = 0;
+  encoded_samples_ = extra_lead_ = 0;
   return 0;
 }
 
@@ -72,21 +59,8 @@ void ParakeetLiveDecoding::encode(const AudioSpan& audio, bool /*is_last*/, Call
   encoded_samples_ = std::ssize(audio.samples);
 }
 
-// Frames in which the model fell silent would stay so once they are kept. Skipped speech therefore
-// has all the audio encoded afresh, with other padding.
-std::pair<Verdict, Reading> ParakeetLiveDecoding::decode(const LiveRequest& request, Call& call) {
-  constexpr double kRestartInterval = 2;  // seconds
-  std::pair<Verdict, Reading> result = search(request, call);
-  const double now = request.audio.time().end;
-  if (!skips_speech(result.second, request) || now < restarted_ + kRestartInterval) return result;
-  restarted_ = now;
-  ++padding_index_;
-  encoded_samples_ = 0;
-  encode(request.audio, request.is_last, call);
-  return search(request, call);
-}
-
-std::pair<Verdict, Reading> ParakeetLiveDecoding::search(const LiveRequest& request, Call& call) {
+std::pair<Verdict, DecodedText> ParakeetLiveDecoding::decode(const LiveRequest& request,
+                                                             Call& call) {
   const auto search = recognizer_.start(encoded_, known_);
   call.decode(*search);
   known_ = search->tokens();

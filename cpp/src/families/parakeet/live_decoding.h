@@ -16,7 +16,7 @@ class ParakeetLiveDecoding final : public LiveDecoding {
 
   void encode(const AudioSpan& audio, bool is_last, Call& call) override;
   void forget() override { encoded_samples_ = 0; }
-  std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
+  std::pair<Verdict, DecodedText> decode(const LiveRequest& request, Call& call) override;
   // It is sure of words too soon, and a pass differs little from the last.
   double confirmation_wait() const override { return 0.7; }
 
@@ -24,7 +24,6 @@ class ParakeetLiveDecoding final : public LiveDecoding {
   Padding padding() const;
   int reusable_frames(int64_t samples) const;
   int move_start(int64_t start);
-  std::pair<Verdict, Reading> search(const LiveRequest& request, Call& call);
 
   const ParakeetRecognizer& recognizer_;
   std::shared_ptr<const EncodedAudio> encoded_;
@@ -32,8 +31,6 @@ class ParakeetLiveDecoding final : public LiveDecoding {
   int64_t encoded_samples_ = 0;
   int64_t extra_lead_ = 0;  // samples of padding that keep the frames in place after a trim
   std::vector<EmittedToken> known_;  // the tokens of frames that have not changed since
-  int padding_index_ = 0;
-  double restarted_ = 0;  // the time at which skipped speech last had all the audio encoded afresh
 };
 
 }  // namespace harken

@@ -23,6 +23,7 @@ std::vector<float> padded(std::span<const float> samples, const Padding& padding
   const std::span<float> middle(result.data() + lead, samples.size());
   std::ranges::copy(samples, middle.begin());
 
+  // 50 ms, so that the cut makes no click, but never much of a brief word.
   const size_t fade = std::min<size_t>(kSampleRate / 20, samples.size() / 4);
   for (size_t i = 0; i < fade; ++i) {
     const float ramp = static_cast<float>(i) / static_cast<float>(fade);

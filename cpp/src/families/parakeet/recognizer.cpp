@@ -30,7 +30,7 @@ void ParakeetRecognizer::check_options() {
   if (asked.translates()) {
     throw Error(ErrorKind::option, name + " cannot translate; small, medium and large-v3 can");
   }
-  const std::array<std::pair<const char*, bool>, 8> whisper_only{{
+  const auto whisper_only = std::to_array<std::pair<const char*, bool>>({
       {"initial_prompt", !settings_.initial_prompt.empty()},
       {"condition_on_previous_text",
        asked.condition_on_previous_text && asked.given.contains("condition_on_previous_text")},
@@ -40,7 +40,7 @@ void ParakeetRecognizer::check_options() {
       {"temperature", asked.temperature.front() > 0},
       {"max_new_tokens", asked.max_new_tokens.has_value()},
       {"drafter", !asked.drafter.empty() && asked.drafter != "auto"},
-  }};
+  });
   for (const auto& [option, is_set] : whisper_only) {
     if (!is_set) continue;
     settings_.warnings.push_back(name + " ignores " + option + ", which small and turbo obey");
@@ -99,15 +99,15 @@ Verdict ParakeetRecognizer::judge(const TokenSegment& text, const AudioSpan& aud
           text.scores};
 }
 
-Reading ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
-                                 bool in_sentences) const {
+DecodedText ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
+                                     bool in_sentences) const {
   const Stage stage(engine().profiler(), "align");
   std::vector<TimeSpan> heard(text.tokens.size());
   std::ranges::transform(text.tokens, heard.begin(), &TimedToken::time);
-  Reading reading{.gaps = find_gaps(tokenizer(), token_ids(text.tokens), heard, audio)};
-  if (text.tokens.empty()) return reading;
-  reading.segments = in_sentences ? cut_sentences(tokenizer(), text) : std::vector{std::move(text)};
-  return reading;
+  DecodedText decoded{.gaps = find_gaps(tokenizer(), token_ids(text.tokens), heard, audio)};
+  if (text.tokens.empty()) return decoded;
+  decoded.segments = in_sentences ? cut_sentences(tokenizer(), text) : std::vector{std::move(text)};
+  return decoded;
 }
 
 }  // namespace harken

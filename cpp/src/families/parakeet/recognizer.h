@@ -30,7 +30,7 @@ class ParakeetRecognizer final : public Recognizer {
                        const Padding& padding) const;
   // `audio` is what the text should account for.
   Verdict judge(const TokenSegment& text, const AudioSpan& audio, Expectation expected) const;
-  Reading read(TokenSegment text, const AudioSpan& audio, bool in_sentences) const;
+  DecodedText read(TokenSegment text, const AudioSpan& audio, bool in_sentences) const;
 
  private:
   void check_options();

@@ -7,7 +7,6 @@
 
 #include "audio/speech_map.h"
 #include "families/whisper/frames.h"
-#include "recognition/coverage.h"
 #include "text/words.h"
 
 namespace harken {
@@ -19,33 +18,10 @@ float attention_near(std::span<const float> attention, int frame, int reach) {
       attention.begin() + std::min<ptrdiff_t>(frame + reach + 1, std::ssize(attention)));
 }
 
-struct AnchoredWord {
-  int frame;
-  int first_token;
-};
-
-// Whether a word and its repeat have no time to be spoken. That happens when the repeats of a
-// phrase all attend to one of them. Words that Whisper invents after the audio's end do not count.
-bool has_crowded_repeats(std::span<const AnchoredWord> words, int frames) {
-  constexpr int kLongestPhrase = 6;
-  const int count = static_cast<int>(words.size());
-  for (int last = 1; last < count; ++last) {
-    if (words[last].frame + (count - last + 1) * kFastestWordFrames >= frames) break;
-    for (int length = 1; length <= std::min(last, kLongestPhrase); ++length) {
-      const AnchoredWord& first = words[last - length];
-      if (first.first_token == words[last].first_token &&
-          words[last].frame - first.frame < length * (kFastestWordFrames + 1))
-        return true;
-    }
-  }
-  return false;
-}
-
 // A sentence's first word attends to where speech resumes, even if Whisper goes on to skip that
 // speech. The word belongs with those that follow it.
 void keep_openings_with_their_sentences(std::span<const WordSpan> words, const AudioSpan& audio,
                                         std::span<double> anchors) {
-  constexpr double kShortWord = 0.15;
   const auto has_punctuation = [](const WordSpan& word) { return word.end > word.end_spoken; };
   const auto frame = [&](int token) { return voice_frames(anchors[token] - audio.time().start); };
   for (size_t i = 0; i + 1 < words.size(); ++i) {
@@ -54,9 +30,8 @@ void keep_openings_with_their_sentences(std::span<const WordSpan> words, const A
         (i > 0 && !has_punctuation(words[i - 1])))
       continue;
     const int next = words[i + 1].first_spoken;
-    if (SpeechMap(audio.speech)
-            .seconds_above(SpeechMap::kCertain, frame(word.first), frame(next)) >= kSkippedSpeech) {
-      std::ranges::fill(anchors.first(next).subspan(word.first), anchors[next] - kShortWord);
+    if (audio.map().seconds(frame(word.first), frame(next)) >= kPhrase) {
+      std::ranges::fill(anchors.first(next).subspan(word.first), anchors[next] - kSyllable);
     }
   }
 }
@@ -110,7 +85,7 @@ std::optional<std::vector<double>> anchor_tokens(const WhisperBundle& bundle,
   const TimeSpan span = audio.time();
   const int frames = std::clamp(static_cast<int>((span.end - span.start) / kFrameSeconds), 1,
                                 static_cast<int>(attention.front().size()));
-  constexpr int kSmoothing = 2;
+  constexpr int kSmoothing = 2;  // frames on each side, since single frames flicker
   std::vector<float> scores;
   scores.reserve(spoken.size() * frames);
   for (const int token : spoken) {
@@ -120,29 +95,17 @@ std::optional<std::vector<double>> anchor_tokens(const WhisperBundle& bundle,
   }
   const std::vector<int> path = best_ordered_columns(scores, steps, frames);
 
-  constexpr int kNear = 10;
+  // The mean share of attention within half a word of the path. Real alignment heads give far more.
   constexpr float kLeastFocus = 0.15F;
+  constexpr int kNear = static_cast<int>(kWord / 2 / kFrameSeconds);
   float focus = 0;
-  std::vector<AnchoredWord> anchored;
-  for (size_t i = 0; i < path.size(); ++i) {
+  for (size_t i = 0; i < path.size(); ++i)
     focus += attention_near(attention[spoken[i]], path[i], kNear);
-    if (steps[i] > 0) anchored.push_back({path[i], ids[spoken[i]]});
-  }
-  if (focus < kLeastFocus * static_cast<float>(path.size()) ||
-      has_crowded_repeats(anchored, frames)) {
-    return std::nullopt;
-  }
+  if (focus < kLeastFocus * static_cast<float>(path.size())) return std::nullopt;
 
   std::vector<double> anchors(ids.size(), span.start + path.front() * kFrameSeconds);
   for (size_t i = 0; i < path.size(); ++i) {
     std::fill(anchors.begin() + spoken[i], anchors.end(), span.start + path[i] * kFrameSeconds);
-  }
-  // The first token often attends to the very first frame, wherever the speech starts.
-  const Pause opening = SpeechMap(audio.speech).next_pause(0);
-  if (path.front() <= kSmoothing && opening.first == 0 && opening.end < audio.frames()) {
-    const auto later = std::ranges::upper_bound(anchors, anchors.front());
-    const double onset = std::max(anchors.front(), span.start + opening.end * kVoiceFrameSeconds);
-    std::fill(anchors.begin(), later, later == anchors.end() ? onset : std::min(onset, *later));
   }
   keep_openings_with_their_sentences(words, audio, anchors);
   return anchors;

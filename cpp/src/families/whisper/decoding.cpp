@@ -14,11 +14,8 @@
 namespace harken {
 namespace {
 
-// With fewer seconds of speech than this, a language cannot be told.
-constexpr double kLanguageSpeech = 0.8;
-
 bool has_clear_leader(std::vector<float> probabilities) {
-  constexpr float kClearLead = 2.5;
+  constexpr float kClearLead = 2.5;  // a ratio, beyond what a shortened window shifts
   std::ranges::partial_sort(probabilities, probabilities.begin() + 2, std::greater());
   return probabilities[0] >= kClearLead * probabilities[1];
 }
@@ -35,7 +32,6 @@ WhisperDecoding::WhisperDecoding(const WhisperRecognizer& recognizer, const Audi
                                  Call& call)
     : recognizer_(recognizer),
       audio_(audio),
-      speech_seconds_(SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain)),
       encoded_(encode_window(call, audio.samples, recognizer.options().silence_cache,
                              recognizer.encoding())) {}
 
@@ -99,27 +95,27 @@ std::optional<Verdict> WhisperDecoding::judge(Call& call) {
 // worse. Returns true while the second search is to run.
 bool WhisperDecoding::try_other_language(Attempt& attempt) {
   const Settings& settings = recognizer_.settings();
-  if (first_reading_) {
+  if (first_language_) {
     const auto merit = [&](const Attempt& each) {
       return std::pair(find_fault(each, settings.options) != Fault::repetition,
                        each.scores.avg_logprob);
     };
-    if (merit(first_reading_->attempt) >= merit(attempt)) {
-      request_ = first_reading_->request;
-      attempt = std::move(first_reading_->attempt);
+    if (merit(first_language_->attempt) >= merit(attempt)) {
+      request_ = first_language_->request;
+      attempt = std::move(first_language_->attempt);
     }
-    first_reading_.reset();
+    first_language_.reset();
   }
   if (std::exchange(language_checked_, true) || settings.languages.size() == 1) return false;
   heard_languages_ = heard_languages(recognizer_.bundle(), *search_, settings.languages);
-  if (speech_seconds_ < kLanguageSpeech) return false;
+  // A word or two can sound clearly like another language.
+  if (audio_.map().level() < Speech::sustained) return false;
 
-  constexpr double kSentenceSpeech = 3;
-  const float clear = speech_seconds_ < kSentenceSpeech ? 0.9F : 0.6F;
+  constexpr float kClear = 0.6F;  // a probability; below it, the second search seldom wins
   const auto likeliest = std::ranges::max_element(heard_languages_);
   const Language* heard = &settings.languages[likeliest - heard_languages_.begin()];
-  if (heard == request_.language || *likeliest < clear) return false;
-  first_reading_ = {request_, std::move(attempt)};
+  if (heard == request_.language || *likeliest < kClear) return false;
+  first_language_ = {request_, std::move(attempt)};
   request_.language = heard;
   request_.context = {};
   start_search();
@@ -143,7 +139,7 @@ bool WhisperDecoding::retry(Call& call) {
   return true;
 }
 
-std::optional<Reading> WhisperDecoding::read() {
+std::optional<DecodedText> WhisperDecoding::read() {
   const Attempt* best =
       fault_ == Fault::none ? &attempts_.back() : least_faulty(attempts_, recognizer_.options());
   if (best == nullptr) return std::nullopt;
@@ -152,18 +148,18 @@ std::optional<Reading> WhisperDecoding::read() {
       attempt.hypothesis.ending != Ending::finished &&
       !remove_unfinished_segment(attempt.hypothesis, recognizer_.bundle().vocabulary());
   drop_unspoken_segments(attempt.hypothesis, recognizer_.bundle(), audio_, recognizer_.options());
-  Reading reading = recognizer_.read(attempt, search_request());
-  std::vector<TokenSegment>& segments = reading.segments;
-  if (segments.empty()) return reading;
+  DecodedText decoded = recognizer_.read(attempt, search_request());
+  std::vector<TokenSegment>& segments = decoded.segments;
+  if (segments.empty()) return decoded;
   if (is_cut_short) {
-    reading.cut_short = segments.back().time;
+    decoded.cut_short = segments.back().time;
     remove_broken_character(recognizer_.tokenizer(), segments.back().tokens);
-    reading.gaps.clear();
+    decoded.gaps.clear();
   }
   if (recognizer_.may_invent_ending(audio_)) {
     drop_unspoken_ending(segments.back(), recognizer_.tokenizer(), audio_.time().end);
   }
-  return reading;
+  return decoded;
 }
 
 }  // namespace harken

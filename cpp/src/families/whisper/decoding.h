@@ -8,8 +8,8 @@
 
 namespace harken {
 
-// Whisper's searches for one piece of a recording: in a second language if it hears one, and after
-// a fault on the whole window, without the prompt, and at rising temperatures.
+// Whisper's searches for one section of a recording: in a second language if it hears one, and
+// after a fault on the whole window, without the prompt, and at rising temperatures.
 class WhisperDecoding final : public Decoding {
  public:
   WhisperDecoding(const WhisperRecognizer& recognizer, const AudioSpan& audio, Call& call);
@@ -21,11 +21,11 @@ class WhisperDecoding final : public Decoding {
   Task* task() override { return search_.get(); }
   std::optional<Verdict> judge(Call& call) override;
   bool retry(Call& call) override;
-  std::optional<Reading> read() override;
+  std::optional<DecodedText> read() override;
 
  private:
   // The text in the first language, while the audio is decoded in another.
-  struct FirstReading {
+  struct FirstLanguage {
     DecodingRequest request;
     Attempt attempt;
   };
@@ -38,7 +38,6 @@ class WhisperDecoding final : public Decoding {
 
   const WhisperRecognizer& recognizer_;
   AudioSpan audio_;
-  double speech_seconds_;
   std::shared_ptr<const EncodedAudio> encoded_;
   DecodingRequest request_;
   std::unique_ptr<Search> search_;
@@ -47,7 +46,7 @@ class WhisperDecoding final : public Decoding {
   size_t temperature_index_ = 0;
   bool language_checked_ = false;
   std::vector<float> heard_languages_;
-  std::optional<FirstReading> first_reading_;
+  std::optional<FirstLanguage> first_language_;
 };
 
 }  // namespace harken

@@ -31,19 +31,14 @@ bool worth_retrying(const Attempt& attempt, const Options& options) {
 // can be late, so the speech after the last earlier word, placed by attention, must be short too.
 bool lacks_time(const TokenSegment& segment, const Hypothesis& earlier, const WhisperBundle& bundle,
                 const AudioSpan& audio) {
-  constexpr double kMinWords = 4;
-  constexpr double kFastestPace = 0.1;  // seconds for a word
-  constexpr double kFastPace = 0.15;
-  // Spaces count the words, since a token of a script without them can be less than a syllable.
-  const auto words = static_cast<double>(
-      std::ranges::count(bundle.tokenizer().decode(token_ids(segment.tokens)), ' '));
+  constexpr double kHurried = 0.6;  // of the usual time; nobody speaks faster
+  const double needed =
+      kHurried * speaking_time(bundle.tokenizer().decode(token_ids(segment.tokens)));
   const TimeSpan time = audio.time();
-  if (words < kMinWords || time.end - segment.time.start >= words * kFastestPace) return false;
+  if (time.end - segment.time.start >= needed) return false;
   const std::optional<std::vector<double>> anchors = anchor_tokens(bundle, earlier, audio);
-  if (!anchors) return false;
-  const int last_word = std::min(voice_frames(anchors->back() - time.start), audio.frames());
-  return SpeechMap(audio.speech).seconds_above(SpeechMap::kLikely, last_word, audio.frames()) <
-         words * kFastPace;
+  return anchors && audio.map().seconds_above(SpeechMap::kLikely,
+                                              voice_frames(anchors->back() - time.start)) < needed;
 }
 
 }  // namespace
@@ -55,7 +50,7 @@ bool is_improbable(const Attempt& attempt, const Options& options) {
 bool rests_on_no_speech_score(const Attempt& attempt, const AudioSpan& audio,
                               const Options& options) {
   return options.no_speech_threshold && !options.vad_filter && is_improbable(attempt, options) &&
-         SpeechMap(audio.speech).evidence() != Evidence::sure;
+         audio.map().level() < Speech::word;
 }
 
 Fault find_fault(const Attempt& attempt, const Options& options) {

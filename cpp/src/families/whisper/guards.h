@@ -1,6 +1,6 @@
 #pragma once
 
-// Judges what the decoder wrote for one piece of audio.
+// Judges what the decoder wrote for one section of audio.
 
 #include <span>
 

@@ -22,7 +22,7 @@ double settled_seconds(const Architecture& architecture) {
 int padding_frames(const WhisperBundle& bundle, bool is_last) {
   const Architecture& architecture = bundle.architecture();
   constexpr int kMediumWidth = 1024;
-  constexpr int kShortPadding = 16;
+  constexpr int kShortPadding = 16;  // frames, which is 0.3 s
   const bool is_short =
       architecture.width >= kMediumWidth && !is_last && !architecture.encoder_blocks;
   return is_short ? kShortPadding : encoded_padding(bundle);
@@ -80,11 +80,10 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
       window_shape(engine, samples, silence_cache, padding_frames(recognizer_.bundle(), is_last));
   options.reuses_sample = !is_last && can_reuse_sample(shape, samples);
   // Frames that were kept early have heard little, which harms hard speech. While they are few,
-  // they are renewed with the sample.
-  constexpr int kFewFrames = 250;
-  if (shape.sample.size() > 0 && !options.reuses_sample && options.reused <= kFewFrames) {
-    options.reused = 0;
-  }
+  // they are renewed with the sample, and for the last pass.
+  constexpr int kFewFrames = 250;  // 5 s, which is a short utterance
+  const bool renews_sample = shape.sample.size() > 0 && !options.reuses_sample;
+  if ((is_last || renews_sample) && options.reused <= kFewFrames) options.reused = 0;
   encoded_ = call.encode(features_of_energies(engine, energies_, std::move(shape)), options);
   encoded_samples_ = samples;
   if (!options.reuses_sample) sampled_samples_ = samples;
@@ -97,7 +96,8 @@ std::vector<float> WhisperLiveDecoding::score_languages(Call& call) {
                                 call);
 }
 
-std::pair<Verdict, Reading> WhisperLiveDecoding::decode(const LiveRequest& request, Call& call) {
+std::pair<Verdict, DecodedText> WhisperLiveDecoding::decode(const LiveRequest& request,
+                                                            Call& call) {
   const SearchRequest wanted{.audio = request.audio,
                              .encoded = encoded_,
                              .language = request.language,
@@ -114,14 +114,15 @@ std::pair<Verdict, Reading> WhisperLiveDecoding::decode(const LiveRequest& reque
     verdict.language_probabilities = heard_languages(recognizer_.bundle(), *search, languages);
   }
 
-  Reading reading = recognizer_.read(attempt, wanted);
-  if (!reading.segments.empty() && recognizer_.may_invent_ending(request.audio)) {
-    drop_unspoken_ending(reading.segments.front(), recognizer_.tokenizer(),
+  DecodedText decoded = recognizer_.read(attempt, wanted);
+  if (!decoded.segments.empty() && recognizer_.may_invent_ending(request.audio)) {
+    drop_unspoken_ending(decoded.segments.front(), recognizer_.tokenizer(),
                          request.audio.time().end, request.prefix.size());
   }
-  return {std::move(verdict), std::move(reading)};
+  return {std::move(verdict), std::move(decoded)};
 }
 
+// Half of the positions are the prompt's, and half of the rest are left for new text.
 size_t WhisperLiveDecoding::max_prefix_tokens() const {
   return recognizer_.bundle().architecture().text_positions / 4;
 }

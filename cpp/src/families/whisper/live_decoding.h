@@ -15,7 +15,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
 
   void encode(const AudioSpan& audio, bool is_last, Call& call) override;
   std::vector<float> score_languages(Call& call) override;
-  std::pair<Verdict, Reading> decode(const LiveRequest& request, Call& call) override;
+  std::pair<Verdict, DecodedText> decode(const LiveRequest& request, Call& call) override;
   size_t max_prefix_tokens() const override;
 
   const std::shared_ptr<const EncodedAudio>& encoded() const { return encoded_; }

@@ -32,13 +32,12 @@ std::vector<int> suppressed_tokens(const Vocabulary& vocabulary, const std::vect
   return tokens;
 }
 
-// Where each text token is heard, by the timestamps alone. They can be half a second off.
+// Where each text token is heard, by the timestamps alone.
 std::vector<TimeSpan> spans_by_timestamps(std::span<const TokenSegment> segments) {
-  constexpr double kSlack = 0.5;
   std::vector<TimeSpan> spans;
   for (const TokenSegment& segment : segments) {
     spans.insert(spans.end(), segment.tokens.size(),
-                 {segment.time.start - kSlack, segment.time.end + kSlack});
+                 {segment.time.start - kTimingError, segment.time.end + kTimingError});
   }
   return spans;
 }
@@ -46,13 +45,12 @@ std::vector<TimeSpan> spans_by_timestamps(std::span<const TokenSegment> segments
 // Rough times, for when words are not aligned.
 void time_by_anchors(std::span<const double> anchors, double end,
                      std::vector<TokenSegment>& segments) {
-  constexpr double kLongestToken = 0.4;
   for (TokenSegment& segment : segments) {
     for (TimedToken& token : segment.tokens) {
       const double start = anchors.front();
       anchors = anchors.subspan(1);
       const auto next = std::ranges::upper_bound(anchors, start);
-      token.time = {start, std::min(start + kLongestToken, next == anchors.end() ? end : *next)};
+      token.time = {start, std::min(start + kWord, next == anchors.end() ? end : *next)};
     }
   }
 }
@@ -106,8 +104,7 @@ std::unique_ptr<Search> WhisperRecognizer::start(const SearchRequest& request) c
   // DelayedEnding follows the attention through the audio, and a translation's words are not in the
   // audio's order.
   if (request.is_partial && !options.translates()) {
-    settings.processors.add(
-        std::make_unique<DelayedEnding>(bundle, SpeechMap(request.audio.speech)));
+    settings.processors.add(std::make_unique<DelayedEnding>(bundle, request.audio.map()));
   }
   settings.temperature = static_cast<float>(options.temperature[request.temperature_index]);
   settings.width = settings.temperature == 0 ? options.beam_size : options.best_of;
@@ -170,28 +167,28 @@ bool WhisperRecognizer::may_invent_ending(const AudioSpan& audio) const {
   return options().no_speech_threshold && audio.speech.back() >= SpeechMap::kLikely;
 }
 
-Reading WhisperRecognizer::read(const Attempt& attempt, const SearchRequest& request) const {
+DecodedText WhisperRecognizer::read(const Attempt& attempt, const SearchRequest& request) const {
   const Stage stage(engine().profiler(), "align");
   const WhisperBundle& bundle = whisper_bundle(engine());
   const Hypothesis& hypothesis = attempt.hypothesis;
   const AudioSpan& audio = request.audio;
-  Reading reading{cut_segments(bundle, hypothesis, audio.time(), {})};
-  std::vector<TimeSpan> heard = spans_by_timestamps(reading.segments);
+  DecodedText decoded{cut_segments(bundle, hypothesis, audio.time(), {})};
+  std::vector<TimeSpan> heard = spans_by_timestamps(decoded.segments);
   // A translation's words are not in the audio's order.
   const auto anchors =
       options().translates() ? std::nullopt : anchor_tokens(bundle, hypothesis, audio);
   if (anchors) {
     std::ranges::transform(*anchors, heard.begin(),
                            [](double time) { return TimeSpan{time, time}; });
-    if (!request.word_times) time_by_anchors(*anchors, audio.time().end, reading.segments);
+    if (!request.word_times) time_by_anchors(*anchors, audio.time().end, decoded.segments);
   }
-  reading.gaps = find_gaps(tokenizer(), token_ids(reading.segments), heard, audio);
-  if (request.word_times && !reading.segments.empty()) {
-    reading.segments = cut_segments(bundle, hypothesis, audio.time(),
-                                    align_tokens(bundle, hypothesis, audio, reading.gaps));
+  decoded.gaps = find_gaps(tokenizer(), token_ids(decoded.segments), heard, audio);
+  if (request.word_times && !decoded.segments.empty()) {
+    decoded.segments = cut_segments(bundle, hypothesis, audio.time(),
+                                    align_tokens(bundle, hypothesis, audio, decoded.gaps));
   }
-  for (TokenSegment& segment : reading.segments) segment.scores = attempt.scores;
-  return reading;
+  for (TokenSegment& segment : decoded.segments) segment.scores = attempt.scores;
+  return decoded;
 }
 
 }  // namespace harken

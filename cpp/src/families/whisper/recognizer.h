@@ -51,7 +51,7 @@ class WhisperRecognizer final : public Recognizer {
   // Detecting an invented ending needs word times.
   bool may_invent_ending(const AudioSpan& audio) const;
   // The segments' tokens have aligned times if the request asked for word times.
-  Reading read(const Attempt& attempt, const SearchRequest& request) const;
+  DecodedText read(const Attempt& attempt, const SearchRequest& request) const;
 
  private:
   std::vector<int> suppressed_;

@@ -40,7 +40,7 @@ class Alignment {
         longest_(longest_window(script)) {}
 
   void add(const AudioWindow& window) {
-    if (SpeechMap(window.speech).evidence() == Evidence::none) return;
+    if (SpeechMap(window.speech).level() == Speech::none) return;
     // Where two windows overlap, the second has the words that begin in the overlap.
     const TimeSpan time = window.span().time();
     const auto is_repeated = [&](const Placement& placed) {
@@ -70,7 +70,7 @@ class Alignment {
   Transcript finish(const Tokenizer& tokenizer, bool by_paragraph) const {
     const std::vector<Placement> placements = keep_in_order(placements_);
     check_match(placements);
-    const Language& language = aligner_.languages().leader();
+    const Language& language = *aligner_.languages().current();
     const std::vector<DroppedRange> unwritten = report_unwritten(speech_, placements);
     Transcript aligned{assemble_segments(tokenizer, script_, placements, unwritten, by_paragraph),
                        {.language = language.code,
@@ -150,8 +150,7 @@ Transcript align(Model& model, Options options, AudioSource& source, const Align
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, request.poll);
   Alignment alignment(*recognizer, script, call);
 
-  WindowSplitter splitter(model.voice_activity(),
-                          {.threshold = recognizer->options().vad_threshold}, 0);
+  WindowSplitter splitter(model.voice_activity(), recognizer->options(), 0);
   Conditioner conditioner;
   std::vector<float> samples;
   int64_t received = 0;

@@ -114,11 +114,8 @@ std::vector<Placement> WindowAligner::align(const AudioWindow& window, size_t ex
   const Tokenizer& tokenizer = recognizer_.tokenizer();
   const AudioSpan audio = window.span();
   WindowJob job(recognizer_, window, call);
-  if (!languages_.settled()) {
-    languages_.add(job.score_languages(call),
-                   SpeechMap(audio.speech).seconds_above(SpeechMap::kCertain));
-  }
-  const Language& language = languages_.leader();
+  const Language& language =
+      languages_.add([&] { return job.score_languages(call); }, audio.map().seconds());
   const std::unique_ptr<Forcing> forcing = job.open_forcing();
   forcing->start(language, call);
   if (auto placements =

@@ -4,7 +4,7 @@
 
 #include "jobs/align/forced_text.h"
 #include "jobs/align/matching.h"
-#include "recognition/language_votes.h"
+#include "recognition/language_tracker.h"
 #include "recognition/window_job.h"
 
 namespace harken {
@@ -17,17 +17,20 @@ namespace harken {
 class WindowAligner {
  public:
   WindowAligner(const Recognizer& recognizer, const Script& script)
-      : recognizer_(recognizer), script_(script), matcher_(script), languages_(recognizer) {}
+      : recognizer_(recognizer),
+        script_(script),
+        matcher_(script),
+        languages_(recognizer.settings()) {}
 
   // In order of time. `expected` is the word that should come first.
   std::vector<Placement> align(const AudioWindow& window, size_t expected, Call& call);
-  const LanguageVotes& languages() const { return languages_; }
+  const LanguageTracker& languages() const { return languages_; }
 
  private:
   const Recognizer& recognizer_;
   const Script& script_;
   ScriptMatcher matcher_;
-  LanguageVotes languages_;
+  LanguageTracker languages_;
 };
 
 }  // namespace harken

@@ -10,26 +10,19 @@
 namespace harken {
 namespace {
 
-// Text sampled above this temperature is too unreliable to prompt the next window.
+// Text sampled above this temperature is too unreliable to prompt the next window. It is Whisper's
+// own limit.
 constexpr double kMaxContextTemperature = 0.5;
-
-// Each holds its encoding.
-constexpr int kMaxWaitingWindows = 6;
 
 // A model may write something even for a click or for digital silence.
 bool could_hold_speech(const AudioWindow& window) {
-  constexpr size_t kMinSamples = kSampleRate / 10;
-  return window.samples.size() >= kMinSamples && peak_of(window.samples) > kInaudible;
-}
-
-WindowSplitter::Policy splitting_policy(const Options& options) {
-  return {options.vad_filter, options.multilingual, options.vad_threshold, options.vad_min_silence,
-          options.vad_padding};
+  return std::ssize(window.samples) >= to_samples(kSyllable) &&
+         peak_of(window.samples) > kInaudible;
 }
 
 }  // namespace
 
-Channel::Channel(const Recognizer& recognizer, RecordingLanguage& language,
+Channel::Channel(const Recognizer& recognizer, LanguageTracker& language,
                  std::optional<int> channel, int64_t start)
     : recognizer_(recognizer),
       settings_(recognizer.settings()),
@@ -37,7 +30,7 @@ Channel::Channel(const Recognizer& recognizer, RecordingLanguage& language,
       channel_(channel),
       conditioner_(channel),
       received_(start),
-      splitter_(recognizer.voice_activity(), splitting_policy(settings_.options),
+      splitter_(recognizer.voice_activity(), settings_.options,
                 std::max(start, to_samples(settings_.options.start.value_or(0)))),
       context_(settings_.initial_prompt),
       writer_(recognizer.tokenizer(), settings_.word_times) {}
@@ -76,13 +69,12 @@ const AudioWindow* Channel::peek() {
       next_ = packer_.next();
       break;
     }
-    const bool is_silent =
-        options.vad_filter && SpeechMap(window->speech).evidence() == Evidence::none;
+    const bool is_silent = options.vad_filter && SpeechMap(window->speech).level() == Speech::none;
     if (is_silent || !could_hold_speech(*window)) continue;
     // A turn's language can only be told while it stands alone, and a translation's words cannot be
     // given back to their turns.
     packer_.push(std::move(*window),
-                 language_.votes().settled() && !options.multilingual && !options.translates());
+                 language_.is_settled() && !options.multilingual && !options.translates());
   }
   return next_ ? &*next_ : nullptr;
 }
@@ -95,14 +87,15 @@ bool Channel::can_open() const {
 void Channel::open_window(Call& call) {
   if (!next_) return;
   const SpeechMap speech(next_->speech);
-  const double seconds = speech.seconds_above(SpeechMap::kCertain);
-  heard_speech_ |= speech.is_sustained_speech();
+  const double seconds = speech.seconds();
+  heard_speech_ |= speech.level() == Speech::sustained;
   next_->is_first = !std::exchange(started_, true);
   auto job = std::make_unique<WindowJob>(recognizer_, std::move(*next_), call);
   next_.reset();
-  const bool voted = language_.hear(*job, seconds, call);
-  windows_.push_back({std::move(job), seconds, voted,
-                      settings_.options.multilingual ? &language_.leader() : nullptr});
+  const bool votes = !language_.is_settled();
+  const Language& language = language_.add([&] { return job->score_languages(call); }, seconds);
+  windows_.push_back(
+      {std::move(job), seconds, votes, settings_.options.multilingual ? &language : nullptr});
 }
 
 bool Channel::is_dictation() const {
@@ -112,14 +105,15 @@ bool Channel::is_dictation() const {
 
 bool Channel::start_windows(bool has_ended) {
   const Options& options = settings_.options;
+  const bool knows_language = options.multilingual || language_.certainty() == Certainty::decided;
   const bool must_wait =
-      !has_ended && !(language_.is_decided() && (heard_speech_ || !options.vad_filter)) &&
-      std::ranges::count(windows_, nullptr, &OpenWindow::language) < kMaxWaitingWindows;
+      !has_ended && !(knows_language && (heard_speech_ || !options.vad_filter)) &&
+      std::ranges::count(windows_, nullptr, &OpenWindow::language) < LanguageTracker::kMostWaiting;
   bool started = false;
   for (OpenWindow& window : windows_) {
     if (!window.language && must_wait) break;
     if (!window.language) {
-      window.language = window.own_language ? window.own_language : &language_.leader();
+      window.language = window.own_language ? window.own_language : language_.current();
       window.expected = heard_speech_ || is_dictation() ? Expectation::speech : Expectation::noise;
     }
     const bool has_context = !options.condition_on_previous_text || &window == &windows_.front();
@@ -159,7 +153,6 @@ void Channel::release(size_t count, std::vector<Segment>& segments) {
     for (size_t i = 0; segment->words && i < segment->words->size(); ++i) {
       (*segment->words)[i].speaker = segment->speaker;
     }
-    language_.add_text(*segment);
     segments.push_back(std::move(*segment));
   }
   held_.erase(held_.begin(), held_.begin() + count);
@@ -170,8 +163,7 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
     const OpenWindow& window = windows_.front();
     WindowJob& job = *window.job;
     WindowResult& result = job.result();
-    if (!window.voted)
-      language_.add_late_vote(result.language_probabilities, window.speech_seconds);
+    if (!window.voted) language_.count(result.language_probabilities, window.speech_seconds);
     if (job.time().start < held_overlap_.end) {
       merge_overlap(recognizer_.tokenizer(), held_overlap_, held_, result.segments);
       // Each window answers for its own half of the overlap.

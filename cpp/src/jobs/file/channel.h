@@ -8,7 +8,7 @@
 #include "audio/conditioner.h"
 #include "audio/window_packer.h"
 #include "audio/window_splitter.h"
-#include "jobs/file/recording_language.h"
+#include "recognition/language_tracker.h"
 #include "recognition/segments.h"
 #include "recognition/window_job.h"
 #include "speakers/diarizer.h"
@@ -20,7 +20,7 @@ namespace harken {
 class Channel {
  public:
   // `start` is the sample, on the recording's clock, at which its first block begins.
-  Channel(const Recognizer& recognizer, RecordingLanguage& language, std::optional<int> channel,
+  Channel(const Recognizer& recognizer, LanguageTracker& language, std::optional<int> channel,
           int64_t start);
 
   // It is given the audio too, with the pauses that the windows leave out.
@@ -67,7 +67,7 @@ class Channel {
 
   const Recognizer& recognizer_;
   const Settings& settings_;
-  RecordingLanguage& language_;
+  LanguageTracker& language_;
   std::optional<int> channel_;
   Conditioner conditioner_;
   std::vector<float> conditioned_;

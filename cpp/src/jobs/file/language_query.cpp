@@ -18,7 +18,7 @@ std::vector<std::pair<std::string, double>> detect_language(Model& model, Option
   }
   Call call(model.engine(), kFirstWindow, std::move(poll));
   Recording recording(*recognizer, nullptr, std::move(source));
-  const std::optional<LanguageVotes> votes = recording.detect_language(call);
+  const LanguageTracker* votes = recording.detect_language(call);
   std::vector<std::pair<std::string, double>> shares;
   if (!votes) return shares;
   for (const Language& language : recognizer->settings().languages) {

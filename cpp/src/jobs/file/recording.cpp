@@ -11,7 +11,7 @@ Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
                      std::unique_ptr<AudioSource> source, std::optional<std::vector<Segment>> known)
     : recognizer_(recognizer),
       source_(std::move(source)),
-      language_(recognizer),
+      language_(recognizer.settings()),
       decodes_(!known),
       segments_(std::move(known).value_or(std::vector<Segment>())) {
   const Options& options = recognizer.options();
@@ -46,7 +46,7 @@ bool Recording::advance(Call& call) {
     }
     waiting |= window != nullptr;
     // Windows vote in one order, however fast each channel is decoded.
-    if (waiting && !language_.votes().settled()) break;
+    if (waiting && !language_.is_settled()) break;
   }
   if (start_windows()) return true;
   // Reading on for one channel while another waits would pile up the waiting channel's audio.
@@ -63,10 +63,10 @@ bool Recording::start_windows() {
   return started;
 }
 
-std::optional<LanguageVotes> Recording::detect_language(Call& call) {
+const LanguageTracker* Recording::detect_language(Call& call) {
   Channel& channel = *channels_.front();
-  std::optional<LanguageVotes> votes;
-  while (!(votes && votes->settled()) && !channel.has_opened_all()) {
+  bool has_speech = false;
+  while (!(has_speech && language_.is_settled()) && !channel.has_opened_all()) {
     call.pause();
     call.check_cancelled();
     const AudioWindow* window = channel.peek();
@@ -76,18 +76,20 @@ std::optional<LanguageVotes> Recording::detect_language(Call& call) {
     }
     const SpeechMap speech(window->speech);
     WindowJob job(recognizer_, *window, call);
-    LanguageVotes with_it = votes.value_or(LanguageVotes(recognizer_));
-    with_it.add(job.score_languages(call), speech.seconds_above(SpeechMap::kCertain));
+    language_.choose([&] { return job.score_languages(call); }, speech.seconds());
     // Only its text tells a doubtful sound from noise.
-    if (!speech.is_sustained_speech()) {
-      job.start(with_it.leader(), {},
+    if (speech.level() < Speech::sustained) {
+      job.start(*language_.current(), {},
                 channel.is_dictation() ? Expectation::speech : Expectation::noise);
       job.finish(call);
     }
-    if (speech.is_sustained_speech() || !job.result().segments.empty()) votes = std::move(with_it);
+    if (speech.level() == Speech::sustained || !job.result().segments.empty()) {
+      language_.vote(speech.seconds());
+      has_speech = true;
+    }
     channel.skip_window();
   }
-  return votes;
+  return has_speech ? &language_ : nullptr;
 }
 
 void Recording::read() {
@@ -131,12 +133,25 @@ std::vector<Segment> Recording::collect(Call& call) {
   if (options.finds_voices()) label_voices(call);
   if (options.separates_channels()) order_channels();
 
-  for (Segment& segment : segments_) segment.id = next_id_++;
+  for (Segment& segment : segments_) {
+    segment.id = next_id_++;
+    written_.add(segment);
+  }
   if (done()) {
     std::ranges::sort(summary_.dropped, {}, &DroppedRange::start);
-    language_.report(summary_);
+    report_language();
   }
   return std::exchange(segments_, {});
+}
+
+void Recording::report_language() {
+  const std::vector<Language>& languages = recognizer_.settings().languages;
+  const auto most = languages.size() == 1
+                        ? languages.begin()
+                        : std::ranges::find(languages, written_.most(), &Language::code);
+  if (most == languages.end() || most->code.empty()) return;
+  summary_.language = most->code;
+  summary_.language_probability = language_.share(*most);
 }
 
 void Recording::label_voices(Call& call) {

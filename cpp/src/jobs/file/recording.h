@@ -19,9 +19,9 @@ class Recording {
 
   // Starts or opens a window, or reads a block of audio for one. Returns false if it can do none.
   bool advance(Call& call);
-  // Instead of transcribing: reads until the language is settled, or to the end. Returns nullopt if
+  // Instead of transcribing: reads until the language is settled, or to the end. Returns null if
   // nobody speaks.
-  std::optional<LanguageVotes> detect_language(Call& call);
+  const LanguageTracker* detect_language(Call& call);
 
   void list_running(std::vector<WindowJob*>& jobs) const;
   // The segments that have become final. With speaker labels, none is final until the recording is
@@ -37,10 +37,12 @@ class Recording {
   bool start_windows();
   void label_voices(Call& call);
   void order_channels();
+  void report_language();
 
   const Recognizer& recognizer_;
   std::unique_ptr<AudioSource> source_;  // null once it has ended
-  RecordingLanguage language_;
+  LanguageTracker language_;             // all channels share it
+  WrittenLanguages written_;
   std::vector<std::unique_ptr<Channel>> channels_;
   std::optional<Diarizer> diarizer_;
   bool decodes_;

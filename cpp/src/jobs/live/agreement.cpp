@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
+#include "audio/speech_map.h"
 #include "text/words.h"
 
 namespace harken {
@@ -41,38 +41,14 @@ size_t words_before(std::span<const LiveWord> words, double time) {
 }
 
 size_t settled_words(std::span<const LiveWord> words, double now, double least_wait) {
-  // The improbable words are those that later audio changes.
-  constexpr double kDoubtfulWait = 3;  // seconds
-  // Only the next word shows which punctuation a word needs.
-  constexpr double kLastWordWait = 1.2;
+  // Seconds more for a word of probability 0. Later audio changes the improbable words.
+  constexpr double kDoubtfulWait = 3;
   const auto is_early = [&](const LiveWord& word) {
     const double wait = least_wait + kDoubtfulWait * (1 - word.probability);
-    return now - word.end() < std::max(wait, &word == &words.back() ? kLastWordWait : 0);
+    // Only the next word shows which punctuation a word needs.
+    return now - word.end() < std::max(wait, &word == &words.back() ? kLongWord : 0);
   };
   return std::ranges::find_if(words, is_early) - words.begin();
-}
-
-size_t steady_words(std::span<const LiveWord> words, size_t agreed, double now) {
-  constexpr double kLikely = 0.7;
-  constexpr double kLongestWait = 0.6;  // seconds
-  const auto may_change = [now](const LiveWord& word) {
-    return word.probability < kLikely && now - word.end() < kLongestWait;
-  };
-  return std::find_if(words.begin() + agreed, words.end(), may_change) - words.begin();
-}
-
-size_t best_cut(const Tokenizer& tokenizer, std::span<const LiveWord> words, TimeSpan range) {
-  constexpr double kSentenceBonus = 0.3;  // seconds
-  constexpr size_t kKeptWords = 3;
-  size_t best = 0;
-  double best_score = -1;
-  for (size_t i = 1; i + kKeptWords <= words.size(); ++i) {
-    if (words[i].start() < range.start || words[i].start() > range.end) continue;
-    const bool stop = ends_sentence(tokenizer.decode(token_ids(words[i - 1].tokens)));
-    const double score = words[i].start() - words[i - 1].end() + (stop ? kSentenceBonus : 0);
-    if (score >= best_score) std::tie(best, best_score) = std::pair(i, score);
-  }
-  return best;
 }
 
 }  // namespace harken

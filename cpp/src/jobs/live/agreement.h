@@ -30,12 +30,5 @@ size_t agreed_words(const Tokenizer& tokenizer, std::span<const LiveWord> earlie
 size_t words_before(std::span<const LiveWord> words, double time);
 // How many of the first words have been followed by enough audio to be confirmed.
 size_t settled_words(std::span<const LiveWord> words, double now, double least_wait);
-// How many of the first words are unlikely to change, so that they can be shown. The first `agreed`
-// were in the last pass too.
-size_t steady_words(std::span<const LiveWord> words, size_t agreed, double now);
-
-// The word within `range` before which audio is best cut: after a long pause or a sentence, and
-// with a few words after it. 0 if there is none.
-size_t best_cut(const Tokenizer& tokenizer, std::span<const LiveWord> words, TimeSpan range);
 
 }  // namespace harken

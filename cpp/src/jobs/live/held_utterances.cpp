@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <limits>
 
+#include "recognition/language_tracker.h"
 #include "recognition/noise.h"
 
 namespace harken {
 
-void HeldUtterances::add(AudioWindow audio, const Language& language, PassResult reading) {
-  held_.push_back({std::move(audio), &language, std::move(reading)});
+void HeldUtterances::add(AudioWindow audio, const Language& language, PassResult pass) {
+  held_.push_back({std::move(audio), &language, std::move(pass)});
 }
 
 bool HeldUtterances::is_full() const {
-  constexpr int kMostUtterances = 6;
   return std::ranges::count_if(held_, [](const Held& held) {
-           return !held.reading.tentative.empty();
-         }) >= kMostUtterances;
+           return !held.pass.tentative.empty();
+         }) >= LanguageTracker::kMostWaiting;
 }
 
 double HeldUtterances::start() const {
@@ -25,8 +25,7 @@ double HeldUtterances::start() const {
 
 std::vector<LiveWord> HeldUtterances::words() const {
   std::vector<LiveWord> words;
-  for (const Held& held : held_)
-    std::ranges::copy(held.reading.tentative, std::back_inserter(words));
+  for (const Held& held : held_) std::ranges::copy(held.pass.tentative, std::back_inserter(words));
   return words;
 }
 
@@ -44,8 +43,8 @@ void HeldUtterances::confirm(const Language* language, Expectation expected, Cal
 void HeldUtterances::expire(double now) {
   std::erase_if(held_, [&](const Held& held) {
     const bool is_over =
-        held.reading.tentative.empty() && now > held.audio.span().time().end + kDictationSeconds;
-    if (is_over) writer_.drop(held.reading.dropped);
+        held.pass.tentative.empty() && now > held.audio.span().time().end + kDictationSeconds;
+    if (is_over) writer_.drop(held.pass.dropped);
     return is_over;
   });
 }

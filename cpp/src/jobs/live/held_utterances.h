@@ -15,8 +15,8 @@ class HeldUtterances {
   HeldUtterances(const Recognizer& recognizer, UpdateWriter& writer)
       : recognizer_(recognizer), writer_(writer) {}
 
-  // `reading` has no words if the audio was taken for noise.
-  void add(AudioWindow audio, const Language& language, PassResult reading);
+  // `pass` has no words if the audio was taken for noise.
+  void add(AudioWindow audio, const Language& language, PassResult pass);
   bool is_full() const;
   // Infinity if none is held.
   double start() const;
@@ -31,7 +31,7 @@ class HeldUtterances {
   struct Held {
     AudioWindow audio;
     const Language* language;
-    PassResult reading;
+    PassResult pass;
   };
 
   const Recognizer& recognizer_;

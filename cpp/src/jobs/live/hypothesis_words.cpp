@@ -8,9 +8,6 @@
 namespace harken {
 namespace {
 
-// How far apart two models may time the same word, in seconds.
-constexpr double kTimingSlack = 0.4;
-
 double middle(const Word& word) { return (word.start + word.end) / 2; }
 
 }  // namespace
@@ -27,7 +24,7 @@ void HypothesisWords::confirm(std::span<const Word> confirmed, double settled_ti
   const std::scoped_lock lock(mutex_);
   if (!confirmed.empty()) last_confirmed_ = confirmed.back();
   settled_time_ = settled_time;
-  const double horizon = std::max(settled_time_, last_confirmed_.start) - kTimingSlack;
+  const double horizon = std::max(settled_time_, last_confirmed_.start) - kTimingError;
   const auto kept = std::find_if(words_.begin(), words_.begin() + stable_words_,
                                  [horizon](const Word& word) { return word.end >= horizon; });
   stable_words_ -= kept - words_.begin();
@@ -40,7 +37,7 @@ size_t HypothesisWords::count_confirmed() const {
     return std::ranges::count_if(words_, [time](const Word& word) { return middle(word) < time; });
   };
   size_t count = count_before(last_confirmed_.end);
-  double nearest = kTimingSlack;
+  double nearest = kTimingError;
   for (size_t i = 0; i < words_.size(); ++i) {
     const double apart = std::abs(middle(words_[i]) - middle(last_confirmed_));
     if (apart >= nearest || spelling(words_[i].text) != spelling(last_confirmed_.text)) continue;

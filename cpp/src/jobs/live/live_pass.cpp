@@ -30,25 +30,22 @@ size_t retime_confirmed(const Tokenizer& tokenizer, const TokenSegment& segment,
 
 }  // namespace
 
-PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, const PassRequest& request,
-                    Call& call) {
-  const std::vector<TimedToken> prefix = tokens_of(request.confirmed);
-  const std::vector<TimedToken> draft = tokens_of(request.tentative);
-  auto [verdict, reading] =
-      decoding.decode({request.audio, request.new_audio, request.language, request.context, prefix,
-                       draft, request.is_last, request.expected},
-                      call);
+PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, LiveRequest request,
+                    std::span<const LiveWord> confirmed, Call& call) {
+  const std::vector<TimedToken> prefix = tokens_of(confirmed);
+  request.prefix = prefix;
+  auto [verdict, decoded] = decoding.decode(request, call);
   PassResult result{.scores = verdict.scores,
                     .fault = verdict.fault,
                     .language_probabilities = std::move(verdict.language_probabilities)};
 
   size_t known = 0;
-  if (!reading.segments.empty()) {
-    const TokenSegment& segment = reading.segments.front();
-    known = retime_confirmed(tokenizer, segment, request.confirmed, result.confirmed);
+  if (!decoded.segments.empty()) {
+    const TokenSegment& segment = decoded.segments.front();
+    known = retime_confirmed(tokenizer, segment, confirmed, result.confirmed);
     result.tentative = live_words(tokenizer, std::span(segment.tokens).subspan(known));
   }
-  for (Gap& gap : reading.gaps) {
+  for (Gap& gap : decoded.gaps) {
     if (std::cmp_less(gap.next_token, prefix.size())) continue;
     size_t word = 0;
     for (size_t token = known;

@@ -9,19 +9,6 @@
 
 namespace harken {
 
-struct PassRequest {
-  AudioSpan audio;
-  AudioSpan new_audio;  // its part since the last utterance
-  const Language& language;
-  std::span<const int> context;
-  // The decoder is made to start with these, so it can neither change nor repeat them.
-  std::span<const LiveWord> confirmed;
-  // The last pass's, as a draft.
-  std::span<const LiveWord> tentative;
-  bool is_last;  // of the utterance
-  Expectation expected;
-};
-
 // Speech that a pass skipped.
 struct LiveGap {
   Gap gap;
@@ -38,9 +25,10 @@ struct PassResult {
   std::vector<float> language_probabilities;
 };
 
-// The audio must have been encoded.
-PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, const PassRequest& request,
-                    Call& call);
+// The audio must have been encoded. The `confirmed` words become the request's prefix, so the
+// decoder can neither change nor repeat them.
+PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, LiveRequest request,
+                    std::span<const LiveWord> confirmed, Call& call);
 
 // Decodes audio as a window of a file, with all its guards. Its words are `tentative`.
 PassResult run_as_file(const Recognizer& recognizer, WindowJob& job, const Language& language,

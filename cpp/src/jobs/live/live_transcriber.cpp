@@ -22,7 +22,7 @@ std::shared_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Optio
                                              std::shared_ptr<SpeakerTracker> speakers) {
   if (options.hypothesis_model.empty()) {
     return std::make_shared<Stream>(std::move(model), std::move(options), format, std::move(poll),
-                                    Teamwork{.speakers = std::move(speakers)});
+                                    StreamSharing{.speakers = std::move(speakers)});
   }
   // A forked child leaks it: destroying it would wait for a thread that only the parent has.
   const auto destroy = [&engine = model->engine()](TwoModelStream* stream) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "audio/audio_window.h"
 #include "jobs/live/update.h"
 #include "model/model.h"
 #include "options/audio_format.h"
@@ -46,7 +47,7 @@ class LiveTranscriber {
 
  protected:
   // An update takes no more audio than this, so that a stream which is behind still shows text.
-  static constexpr double kMaxUpdateSeconds = 30;
+  static constexpr double kMaxUpdateSeconds = kWindowSeconds;
 
  private:
   std::string shown_hypothesis_;

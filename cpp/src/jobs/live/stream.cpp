@@ -9,13 +9,12 @@
 namespace harken {
 namespace {
 
-// Noise makes single scores flicker.
-constexpr int kOnsetFrames = 2;
-constexpr int kLongPause = voice_frames(2);
-// Longer than the gap of a stop consonant, once the detector's own delay is added.
-constexpr int kWordPause = 2;
+// In frames. Longer than the gap of a stop consonant, once the detector's own delay is added.
+constexpr int kWordPause = Pause::kShortest - 1;
+// It leaves room in a window for a family's padding.
 constexpr int kMaxFrames = voice_frames(24);
 
+// Seconds between passes. Less seldom brings a new word, and with more the text is no longer live.
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
 
@@ -29,19 +28,20 @@ std::shared_ptr<SpeakerTracker> open_tracker(Model& model, const Options& option
 }  // namespace
 
 Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
-               std::function<void()> poll, Teamwork teamwork)
+               std::function<void()> poll, StreamSharing sharing)
     : model_(std::move(model)),
       recognizer_(model_->open_recognizer(std::move(options))),
       format_(format),
-      teamwork_(std::move(teamwork)),
-      call_(model_->engine(), kLive, std::move(poll), teamwork_.give_way),
+      sharing_(std::move(sharing)),
+      call_(model_->engine(), kLive, std::move(poll), sharing_.give_way),
       input_(recognizer_->options().max_backlog),
       voice_activity_(model_->voice_activity(), recognizer_->options().vad_threshold),
-      speakers_(teamwork_.speakers ? teamwork_.speakers
-                                   : open_tracker(*model_, recognizer_->options(), call_)),
+      audio_(recognizer_->tokenizer()),
+      speakers_(sharing_.speakers ? sharing_.speakers
+                                  : open_tracker(*model_, recognizer_->options(), call_)),
       warnings_(recognizer_->settings().warnings),
       writer_(recognizer_->tokenizer(), recognizer_->settings().respelling, speakers_.get()),
-      utterance_(*recognizer_, audio_, writer_, teamwork_.second_opinion) {
+      utterance_(*recognizer_, audio_, writer_, sharing_.other_words) {
   if (speakers_) std::ranges::copy(speakers_->warnings(), std::back_inserter(warnings_));
 }
 
@@ -56,7 +56,7 @@ double Stream::waiting() const {
 
 double Stream::interval() const {
   return recognizer_->options().update_interval.value_or(
-      std::min(std::clamp(pass_seconds_ / teamwork_.share, kShortestInterval, kLongestInterval),
+      std::min(std::clamp(pass_seconds_ / sharing_.share, kShortestInterval, kLongestInterval),
                recognizer_->options().max_backlog / 2));
 }
 
@@ -89,14 +89,16 @@ void Stream::append(std::span<const float> frame, float speech) {
   }
   revised_ = false;
   voiced_frames_ = speech >= SpeechMap::kLikely ? voiced_frames_ + 1 : 0;
-  if (!speech_since_ && voiced_frames_ >= kOnsetFrames) {
-    speech_since_ =
-        std::max(0.0, audio_.time(audio_.frames()).end - kOnsetFrames * kVoiceFrameSeconds);
+  if (!speech_since_ && voiced_frames_ >= SpeechMap::kLeastFrames) {
+    speech_since_ = std::max(0.0, audio_.now() - SpeechMap::kLeastFrames * kVoiceFrameSeconds);
   }
   const bool sounds = speech_since_ && speech >= SpeechMap::kPossible;
   quiet_frames_ = sounds ? 0 : std::min(quiet_frames_ + 1, kMaxFrames);
-  if (!speech_since_ && (!utterance_.holds_words() || quiet_frames_ > kLongPause))
-    utterance_.release();
+  if (!speech_since_ && (audio_.words().empty() || is_long_pause())) utterance_.release();
+}
+
+bool Stream::is_long_pause() const {
+  return quiet_frames_ > voice_frames(recognizer_->options().vad_min_silence);
 }
 
 bool Stream::is_behind() const {
@@ -107,7 +109,7 @@ bool Stream::is_behind() const {
 void Stream::look_for_ending() {
   if (!speech_since_) return;
   // Catching up is quicker in whole windows, so it passes over short pauses.
-  const bool hurried = quiet_frames_ < kLongPause && !recognizer_->options().multilingual;
+  const bool hurried = !is_long_pause() && !recognizer_->options().multilingual;
   if (quiet_frames_ >= voice_frames(recognizer_->options().end_silence) &&
       !(hurried && is_behind())) {
     utterance_.conclude(call_);
@@ -133,11 +135,11 @@ Update Stream::update() {
 }
 
 void Stream::note_pass(double seconds) {
-  constexpr double kRate = 0.15;
+  constexpr double kRate = 0.15;  // of a moving average over about seven passes
   pass_seconds_ = (1 - kRate) * pass_seconds_ + kRate * seconds;
-  // The text then trails the speech by over two seconds.
+  // In seconds. The text then trails the speech by over two.
   constexpr double kSlowPass = 1.5;
-  constexpr int kSlowPassesToWarn = 3;
+  constexpr int kSlowPassesToWarn = 3;  // in a row, since one may only have had to wait
   const bool is_alone = recognizer_->options().hypothesis_model.empty();
   slow_passes_ = seconds > kSlowPass ? slow_passes_ + 1 : 0;
   if (is_alone && slow_passes_ == kSlowPassesToWarn && !std::exchange(warned_, true)) {
@@ -167,7 +169,7 @@ double Stream::seconds_until_due() const {
 Update Stream::report() {
   utterance_.expire_noises();
   Update update = writer_.take(utterance_.hypothesis(), utterance_.language());
-  update.time = audio_.time(audio_.frames()).end;
+  update.time = audio_.now();
   update.lag = input_.seconds();
   update.speech_since = speech_since_;
   return update;

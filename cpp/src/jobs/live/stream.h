@@ -13,13 +13,13 @@
 namespace harken {
 
 // How a stream shares its work with other streams. By default it works alone.
-struct Teamwork {
-  // Of the time, for its passes.
+struct StreamSharing {
+  // Of the time, for its passes. The rest keeps a slow pass from building a backlog.
   double share = 0.9;
   // Blocks while the other stream works.
   std::function<void()> give_way;
   // The other model's words for the audio that this stream has not confirmed.
-  std::function<std::vector<Word>()> second_opinion;
+  std::function<std::vector<Word>()> other_words;
   // Those that an earlier stream heard.
   std::shared_ptr<SpeakerTracker> speakers;
 };
@@ -29,7 +29,7 @@ struct Teamwork {
 class Stream final : public LiveTranscriber {
  public:
   Stream(std::shared_ptr<Model> model, Options options, AudioFormat format,
-         std::function<void()> poll, Teamwork teamwork = {});
+         std::function<void()> poll, StreamSharing sharing = {});
 
   const std::vector<std::string>& warnings() const override { return warnings_; }
   std::shared_ptr<SpeakerTracker> speakers() const override { return speakers_; }
@@ -53,6 +53,7 @@ class Stream final : public LiveTranscriber {
  private:
   bool receive();
   void append(std::span<const float> frame, float speech);
+  bool is_long_pause() const;
   bool is_behind() const;
   void look_for_ending();
   void note_pass(double seconds);
@@ -61,7 +62,7 @@ class Stream final : public LiveTranscriber {
   std::shared_ptr<Model> model_;
   std::unique_ptr<const Recognizer> recognizer_;
   AudioFormat format_;
-  Teamwork teamwork_;
+  StreamSharing sharing_;
   Call call_;
   InputBuffer input_;
   VoiceActivity voice_activity_;
@@ -70,7 +71,7 @@ class Stream final : public LiveTranscriber {
   std::vector<float> scores_;
   size_t next_frame_ = 0;
 
-  ScoredAudio audio_;
+  LiveBuffer audio_;
   std::shared_ptr<SpeakerTracker> speakers_;  // may be null
   std::vector<std::string> warnings_;
   UpdateWriter writer_;

@@ -8,7 +8,7 @@
 namespace harken {
 namespace {
 
-// The main model needs the rest of the time.
+// Of the time. The main model needs the rest.
 constexpr double kFastShare = 0.22;
 
 thread_local bool is_background = false;
@@ -42,7 +42,7 @@ TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, Au
       main_(model_, for_main_model(std::move(options)), format, [this] { poll_main(); },
             {.share = 1,
              .give_way = [this] { model_->preemption().give_way(); },
-             .second_opinion = [this] { return words_.unconfirmed(); },
+             .other_words = [this] { return words_.unconfirmed(); },
              .speakers = std::move(speakers)}),
       background_([this] { confirm_in_background(); }) {}
 

@@ -11,7 +11,7 @@
 namespace harken {
 
 // A fast model writes the hypothesis in each update. The main model confirms words on a thread of
-// its own, which stands still during those updates, so the hypothesis never waits for a long pass.
+// its own, which pauses during those updates, so the hypothesis never waits for a long pass.
 class TwoModelStream final : public LiveTranscriber {
  public:
   TwoModelStream(std::shared_ptr<Model> model, Options options, AudioFormat format,

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "audio/audio_window.h"
 #include "text/words.h"
 
 namespace harken {
-namespace {
-
-constexpr double kMaxSegmentSeconds = 30;
-
-}  // namespace
 
 void Update::extend(Update later) {
   const auto append = [](auto& to, auto& from) { std::ranges::move(from, std::back_inserter(to)); };
@@ -51,8 +47,7 @@ void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& 
       (segment.words ? *segment.words : segment.words.emplace()).push_back(word);
       update_.confirmed.push_back(word);
     }
-    if (ends_sentence(segment.text) || segment.end - segment.start > kMaxSegmentSeconds)
-      end_segment();
+    if (ends_sentence(segment.text) || segment.end - segment.start > kWindowSeconds) end_segment();
   }
 }
 

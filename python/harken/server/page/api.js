@@ -52,7 +52,7 @@ let [signingIn, signIns] = [null, 0];
 
 async function askForKey() {
   let explanation = "This server needs its API key.";
-  for (let key = ""; ;) {
+  for (let key = ""; ; ) {
     const input = { type: "password", value: key, ariaLabel: "API key", pattern: "\\s*[!-~]+\\s*" };
     key = await askForText("Sign in", "Sign in", input, { explanation, canDecline: false });
     if (!key) continue;
@@ -111,7 +111,7 @@ export async function call(path, method = "GET", content = undefined) {
 }
 
 // Tries again after each outage, unless the signal has said to stop.
-export async function patiently(action, signal) {
+export async function withRetries(action, signal) {
   for (;;) {
     try {
       const result = await action();

@@ -1,6 +1,6 @@
 // A transcript that is being edited. It saves each change, takes in other windows' changes, and can undo.
 
-import { Offline, call, recovery } from "./api.js";
+import { call, Offline, recovery } from "./api.js";
 import { History } from "./history.js";
 import { editable, isIdentical, isSame, losesWords, runsOf, textOf } from "./passages.js";
 import { dismiss, dismissAll, putAside, versionsOf } from "./set-aside.js";

@@ -11,7 +11,7 @@ function add(files) {
 
 async function* recordingsIn(folder) {
   const [reader, { extensions }] = [folder.createReader(), await choices];
-  for (let entries; (entries = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
+  for (let entries; (entries = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
     for (const entry of entries.filter(({ name }) => !name.startsWith("."))) {
       if (entry.isDirectory) yield* recordingsIn(entry);
       else if (extensions.some((ending) => entry.name.toLowerCase().endsWith(ending))) {

@@ -1,7 +1,7 @@
 // The list of recordings, which follows the queue while it is on screen.
 
 import { address, debounced, refine } from "./address.js";
-import { RECORDINGS, call, patiently } from "./api.js";
+import { call, RECORDINGS, withRetries } from "./api.js";
 import { $, set, showList } from "./dom.js";
 import { counted, listed } from "./format.js";
 import { recordingRow } from "./rows.js";
@@ -18,12 +18,12 @@ export function showLibrary(parameters, signal) {
     if (field.selectedIndex < 0) field.value = "";
     if (field.value) filters[field.name] = field.value;
   }
-  const page = Math.min(Math.max(parseInt(parameters.get("page")) || 1, 1), 1e6);
+  const page = Math.min(Math.max(parseInt(parameters.get("page"), 10) || 1, 1), 1e6);
   const query = new URLSearchParams({ ...filters, limit: PAGE, offset: PAGE * (page - 1) });
   let [timer, latest] = [null, 0];
   refresh = async () => {
     const turn = ++latest;
-    const list = await patiently(() => call(`${RECORDINGS}?${query}`), signal);
+    const list = await withRetries(() => call(`${RECORDINGS}?${query}`), signal);
     if (turn !== latest) return;
     draw(list, filters, page);
     clearTimeout(timer);

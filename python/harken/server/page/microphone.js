@@ -1,12 +1,12 @@
 // Records with live text, and then sends the recording to the queue.
 
-import { Offline, patiently } from "./api.js";
+import { Offline, withRetries } from "./api.js";
 import { ask } from "./dialog.js";
 import { $, sleep, toast } from "./dom.js";
 import { clock } from "./format.js";
 import { openLiveText } from "./live-text.js";
 import { valuesOf } from "./options.js";
-import { Keeper, allTakes, blocksOf, forgetTake } from "./takes.js";
+import { allTakes, blocksOf, forgetTake, Keeper } from "./takes.js";
 import { newKey, upload } from "./uploads.js";
 import { wavFile } from "./wav.js";
 
@@ -22,7 +22,7 @@ const FAULTS = {
 const context = isSecureContext && new AudioContext();
 const worklet =
   context &&
-  patiently(() => context.audioWorklet.addModule("page/capture.js").catch(() => Promise.reject(new Offline())));
+  withRetries(() => context.audioWorklet.addModule("page/capture.js").catch(() => Promise.reject(new Offline())));
 
 let current = null; // the keeper of the take under way
 

@@ -1,13 +1,13 @@
 // The options of a job, which are remembered between visits.
 
-import { call, patiently } from "./api.js";
+import { call, withRetries } from "./api.js";
 import { $, element } from "./dom.js";
 
 const STORED = "harken-options";
 const COUNTS = Array.from({ length: 10 }, (_, index) => [`${index + 1}-${index + 1}`, `${index + 1}`]);
 const SPEAKERS = [["", "No labels"], ["auto", "Find how many"], ...COUNTS, ["channels", "One for each channel"]];
 
-export const choices = patiently(() => call("library/choices"));
+export const choices = withRetries(() => call("library/choices"));
 
 // Fills the container with fields. They show what is remembered, if the server still offers it.
 export async function addFields(container) {

@@ -1,6 +1,6 @@
 // The player at the foot of a recording. It reports "time" as it plays, and "jump" when it is sent somewhere.
 
-import { call, isUp, patiently, recovery } from "./api.js";
+import { call, isUp, recovery, withRetries } from "./api.js";
 import { $, set, sleep } from "./dom.js";
 import { clock } from "./format.js";
 import { drawPeaks } from "./waveform.js";
@@ -53,7 +53,7 @@ export class Player extends EventTarget {
     let playback;
     for (
       let tries = 0;
-      (playback = await patiently(() => call(path, "POST"), signal)).status === "preparing";
+      (playback = await withRetries(() => call(path, "POST"), signal)).status === "preparing";
       tries++
     ) {
       $("player-state").textContent = tries ? "Preparing the recording for playing…" : "";

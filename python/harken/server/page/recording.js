@@ -1,6 +1,6 @@
 // One recording's view: its job's progress, and then its transcript with the player and the tools.
 
-import { RECORDINGS, call, patiently } from "./api.js";
+import { call, RECORDINGS, withRetries } from "./api.js";
 import { $, element, set, showList, sleep } from "./dom.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
@@ -27,7 +27,7 @@ export async function showRecording(parameters, signal) {
   try {
     if (!/^[0-9a-f]+$/.test(id)) return showOnly(GONE);
     await waitForJob(path, signal);
-    const draft = new Draft(path, await patiently(() => call(`${path}/passages`), signal), signal);
+    const draft = new Draft(path, await withRetries(() => call(`${path}/passages`), signal), signal);
     const player = open(draft, path, signal);
     if (parameters.has("t")) player.seek(Number(parameters.get("t")) || 0);
   } catch (error) {
@@ -45,7 +45,7 @@ function showOnly(message) {
 }
 
 async function waitForJob(path, signal) {
-  for (let recording; (recording = await patiently(() => call(path), signal)).status !== "done";) {
+  for (let recording; (recording = await withRetries(() => call(path), signal)).status !== "done"; ) {
     describe(recording);
     $("menus").hidden = false;
     setUpFileMenu(() => recording, path);

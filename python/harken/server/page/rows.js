@@ -1,7 +1,7 @@
 // A recording in a list, with what can be done to its job.
 
 import { address } from "./address.js";
-import { RECORDINGS, call } from "./api.js";
+import { call, RECORDINGS } from "./api.js";
 import { ask } from "./dialog.js";
 import { $, button, element, set } from "./dom.js";
 import { counted, facts, listed, state } from "./format.js";

@@ -1,20 +1,20 @@
 // The search box and its results.
 
 import { address, debounced, refine } from "./address.js";
-import { call, patiently } from "./api.js";
+import { call, withRetries } from "./api.js";
 import { $, element } from "./dom.js";
 import { clock, counted, facts, listed } from "./format.js";
 
 const [FIRST_HITS, MOST_HITS] = [50, 1000];
 
 export async function showResults(parameters, signal) {
-  const limit = Math.min(Math.max(parseInt(parameters.get("limit")) || 0, FIRST_HITS), MOST_HITS);
+  const limit = Math.min(Math.max(parseInt(parameters.get("limit"), 10) || 0, FIRST_HITS), MOST_HITS);
   const query = new URLSearchParams({ q: parameters.get("q") ?? "", limit });
   const clear = (error) => {
     if (!signal.aborted) draw(error.message, [], false); // or another query's results would stay
     throw error;
   };
-  const { data, recordings } = await patiently(() => call(`library/search?${query}`).catch(clear), signal);
+  const { data, recordings } = await withRetries(() => call(`library/search?${query}`).catch(clear), signal);
   const isCut = data.length === limit;
   const found = isCut ? `The latest ${limit} matches` : counted(data.length + recordings.length, "match", "matches");
   const cards = [...Map.groupBy(data, (hit) => hit.recording).values()].map((hits) =>

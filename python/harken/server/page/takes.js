@@ -62,7 +62,7 @@ export class Keeper {
 
   async #storeAll() {
     try {
-      for (let batch; (batch = this.blocks.slice(this.#count)).length;) {
+      for (let batch; (batch = this.blocks.slice(this.#count)).length; ) {
         await this.#store(batch);
         this.#count += batch.length;
         this.#onProgress(batch);

@@ -1,6 +1,6 @@
 // Files that are dropped, chosen or recorded, on their way to the queue one at a time.
 
-import { patiently, submit } from "./api.js";
+import { submit, withRetries } from "./api.js";
 import { confirmLoss } from "./dialog.js";
 import { $, button, download, element, set } from "./dom.js";
 
@@ -20,7 +20,7 @@ export function upload(file, fields, { key = newKey(), isKept = null } = {}) {
   async function send() {
     const onProgress = (share) => show("Uploading", share);
     try {
-      await patiently(() => submit(form, key, onProgress, stopping.signal).finally(showWaiting), stopping.signal);
+      await withRetries(() => submit(form, key, onProgress, stopping.signal).finally(showWaiting), stopping.signal);
       finished.resolve();
       dispatchEvent(new Event("uploaded"));
     } catch (error) {

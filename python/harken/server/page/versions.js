@@ -24,7 +24,14 @@ export function setUpVersions(transcript, editor, signal) {
     const texts = labels.map(() => element("span", { dir: "auto" }));
     const quotes = labels.map((label, index) => element("p", {}, label && element("b", {}, label), texts[index]));
     const buttons = Object.entries(answers).map(([label, action]) =>
-      button(label, () => (action(), returnTo(number)), { onmousedown: (event) => event.preventDefault() }),
+      button(
+        label,
+        () => {
+          action();
+          returnTo(number);
+        },
+        { onmousedown: (event) => event.preventDefault() },
+      ),
     );
     const heading = element("h2", {}, `${clock(draft.passages[number][0].start)} · ${title}`);
     const content = [heading, element("div", { className: "buttons" }, ...buttons), ...quotes];

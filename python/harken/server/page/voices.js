@@ -1,12 +1,12 @@
 // The voices that the server remembers.
 
-import { call, patiently } from "./api.js";
+import { call, withRetries } from "./api.js";
 import { confirmLoss } from "./dialog.js";
 import { $, button, element } from "./dom.js";
 import { date } from "./format.js";
 
 export async function showVoices(parameters, signal) {
-  const { data } = await patiently(() => call("library/voices"), signal);
+  const { data } = await withRetries(() => call("library/voices"), signal);
   $("no-voices").hidden = data.length > 0;
   $("voice-list").replaceChildren(...data.map(row));
 

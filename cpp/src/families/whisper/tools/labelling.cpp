@@ -26,8 +26,8 @@ std::optional<Label> label_of(const WhisperRecognizer& recognizer, const SearchR
       is_improbable(attempt, recognizer.options())) {
     return std::nullopt;
   }
-  const Reading reading = recognizer.read(attempt, request);
-  if (reading.segments.empty() || !reading.gaps.empty()) return std::nullopt;
+  const DecodedText decoded = recognizer.read(attempt, request);
+  if (decoded.segments.empty() || !decoded.gaps.empty()) return std::nullopt;
 
   Label label{request.language.code, request.encoded};
   for (const DecodedToken& token : attempt.hypothesis.tokens) label.tokens.push_back(token.id);
@@ -51,7 +51,7 @@ std::vector<std::optional<Label>> label_windows(WhisperModel& model, Options opt
   std::vector<Task*> running;
   for (size_t i = 0; i < windows.size(); ++i) {
     VoiceActivity(model.voice_activity()).score(windows[i], speech[i]);
-    if (SpeechMap(speech[i]).evidence() == Evidence::none) continue;
+    if (SpeechMap(speech[i]).level() == Speech::none) continue;
     const auto audio =
         encode_window(call, windows[i], recognizer.options().silence_cache, {.keep_states = true});
     searches[i] = recognizer.start(

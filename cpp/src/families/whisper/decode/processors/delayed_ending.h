@@ -5,6 +5,7 @@
 #include "audio/speech_map.h"
 #include "families/whisper/bundle.h"
 #include "families/whisper/decode/processors/logit_processor.h"
+#include "families/whisper/frames.h"
 
 namespace harken {
 
@@ -30,20 +31,17 @@ class DelayedEnding final : public LogitProcessor {
 
  private:
   bool is_speech_left(std::span<const DecodedToken> written) const {
-    constexpr size_t kLastTokens = 3;
-    constexpr double kWordSeconds = 0.5;
-    constexpr double kMinSpeechSeconds = 0.3;
+    constexpr size_t kLastTokens = 3;  // enough to reach back past punctuation
     int frame = 0;
     for (const DecodedToken& token : written.last(std::min(kLastTokens, written.size()))) {
       frame = std::max(frame, token.attention->peak_frame());
     }
-    const int first = voice_frames(0.02 * frame + kWordSeconds);
-    return speech_.seconds_above(SpeechMap::kCertain, first) >= kMinSpeechSeconds;
+    return speech_.seconds(voice_frames(kFrameSeconds * frame + kWord)) >= kWord;
   }
 
   int end_;
   SpeechMap speech_;
-  int refusals_left_ = 2;
+  int refusals_left_ = 2;  // more would force it to invent words
 };
 
 }  // namespace harken
