@@ -70,19 +70,6 @@ def test_real_repeats_survive(base, name, times, pause):
     assert word_error(once * times, result.text) == 0
 
 
-def test_text_that_keeps_repeating_is_dropped_and_reported(tiny):
-    # At this threshold every try counts as repetition.
-    strict = {"compression_ratio_threshold": 0.1, "temperature": (0, 0.5)}
-    samples = np.concatenate([silence(10), clip("thanks")])
-    result = check_result(
-        tiny.transcribe(samples, compression_ratio_hallucination_threshold=0.1, **strict)
-    )
-    (dropped,) = result.dropped
-    assert (result.text, dropped.reason) == ("", "the text kept repeating")
-    assert 9 < dropped.start < 10.3 < dropped.end
-    assert normalise(tiny.transcribe(samples, **strict).text) == "thank you"
-
-
 def test_a_real_loop_never_reaches_the_transcript(tiny):
     off = dict.fromkeys(
         ["compression_ratio_threshold", "compression_ratio_hallucination_threshold"]

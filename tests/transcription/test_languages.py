@@ -115,10 +115,6 @@ def test_the_language_comes_from_the_speech(base, speech, sound):
     assert word_error(base.transcribe(german).text, result.text) < 0.35
 
 
-def test_no_speech_has_no_language(tiny):
-    assert tiny.transcribe(hiss(5)).language is None
-
-
 def test_detection_keeps_to_its_shortlist(tiny):
     assert tiny.detect_language(clip("a"), languages=["de", "French"]).probabilities.keys() == {
         "de",

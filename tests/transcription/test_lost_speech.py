@@ -105,7 +105,7 @@ def test_a_dropped_range_names_its_channel_and_the_option_that_keeps_it(tiny):
     strict["compression_ratio_hallucination_threshold"] = 0.1
     samples = np.stack([silence(len(clip("thanks")) / RATE), clip("thanks")])
     (dropped,) = tiny.transcribe(samples, **strict).dropped
-    assert dropped.channel == 1
+    assert (dropped.channel, dropped.reason) == (1, "the text kept repeating")
     assert "of channel 1" in str(dropped)
     kept = tiny.transcribe(samples, **strict | {dropped.option: None})
     assert (normalise(kept.text), kept.dropped) == ("thank you", ())

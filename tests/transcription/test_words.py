@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import harken
+from dataclasses import replace
+from harken.writers import render
 from helpers import (
     RATE,
     check_result,
@@ -150,11 +152,17 @@ def test_cues_break_at_punctuation_and_their_lines_are_even():
         ("we all walked down to the old harbour.",),
     ]
     (cue,) = result.cues(max_line_width=60, max_line_count=2)
-    assert cue.lines == ("When the rain had stopped, we all", "walked down to the old harbour.")
+    assert cue.lines == ("When the rain had stopped,", "we all walked down to the old harbour.")
 
 
-def test_limits_on_cues_need_word_times(tiny):
-    with pytest.raises(harken.OptionError, match="word_timestamps"):
-        tiny.transcribe(clip("thanks")).cues(max_line_width=20)
-    with pytest.raises(harken.OptionError, match="above zero"):
-        evenly_spoken("Hello").cues(max_duration=0)
+def test_without_a_limit_for_reading_cues_are_few_and_keep_their_times():
+    talk = evenly_spoken("I was. Going to. Say that. This works.")
+    reply = replace(talk.segments[0], start=1, end=1.3, text=" Yes.", words=None)
+    cues = replace(talk, segments=(*talk.segments, reply)).cues(max_line_width=80, max_duration=9)
+    assert [(cue.start, cue.lines) for cue in cues] == [(0, (talk.text[1:],)), (1, ("Yes.",))]
+
+
+def test_an_edit_keeps_a_last_word_in_quotation_marks():
+    edited = replace(evenly_spoken("Er sagte").segments[0], text=" Er sagte „ja“\n")
+    read = harken.Transcript.from_json(render(harken.Transcript("", "de", 1, (edited,)), "json"))
+    assert [word.word for word in words_of(read)] == [" Er", " sagte", " „ja“"]

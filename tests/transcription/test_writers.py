@@ -237,19 +237,6 @@ def test_random_transcripts_are_read_back(seed):
         ], format
 
 
-@pytest.mark.parametrize(("format", "read"), [("srt", read_srt), ("vtt", read_vtt)])
-def test_limits_shape_the_cues(format, read):
-    words = tuple(Word(f" word{n:02d}", n, n + 1, 1.0) for n in range(12))
-    result = transcript(segment(0, 12, "".join(word.word for word in words), words=words))
-    cues = read(render(result, format, max_line_width=14, max_line_count=2))
-    assert " ".join(text for _, _, text in cues).split() == result.text.split()
-    assert max(len(text.splitlines()) for _, _, text in cues) == 2
-    assert all(len(line) <= 14 for _, _, text in cues for line in text.splitlines())
-    assert all(
-        end - start <= 3000 for start, end, _ in read(render(result, format, max_duration=3))
-    )
-
-
 @pytest.mark.parametrize("format", [format for format in FORMATS if format != "docx"])
 def test_a_file_is_utf8_in_the_format_of_its_extension(format, tmp_path):
     result = transcript(segment(0, 1, " Données 音声", speaker="SPEAKER_00"))

@@ -164,7 +164,7 @@ HARKEN_API void harken_error_free(HarkenError* error);
 
 /* ---- The library */
 
-/* Such as "0.1.0". Not to be freed. */
+/* Such as "0.2.0". Not to be freed. */
 HARKEN_API const char* harken_version(void);
 
 /* Loads ONNX Runtime from this file, or from beside libharken if it is NULL. Loading the first

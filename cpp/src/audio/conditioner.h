@@ -14,8 +14,8 @@ class Conditioner {
  public:
   static constexpr int kMaxChannels = 64;
 
-  // Selects `channel`, or mixes all channels if there is none.
-  explicit Conditioner(std::optional<int> channel = std::nullopt) : channel_(channel) {}
+  // Selects `channel`, or mixes all channels if there is none. Errors count their times from `start`.
+  explicit Conditioner(std::optional<int> channel = std::nullopt, double start = 0) : channel_(channel), seconds_(start) {}
 
   // Both append to `output`. `flush` ends the stream.
   void push(const AudioBlock& block, std::vector<float>& output);
@@ -29,7 +29,7 @@ class Conditioner {
   Resampler resampler_{kSampleRate};
   std::vector<float> signs_;
   std::vector<float> mono_;
-  double seconds_ = 0;
+  double seconds_;
 };
 
 }  // namespace harken

@@ -1,7 +1,7 @@
 #pragma once
 
 // All that the device back end asks of a platform: to run a program, and to hold caches.
-// docs/devices.md states each program's inputs and outputs.
+// docs/formats.md states each program's inputs and outputs.
 
 #include <cstdint>
 #include <memory>

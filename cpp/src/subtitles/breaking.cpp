@@ -13,6 +13,7 @@ namespace {
 constexpr float kUnreachable = std::numeric_limits<float>::infinity();
 // In the units of Piece::break_cost.
 constexpr float kCueCost = 1;
+constexpr float kFewestCues = 1000;  // the cost of a cue where their number counts most
 constexpr float kLineCost = 0.3F;
 constexpr float kShareForLineBreak = 0.7F;
 constexpr float kUnevenLines = 0.6F;
@@ -121,7 +122,7 @@ std::vector<size_t> cheapest_ends(std::span<const Piece> pieces, double next_tur
       characters += last.characters;
       const double until =
           end < pieces.size() ? pieces[end].time.start : std::max(next_turn, last.time.end);
-      const double total = costs[first] + kCueCost + pieces[first].break_cost + layout +
+      const double total = costs[first] + (limits.is_for_reading() ? kCueCost : kFewestCues) + pieces[first].break_cost + layout +
                            cost_of_haste(characters, until - start, limits);
       if (total < costs[end]) std::tie(costs[end], firsts[end]) = std::pair(total, first);
     }

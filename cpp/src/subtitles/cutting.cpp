@@ -19,12 +19,12 @@ bool is_unspoken_cue(const Segment& segment) {
 }
 
 std::string label_of(const Segment& segment, const CueLimits& limits) {
-  if (!segment.speaker || limits.labels.value_or("none") == "none") return "";
+  if (!segment.speaker || !limits.is_for_reading() || limits.labels == "none") return "";
   if (limits.labels == "dashes") return "-";
   return std::string("[").append(one_line(segment.speaker->name)).append("]:");
 }
 
-std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLimits& limits,
+std::vector<Cue> cut_turns(std::span<const Segment> segments, const CueLimits& limits,
                                  const WordFinder& find_words) {
   std::vector<Cue> cues;
   std::vector<const Segment*> turn;
@@ -33,7 +33,7 @@ std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLim
     const Segment& segment = *turn.emplace_back(&segments[i]);
     const Segment* next = i + 1 < segments.size() ? &segments[i + 1] : nullptr;
     const bool speaker_goes_on = next && next->speaker == segment.speaker;
-    if (speaker_goes_on && limits.needs_reading_time() && next->scores.language == segment.scores.language &&
+    if (speaker_goes_on && limits.is_for_reading() && next->scores.language == segment.scores.language &&
         !is_unspoken_cue(segment) && !is_unspoken_cue(*next)) {
       continue;
     }
@@ -41,13 +41,13 @@ std::vector<Cue> cut_for_reading(std::span<const Segment> segments, const CueLim
     for (Cue& cue :
          break_turn(cut_pieces(turn, find_words), label, next ? next->start : HUGE_VAL, limits)) {
       cue.speaker = segment.speaker ? segment.speaker->name : "";
-      cue.is_labelled = limits.labels.has_value();
+      cue.is_labelled = limits.is_for_reading();
       cues.push_back(std::move(cue));
     }
     is_new_speaker = !speaker_goes_on;
     turn.clear();
   }
-  fit_times(cues, limits);
+  if (limits.is_for_reading()) fit_times(cues, limits);
   return cues;
 }
 
@@ -104,7 +104,8 @@ Subtitles cut_cues(std::span<const Segment> segments, const Options& options,
     for (const Word& word : segment.words.value_or(std::vector<Word>()))
       check(word.start, word.end);
   }
-  Subtitles subtitles{cut_for_reading(without_overlap(std::move(shown)), limits, find_words)};
+  if (limits.is_for_reading()) shown = without_overlap(std::move(shown));
+  Subtitles subtitles{cut_turns(shown, limits, find_words)};
   subtitles.warnings = report_excess(subtitles.cues, limits);
   return subtitles;
 }

@@ -13,8 +13,8 @@ struct CueLimits {
   std::optional<double> min_gap;
   std::optional<std::string> labels;
 
-  // Only then do cues join segments, and outlast their speech.
-  bool needs_reading_time() const { return min_duration || reading_speed; }
+  // Otherwise each segment has as few cues as fit, which last as long as their speech.
+  bool is_for_reading() const { return min_duration || reading_speed || min_gap || labels; }
   bool operator==(const CueLimits&) const = default;
 };
 

@@ -19,7 +19,7 @@ namespace harken {
 enum class TokenScheme { byte_level, sentence_piece };
 
 // Byte-pair encoding over the text tokens. A token's id is also its rank among the merges.
-// docs/bundles.md describes the file.
+// docs/formats.md describes the file.
 class Tokenizer {
  public:
   explicit Tokenizer(const std::filesystem::path& file,

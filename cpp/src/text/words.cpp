@@ -72,6 +72,7 @@ bool starts_word(char32_t previous, char32_t character) {
 
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
+  for (std::string_view rest = text; !rest.empty() && classify(take_last_character(rest)) == CharacterClass::space;) text = rest;
   char32_t previous = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const char32_t character = take_character(rest);
@@ -81,7 +82,6 @@ std::vector<std::string> split_words(std::string_view text) {
     if (words.empty() || (!is_begun && starts_word(previous, character))) words.emplace_back();
     append_character(previous = character, words.back());
   }
-  if (classify(previous) == CharacterClass::space) words.pop_back();
   return words;
 }
 

@@ -89,6 +89,13 @@ std::vector<std::string> broken_like(std::span<const std::string> old, std::stri
   return lines;
 }
 
+std::u32string without_spaces(std::string_view text) {
+  std::u32string characters;
+  while (!text.empty()) characters += take_character(text);
+  std::erase_if(characters, [](char32_t each) { return classify(each) == CharacterClass::space; });
+  return characters;
+}
+
 }  // namespace
 
 std::vector<Word> spread(std::span<const std::string> texts, const Word& whole) {
@@ -178,11 +185,8 @@ void follow_edits(Segment& segment) {
   }
   if (segment.lines.empty()) return;
   std::string shown;
-  std::string text = segment.text;
   for (const std::string& line : segment.lines) shown += line;
-  for (std::string* each : {&shown, &text})
-    std::erase_if(*each, [](char c) { return c == ' ' || c == '\n'; });
-  if (is_reworded || shown != text) segment.lines = broken_like(segment.lines, segment.text);
+  if (is_reworded || without_spaces(shown) != without_spaces(segment.text)) segment.lines = broken_like(segment.lines, segment.text);
 }
 
 }  // namespace harken

@@ -1,6 +1,6 @@
 #pragma once
 
-// Harken's custom operators, in the domain "ai.harken". docs/bundles.md states what each computes;
+// Harken's custom operators, in the domain "ai.harken". docs/formats.md states what each computes;
 // a released operator never changes its meaning.
 
 #include <exception>

@@ -32,8 +32,10 @@ bool worth_retrying(const Attempt& attempt, const Options& options) {
 bool lacks_time(const TokenSegment& segment, const Hypothesis& earlier, const WhisperBundle& bundle,
                 const AudioSpan& audio) {
   constexpr double kHurried = 0.6;  // of the usual time; nobody speaks faster
-  const double needed =
-      kHurried * speaking_time(bundle.tokenizer().decode(token_ids(segment.tokens)));
+  // Digits and capitals may be said in far less time than one by one, so they do not count as such.
+  std::string text = lower_case(bundle.tokenizer().decode(token_ids(segment.tokens)));
+  std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
+  const double needed = kHurried * speaking_time(text);
   const TimeSpan time = audio.time();
   if (time.end - segment.time.start >= needed) return false;
   const std::optional<std::vector<double>> anchors = anchor_tokens(bundle, earlier, audio);
