@@ -1,7 +1,10 @@
 """What the builders of ONNX graphs share, for any model family."""
 
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
@@ -9,10 +12,11 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from harken.checkpoints.checkpoint import Floats
-from harken.compile.layer import Layer
+from harken.compile.layer import Activation, Layer
 from harken.compile.packing import WeightFormat, to_half
 
 WEIGHTS = "weights.bin"
+INDEX = "weights.json"  # where each tensor lies
 ALIGNMENT = 4096  # tensors start on a page, since ONNX Runtime maps each by itself
 NORM_EPSILON = 1e-5
 
@@ -21,31 +25,14 @@ _DOMAIN = "ai.harken"
 TensorShape: TypeAlias = list[int | str | None]
 
 
-class WeightFile:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.index: dict[str, Any] = {}
+class Graph(ExitStack):
+    """Builds graphs over one file of weights, which it closes on exit. Values name tensors."""
 
-    def add(self, name: str, values: NDArray[Any]) -> TensorProto:
-        self._file.write(bytes(-self._file.tell() % ALIGNMENT))
-        offset = self._file.tell()
-        self._file.write(np.ascontiguousarray(values).data)
-        self.index[name] = {"offset": offset, "type": values.dtype.name, "shape": values.shape}
-
-        kind = helper.np_dtype_to_tensor_dtype(values.dtype)
-        tensor = TensorProto(name=name, data_type=kind, dims=values.shape)
-        tensor.data_location = TensorProto.EXTERNAL
-        for key, value in (("location", WEIGHTS), ("offset", offset), ("length", values.nbytes)):
-            tensor.external_data.add(key=key, value=str(value))
-        return tensor
-
-
-class Graph:
-    """Builds graphs over one file of weights. Values are the names of tensors."""
-
-    def __init__(self, folder: Path, weights: WeightFile) -> None:
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
         self._folder = folder
-        self._weights = weights
+        self._weights = self.enter_context((folder / WEIGHTS).open("wb"))
+        self._index: dict[str, Any] = {}
         self._graph = onnx.GraphProto()
 
     def save(self, name: str) -> None:
@@ -58,6 +45,16 @@ class Graph:
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
         (self._folder / f"{name}.onnx").write_bytes(model.SerializeToString())
 
+    def normalise(self, x: str, norm: Layer) -> str:
+        return self._node("LayerNormalization", [x, *self._parameters(norm)], epsilon=NORM_EPSILON)
+
+    def _parameters(self, layer: Layer) -> list[str]:
+        parts = {"weight": layer.weight, "bias": layer.bias}
+        return [self._large(f"{layer.name}.{part}", values) for part, values in parts.items()]
+
+    def _gate(self, values: str, gates: str) -> str:
+        return self._node("Mul", [values, self._node("Sigmoid", [gates])])
+
     def _input(self, name: str, kind: int, shape: TensorShape) -> str:
         self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
@@ -66,7 +63,16 @@ class Graph:
         """A constant in the file of weights. None gives an input that is left out."""
         if values is None:
             return ""
-        self._graph.initializer.append(self._weights.add(name, values))
+        self._weights.write(bytes(-self._weights.tell() % ALIGNMENT))
+        offset = self._weights.tell()
+        self._weights.write(np.ascontiguousarray(values).data)
+        self._index[name] = {"offset": offset, "type": values.dtype.name, "shape": values.shape}
+
+        kind = helper.np_dtype_to_tensor_dtype(values.dtype)
+        tensor = self._graph.initializer.add(name=name, data_type=kind, dims=values.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        for key, value in (("location", WEIGHTS), ("offset", offset), ("length", values.nbytes)):
+            tensor.external_data.add(key=key, value=str(value))
         return name
 
     def _small(self, values: NDArray[Any]) -> str:
@@ -96,12 +102,14 @@ class Graph:
 class CpuGraph(Graph):
     """For ONNX Runtime's CPU provider, with Harken's custom operators."""
 
-    def __init__(self, folder: Path, weights: WeightFile, precision: str) -> None:
-        super().__init__(folder, weights)
+    def __init__(self, folder: Path, precision: str, progress: Callable[[int], object]) -> None:
+        """`progress` is given the number of parameters as they are written."""
+        super().__init__(folder)
         self._precision = precision
+        self._progress = progress
 
-    def normalise(self, x: str, norm: Layer) -> str:
-        return self._node("LayerNormalization", [x, *self._parameters(norm)], epsilon=NORM_EPSILON)
+    def save_index(self) -> None:
+        (self._folder / INDEX).write_text(json.dumps(self._index), encoding="utf-8")
 
     def _output(self, x: str) -> None:
         self._graph.output.append(helper.make_tensor_value_info(x, TensorProto.FLOAT, [None, None]))
@@ -121,14 +129,19 @@ class CpuGraph(Graph):
             self._large(f"{layer.name}.scales", scales),
         ]
 
-    def _around_product(self, layer: Layer, norm: Layer | None, residual: str | None) -> list[str]:
-        """The inputs of a product's operator that follow its matrix."""
-        bias = self._large(f"{layer.name}.bias", layer.bias)
-        return [bias, *(self._parameters(norm) if norm else ["", ""]), residual or ""]
-
-    def _parameters(self, layer: Layer) -> list[str]:
-        parts = {"weight": layer.weight, "bias": layer.bias}
-        return [self._large(f"{layer.name}.{part}", values) for part, values in parts.items()]
+    def _product(
+        self,
+        operator: str,
+        x: str,
+        layer: Layer,
+        matrix: list[str],
+        norm: Layer | None,
+        residual: str | None,
+        **attributes: int,
+    ) -> str:
+        inputs = [x, *matrix, self._large(f"{layer.name}.bias", layer.bias)]
+        inputs += [*(self._parameters(norm) if norm else ["", ""]), residual or ""]
+        return self._custom(operator, layer.name, inputs, columns=len(layer.weight), **attributes)
 
     def _look_up(self, table: Layer, rows: str) -> str:
         return self._widen(self._node("Gather", [self._table(table), rows]))
@@ -145,13 +158,24 @@ class CpuGraph(Graph):
 class StockGraph(Graph):
     """In fp16 and with stock operators, for CUDA and ONNX Runtime's other providers."""
 
-    def normalise(self, x: str, norm: Layer) -> str:
-        return self._node("LayerNormalization", [x, *self._parameters(norm)], epsilon=NORM_EPSILON)
-
-    def _product(self, x: str, layer: Layer, norm: Layer | None) -> str:
+    def linear(
+        self,
+        x: str,
+        layer: Layer,
+        *,
+        norm: Layer | None = None,
+        activation: Activation = Activation.NONE,
+        residual: str | None = None,
+    ) -> str:
+        assert activation != Activation.RELU
         weight, *bias = self._parameters(Layer(layer.name, layer.weight.T, layer.bias))
         x = self._node("MatMul", [self.normalise(x, norm) if norm else x, weight])
-        return self._node("Add", [x, *bias]) if bias else x
+        x = self._node("Add", [x, *bias]) if bias else x
+        if activation == Activation.GELU:
+            x = self._node("Gelu", [x])
+        elif activation == Activation.SILU:
+            x = self._gate(x, x)
+        return self._node("Add", [x, residual]) if residual else x
 
     def _float_input(self, name: str, shape: TensorShape) -> str:
         given = self._input(name, TensorProto.FLOAT, shape)

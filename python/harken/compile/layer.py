@@ -1,9 +1,12 @@
-"""One layer's weights, as a network's description hands them to a builder."""
+"""A layer's weights, which a network's description reads and hands to a builder."""
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Protocol, TypeVar
 
-from harken.checkpoints.checkpoint import Floats
+from harken.checkpoints.checkpoint import Checkpoint, Floats
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,39 @@ class Activation(IntEnum):
     GELU = 1
     SILU = 2
     RELU = 3
+
+
+class LayerReader:
+    def __init__(self, checkpoint: Checkpoint, width: int) -> None:
+        self.tensor = checkpoint.tensor
+        self.width = width
+
+    def layer(self, name: str, outputs: int, *inputs: int, biased: bool = True) -> Layer:
+        weight = self.tensor(f"{name}.weight", outputs, *inputs)
+        return Layer(name, weight, self.tensor(f"{name}.bias", outputs) if biased else None)
+
+    def square(self, name: str, *, biased: bool = True) -> Layer:
+        return self.layer(name, self.width, self.width, biased=biased)
+
+    def table(self, name: str, rows: int) -> Layer:
+        return self.layer(name, rows, self.width, biased=False)
+
+    def norm(self, name: str) -> Layer:
+        return self.layer(name, self.width)
+
+
+class LayerBuilder(Protocol[Value]):
+    """What every family's network needs of a back end. Values have a row for each position."""
+
+    def linear(
+        self,
+        x: Value,
+        layer: Layer,
+        *,
+        norm: Layer | None = None,
+        activation: Activation = Activation.NONE,
+        residual: Value | None = None,
+    ) -> Value:
+        """activation(layer(norm(x))) + residual, each part if given."""
+
+    def normalise(self, x: Value, norm: Layer) -> Value: ...

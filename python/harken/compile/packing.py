@@ -7,18 +7,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.checkpoints.checkpoint import Floats
+from harken.checkpoints.checkpoint import BLOCK_DEPTH, Floats
 from harken.errors import ModelError
 
 Number = TypeVar("Number", bound=np.generic)
 
 PANEL_COLUMNS = 16
-_BLOCK_DEPTH = 32
 _ROTATION_SIZE = 128
 _WEIGHT_NORM = 208
 _ROUNDING_NORM = 2  # the norm of a lane of 16 rounding errors of 0.5
 # Which of a block's weights each of the two 16-bit lanes sums: alternate pairs.
-_LANES = np.eye(2, dtype=np.float32)[np.arange(_BLOCK_DEPTH) // 2 % 2]
+_LANES = np.eye(2, dtype=np.float32)[np.arange(BLOCK_DEPTH) // 2 % 2]
 _ROWS_AT_ONCE = 8 * PANEL_COLUMNS  # so that all passes over them stay in the CPU's cache
 
 
@@ -76,7 +75,7 @@ def _rotation() -> Floats:
 
 
 def pad_depth(weight: Floats) -> Floats:
-    return np.pad(weight, [(0, 0), (0, -weight.shape[1] % _BLOCK_DEPTH)])
+    return np.pad(weight, [(0, 0), (0, -weight.shape[1] % BLOCK_DEPTH)])
 
 
 def pad_outputs(values: NDArray[Number]) -> NDArray[Number]:
@@ -103,7 +102,7 @@ def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 def integer_unit(weight: Floats) -> Floats:
     """For each output, the finest step that keeps its rounded weights within the bounds."""
-    sums = np.square(weight).reshape(-1, _BLOCK_DEPTH) @ _LANES
+    sums = np.square(weight).reshape(-1, BLOCK_DEPTH) @ _LANES
     norms = np.sqrt(sums.reshape(len(weight), -1).max(axis=1))
     scales = np.maximum(np.abs(weight).max(axis=1) / 127, norms / (_WEIGHT_NORM - _ROUNDING_NORM))
     return np.asarray(np.maximum(scales, 1e-12), np.float32)

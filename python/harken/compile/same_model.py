@@ -8,7 +8,7 @@ import numpy as np
 
 from harken.checkpoints.checkpoint import Checkpoint
 from harken.compile.bundle_format import Manifest
-from harken.compile.graphs import WEIGHTS
+from harken.compile.graphs import INDEX, WEIGHTS
 from harken.compile.packing import WeightFormat, unpack
 
 
@@ -16,7 +16,7 @@ def has_same_weights(
     checkpoint: Checkpoint, bundle: Path, width: int, biases: list[str], queries: str, matrix: str
 ) -> bool:
     """Compares some biases, and a layer of `queries`, with which the bundle's `matrix` begins."""
-    index = json.loads((bundle / "weights.json").read_bytes())
+    index = json.loads((bundle / INDEX).read_bytes())
 
     def stored(name: str, kind: type, count: int) -> Any:
         return np.fromfile(bundle / WEIGHTS, kind, count, offset=index[name]["offset"])

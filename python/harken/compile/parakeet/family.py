@@ -1,6 +1,5 @@
 """Parakeet's entry in the registry."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +65,6 @@ def write_bundle(
     (bundle / _NOTICE_FILE).write_text(_NOTICE.format_map(manifest), encoding="utf-8")
     (bundle / "tokenizer.bin").write_bytes(tokenizer_file(checkpoint.tokens()))
     with progress_bar(f"Compiling {name}", encoder_parameters(checkpoint)) as bar:
-        index = write_graphs(checkpoint, form.precision, bundle, bar.update)
-    (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
+        write_graphs(checkpoint, form.precision, bundle, bar.update)
     write_manifest(bundle, manifest)
     runtime.open_bundle(bundle)  # so that the core refuses what it cannot run before it is kept

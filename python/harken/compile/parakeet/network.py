@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from harken.checkpoints.checkpoint import Floats
-from harken.compile.layer import Activation, Layer
+from harken.compile.layer import Activation, Layer, LayerBuilder, LayerReader, Value
 from harken.compile.parakeet.checkpoint import ParakeetCheckpoint
-
-Value = TypeVar("Value")
 
 _BATCH_NORM_EPSILON = 1e-5
 
@@ -25,28 +23,13 @@ class Positions:
     position_bias: Floats
 
 
-class Builder(Protocol[Value]):
-    """Values have a row for each frame."""
-
+class Builder(LayerBuilder[Value], Protocol[Value]):
     def subsample(self, first: Layer, stages: Sequence[tuple[Layer, Layer]]) -> Value:
         """The mel input through `first`, then through each depthwise and pointwise convolution.
 
         A ReLU follows `first` and each stage. A row holds all the channels of each band in turn.
         As many rows as the graph's second input says are left out at the start.
         """
-
-    def linear(
-        self,
-        x: Value,
-        layer: Layer,
-        *,
-        norm: Layer | None = None,
-        activation: Activation = Activation.NONE,
-        residual: Value | None = None,
-    ) -> Value:
-        """activation(layer(norm(x))) + residual, each part if given."""
-
-    def normalise(self, x: Value, norm: Layer) -> Value: ...
 
     def relative_attention(self, projected: Value, positions: Positions, layer: int) -> Value:
         """Over queries, keys and values side by side."""
@@ -68,7 +51,8 @@ def describe_encoder(checkpoint: ParakeetCheckpoint, build: Builder[Value]) -> N
         attention = f"{block}.self_attn"
         projected = build.linear(x, read.qkv(attention), norm=read.norm(f"{block}.norm_self_att"))
         attended = build.relative_attention(projected, read.positions(attention), index)
-        x = build.linear(attended, read.square(f"{attention}.o_proj"), residual=x)
+        merging = read.square(f"{attention}.o_proj", biased=read.has_biases)
+        x = build.linear(attended, merging, residual=x)
 
         widening = read.pointwise(f"{block}.conv.pointwise_conv1", 2 * shape.width)
         wide = build.linear(x, widening, norm=read.norm(f"{block}.norm_conv"))
@@ -103,50 +87,40 @@ def _scaled(layer: Layer, factor: float) -> Layer:
     return Layer(layer.name, layer.weight * np.float32(factor), bias)
 
 
-class _Layers:
+class _Layers(LayerReader):
     def __init__(self, checkpoint: ParakeetCheckpoint) -> None:
-        self._tensor = checkpoint.tensor
+        super().__init__(checkpoint, checkpoint.shape.width)
         self.shape = checkpoint.shape
         self.has_biases = bool(checkpoint.encoder.get("attention_bias", True))
         self._convolution_biases = bool(checkpoint.encoder.get("convolution_bias", True))
         self._scales_input = bool(checkpoint.encoder.get("scale_input", True))
-        self._sinusoids = _sinusoids(self.shape.max_frames, self.shape.width)
-
-    def layer(self, name: str, outputs: int, *inputs: int, biased: bool = True) -> Layer:
-        weight = self._tensor(f"{name}.weight", outputs, *inputs)
-        return Layer(name, weight, self._tensor(f"{name}.bias", outputs) if biased else None)
-
-    def norm(self, name: str) -> Layer:
-        return self.layer(name, self.shape.width)
-
-    def square(self, name: str) -> Layer:
-        return self.layer(name, self.shape.width, self.shape.width, biased=self.has_biases)
+        self._sinusoids = _sinusoids(self.shape.max_frames, self.width)
 
     def qkv(self, attention: str) -> Layer:
-        parts = [self.square(f"{attention}.{part}_proj") for part in "qkv"]
+        parts = [self.square(f"{attention}.{p}_proj", biased=self.has_biases) for p in "qkv"]
         biases = [part.bias for part in parts if part.bias is not None]
         weight = np.concatenate([part.weight for part in parts])
         return Layer(f"{attention}.qkv_proj", weight, np.concatenate(biases) if biases else None)
 
     def positions(self, attention: str) -> Positions:
         """They do not depend on the audio, so they are projected here, once."""
-        width, heads = self.shape.width, self.shape.heads
-        projection = self._tensor(f"{attention}.relative_k_proj.weight", width, width)
+        width, heads = self.width, self.shape.heads
+        projection = self.tensor(f"{attention}.relative_k_proj.weight", width, width)
         keys = (self._sinusoids @ projection.T).reshape(-1, heads, width // heads).swapaxes(0, 1)
-        biases = (self._tensor(f"{attention}.bias_{name}", heads, width // heads) for name in "uv")
+        biases = (self.tensor(f"{attention}.bias_{name}", heads, width // heads) for name in "uv")
         return Positions(f"{attention}.positions", keys, *biases)
 
     def pointwise(self, name: str, outputs: int) -> Layer:
-        layer = self.layer(name, outputs, self.shape.width, 1, biased=self._convolution_biases)
+        layer = self.layer(name, outputs, self.width, 1, biased=self._convolution_biases)
         return Layer(name, layer.weight[..., 0], layer.bias)
 
     def depthwise(self, module: str) -> Layer:
         """With the batch normalisation that follows it folded in."""
-        width, taps = self.shape.width, self.shape.convolution_taps
+        width, taps = self.width, self.shape.convolution_taps
         name = f"{module}.depthwise_conv"
         layer = self.layer(name, width, 1, taps, biased=self._convolution_biases)
         gain, shift, mean, variance = (
-            self._tensor(f"{module}.norm.{part}", width)
+            self.tensor(f"{module}.norm.{part}", width)
             for part in ("weight", "bias", "running_mean", "running_var")
         )
         scale = gain / np.sqrt(variance + np.float32(_BATCH_NORM_EPSILON))

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 
-from harken.compile.graphs import WEIGHTS, CpuGraph, WeightFile
-from harken.compile.layer import Activation, Layer
+from harken.compile.graphs import CpuGraph
+from harken.compile.layer import Activation, Layer, LayerReader
 from harken.compile.packing import WeightFormat, pad_outputs
 from harken.compile.parakeet.checkpoint import ParakeetCheckpoint
 from harken.compile.parakeet.network import Positions, describe_encoder
@@ -18,15 +17,12 @@ _LAST = 2**62  # the end of a slice that runs to the end
 
 def write_graphs(
     checkpoint: ParakeetCheckpoint, precision: str, bundle: Path, progress: Callable[[int], object]
-) -> dict[str, Any]:
-    """Write the three graphs and their weights, and return where each tensor lies."""
-    with (bundle / WEIGHTS).open("wb") as file:
-        weights = WeightFile(file)
-        builder = _GraphBuilder(checkpoint, bundle, weights, precision, progress)
+) -> None:
+    with _GraphBuilder(checkpoint, bundle, precision, progress) as builder:
         describe_encoder(checkpoint, builder)
         builder.write_predictor()
         builder.write_joint()
-    return weights.index
+        builder.save_index()
 
 
 class _GraphBuilder(CpuGraph):
@@ -36,14 +32,12 @@ class _GraphBuilder(CpuGraph):
         self,
         checkpoint: ParakeetCheckpoint,
         folder: Path,
-        weights: WeightFile,
         precision: str,
         progress: Callable[[int], object],
     ) -> None:
-        super().__init__(folder, weights, precision)
-        self._tensor = checkpoint.tensor
+        super().__init__(folder, precision, progress)
+        self._read = LayerReader(checkpoint, checkpoint.shape.predictor_width)
         self._shape = checkpoint.shape
-        self._progress = progress
 
     def subsample(self, first: Layer, stages: Sequence[tuple[Layer, Layer]]) -> str:
         shape = self._shape
@@ -75,15 +69,8 @@ class _GraphBuilder(CpuGraph):
             self._progress(layer.weight.size)
         stored = self._format(layer)
         matrix = self._matrix(layer, *stored.pack(layer.weight))
-        return self._custom(
-            "ActivatedDense",
-            layer.name,
-            [x, *matrix, *self._around_product(layer, norm, residual)],
-            columns=len(layer.weight),
-            format=stored.value,
-            palette_bits=0,
-            activation=activation.value,
-        )
+        attributes = {"format": stored.value, "palette_bits": 0, "activation": activation.value}
+        return self._product("ActivatedDense", x, layer, matrix, norm, residual, **attributes)
 
     def relative_attention(self, projected: str, positions: Positions, layer: int) -> str:
         stored = WeightFormat.FP32 if self._precision == "fp32" else WeightFormat.FP16
@@ -112,13 +99,12 @@ class _GraphBuilder(CpuGraph):
         parts = 2 * shape.predictor_layers + 1
         tokens = self._input("tokens", TensorProto.INT64, ["rows"])
         old = self._split(self._input("state", TensorProto.FLOAT, ["rows", parts * width]), parts)
-        table = self._tensor("decoder.embedding.weight", shape.vocabulary_size, width)
-        x = self._look_up(Layer("decoder.embedding", table), tokens)
+        x = self._look_up(self._read.table("decoder.embedding", shape.vocabulary_size), tokens)
         new: list[str] = []
         for index in range(shape.predictor_layers):
             new += self._lstm(x, old[2 * index], old[2 * index + 1], index)
             x = new[-2]
-        new.append(self.linear(x, self._layer("decoder.decoder_projector", width)))
+        new.append(self.linear(x, self._read.square("decoder.decoder_projector")))
         self._output(self._node("Concat", new, axis=1))
         self.save("predictor")
 
@@ -126,7 +112,8 @@ class _GraphBuilder(CpuGraph):
         """Its input is the sum of an encoder frame and a prediction."""
         shape = self._shape
         x = self._input("sums", TensorProto.FLOAT, ["rows", shape.predictor_width])
-        head = self._layer("joint.head", shape.vocabulary_size + len(shape.durations))
+        outputs = shape.vocabulary_size + len(shape.durations)
+        head = self._read.layer("joint.head", outputs, shape.predictor_width)
         assert head.bias is not None
         head = Layer(head.name, pad_outputs(head.weight), pad_outputs(head.bias))
         self._output(self.linear(self._node("Relu", [x]), head))
@@ -137,23 +124,15 @@ class _GraphBuilder(CpuGraph):
         gates = ""
         # The two products stay apart, since their inputs differ in scale.
         for source, part in ((x, "ih"), (output, "hh")):
-            weight = self._tensor(f"{name}.weight_{part}_l{index}", 4 * width, width)
-            bias = self._tensor(f"{name}.bias_{part}_l{index}", 4 * width)
+            weight = self._read.tensor(f"{name}.weight_{part}_l{index}", 4 * width, width)
+            bias = self._read.tensor(f"{name}.bias_{part}_l{index}", 4 * width)
             gates = self.linear(
                 source, Layer(f"{name}.{part}{index}", weight, bias), residual=gates
             )
         admit, forget, candidate, reveal = self._split(gates, 4)
-
-        def gated(values: str, gate: str) -> str:
-            return self._node("Mul", [values, self._node("Sigmoid", [gate])])
-
-        fresh = gated(self._node("Tanh", [candidate]), admit)
-        cell = self._node("Add", [gated(cell, forget), fresh])
-        return gated(self._node("Tanh", [cell]), reveal), cell
-
-    def _layer(self, name: str, outputs: int) -> Layer:
-        weight = self._tensor(f"{name}.weight", outputs, self._shape.predictor_width)
-        return Layer(name, weight, self._tensor(f"{name}.bias", outputs))
+        fresh = self._gate(self._node("Tanh", [candidate]), admit)
+        cell = self._node("Add", [self._gate(cell, forget), fresh])
+        return self._gate(self._node("Tanh", [cell]), reveal), cell
 
     def _filters(self, layer: Layer) -> list[str]:
         """As taps x channels."""

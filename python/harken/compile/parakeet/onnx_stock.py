@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto
 
-from harken.compile.graphs import WEIGHTS, StockGraph, WeightFile
-from harken.compile.layer import Activation, Layer
+from harken.compile.graphs import StockGraph
+from harken.compile.layer import Layer
 from harken.compile.packing import to_half
 from harken.compile.parakeet.checkpoint import ParakeetCheckpoint, Shape
 from harken.compile.parakeet.network import Positions, describe_encoder
 
 
 def write_encoder(checkpoint: ParakeetCheckpoint, folder: Path) -> None:
-    with (folder / WEIGHTS).open("wb") as file:
-        describe_encoder(checkpoint, _GraphBuilder(checkpoint.shape, folder, WeightFile(file)))
+    with _GraphBuilder(checkpoint.shape, folder) as builder:
+        describe_encoder(checkpoint, builder)
 
 
 class _GraphBuilder(StockGraph):
     """A network.Builder whose values are the names of [frames, channels] tensors."""
 
-    def __init__(self, shape: Shape, folder: Path, weights: WeightFile) -> None:
-        super().__init__(folder, weights)
+    def __init__(self, shape: Shape, folder: Path) -> None:
+        super().__init__(folder)
         self._shape = shape
 
     def subsample(self, first: Layer, stages: Sequence[tuple[Layer, Layer]]) -> str:
@@ -38,21 +38,6 @@ class _GraphBuilder(StockGraph):
         x = self._slice(x, skipped, shape.max_frames, axis=0)
         self._distances = self._distance_columns(self._node("Shape", [x], end=1))
         return x
-
-    def linear(
-        self,
-        x: str,
-        layer: Layer,
-        *,
-        norm: Layer | None = None,
-        activation: Activation = Activation.NONE,
-        residual: str | None = None,
-    ) -> str:
-        assert activation in (Activation.NONE, Activation.SILU)
-        x = self._product(x, layer, norm)
-        if activation == Activation.SILU:
-            x = self._gate(x, x)
-        return self._node("Add", [x, residual]) if residual else x
 
     def relative_attention(self, projected: str, positions: Positions, layer: int) -> str:
         queries, keys, values = self._split(projected, 3)
@@ -102,9 +87,6 @@ class _GraphBuilder(StockGraph):
     def _halve(self, x: str, layer: Layer, groups: int = 1) -> str:
         inputs = [x, *self._parameters(layer)]
         return self._node("Conv", inputs, group=groups, pads=[1] * 4, strides=[2, 2])
-
-    def _gate(self, values: str, gates: str) -> str:
-        return self._node("Mul", [values, self._node("Sigmoid", [gates])])
 
     def _by_head(self, x: str, order: list[int]) -> str:
         x = self._node("Reshape", [x, self._ints(0, self._shape.heads, -1)])

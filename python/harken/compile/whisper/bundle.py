@@ -1,6 +1,5 @@
 """Writes the files of a Whisper bundle."""
 
-import json
 import warnings
 from pathlib import Path
 from typing import Any
@@ -73,10 +72,8 @@ def _write_network(
         return runtime.open_bundle(bundle)
 
     with progress_bar(f"Compiling {manifest['name']}", 3 * parameters) as bar:
-        index = write_graphs(
-            checkpoint, manifest["precision"], bundle, bar.update, recipe, rough_tokens
-        )
-        (bundle / "weights.json").write_text(json.dumps(index), encoding="utf-8")
+        precision = manifest["precision"]
+        write_graphs(checkpoint, precision, bundle, bar.update, recipe or {}, rough_tokens)
         chosen = padding.choose_padding(
             manifest, bundle, open_with, compact=recipe is not None, allow_cache=allow_cache
         )

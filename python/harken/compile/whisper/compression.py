@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from harken import _core
 from harken.checkpoints.checkpoint import Floats
-from harken.compile.graphs import ALIGNMENT, WEIGHTS
+from harken.compile.graphs import ALIGNMENT, INDEX, WEIGHTS
 from harken.compile.layer import Layer
 from harken.compile.packing import WeightFormat, to_half
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
@@ -87,8 +87,8 @@ def measure_sensitivity(
     To second order that distance follows the weights' squared error, so one probe serves for all
     widths. `progress` is given the number of parameters as they are done.
     """
-    index = json.loads((bundle / "weights.json").read_bytes())
-    tokens = _transcript(bundle, clip)
+    index = json.loads((bundle / INDEX).read_bytes())
+    tokens = _core.tools.english_tokens(runtime.open_bundle(bundle), clip)  # with the prompt
     stock = _logits(bundle, clip, tokens)
     top = np.argpartition(stock, -_TOP_TOKENS)[:, -_TOP_TOKENS:]
     matrices = []
@@ -119,7 +119,7 @@ def measure_sensitivity(
 
 def replaced_size(checkpoint: WhisperCheckpoint, bundle: Path) -> int:
     """The bytes of an int8 bundle that the palettes take the place of."""
-    index = json.loads((bundle / "weights.json").read_bytes())
+    index = json.loads((bundle / INDEX).read_bytes())
     names = [name for name in index if name.endswith(".packed") and ".conv" not in name]
     names += [_EMBEDDINGS] if ties_embeddings(checkpoint) else []
     tensors = (index[name] for name in names)
@@ -143,11 +143,6 @@ def choose_recipe(matrices: Sequence[Matrix], budget: int) -> dict[str, int]:
         _, cost, name, bits = max(steps)
         recipe[name] = bits
         size += cost
-
-
-def _transcript(bundle: Path, clip: Floats) -> list[int]:
-    """The prompt, and what the model writes after it."""
-    return _core.tools.english_tokens(runtime.open_bundle(bundle), clip)
 
 
 def _logits(bundle: Path, clip: Floats, tokens: list[int]) -> Floats:

@@ -13,7 +13,7 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import Function, Program, types
 
 from harken.compile.graphs import NORM_EPSILON
-from harken.compile.layer import Layer
+from harken.compile.layer import Activation, Layer
 from harken.compile.palettes import Recipe
 from harken.compile.whisper.checkpoint import HEAD_SIZE, WINDOW_FRAMES
 from harken.compile.whisper.coreml_drafter import drafter_programs
@@ -105,7 +105,8 @@ class _FunctionBuilder(ExitStack):
                 pad=[0, 0, 1, 1],
             )
             x = mb.gelu(x=x, mode="EXACT")
-        return mb.add(x=_first(x, self._frames), y=offsets)
+        x = mb.slice_by_size(x=x, begin=[0, 0, 0, 0], size=[*x.shape[:3], self._frames])
+        return mb.add(x=x, y=offsets)
 
     def embed(self, tokens: Layer, positions: Layer) -> Var:
         cells = self._source.cells
@@ -142,22 +143,23 @@ class _FunctionBuilder(ExitStack):
         layer: Layer,
         *,
         norm: Layer | None = None,
-        gelu: bool = False,
+        activation: Activation = Activation.NONE,
         residual: Var | None = None,
     ) -> Var:
-        x = self._layer_norm(x, norm) if norm else x
+        x = self.normalise(x, norm) if norm else x
         dense, *outliers = self._weights.kernels(layer)
         parts = [mb.conv(x=x, weight=dense, bias=self._bias(layer))]
         parts += [mb.conv(x=x, weight=kernel) for kernel in outliers]
         x = _sum(parts)
-        x = mb.gelu(x=x, mode="EXACT") if gelu else x
+        x = mb.gelu(x=x, mode="EXACT") if activation == Activation.GELU else x
         return x if residual is None else mb.add(x=x, y=residual)
 
     def normalise(self, x: Var, norm: Layer) -> Var:
-        return self._layer_norm(x, norm)
+        gain, epsilon = self._weights.half(norm.name, norm.weight), np.float16(NORM_EPSILON)
+        return mb.layer_norm(x=x, axes=[1], gamma=gain, beta=self._bias(norm), epsilon=epsilon)
 
     def encoder_output(self, x: Var, norm: Layer) -> Var:
-        x = self._layer_norm(x, norm)
+        x = self.normalise(x, norm)
         # The encoder ends here, and the function of the decoder's keys begins.
         shape = (1, self._frames, self._shape.width)
         self._output_rows("states", x, shape)
@@ -266,10 +268,6 @@ class _FunctionBuilder(ExitStack):
     def _split(self, x: Var, parts: int) -> list[Var]:
         return [self._by_head(part) for part in mb.split(x=x, num_splits=parts, axis=1)]
 
-    def _layer_norm(self, x: Var, norm: Layer) -> Var:
-        gain, epsilon = self._weights.half(norm.name, norm.weight), np.float16(NORM_EPSILON)
-        return mb.layer_norm(x=x, axes=[1], gamma=gain, beta=self._bias(norm), epsilon=epsilon)
-
     def _bias(self, layer: Layer) -> Var:
         return None if layer.bias is None else self._weights.half(f"{layer.name}.bias", layer.bias)
 
@@ -291,10 +289,6 @@ def _sum(parts: list[Var]) -> Var:
 
 def _join(parts: list[Var]) -> Var:
     return mb.concat(values=parts, axis=3) if len(parts) > 1 else parts[0]
-
-
-def _first(x: Var, positions: int) -> Var:
-    return mb.slice_by_size(x=x, begin=[0, 0, 0, 0], size=[*x.shape[:3], positions])
 
 
 def _one_hot(indices: Var, size: int) -> Var:

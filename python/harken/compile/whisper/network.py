@@ -1,39 +1,22 @@
 """Whisper's network, described once. Each back end supplies a Builder that makes its graph."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from harken.compile.layer import Layer
+from harken.compile.layer import Activation, Layer, LayerBuilder, LayerReader, Value
 from harken.compile.whisper.checkpoint import WINDOW_FRAMES, WhisperCheckpoint
-
-Value = TypeVar("Value")
 
 OUTPUT_LAYER = "proj_out"
 
 
-class Builder(Protocol[Value]):
-    """Values have a row for each position."""
-
+class Builder(LayerBuilder[Value], Protocol[Value]):
     def stem(self, first: Layer, second: Layer, positions: Layer) -> Value:
         """The mel input through both convolutions, plus the positions."""
 
     def embed(self, tokens: Layer, positions: Layer) -> Value:
         """The embeddings of the step's tokens, plus their positions."""
-
-    def linear(
-        self,
-        x: Value,
-        layer: Layer,
-        *,
-        norm: Layer | None = None,
-        gelu: bool = False,
-        residual: Value | None = None,
-    ) -> Value:
-        """gelu(layer(norm(x))) + residual, each part if given."""
-
-    def normalise(self, x: Value, norm: Layer) -> Value: ...
 
     def encoder_attention(self, projected: Value, layer: int) -> Value:
         """Over the window's own queries, keys and values, and then its padding's."""
@@ -56,7 +39,7 @@ class Builder(Protocol[Value]):
 
 def describe_encoder(checkpoint: WhisperCheckpoint, build: Builder[Value]) -> None:
     """The encoder, and the decoder's cross-attention keys, which depend on the audio alone."""
-    shape, read = checkpoint.shape, _Layers(checkpoint)
+    shape, read = checkpoint.shape, LayerReader(checkpoint, checkpoint.shape.width)
     x = build.stem(
         read.layer("encoder.conv1", shape.width, shape.mel_bands, 3),
         read.layer("encoder.conv2", shape.width, shape.width, 3),
@@ -69,12 +52,12 @@ def describe_encoder(checkpoint: WhisperCheckpoint, build: Builder[Value]) -> No
         x = _feed_forward(x, block, shape.encoder_inner, read, build)
     x = build.encoder_output(x, read.norm("encoder.layer_norm"))
     for index in range(shape.decoder_layers):
-        keys = read.joined(f"decoder.layers.{index}.encoder_attn", "kv")
+        keys = _joined(read, f"decoder.layers.{index}.encoder_attn", "kv")
         build.store_cross_keys(build.linear(x, keys), index)
 
 
 def describe_decoder(checkpoint: WhisperCheckpoint, build: Builder[Value]) -> None:
-    shape, read = checkpoint.shape, _Layers(checkpoint)
+    shape, read = checkpoint.shape, LayerReader(checkpoint, checkpoint.shape.width)
     embeddings = read.table("decoder.embed_tokens", shape.vocabulary_size)
     x = build.embed(embeddings, read.table("decoder.embed_positions", shape.text_positions))
     for index in range(shape.decoder_layers):
@@ -114,43 +97,23 @@ def linear_layers(checkpoint: WhisperCheckpoint, visit: Callable[[Layer], object
         describe(checkpoint, cast(Builder[None], Visitor()))
 
 
-class _Layers:
-    def __init__(self, checkpoint: WhisperCheckpoint) -> None:
-        self._tensor = checkpoint.tensor
-        self.width = checkpoint.shape.width
-
-    def layer(self, name: str, outputs: int, *inputs: int) -> Layer:
-        weight = self._tensor(f"{name}.weight", outputs, *inputs)
-        return Layer(name, weight, self._tensor(f"{name}.bias", outputs))
-
-    def square(self, name: str) -> Layer:
-        return self.layer(name, self.width, self.width)
-
-    def norm(self, name: str) -> Layer:
-        return self.layer(name, self.width)
-
-    def table(self, name: str, rows: int) -> Layer:
-        return Layer(name, self._tensor(f"{name}.weight", rows, self.width))
-
-    def joined(self, attention: str, parts: str) -> Layer:
-        """Some of the query, key and value projections as one layer. Keys have no bias."""
-        width = self.width
-        weights = [self._tensor(f"{attention}.{p}_proj.weight", width, width) for p in parts]
-        biases = [
-            np.zeros(width, np.float32)
-            if p == "k"
-            else self._tensor(f"{attention}.{p}_proj.bias", width)
-            for p in parts
-        ]
-        return Layer(f"{attention}.{parts}_proj", np.concatenate(weights), np.concatenate(biases))
+def _joined(read: LayerReader, attention: str, parts: str) -> Layer:
+    """Some of the query, key and value projections as one layer. Keys have no bias."""
+    layers = [read.square(f"{attention}.{part}_proj", biased=part != "k") for part in parts]
+    biases = [np.zeros(read.width, np.float32) if x.bias is None else x.bias for x in layers]
+    weight = np.concatenate([layer.weight for layer in layers])
+    return Layer(f"{attention}.{parts}_proj", weight, np.concatenate(biases))
 
 
-def _project(x: Value, block: str, read: _Layers, build: Builder[Value]) -> Value:
+def _project(x: Value, block: str, read: LayerReader, build: Builder[Value]) -> Value:
     norm = read.norm(f"{block}.self_attn_layer_norm")
-    return build.linear(x, read.joined(f"{block}.self_attn", "qkv"), norm=norm)
+    return build.linear(x, _joined(read, f"{block}.self_attn", "qkv"), norm=norm)
 
 
-def _feed_forward(x: Value, block: str, inner: int, read: _Layers, build: Builder[Value]) -> Value:
+def _feed_forward(
+    x: Value, block: str, inner: int, read: LayerReader, build: Builder[Value]
+) -> Value:
     norm = read.norm(f"{block}.final_layer_norm")
-    wide = build.linear(x, read.layer(f"{block}.fc1", inner, read.width), norm=norm, gelu=True)
+    first = read.layer(f"{block}.fc1", inner, read.width)
+    wide = build.linear(x, first, norm=norm, activation=Activation.GELU)
     return build.linear(wide, read.layer(f"{block}.fc2", read.width, inner), residual=x)

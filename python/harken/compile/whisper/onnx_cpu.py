@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from onnx import TensorProto
 
-from harken.compile.graphs import WEIGHTS, CpuGraph, WeightFile
-from harken.compile.layer import Layer
+from harken.compile.graphs import CpuGraph
+from harken.compile.layer import Activation, Layer
 from harken.compile.packing import PANEL_COLUMNS, WeightFormat, pad_depth
 from harken.compile.palettes import Recipe, palettize
 from harken.compile.whisper.checkpoint import WhisperCheckpoint
@@ -26,29 +25,20 @@ def write_graphs(
     precision: str,
     bundle: Path,
     progress: Callable[[int], object],
-    recipe: Recipe | None = None,
-    rough_tokens: int = 0,
-) -> dict[str, Any]:
-    """Write both graphs and their weights, and return where each tensor lies.
+    recipe: Recipe,
+    rough_tokens: int,
+) -> None:
+    """Write both graphs and their weights. The matrices in `recipe` are palettized.
 
-    `progress` is given the number of parameters as they are written. The matrices in `recipe` are
-    palettized. In int8, the first `rough_tokens` are scored in 4 bits, and the best of them again.
+    In int8, the first `rough_tokens` are scored in 4 bits, and the best of them again.
     """
-    with (bundle / WEIGHTS).open("wb") as file:
-        weights = WeightFile(file)
-        for name, describe in (("encoder", describe_encoder), ("decoder", describe_decoder)):
-            builder = _GraphBuilder(
-                bundle,
-                weights,
-                precision,
-                progress,
-                recipe or {},
-                ties_embeddings(checkpoint),
-                rough_tokens,
-            )
-            describe(checkpoint, builder)
-            builder.save(name)
-    return weights.index
+    tied = ties_embeddings(checkpoint)
+    with _GraphBuilder(bundle, precision, progress, recipe, tied, rough_tokens) as builder:
+        describe_encoder(checkpoint, builder)
+        builder.save_encoder()
+        describe_decoder(checkpoint, builder)
+        builder.save("decoder")
+        builder.save_index()
 
 
 class _GraphBuilder(CpuGraph):
@@ -57,15 +47,13 @@ class _GraphBuilder(CpuGraph):
     def __init__(
         self,
         folder: Path,
-        weights: WeightFile,
         precision: str,
         progress: Callable[[int], object],
         recipe: Recipe,
         tied: bool,
         rough_tokens: int,
     ) -> None:
-        super().__init__(folder, weights, precision)
-        self._progress = progress
+        super().__init__(folder, precision, progress)
         self._recipe = recipe
         self._tied = tied
         self._rough_columns = rough_tokens - rough_tokens % PANEL_COLUMNS
@@ -101,27 +89,18 @@ class _GraphBuilder(CpuGraph):
         layer: Layer,
         *,
         norm: Layer | None = None,
-        gelu: bool = False,
+        activation: Activation = Activation.NONE,
         residual: str | None = None,
     ) -> str:
         self._progress(layer.weight.size)
-        is_rotated = self._format(layer) == WeightFormat.ROTATED_INT8
+        stored = self._format(layer)
+        is_rotated = stored == WeightFormat.ROTATED_INT8
         if layer.name == OUTPUT_LAYER and self._rough_columns and is_rotated:
             return self._rescored(x, layer)
-        if layer.name in self._recipe:
-            constants = self._palette(layer)
-        else:
-            constants = self._matrix(layer, *self._format(layer).pack(layer.weight))
-        inputs = [x, *constants, *self._around_product(layer, norm, residual)]
-        return self._custom(
-            "Dense",
-            layer.name,
-            inputs,
-            columns=len(layer.weight),
-            format=self._format(layer).value,
-            palette_bits=self._recipe.get(layer.name, 0),
-            gelu=int(gelu),
-        )
+        bits, gelu = self._recipe.get(layer.name, 0), int(activation == Activation.GELU)
+        matrix = self._palette(layer) if bits else self._matrix(layer, *stored.pack(layer.weight))
+        attributes = {"format": stored.value, "palette_bits": bits, "gelu": gelu}
+        return self._product("Dense", x, layer, matrix, norm, residual, **attributes)
 
     def encoder_attention(self, projected: str, layer: int) -> str:
         operator = "Int8EncoderAttention" if self._precision == "int8" else "EncoderAttention"
@@ -148,10 +127,10 @@ class _GraphBuilder(CpuGraph):
         self._output(logits)
         self._output(hidden)
 
-    def save(self, name: str) -> None:
-        if self._stored:  # a node that feeds no output would be pruned
-            self._output(self._node("Concat", self._stored, axis=0))
-        super().save(name)
+    def save_encoder(self) -> None:
+        # A node that feeds no output would be pruned.
+        self._output(self._node("Concat", self._stored, axis=0))
+        self.save("encoder")
 
     def _rescored(self, x: str, layer: Layer) -> str:
         """See cpp/src/kernels/rescoring.h."""
@@ -162,15 +141,9 @@ class _GraphBuilder(CpuGraph):
         centred = layer.weight - mean
         rough = Layer(f"{layer.name}.rough", centred[:columns])
         palette = palettize(stored.transform(rough.weight), _ROUGH_BITS)
-        scores = self._custom(
-            "Dense",
-            rough.name,
-            [x, *self._matrix(rough, *palette.pack()), "", "", "", ""],
-            columns=columns,
-            format=stored.value,
-            palette_bits=_ROUGH_BITS,
-            gelu=0,
-        )
+        attributes = {"format": stored.value, "palette_bits": _ROUGH_BITS, "gelu": 0}
+        matrix = self._matrix(rough, *palette.pack())
+        scores = self._product("Dense", x, rough, matrix, None, None, **attributes)
         inputs = [x, *self._matrix(layer, *stored.pack(centred))]
         inputs += [self._large(f"{layer.name}.mean", mean), scores]
         return self._custom("Rescore", layer.name, inputs, columns=len(centred))
@@ -178,16 +151,11 @@ class _GraphBuilder(CpuGraph):
     def _convolve(
         self, x: str, layer: Layer, stride: int, precision: str, residual: str = ""
     ) -> str:
-        columns = len(layer.weight)
-        matrix = pad_depth(layer.weight.transpose(0, 2, 1).reshape(columns, -1))
-        stored = WeightFormat.of(precision, matrix.shape[1])
-        inputs = [
-            x,
-            *self._matrix(layer, *stored.pack(matrix)),
-            *self._around_product(layer, None, residual),
-        ]
-        return self._custom(
-            "Convolution", layer.name, inputs, columns=columns, format=stored.value, stride=stride
+        weight = pad_depth(layer.weight.transpose(0, 2, 1).reshape(len(layer.weight), -1))
+        stored = WeightFormat.of(precision, weight.shape[1])
+        matrix = self._matrix(layer, *stored.pack(weight))
+        return self._product(
+            "Convolution", x, layer, matrix, None, residual, format=stored.value, stride=stride
         )
 
     def _palette(self, layer: Layer) -> list[str]:

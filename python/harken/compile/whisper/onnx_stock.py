@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
-from harken.compile.graphs import WEIGHTS, StockGraph, TensorShape, WeightFile
+from harken.compile.graphs import StockGraph, TensorShape
 from harken.compile.layer import Layer
 from harken.compile.whisper.checkpoint import HEAD_SIZE, WINDOW_FRAMES
 from harken.compile.whisper.network import describe_decoder, describe_encoder
@@ -22,8 +22,7 @@ _POSITION_AXIS = {"keys": 3, "values": 2}
 
 def write_graphs(source: Source, folder: Path) -> dict[str, Any]:
     """Write the three graphs and their weights, and return their layout."""
-    with (folder / WEIGHTS).open("wb") as file:
-        builder = _GraphBuilder(source, folder, WeightFile(file))
+    with _GraphBuilder(source, folder) as builder:
         describe_encoder(source.checkpoint, builder)
         builder.save("keys")
         describe_decoder(source.checkpoint, builder)
@@ -39,8 +38,8 @@ def write_graphs(source: Source, folder: Path) -> dict[str, Any]:
 class _GraphBuilder(StockGraph):
     """A network.Builder whose values are the names of [lanes, rows, channels] tensors."""
 
-    def __init__(self, source: Source, folder: Path, weights: WeightFile) -> None:
-        super().__init__(folder, weights)
+    def __init__(self, source: Source, folder: Path) -> None:
+        super().__init__(folder)
         self._source = source
         self._shape = source.checkpoint.shape
         self._scores: list[str] = []
@@ -75,20 +74,6 @@ class _GraphBuilder(StockGraph):
         self._cells = {"keys": self._node("Transpose", [cells], perm=[0, 1, 3, 2]), "values": cells}
         self._mask = self._float_input("mask", ["lanes", 1, "rows", self._source.cells])
         return self._node("Add", rows)
-
-    def linear(
-        self,
-        x: str,
-        layer: Layer,
-        *,
-        norm: Layer | None = None,
-        gelu: bool = False,
-        residual: str | None = None,
-    ) -> str:
-        x = self._product(x, layer, norm)
-        if gelu:
-            x = self._node("Gelu", [x])
-        return self._node("Add", [x, residual]) if residual else x
 
     def encoder_output(self, x: str, norm: Layer) -> str:
         x = self.normalise(x, norm)
