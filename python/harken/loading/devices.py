@@ -1,6 +1,7 @@
 """Readies a model for a device other than the CPU."""
 
 import os
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -71,10 +72,7 @@ def _load_nvidia_libraries() -> None:
     spec = find_spec("nvidia")
     folders = (spec.submodule_search_locations if spec else None) or ()
     for name in _NVIDIA_LIBRARIES:
-        for library in (
-            p for folder in folders for p in Path(folder).glob(f"*/lib/lib{name}.so.*")
-        ):
-            try:
-                ctypes.CDLL(str(library))
-            except OSError:
-                continue  # if the provider needs this one, its own error says so
+        for folder in folders:
+            for library in Path(folder).glob(f"*/lib/lib{name}.so.*"):
+                with suppress(OSError):  # if the provider needs this one, its own error says so
+                    ctypes.CDLL(str(library))
