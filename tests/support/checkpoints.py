@@ -3,6 +3,7 @@
 import json
 from functools import cache
 
+import numpy as np
 import torch
 import transformers
 
@@ -35,6 +36,10 @@ def features(samples, bands=80):
 def reference_logits(model, samples, tokens):
     mel = features(samples, model.config.num_mel_bins).input_features
     return model(mel, decoder_input_ids=torch.tensor([tokens])).logits[0].numpy()
+
+
+def relative_error(found, expected):
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
 
 
 def write_random(folder, family=MULTILINGUAL, *, dtype=torch.float32, generation=None, **shape):

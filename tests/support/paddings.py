@@ -6,7 +6,7 @@ from unittest import mock
 
 from harken._core import tools
 from harken.compile.whisper import padding
-from tiny_checkpoint import edit_json
+from tiny_checkpoint import update_json
 
 
 @contextmanager
@@ -28,8 +28,8 @@ def always_sampled():
 def released_with_unfit_cache(bundle, folder, **changes):
     """A copy whose manifest says of its cache what that of a released turbo does."""
     copy = shutil.copytree(bundle, folder, ignore=shutil.ignore_patterns("coreml.v1"))
-    entries = {"silence_cache": {"enabled": True, "divergence": 0.06, "fault": None}, **changes}
-    edit_json(copy / "manifest.json", lambda manifest: manifest.update(entries))
+    cache = {"enabled": True, "divergence": 0.06, "fault": None}
+    update_json(copy / "manifest.json", silence_cache=cache, **changes)
     return copy
 
 

@@ -21,10 +21,13 @@ WHOLE_DEVICES = ["onnx", pytest.param("coreml", marks=NEEDS_COREMLTOOLS)]
 DEVICES = [*WHOLE_DEVICES, "encoder"]
 
 
+def copy_without_programs(bundle, folder):
+    return shutil.copytree(bundle, folder, ignore=shutil.ignore_patterns("*.v[0-9]*"))
+
+
 def copy_of_tiny(folder, precision):
     """A bundle to add programs to, which leaves the cache as it is."""
-    cached = harken.compile_model("tiny", precision=precision)
-    return shutil.copytree(cached, folder / "tiny", ignore=shutil.ignore_patterns("*.v[0-9]*"))
+    return copy_without_programs(harken.compile_model("tiny", precision=precision), folder / "tiny")
 
 
 def update_checksum(file):
@@ -36,6 +39,10 @@ def update_checksum(file):
 
 def open_stand_in(kind, model, bundle):
     add_target(model, bundle, "coreml" if kind == "coreml" else "onnx")
+    return open_programs(kind, bundle)
+
+
+def open_programs(kind, bundle):
     if kind == "onnx":
         return harken.load(bundle, device="CPUExecutionProvider", threads=2)
     if kind == "encoder":

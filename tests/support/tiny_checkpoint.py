@@ -23,12 +23,16 @@ def edit_json(path, change):
     path.write_text(json.dumps(content))
 
 
+def update_json(path, **changes):
+    edit_json(path, lambda content: content.update(changes))
+
+
 def write_copy(folder, change_weights, **config):
     """`change_weights` maps the tensors by name to those that are saved."""
     folder.mkdir(exist_ok=True)
     for name in ("config.json", "generation_config.json", "tokenizer.json"):
         shutil.copyfile(tiny_folder() / name, folder / name)
-    edit_json(folder / "config.json", lambda content: content.update(config))
+    update_json(folder / "config.json", **config)
     weights = change_weights(load_file(tiny_folder() / "model.safetensors"))
     weights = {name: np.ascontiguousarray(tensor) for name, tensor in weights.items()}
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
