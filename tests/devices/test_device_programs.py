@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,20 +13,29 @@ import pytest
 import torch
 
 import harken
-from checkpoints import V3, reference_logits, write_random
+from builds import ROOT
+from checkpoints import V3, reference_logits, relative_error, write_random
 from harken import _core, cli
 from harken._core import inspection, tools
 from harken.compile import requirements
 from harken.compile.palettes import palettize
-from harken.compile.whisper.drafter_file import write_drafter
 from harken.loading import devices
+from harken.train.drafter.fit import save_drafter
 from harken.train.drafter.network import DrafterNetwork
 from helpers import STORED, clip
-from stand_ins import NEEDS_COREMLTOOLS, WHOLE_DEVICES, open_stand_in, update_checksum
+from stand_ins import (
+    NEEDS_COREMLTOOLS,
+    WHOLE_DEVICES,
+    copy_without_programs,
+    open_stand_in,
+    update_checksum,
+)
+from tiny_checkpoint import update_json
 
-ROOT = Path(__file__).parents[2]
 STOCK = "CPUExecutionProvider"
 PREVIOUS = -1
+
+pytestmark = pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 
 
 @pytest.fixture(scope="module")
@@ -40,25 +48,20 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture(scope="module")
 def compiled(checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("compiled") / "bundle"
-    with warnings.catch_warnings(action="ignore"):  # about a random model's silence cache
-        bundle = harken.compile_model(checkpoint[0], precision="fp32", output_dir=folder)
-    edit(bundle / "manifest.json", silence_cache={"enabled": False})
+    bundle = harken.compile_model(checkpoint[0], precision="fp32", output_dir=folder)
+    update_json(bundle / "manifest.json", silence_cache={"enabled": False})
     return bundle
 
 
 @pytest.fixture
 def bundle(compiled, tmp_path):
-    return shutil.copytree(compiled, tmp_path / "bundle", ignore=shutil.ignore_patterns("*.v1"))
+    return copy_without_programs(compiled, tmp_path / "bundle")
 
 
 @pytest.fixture
 def graphs(checkpoint, bundle):
     devices.add_target(checkpoint[0], bundle, "onnx")
     return bundle / "onnx.v1"
-
-
-def edit(path, **changes):
-    path.write_text(json.dumps({**json.loads(path.read_bytes()), **changes}))
 
 
 def assert_close(found, expected):
@@ -76,7 +79,7 @@ def test_a_model_without_a_silence_cache_gives_the_references_logits(checkpoint,
 def test_any_mix_of_forks_trees_and_windows_gives_the_cpus_logits(checkpoint, compiled, kind):
     if kind == "onnx":  # so that steps span several runs and sets of lanes
         devices.add_target(checkpoint[0], compiled, kind)
-        edit(compiled / "onnx.v1" / "device.json", lanes=3, rows=4)
+        update_json(compiled / "onnx.v1" / "device.json", lanes=3, rows=4)
     device = open_stand_in(kind, checkpoint[0], compiled)
     cores = [device._core, harken.load(compiled, threads=2)._core]
     windows = [[inspection.encode_audio(core, clip(n)) for core in cores] for n in ("a", "b")]
@@ -130,7 +133,7 @@ def test_core_ml_holds_the_recipes_palettes(checkpoint, bundle):
         "decoder.layers.1.fc2": 8,
         "proj_out": 4,
     }
-    edit(bundle / "manifest.json", palettes=recipe)
+    update_json(bundle / "manifest.json", palettes=recipe)
     model = open_stand_in("coreml", checkpoint[0], bundle)
     functions = (f for p in model.runner.programs.values() for f in p.functions.values())
     operations = [op for function in functions for op in function.operations]
@@ -158,15 +161,13 @@ def test_core_mls_drafter_computes_what_the_cpus_does(checkpoint, bundle, listen
     cpu, width = harken.load(bundle, threads=2)._core, checkpoint[1].config.d_model
     torch.manual_seed(0)
     network = DrafterNetwork(torch.randn(64, 256), width, listens)
-    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    weights = network.state_dict()
     if listens:
         weights["query.weight"] *= 8  # sharpen the attention, so that its position matters
         weights["audio_mean"] += 0.3
         weights["audio_scale"] *= 1.5
-    about = {"model": "", "fingerprint": cpu.fingerprint(), "languages": [], "classes": 64}
     file = bundle / "trained.drafter"
-    tokens = np.arange(59, dtype=np.int32)
-    write_drafter(file, weights | {"tokens": tokens}, about | {"listens": listens})
+    save_drafter(file, network, np.arange(59, dtype=np.int32), "", cpu.fingerprint(), [])
     model = open_stand_in("coreml", checkpoint[0], bundle)
 
     random = np.random.default_rng(0)
@@ -178,7 +179,7 @@ def test_core_mls_drafter_computes_what_the_cpus_does(checkpoint, bundle, listen
             inspection.drafter_logits(core, file, states, start, *steps)
             for core in (model._core, cpu)
         )
-        assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)
+        assert relative_error(found, expected) < 0.03
     assert model.runner.runs.total() == 2 * (7 + listens)
 
 
@@ -238,7 +239,7 @@ def test_overflow_is_an_error_and_no_transcript(bundle, graphs):
     ],
 )
 def test_a_wrong_layout_is_refused(bundle, graphs, changes, message):
-    edit(graphs / "device.json", **changes)
+    update_json(graphs / "device.json", **changes)
     with pytest.raises(harken.ModelError, match=message):
         harken.load(bundle, device=STOCK)
 
@@ -265,7 +266,7 @@ def test_a_failed_compilation_leaves_nothing(checkpoint, bundle, monkeypatch):
 
 def test_a_block_masked_encoder_is_refused_by_name(checkpoint, bundle, tmp_path):
     folder = shutil.copytree(checkpoint[0], tmp_path / "masked")
-    edit(folder / "config.json", encoder_blocks={"mask": "diagonal", "frames": 750})
+    update_json(folder / "config.json", encoder_blocks={"mask": "diagonal", "frames": 750})
     with pytest.raises(harken.ModelError, match="encoder_blocks"):
         devices.add_target(folder, bundle, "onnx")
 
@@ -280,7 +281,6 @@ def test_a_bundle_without_the_programs_names_the_command(bundle):
         harken.load(bundle, device=STOCK)
 
 
-@pytest.mark.filterwarnings("ignore:the silence cache")
 def test_the_command_makes_a_folder_that_needs_no_checkpoint(checkpoint, tmp_path, capsys):
     source, folder = shutil.copytree(checkpoint[0], tmp_path / "source"), tmp_path / "out"
     assert cli.main(["compile", str(source), "--target", "ONNX", "-o", str(folder)]) == 0
@@ -333,7 +333,6 @@ def test_another_precision_is_refused_by_name():
         harken.load("tiny", device=STOCK, precision="int8")
 
 
-@pytest.mark.filterwarnings("ignore:the silence cache")
 def test_a_bundle_with_programs_can_be_compiled_again(checkpoint, bundle, graphs):
     harken.compile_model(checkpoint[0], output_dir=bundle)
     assert not graphs.exists()

@@ -16,23 +16,18 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 import harken
 from harken import _core
-from harken.checkpoints import hub
 from harken.cli import main
 from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.native import runtime
 from harken.train.corpus import Recording, find_recordings
-from harken.train.distillation.block_encoder import Blocks, encode_window
+from harken.train.distillation.block_encoder import Blocks, encode_silence, encode_window
 from harken.train.distillation.decoder import spaced_layers
 from harken.train.distillation.labels import Example, examples_of, prepare
 from harken.train.distillation.screening import close_enough
 from harken.train.distillation.student import Student, batch_at
 from harken.train.windows import cut, join
 from helpers import RATE, clip, clip_path, encode, hiss, kill_once_written, silence, text_of
-
-
-@pytest.fixture(scope="module")
-def stock():
-    return hub.download_checkpoint("openai/whisper-tiny")
+from tiny_checkpoint import tiny_folder
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +50,12 @@ def table(tmp_path_factory):
     return folder / "list.tsv"
 
 
+def command(kind, table, output, *flags):
+    return list(map(str, ["train", kind, "tiny", table, "-o", output, "--threads", 1, *flags]))
+
+
 def train(kind, table, output, *flags):
-    work = ["--work-dir", table.parent / "work", "--threads", 1]
-    return main(list(map(str, ["train", kind, "tiny", table, "-o", output, *work, *flags])))
+    return main(command(kind, table, output, "--work-dir", table.parent / "work", *flags))
 
 
 def divergences(report):
@@ -65,19 +63,20 @@ def divergences(report):
     return float(line.split()[-4]), float(line.split()[-2])
 
 
-def changed_tensors(folder, stock):
-    new, old = (load_file(each / "model.safetensors") for each in (folder, stock))
+def changed_tensors(folder, original):
+    new, old = (load_file(each / "model.safetensors") for each in (folder, original))
     return {name for name in new if not torch.equal(new[name], old[name])}
 
 
 @pytest.mark.parametrize(("mask", "frames", "live"), [("diagonal", 150, 300), ("causal", 250, 500)])
-def test_the_block_encoder_is_whispers_under_a_mask(stock, mask, frames, live):
-    encoder = WhisperForConditionalGeneration.from_pretrained(stock).model.encoder
+def test_the_block_encoder_is_whispers_under_a_mask(mask, frames, live):
+    encoder = WhisperForConditionalGeneration.from_pretrained(tiny_folder()).model.encoder
     del encoder.layers[2:]
     samples = np.resize(clip("a"), 5 * RATE)
     mel = torch.from_numpy(_core.tools.log_mel(samples, 80))
     with torch.no_grad():
-        found = encode_window(encoder, Blocks(mask, frames), mel, len(samples))
+        blocks = Blocks(mask, frames)
+        found = encode_window(encoder, blocks, mel, len(samples), encode_silence(encoder, blocks))
 
         block = torch.arange(1500) // frames
         seen = block[:, None] == block if mask == "diagonal" else block[:, None] >= block
@@ -95,30 +94,30 @@ def test_live_frames_leave_half_a_second():
     assert [Blocks("causal", 250).live_frames(int(n)) for n in lengths] == [250, 250, 500, 1500]
 
 
-def test_an_encoder_learns_its_mask(table, stock, tmp_path, capsys):
+def test_an_encoder_learns_its_mask(table, tmp_path, capsys):
     assert train("encoder", table, tmp_path / "new", "--mask", "causal", "--steps", 8) == 0
     before, after = divergences(capsys.readouterr().out)
     assert after < 0.8 * before
     config = json.loads((tmp_path / "new" / "config.json").read_text())
     assert config.pop("encoder_blocks") == {"mask": "causal", "frames": 250}
-    assert config == WhisperCheckpoint(stock).config
-    changed = changed_tensors(tmp_path / "new", stock)
+    assert config == WhisperCheckpoint(tiny_folder()).config
+    changed = changed_tensors(tmp_path / "new", tiny_folder())
     assert all(name.startswith("model.encoder.") for name in changed)
     # The fingerprint, by which encoders are told apart, is of the biases.
     assert "model.encoder.layers.0.fc1.bias" in changed
 
 
-def test_no_steps_give_the_stock_weights_under_the_mask(table, stock, tmp_path):
+def test_no_steps_give_the_stock_weights_under_the_mask(table, tmp_path):
     assert train("encoder", table, tmp_path, "--steps", 0) == 0
     assert WhisperCheckpoint(tmp_path).config["encoder_blocks"] == {
         "mask": "diagonal",
         "frames": 750,
     }
-    assert not changed_tensors(tmp_path, stock)
+    assert not changed_tensors(tmp_path, tiny_folder())
 
 
 @pytest.mark.filterwarnings("ignore:.* will encode whole windows")
-def test_a_distilled_decoder_drafts_from_the_same_encoder_pass(table, stock, tmp_path, capsys):
+def test_a_distilled_decoder_drafts_from_the_same_encoder_pass(table, tmp_path, capsys):
     output = tmp_path / "new"
     assert train("decoder", table, output, "--steps", 12, "--batch-size", 1, "--max-wer", 50) == 0
     report = capsys.readouterr().out
@@ -132,7 +131,9 @@ def test_a_distilled_decoder_drafts_from_the_same_encoder_pass(table, stock, tmp
     assert len(model.model.decoder.layers) == 2 and not any(loading.values())
     assert model.generation_config.alignment_heads == [[1, head] for head in (0, 2, 3, 4, 5)]
     assert WhisperProcessor.from_pretrained(output).tokenizer.decode([50258, 1018]).endswith(" As")
-    assert all(name.startswith("model.decoder.layer") for name in changed_tensors(output, stock))
+    assert all(
+        name.startswith("model.decoder.layer") for name in changed_tensors(output, tiny_folder())
+    )
 
     bundle = harken.compile_model(output, output_dir=tmp_path / "bundle")
     teacher = harken.load("tiny")
@@ -148,7 +149,7 @@ def test_layers_are_as_far_apart_as_can_be():
     assert found == [[0, 31], [0, 4, 7, 11], [0, 2, 3], [5]]
 
 
-def test_examples_hold_what_pytorch_computes(table, stock, tmp_path, monkeypatch):
+def test_examples_hold_what_pytorch_computes(table, tmp_path, monkeypatch):
     monkeypatch.setattr("harken.train.distillation.labels._UNTIMED_EVERY", 2)
     groups, warnings = join(find_recordings(table)[1:]), []
     core = runtime.open_bundle(harken.compile_model("tiny"))
@@ -157,7 +158,7 @@ def test_examples_hold_what_pytorch_computes(table, stock, tmp_path, monkeypatch
     examples = [example for group in groups for example in examples_of(group, tmp_path)]
     assert {(x.language, x.timestamps) for x in examples} == {("en", True), ("en", False)}
 
-    student = Student(WhisperCheckpoint(stock))
+    student = Student(WhisperCheckpoint(tiny_folder()))
     mel = _core.tools.log_mel(examples[0].load("samples").astype(np.float32), 80)
     states = torch.stack([student.tensor(example, "states") for example in examples])
     expected = student.model.model.encoder(torch.from_numpy(mel)[None]).last_hidden_state[0]
@@ -211,24 +212,19 @@ def test_bad_input_is_named_and_nothing_is_written(table, tmp_path, capsys):
         ("decoder", ["-o", output / "below"], "one that exists"),
         ("decoder", ["--layers", 4], "has 4 layers"),
     ):
-        assert train(kind, table, output, *flags) != 0
+        assert train(kind, table, output, *flags) == 2
         assert cause in capsys.readouterr().err
     bundle = harken.compile_model("tiny")
-    assert main(["train", "decoder", str(bundle), str(table), "-o", str(output)]) != 0
+    assert main(["train", "decoder", str(bundle), str(table), "-o", str(output)]) == 1
     assert "is a bundle" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
-
-
-def command(kind, table, output, *flags):
-    arguments = ["-m", "harken", "train", kind, "tiny", table, "-o", output, "--threads", 1, *flags]
-    return list(map(str, arguments))
 
 
 @pytest.mark.slow
 def test_an_encoder_resumes_after_a_kill(table, tmp_path):
     def whole(name):
         flags = ("--mask", "causal", "--steps", 4)
-        return [sys.executable, *command("encoder", table, tmp_path / name, *flags)]
+        return [sys.executable, "-m", "harken", *command("encoder", table, tmp_path / name, *flags)]
 
     kill_once_written(whole("killed"), tmp_path, ".killed.training/*/*.pt")
     assert not (tmp_path / "killed").exists()
@@ -273,7 +269,7 @@ def test_two_processes_average_their_gradients(tmp_path):
 @pytest.mark.parametrize("kind", ["encoder", "decoder", "drafter"])
 def test_two_processes_train_together(kind, table, tmp_path):
     flags = ("--epochs", 3, "--work-dir", tmp_path / "w") if kind == "drafter" else ("--steps", 5)
-    report = in_two_processes(*command(kind, table, tmp_path / "new", *flags))
+    report = in_two_processes("-m", "harken", *command(kind, table, tmp_path / "new", *flags))
     assert report.count("Held-out") == 1 and (tmp_path / "new").exists()
     if kind != "drafter":
         before, after = divergences(report)

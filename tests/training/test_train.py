@@ -11,11 +11,10 @@ import torch
 import harken
 from harken import _core
 from harken.cli import main
-from harken.compile.whisper.drafter_file import write_drafter
 from harken.native import runtime
 from harken.train.corpus import find_recordings, held_out_speakers
 from harken.train.drafter.data import Classes, make_batch
-from harken.train.drafter.fit import fit_drafter, weights_of
+from harken.train.drafter.fit import fit_drafter, save_drafter
 from harken.train.drafter.labels import label, stored_examples
 from harken.train.loop import fit
 from harken.train.optimiser import Muon
@@ -37,11 +36,13 @@ def bundle(tmp_path, drafters):
     return shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
 
 
+def train(*arguments):
+    return main(["train", "drafter", *map(str, arguments)])
+
+
 def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys, monkeypatch):
     monkeypatch.setattr(runtime, "_DRAFTERS", bundle / "none shipped")
-    assert (
-        main(["train", "drafter", str(bundle), str(audio), "-l", "English", "--epochs", "25"]) == 0
-    )
+    assert train(bundle, audio, "-l", "English", "--epochs", 25) == 0
     printed = capsys.readouterr()
     assert "Held-out speakers: 1" in printed.out
     assert "cy-broken.mp3" in printed.err
@@ -56,16 +57,13 @@ def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys, 
 
 
 def test_each_language_keeps_its_drafter(audio, bundle, drafters, capsys):
-    def train(language, *flags):
-        arguments = [str(bundle), str(audio), "-l", language, "--epochs", "1", *flags]
-        return main(["train", "drafter", *arguments])
-
-    assert train("de") == 0
+    brief = bundle, audio, "--epochs", 1
+    assert train(*brief, "-l", "de") == 0
     (german,) = drafters.iterdir()
     trained = german.read_bytes()
-    assert train("en") == 0
-    assert train("de") == 2 and "--overwrite" in capsys.readouterr().err
-    assert train("fr", "-o", str(german)) == 2
+    assert train(*brief, "-l", "en") == 0
+    assert train(*brief, "-l", "de") == 2 and "--overwrite" in capsys.readouterr().err
+    assert train(*brief, "-l", "fr", "-o", german) == 2
     assert german.read_bytes() == trained
     used = harken.load("tiny")._core.drafters()
     assert [file.suffixes[0] for file in used] == [".de", ".en", ".drafter"]
@@ -81,8 +79,7 @@ def test_the_core_computes_what_pytorch_does(audio, tmp_path, listens):
     network = fit_drafter(
         bundle, examples, classes, listens=listens, epochs=6, checkpoint=tmp_path / "run.pt"
     )
-    about = {"model": "tiny", "fingerprint": core.fingerprint(), "languages": [], "classes": 8192}
-    write_drafter(tmp_path / "d", weights_of(network, classes), {**about, "listens": listens})
+    save_drafter(tmp_path / "d", network, classes.tokens, "tiny", core.fingerprint(), [])
 
     example = examples[0].load()
     batch = make_batch([example], classes, None)
@@ -164,15 +161,15 @@ def test_bad_input_is_named_before_any_work(audio, bundle, tmp_path, capsys, dra
     (tmp_path / "empty").mkdir()
     (tmp_path / "headless.tsv").write_text("a.flac\nb.flac\n")
     (tmp_path / "lost.tsv").write_text("path\na.flac\nb.flac\n")
-    for arguments, cause in (
-        ([tmp_path / "empty"], "at least two"),
-        ([tmp_path / "headless.tsv"], "no column called path"),
-        ([tmp_path / "lost.tsv"], "a.flac, which is not a file"),
-        ([clip_path("a")], "neither a folder nor a table"),
-        ([tmp_path / "nowhere"], "No such file"),
-        ([audio, "-o", tmp_path / "no" / "d"], "folder that exists"),
-        ([audio, "-l", "Elvish"], "does not know the language"),
+    for arguments, status, cause in (
+        ([tmp_path / "empty"], 1, "at least two"),
+        ([tmp_path / "headless.tsv"], 1, "no column called path"),
+        ([tmp_path / "lost.tsv"], 1, "a.flac, which is not a file"),
+        ([clip_path("a")], 1, "neither a folder nor a table"),
+        ([tmp_path / "nowhere"], 1, "No such file"),
+        ([audio, "-o", tmp_path / "no" / "d"], 2, "folder that exists"),
+        ([audio, "-l", "Elvish"], 2, "does not know the language"),
     ):
-        assert main(["train", "drafter", str(bundle), *map(str, arguments)]) != 0
+        assert train(bundle, *arguments) == status
         assert cause in capsys.readouterr().err
     assert not list(drafters.glob("*"))

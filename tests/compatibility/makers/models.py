@@ -15,8 +15,9 @@ import harken
 from compatibility import samples
 from compatibility.makers.archive import pack
 from harken._core import tools
-from harken.compile.whisper.drafter_file import write_drafter
+from harken.compile.bundle_format import BUNDLE_FORMAT
 from harken.compile.whisper.network import linear_layers
+from harken.train.drafter.fit import save_drafter
 from harken.train.drafter.network import DrafterNetwork
 from paddings import always_sampled
 from stand_ins import open_stand_in
@@ -36,8 +37,11 @@ def make(work, output):
     blocks = write_checkpoint(work / "checkpoints/blocks", encoder_blocks=causal)
     make_bundle(blocks, work / "blocks", output)
 
-    bundle = work / "int8"
-    drafter = _write_drafter(bundle)
+    bundle, drafter = work / "int8", work / "int8/trained.drafter"
+    network = _fill(DrafterNetwork(torch.zeros(_CLASSES, 256), _WIDTH, listens=True), 0.06)
+    tokens = np.arange(_CLASSES - 5, dtype=np.int32)
+    fingerprint = harken.load(bundle).core.fingerprint()
+    save_drafter(drafter, network, tokens, "miniature", fingerprint, ["en"])
     logits = samples.drafter_logits(harken.load(bundle), drafter)
     pack(output / "drafter-1.zip", bundle, [drafter], logits)
     make_programs(plain, bundle, output, 1)
@@ -70,9 +74,8 @@ def make_bundle(checkpoint, bundle, output, **keywords):
     """Compile into the folder `bundle`, and return the archive, which is named after it."""
     with mock.patch("harken.compile.whisper.bundle._fit_recipe", _every_palette):
         harken.compile_model(checkpoint, output_dir=bundle, **keywords)
-    manifest = json.loads((bundle / "manifest.json").read_bytes())
     assert tools.padding_of(bundle)[0] != "whole", "the sample would leave out the padding"
-    archive = output / f"bundle-{manifest['format']}-{bundle.name}.zip"
+    archive = output / f"bundle-{BUNDLE_FORMAT}-{bundle.name}.zip"
     files = [file for file in bundle.iterdir() if file.name not in samples.SHARED_MODELS]
     pack(archive, bundle, files, samples.logits(harken.load(bundle)))
     return archive
@@ -118,18 +121,3 @@ def _every_palette(checkpoint, *_):
     names = []
     linear_layers(checkpoint, lambda layer: names.append(layer.name))
     return dict(zip(names, itertools.cycle((2, 3, 4, 6, 8))))
-
-
-def _write_drafter(bundle):
-    network = _fill(DrafterNetwork(torch.zeros(_CLASSES, 256), _WIDTH, listens=True), 0.06)
-    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    weights["tokens"] = np.arange(_CLASSES - 5, dtype=np.int32)
-    description = {
-        "model": "miniature",
-        "fingerprint": harken.load(bundle)._core.fingerprint(),
-        "languages": ["en"],
-        "listens": True,
-        "classes": _CLASSES,
-    }
-    write_drafter(bundle / "trained.drafter", weights, description)
-    return bundle / "trained.drafter"

@@ -36,32 +36,28 @@ class Blocks:
         return min(WINDOW_FRAMES, wanted + -wanted % self.frames)
 
 
-def encode_window(encoder: Any, blocks: Blocks, mel: Tensor, samples: int) -> Tensor:
+def encode_window(encoder: Any, blocks: Blocks, mel: Tensor, samples: int, tail: Tensor) -> Tensor:
     """What the decoder attends to, 1500 x width, for the mel of `samples` padded to 30 s.
 
-    `encoder` is the WhisperEncoder of transformers, and `mel` is bands x 3000.
+    `encoder` is the WhisperEncoder of transformers, and `mel` is bands x 3000. The blocks after
+    the audio are taken from `tail`, the result of `encode_silence`.
     """
     live = blocks.live_frames(samples)
-    return torch.cat([encode(encoder, blocks, mel, 0, live), silent_tail(encoder, blocks, live)])
+    return torch.cat([_encode(encoder, blocks, mel, live), tail[live:]])
 
 
-def silent_tail(encoder: Any, blocks: Blocks, first: int) -> Tensor:
-    """The encoder's output for a silent window, from frame `first`, a block's start, on."""
+def encode_silence(encoder: Any, blocks: Blocks) -> Tensor:
     weight = encoder.conv1.weight
-    if first == WINDOW_FRAMES:
-        return torch.zeros(0, len(weight), device=weight.device)
     mel = weight.new_full((weight.shape[1], 2 * WINDOW_FRAMES), SILENT_MEL)
-    start = first if blocks.mask == "diagonal" else 0
-    return encode(encoder, blocks, mel, start, WINDOW_FRAMES)[first - start :]
+    return _encode(encoder, blocks, mel, WINDOW_FRAMES)
 
 
-def encode(encoder: Any, blocks: Blocks, mel: Tensor, first: int, end: int) -> Tensor:
-    """The output for a run of whole blocks. Other blocks reach it only through the convolutions."""
-    # The convolutions reach two mel frames back and three on.
-    margin = min(first, 1)
-    x = functional.gelu(encoder.conv1(mel[None, :, 2 * (first - margin) : 2 * end + 2]))
-    x = functional.gelu(encoder.conv2(x))[0].T[margin : margin + end - first]
-    x = encoder.embed_positions.weight[first:end] + x
+def _encode(encoder: Any, blocks: Blocks, mel: Tensor, end: int) -> Tensor:
+    """The output for the blocks before `end`. Later ones reach it only through the convolutions."""
+    # The convolutions reach three mel frames on.
+    x = functional.gelu(encoder.conv1(mel[None, :, : 2 * end + 2]))
+    x = functional.gelu(encoder.conv2(x))[0].T[:end]
+    x = encoder.embed_positions.weight[:end] + x
     for layer in encoder.layers:
         x = x + _attend(layer.self_attn, blocks, layer.self_attn_layer_norm(x))
         x = x + layer.fc2(functional.gelu(layer.fc1(layer.final_layer_norm(x))))

@@ -8,7 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from harken import _core
-from harken.train.distillation.block_encoder import FRAME_SAMPLES, Blocks, encode, silent_tail
+from harken.train.distillation.block_encoder import (
+    FRAME_SAMPLES,
+    Blocks,
+    encode_silence,
+    encode_window,
+)
 from harken.train.distillation.labels import Example
 from harken.train.distillation.student import Agreement, Student, batch_at
 from harken.train.loop import fit
@@ -44,7 +49,7 @@ class EncoderObjective:
         def loss_at(step: int) -> Tensor:
             tail = trained.get_buffer("tail")
             if step // team().num_processes % _TAIL_UPDATES == 0:
-                tail = silent_tail(encoder, self._blocks, 0)
+                tail = encode_silence(encoder, self._blocks)
                 trained.tail = tail.detach()
             return self._loss(batch_at(examples, step, size), tail)
 
@@ -53,7 +58,7 @@ class EncoderObjective:
 
     @torch.no_grad()
     def agreement(self, examples: Sequence[Example]) -> Agreement:
-        tail = silent_tail(self._encoder, self._blocks, 0)
+        tail = encode_silence(self._encoder, self._blocks)
         readings = [self._student.read([x], self._window(x, tail)[None]) for x in examples]
         return self._student.agreement(readings)
 
@@ -73,13 +78,7 @@ class EncoderObjective:
         return divergence + _HIDDEN_WEIGHT * hidden_error + _STATE_WEIGHT * state_error
 
     def _window(self, example: Example, tail: Tensor) -> Tensor:
-        live = self._live(example)
-        return torch.cat([live, tail[len(live) :]])
-
-    def _live(self, example: Example) -> Tensor:
         samples = example.load("samples").astype("float32")
         mel = _core.tools.log_mel(samples, self._encoder.conv1.in_channels)
-        frames = self._blocks.live_frames(len(samples))
-        return encode(
-            self._encoder, self._blocks, torch.from_numpy(mel).to(team().device), 0, frames
-        )
+        on_device = torch.from_numpy(mel).to(team().device)
+        return encode_window(self._encoder, self._blocks, on_device, len(samples), tail)

@@ -4,14 +4,13 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from harken.compile.whisper.drafter_file import SIZE
+from harken.compile.whisper.drafter_file import SIZE, write_drafter
 from harken.train.drafter.data import SPECIAL_CLASSES, Classes, group, make_batch
 from harken.train.drafter.labels import StoredExample
 from harken.train.drafter.network import IGNORED, DrafterNetwork
@@ -78,8 +77,24 @@ def depth_accuracy(
     return torch.cat(runs).float().mean(0).tolist()
 
 
-def weights_of(network: DrafterNetwork, classes: Classes) -> dict[str, NDArray[Any]]:
-    return {"tokens": classes.tokens, **{k: v.numpy() for k, v in network.state_dict().items()}}
+def save_drafter(
+    file: Path,
+    network: DrafterNetwork,
+    tokens: NDArray[np.int32],
+    model: str,
+    fingerprint: str,
+    languages: list[str],
+) -> None:
+    """`tokens` gives the token of each class after the special ones."""
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    description = {
+        "model": model,
+        "fingerprint": fingerprint,
+        "languages": languages,
+        "listens": network.listens,
+        "classes": SPECIAL_CLASSES + len(tokens),
+    }
+    write_drafter(file, {"tokens": tokens, **weights}, description)
 
 
 def _new_network(

@@ -11,14 +11,13 @@ import torch
 
 from harken import _core
 from harken.compile.bundle_format import Manifest
-from harken.compile.whisper.drafter_file import write_drafter
 from harken.errors import AudioError, OptionError
 from harken.files import free_name
 from harken.model import Model
 from harken.native import runtime
 from harken.train.corpus import Recording, held_out_speakers
-from harken.train.drafter.data import SPECIAL_CLASSES, Classes
-from harken.train.drafter.fit import depth_accuracy, fit_drafter, weights_of
+from harken.train.drafter.data import Classes
+from harken.train.drafter.fit import depth_accuracy, fit_drafter, save_drafter
 from harken.train.drafter.labels import StoredExample, label, stored_examples
 from harken.train.workspace import digest, own_share, team, workspace
 from harken.trained_drafters import drafter_folder, drafter_path
@@ -130,15 +129,8 @@ def _train(
     )
     if not team().is_main_process:
         return None
-    description = {
-        "model": manifest.name,
-        "fingerprint": core.fingerprint(),
-        "languages": languages,
-        "listens": plan.listens,
-        "classes": SPECIAL_CLASSES + len(classes.tokens),
-    }
     file = file if plan.overwrite else free_name(file)  # another training may have ended meanwhile
-    write_drafter(file, weights_of(network, classes), description)
+    save_drafter(file, network, classes.tokens, manifest.name, core.fingerprint(), languages)
     return Result(
         file,
         languages,
