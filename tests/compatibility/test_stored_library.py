@@ -1,8 +1,10 @@
 """Today's server, on the library that a released one left behind."""
 
 import json
+import os
 import shutil
 import zipfile
+from contextlib import contextmanager
 
 import pytest
 
@@ -13,6 +15,27 @@ from server.service import RECORDINGS, Server
 with zipfile.ZipFile(STORED / "library-1.zip") as archive:
     RELEASED = json.loads(archive.read("replies.json"))
 IDS = {name: recording["id"] for name, recording in RELEASED["recordings"].items()}
+
+
+@contextmanager
+def serving(version, folder, key=None):
+    shutil.unpack_archive(STORED / f"library-{version}.zip", folder)
+    with pytest.MonkeyPatch.context() as patch:  # so that it reaches only what the tests start
+        for name in ("HARKEN_API_KEY", "HARKEN_DATABASE", "HARKEN_SERVER"):
+            patch.delenv(name, raising=False)
+        patch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
+        running = Server(folder, key=key)
+    try:
+        yield running.ready()
+    finally:
+        running.kill()
+    assert "Traceback" not in running.log.read_text()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serving(1, tmp_path_factory.mktemp("library"), key="compatibility") as running:
+        yield running
 
 
 def test_a_finished_recording_is_whole(server):
@@ -64,21 +87,15 @@ def test_a_cancelled_job_can_be_retried(server):
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_corrections_playback_and_voices_are_kept(tmp_path, version):
-    shutil.unpack_archive(STORED / f"library-{version}.zip", tmp_path)
-    released = json.loads((tmp_path / "replies.json").read_bytes())
-    id = released["recordings"]["done é.ogg"]["id"]
-    server = Server(tmp_path)
-    try:
-        text = server.ready().export(id, "txt").text
+    with serving(version, tmp_path) as server:
+        released = json.loads((tmp_path / "replies.json").read_bytes())
+        id = released["recordings"]["done é.ogg"]["id"]
+        text = server.export(id, "txt").text
         assert text == released["exports"]["txt"] and "[Jo]: Please bring yours." in text
         copy = server.http.get(f"{RECORDINGS}/{id}/playback").content
         assert copy == (server.data / "playback" / id).read_bytes()
-        assert list(server.wait(server.submit(clip_path("a"), speakers=True))["speakers"]) == [
-            "Narrator"
-        ]
+        job = server.wait(server.submit(clip_path("a"), speakers=True))
+        assert list(job["speakers"]) == ["Narrator"]
         for recording in released["recordings"].values():
-            server.wait(
-                recording["id"], "cancelled" if recording["status"] == "cancelled" else "done"
-            )
-    finally:
-        server.kill()
+            status = "cancelled" if recording["status"] == "cancelled" else "done"
+            server.wait(recording["id"], status)

@@ -13,10 +13,9 @@ from compatibility.samples import (
     transducer_logits,
     unpack_bundle,
 )
-from harken._core import inspection
 from harken.native import runtime
 from helpers import STORED, check_result, clip
-from stand_ins import NEEDS_COREMLTOOLS
+from stand_ins import NEEDS_COREMLTOOLS, WHOLE_DEVICES, open_programs
 
 BUNDLES = sorted(path.stem for path in STORED.glob("bundle-*-*.zip"))
 # Random weights write nonsense, which the guards would retry and drop.
@@ -81,37 +80,19 @@ def test_the_cache_finds_its_bundle_and_the_drafter_in_it(tmp_path, monkeypatch,
     assert "draft" in profile.stages
 
 
-@pytest.mark.parametrize(
-    "names",
-    [("bundle-1-int8", "device-programs-1-onnx"), ("bundle-3-sampled", "device-programs-2-onnx")],
-)
-def test_onnx_programs(tmp_path, names):
-    bundle = unpack_bundle(tmp_path, *names)
-    with harken.load(bundle, device="CPUExecutionProvider", threads=1) as model:
-        assert_as_released(logits(model), names[-1])
+@pytest.mark.parametrize("kind", WHOLE_DEVICES)
+@pytest.mark.parametrize(("version", "bundle"), [(1, "bundle-1-int8"), (2, "bundle-3-sampled")])
+def test_device_programs(tmp_path, kind, version, bundle):
+    name = f"device-programs-{version}-{kind}"
+    with open_programs(kind, unpack_bundle(tmp_path, bundle, name)) as model:
+        assert_as_released(logits(model), name)
+    if kind == "coreml":
+        assert model.runner.runs.total() > 0
 
 
 @NEEDS_COREMLTOOLS
-def test_core_ml_programs_that_take_a_sample(tmp_path):
-    from coreml_interpreter import Runner
-
-    bundle = unpack_bundle(tmp_path, "bundle-3-sampled", "device-programs-2-coreml")
-    runner = Runner(bundle / "coreml.v1")
-    device = inspection.device_on_runner("coreml", runner)
-    model = harken.Model(runtime.open_bundle(bundle, 1, device))
-    assert_as_released(logits(model), "device-programs-2-coreml")
-
-
-@NEEDS_COREMLTOOLS
-def test_core_ml_programs(tmp_path):
-    from coreml_interpreter import Runner
-
+def test_a_drafters_core_ml_programs(tmp_path):
     bundle = unpack_bundle(tmp_path, "bundle-1-int8", "drafter-1", "device-programs-1-coreml")
-    runner = Runner(bundle / "coreml.v1")
-    device = inspection.device_on_runner("coreml", runner)
-    model = harken.Model(runtime.open_bundle(bundle, 1, device))
-    assert_as_released(logits(model), "device-programs-1-coreml")
-    assert runner.runs.total() > 0
-    runner.runs.clear()
+    model = open_programs("coreml", bundle)
     assert_as_released(drafter_logits(model, bundle / "trained.drafter"), "drafter-1")
-    assert runner.runs.total() > 0
+    assert model.runner.runs.total() > 0

@@ -1,6 +1,6 @@
 """A cached bundle of an earlier format is compiled again on first use, or kept with a warning."""
 
-import json
+import os
 import shutil
 import socket
 import warnings
@@ -14,17 +14,13 @@ from safetensors.numpy import load_file, save_file
 import harken
 from compatibility.samples import unpack_bundle
 from harken.compile import bundle as bundle_module
-from harken.compile.bundle_format import BUNDLE_FORMAT
+from harken.compile.bundle_format import BUNDLE_FORMAT, Manifest
 from harken.compile.families import open_same_model
 from harken.compile.whisper import bundle as whisper_bundle
 from helpers import clip, text_of, word_error
-from tiny_checkpoint import edit_json, tiny_folder
+from tiny_checkpoint import tiny_folder, update_json
 
 TINY = "openai--whisper-tiny.int8.v1"
-
-
-def format_of(bundle):
-    return json.loads((bundle / "manifest.json").read_bytes())["format"]
 
 
 def contents(folder):
@@ -40,10 +36,10 @@ def miniature(tmp_path, monkeypatch, drafters):
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "cache"))
     checkpoint = write_checkpoint(tmp_path / "miniature", width=64)
     bundle = harken.compile_model(checkpoint)
-    source = json.loads((bundle / "manifest.json").read_bytes())["source"]
+    source = Manifest.read(bundle).source
     shutil.rmtree(bundle)
     unpack_bundle(bundle, "bundle-1-int8", "device-programs-1-onnx")
-    edit_json(bundle / "manifest.json", lambda manifest: manifest.update(source=source))
+    update_json(bundle / "manifest.json", source=source)
     return checkpoint, bundle
 
 
@@ -54,20 +50,31 @@ def test_the_drafter_and_the_device_programs_are_kept(miniature, use, drafters):
     unpack_bundle(bundle, "drafter-1")
     programs, drafter = contents(bundle / "onnx.v1"), (bundle / "trained.drafter").read_bytes()
     use(checkpoint)
-    assert format_of(bundle) == BUNDLE_FORMAT
+    assert Manifest.read(bundle).format == BUNDLE_FORMAT
     assert contents(bundle / "onnx.v1") == programs
     (moved,) = harken.load(checkpoint)._core.drafters()
     assert (moved.parent, moved.read_bytes()) == (drafters, drafter)
     assert not (bundle / "trained.drafter").exists()
 
 
-def test_a_full_disk_leaves_the_bundle_as_it_was(miniature):
+def refuse_the_last_rename(path, target):
+    if path.name == "new":
+        raise PermissionError("in use")
+    os.rename(path, target)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        mock.patch.object(whisper_bundle, "write_graphs", side_effect=OSError("No space left")),
+        mock.patch.object(Path, "rename", refuse_the_last_rename),
+    ],
+    ids=["full disk", "last rename"],
+)
+def test_a_failure_leaves_the_bundle_as_it_was(miniature, fault):
     checkpoint, bundle = miniature
     before = contents(bundle)
-    with (
-        mock.patch.object(whisper_bundle, "write_graphs", side_effect=OSError("No space left")),
-        pytest.warns(UserWarning, match="harken compile"),
-    ):
+    with fault, pytest.warns(UserWarning, match="harken compile"):
         harken.load(checkpoint)
     assert contents(bundle) == before
 
@@ -79,22 +86,7 @@ def test_two_at_once_upgrade_it_once(miniature):
         ThreadPoolExecutor() as pool,
     ):
         list(pool.map(harken.load, [checkpoint] * 2))
-    assert (compile_.call_count, format_of(bundle)) == (1, BUNDLE_FORMAT)
-
-
-def test_a_failed_last_rename_leaves_the_bundle_as_it_was(miniature, monkeypatch):
-    checkpoint, bundle = miniature
-    before, rename = contents(bundle), Path.rename
-
-    def refuse_the_new(path, target):
-        if path.name == "new":
-            raise PermissionError("in use")
-        return rename(path, target)
-
-    monkeypatch.setattr(Path, "rename", refuse_the_new)
-    with pytest.warns(UserWarning, match="harken compile"):
-        harken.load(checkpoint)
-    assert contents(bundle) == before
+    assert (compile_.call_count, Manifest.read(bundle).format) == (1, BUNDLE_FORMAT)
 
 
 def test_a_merged_lora_is_another_model(miniature):
@@ -121,12 +113,12 @@ def test_a_compressed_bundle_is_left_alone_and_its_command_is_named_once(tmp_pat
 def test_a_hub_model_is_upgraded_without_the_network(tmp_path, monkeypatch):
     tiny_folder()
     bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / TINY)
-    edit_json(bundle / "manifest.json", lambda manifest: manifest.update(format=2))
+    update_json(bundle / "manifest.json", format=2)
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
     with mock.patch.object(socket, "getaddrinfo", side_effect=OSError) as look_up:
         model = harken.load("tiny")
     look_up.assert_not_called()
-    assert format_of(bundle) == BUNDLE_FORMAT
+    assert Manifest.read(bundle).format == BUNDLE_FORMAT
     assert word_error(text_of("a"), model.transcribe(clip("a")).text) < 0.1
 
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import harken
-from checkpoints import ENGLISH, MULTILINGUAL, V3, reference_logits, write_random
+from checkpoints import ENGLISH, MULTILINGUAL, V3, reference_logits, relative_error, write_random
 from harken._core import tools
 from harken.compile.whisper import padding
 from helpers import check_result, clip
@@ -35,8 +35,7 @@ def assert_same_logits(model, reference, family, exact=True):
             np.hstack([np.take_along_axis(logits, best, 1), logits[:, family[1] :]])
             for logits in (found, expected)
         )
-    tolerance = 1e-4 if exact else 0.04
-    assert np.linalg.norm(found - expected) / np.linalg.norm(expected) < tolerance
+    assert relative_error(found, expected) < (1e-4 if exact else 0.04)
 
 
 def assert_token_ids(manifest, family):

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -12,7 +13,7 @@ import harken
 from harken import _core
 from harken.compile.whisper import bundle as bundle_module
 from helpers import clip, clip_path, text_of, word_error
-from tiny_checkpoint import edit_json, tiny_folder
+from tiny_checkpoint import edit_json, tiny_folder, update_json
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* will encode whole windows")
 
@@ -63,7 +64,7 @@ def test_a_folder_is_compiled_once_and_again_when_it_changes(checkpoint, cache):
     assert harken.compile_model(checkpoint) == first
     assert (first / "weights.bin").stat().st_mtime_ns == written
 
-    edit_json(checkpoint / "generation_config.json", lambda c: c.update(suppress_tokens=[5]))
+    update_json(checkpoint / "generation_config.json", suppress_tokens=[5])
     second = harken.compile_model(checkpoint)
     assert json.loads((second / "manifest.json").read_bytes())["tokens"]["suppressed"] == [5]
 
@@ -117,13 +118,10 @@ def test_a_full_disk_is_an_error_that_leaves_nothing(checkpoint, cache, monkeypa
         ("model.safetensors", os.remove, "missing"),
         ("config.json", halve, "download it again"),
         ("config.json", os.remove, "missing"),
-        (
-            "config.json",
-            lambda p: edit_json(p, lambda c: c.update(model_type="bert")),
-            "not describe a Whisper",
-        ),
-        ("config.json", lambda p: edit_json(p, lambda c: c.update(d_model=96)), "heads of size 64"),
-        ("config.json", lambda p: edit_json(p, lambda c: c.update(num_mel_bins=128)), "implies"),
+        ("config.json", partial(update_json, model_type="bert"), "not describe a Whisper"),
+        ("config.json", partial(update_json, d_model=96), "heads of size 64"),
+        ("config.json", partial(update_json, num_mel_bins=128), "implies"),
+        ("tokenizer.json", os.remove, r"tokenizer\.json is missing; download"),
     ],
 )
 def test_a_broken_checkpoint_names_the_file_and_the_remedy(
@@ -134,12 +132,6 @@ def test_a_broken_checkpoint_names_the_file_and_the_remedy(
         harken.load(checkpoint)
     assert name in str(error.value)
     assert bundles(cache) == []
-
-
-def test_a_missing_tokenizer_is_named(checkpoint, cache):
-    (checkpoint / "tokenizer.json").unlink()
-    with pytest.raises(harken.ModelError, match=r"tokenizer\.json is missing; download"):
-        harken.load(checkpoint)
 
 
 @pytest.mark.parametrize("name", ["", "smal", "no/such/folder", "./missing"])

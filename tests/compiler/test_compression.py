@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import harken
-from checkpoints import MULTILINGUAL, reference_logits, tiny_folder, write_random
+from checkpoints import MULTILINGUAL, reference_logits, relative_error, tiny_folder, write_random
 from harken._core import tools
 from harken.compile.packing import WeightFormat
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
@@ -101,7 +101,7 @@ def test_the_core_runs_every_width_as_its_dense_weights(tmp_path, monkeypatch, t
     expected = reference_logits(reference, clip("thanks"), tokens)
     model = harken.load(bundle, threads=2)._core
     found = tools.logits(model, clip("thanks"), tokens, False)
-    assert np.linalg.norm(found - expected) / np.linalg.norm(expected) < 0.03
+    assert relative_error(found, expected) < 0.03
     assert np.array_equal(tools.logits(model, clip("thanks"), tokens[:1], False), found[:1])
 
 

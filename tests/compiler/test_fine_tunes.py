@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.numpy import load_file
 
 import harken
 from checkpoints import features, tiny_tokenizer
 from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.compile.whisper.vocabulary import Vocabulary
 from helpers import check_result, clip, text_of, word_error, words_of
-from tiny_checkpoint import EMBEDDINGS, edit_json, write_copy
+from tiny_checkpoint import EMBEDDINGS, edit_json, tiny_folder, update_json, write_copy
 
 START, ENGLISH, GERMAN = 50258, 50259, 50261
 TRANSLATE, TRANSCRIBE, NO_TIMESTAMPS = 50358, 50359, 50363
@@ -21,21 +22,26 @@ FIRST_ADDED = 51865
 REPLACED = " the"
 
 
+def write_extended(folder, names, added_rows):
+    """tiny with these tokens added. `added_rows` makes the new embeddings from the old table."""
+    table = load_file(tiny_folder() / "model.safetensors")[EMBEDDINGS]
+    table = np.concatenate([table, added_rows(table)])
+    write_copy(folder, lambda weights: weights | {EMBEDDINGS: table}, vocab_size=len(table))
+    tokens = [{"id": id, "content": name} for id, name in enumerate(names, FIRST_ADDED)]
+    edit_json(folder / "tokenizer.json", lambda content: content["added_tokens"].extend(tokens))
+    return folder
+
+
 @pytest.fixture(scope="module")
 def extended(tmp_path_factory):
     """tiny with two words, a language and an unused row added, which stand for tokens it knows."""
     replaced = tiny_tokenizer().encode(REPLACED, add_special_tokens=False).ids[0]
-
-    def extend(weights):
-        table = weights[EMBEDDINGS]
+    folder = write_extended(
+        tmp_path_factory.mktemp("extended"),
+        [" [UH]", "<|en-au|>", "[UM]"],
         # The last row would win wherever the first does, if it were not forbidden.
-        added = [table[replaced], table[ENGLISH], table[0], 1.1 * table[replaced]]
-        return weights | {EMBEDDINGS: np.concatenate([table, added])}
-
-    folder = write_copy(tmp_path_factory.mktemp("extended"), extend, vocab_size=FIRST_ADDED + 4)
-    names = [" [UH]", "<|en-au|>", "[UM]"]
-    tokens = [{"id": id, "content": name} for id, name in enumerate(names, FIRST_ADDED)]
-    edit_json(folder / "tokenizer.json", lambda content: content["added_tokens"].extend(tokens))
+        lambda table: [table[replaced], table[ENGLISH], table[0], 1.1 * table[replaced]],
+    )
 
     def configure(generation):
         generation["lang_to_id"]["<|en-au|>"] = FIRST_ADDED + 1
@@ -87,8 +93,7 @@ def test_a_fixed_language_gives_way_to_the_callers_choice(extended):
 
 def test_a_fixed_task_gives_way_to_the_callers_choice(tiny, tmp_path):
     bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
-    defaults = {"language": "de", "task": "translate"}
-    edit_json(bundle / "manifest.json", lambda manifest: manifest.update(defaults=defaults))
+    update_json(bundle / "manifest.json", defaults={"language": "de", "task": "translate"})
     fixed, audio, brief = harken.load(bundle), clip("thanks"), {"temperature": 0}
     translated, transcribed = (
         tiny.transcribe(audio, language="de", task=task, **brief)
@@ -103,8 +108,8 @@ def test_a_fixed_task_gives_way_to_the_callers_choice(tiny, tmp_path):
 def fine_tune(reduced, tmp_path):
     def configure(generation, **config):
         folder = shutil.copytree(reduced, tmp_path / "fine-tune")
-        edit_json(folder / "generation_config.json", lambda content: content.update(generation))
-        edit_json(folder / "config.json", lambda content: content.update(config))
+        update_json(folder / "generation_config.json", **generation)
+        update_json(folder / "config.json", **config)
         return folder
 
     return configure
@@ -150,15 +155,7 @@ def test_the_english_in_openais_config_is_not_obeyed(fine_tune, generation, forc
 
 
 def test_an_added_control_token_is_no_language(tmp_path):
-    def extend(weights):
-        return weights | {
-            EMBEDDINGS: np.concatenate([weights[EMBEDDINGS], weights[EMBEDDINGS][:2]])
-        }
-
-    folder = write_copy(tmp_path, extend, vocab_size=FIRST_ADDED + 2)
-    names = ["<|pad|>", "<|kab|>"]
-    tokens = [{"id": id, "content": name} for id, name in enumerate(names, FIRST_ADDED)]
-    edit_json(folder / "tokenizer.json", lambda content: content["added_tokens"].extend(tokens))
+    folder = write_extended(tmp_path, ["<|pad|>", "<|kab|>"], lambda table: table[:2])
     languages = Vocabulary(WhisperCheckpoint(folder)).describe()["languages"]
     assert ("pad" in languages, "kab" in languages) == (False, True)
 

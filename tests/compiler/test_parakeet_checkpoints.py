@@ -13,7 +13,8 @@ from harken.cli import main
 from harken.compile.families import open_same_model
 from helpers import RATE, check_result, clip, clip_path
 from stand_ins import open_stand_in
-from tiny_checkpoint import edit_json
+from streaming import confirmed, play
+from tiny_checkpoint import edit_json, update_json
 from transducers import TOKENS, reference_logits, reference_tokens, write_random
 
 READ = [len(TOKENS), 7, 40, 7]
@@ -73,8 +74,7 @@ def test_each_precision_and_device_gives_the_logits_of_transformers(tmp_path, na
 def test_extra_heads_are_left_out(plain, copy, kind):
     extra = {"ctc_head.weight": np.ones((9, 64), "f4"), "vad_head.steps": np.ones(1, "i8")}
     save_file(load_file(copy / "model.safetensors") | extra, copy / "model.safetensors")
-    config = json.loads((copy / "config.json").read_text()) | {"model_type": kind, "vad_head": {}}
-    (copy / "config.json").write_text(json.dumps(config))
+    update_json(copy / "config.json", model_type=kind, vad_head={})
     assert distance(harken.load(copy, precision="fp32"), plain[1], clip("a")) < 3e-5
 
 
@@ -108,11 +108,7 @@ def test_reused_frames_and_threads_change_no_bit(plain):
 
 def test_a_stream_runs_on_a_device(copy):
     model = open_stand_in("onnx", copy, harken.compile_model(copy))
-    with model.stream() as stream:
-        for piece in np.array_split(clip("a"), 4):
-            stream.feed(piece)
-            stream.update()
-        assert stream.finish().confirmed
+    assert confirmed(play(model, clip("a"), every=1.5))
 
 
 def test_a_merged_lora_is_another_model(copy):
@@ -127,7 +123,7 @@ def test_a_merged_lora_is_another_model(copy):
 
 def test_training_is_refused(copy, tmp_path, capsys):
     for kind, *flags in (["drafter"], ["decoder", "--layers", "1", "-o", str(tmp_path / "out")]):
-        assert main(["train", kind, str(copy), str(clip_path("a").parent), *flags]) != 0
+        assert main(["train", kind, str(copy), str(clip_path("a").parent), *flags]) == 2
         assert "Whisper" in capsys.readouterr().err
 
 

@@ -31,7 +31,8 @@ from helpers import (
 from paddings import always_sampled
 from parity import EXACT, START, generated, log_probabilities, tokens_of
 from stand_ins import DEVICES, NEEDS_COREMLTOOLS, copy_of_tiny, open_stand_in
-from tiny_checkpoint import edit_json
+from streaming import confirmed, play
+from tiny_checkpoint import update_json
 
 SAMPLE = STORED / "onnx.v1"
 PLAIN = {"language": "en", "temperature": 0}
@@ -138,11 +139,8 @@ def test_beams_find_the_cpus_text(device, cpu):
 
 
 def test_a_stream_confirms_the_text(device):
-    stream, text = device.stream(language="en"), ""
-    for piece in np.array_split(clip("a"), 3):
-        stream.feed(piece)
-        text += stream.update().confirmed
-    assert word_error(text_of("a"), text + stream.finish().confirmed) == 0
+    updates = play(device, clip("a"), every=2, language="en")
+    assert word_error(text_of("a"), confirmed(updates)) == 0
 
 
 def test_timing_operators_is_refused_by_name(device):
@@ -194,7 +192,7 @@ def test_graphs_stored_in_format_1_still_run(bundle, cpu, tmp_path):
     listing = old / SAMPLE.name / "device.json"
     files = describe_files(listing.parent)
     del files[listing.name]
-    edit_json(listing, lambda content: content.update(files=files))
+    update_json(listing, files=files)
     model = harken.load(old, device="CPUExecutionProvider", threads=2)
     assert divergence(model, cpu, clip("a")[: 206 * RATE // 50]) < 1e-3
 

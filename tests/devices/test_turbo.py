@@ -6,7 +6,7 @@ import pytest
 
 import harken
 from helpers import clip, text_of, word_error, words_of
-from stand_ins import WHOLE_DEVICES, open_stand_in
+from stand_ins import WHOLE_DEVICES, copy_without_programs, open_stand_in
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +22,7 @@ def bundle(tmp_path_factory):
     except harken.ModelError as error:
         pytest.skip(f"turbo cannot be downloaded here: {error}")
     folder = tmp_path_factory.mktemp("turbo")
-    yield shutil.copytree(cached, folder / "turbo", ignore=shutil.ignore_patterns("*.v[0-9]*"))
+    yield copy_without_programs(cached, folder / "turbo")
     shutil.rmtree(folder)
 
 

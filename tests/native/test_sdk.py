@@ -18,7 +18,7 @@ from builds import ROOT, build_examples, require, run
 from harken.checkpoints.segmentation import add_segmentation
 from harken.native.runtime import library_path
 from harken.writers import render
-from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error
+from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error, words_of
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF files")
 
@@ -75,9 +75,8 @@ def recording(tmp_path_factory):
 def test_the_c_example_gives_pythons_words(example, bundle, recording, tiny):
     path, text = recording
     result = tiny.transcribe(path, word_timestamps=True)
-    words = [word for segment in result.segments for word in segment.words]
     assert word_error(text, result.text) < 0.25
-    expected = "".join(f"{w.start:.2f}\t{w.end:.2f}\t{w.word}\n" for w in words)
+    expected = "".join(f"{w.start:.2f}\t{w.end:.2f}\t{w.word}\n" for w in words_of(result))
     assert example("file_c", bundle, path) == expected
 
 
