@@ -286,9 +286,8 @@ def test_the_language_chooses_among_the_models():
             opened.append(name)
             return io.BytesIO()
 
-        return SimpleNamespace(
-            _open=lambda: SimpleNamespace(languages=lambda: languages), stream=stream
-        )
+        info = SimpleNamespace(languages=languages)
+        return SimpleNamespace(info=info, stream=stream, check_options=lambda **_: [])
 
     models = Models([])
     models.loaded = {"english": model("english", "en"), "many": model("many", "de", "en")}
