@@ -158,15 +158,15 @@ def test_the_commands_flags_reach_the_job(
     assert server.export(id).text == writers.render(expected, "json")
 
 
-@pytest.mark.parametrize(("sent", "stored"), [("0", None), ("0,", [0]), ("0,0.5", [0, 0.5])])
-def test_a_temperature_of_0_keeps_the_fallback_as_on_openais_routes(server, sent, stored):
+@pytest.mark.parametrize(("sent", "stored"), [("0", [0]), ("0,", [0]), ("0,0.5", [0, 0.5])])
+def test_a_jobs_temperatures_are_the_ones_sent(server, sent, stored):
     id = server.submit(clip_path("word"), temperature=sent)
     server.wait(id)
     with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
         (options,) = database.execute(
             "SELECT options FROM recordings WHERE id = ?", [id]
         ).fetchone()
-    assert json.loads(options).get("temperature") == stored
+    assert json.loads(options)["temperature"] == stored
 
 
 def test_search_finds_the_moment_until_the_recording_is_deleted(server):
@@ -227,10 +227,13 @@ def test_a_field_that_jobs_lack_is_named(server):
         ("langauge", "mean language"),
         ("hotword", "mean hotwords"),
         ("drafter", "no field"),
+        ("prompt", "mean initial_prompt"),
+        ("keywords[]", "mean hotwords"),
     ):
         reply = server.post(RECORDINGS, clip_path("word"), **{field: "de"})
         error = reply.json()["error"]
-        assert (reply.status_code, error["param"]) == (400, field) and hint in error["message"]
+        assert (reply.status_code, error["param"]) == (400, field.removesuffix("[]"))
+        assert hint in error["message"]
 
 
 def test_openais_routes_refuse_only_a_misspelt_field(server):

@@ -19,7 +19,7 @@ from harken.server.api import replies
 from harken.server.api.errors import as_refusal, error_object
 from harken.server.api.metrics import AUDIO_SECONDS
 from harken.server.api.speakers import KnownSpeakers, SpeakerLetters
-from harken.server.api.uploads import FileFields, Upload, receive_upload
+from harken.server.api.uploads import FileFields, Upload, Vocabulary, receive_upload
 from harken.server.limits import Limits, Refusal, Slots, check_duration
 from harken.server.models import Models
 
@@ -28,12 +28,10 @@ T = TypeVar("T")
 _LONGEST_URGENT = 60.0  # seconds
 
 
-class _Fields(FileFields, KnownSpeakers):
-    repeated = FileFields.repeated | {
-        "timestamp_granularities",
-        "include",
-        *KnownSpeakers.model_fields,
-    }
+class _Fields(FileFields, Vocabulary, KnownSpeakers):
+    repeated = frozenset(
+        {"languages", "keywords", "timestamp_granularities", "include", *KnownSpeakers.model_fields}
+    )
 
     response_format: Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"] = "json"
     temperature: float = Field(0, ge=0, le=1)

@@ -27,29 +27,32 @@ _MOST_FIELDS = 10_500  # each of 10,000 hotwords may be one
 _MOST_TEXT = 32 << 20
 
 
-class Vocabulary(BaseModel):
+class ModelFields(BaseModel):
     """The fields that requests, jobs and live sessions have in common."""
 
     model: str | None = None
     language: str | None = None
+
+    def options(self) -> dict[str, Any]:
+        return {"language": self.language} if self.language not in (None, "", "auto") else {}
+
+
+class Vocabulary(ModelFields):
+    """OpenAI's names for options, in requests and live sessions."""
+
     languages: list[str] | None = None
     prompt: str | None = None
     keywords: list[str] | None = None
 
     def options(self) -> dict[str, Any]:
-        given = {
-            "language": None if self.language == "auto" else self.language,
-            "languages": self.languages,
-            "initial_prompt": self.prompt,
-            "hotwords": self.keywords,
-        }
-        return {name: value for name, value in given.items() if value}
+        sent = dict(languages=self.languages, initial_prompt=self.prompt, hotwords=self.keywords)
+        return super().options() | {name: value for name, value in sent.items() if value}
 
 
-class FileFields(Vocabulary):
+class FileFields(ModelFields):
     """The fields of every form with a recording."""
 
-    repeated: ClassVar[set[str]] = {"languages", "keywords"}  # the fields that are lists
+    repeated: ClassVar[frozenset[str]]  # the fields that are lists
 
     track: Track = None
 

@@ -24,19 +24,16 @@ _ID_BYTES = 10
 
 
 class _Submission(FileFields, extra="allow"):
-    """Beside OpenAI's names, it takes each option of the core's table that applies to jobs."""
+    """It takes each option of the core's table that applies to jobs."""
 
-    repeated = FileFields.repeated | {n for n, o in options_for(Use.JOBS).items() if o.is_list}
+    repeated = frozenset(name for name, option in options_for(Use.JOBS).items() if option.is_list)
 
     def options(self) -> dict[str, Any]:
         options = {"speakers": False} | super().options()
-        fields: dict[str, Any] = {"languages": self.languages or [], **(self.model_extra or {})}
-        for name, sent in fields.items():
+        for name, sent in (self.model_extra or {}).items():
             if not (option := options_for(Use.JOBS).get(name)):
                 raise _unknown_field(name)
-            given = ",".join(sent) if option.is_list else sent
-            # OpenAI's clients send a temperature of 0 for the default, which falls back.
-            if given and not (name == "temperature" and given in ("0", "0.0")):
+            if given := ",".join(sent) if option.is_list else sent:
                 options[name] = _parse_field(option, given)
         return options
 
