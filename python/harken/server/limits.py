@@ -17,6 +17,10 @@ class Refusal(HTTPException):
         self.param = param
 
 
+def invalid(message: str, param: str | None = None) -> Refusal:
+    return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, param)
+
+
 @dataclass(frozen=True)
 class Limits:
     upload_bytes: int

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 
 from harken import AudioError, OptionError
 from harken.server.library.database import OUTAGES, is_full
-from harken.server.limits import Refusal
+from harken.server.limits import Refusal, invalid
 
 _CLIENT_GONE = 499  # nginx's code; only the metrics see it
 
@@ -34,13 +34,13 @@ def as_refusal(error: Exception) -> Refusal:
             field = "known_speaker_references" if is_sample else "file"
             return Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), field)
         case OptionError() | MultiPartException() | FormParserError():
-            return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", str(error))
+            return invalid(str(error))
         case ValidationError() | RequestValidationError():
             first = error.errors()[0]
             place = first["loc"][isinstance(error, RequestValidationError) :]  # drop "query"
             param = ".".join(map(str, place))
             message = f"{param}: {first['msg']}" if param else first["msg"]
-            return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, param or None)
+            return invalid(message, param or None)
         case ClientDisconnect():
             return Refusal(_CLIENT_GONE, "client_gone", "the client hung up")
     cause = getattr(error, "orig", error)

@@ -18,7 +18,7 @@ from harken.server.api.metrics import AUDIO_SECONDS
 from harken.server.api.realtime_items import Buffer, Items, new_id
 from harken.server.api.realtime_settings import Settings, Transcription
 from harken.server.api.speakers import SpeakerLetters
-from harken.server.limits import Limits, Refusal, Slots, check_duration
+from harken.server.limits import Limits, Refusal, Slots, check_duration, invalid
 from harken.server.models import Models
 
 _SHORTEST_COMMIT = 0.1  # seconds
@@ -155,15 +155,13 @@ class _Session:
                 self._buffer = None
                 await self._send("input_audio_buffer.cleared")
             case _:
-                message = f"a transcription session has no event {event.type[:80]!r}"
-                raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "type")
+                raise invalid(f"a transcription session has no event {event.type[:80]!r}", "type")
 
     async def _append(self, encoded: str) -> None:
         try:
             pcm = self._settings.as_pcm(base64.b64decode(encoded.encode(), validate=True))
         except binascii.Error:
-            message = "audio must be base64"
-            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "audio") from None
+            raise invalid("audio must be base64", "audio") from None
         seconds = len(pcm) / 2 / self._settings.rate
         check_duration(self._seconds + seconds, self._limits.duration)
         if not self._buffer:

@@ -3,7 +3,6 @@
 import base64
 import binascii
 from collections.abc import Collection
-from http import HTTPStatus
 from itertools import count, product
 from string import ascii_uppercase
 from typing import Any
@@ -11,10 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from harken import Segment
-from harken.server.limits import Refusal
+from harken.server.limits import Refusal, invalid
 
-# Of one data URL. Ten seconds of stereo WAV at 48 kHz take 2.6 MB.
-LONGEST_REFERENCE = 4 << 20
 _MOST_KNOWN = 20
 
 
@@ -63,4 +60,4 @@ def _read_data_url(url: str) -> bytes:
 
 
 def _refusal(param: str, reason: str) -> Refusal:
-    return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", f"{param} {reason}", param)
+    return invalid(f"{param} {reason}", param)

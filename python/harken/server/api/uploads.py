@@ -17,12 +17,11 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from harken.media import AudioReader, Track, TrackChoice
 from harken.server.api.guard import too_large
-from harken.server.api.speakers import LONGEST_REFERENCE
 from harken.server.library.storage import named_reader
-from harken.server.limits import Limits, Refusal, check_duration
+from harken.server.limits import Limits, Refusal, check_duration, invalid
 
 _LONGEST_NAME = 255
-_LONGEST_FIELD = 4 << 20
+_LONGEST_FIELD = 4 << 20  # ten seconds of a speaker, as stereo WAV at 48 kHz, take 2.6 MB
 _MOST_FIELDS = 10_500  # each of 10,000 hotwords may be one
 _MOST_TEXT = 32 << 20
 
@@ -136,8 +135,7 @@ def _refuse_misspelt(names: Iterable[str], known: list[str]) -> None:
     """OpenAI's clients send fields of other servers, and those are ignored."""
     for name in names:
         if name not in known and (close := get_close_matches(name[:80], known, 1, cutoff=0.8)):
-            message = f"there is no field {name[:80]}; did you mean {close[0]}?"
-            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, name[:80])
+            raise invalid(f"there is no field {name[:80]}; did you mean {close[0]}?", name[:80])
 
 
 class _FormParser(MultiPartParser):
@@ -147,11 +145,8 @@ class _FormParser(MultiPartParser):
 
     def on_part_end(self) -> None:
         super().on_part_end()
-        name, value = self.items[-1]
-        size = len(value) if isinstance(value, str) else 0
-        self._text_size += size
-        if size > _LONGEST_FIELD and not name.startswith("known_speaker_references"):
-            raise MultiPartException(f"the field {name[:80]} is longer than 4 MB")
+        _, value = self.items[-1]
+        self._text_size += len(value) if isinstance(value, str) else 0
         if self._text_size > _MOST_TEXT:
             raise MultiPartException("the form's fields are longer than 32 MB together")
 
@@ -160,7 +155,7 @@ class _FormParser(MultiPartParser):
 async def _read_form(request: Request) -> AsyncIterator[FormData]:
     form = FormData()
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        limits = {"max_files": 1, "max_fields": _MOST_FIELDS, "max_part_size": LONGEST_REFERENCE}
+        limits = {"max_files": 1, "max_fields": _MOST_FIELDS, "max_part_size": _LONGEST_FIELD}
         form = await _FormParser(request.headers, request.stream(), **limits).parse()
     try:
         yield form

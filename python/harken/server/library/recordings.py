@@ -13,7 +13,7 @@ from harken.server.library.indexing import index_names
 from harken.server.library.reserve import Reserve
 from harken.server.library.storage import Storage, audio_key, playback_key
 from harken.server.library.terms import folded
-from harken.server.limits import Refusal
+from harken.server.limits import Refusal, invalid
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 Order = Literal["newest", "oldest", "name", "longest"]
@@ -92,8 +92,7 @@ class Recordings:
                 raise self.not_found(id)
             known = json.loads(row.speakers)
             if unknown := speakers.keys() - known.keys():
-                message = f"the recording has no speaker {min(unknown)!r}"
-                raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "speakers")
+                raise invalid(f"the recording has no speaker {min(unknown)!r}", "speakers")
             update = "UPDATE recordings SET speakers = :speakers WHERE id = :id"
             execute(connection, update, id=id, speakers=json.dumps({**known, **speakers}))
             index_names(connection, id)

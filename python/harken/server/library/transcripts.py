@@ -22,7 +22,7 @@ from harken.server.library.passages import (
     pieces_of,
 )
 from harken.server.library.recordings import Recordings
-from harken.server.limits import Refusal
+from harken.server.limits import Refusal, invalid
 
 # Seconds by which a passage may grow into a pause, for words that the model missed.
 _REACH = 3
@@ -80,8 +80,7 @@ class Transcripts:
         """Store all of the edits, or none if one of their passages has changed since `revision`."""
         id, pieces = recording["id"], self._pieces(recording)
         if missing := [number for number in edits if not 0 <= number < len(pieces)]:
-            message = f"the transcript has no passage {missing[0]}"
-            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "passages")
+            raise invalid(f"the transcript has no passage {missing[0]}", "passages")
         current, passages = self._corrections(id, 0), {}
         for number in sorted(edits, reverse=True):  # each may take time that the next has given up
             words, span = _room(pieces, current, number, recording["duration"])

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from http import HTTPStatus
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from wyoming.asr import Transcript
 from harken import Stream
 from harken.results import all_warnings
 from harken.server.api.metrics import AUDIO_SECONDS
-from harken.server.limits import Refusal, check_duration
+from harken.server.limits import check_duration, invalid
 from harken.server.wyoming.events import Format
 
 _MOST_BACKLOG = 60  # seconds; beyond them, the socket is not read
@@ -33,8 +32,7 @@ class Command:
 
     async def feed(self, format: Format, audio: bytes) -> None:
         if format != self._format:
-            message = "the audio's rate, width and channels cannot change before audio-stop"
-            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message)
+            raise invalid("the audio's rate, width and channels cannot change before audio-stop")
         frame_bytes = format.width * format.channels
         data = self._loose_bytes + audio
         whole = len(data) - len(data) % frame_bytes

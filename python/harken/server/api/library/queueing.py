@@ -16,7 +16,7 @@ from harken.options.table import Option, options_for
 from harken.server.api.library.shapes import Id, Recording
 from harken.server.api.uploads import FileFields, Upload, examine, receive_fields, receive_upload
 from harken.server.library.storage import audio_key
-from harken.server.limits import Limits, Refusal
+from harken.server.limits import Limits, Refusal, invalid
 from harken.server.models import Models
 from harken.server.queue.jobs import LONGEST_SHORT, Job, Jobs
 
@@ -42,15 +42,14 @@ def _unknown_field(name: str) -> Refusal:
     name = name[:80]
     close = get_close_matches(name, [*FileFields.model_fields, *options_for(Use.JOBS)], 1)
     message = f"a job has no field {name}" + (f"; did you mean {close[0]}?" if close else "")
-    return Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, name)
+    return invalid(message, name)
 
 
 def _parse_field(option: Option, sent: str) -> Any:
     try:
         return text.parse_field(option, sent)
     except ValueError:
-        message = f"{option.name} must be {text.expected(option)}"
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, option.name) from None
+        raise invalid(f"{option.name} must be {text.expected(option)}", option.name) from None
 
 
 def _described_form(*, has_file: bool) -> dict[str, Any]:

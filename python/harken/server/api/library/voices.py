@@ -16,7 +16,7 @@ from harken.server.library.playbacks import Playbacks
 from harken.server.library.recordings import Recordings
 from harken.server.library.transcripts import Transcripts
 from harken.server.library.voices import Voices, sample_spans
-from harken.server.limits import Refusal
+from harken.server.limits import Refusal, invalid
 from harken.server.models import Models
 
 
@@ -35,7 +35,7 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
         name = recording["speakers"].get(source.speaker)
         if name is None or name.startswith("SPEAKER_"):
             message = "only a speaker of this recording who has been given a name can be remembered"
-            raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_value", message, "speaker")
+            raise invalid(message, "speaker")
         spans = sample_spans(transcripts.load(recording), name)
         pieces = [playbacks.excerpt(source.recording, *span) for span in spans]
         samples = np.concatenate([np.zeros(1, np.float32), *pieces])
