@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -88,9 +89,9 @@ class Node:
     def _start_work(self, models: Models, heartbeat: Heartbeat, works: bool) -> None:
         """On a full disk, that waits in the background, so that recordings can be deleted."""
         worker = Worker(self.jobs, models)
-        _register(jobs.SPLIT, worker.split)
-        _register(jobs.TRANSCRIBE, worker.transcribe)
-        _register(jobs.LABEL, worker.label)
+        _register(jobs.SPLIT, partial(worker.attempt, worker.split))
+        _register(jobs.TRANSCRIBE, partial(worker.attempt, worker.transcribe))
+        _register(jobs.LABEL, partial(worker.attempt, worker.label))
         _register(jobs.PLAYBACK, worker.prepare_playback)
 
         def start() -> None:

@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
 from harken.errors import HarkenError, OptionError
 from harken.server.library.schema import migrate
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # Errors that end once the database is back, or has room again.
@@ -68,11 +69,11 @@ def is_full(error: Exception) -> bool:
     return getattr(error, "errno", None) in no_room or state in ("SQLITE_FULL", "53100")
 
 
-def with_retries(action: Callable[[], T]) -> T:
+def with_retries(action: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
     """Retry through an outage. The action must be idempotent, as a commit's reply can be lost."""
     while True:
         try:
-            return action()
+            return action(*arguments, **named)
         except OUTAGES as error:
             _log.warning("waiting for the database: %s", getattr(error, "orig", error))
             time.sleep(2)

@@ -15,7 +15,7 @@ from harken.media.conversion import downmixed, resampled
 from harken.server.library.database import execute, read, write
 from harken.server.library.playable import cut, excerpt, make_playable
 from harken.server.library.recordings import Recordings
-from harken.server.library.storage import audio_key, named_reader, playback_key
+from harken.server.library.storage import audio_key, playback_key
 
 
 def claim(connection: sa.Connection, id: str) -> bool:
@@ -38,8 +38,7 @@ class Playbacks:
         if not (recording := self._recordings.find(id)):
             return
         name = self._recordings.file_name(id)
-        with self._storage.fetch(audio_key(id)) as file, tempfile.TemporaryFile() as copy:
-            upload = named_reader(file.fileno(), name)
+        with self._storage.fetch(audio_key(id), name) as upload, tempfile.TemporaryFile() as copy:
             playable = make_playable(upload, self._recordings.track(id), copy)
             size = copy.seek(0, os.SEEK_END) if playable.is_copy else recording["bytes"]
             key = playback_key(id) if playable.is_copy else audio_key(id)
@@ -65,7 +64,9 @@ class Playbacks:
         if (playback := self.find(id)) and playback.status == "ready":
             with self._storage.open(playback.file) as file:
                 return excerpt(file, start, end)
-        with self._storage.fetch(audio_key(id)) as file:
-            upload = named_reader(file.fileno(), self._recordings.file_name(id))
-            with closing(AudioReader(upload, choice=self._recordings.track(id))) as reader:
-                return cut(resampled(downmixed(iter(reader.read, None))), start, end)
+        name, choice = self._recordings.file_name(id), self._recordings.track(id)
+        with (
+            self._storage.fetch(audio_key(id), name) as upload,
+            closing(AudioReader(upload, choice=choice)) as reader,
+        ):
+            return cut(resampled(downmixed(iter(reader.read, None))), start, end)

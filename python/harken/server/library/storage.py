@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -72,15 +72,15 @@ class Storage:
             raise
         file.close()
 
-    def fetch(self, key: str) -> IO[bytes]:
-        """The file itself or a temporary copy, on this machine."""
-        if self._is_local:
-            return open(self._path(key), "rb")
-        copy = tempfile.TemporaryFile()  # noqa: SIM115
-        with self._files.open(self._path(key), "rb") as file:
-            shutil.copyfileobj(file, copy, _CHUNK)
-        copy.flush()
-        return copy
+    @contextmanager
+    def fetch(self, key: str, name: str) -> Iterator[IO[bytes]]:
+        """The file itself or a temporary copy, on this machine and under `name`."""
+        with open(self._path(key), "rb") if self._is_local else tempfile.TemporaryFile() as file:
+            if not self._is_local:
+                with self._files.open(self._path(key), "rb") as remote:
+                    shutil.copyfileobj(remote, file, _CHUNK)
+                file.flush()
+            yield named_reader(file.fileno(), name)
 
     def open(self, key: str) -> IO[bytes]:
         """For reading a little, anywhere in the file."""

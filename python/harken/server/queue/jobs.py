@@ -228,7 +228,20 @@ class Jobs:
     def _complete(
         self, connection: sa.Connection, job: Job, result: Transcript, document: str
     ) -> None:
-        _store_result(connection, job, result, document)
+        execute(connection, "DELETE FROM parts WHERE recording = :id", id=job.id)
+        execute(connection, "INSERT INTO transcripts VALUES (:id, :text)", id=job.id, text=document)
+        execute(
+            connection,
+            """UPDATE recordings SET status = 'done', duration = :duration, language = :language,
+                warnings = :warnings, speakers = :speakers WHERE id = :id""",
+            id=job.id,
+            duration=result.duration,
+            language=result.language,
+            warnings=json.dumps(all_warnings(result)),
+            speakers=json.dumps({s.speaker: s.speaker for s in result.segments if s.speaker}),
+        )
+        indexing.index(connection, job.id, [(s.start, s.text.strip()) for s in result.segments])
+        indexing.index_names(connection, job.id)
         if not job.is_short:  # a short one is prepared in a moment, when it is first opened
             self._start_playback(connection, job.id)
 
@@ -293,20 +306,3 @@ def _join_parts(connection: sa.Connection, job: Job) -> Transcript:
     documents = execute(connection, select, id=job.id).scalars()
     whole = _core.join(list(map(Transcript.from_json, documents)))
     return replace(whole, warnings=tuple(dict.fromkeys([*warnings, *whole.warnings])))
-
-
-def _store_result(connection: sa.Connection, job: Job, result: Transcript, document: str) -> None:
-    execute(connection, "DELETE FROM parts WHERE recording = :id", id=job.id)
-    execute(connection, "INSERT INTO transcripts VALUES (:id, :text)", id=job.id, text=document)
-    execute(
-        connection,
-        """UPDATE recordings SET status = 'done', duration = :duration, language = :language,
-            warnings = :warnings, speakers = :speakers WHERE id = :id""",
-        id=job.id,
-        duration=result.duration,
-        language=result.language,
-        warnings=json.dumps(all_warnings(result)),
-        speakers=json.dumps({s.speaker: s.speaker for s in result.segments if s.speaker}),
-    )
-    indexing.index(connection, job.id, [(s.start, s.text.strip()) for s in result.segments])
-    indexing.index_names(connection, job.id)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -12,7 +12,7 @@ from harken import AudioError, Cancelled, HarkenError
 from harken.media import AudioReader, TrackChoice
 from harken.server.library.database import is_full, with_retries
 from harken.server.library.playbacks import Playbacks
-from harken.server.library.storage import audio_key, named_reader, named_view
+from harken.server.library.storage import audio_key, named_view
 from harken.server.library.voices import Voices
 from harken.server.limits import Refusal, check_duration
 from harken.server.models import Models
@@ -24,7 +24,19 @@ _REPORT_INTERVAL = 1.0  # seconds
 _SHORT_JOBS, _SHORT_WINDOWS = 8, 2
 # Jobs that ask for beams or samples run one at a time, with this many sequences in a batch.
 _WIDE_SEQUENCES = 40
-_DISK_FULL = "the server's disk is full"
+
+
+@contextmanager
+def _reporting_failure(fail: Callable[[str], None]) -> Iterator[None]:
+    """Errors that a retry would not fix go to `fail`. DBOS retries on any other error."""
+    try:
+        yield
+    except (HarkenError, Refusal) as error:
+        with_retries(fail, error.detail if isinstance(error, Refusal) else str(error))
+    except OSError as error:
+        if not is_full(error):
+            raise
+        with_retries(fail, "the server's disk is full")
 
 
 class Worker:
@@ -37,42 +49,17 @@ class Worker:
         self._short_slots = {name: threading.Semaphore(_SHORT_JOBS) for name in models.loaded}
         self._wide_slot = threading.Lock()
 
-    def split(self, id: str, attempt: int, max_duration: float) -> None:
-        self._attempt(id, attempt, partial(self._split, max_duration=max_duration))
-
-    def transcribe(self, id: str, attempt: int, max_duration: float, number: int) -> None:
-        work = partial(self._transcribe, max_duration=max_duration, number=number)
-        self._attempt(id, attempt, work)
-
-    def label(self, id: str, attempt: int, max_duration: float) -> None:
-        self._attempt(id, attempt, self._label)
-
     def prepare_playback(self, id: str) -> None:
-        try:
+        with _reporting_failure(partial(self._playbacks.fail, id)):
             self._playbacks.prepare(id)
-        except (HarkenError, OSError) as error:
-            if not isinstance(error, HarkenError) and not is_full(error):
-                raise
-            reason = _DISK_FULL if is_full(error) else str(error)
-            with_retries(partial(self._playbacks.fail, id, reason))
 
-    def _attempt(self, id: str, attempt: int, work: Callable[[Job], None]) -> None:
-        """Errors that a retry would not fix fail the job. DBOS retries on any other error."""
-        job = with_retries(partial(self._jobs.begin, id, attempt))
-        try:
-            if job:
-                work(job)
-        except Cancelled:
-            pass
-        except (HarkenError, Refusal) as error:
-            reason = error.detail if isinstance(error, Refusal) else str(error)
-            with_retries(partial(self._jobs.fail, id, attempt, reason))
-        except OSError as error:
-            if not is_full(error):
-                raise
-            with_retries(partial(self._jobs.fail, id, attempt, _DISK_FULL))
+    def attempt(self, work: Callable[..., None], id: str, attempt: int, *more: float) -> None:
+        """Run `split`, `transcribe` or `label` on a job, unless this attempt at it is over."""
+        if job := with_retries(self._jobs.begin, id, attempt):
+            with _reporting_failure(partial(self._jobs.fail, id, attempt)), suppress(Cancelled):
+                work(job, *more)
 
-    def _split(self, job: Job, max_duration: float) -> None:
+    def split(self, job: Job, max_duration: float) -> None:
         def check(seconds: float) -> None:
             check_duration(seconds, max_duration)
             if not self._jobs.is_wanted(job):
@@ -90,10 +77,10 @@ class Worker:
                     audio, languages=options.get("languages"), track=choice.track
                 ).language
         found = replace(job, duration=duration, language=language)
-        with_retries(partial(self._jobs.divide, found, starts, reader.warnings, max_duration))
+        with_retries(self._jobs.divide, found, starts, reader.warnings, max_duration)
 
-    def _transcribe(self, job: Job, max_duration: float, number: int) -> None:
-        parts = with_retries(partial(self._jobs.parts, job))
+    def transcribe(self, job: Job, max_duration: float, number: int) -> None:
+        parts = with_retries(self._jobs.parts, job)
         if not parts or parts[number].is_done:
             return
         # A file can hold more than it declares, so reading stops just past the limit.
@@ -111,7 +98,7 @@ class Worker:
                 raise Cancelled
             result = self._models[job.model].transcribe(audio, progress=progress, **options)
         check_duration(result.duration, max_duration)
-        with_retries(partial(self._jobs.finish_part, job, number, result, max_duration))
+        with_retries(self._jobs.finish_part, job, number, result, max_duration)
 
     def _admit(self, job: Job, options: dict[str, Any]) -> AbstractContextManager[object]:
         """Sets the batch size, and gives the slot to hold, which bound the memory of all jobs."""
@@ -124,8 +111,8 @@ class Worker:
             return self._short_slots[job.model]
         return nullcontext()
 
-    def _label(self, job: Job) -> None:
-        if whole := with_retries(partial(self._jobs.joined, job)):
+    def label(self, job: Job, max_duration: float) -> None:
+        if whole := with_retries(self._jobs.joined, job):
             # The parts' track was chosen by the language asked for, not by the one detected.
             asked = replace(whole, language=job.options.get("language"))
             with self._open(job) as audio, self._unwanted(job) as cancel:
@@ -138,9 +125,7 @@ class Worker:
                     track=job.options.get("track"),
                     cancel=cancel,
                 )
-            with_retries(
-                partial(self._jobs.finish, job, replace(labelled, language=whole.language))
-            )
+            with_retries(self._jobs.finish, job, replace(labelled, language=whole.language))
 
     @contextmanager
     def _unwanted(self, job: Job) -> Iterator[threading.Event]:
@@ -158,10 +143,8 @@ class Worker:
         finally:
             event.set()
 
-    @contextmanager
-    def _open(self, job: Job) -> Iterator[IO[bytes]]:
-        with self._storage.fetch(audio_key(job.id)) as file:
-            yield named_reader(file.fileno(), job.file_name)
+    def _open(self, job: Job) -> AbstractContextManager[IO[bytes]]:
+        return self._storage.fetch(audio_key(job.id), job.file_name)
 
     @contextmanager
     def _open_part(self, job: Job) -> Iterator[IO[bytes]]:

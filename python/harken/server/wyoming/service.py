@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
 
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 
@@ -43,24 +44,16 @@ class Service:
         return next((name for name, codes in self._languages.items() if code in codes), None)
 
     def _describe(self) -> Info:
-        credit = Attribution(name="Harken", url="")
+        common: dict[str, Any] = {"attribution": Attribution("Harken", url=""), "installed": True}
         models = [
-            AsrModel(
-                name=name,
-                attribution=credit,
-                installed=True,
-                description=name,
-                version=None,
-                languages=languages,
-            )
+            AsrModel(name, description=name, version=None, languages=languages, **common)
             for name, languages in self._languages.items()
         ]
         program = AsrProgram(
-            name="Harken",
-            attribution=credit,
-            installed=True,
+            "Harken",
             description="Speech to text",
             version=version("harken"),
             models=models,
+            **common,
         )
         return Info(asr=[program])

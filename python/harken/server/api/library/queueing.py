@@ -82,8 +82,8 @@ def queueing_routes(jobs: Jobs, models: Models, limits: Limits) -> APIRouter:
         if fields.track is None:
             fields.track = recordings.track(id).track
         jobs.check_room(limits)
-        with recordings.storage.fetch(audio_key(id)) as file:
-            upload = examine(file, recordings.file_name(id), fields, limits, LONGEST_SHORT)
+        with recordings.storage.fetch(audio_key(id), recordings.file_name(id)) as file:
+            upload = examine(file, file.name, fields, limits, LONGEST_SHORT)
             return enqueue(os.urandom(_ID_BYTES).hex(), name, upload)
 
     @router.post(
