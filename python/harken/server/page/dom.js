@@ -17,13 +17,13 @@ export function set(node, properties) {
 
 const viewsOf = new WeakMap();
 
-// Gives each item a view, { node, update }, which lasts as long as its key does, and so keeps the focus.
-export function showList(parent, items, keyOf, create) {
+// Gives each item a view, { node, update }, which lasts as long as item[keyName] does, and so keeps the focus.
+export function showList(parent, items, keyName, create) {
   const [before, views] = [viewsOf.get(parent) ?? new Map(), new Map()];
   for (const item of items) {
-    const view = before.get(keyOf(item)) ?? create(item);
+    const view = before.get(item[keyName]) ?? create(item);
     view.update(item);
-    views.set(keyOf(item), view);
+    views.set(item[keyName], view);
   }
   for (const [key, { node }] of before) if (!views.has(key)) node.remove();
   let next = parent.firstChild;

@@ -47,13 +47,8 @@ function draw({ data, total, counts }, filters, page) {
   set($("no-recordings"), { hidden: data.length > 0, textContent: advice });
   set($("previous"), { hidden: page === 1, href: address("/", { ...filters, page: page > 2 && page - 1 }) });
   set($("next"), { hidden: PAGE * page >= total, href: address("/", { ...filters, page: page + 1 }) });
-  showList(
-    $("recordings"),
-    data,
-    ({ id }) => id,
-    // Not awaited, or a failure would show only once the server is back.
-    (recording) => recordingRow(recording, () => void refresh()),
-  );
+  // Not awaited, or a failure would show only once the server is back.
+  showList($("recordings"), data, "id", (recording) => recordingRow(recording, () => void refresh()));
 }
 
 const filter = () => $("library").hidden || refine({ ...Object.fromEntries(new FormData($("filters"))), page: null });

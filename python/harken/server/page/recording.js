@@ -50,12 +50,7 @@ async function waitForJob(path, signal) {
     $("menus").hidden = false;
     setUpFileMenu(() => recording, path);
     $("notice").textContent = "The transcript will appear here.";
-    showList(
-      $("job"),
-      [recording],
-      ({ id }) => id,
-      (first) => recordingRow(first),
-    );
+    showList($("job"), [recording], "id", recordingRow);
     await sleep(POLL_INTERVAL);
   }
   showList($("job"), []);

@@ -35,12 +35,7 @@ export class Transcript extends EventTarget {
     const [earlier, selection] = [this.turns, this.#selection()];
     this.turns = turnsOf(this.draft.passages);
     $("transcript").classList.toggle("with-speakers", this.isEditing || this.turns.some(({ speaker }) => speaker));
-    this.#views = showList(
-      $("transcript"),
-      this.turns,
-      ({ key }) => key,
-      () => this.#newView(),
-    );
+    this.#views = showList($("transcript"), this.turns, "key", () => this.#newView());
     if (selection) this.#restore(selection, earlier);
     this.paint();
     this.dispatchEvent(new Event("draw"));

@@ -62,12 +62,7 @@ export function setUpVersions(transcript, editor, signal) {
   function draw() {
     const fits = ({ passages }) => passages.every(([number]) => number in draft.passages);
     const items = [...draft.conflicts.map(conflict), ...draft.setAside.filter(fits).map(setAside)];
-    showList(
-      $("versions"),
-      items,
-      ({ key }) => key,
-      ({ create }) => create(),
-    );
+    showList($("versions"), items, "key", ({ create }) => create());
   }
 
   // The cards lie over the text, and must not hide the caret.
