@@ -1,37 +1,23 @@
 """Runs a command from one of deploy/'s files as a plain process."""
 
 import os
-import subprocess
 import sys
 from contextlib import contextmanager
 
 import httpx2
 
 from helpers import clip_path, text_of, word_error
-from server.service import PATIENCE, RECORDINGS, until
+from server.service import PATIENCE, RECORDINGS, Program, until
 
 KEY = "a-key-for-the-test"
 
 
 @contextmanager
 def harken(arguments, env, log):
-    """It must start, and must end well on SIGTERM, by which Docker and systemd stop it."""
-
-    def has_started():
-        assert process.poll() is None, log.read_text()
-        return any(f"harken: {word} " in log.read_text() for word in ("serving", "working"))
-
     command = [sys.executable, "-m", "harken", *arguments]
-    with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | env)
-    try:
-        until(has_started, "the process to start")
+    with Program(command, log, env=os.environ | env) as program:
         yield
-        process.terminate()
-        assert process.wait(30) == 0
-    finally:
-        process.kill()
-        process.wait()
+        program.stop(30)
 
 
 def check_a_job(port):

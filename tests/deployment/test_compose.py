@@ -52,8 +52,6 @@ def test_its_commands_transcribe_a_job(services, tmp_path):
     assert server["build"]["context"] == str(ROOT)
     assert worker["deploy"]["replicas"] == 2
     assert worker["environment"]["PGPASSWORD"] == database["environment"]["POSTGRES_PASSWORD"]
-    if not (programs := Postgres.find_programs()):
-        pytest.skip("needs PostgreSQL, from the package postgresql")
     port = free_port()
 
     def start(service, name, *more):
@@ -75,10 +73,11 @@ def test_its_commands_transcribe_a_job(services, tmp_path):
         return harken([*map(here, service["command"]), *more], env, tmp_path / f"{name}.log")
 
     with ExitStack() as running:
-        running.callback((postgres := Postgres(programs)).remove)
+        running.callback((postgres := Postgres()).remove)
         postgres.create(database["environment"]["POSTGRES_DB"])
         program, *flags = database["healthcheck"]["test"][1:]
-        run((programs / "initdb").resolve().with_name(program), *flags, f"--port={postgres.port}")
+        initdb = (postgres.programs / "initdb").resolve()
+        run(initdb.with_name(program), *flags, f"--port={postgres.port}")
         running.enter_context(start(server, "server", f"--port={port}"))
         for number in range(worker["deploy"]["replicas"]):
             running.enter_context(start(worker, f"worker-{number}"))

@@ -11,7 +11,7 @@ from builds import ROOT, require, run
 from deployment.debian_root import apply_dockerignore, build
 from deployment.processes import KEY
 from helpers import clip_path, text_of, word_error
-from server.service import until
+from server.service import Program, until
 
 pytestmark = pytest.mark.slow
 
@@ -45,22 +45,15 @@ def test_with_a_pulled_model_it_serves_without_a_network(image, tmp_path):
     serve = (*harken, *image.words("CMD"), "--model", "tiny", "--threads", "1")
     # A network of its own, with nothing but loopback, so the image's address and port can stay.
     alone = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
-    log = tmp_path / "log"
 
     def beside(process, *words):
         command = ("nsenter", f"--net=/proc/{process.pid}/ns/net")
         command += (*image.command(*words, HARKEN_API_KEY=KEY),)
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
-    def has_started():
-        assert server.poll() is None, log.read_text()
-        return "harken: serving" in log.read_text()
-
-    with log.open("w") as output:
-        command = (*alone, *image.command(*serve, HARKEN_API_KEY=KEY))
-        server = subprocess.Popen(command, stdout=output, stderr=output)
-    try:
-        until(has_started, "the server")
+    command = (*alone, *image.command(*serve, HARKEN_API_KEY=KEY))
+    with Program(command, tmp_path / "log") as program:
+        server = program.process
         health = image.words("HEALTHCHECK")
         assert beside(server, *health).returncode == 0
         assert "Uid:\t10001" in Path(f"/proc/{server.pid}/status").read_text()
@@ -75,8 +68,4 @@ print(httpx2.get("{url}/transcript", headers=headers).raise_for_status().json()[
         text = until(lambda: beside(server, "python", "-c", fetch).stdout, "the transcript")
         assert word_error(text_of("a"), text) == 0
         assert image.path("/data/harken/library.sqlite").exists()
-        server.terminate()
-        assert server.wait(30) == 0
-    finally:
-        server.kill()
-        server.wait()
+        program.stop(30)

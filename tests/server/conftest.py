@@ -24,11 +24,8 @@ def _only_what_the_tests_start():
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """With the default limits. Tests that share it leave nothing running."""
-    running = Server(tmp_path_factory.mktemp("server"))
-    try:
-        yield running.ready()
-    finally:
-        running.kill()
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
     assert "Traceback" not in running.log.read_text()
 
 
@@ -51,9 +48,7 @@ def start(tmp_path):
 
 @pytest.fixture(scope="session")
 def postgres():
-    if not (programs := Postgres.find_programs()):
-        pytest.skip("needs PostgreSQL, from the package postgresql")
-    cluster = Postgres(programs)
+    cluster = Postgres()
     yield cluster
     cluster.remove()
 

@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import ssl
-import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from builds import ROOT, require, run
-from service import free_port, until
+from service import Program, free_port
 
 # Dummy credentials, and nothing that would make a client look for others.
 S3_SETTINGS = {
@@ -34,25 +33,12 @@ def _find(program, package):
     return found
 
 
-def _listens(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
-@contextmanager
 def _running(command, folder, port, **options):
-    def is_up():
-        assert process.poll() is None, (folder / "log").read_text()
-        return _listens(port)
+    def listens():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
 
-    with (folder / "log").open("wb") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, **options)
-    try:
-        until(is_up, command[0])
-        yield
-    finally:
-        process.kill()
-        process.wait()
+    return Program(command, folder / "log", listens, cwd=folder, **options)
 
 
 @contextmanager

@@ -4,19 +4,24 @@ import os
 import re
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx2
 import openai
 import psycopg
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 PATIENCE = 240  # seconds; only a failing test waits this long
 RECORDINGS = "/library/recordings"
+TRANSCRIPTIONS = "/v1/audio/transcriptions"
 
 
 def until(condition, what, patience=PATIENCE):
@@ -32,29 +37,41 @@ def free_port():
         return listener.getsockname()[1]
 
 
-class Process:
-    def __init__(self, folder, *arguments, wrapper=(), env=None):
-        folder.mkdir(exist_ok=True)
-        self.data = folder / "data"
-        self.log = folder / "log"
-        self._command = [*wrapper, sys.executable, "-m", "harken", *map(str, arguments)]
-        self._command += ["--model", "tiny", "--threads", "1", "--data-dir", str(self.data)]
-        self._env = {**os.environ, **(env or {})}
+class Program:
+    """A command with a log. It is ready within a `with` block, and killed after it."""
+
+    def __init__(self, command, log, is_ready=None, **options):
+        self._command, self.log, self._options = command, log, options
+        self._is_ready = is_ready or (lambda: re.search("harken: (serving|working) ", self._said()))
         self.start()
+
+    def __enter__(self):
+        try:
+            return self.ready()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __exit__(self, *_):
+        self.kill()
 
     def start(self):
         with self.log.open("ab") as log:
             self._log_start = log.tell()
-            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, env=self._env)
+            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
 
     def ready(self):
-        def announced():
-            said = self.log.read_bytes()[self._log_start :].decode()
-            assert self.process.poll() is None, said
-            return re.search("harken: (serving|working) ", said)
+        def has_started():
+            assert self.process.poll() is None, self._said()
+            return self._is_ready()
 
-        until(announced, "the process to start")
+        until(has_started, "the process to start")
         return self
+
+    def stop(self, patience=PATIENCE):
+        """It must end well on SIGTERM, by which Docker and systemd stop it."""
+        self.process.terminate()
+        assert self.process.wait(patience) == 0
 
     def kill(self):
         self.process.kill()
@@ -64,6 +81,18 @@ class Process:
         self.kill()
         self.start()
         self.ready()
+
+    def _said(self):
+        return self.log.read_bytes()[self._log_start :].decode()
+
+
+class Process(Program):
+    def __init__(self, folder, *arguments, wrapper=(), env=None):
+        folder.mkdir(exist_ok=True)
+        self.data = folder / "data"
+        command = [*wrapper, sys.executable, "-m", "harken", *map(str, arguments)]
+        command += ["--model", "tiny", "--threads", "1", "--data-dir", str(self.data)]
+        super().__init__(command, folder / "log", env=os.environ | (env or {}))
 
 
 class Server(Process):
@@ -85,6 +114,14 @@ class Server(Process):
     def post(self, path, audio, name="audio.wav", headers=None, **fields):
         content = audio.read_bytes() if isinstance(audio, Path) else audio
         return self.http.post(path, files={"file": (name, content)}, data=fields, headers=headers)
+
+    def begin_request(self, audio, **fields):
+        """Asks for a transcription without waiting. Closing the result hangs up."""
+        parts = {"files": {"file": audio}, "data": fields, "headers": self.http.headers}
+        form = httpx2.Request("POST", self.url, **parts)
+        connection = HTTPConnection("127.0.0.1", self.port)
+        connection.request("POST", TRANSCRIPTIONS, form.read(), dict(form.headers))
+        return connection
 
     def submit(self, audio, name="audio.wav", **fields):
         return self.post(RECORDINGS, audio, name, **fields).raise_for_status().json()["id"]
@@ -119,6 +156,10 @@ class Server(Process):
     def counts(self):
         return self.http.get(RECORDINGS, params={"limit": 1}).raise_for_status().json()["counts"]
 
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.data / "library.sqlite")) as database, database:
+            return database.execute(statement, values).fetchall()
+
     def metric(self, name, **labels):
         families = text_string_to_metric_families(self.http.get("/metrics").text)
         samples = (sample for family in families for sample in family.samples)
@@ -133,8 +174,11 @@ def refusal(response):
 
 
 class Postgres:
-    def __init__(self, programs):
-        self._programs = programs
+    def __init__(self):
+        found = [shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
+        if not (initdb := next(filter(None, found), None)):
+            pytest.skip("needs PostgreSQL, from the package postgresql")
+        self.programs = Path(initdb).parent
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         self._folder = Path(tempfile.mkdtemp())  # pytest's own is closed to other users
         if self._user:
@@ -142,11 +186,6 @@ class Postgres:
         self.port = free_port()
         self._run("initdb", "--username=harken", "--encoding=UTF8", "--locale=C", "--no-sync")
         self.start()
-
-    @staticmethod
-    def find_programs():
-        found = [shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
-        return next((Path(path).parent for path in found if path), None)
 
     def create(self, name):
         url = f"postgresql://harken@127.0.0.1:{self.port}"
@@ -167,5 +206,5 @@ class Postgres:
 
     def _run(self, program, *arguments):
         env = {**os.environ, "PGDATA": str(self._folder / "data")}
-        command = [self._programs / program, *arguments]
+        command = [self.programs / program, *arguments]
         subprocess.run(command, user=self._user, cwd=self._folder, env=env, check=True)

@@ -1,12 +1,10 @@
 """The official client against a running server."""
 
-import http.client
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
-import httpx2
 import openai
 import pytest
 import srt
@@ -18,9 +16,7 @@ from harken import DroppedRange, Transcript
 from harken.server.api.replies import Writer
 from harken.server.api.speakers import SpeakerLetters
 from helpers import clip, clip_path, data_url, encode, recorded, silence, text_of, word_error
-from service import refusal, until
-
-ROUTE = "/v1/audio/transcriptions"
+from service import TRANSCRIPTIONS, refusal, until
 
 
 def create(server, file=None, **fields):
@@ -78,9 +74,8 @@ def test_known_speakers_are_named_and_others_lettered(server, conversation):
         (["https://example.com/a.wav"], "data URLs"),
         ([data_url(silence(3))], "holds no speech"),
     ]:
-        with pytest.raises(openai.APIStatusError, match=message) as caught:
+        with pytest.raises(openai.BadRequestError, match=message):
             create(server, conversation, known_speaker_references=references, **fields)
-        assert caught.value.status_code < 500
 
 
 def test_deltas_join_into_the_text_of_a_plain_request(server):
@@ -142,10 +137,10 @@ def test_a_wrong_field_is_named(server, fields, cause):
 
 
 def test_malformed_requests_get_errors_of_the_same_shape(server):
-    assert refusal(server.http.post(ROUTE, json={})) == (400, "missing_file")
+    assert refusal(server.http.post(TRANSCRIPTIONS, json={})) == (400, "missing_file")
     headers = {"Content-Type": "multipart/form-data; boundary=x"}
-    assert refusal(server.http.post(ROUTE, content=b"junk", headers=headers))[0] == 400
-    assert refusal(server.http.get(ROUTE))[0] == 405
+    assert refusal(server.http.post(TRANSCRIPTIONS, content=b"junk", headers=headers))[0] == 400
+    assert refusal(server.http.get(TRANSCRIPTIONS))[0] == 405
     assert refusal(server.http.get("/v1/nothing"))[0] == 404
 
 
@@ -159,9 +154,7 @@ def test_requests_at_once_each_get_their_own_text(server):
 @pytest.mark.parametrize("stream", ["false", "true"])
 def test_a_long_request_holds_nobody_up_and_stops_when_dropped(server, ten_minutes, stream):
     before = server.metric("harken_audio_seconds_total")
-    form = httpx2.Request("POST", server.url, files={"file": ten_minutes}, data={"stream": stream})
-    connection = http.client.HTTPConnection("127.0.0.1", server.port)
-    connection.request("POST", ROUTE, form.read(), dict(form.headers))
+    connection = server.begin_request(ten_minutes, stream=stream)
     until(lambda: server.metric("harken_active", kind="long requests"), "the long request")
 
     assert word_error(text_of("a"), create(server).parse().text) < 0.1
@@ -184,11 +177,11 @@ def test_what_voice_agents_read(server):
 
 def test_warnings_reach_every_format(server):
     cut_off = encode(clip("a"))[:100_000]
-    (warning,) = server.post(ROUTE, cut_off).json()["warnings"]
+    (warning,) = server.post(TRANSCRIPTIONS, cut_off).json()["warnings"]
     *_, done = create(server, ("audio.wav", cut_off), stream=True).parse()
     assert done.to_dict()["warnings"] == [warning]
     for format in ("text", "srt", "vtt"):
-        response = server.post(ROUTE, cut_off, response_format=format)
+        response = server.post(TRANSCRIPTIONS, cut_off, response_format=format)
         assert json.loads(response.headers["harken-warnings"]) == [warning]
     assert webvtt.from_string(response.text).header_comments == [warning]
 

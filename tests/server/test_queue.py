@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +22,7 @@ from helpers import (
     word_error,
     words_of,
 )
-from service import RECORDINGS, refusal, until
+from service import RECORDINGS, TRANSCRIPTIONS, refusal, until
 
 
 def test_jobs_give_what_the_python_api_does_in_every_format(server, tiny):
@@ -60,13 +58,12 @@ def test_a_running_job_holds_nobody_up_and_can_be_cancelled_and_deleted(server, 
     began, id = cpu_seconds(), server.submit(ten_minutes)
     until(lambda: server.job(id)["progress"] > 0.1, "progress")
     a_tenth = cpu_seconds() - began
-    reply = server.post("/v1/audio/transcriptions", clip_path("a")).json()
+    reply = server.post(TRANSCRIPTIONS, clip_path("a")).json()
     assert word_error(text_of("a"), reply["text"]) < 0.1
     assert server.act(id, "cancel").json()["status"] == "cancelled"
     began = cpu_seconds()
-    with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
-        running = "SELECT 1 FROM workflow_status WHERE status = 'PENDING'"
-        until(lambda: not database.execute(running).fetchall(), "the work to end")
+    running = "SELECT 1 FROM workflow_status WHERE status = 'PENDING'"
+    until(lambda: not server.sql(running), "the work to end")
     assert cpu_seconds() - began <= a_tenth
     assert refusal(server.act(id, "cancel")) == (409, "wrong_status")
     assert refusal(server.http.get(f"{RECORDINGS}/{id}/transcript")) == (409, "not_done")
@@ -162,10 +159,7 @@ def test_the_commands_flags_reach_the_job(
 def test_a_jobs_temperatures_are_the_ones_sent(server, sent, stored):
     id = server.submit(clip_path("word"), temperature=sent)
     server.wait(id)
-    with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
-        (options,) = database.execute(
-            "SELECT options FROM recordings WHERE id = ?", [id]
-        ).fetchone()
+    ((options,),) = server.sql("SELECT options FROM recordings WHERE id = ?", id)
     assert json.loads(options)["temperature"] == stored
 
 
@@ -238,7 +232,7 @@ def test_a_field_that_jobs_lack_is_named(server):
 
 def test_openais_routes_refuse_only_a_misspelt_field(server):
     def send(**fields):
-        return server.post("/v1/audio/transcriptions", clip_path("word"), **fields)
+        return server.post(TRANSCRIPTIONS, clip_path("word"), **fields)
 
     assert "did you mean language" in send(langauge="de").text
     assert send(vad_filter="true", **{"chunking_strategy[type]": "server_vad"}).is_success
@@ -255,7 +249,5 @@ def test_the_hotwords_that_the_manual_allows_are_accepted(server):
     id = server.submit(clip_path("word"), hotwords=",".join(terms))
     again = server.http.post(f"{RECORDINGS}/{id}/again", data={"hotwords": ",".join(terms)})
     server.wait(again.raise_for_status().json()["id"])
-    server.post(
-        "/v1/audio/transcriptions", clip_path("word"), **{"keywords[]": terms}
-    ).raise_for_status()
+    server.post(TRANSCRIPTIONS, clip_path("word"), **{"keywords[]": terms}).raise_for_status()
     assert "10000" in server.post(RECORDINGS, clip_path("word"), hotwords=[*terms, "one more"]).text

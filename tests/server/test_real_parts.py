@@ -17,6 +17,7 @@ from harken.server.queue.jobs import TRANSCRIBE
 from helpers import RATE, clip, clip_path, encode, load_samples, normalise, text_of, word_error
 from real_parts import S3_SETTINGS, nginx, pgbouncer, seaweedfs
 from service import PATIENCE, RECORDINGS, Process, Server, refusal, until
+from test_realtime import pcm
 
 pytestmark = pytest.mark.slow
 
@@ -34,11 +35,7 @@ def use_the_library(server):
     assert {hit["recording"] for hit in server.search(word)} == {id}
     assert server.http.get(f"{recording}/audio").content == upload
 
-    def playback():
-        state = server.act(id, "playback").raise_for_status().json()
-        return state["status"] != "preparing" and state["status"]
-
-    assert until(playback, "the playback") == "ready"
+    assert server.playback(id)["status"] == "ready"
     whole = server.http.get(f"{recording}/playback").raise_for_status().content
     assert whole != upload  # MP3 is played from a copy
     piece = server.http.get(f"{recording}/playback", headers={"Range": "bytes=-1000"})
@@ -143,13 +140,11 @@ def test_the_library_in_s3(start, database_url, bucket):
 @pytest.fixture(scope="module")
 def proxy(tmp_path_factory):
     """nginx's port and a TLS context for it, before a server that has a key."""
-    server = Server(tmp_path_factory.mktemp("server"), "--max-upload", "20", key=KEY)
-    try:
-        with nginx(tmp_path_factory.mktemp("nginx"), server.port) as reached:
-            server.ready()
-            yield reached
-    finally:
-        server.kill()
+    with (
+        Server(tmp_path_factory.mktemp("server"), "--max-upload", "20", key=KEY) as server,
+        nginx(tmp_path_factory.mktemp("nginx"), server.port) as reached,
+    ):
+        yield reached
 
 
 @pytest.fixture
@@ -213,8 +208,7 @@ def test_the_realtime_socket_behind_nginx(browser, proxy):
         open_socket(url, **as_the_page)
     signed_in = {"Cookie": f"{cookie.name}={cookie.value}"}
     with open_socket(url, additional_headers=signed_in, **as_the_page) as live:
-        pcm = (32767 * load_samples(clip_path("a"), 24000).clip(-1, 1)).astype("<i2").tobytes()
-        audio = base64.b64encode(pcm + bytes(96000)).decode()
+        audio = base64.b64encode(pcm("a") + bytes(96000)).decode()
         live.send(json.dumps({"type": "input_audio_buffer.append", "audio": audio}))
         while "transcript" not in (event := json.loads(live.recv(PATIENCE))):
             assert event["type"] != "error", event

@@ -1,17 +1,15 @@
 """Processes are killed and the database crashes, and every job still gets one result."""
 
 import random
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import httpx2
 import numpy as np
 import pytest
 
 from helpers import RATE, clip, clip_path, encode, normalise, text_of, word_error
-from service import PATIENCE, RECORDINGS, refusal, until
+from service import RECORDINGS, refusal, until
 
 NAMES = ("thanks", "word")
 
@@ -39,16 +37,6 @@ def check_one_result_each(server, ids):
     assert sum(server.counts().values()) == len(set(ids)) == len(ids)
     hits = server.search("thank", limit=1000) + server.search("yes", limit=1000)
     assert sorted(hit["recording"] for hit in hits) == sorted(ids)
-
-
-def in_parts(seconds_of_speech):
-    """Twelve minutes, which make three parts, each with speech in it."""
-    audio = np.zeros(720 * RATE, np.float32)
-    for start in (10, 340, 620):
-        audio[start * RATE :][: seconds_of_speech * RATE] = np.resize(
-            clip("long"), seconds_of_speech * RATE
-        )
-    return encode(audio, "flac", "flac")
 
 
 def test_a_dead_workers_jobs_are_taken_over_across_a_database_crash(
@@ -108,18 +96,19 @@ def run_200_jobs(server, crashes):
 @pytest.mark.parametrize("speakers", [False, True])
 def test_finished_parts_survive_a_kill_and_a_retry(start, speakers):
     server = start("serve")
-    id = server.submit(in_parts(60), language="en", speakers=speakers)
+    audio = np.zeros(720 * RATE, np.float32)  # three parts, each with speech in it
+    for second in (10, 340, 620):
+        audio[second * RATE :][: 60 * RATE] = np.resize(clip("long"), 60 * RATE)
+    id = server.submit(encode(audio, "flac", "flac"), language="en", speakers=speakers)
 
     def finished_parts():
-        with closing(sqlite3.connect(server.data / "library.sqlite")) as database:
-            return database.execute("SELECT number FROM parts WHERE document NOT NULL").fetchall()
+        return server.sql("SELECT number FROM parts WHERE document NOT NULL")
 
     until(finished_parts, "a part")
     server.kill()
     done = finished_parts()
     assert 1 <= len(done) < 3
-    with closing(sqlite3.connect(server.data / "library.sqlite")) as database, database:
-        database.execute("UPDATE parts SET document = replace(document, 'apple', 'pear')")
+    server.sql("UPDATE parts SET document = replace(document, 'apple', 'pear')")
     server.restart()
     server.act(id, "cancel").raise_for_status()
     server.act(id, "retry").raise_for_status()
@@ -135,7 +124,6 @@ def test_a_job_that_has_only_its_speakers_to_find_survives_a_kill_and_a_retry(st
     until(lambda: server.job(id)["progress"] > 0.9999, "the last part")
     server.act(id, "cancel").raise_for_status()
     server.act(id, "retry").raise_for_status()
-    server.kill()
     server.restart()
     assert list(server.wait(id)["speakers"]) == ["SPEAKER_00"]
 
@@ -151,6 +139,5 @@ def test_lost_storage_fails_a_job_until_it_is_retried(start, database_url, tmp_p
     (tmp_path / "away").rename(tmp_path / "shared")
     server.act(id, "retry").raise_for_status()
     check_one_result_each(server, [id])
-    for stopped in (worker, server):
-        stopped.process.terminate()
-        assert stopped.process.wait(PATIENCE) == 0
+    worker.stop()
+    server.stop()

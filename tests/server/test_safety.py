@@ -14,24 +14,21 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from harken import HarkenError
 from harken.cli import main
 from harken.server.app import bind
 from helpers import clip, clip_path, encode, silence
-from service import RECORDINGS, Server, refusal, until
+from service import RECORDINGS, TRANSCRIPTIONS, Server, refusal, until
 
 KEY = "a-test-key"
-ROUTE = "/v1/audio/transcriptions"
-UPLOADS = pytest.mark.parametrize("route", [ROUTE, RECORDINGS])
+UPLOADS = pytest.mark.parametrize("route", [TRANSCRIPTIONS, RECORDINGS])
 
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
     limits = ("--max-upload=1", "--max-duration=60", "--max-queue=1", "--max-streams=1")
-    running = Server(tmp_path_factory.mktemp("strict"), *limits, "--max-requests=1", key=KEY)
-    try:
-        yield running.ready()
-    finally:
-        running.kill()
+    with Server(tmp_path_factory.mktemp("strict"), *limits, "--max-requests=1", key=KEY) as running:
+        yield running
 
 
 def open_socket(server, **options):
@@ -59,7 +56,7 @@ def test_a_missing_extra_names_the_remedy(command, capfd, monkeypatch):
 
 
 def test_a_taken_port_or_data_folder_is_named(server, start):
-    with pytest.raises(Exception, match=f"cannot listen on 127.0.0.1, port {server.port}"):
+    with pytest.raises(HarkenError, match=f"cannot listen on 127.0.0.1, port {server.port}"):
         bind("127.0.0.1", server.port, None)
     with pytest.raises(AssertionError, match="another server is using"):
         start("serve", folder=server.data.parent)
@@ -70,7 +67,7 @@ def test_all_data_needs_the_key(strict, headers):
     with httpx2.Client(base_url=strict.url, headers=headers) as stranger:
         for path in ("/v1/models", "/metrics", RECORDINGS, f"{RECORDINGS}/00/audio"):
             assert refusal(stranger.get(path)) == (401, "invalid_api_key")
-        for path in (ROUTE, RECORDINGS, "/library/session"):
+        for path in (TRANSCRIPTIONS, RECORDINGS, "/library/session"):
             assert refusal(stranger.post(path)) == (401, "invalid_api_key")
         assert stranger.get("/health").is_success
     assert socket_status(strict, additional_headers=headers) == 401
@@ -148,9 +145,9 @@ def test_duration_is_limited_whatever_the_file_declares(strict):
     # The low bytes of STREAMINFO's count of samples: none, or one second's.
     for count in (0, 16000):
         flac = declared[:22] + count.to_bytes(4, "big") + declared[26:]
-        assert refusal(strict.post(ROUTE, flac)) == (400, "audio_too_long")
+        assert refusal(strict.post(TRANSCRIPTIONS, flac)) == (400, "audio_too_long")
         assert "limit of 60 s" in strict.wait(strict.submit(flac), "failed")["error"]
-    for route in (ROUTE, RECORDINGS):
+    for route in (TRANSCRIPTIONS, RECORDINGS):
         assert refusal(strict.post(route, declared)) == (400, "audio_too_long")
 
 
@@ -160,12 +157,9 @@ def test_the_queue_the_requests_and_the_streams_are_limited(strict):
     assert refusal(strict.post(RECORDINGS, clip_path("word"))) == (429, "queue_full")
     strict.wait(id)
 
-    slow = {"files": {"file": speech}, "data": {"stream": "true"}}
-    form = httpx2.Request("POST", strict.url, headers=strict.http.headers, **slow)
-    connection = http.client.HTTPConnection("127.0.0.1", strict.port)
-    connection.request("POST", ROUTE, form.read(), dict(form.headers))
+    connection = strict.begin_request(speech, stream="true")
     until(lambda: strict.metric("harken_active", kind="short requests"), "the first request")
-    assert refusal(strict.post(ROUTE, clip_path("word"))) == (429, "server_busy")
+    assert refusal(strict.post(TRANSCRIPTIONS, clip_path("word"))) == (429, "server_busy")
     connection.close()
 
     keyed = {"additional_headers": {"Authorization": f"Bearer {KEY}"}}
@@ -177,9 +171,7 @@ def test_a_request_is_short_only_if_it_proves_to_be(server):
     declared = encode(np.resize(clip("long"), 300 * 16000) / 100, "flac", "flac")
     for count in (0, 16000):
         flac = declared[:22] + count.to_bytes(4, "big") + declared[26:]
-        form = httpx2.Request("POST", server.url, files={"file": flac})
-        connection = http.client.HTTPConnection("127.0.0.1", server.port)
-        connection.request("POST", ROUTE, form.read(), dict(form.headers))
+        connection = server.begin_request(flac)
         until(lambda: server.metric("harken_active", kind="long requests"), "a long request", 30)
         assert not server.metric("harken_active", kind="short requests")
         connection.close()
@@ -195,7 +187,7 @@ def test_a_browsers_socket_sends_the_key_as_a_subprotocol(strict):
 
 def test_clients_that_send_nothing_are_timed_out(start):
     server = start("serve", "--idle-timeout=1", "--max-streams=1")
-    head = f"POST {ROUTE} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+    head = f"POST {TRANSCRIPTIONS} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
     body = "Content-Length: 999\r\nContent-Type: multipart/form-data; boundary=x\r\n\r\n--x\r\n"
     stalled = {
         sent: socket.create_connection(("127.0.0.1", server.port), 60)

@@ -7,9 +7,7 @@ import pytest
 
 from harken.cli import main
 from helpers import RATE, Sound, clip, hiss, mux, normalise, text_of, word_error
-from service import RECORDINGS, refusal
-
-TRANSCRIPTIONS = "/v1/audio/transcriptions"
+from service import RECORDINGS, TRANSCRIPTIONS, refusal
 
 
 @pytest.fixture(scope="module")

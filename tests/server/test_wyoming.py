@@ -97,11 +97,9 @@ def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     (names := folder / "names.txt").write_text("city costs\n\nKüche\n", encoding="utf-8")
     flags = ["--wyoming-hotwords", "porch light,Summer", "--wyoming-hotwords-file", names]
-    running = Server(folder, "--wyoming", 0, "--max-streams", 2, "--max-duration", LONGEST, *flags)
-    try:
-        yield running.ready()
-    finally:
-        running.kill()
+    flags += ["--wyoming", 0, "--max-streams", 2, "--max-duration", LONGEST]
+    with Server(folder, *flags) as running:
+        yield running
     assert "Traceback" not in running.log.read_text()
 
 
@@ -273,8 +271,7 @@ def test_stalled_clients_are_dropped_and_the_server_stops_cleanly(start):
         speaking.speak(pcm(clip("a")))
         speaking.send(Ping())
         speaking.receive()
-        server.process.terminate()
-        assert server.process.wait(PATIENCE) == 0
+        server.stop()
     assert "Traceback" not in server.log.read_text()
 
 
