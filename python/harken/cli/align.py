@@ -1,7 +1,6 @@
 """`harken align`."""
 
 import argparse
-from contextlib import closing
 from pathlib import Path
 
 import harken
@@ -14,6 +13,7 @@ from harken.cli.common.option_flags import add_options, given_options
 from harken.cli.common.output_flags import has_limits
 from harken.errors import AudioError, OptionError
 from harken.options.table import check_options
+from harken.results import all_warnings
 
 SUMMARY = "time every word of a known text, or correct a subtitle file's times"
 
@@ -30,17 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.media import AudioReader
+    from harken.media import duration_of
     from harken.readers.scripts import Script
 
     def refuse(message: str) -> None:
         raise AudioError(message)
-
-    def measure() -> float | None:
-        if recording.file is None:  # measuring a pipe would use it up
-            return None
-        with closing(AudioReader(recording.file)) as reader:
-            return reader.duration
 
     if Path(arguments.audio).is_dir():
         raise OptionError(f"{arguments.audio} is a folder, but align takes one recording")
@@ -55,11 +49,12 @@ def run(arguments: argparse.Namespace) -> bool:
         return False
 
     model = harken.load(**flags.given_model(arguments))
-    with progress_bar(measure) as progress:
+    # Measuring a pipe would use it up.
+    with progress_bar(lambda: recording.file and duration_of(recording.file)) as progress:
         result = model.align(
             recording.audio, script.content, track=arguments.track, progress=progress, **options
         )
-    for warning in (*result.warnings, *result.dropped):
+    for warning in all_warnings(result):
         report(f"warning: {warning}")
     ready = {}
     if script.format and not has_limits(destination.layout):

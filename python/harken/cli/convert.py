@@ -7,7 +7,7 @@ from pathlib import Path
 from harken.cli.common import flags
 from harken.cli.common.one_output import Destination, add_destination
 from harken.errors import OptionError
-from harken.results import Transcript
+from harken.results import Transcript, rename_speakers
 
 SUMMARY = "write a saved transcript in another format, without a model"
 
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--rename",
-        type=flags.value(_parse_renaming, "OLD=NEW"),
+        type=flags.value(_parse_renaming, "OLD=NEW", all),
         action="append",
         default=[],
         metavar="OLD=NEW",
@@ -32,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.results import rename_speakers
-
     is_piped = str(arguments.input) == "-"
     result = Transcript.from_json(sys.stdin.buffer if is_piped else arguments.input)
     names = dict(arguments.rename)
@@ -52,6 +50,4 @@ def run(arguments: argparse.Namespace) -> bool:
 
 def _parse_renaming(text: str) -> tuple[str, str]:
     old, new = (part.strip() for part in text.split("=", 1))
-    if not old or not new:
-        raise ValueError(text)
     return old, new

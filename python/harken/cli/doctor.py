@@ -4,6 +4,7 @@ import argparse
 
 from harken.cli.common.console import emit
 from harken.cli.common.flags import COUNT, DEVICE_HELP, MODEL_HELP
+from harken.errors import OptionError
 
 SUMMARY = "describe this installation, and check a device against the CPU"
 
@@ -18,7 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> bool:
     from harken.doctor import device_check, installation
-    from harken.errors import OptionError
 
     if arguments.audio and arguments.device is None:
         raise OptionError("--audio is for checking a device; name one with --device")

@@ -73,12 +73,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave such clips out, instead of counting their words as deleted",
     )
-    output = parser.add_argument_group("output")
-    add = output.add_argument
+    add = parser.add_argument_group("output").add_argument
     add("-f", "--format", choices=("text", "json"), default="text", help="default: text")
     add("--json", type=Path, metavar="FILE", help="write every score and transcript")
     add("--html", type=Path, metavar="FILE", help="write a report with plots and the worst clips")
-    add_overwrite(output)
+    add_overwrite(add)
     _add_configuration(parser)
 
 

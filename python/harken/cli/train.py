@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--layers", type=flags.COUNT, default=2, metavar="N", help="default: 2")
     add(
         "--max-wer",
-        type=flags.value(_at_least_zero(float), "a percentage"),
+        type=flags.value(float, "a percentage", lambda percent: percent >= 0),
         default=10,
         metavar="PERCENT",
         help="drop labels that are further than this from a table's text; default: 10",
@@ -77,21 +77,12 @@ def _add_distilling(add: _Add) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="for the new checkpoint")
     add(
         "--steps",
-        type=flags.value(_at_least_zero(int), "a whole number, 0 or more"),
+        type=flags.value(int, "a whole number, 0 or more", lambda steps: steps >= 0),
         metavar="N",
         help="batches to train on; 0 leaves it untrained; default: a few passes over the audio",
     )
     add("--batch-size", type=flags.COUNT, metavar="N", help="windows in a step")
     add("--precision", choices=flags.PRECISIONS, help="of the teacher; default: int8")
-
-
-def _at_least_zero(kind: Callable[[str], float]) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        if not kind(text) >= 0:
-            raise ValueError(text)
-        return kind(text)
-
-    return parse
 
 
 def run(arguments: argparse.Namespace) -> bool:

@@ -5,7 +5,7 @@ only what has to share one layout before the core sees it.
 """
 
 from harken.media.arrays import Block, live_block
-from harken.media.reader import AudioInput, AudioReader, name_of
+from harken.media.reader import AudioInput, AudioReader, duration_of
 from harken.media.tracks import Track, TrackChoice
 
 __all__ = [
@@ -14,6 +14,6 @@ __all__ = [
     "Block",
     "Track",
     "TrackChoice",
+    "duration_of",
     "live_block",
-    "name_of",
 ]

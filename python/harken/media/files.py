@@ -30,17 +30,6 @@ def decode_file(
         if start:
             raise SeekError
         return _chain_duration(file, name, links), _chain_blocks(file, name, links, choice, report)
-    return _decode_tracks(file, name, choice, resources, report, start)
-
-
-def _decode_tracks(
-    file: IO[bytes],
-    name: str,
-    choice: TrackChoice,
-    resources: ExitStack,
-    report: Report,
-    start: int = 0,
-) -> tuple[float | None, Blocks]:
     container = resources.enter_context(closing(Container(file, name)))
     numbers = choose_tracks(container, choice, partial(_can_decode, file, name), report)
     if len(numbers) == 1:
@@ -86,7 +75,7 @@ def _chain_blocks(
         link_report = replace(report, offset=position)
         try:
             with ogg.copy_of(file, link) as copy, ExitStack() as resources:
-                _, blocks = _decode_tracks(copy, name, choice, resources, link_report)
+                _, blocks = decode_file(copy, name, choice, resources, link_report)
                 for samples, rate in resources.enter_context(closing(blocks)):
                     position += samples.shape[1] / rate
                     yield samples, rate

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -45,7 +45,7 @@ class AudioReader:
             raise OptionError("track is for files; an array of samples has no tracks")
         self.warnings: list[str] = []
         self._report = Report(self.warnings)
-        self.name = name_of(audio)
+        self.name = _name_of(audio)
         self._audio = audio
         self._sample_rate = int(sample_rate or _DEFAULT_RATE)
         self._resources = ExitStack()
@@ -125,11 +125,16 @@ class AudioReader:
         self.close()
 
 
+def duration_of(audio: AudioInput) -> float | None:
+    with closing(AudioReader(audio)) as reader:
+        return reader.duration
+
+
 def _is_encoded(audio: object) -> bool:
     return isinstance(audio, str | os.PathLike | bytes | bytearray) or hasattr(audio, "read")
 
 
-def name_of(audio: object) -> str:
+def _name_of(audio: object) -> str:
     if isinstance(audio, str | os.PathLike):
         return os.fsdecode(audio)
     if hasattr(audio, "read"):
@@ -141,7 +146,7 @@ def name_of(audio: object) -> str:
 def _check_sample_rate(audio: object, rate: Any) -> None:
     if _is_encoded(audio):
         raise OptionError(
-            f"sample_rate is for arrays of samples; {name_of(audio)} states its own rate"
+            f"sample_rate is for arrays of samples; {_name_of(audio)} states its own rate"
         )
     is_number = isinstance(rate, int | float | np.integer | np.floating)
     if not (is_number and MIN_RATE <= rate <= MAX_RATE and rate == int(rate)):

@@ -18,10 +18,7 @@ class Inputs:
     """Opens inputs as the core asks for them, and closes each when its result has come."""
 
     def __init__(
-        self,
-        audios: Iterable[AudioInput],
-        sample_rate: int | None,
-        choice: TrackChoice | None = None,
+        self, audios: Iterable[AudioInput], sample_rate: int | None, choice: TrackChoice
     ) -> None:
         self._waiting = enumerate(audios)
         self._sample_rate = sample_rate

@@ -1,8 +1,8 @@
 """The flags that choose a model and a track, and the types of flags that commands share."""
 
 import argparse
-import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -13,25 +13,18 @@ DEVICE_HELP = "cpu, or untested: cuda, cuda:N, coreml, coreml-encoder, a provide
 PRECISIONS = ("int8", "fp16", "fp32")
 
 
-def value(parse: Callable[[str], T], expected: str) -> Callable[[str], T]:
+def value(
+    parse: Callable[[str], T], expected: str, is_valid: Callable[[T], bool] = lambda _: True
+) -> Callable[[str], T]:
     """An argparse type whose error says what was expected."""
 
     def convert(text: str) -> T:
-        try:
-            return parse(text)
-        except ValueError:
-            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}") from None
+        with suppress(ValueError):
+            if is_valid(parsed := parse(text)):
+                return parsed
+        raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
 
     return convert
-
-
-def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        if not 0 < kind(text) < math.inf:
-            raise ValueError(text)
-        return kind(text)
-
-    return parse
 
 
 def _track(text: str) -> int | str:
@@ -40,8 +33,7 @@ def _track(text: str) -> int | str:
     return text if text == "all" else int(text)
 
 
-COUNT = value(_positive(int), "a whole number above 0")
-DURATION = value(_positive(float), "seconds above 0")
+COUNT = value(int, "a whole number above 0", lambda count: count > 0)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -15,8 +15,7 @@ from harken.results import Transcript
 
 
 def add_destination(parser: argparse.ArgumentParser, default_format: str) -> None:
-    output = parser.add_argument_group("output")
-    add = output.add_argument
+    add = parser.add_argument_group("output").add_argument
     output_flags.add_format(add, None, f"that of the output file, or else {default_format}")
     add(
         "-o",
@@ -25,7 +24,7 @@ def add_destination(parser: argparse.ArgumentParser, default_format: str) -> Non
         metavar="PATH",
         help="write this file, such as talk.docx, or into this folder, instead of printing",
     )
-    add_overwrite(output)
+    add_overwrite(add)
     output_flags.add_layout(parser)
 
 

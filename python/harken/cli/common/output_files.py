@@ -9,7 +9,7 @@ must not replace what it cannot make again.
 import argparse
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -24,9 +24,9 @@ NOTES_FOLDER = ".harken"
 Kind = Literal["raw", "corrected", "session", "report"]
 
 
-def add_overwrite(parser: argparse._ActionsContainer, more: str = "") -> None:
+def add_overwrite(add: Callable[..., argparse.Action], more: str = "") -> None:
     summary = f"replace files that Harken did not write, or that were changed since{more}"
-    parser.add_argument("--overwrite", action="store_true", help=summary)
+    add("--overwrite", action="store_true", help=summary)
 
 
 class OutputFiles:
@@ -52,7 +52,7 @@ class OutputFiles:
     def is_input(self, path: Path) -> bool:
         return _identity(path) in self._inputs
 
-    def reason_to_keep(self, path: Path) -> str | None:
+    def _reason_to_keep(self, path: Path) -> str | None:
         if self.is_input(path):
             return "it is an input"
         # An empty file, such as one from mktemp, holds nobody's work.
@@ -66,7 +66,7 @@ class OutputFiles:
 
     def may_write(self, path: Path) -> bool:
         """If not, it says that the file was kept."""
-        if reason := self.reason_to_keep(path):
+        if reason := self._reason_to_keep(path):
             self.kept_any = True
             report(f"kept {path}: {reason}")
         return not reason
@@ -79,11 +79,13 @@ class OutputFiles:
             note_as_written(path, kind or self._kind)
         return allowed
 
-    def place_for(self, path: Path) -> Path:
+    def place_for(self, path: Path, report: Callable[[str], None] = report) -> Path:
         """For work that is slow or impossible to repeat: `path`, or if that is kept a free name."""
-        if reason := self.reason_to_keep(path):
-            report(f"kept {path}, and writing {free_name(path)} instead: {reason}")
-        return free_name(path) if reason else path
+        if reason := self._reason_to_keep(path):
+            other = free_name(path)
+            report(f"kept {path}, and writing {other} instead: {reason}")
+            return other
+        return path
 
 
 def write_report(path: Path, pieces: Iterable[str]) -> None:

@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"save the transcript as it grows, with an extension of {', '.join(writers.FORMATS)}",
     )
-    add_overwrite(parser)
+    add_overwrite(parser.add_argument)
 
     add = parser.add_argument_group("raw PCM on standard input").add_argument
     add("--sample-rate", type=flags.COUNT, metavar="HZ", help="default: 16000")

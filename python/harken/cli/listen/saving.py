@@ -80,9 +80,7 @@ class LiveOutput:
 
     def _make_room(self) -> Path:
         """The path to write. Unlike a file's transcript, a session cannot be made again."""
-        if reason := self._files.reason_to_keep(self._path):
-            path = free_name(self._path)
-            self._report(f"kept {self._path}, and writing {path} instead: {reason}")
+        if (path := self._files.place_for(self._path, self._report)) != self._path:
             return path
         if self._holds_work(self._path) and not self._overwrite:
             earlier = free_name(self._path.with_stem(f"{self._path.stem}.earlier"))

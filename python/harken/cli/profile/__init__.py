@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FLAGS",
         help='compare with a second run, whose flags override these: --versus="--model tiny"',
     )
-    add_overwrite(parser)
+    add_overwrite(parser.add_argument)
     _add_configuration(parser)
 
 
@@ -92,7 +92,9 @@ def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
     if arguments.versus is None:
         sides = {"": arguments}
     else:
-        sides = {"A: ": arguments, "B: ": _overridden(arguments)}
+        second = copy.copy(arguments)
+        second.trace = None  # that file is the first run's
+        sides = {"A: ": arguments, "B: ": overridden(second, arguments.versus, _add_configuration)}
     if not any(side.stream for side in sides.values()):
         if arguments.timeline:
             raise OptionError("--timeline needs --stream")
@@ -102,12 +104,6 @@ def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
     if not any(side.trace or side.operators for side in sides.values()):
         raise OptionError("--no-operators needs --trace")
     return [_configuration(name, side) for name, side in sides.items()]
-
-
-def _overridden(arguments: argparse.Namespace) -> argparse.Namespace:
-    second = copy.copy(arguments)
-    second.trace = None  # that file is the first run's
-    return overridden(second, arguments.versus, _add_configuration)
 
 
 def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":

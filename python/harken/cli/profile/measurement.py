@@ -4,6 +4,7 @@ import math
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,11 @@ from numpy.typing import NDArray
 import harken
 from harken.cli.common.console import progress_bar, report
 from harken.errors import AudioError
-from harken.media import AudioReader, Track, TrackChoice
+from harken.media import AudioReader, Track, TrackChoice, duration_of
 from harken.profiling import Profile
 from harken.profiling.latency import Sightings, WordLatency
 from harken.profiling.replay import replay
-from harken.results import DroppedRange
+from harken.results import DroppedRange, all_warnings
 
 _WARM_UP_SECONDS = 5
 
@@ -64,13 +65,15 @@ class Run:
 
 def measure(configuration: Configuration) -> Run:
     """Warm up, make the measured run, and write its trace if one is asked for."""
-    job = _Replay(configuration) if configuration.stream else _Transcription(configuration)
+    job = (
+        _Replay(configuration).run if configuration.stream else partial(_transcribe, configuration)
+    )
     with harken.load(**configuration.model) as model:
         _warm_up(model, configuration)
-        run = job.run(model, operators=False)
+        run = job(model, operators=False)
         if configuration.trace:
             # Timing each operator slows the model, so that is a run of its own.
-            traced = job.run(model, operators=True) if configuration.operators else run
+            traced = job(model, operators=True) if configuration.operators else run
             traced.profile.write_trace(configuration.trace)
             if lost := traced.profile.counters.get("dropped_spans"):
                 report(f"warning: the trace lacks {lost} spans; shorten the run with --end")
@@ -91,29 +94,21 @@ def _warm_up(model: harken.Model, configuration: Configuration) -> None:
     model.transcribe(configuration.file, track=configuration.track, **options)
 
 
-class _Transcription:
-    def __init__(self, configuration: Configuration) -> None:
-        self._configuration = configuration
+def _transcribe(configuration: Configuration, model: harken.Model, operators: bool) -> Run:
+    def length() -> float:
+        return min(duration_of(configuration.file) or 0.0, configuration.end)
 
-    def run(self, model: harken.Model, operators: bool) -> Run:
-        configuration = self._configuration
-        with progress_bar(self._length) as progress, model.profile(operators=operators) as profile:
-            result = model.transcribe(
-                configuration.file,
-                track=configuration.track,
-                progress=progress,
-                **configuration.options,
-            )
-        if result.duration <= configuration.start:
-            raise _no_audio(configuration)
-        warnings = [*result.warnings, *map(_loss, result.dropped)]
-        return Run(
-            configuration, profile, result.text, result.duration - configuration.start, warnings
+    with progress_bar(length) as progress, model.profile(operators=operators) as profile:
+        result = model.transcribe(
+            configuration.file,
+            track=configuration.track,
+            progress=progress,
+            **configuration.options,
         )
-
-    def _length(self) -> float:
-        with closing(self._configuration.open_audio()) as reader:
-            return min(reader.duration or 0.0, self._configuration.end)
+    if result.duration <= configuration.start:
+        raise _no_audio(configuration)
+    seconds = result.duration - configuration.start
+    return Run(configuration, profile, result.text, seconds, all_warnings(result))
 
 
 class _Replay:
@@ -183,5 +178,5 @@ def _no_audio(configuration: Configuration) -> AudioError:
     return AudioError(f"{configuration.file}: there is no audio after {configuration.start:g} s")
 
 
-def _loss(dropped: DroppedRange, offset: float = 0.0) -> str:
+def _loss(dropped: DroppedRange, offset: float) -> str:
     return str(replace(dropped, start=offset + dropped.start, end=offset + dropped.end))

@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-from contextlib import closing
 from pathlib import Path
 
 import harken
@@ -19,7 +18,7 @@ from harken.cli.transcribe.outputs import Outputs
 from harken.cli.transcribe.provenance import Provenance, Stamp, stamp_of
 from harken.errors import HarkenError, OptionError
 from harken.options.table import check_options
-from harken.results import Transcript
+from harken.results import Transcript, all_warnings
 
 SUMMARY = "transcribe audio or video files"
 
@@ -30,11 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input"
     )
     flags.add_track(parser.add_argument)
-    output = parser.add_argument_group("output")
-    add = output.add_argument
+    add = parser.add_argument_group("output").add_argument
     output_flags.add_format(add, ["txt"], "txt")
     add("-o", "--output-dir", type=Path, metavar="DIR", help="write files here instead of printing")
-    add_overwrite(output, ", and redo a folder's files")
+    add_overwrite(add, ", and redo a folder's files")
     output_flags.add_layout(parser)
     flags.add_model(parser)
     add_options(parser, Use.FILES)
@@ -90,7 +88,9 @@ class _Job:
                     continue
                 outputs = self._outputs[recording] = self._open_outputs(self._folder, recording)
                 done += outputs.is_done
-                if self._needs_model(recording, outputs):
+                with output_flags.reporting_warnings(recording):
+                    outputs.write_from_json(self._layout, self._options)
+                if outputs.due:
                     pending.append(recording)
                 else:
                     outputs.note_recording()
@@ -114,7 +114,8 @@ class _Job:
                 if isinstance(result, HarkenError):
                     self._fail(_naming(recording, str(result)))
                 else:
-                    _report_losses(recording, result)
+                    for warning in all_warnings(result):
+                        report(f"warning: {_naming(recording, warning)}")
                     with output_flags.reporting_warnings(recording):
                         self._deliver(recording, result)
 
@@ -131,21 +132,15 @@ class _Job:
             outputs.report_found()
         return outputs
 
-    def _needs_model(self, recording: Recording, outputs: Outputs) -> bool:
-        with output_flags.reporting_warnings(recording):
-            outputs.write_from_json(self._layout, self._options)
-        return bool(outputs.due)
-
     def _total_seconds(self, recordings: list[Recording]) -> float | None:
-        from harken.media import AudioReader
+        from harken.media import duration_of
 
         end = self._options.get("end", math.inf)  # progress counts the audio before --start too
         total = 0.0
         for recording in recordings:
             if recording.file is None:  # measuring a pipe would use it up
                 return None
-            with closing(AudioReader(recording.file)) as reader:
-                total += min(reader.duration or 0.0, end)
+            total += min(duration_of(recording.file) or 0.0, end)
         return total
 
     def _deliver(self, recording: Recording, result: Transcript) -> None:
@@ -170,10 +165,3 @@ class _Job:
 
 def _naming(recording: Recording, message: str) -> str:
     return message if message.startswith(f"{recording}: ") else f"{recording}: {message}"
-
-
-def _report_losses(recording: Recording, result: Transcript) -> None:
-    for warning in result.warnings:
-        report(f"warning: {_naming(recording, warning)}")
-    for dropped in result.dropped:
-        report(f"warning: {recording}: {dropped}")

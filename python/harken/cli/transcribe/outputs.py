@@ -77,8 +77,8 @@ class Outputs:
         self, result: Transcript, layout: Mapping[str, Any], formats: Sequence[str], kind: Kind
     ) -> None:
         for format in formats:
-            path, shown = self._provenance.output(format), result
-            content = writers.as_bytes(shown, format, name=path.stem, **layout)
+            path = self._provenance.output(format)
+            content = writers.as_bytes(result, format, name=path.stem, **layout)
             if self._files.write(path, content, kind):
                 self._provenance.outdated.discard(format)
             self.due.remove(format)

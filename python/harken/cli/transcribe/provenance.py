@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,14 +62,13 @@ class Provenance:
 
     def _json_is_of_another(self) -> bool:
         """Without a note, the signs are a recording that is newer, and of another length."""
-        from harken.media import AudioReader
+        from harken.media import duration_of
 
         path, recording = self.output("json"), self._recording
         with suppress(OSError, HarkenError):
             if recording and path.stat().st_mtime < recording.stat().st_mtime:
                 saved = Transcript.from_json(path).duration
-                with closing(AudioReader(recording)) as reader:
-                    return abs((reader.duration or saved) - saved) > _LENGTH_TOLERANCE
+                return abs((duration_of(recording) or saved) - saved) > _LENGTH_TOLERANCE
         return False
 
     def _measure(self) -> str | None:

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 import harken
 from harken.compat.faster_whisper._arguments import Request
@@ -23,7 +23,8 @@ def transcribe(
     samples = _samples_of(request.arguments["audio"])
     options, notes = dict(request.options), list(request.notes)
     language = request.arguments["language"] or None
-    if _knows_only_english(model):  # faster-whisper carries on where Harken would refuse
+    # Every multilingual Whisper has German. faster-whisper carries on where Harken would refuse.
+    if not knows(model, "de"):
         if language not in (None, "en"):
             notes.append(f"this model knows only English, so Harken ignores language={language!r}")
         language = "en"
@@ -66,10 +67,6 @@ def knows(model: harken.Model, language: str) -> bool:
     return True
 
 
-def _knows_only_english(model: harken.Model) -> bool:
-    return not knows(model, "de")  # every multilingual Whisper has German
-
-
 def _samples_of(audio: Any) -> NDArray[Any]:
     """A copy, since a program may delete its file or refill its buffer before it reads segments."""
     samples = np.array(audio) if hasattr(audio, "__array__") else np.asarray(decode_audio(audio))
@@ -83,15 +80,8 @@ def _samples_of(audio: Any) -> NDArray[Any]:
 def _converted(
     segments: Iterator[harken.Segment], duration: float, log_progress: bool
 ) -> Generator[Segment]:
-    with ExitStack() as stack:
-        bar = None
-        if log_progress:
-            from tqdm import tqdm
-
-            bar = stack.enter_context(tqdm(total=round(duration), unit="s"))
+    with tqdm(total=round(duration), unit="s", disable=not log_progress) as bar:
         for number, segment in enumerate(segments, 1):
-            if bar is not None:
-                bar.update(round(segment.end) - bar.n)
+            bar.update(round(segment.end) - bar.n)
             yield convert(segment, number)
-        if bar is not None:
-            bar.update(round(duration) - bar.n)
+        bar.update(round(duration) - bar.n)

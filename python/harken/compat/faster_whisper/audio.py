@@ -2,9 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import chain, groupby
 from numbers import Integral
 from typing import IO, TypeAlias
 
@@ -13,6 +11,7 @@ from numpy.typing import NDArray
 
 from harken import OptionError
 from harken.media import AudioReader
+from harken.media.conversion import resampled
 
 Samples: TypeAlias = NDArray[np.float32]
 AudioFile: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -27,9 +26,8 @@ def decode_audio(
     channels = 2 if split_stereo else 1
     pieces = [np.zeros((channels, 0), np.float32)]
     with closing(AudioReader(input_file)) as reader:
-        for rate, run in groupby(iter(reader.read, None), key=lambda block: block[1]):
-            blocks = (_mixed(samples, channels) for samples, _ in run)
-            pieces += blocks if rate == sampling_rate else _resampled(blocks, rate, sampling_rate)
+        blocks = ((_mixed(samples, channels), rate) for samples, rate in iter(reader.read, None))
+        pieces += resampled(blocks, int(sampling_rate))
     for message in reader.warnings:
         warnings.warn(message, stacklevel=2)
     whole = np.concatenate(pieces, axis=1)
@@ -40,17 +38,3 @@ def _mixed(block: Samples, channels: int) -> Samples:
     if channels == 1:
         return np.asarray(block.mean(axis=0, keepdims=True))
     return block[[0, min(1, len(block) - 1)]]
-
-
-def _resampled(blocks: Iterable[Samples], rate: int, new_rate: int) -> Iterator[Samples]:
-    import av
-
-    def frame_of(block: Samples) -> av.AudioFrame:
-        frame = av.AudioFrame.from_ndarray(block, "fltp", "mono" if len(block) == 1 else "stereo")
-        frame.sample_rate = rate
-        return frame
-
-    resampler = av.AudioResampler("fltp", rate=int(new_rate))
-    for frame in chain(map(frame_of, blocks), [None]):
-        for output in resampler.resample(frame):
-            yield np.asarray(output.to_ndarray(), np.float32)
