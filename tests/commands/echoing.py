@@ -1,26 +1,10 @@
-"""Runs commands in this process, with a stand-in for the model."""
+"""A stand-in for the model, and the files that a command reads and writes."""
 
+import resource
+from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
-import pytest
-
-import harken
-from harken.cli import main
 from harken.results import Segment, Transcript
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        try:
-            status = main([str(argument) for argument in arguments])
-        except SystemExit as exit:
-            status = exit.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    return run
 
 
 class Echo:
@@ -42,17 +26,21 @@ class Echo:
             yield Transcript(text, "en", 1.0, (segment,), **self.extras)
 
 
-@pytest.fixture
-def echo(monkeypatch):
-    model = Echo()
-    monkeypatch.setattr(harken, "load", model.load)
-    return model
-
-
 def create(*names):
     for name in names:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(name, encoding="utf-8")
+
+
+@contextmanager
+def disk_full_at(size):
+    """Files can be made, but not filled beyond `size` bytes."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def outputs(folder="out"):

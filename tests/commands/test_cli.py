@@ -1,11 +1,9 @@
 """The command line: in this process where that is enough, else as a user runs it."""
 
-import argparse
 import fcntl
 import json
 import os
 import pty
-import resource
 import shutil
 import signal
 import struct
@@ -13,6 +11,7 @@ import subprocess
 import sys
 import termios
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,11 +19,8 @@ import numpy as np
 import pytest
 import srt
 
-import echoing
-import harken
-from echoing import create, outputs
+from echoing import create, disk_full_at, outputs
 from harken._core import Use
-from harken.cli.common.option_flags import add_options, given_options
 from harken.options.table import options_for
 from harken.results import DroppedRange
 from helpers import (
@@ -41,19 +37,12 @@ from helpers import (
 
 HARKEN = [sys.executable, "-m", "harken"]
 TRANSCRIBE = [*HARKEN, "transcribe", "--model", "tiny", "--threads", "2"]
-run, echo = echoing.run, echoing.echo
 A, B = clip_path("a"), clip_path("b")
 
 
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
-def transcribe(run, tiny, monkeypatch):
-    monkeypatch.setattr(harken, "load", lambda *_, **__: tiny)
-    return lambda *arguments: run("transcribe", *arguments)
+def transcribe(run_on_tiny):
+    return partial(run_on_tiny, "transcribe")
 
 
 def is_a(text):
@@ -152,7 +141,8 @@ def test_speakers_may_stand_alone_before_an_input(run, echo):
 def test_every_option_has_a_flag():
     covered = {name for _, options in FLAGS for name in options}
     # A command makes one call, so there is nothing for an urgent one to overtake.
-    assert covered == options_for(Use.FILES).keys() - {"urgent"}
+    # main_language is for the parts of a recording that was split, as the queue does.
+    assert covered == options_for(Use.FILES).keys() - {"urgent", "main_language"}
 
 
 @pytest.mark.parametrize(
@@ -162,7 +152,7 @@ def test_every_option_has_a_flag():
         ("--format docx", "--output-dir"),
         ("--format srt,json", "--output-dir"),
         ("--max-line-width 40", "srt or vtt"),
-        ("--format srt --max-line-width 0", "above 0"),
+        ("--format srt --max-line-width 0", "from 1 to"),
         ("--speakers many", "range"),
         ("--known-speaker a.wav", "NAME=FILE"),
         ("--known-speaker Ada=nobody.wav", "no file nobody.wav"),
@@ -289,12 +279,8 @@ def test_an_output_that_cannot_be_written_does_not_stop_the_rest(run, echo):
 
 def test_a_full_disk_costs_no_name(run, echo):
     create("talk.wav")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))  # files can be made, but not filled
-    try:
+    with disk_full_at(0):
         done = run("transcribe", "talk.wav", "-o", "out")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert done.status == 1 and "cannot write" in done.err
     assert run("transcribe", "talk.wav", "-o", "out").status == 0
     assert outputs() == {"talk.txt": "talk.wav"}
@@ -465,13 +451,12 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing_behind():
     assert outputs() == {}
 
 
-def test_a_file_of_hotwords_is_read_as_people_save_it(tmp_path):
-    parser = argparse.ArgumentParser(exit_on_error=False)
-    add_options(parser, Use.FILES)
-    terms = tmp_path / "terms.txt"
-    terms.write_bytes("\ufeffAda Lovelace \r\n\r\n東京\r\n".encode())
-    flags = ["--hotwords", "ONNX", "--hotwords-file", str(terms)]
-    assert given_options(parser.parse_args(flags)) == {"hotwords": ("ONNX", "Ada Lovelace", "東京")}
-    terms.write_bytes("Zoë".encode("cp1252"))
-    with pytest.raises(argparse.ArgumentError, match="not UTF-8"):
-        parser.parse_args(flags)
+def test_a_file_of_hotwords_is_read_as_people_save_it(run, echo):
+    create("a.wav")
+    command = "transcribe", "a.wav", "--hotwords", "ONNX", "--hotwords-file", "terms.txt"
+    Path("terms.txt").write_bytes("\ufeffAda Lovelace \r\n\r\n東京\r\n".encode())
+    run(*command)
+    assert echo.options == {"hotwords": ("ONNX", "Ada Lovelace", "東京")}
+    Path("terms.txt").write_bytes("Zoë".encode("cp1252"))
+    done = run(*command)
+    assert done.status == 2 and "not UTF-8" in done.err

@@ -1,9 +1,9 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 
-from harken import cli
 from harken.loading.devices import add_target
 from helpers import clip_path, encode, silence
 from stand_ins import copy_of_tiny, update_checksum
@@ -17,14 +17,9 @@ def bundle(tmp_path_factory):
 
 
 @pytest.fixture
-def doctor(bundle, monkeypatch, capsys):
+def doctor(run, bundle, monkeypatch):
     monkeypatch.setenv("HARKEN_CACHE", str(bundle.parent))
-
-    def run(*arguments):
-        status = cli.main(["doctor", *map(str, arguments)])
-        return status, "".join(capsys.readouterr())
-
-    return run
+    return partial(run, "doctor")
 
 
 def check(doctor, bundle, *more):
@@ -32,10 +27,10 @@ def check(doctor, bundle, *more):
 
 
 def test_it_lists_kernels_providers_and_models(doctor):
-    status, text = doctor()
-    assert status == 0
+    done = doctor()
+    assert done.status == 0
     for part in ("portable", "CPUExecutionProvider", "whisper-tiny, int8", "onnx.v1", "cuda: "):
-        assert part in text
+        assert part in done.out
 
 
 def test_it_spots_two_builds_of_onnx_runtime(doctor, tmp_path, monkeypatch):
@@ -45,9 +40,9 @@ def test_it_spots_two_builds_of_onnx_runtime(doctor, tmp_path, monkeypatch):
         (record / "METADATA").write_text(f"Name: {name}\nVersion: 1.32.0\n")
         (record / "top_level.txt").write_text("onnxruntime\n")
     monkeypatch.syspath_prepend(tmp_path)
-    status, text = doctor()
-    assert status == 1
-    assert "pip uninstall -y onnxruntime onnxruntime-gpu" in text
+    done = doctor()
+    assert done.status == 1
+    assert "pip uninstall -y onnxruntime onnxruntime-gpu" in done.out
 
 
 @pytest.mark.parametrize("manifest", ["{", "[]", json.dumps({"name": "x", "precision": "int8"})])
@@ -55,19 +50,19 @@ def test_it_names_a_damaged_bundle(doctor, tmp_path, monkeypatch, manifest):
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken" / "manifest.json").write_text(manifest)
     monkeypatch.setenv("HARKEN_CACHE", str(tmp_path))
-    status, text = doctor()
-    assert status == 1
-    assert "broken is damaged" in text
+    done = doctor()
+    assert done.status == 1
+    assert "broken is damaged" in done.out
 
 
 @pytest.mark.parametrize(
     "audio", [["--audio", clip_path("thanks")], pytest.param([], marks=pytest.mark.slow)]
 )
 def test_a_sound_device_passes(doctor, bundle, audio):
-    status, text = check(doctor, bundle, *audio)
-    assert status == 0, text
-    assert "words are the CPU's" in text
-    assert "x real time" in text
+    done = check(doctor, bundle, *audio)
+    assert done.status == 0, done
+    assert "words are the CPU's" in done.out
+    assert "x real time" in done.out
 
 
 def test_a_device_that_hears_wrongly_fails(doctor, bundle, monkeypatch):
@@ -83,15 +78,15 @@ def test_a_device_that_hears_wrongly_fails(doctor, bundle, monkeypatch):
 
     negate_the_first_kernel()
     try:
-        status, text = check(doctor, bundle, "--audio", clip_path("thanks"))
+        done = check(doctor, bundle, "--audio", clip_path("thanks"))
     finally:
         negate_the_first_kernel()
-    assert status == 1
-    assert "FAILED" in text
+    assert done.status == 1
+    assert "FAILED" in done.out
 
 
 def test_a_recording_without_speech_proves_nothing(doctor, bundle, tmp_path):
     (tmp_path / "silence.wav").write_bytes(encode(silence(1)))
-    status, text = check(doctor, bundle, "--audio", tmp_path / "silence.wav")
-    assert status == 1
-    assert "no speech" in text
+    done = check(doctor, bundle, "--audio", tmp_path / "silence.wav")
+    assert done.status == 1
+    assert "no speech" in done.err

@@ -12,18 +12,9 @@ from pathlib import Path
 
 import pytest
 
-import echoing
-import harken
 from echoing import create, outputs
 from harken.files import replacing
 from helpers import clip_path, text_of
-
-run, echo = echoing.run, echoing.echo
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def correct(path, text):
@@ -81,14 +72,13 @@ def test_what_is_found_in_the_folder_is_named_unless_it_is_empty(run, echo):
     assert outputs() == {"a.srt": "out/a.srt", "a.txt": "in/a.wav"}
 
 
-def test_old_json_of_another_length_is_no_source(run, tiny, monkeypatch):
-    monkeypatch.setattr(harken, "load", lambda *_, **__: tiny)
+def test_old_json_of_another_length_is_no_source(run_on_tiny):
     create("out/a.json")
     Path("out/a.json").write_text('{"segments": [{"start": 0, "end": 9, "text": "Old."}]}')
     os.utime("out/a.json", (1, 1))
     os.mkdir("in")
     shutil.copy(clip_path("thanks"), "in/a.flac")
-    assert run("transcribe", "in", "-o", "out").status == 0
+    assert run_on_tiny("transcribe", "in", "-o", "out").status == 0
     assert "Thank you" in outputs()["a.txt"] and "Old." in outputs()["a.json"]
 
 
@@ -102,8 +92,7 @@ def test_broken_json_is_named_and_another_programs_is_passed_over(run, echo):
 
 
 @pytest.mark.parametrize("command", ["transcribe", "align", "convert"])
-def test_a_file_is_replaced_only_if_it_is_as_harken_wrote_it(run, tiny, monkeypatch, command):
-    monkeypatch.setattr(harken, "load", lambda *_, **__: tiny)
+def test_a_file_is_replaced_only_if_it_is_as_harken_wrote_it(run_on_tiny, command):
     shutil.copy(clip_path("thanks"), "film.flac")
     Path("script.md").write_text(text_of("thanks"))
     Path("film.json").write_text('{"segments": [{"start": 0, "end": 1, "text": "Thank you."}]}')
@@ -111,12 +100,12 @@ def test_a_file_is_replaced_only_if_it_is_as_harken_wrote_it(run, tiny, monkeypa
     arguments = [command, *inputs[command].split(), "-f", "srt,vtt", "-o", "."]
     for _ in range(2):  # made by hand, and then changed by hand
         Path("film.srt").write_text("mine")
-        done = run(*arguments)
+        done = run_on_tiny(*arguments)
         assert (done.status, Path("film.srt").read_text()) == (1, "mine")
         assert "kept film.srt" in done.err and "Thank you" in Path("film.vtt").read_text()
-        assert run(*arguments, "--overwrite").status == 0
+        assert run_on_tiny(*arguments, "--overwrite").status == 0
         assert "Thank you" in Path("film.srt").read_text()
-        assert run(*arguments).status == 0
+        assert run_on_tiny(*arguments).status == 0
 
 
 def test_an_input_is_never_an_output(run, echo):

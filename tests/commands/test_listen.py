@@ -5,7 +5,6 @@ import json
 import os
 import pty
 import re
-import resource
 import select
 import signal
 import subprocess
@@ -27,8 +26,8 @@ import pytest
 
 import harken
 from builds import require
+from echoing import disk_full_at
 from harken import Segment, Transcript, Word
-from harken.cli import main
 from harken.cli.common.output_files import OutputFiles
 from harken.cli.listen import listener
 from harken.cli.listen.display import open_display
@@ -60,16 +59,9 @@ PIPE = subprocess.PIPE
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _in_a_colour_terminal(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-
-
-@pytest.fixture(scope="module")
-def model():
-    with harken.load("tiny", threads=1) as model:
-        yield model
 
 
 @pytest.fixture
@@ -86,19 +78,15 @@ def pipe_in(monkeypatch):
 
 
 @pytest.fixture
-def listen(model, pipe_in, monkeypatch, capsys):
+def listen(run, model, pipe_in, monkeypatch):
     """Runs the command in this process."""
 
     def listen(*arguments, stdin=b""):
         loads = []
         monkeypatch.setattr(harken, "load", lambda **given: loads.append(given["model"]) or model)
         pipe_in(stdin)
-        try:
-            status = main(["listen", *FLAGS, *map(str, arguments)])
-        except SystemExit as exit:
-            status = exit.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, updates=parse(out), err=err, loads=loads)
+        done = run("listen", *FLAGS, *arguments)
+        return SimpleNamespace(**vars(done), updates=parse(done.out), loads=loads)
 
     return listen
 
@@ -331,7 +319,7 @@ def test_silence_never_empties_a_file(listen, flags):
 
 
 @pytest.mark.parametrize("format", ["txt", "md"])
-def test_neither_notes_nor_an_earlier_session_is_lost(listen, format):
+def test_neither_notes_nor_an_earlier_session_is_lost(run, listen, format):
     Path(f"notes.{format}").write_text("my notes")
     assert "kept notes" in listen("-", "-o", f"notes.{format}", stdin=pcm(clip("thanks"))).err
     assert listen("-", "-o", f"notes-2.{format}", stdin=pcm(clip("a"))).status == 0
@@ -339,7 +327,7 @@ def test_neither_notes_nor_an_earlier_session_is_lost(listen, format):
     assert "thank you" in normalise(saved(f"notes-2.earlier.{format}"))
     assert len(os.listdir()) == 3
     Path("a.json").write_text('{"segments": []}')
-    assert main(["convert", "a.json", "-o", f"notes-2.{format}"]) == 1
+    assert run("convert", "a.json", "-o", f"notes-2.{format}").status == 1
 
 
 @pytest.mark.parametrize(
@@ -392,12 +380,8 @@ def test_a_full_disk_is_reported_at_once_and_an_edit_is_kept():
         output.update(segments, [])
 
     hear("Eins.")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (8, limits[1]))
-    try:
+    with disk_full_at(8):
         hear("Zwei.")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert len(said) == 1 and "cannot write out.txt" in said[0] and saved().startswith("Eins.")
     hear("Drei.")
     assert saved() == "Eins.\nZwei.\nDrei.\n"

@@ -14,7 +14,6 @@ from filelock import FileLock
 import harken
 from harken.checkpoints.hub import download
 from harken.checkpoints.segmentation import SEGMENTATION_REPOSITORY, download_segmentation
-from harken.cli import main
 from harken.compile.folders import bundle_lock
 from harken.compile.whisper.drafter_file import write_drafter
 from helpers import clip_path
@@ -63,14 +62,13 @@ def store(hub, files, compiled, tmp_path):
 
 
 @pytest.fixture
-def models(capsys):
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        found, said = main(["models", *map(str, arguments)]), capsys.readouterr()
-        assert found == status, said
-        return said.err if status else said.out
+def models(run):
+    def models(*arguments, status=0):
+        done = run("models", *arguments)
+        assert done.status == status, done
+        return done.err if status else done.out
 
-    return run
+    return models
 
 
 def listed(models):

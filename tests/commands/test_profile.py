@@ -1,6 +1,5 @@
 """The profiler: from Python, and as `harken profile`."""
 
-import argparse
 import json
 import os
 import tempfile
@@ -13,7 +12,6 @@ import numpy as np
 import pytest
 
 import harken
-from harken.cli import profile as command
 from harken.cli.profile.process import in_own_process
 from harken.profiling import Profile, Span
 from harken.profiling.latency import Sightings, WordLatency
@@ -23,19 +21,9 @@ from harken.results import Update, Word
 from helpers import RATE, clip, clip_path, encode, silence, text_of, word_error
 
 A = clip_path("a")
+FLAGS = ["--model", "tiny", "--threads", "1", "--language", "en"]
 PLAIN = {"language": "en", "drafter": None, "temperature": 0}
 HOSTILE = "</title></svg><script>alert(1)</script><img src=x>&amp;\"'<!--"
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def model():
-    with harken.load("tiny", threads=1) as model:
-        yield model
 
 
 @pytest.fixture(scope="module")
@@ -46,15 +34,13 @@ def plain(model):
 
 
 @pytest.fixture
-def run(capfd):
-    def run(*arguments):
-        parser = argparse.ArgumentParser()
-        command.add_arguments(parser)
-        flags = ["--model", "tiny", "--threads", "1", "--language", "en"]
-        assert command.run(parser.parse_args([*flags, *map(str, arguments)]))
-        return capfd.readouterr().out
+def report(run):
+    def report(*arguments):
+        done = run("profile", *FLAGS, *arguments)
+        assert done.status == 0, done
+        return done.out
 
-    return run
+    return report
 
 
 class Page(HTMLParser):
@@ -142,9 +128,11 @@ def test_operators_lie_within_their_stages(model, tmp_path, monkeypatch):
         (stage,) = (s for s in profile.spans if not s.node and 0 <= time - s.start < s.duration)
         return stage.name
 
-    places = {(stage_at(s.start), stage_at(s.start + s.duration)) for s in operators}
-    inside = {(name, name) for name in ("encoder", "cross_keys", "prefill", "step")}
-    assert inside <= places <= inside | {("encoder", "cross_keys")}
+    # This one switches the stage as it ends, so its end is too near the edge to judge.
+    (last,) = (span for span in operators if span.name == "EncoderOutput")
+    assert stage_at(last.start) == "encoder"
+    places = {(stage_at(s.start), stage_at(s.start + s.duration)) for s in operators if s != last}
+    assert places == {(name, name) for name in ("encoder", "cross_keys", "prefill", "step")}
 
     profile.write_trace("trace.json")
     events = slices("trace.json")
@@ -220,9 +208,9 @@ def test_the_timeline_of_an_hour_is_small_and_links_only_to_itself():
 # The command
 
 
-def test_a_file_is_reported_from_a_run_without_operators(run, plain):
+def test_a_file_is_reported_from_a_run_without_operators(report, plain):
     ballast = np.ones(10**9, np.uint8)  # this process's memory must not count
-    out = run(A, "--drafter", "none", "--format", "json", "--trace", "trace.json")
+    out = report(A, "--drafter", "none", "--format", "json", "--trace", "trace.json")
     (figures,) = json.loads(out)["runs"]
     assert figures["text"] == plain[1].text
     assert figures["counters"] == plain[0].counters  # without warm-up and trace
@@ -235,11 +223,11 @@ def test_a_file_is_reported_from_a_run_without_operators(run, plain):
     assert {event["cat"] for event in slices("trace.json")} == {"stage", "operator"}
 
 
-def test_a_stream_is_reported_on_the_recordings_clock(run):
+def test_a_stream_is_reported_on_the_recordings_clock(report):
     samples = np.concatenate([clip("b")[: 2 * RATE], clip("a")])
     Path("<b>.wav").write_bytes(encode([samples, samples]))
     flags = "--stream --update-interval 1 --start 2 -f json --timeline t.html"
-    out = run("<b>.wav", *flags.split(), "--trace", "t.json", "--no-operators")
+    out = report("<b>.wav", *flags.split(), "--trace", "t.json", "--no-operators")
     (figures,) = json.loads(out)["runs"]
     words, seconds = figures["words"], len(clip("a")) / RATE
     assert word_error(text_of("a"), figures["text"]) < 0.2
@@ -256,8 +244,8 @@ def test_a_stream_is_reported_on_the_recordings_clock(run):
     assert "b" not in page.tags
 
 
-def test_versus_overrides_some_flags_and_keeps_the_rest(run):
-    out = run(A, "--drafter", "none", "--versus=--end 2")
+def test_versus_overrides_some_flags_and_keeps_the_rest(report):
+    out = report(A, "--drafter", "none", "--versus=--end 2")
     rows = {line.split("  ")[0]: line.split() for line in out.splitlines()}
     assert "B: tiny, file, threads=1, language=en, end=2.0, drafter=None" in rows
     assert rows["audio"][1:] == [f"{len(clip('a')) / RATE:.1f}", "s", "2.0", "s"]
@@ -265,37 +253,37 @@ def test_versus_overrides_some_flags_and_keeps_the_rest(run):
     assert "The texts differ in" in out
 
 
-def test_silence_has_no_words_and_agrees_with_itself(run):
+def test_silence_has_no_words_and_agrees_with_itself(report):
     Path("quiet.wav").write_bytes(encode(silence(2)))
-    out = run("quiet.wav", "--versus=--stream", "--timeline", "t.html")
+    out = report("quiet.wav", "--versus=--stream", "--timeline", "t.html")
     assert "The texts agree." in out
     assert "tokens a step" not in out
     assert "No words" in Path("t.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "status", "message"),
     [
-        (["missing.wav"], "missing.wav: No such file"),
-        (["."], "not a regular file"),
-        (["notes.txt"], "not an audio or video file"),
-        ([A, "--timeline", "t.html"], "--timeline needs --stream"),
-        ([A, "--update-interval", "1"], "--update-interval needs --stream"),
-        ([A, "--no-operators"], "--no-operators needs --trace"),
-        ([A, "--versus=--format json"], "--versus: unrecognized arguments"),
-        ([A, "--versus=--model 'tiny"], "--versus: no closing quotation"),
-        ([A, "--versus=--beam-size 0"], "beam_size"),
-        ([A, "--trace", "nowhere/t.json"], "its folder is missing"),
-        ([A, "--trace", "."], "not a regular file"),
-        (["notes.txt", "--trace", "./notes.txt"], "it is an input"),
-        ([A, "--trace", "t.json", "--versus=--trace t.json"], "another output"),
-        ([A, "--stream", "--start", "100", "--trace", "t.json"], "no audio after 100 s"),
+        (["missing.wav"], 1, "missing.wav: No such file"),
+        (["."], 1, "not a regular file"),
+        (["notes.txt"], 1, "not an audio or video file"),
+        ([A, "--timeline", "t.html"], 2, "--timeline needs --stream"),
+        ([A, "--update-interval", "1"], 2, "--update-interval needs --stream"),
+        ([A, "--no-operators"], 2, "--no-operators needs --trace"),
+        ([A, "--versus=--format json"], 2, "--versus: unrecognized arguments"),
+        ([A, "--versus=--model 'tiny"], 2, "--versus: no closing quotation"),
+        ([A, "--versus=--beam-size 0"], 2, "beam_size"),
+        ([A, "--trace", "nowhere/t.json"], 2, "its folder is missing"),
+        ([A, "--trace", "."], 2, "not a regular file"),
+        (["notes.txt", "--trace", "./notes.txt"], 2, "it is an input"),
+        ([A, "--trace", "t.json", "--versus=--trace t.json"], 2, "another output"),
+        ([A, "--stream", "--start", "100", "--trace", "t.json"], 1, "no audio after 100 s"),
     ],
 )
-def test_bad_input_is_named_and_writes_nothing(run, arguments, message):
+def test_bad_input_is_named_and_writes_nothing(run, arguments, status, message):
     Path("notes.txt").write_text("not audio")
-    with pytest.raises(harken.HarkenError, match=message):
-        run(*arguments)
+    done = run("profile", *FLAGS, *arguments)
+    assert (done.status, done.out) == (status, "") and message in done.err
     assert os.listdir() == ["notes.txt"]
 
 

@@ -196,26 +196,26 @@ def test_a_language_and_a_limit_choose_clips_and_say_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "cause"),
+    ("flags", "status", "cause"),
     [
-        (["--html", "set.tsv"], "it is an input"),
-        (["--html", "word.flac"], "it is an input"),
-        (["--html", "no/out.html"], "folder is missing"),
-        (["--versus=--beams 2"], "--versus: unrecognized"),
-        (["--versus=--model nothing"], "not a folder"),
-        (["--versus=--language Elvish"], "does not know the language"),
-        (["--versus=--task translate"], "cannot change --task"),
-        (["--end", "1"], "whole clip"),
-        (["--noise", "pink"], "takes white, babble"),
-        (["--noise", "babble"], "needs 4"),
-        (["--noise", "silent.wav"], "cannot serve as noise"),
-        (["--resample", "speakers"], "needs a speaker"),
+        (["--html", "set.tsv"], 2, "it is an input"),
+        (["--html", "word.flac"], 2, "it is an input"),
+        (["--html", "no/out.html"], 2, "folder is missing"),
+        (["--versus=--beams 2"], 2, "--versus: unrecognized"),
+        (["--versus=--model nothing"], 1, "not a folder"),
+        (["--versus=--language Elvish"], 2, "does not know the language"),
+        (["--versus=--task translate"], 2, "cannot change --task"),
+        (["--end", "1"], 2, "whole clip"),
+        (["--noise", "pink"], 2, "takes white, babble"),
+        (["--noise", "babble"], 2, "needs 4"),
+        (["--noise", "silent.wav"], 1, "cannot serve as noise"),
+        (["--resample", "speakers"], 2, "needs a speaker"),
     ],
 )
-def test_a_mistake_shows_before_any_transcribing(folder, monkeypatch, flags, cause):
+def test_a_mistake_shows_before_any_transcribing(folder, monkeypatch, flags, status, cause):
     monkeypatch.setattr("harken.evaluate.passes.run_passes", None)
     run = evaluate(folder, [ROWS[3]], *flags)
-    assert run.status != 0 and cause in run.err and not run.out
+    assert run.status == status and cause in run.err and not run.out
 
 
 def test_nothing_to_score_is_an_error(folder):

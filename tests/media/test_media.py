@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -17,6 +18,7 @@ import pytest
 
 from harken.errors import AudioError, OptionError
 from harken.media import AudioReader
+from harken.media.arrays import MAX_RATE, MIN_RATE
 from helpers import (
     RATE,
     Sound,
@@ -27,6 +29,8 @@ from helpers import (
     with_placeholder_sizes,
     zero_mp3_frames,
 )
+
+PYAV = int(av.__version__.split(".")[0])
 
 
 def blocks_of(reader):
@@ -152,13 +156,11 @@ def test_recorded_formats_have_their_length_and_no_damage(speech):
     for path, seconds, *_ in (row.split("\t") for row in rows):
         reader = AudioReader(speech / path)
         with av.open(speech / path) as container:
-            lengths = [float(seconds)]
-            if gapless := container.metadata.get("iTunSMPB"):  # which PyAV 19 obeys, and 18 not
-                lengths.append(
-                    int(gapless.split()[3], 16) / container.streams.audio[0].codec_context.rate
-                )
+            gapless = container.metadata.get("iTunSMPB")
+            if gapless and PYAV >= 19:  # earlier ones ignore it
+                seconds = int(gapless.split()[3], 16) / container.streams.audio[0].rate
             has_other_tracks = len(container.streams.audio) > 1
-        assert seconds_in(reader) in [pytest.approx(length, abs=0.02) for length in lengths], path
+        assert seconds_in(reader) == pytest.approx(float(seconds), abs=0.02), path
         assert ["left out track" in w for w in reader.warnings] == [True] * has_other_tracks, path
 
 
@@ -362,6 +364,20 @@ def test_warnings_are_bounded(story):
     assert len(warnings) == 21 and warnings[-1].startswith("more audio was lost")
 
 
+def found_by_ffmpeg(data):
+    """What FFmpeg alone makes of a file: audio, nothing or an error."""
+    tags = {"metadata_errors": "replace"} if PYAV < 19 else {}
+    with suppress(av.FFmpegError), av.open(io.BytesIO(data), **tags) as container:
+        packets = container.demux(audio=0) if container.streams.audio else ()
+        for number, packet in enumerate(packets):
+            with suppress(av.FFmpegError):
+                for frame in packet.decode():
+                    return "audio" if MIN_RATE <= frame.sample_rate <= MAX_RATE else "error"
+                if not (number or packet.size) and packet.stream.codec_context:
+                    return "nothing"
+    return "error"
+
+
 @pytest.mark.parametrize(
     ("format", "codec"),
     [
@@ -375,7 +391,7 @@ def test_warnings_are_bounded(story):
         ("wav", "pcm_s16le"),
     ],
 )
-def test_random_damage_gives_audio_or_an_audio_error(format, codec, a):
+def test_random_damage_ends_as_it_does_for_ffmpeg_alone(format, codec, a):
     sound = encode(a[: 2 * RATE], format, codec)
     random = np.random.default_rng(7)
     readable = 0
@@ -384,11 +400,12 @@ def test_random_damage_gives_audio_or_an_audio_error(format, codec, a):
         reach = random.choice([200, len(data)])  # the header, or anywhere
         data[random.integers(reach, size=4)] = random.integers(256, size=4)
         try:
-            blocks = blocks_of(AudioReader(data.tobytes()))
+            found = "audio" if blocks_of(AudioReader(data.tobytes())) else "nothing"
         except AudioError as error:
             assert str(error).startswith("<bytes>: ")
-        else:
-            readable += bool(blocks)
+            found = "error"
+        assert found == found_by_ffmpeg(data.tobytes())
+        readable += found == "audio"
     assert readable >= 10
 
 

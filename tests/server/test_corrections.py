@@ -27,6 +27,10 @@ class Recording:
     def export(self, **query):
         return self.server.http.get(f"{self.path}/transcript", params=query).raise_for_status()
 
+    def document(self, **query):
+        with zipfile.ZipFile(io.BytesIO(self.export(format="docx", **query).content)) as docx:
+            return docx.read("word/document.xml")
+
     def transcript(self, **query):
         return check_result(Transcript.from_json(self.export(**query).text))
 
@@ -46,8 +50,7 @@ def test_a_correction_reaches_search_and_exports_and_can_be_undone(talk):
     text = piece["text"].replace("children", "Kowalskis")
     talk.edit(0, {0: [piece | {"text": text}]}).raise_for_status()
     assert talk.is_found("kowalski walking") and "Kowalskis" in talk.export(format="md").text
-    with zipfile.ZipFile(io.BytesIO(talk.export(format="docx").content)) as document:
-        assert b"Kowalskis" in document.read("word/document.xml")
+    assert b"Kowalskis" in talk.document()
     cues = list(srt.parse(talk.export(format="srt", subtitle_style="broadcast").text))
     assert "Kowalskis" in cues[0].content
     assert max(len(line) for cue in cues for line in cue.content.splitlines()) <= 42
@@ -188,10 +191,7 @@ def test_exports_leave_names_out_when_asked(talk):
     for format in ("txt", "md", "tsv", "srt", "vtt", "ass"):
         assert "SPEAKER" in talk.export(format=format).text
         assert "SPEAKER" not in talk.export(format=format, speaker_labels="none").text
-    with zipfile.ZipFile(
-        io.BytesIO(talk.export(format="docx", speaker_labels="none").content)
-    ) as z:
-        assert b"SPEAKER" not in z.read("word/document.xml")
+    assert b"SPEAKER" not in talk.document(speaker_labels="none")
 
 
 def test_the_description_has_every_route_and_agrees_with_replies(talk):

@@ -18,12 +18,15 @@ pytestmark = pytest.mark.skipif(
 @pytest.fixture
 def small(start, tmp_path):
     """A server on a disk of 40 MB that only it sees, and that disk as others reach it."""
-    data = tmp_path / "small" / "data"
-    data.mkdir(parents=True)
-    mount = 'mount -t tmpfs -o size=40m tmpfs "$0" && exec "$@"'
-    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(data)]
-    server = start("serve", folder=data.parent, wrapper=wrapper)
-    return server, Path(f"/proc/{server.process.pid}/root{data}")
+    (data := tmp_path / "small" / "data").mkdir(parents=True)
+    # Another process holds the mount, so that the disk outlasts a restart.
+    mount = 'mount -t tmpfs -o size=40m tmpfs "$0" && echo mounted && exec cat'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, data]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline() == b"mounted\n"
+        enter = ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
+        server = start("serve", folder=data.parent, wrapper=enter)
+        yield server, Path(f"/proc/{holder.pid}/root{data}")
 
 
 def test_a_full_disk_fails_what_does_not_fit_and_can_be_cleared(small):
@@ -43,33 +46,18 @@ def test_a_full_disk_fails_what_does_not_fit_and_can_be_cleared(small):
 
 
 @pytest.mark.parametrize("has_reserve", [True, False])
-def test_the_server_starts_on_a_full_disk_and_works_once_there_is_room(
-    start, tmp_path, has_reserve
-):
-    (data := tmp_path / "small" / "data").mkdir(parents=True)
-    mount = 'mount -t tmpfs -o size=20m tmpfs "$0" && echo mounted && exec cat'
-    command = ["env", "unshare", "--map-root-user", "--mount", "sh", "-c", mount, data]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        assert holder.stdout.readline() == b"mounted\n"
-        disk = Path(f"/proc/{holder.pid}/root{data}")
-        wrapper = [
-            "nsenter",
-            f"--target={holder.pid}",
-            "--user",
-            "--mount",
-            "--preserve-credentials",
-        ]
-        server = start("serve", folder=data.parent, wrapper=wrapper)
-        server.wait(id := server.submit(encode(silence(60))))
-        server.kill()
-        if not has_reserve:
-            (disk / "reserve").unlink()
-        with pytest.raises(OSError, match="No space"):
-            (disk / "other").write_bytes(bytes(20 << 20))
-        server.restart()
-        assert server.http.delete(f"{RECORDINGS}/{id}").status_code == 204
-        (disk / "other").unlink()
-        server.wait(server.submit(clip_path("word")))
+def test_the_server_starts_on_a_full_disk_and_works_once_there_is_room(small, has_reserve):
+    server, disk = small
+    server.wait(id := server.submit(encode(silence(60))))
+    server.kill()
+    if not has_reserve:
+        (disk / "reserve").unlink()
+    with pytest.raises(OSError, match="No space"):
+        (disk / "other").write_bytes(bytes(40 << 20))
+    server.restart()
+    assert server.http.delete(f"{RECORDINGS}/{id}").status_code == 204
+    (disk / "other").unlink()
+    server.wait(server.submit(clip_path("word")))
 
 
 def test_what_a_crash_left_is_cleared_and_a_cancelled_job_goes_on(start):

@@ -250,13 +250,16 @@ def test_every_word_that_two_windows_type_is_kept_or_shown(windows, server, talk
     for window in windows:
         hold_requests(window, False)
 
+    def is_saved(window):
+        has_history = window.locator("#undo").is_enabled()  # a reload clears it
+        return window.locator("#saving").inner_text() == ("Saved" if has_history else "")
+
     def is_settled():
         for window in windows:
             for choice in window.get_by_role("button", name="Keep mine").all()[:1]:
                 choice.click()
         texts = {"".join(text_of(window).locator(".text").all_inner_texts()) for window in windows}
-        states = {window.locator("#saving").inner_text() for window in windows}
-        return len({text.replace(" ", "") for text in texts}) == 1 and states <= {"Saved", ""}
+        return len({text.replace(" ", "") for text in texts}) == 1 and all(map(is_saved, windows))
 
     until(is_settled, "the windows to agree", 30)
     shown = "".join(window.locator("#versions").text_content() for window in windows)
@@ -284,6 +287,9 @@ def test_what_cannot_be_done_without_the_server_is_refused_at_once(page, start):
         other.evaluate("toast.textContent = ''")
         press(other, action)
         expect(other.locator("#toast")).to_contain_text("That was not done")
+    press(page, "Edit")
+    type_after(page, "Kinder", " eins")
+    expect(page.locator("#saving")).to_contain_text("Not saved yet. The server is not answering")
 
 
 def test_signing_out_hides_the_other_tabs_and_keeps_their_typing(page, start):

@@ -207,24 +207,6 @@ def test_turns_speakers_and_voices(page, server, talk):
     expect(page.locator("#no-voices")).to_be_visible()
 
 
-def test_two_windows_see_each_others_changes_and_choose_between_them(page, server, talk):
-    def edit_elsewhere(number, text):
-        edits = {"revision": server.job(talk)["revision"], "passages": {number: [{"text": text}]}}
-        server.http.patch(f"{RECORDINGS}/{talk}/passages", json=edits).raise_for_status()
-
-    edit_elsewhere(1, "From elsewhere.")
-    expect(page.locator("#transcript")).to_contain_text("From elsewhere.")
-    press(page, "Edit")
-    page.evaluate("void (window.held = fetch, window.fetch = () => Promise.reject())")
-    retype(page, "children", "pupils")
-    edit_elsewhere(0, "Theirs.")
-    expect(page.locator("#saving")).to_contain_text("Not saved yet")
-    page.reload()
-    expect(page.locator("dialog")).to_contain_text(re.compile("pupils.*Theirs"))
-    press(page, "Keep mine")
-    until(lambda: "The pupils walked" in server.export(talk, "txt").text, "the save", 30)
-
-
 def test_renaming_transcribing_again_and_deleting(page, server, talk):
     page.get_by_text("More", exact=True).click()
     press(page, "Rename")

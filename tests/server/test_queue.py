@@ -239,9 +239,8 @@ def test_openais_routes_refuse_only_a_misspelt_field(server):
 
 
 def test_one_speaker_is_one(server, conversation):
-    assert list(server.wait(server.submit(conversation, speakers="1"))["speakers"]) == [
-        "SPEAKER_00"
-    ]
+    job = server.wait(server.submit(conversation, speakers="1"))
+    assert list(job["speakers"]) == ["SPEAKER_00"]
 
 
 def test_the_hotwords_that_the_manual_allows_are_accepted(server):
