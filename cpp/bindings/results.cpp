@@ -17,6 +17,11 @@ T get(py::handle item, const char* name) {
   return item.attr(name).cast<T>();
 }
 
+// A segment that a user made may have no scores.
+double score(py::handle segment, const char* name) {
+  return get<std::optional<double>>(segment, name).value_or(NAN);
+}
+
 // None counts as an empty list.
 template <class Convert>
 auto list_from(py::handle items, Convert convert) {
@@ -90,17 +95,18 @@ std::vector<Word> words_from(py::handle words) {
 std::vector<Segment> segments_from(py::handle segments) {
   return list_from(segments, [](py::handle item) {
     const py::object words = item.attr("words");
-    return Segment{get<int>(item, "id"),
-                   get(item, "start"),
-                   get(item, "end"),
-                   encoded(item.attr("text")),
-                   get<std::vector<int>>(item, "tokens"),
-                   {get<int64_t>(item, "seek"), get(item, "temperature"), get(item, "avg_logprob"),
-                    get(item, "compression_ratio"), get(item, "no_speech_prob"),
-                    encoded(item.attr("language"))},
-                   words.is_none() ? std::nullopt : std::optional(words_from(words)),
-                   speaker_of(item),
-                   list_from(item.attr("lines"), encoded)};
+    return Segment{
+        get<int>(item, "id"),
+        get(item, "start"),
+        get(item, "end"),
+        encoded(item.attr("text")),
+        list_from(item.attr("tokens"), [](py::handle token) { return token.cast<int>(); }),
+        {get<int64_t>(item, "seek"), score(item, "temperature"), score(item, "avg_logprob"),
+         score(item, "compression_ratio"), score(item, "no_speech_prob"),
+         encoded(item.attr("language"))},
+        words.is_none() ? std::nullopt : std::optional(words_from(words)),
+        speaker_of(item),
+        list_from(item.attr("lines"), encoded)};
   });
 }
 

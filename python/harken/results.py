@@ -164,22 +164,22 @@ class Transcript:
 
     @staticmethod
     def from_json(
-        source: str | bytes | os.PathLike[str] | IO[bytes] | Mapping[str, Any],
+        source: str | bytes | os.PathLike[str] | IO[Any] | Mapping[str, Any],
     ) -> "Transcript":
         """Read Harken's JSON or openai-whisper's: as text, from a `Path` or a file, or parsed."""
         from harken import _core
         from harken.options.table import to_json
 
-        name = "the JSON"
+        name, is_string = "the JSON", isinstance(source, str)
         if isinstance(source, os.PathLike):
             name, source = os.fspath(source), read_text(source, _MOST_JSON_BYTES)
-        elif isinstance(source, bytes):
-            source = decode(source, name)
         elif hasattr(source, "read"):
-            source = decode(read_limited(cast(IO[bytes], source), name, _MOST_JSON_BYTES), name)
+            source = read_limited(cast(IO[Any], source), name, _MOST_JSON_BYTES)
+        if isinstance(source, bytes):
+            source = decode(source, name)
         elif not isinstance(source, str):
             source = to_json(source)
-        elif source.lstrip(MARK).lstrip()[:1] not in ("{", "[", ""):
+        elif is_string and source.lstrip(MARK).lstrip()[:1] not in ("{", "[", ""):
             raise OptionError("the string is not JSON; to read a file, give a pathlib.Path")
         return _core.read_json(source, name)
 

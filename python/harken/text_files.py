@@ -3,14 +3,14 @@
 import json
 import os
 from pathlib import Path
-from typing import IO
+from typing import IO, AnyStr
 
 from harken.errors import OptionError
 
 MARK = "\ufeff"  # of byte order
 
 
-def read_limited(file: IO[bytes], name: str, most_bytes: int) -> bytes:
+def read_limited(file: IO[AnyStr], name: str, most_bytes: int) -> AnyStr:
     data = file.read(most_bytes + 1)
     if len(data) > most_bytes:
         raise _too_large(name, most_bytes)

@@ -1,4 +1,4 @@
-"""Times the three programs on faster-whisper and on Harken, for docs/switching.md.
+"""Times the three programs on faster-whisper and on Harken.
 
 PYTHONPATH=tests:tests/support python tests/switching/measure.py SPEECH CONVERTED_BASE
 """

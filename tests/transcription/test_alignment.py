@@ -136,7 +136,14 @@ def test_markdown_is_stripped_and_words_keep_their_lines(tmp_path):
         "---": "",
         "- _One_ `two` ![a cat](cat.png)": "One two",
         r"1. 2 * 3 in snake_case, \*R&D\* &amp; [laughs]": "2 * 3 in snake_case, *R&D* & [laughs]",
+        "": "",
         "[Bob]: Hello.": "[Bob]: Hello.",
+        "[one]: https://example.com": "",
+        "1984. See [this][one].[^1]": "1984. See this.",
+        "他说**「你好」**就走了": "他说「你好」就走了",
+        "***": "",
+        "    An *indented* speech": "An indented speech",
+        "<p>Tom &amp; Ann</p>": "Tom & Ann",
     }
     (path := tmp_path / "script.md").write_text("\n".join(rows))
     lines = Script(Script(path).content).spoken_text.split("\n")

@@ -3,12 +3,12 @@
 import itertools
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import harken
-from dataclasses import replace
 from harken.writers import render
 from helpers import (
     RATE,

@@ -14,8 +14,10 @@ class Conditioner {
  public:
   static constexpr int kMaxChannels = 64;
 
-  // Selects `channel`, or mixes all channels if there is none. Errors count their times from `start`.
-  explicit Conditioner(std::optional<int> channel = std::nullopt, double start = 0) : channel_(channel), seconds_(start) {}
+  // Selects `channel`, or mixes all channels if there is none. Errors count their times from
+  // `start`.
+  explicit Conditioner(std::optional<int> channel = std::nullopt, double start = 0)
+      : channel_(channel), seconds_(start) {}
 
   // Both append to `output`. `flush` ends the stream.
   void push(const AudioBlock& block, std::vector<float>& output);

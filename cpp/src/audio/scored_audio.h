@@ -12,6 +12,8 @@ namespace harken {
 // in voice-activity frames.
 class ScoredAudio {
  public:
+  explicit ScoredAudio(int64_t start = 0) : start_(start) {}
+
   void append(std::span<const float> frame, float speech);
   void discard(int frames);
 
@@ -19,10 +21,11 @@ class ScoredAudio {
   int frame_at(double time) const;
   AudioSpan first(int frames) const { return AudioSpan{start_, samples_, speech_}.part(0, frames); }
   TimeSpan time(int frames) const { return first(frames).time(); }
+  SpeechMap speech(int frames) const { return SpeechMap(first(frames).speech); }
   AudioWindow window(int first, int end) const;
 
  private:
-  int64_t start_ = 0;  // in samples, on the recording's clock
+  int64_t start_;  // in samples, on the recording's clock
   std::vector<float> samples_;
   std::vector<float> speech_;
 };

@@ -122,7 +122,8 @@ std::vector<size_t> cheapest_ends(std::span<const Piece> pieces, double next_tur
       characters += last.characters;
       const double until =
           end < pieces.size() ? pieces[end].time.start : std::max(next_turn, last.time.end);
-      const double total = costs[first] + (limits.is_for_reading() ? kCueCost : kFewestCues) + pieces[first].break_cost + layout +
+      const double total = costs[first] + (limits.is_for_reading() ? kCueCost : kFewestCues) +
+                           pieces[first].break_cost + layout +
                            cost_of_haste(characters, until - start, limits);
       if (total < costs[end]) std::tie(costs[end], firsts[end]) = std::pair(total, first);
     }

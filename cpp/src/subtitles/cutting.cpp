@@ -25,7 +25,7 @@ std::string label_of(const Segment& segment, const CueLimits& limits) {
 }
 
 std::vector<Cue> cut_turns(std::span<const Segment> segments, const CueLimits& limits,
-                                 const WordFinder& find_words) {
+                           const WordFinder& find_words) {
   std::vector<Cue> cues;
   std::vector<const Segment*> turn;
   bool is_new_speaker = true;
@@ -33,8 +33,9 @@ std::vector<Cue> cut_turns(std::span<const Segment> segments, const CueLimits& l
     const Segment& segment = *turn.emplace_back(&segments[i]);
     const Segment* next = i + 1 < segments.size() ? &segments[i + 1] : nullptr;
     const bool speaker_goes_on = next && next->speaker == segment.speaker;
-    if (speaker_goes_on && limits.is_for_reading() && next->scores.language == segment.scores.language &&
-        !is_unspoken_cue(segment) && !is_unspoken_cue(*next)) {
+    if (speaker_goes_on && limits.is_for_reading() &&
+        next->scores.language == segment.scores.language && !is_unspoken_cue(segment) &&
+        !is_unspoken_cue(*next)) {
       continue;
     }
     const std::string label = is_new_speaker ? label_of(segment, limits) : "";

@@ -64,8 +64,7 @@ void fit_times(std::span<Cue> cues, const CueLimits& limits) {
     const Milliseconds needed = std::clamp(reading_time(cue, limits), shortest, longest);
     const Milliseconds start = std::max(
         {free_from, spoken_from - kLongestLead, std::min(spoken_from, room_until - needed)});
-    const Milliseconds wanted = std::max(
-        start + needed, spoken_until + kLinger);
+    const Milliseconds wanted = std::max(start + needed, spoken_until + kLinger);
     const Milliseconds end =
         std::clamp(std::min(wanted, room_until), start + shortest, start + longest);
     cue.start = static_cast<double>(start) / 1000;

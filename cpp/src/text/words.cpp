@@ -72,7 +72,9 @@ bool starts_word(char32_t previous, char32_t character) {
 
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
-  for (std::string_view rest = text; !rest.empty() && classify(take_last_character(rest)) == CharacterClass::space;) text = rest;
+  for (std::string_view rest = text;
+       !rest.empty() && classify(take_last_character(rest)) == CharacterClass::space;)
+    text = rest;
   char32_t previous = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const char32_t character = take_character(rest);

@@ -186,7 +186,8 @@ void follow_edits(Segment& segment) {
   if (segment.lines.empty()) return;
   std::string shown;
   for (const std::string& line : segment.lines) shown += line;
-  if (is_reworded || without_spaces(shown) != without_spaces(segment.text)) segment.lines = broken_like(segment.lines, segment.text);
+  if (is_reworded || without_spaces(shown) != without_spaces(segment.text))
+    segment.lines = broken_like(segment.lines, segment.text);
 }
 
 }  // namespace harken

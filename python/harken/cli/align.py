@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> bool:
 
     model = harken.load(**flags.given_model(arguments))
     # Measuring a pipe would use it up.
-    with progress_bar(lambda: recording.file and duration_of(recording.file)) as progress:
+    with progress_bar(lambda: duration_of(recording.file) if recording.file else None) as progress:
         result = model.align(
             recording.audio, script.content, track=arguments.track, progress=progress, **options
         )

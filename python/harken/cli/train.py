@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command = kinds.add_parser(kind, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(kind=kind)
         add = adders[kind] = command.add_argument
-        add("model", metavar="MODEL", help=flags.MODEL_HELP)
+        add("model", metavar="MODEL", help="a size of Whisper, a hub id or a folder")
         add("audio", type=Path, metavar="AUDIO", help="a folder of recordings, or a table of paths")
         add("-l", "--language", help="of the recordings; default: detected in each")
         add("--work-dir", type=Path, metavar="DIR", help="keep labels and checkpoints here")

@@ -66,9 +66,9 @@ class Decoder:
         self._damaged = False  # since the last good frame
         self._tally = ByteTally() if container.format in _UNTIMED_FORMATS else None
         # Ogg has that flag only for its chains, which never come here whole.
-        if container.demuxer.format.flags & Flags.ts_discont.value and container.format != "ogg":
-            report.obstacles.add("a clock that may be reset")
-        if start and (report.obstacles or start >= (container.duration or 0) or not self._seek()):
+        may_reset = Flags(container.demuxer.format.flags) & Flags.ts_discont
+        is_timed = container.format == "ogg" or not may_reset
+        if start and not (is_timed and start < (container.duration or 0) and self._seek()):
             raise SeekError
 
     def _seek(self) -> bool:
@@ -156,8 +156,6 @@ class Decoder:
     def _gap_before(self, frame: AudioFrame) -> float:
         """The seconds of silence that put this frame at its time on the file's clock."""
         gap = self._tally.take_lost_seconds() if self._tally else self._timestamp_gap(frame)
-        if self._tally and (gap or self._damaged or self._tally.met_tag):
-            self._report.obstacles.add("lost frames")
         if gap and (self._damaged or self._position):  # a video's sound may well start late
             self._report.gap(self._position, self._position + gap)
         elif self._damaged:
@@ -176,7 +174,6 @@ class Decoder:
             return gap
         if abs(gap) > 1:  # the clock was reset, as where two recordings are joined
             self._origin += gap
-        self._report.obstacles.add("a reset clock")
         return 0.0
 
     def _ends_early(self) -> bool:

@@ -10,7 +10,7 @@ from harken.media import ogg
 from harken.media.arrays import Blocks
 from harken.media.containers import Container
 from harken.media.conversion import as_channels
-from harken.media.decoder import Decoder, SeekError
+from harken.media.decoder import Decoder
 from harken.media.report import Report
 from harken.media.tracks import TrackChoice, choose_tracks
 
@@ -24,11 +24,9 @@ def decode_file(
     start: int = 0,
 ) -> tuple[float | None, Blocks]:
     """The declared duration, and blocks that can be read until `resources` is closed."""
-    links = ogg.find_links(file)
+    # The search reads the whole file, which seeking is meant to avoid.
+    links = [] if start else ogg.find_links(file)
     if len(links) > 1:
-        report.obstacles.add("chained files")
-        if start:
-            raise SeekError
         return _chain_duration(file, name, links), _chain_blocks(file, name, links, choice, report)
     container = resources.enter_context(closing(Container(file, name)))
     numbers = choose_tracks(container, choice, partial(_can_decode, file, name), report)

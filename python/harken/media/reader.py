@@ -26,6 +26,7 @@ from harken.media.tracks import TrackChoice
 AudioInput: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
 
 _DEFAULT_RATE = 16000
+_SEEK_TOLERANCE = 0.03  # seconds, about one frame of a codec
 
 
 class AudioReader:
@@ -33,10 +34,18 @@ class AudioReader:
 
     Nothing is opened before the first `read` or `duration`. A file object is read from its
     current position and left open. `warnings` says what was lost or left out, as it is met.
+
+    Seeking trusts the file's index, which may be wrong. So `may_seek` is only for a file that
+    `seeks_exactly` has checked.
     """
 
     def __init__(
-        self, audio: AudioInput, sample_rate: int | None = None, choice: TrackChoice | None = None
+        self,
+        audio: AudioInput,
+        sample_rate: int | None = None,
+        choice: TrackChoice | None = None,
+        *,
+        may_seek: bool = False,
     ) -> None:
         if sample_rate is not None:
             _check_sample_rate(audio, sample_rate)
@@ -51,7 +60,7 @@ class AudioReader:
         self._resources = ExitStack()
         self._blocks: Iterator[Block] | None = None
         self._duration: float | None = None
-        self._start = 0
+        self._may_seek, self._start = may_seek, 0
         self.error: AudioError | None = None
 
     @property
@@ -61,14 +70,9 @@ class AudioReader:
             self._open()
         return self._duration
 
-    @property
-    def seeks_exactly(self) -> bool:
-        """Whether `skip_to` would find all that has been read at the same times."""
-        return not self._report.obstacles
-
     def skip_to(self, second: int) -> int:
         """Before the first `read`. Returns the second at which reading starts: that, or else 0."""
-        if self._blocks is None:
+        if self._may_seek and self._blocks is None:
             self._start = second
             self._open()
         return self._start
@@ -107,10 +111,7 @@ class AudioReader:
             else:
                 samples = channels_first(checked_array(self._audio))
                 self._duration = samples.shape[1] / self._sample_rate
-                self._start = min(self._start, int(self._duration))
-                blocks = array_blocks(
-                    samples[:, self._start * self._sample_rate :], self._sample_rate
-                )
+                self._start, blocks = 0, array_blocks(samples, self._sample_rate)
         except (AudioError, OSError) as error:
             self._fail(error)
             return iter(())
@@ -128,6 +129,15 @@ class AudioReader:
 def duration_of(audio: AudioInput) -> float | None:
     with closing(AudioReader(audio)) as reader:
         return reader.duration
+
+
+def seeks_exactly(audio: AudioInput, choice: TrackChoice, second: int, duration: float) -> bool:
+    """Whether reading from `second` ends at the `duration` that reading from the start gave."""
+    with closing(AudioReader(audio, choice=choice, may_seek=True)) as reader:
+        if reader.skip_to(second) != second:
+            return False
+        rest = sum(samples.shape[1] / rate for samples, rate in iter(reader.read, None))
+    return abs(second + rest - duration) <= _SEEK_TOLERANCE
 
 
 def _is_encoded(audio: object) -> bool:

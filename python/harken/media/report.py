@@ -1,6 +1,6 @@
 """Formats the warnings about a file's audio."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 _MAX_WARNINGS = 20
 _MORE = "more audio was lost"
@@ -13,7 +13,6 @@ class Report:
     warnings: list[str]
     offset: float = 0.0
     prefix: str = ""
-    obstacles: set[str] = field(default_factory=set)  # to seeking
 
     def note(self, message: str) -> None:
         if self.prefix + message not in self.warnings:

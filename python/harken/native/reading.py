@@ -27,7 +27,11 @@ class Inputs:
 
     def open_next(self) -> AudioReader | None:
         for index, audio in self._waiting:
-            self._open[index] = AudioReader(audio, self._sample_rate, self._choice)
+            self._open[index] = (
+                audio
+                if isinstance(audio, AudioReader)
+                else AudioReader(audio, self._sample_rate, self._choice)
+            )
             return self._open[index]
         return None
 

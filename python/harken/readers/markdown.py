@@ -1,29 +1,44 @@
 """The text of a Markdown file, with each word on the line where it stood."""
 
+import html
 import re
 
 from markdown_it import MarkdownIt
 
 from harken._core import one_line
 
-_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.+\n){0,100}?---$", re.MULTILINE)
-# HTML's comments and tags, a footnote's mark, and a task's box.
-_UNSPOKEN = re.compile(r"<!--.{0,5000}?-->|</?[A-Za-z][^<>]{0,500}>", re.DOTALL)
-_MARKS = re.compile(r"\[\^\w{1,50}\]:?|^\[[ xX]\] ")
+# What the parser would take for text. The limits keep the search linear.
+_UNSPOKEN = re.compile(
+    r"\A---\n[\w-]+:.*\n(?:.+\n){0,100}?---$"  # front matter
+    r"|<!--[\s\S]{0,5000}?-->"
+    r"|^[ \t]*\[[^\[\]\n^]{1,200}\]:[ \t]*<?(?:https?:|www\.|[./#]+\w).*"  # a link's target
+    r"|\[\^\w{1,50}\]:?",  # a footnote's mark
+    re.MULTILINE,
+)
+_REFERENCE = re.compile(r"(!?)\[([^\[\]]{0,500})\]\[[^\[\]\s]{0,200}\]")
+_TAG = re.compile(r"</?[A-Za-z][^<>]{0,500}>")
+# A task's box, and emphasis that CommonMark does not allow beside East Asian punctuation.
+_MARKS = re.compile(r"^\[[ xX]\] |\*\*(?=\S)|(?<=\S)\*\*")
+_LONGEST_LIST_NUMBER = 3  # digits; a longer one is a year
 
 
 def strip_markdown(source: str) -> str:
-    source = _FRONT_MATTER.sub(_line_ends, source)
+    source = _REFERENCE.sub(r"\1[\2]()", _UNSPOKEN.sub(_line_ends, source))
+    # In a script, "[Bob]: Hello." is no link's definition, and indented text is no code.
+    parser = MarkdownIt().enable(["table", "strikethrough"]).disable(["reference", "code"])
     lines, row = [""] * (source.count("\n") + 1), 0
-    for block in MarkdownIt().enable(["table", "strikethrough"]).parse(source):
+    for block in parser.parse(source):
         row = block.map[0] + (block.type == "fence") if block.map else row
         text = block.content
         if block.type == "html_block":
-            text = _UNSPOKEN.sub(_line_ends, text)
+            text = html.unescape(_TAG.sub(lambda tag: " " + _line_ends(tag), text))
         elif block.type == "inline":
             parts = (_spoken(part.type, part.content) for part in block.children or ())
             text = _MARKS.sub("", "".join(parts))
-        for number, line in enumerate(text.rstrip("\n").split("\n"), row):
+        elif block.type == "list_item_open" and len(block.info) > _LONGEST_LIST_NUMBER:
+            text = block.info + block.markup
+        rows = text.rstrip("\n").split("\n", len(lines) - row - 1)
+        for number, line in enumerate(rows, row):
             lines[number] = one_line(f"{lines[number]} {line}")
     return "\n".join(lines)
 
@@ -35,4 +50,4 @@ def _spoken(kind: str, content: str) -> str:
 
 
 def _line_ends(match: re.Match[str]) -> str:
-    return " " + "\n" * match[0].count("\n")
+    return "\n" * match[0].count("\n")

@@ -1,1 +1,1 @@
-"""Writes samples of the formats that this checkout stores. See docs/compatibility.md."""
+"""Writes samples of the formats that this checkout stores. See docs/formats.md."""

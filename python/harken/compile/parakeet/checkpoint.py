@@ -11,7 +11,7 @@ from harken.checkpoints.checkpoint import BLOCK_DEPTH, MAX_DEPTH, Checkpoint, da
 from harken.checkpoints.tokenizer import read_token_ids
 from harken.errors import ModelError
 
-_MAX_MEL_FRAMES = 3000  # as in cpp/src/backend/transducer_shape.h
+_MAX_MEL_FRAMES = 3000  # as in cpp/src/families/parakeet/shape.h
 
 
 @dataclass(frozen=True)

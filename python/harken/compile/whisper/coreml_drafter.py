@@ -1,4 +1,4 @@
-"""A recurrent drafter as Core ML programs. cpp/src/backend/device/draft_programs.cpp runs them."""
+"""A recurrent drafter as Core ML programs. The core's draft_programs.cpp runs them."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Writes and reads a drafter in the format of docs/drafters.md."""
+"""Writes and reads a drafter in the format of docs/formats.md."""
 
 import json
 import struct

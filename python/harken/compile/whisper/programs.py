@@ -1,4 +1,4 @@
-"""What the programs of every device share. docs/devices.md states their inputs and outputs."""
+"""What the programs of every device share. docs/formats.md states their inputs and outputs."""
 
 from dataclasses import dataclass
 from pathlib import Path

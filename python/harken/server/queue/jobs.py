@@ -8,7 +8,7 @@ import json
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_errors
 
 from harken import Transcript, _core, writers
+from harken.media import TrackChoice
 from harken.results import all_warnings
 from harken.server.library import indexing, playbacks
 from harken.server.library.database import OUTAGES, execute, read, write
@@ -47,7 +48,7 @@ class Job:
     file_name: str
     duration: float | None
     model: str
-    options: dict[str, Any]
+    options: dict[str, Any] = field(hash=False)
     language: str | None = None  # of a job in several parts, once it has been detected
 
     @property
@@ -57,6 +58,10 @@ class Job:
     @property
     def queue(self) -> str:
         return queue_name(self.model, self.is_short)
+
+    @property
+    def track(self) -> TrackChoice:
+        return TrackChoice(self.options.get("track"), self.options.get("language"))
 
     @property
     def finds_voices(self) -> bool:

@@ -29,4 +29,4 @@ def find_starts(
             starts.append(round(held_from + _core.find_split(model.core, mono, RATE), 2))
             held = []
     check(seconds)
-    return starts if reader.seeks_exactly else [0.0], seconds
+    return starts, seconds

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import IO, Any
 
 from harken import AudioError, Cancelled, HarkenError
-from harken.media import AudioReader, TrackChoice
+from harken.media import AudioReader
+from harken.media.reader import seeks_exactly
 from harken.server.library.database import is_full, with_retries
 from harken.server.library.playbacks import Playbacks
 from harken.server.library.storage import audio_key, named_view
@@ -48,6 +49,7 @@ class Worker:
         self._playbacks = Playbacks(jobs.recordings)
         self._short_slots = {name: threading.Semaphore(_SHORT_JOBS) for name in models.loaded}
         self._wide_slot = threading.Lock()
+        self._seeks_exactly = lru_cache(self._check_seeking)
 
     def prepare_playback(self, id: str) -> None:
         with _reporting_failure(partial(self._playbacks.fail, id)):
@@ -66,17 +68,19 @@ class Worker:
                 raise Cancelled
 
         model, options, language = self._models[job.model], job.options, None
-        choice = TrackChoice(options.get("track"), options.get("language"))
-        with self._open(job) as audio:
-            with closing(AudioReader(audio, choice=choice)) as reader:
+        with self._open(job) as audio, self._unwanted(job) as cancel:
+            with closing(AudioReader(audio, choice=job.track)) as reader:
                 starts, duration = find_starts(reader, model, check)
+            job = replace(job, duration=duration)
+            if len(starts) > 1 and not self._seeks_exactly(job, starts[-1]):
+                starts = [0.0]
             is_detected = not (options.get("language") or options.get("multilingual"))
             if len(starts) > 1 and is_detected and model.info.detects_language:
                 audio.seek(0)
                 language = model.detect_language(
-                    audio, languages=options.get("languages"), track=choice.track
+                    audio, languages=options.get("languages"), track=job.track.track, cancel=cancel
                 ).language
-        found = replace(job, duration=duration, language=language)
+        found = replace(job, language=language)
         with_retries(self._jobs.divide, found, starts, reader.warnings, max_duration)
 
     def transcribe(self, job: Job, max_duration: float, number: int) -> None:
@@ -96,9 +100,15 @@ class Worker:
         with self._open(job) if len(parts) == 1 else self._open_part(job) as audio, slot:
             if not self._jobs.is_wanted(job):
                 raise Cancelled
-            result = self._models[job.model].transcribe(audio, progress=progress, **options)
+            may_seek = number > 0 and self._seeks_exactly(job, parts[-1].start)
+            reader: Any = AudioReader(audio, choice=job.track, may_seek=may_seek)
+            result = self._models[job.model].transcribe(reader, progress=progress, **options)
         check_duration(result.duration, max_duration)
         with_retries(self._jobs.finish_part, job, number, result, max_duration)
+
+    def _check_seeking(self, job: Job, last_start: float) -> bool:
+        with self._open_part(job) as audio:
+            return seeks_exactly(audio, job.track, int(last_start), job.duration or 0)
 
     def _admit(self, job: Job, options: dict[str, Any]) -> AbstractContextManager[object]:
         """Sets the batch size, and gives the slot to hold, which bound the memory of all jobs."""
@@ -148,7 +158,7 @@ class Worker:
 
     @contextmanager
     def _open_part(self, job: Job) -> Iterator[IO[bytes]]:
-        """Reads from remote storage only what is asked for."""
+        """Unlike `_open`, it makes no local copy of a file in remote storage."""
         try:
             with self._storage.open(audio_key(job.id)) as file:
                 yield named_view(file, job.file_name)

@@ -10,7 +10,7 @@ from harken.compile.whisper.checkpoint import WINDOW_FRAMES
 from harken.train.drafter.labels import Example, StoredExample
 from harken.train.drafter.network import IGNORED, Batch
 
-# As in cpp/src/bundle/drafter_weights.h.
+# As in cpp/src/families/whisper/drafters/weights.h.
 UNKNOWN, START, FIRST_TIMESTAMP, NEW_TIMESTAMP, SAME_TIMESTAMP = range(5)
 SPECIAL_CLASSES = 5
 

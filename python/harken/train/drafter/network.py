@@ -1,4 +1,4 @@
-"""The recurrent drafter in PyTorch. cpp/src/decode/drafters/recurrent_network.cpp runs it."""
+"""The recurrent drafter in PyTorch. The core's recurrent_network.cpp runs it."""
 
 from dataclasses import dataclass
 

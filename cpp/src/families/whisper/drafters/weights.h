@@ -14,7 +14,7 @@ namespace harken {
 
 constexpr int kDrafterFormat = 1;
 
-// A recurrent drafter's file, mapped. docs/drafters.md describes the network, and docs/formats.md the file.
+// A recurrent drafter's file, mapped. docs/formats.md describes it.
 class DrafterWeights : public DrafterShape {
  public:
   // The first output classes are special. The others stand for tokens.
