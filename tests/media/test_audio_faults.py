@@ -166,7 +166,7 @@ def test_an_array_at_another_rate(tiny, rate, error, a, said):
 def test_a_sample_that_is_not_finite_is_an_error(tiny, form, value, a):
     samples = a.copy()
     samples[3 * RATE] = value
-    with pytest.raises(AudioError, match="NaN"):
+    with pytest.raises(AudioError, match="NaN" if np.isnan(value) else "infinite"):
         tiny.transcribe(form(samples))
 
 

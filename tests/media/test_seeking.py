@@ -27,9 +27,9 @@ def test_seeking_loses_and_moves_nothing(kind, second):
     assert seeks_exactly(file, TrackChoice(), second, len(whole) / rate)
     reader = AudioReader(file, may_seek=True)
     assert reader.skip_to(second) == second
-    # Matroska's timestamps are whole milliseconds.
-    middle = whole[second * rate :][rate // 100 : 3 * rate]
-    match = np.correlate(read(reader)[0][: 3 * rate + rate // 100], middle).max()
+    slack = rate // 50  # WebM's clock counts the codec's delay
+    middle = whole[second * rate :][slack : 3 * rate]
+    match = np.correlate(read(reader)[0][: 3 * rate + slack], middle).max()
     assert match > 0.98 * (middle @ middle) and not reader.warnings
 
 

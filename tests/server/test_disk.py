@@ -69,7 +69,7 @@ def test_what_a_crash_left_is_cleared_and_a_cancelled_job_goes_on(start):
 
     left = [server.data / "audio/.1.partial", server.data / "parts/abc/0.wav"]
     for file in left:
-        file.parent.mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     server.restart()
     until(lambda: not any(file.exists() for file in left), "the files to be removed")

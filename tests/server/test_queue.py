@@ -2,12 +2,10 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import harken
 from harken import Transcript, writers
 from harken.cli import main
 from helpers import (
@@ -18,6 +16,7 @@ from helpers import (
     encode,
     hiss,
     load_samples,
+    recorded,
     text_of,
     word_error,
     words_of,
@@ -99,16 +98,16 @@ def test_a_voice_keeps_its_name_across_the_parts_of_a_long_recording(server):
         assert word.speaker == ("SPEAKER_01" if 25 < word.start < 355 else "SPEAKER_00")
 
 
-def test_a_long_job_gives_the_language_and_text_of_transcribing(server, tiny):
+def test_a_long_job_gives_the_language_and_text_of_transcribing(server, tiny, speech):
     audio = hiss(700, 1e-4)
     # By itself, the last part's one word would be taken for English.
-    russian = load_samples(Path(harken.__file__).parent / "compile/clips/check-ru.flac")
-    for said, start in (*((russian, 10 + 70 * n) for n in range(7)), (clip("word"), 690)):
+    german = [load_samples(row["path"]) for row in recorded(speech, "train", "de")[:7]]
+    for said, start in (*zip(german, range(10, 500, 70), strict=True), (clip("word"), 690)):
         audio[start * RATE :][: len(said)] += said
     id = server.submit(upload := encode(audio, "flac", "flac"))
     server.wait(id)
     result, expected = Transcript.from_json(server.export(id).text), tiny.transcribe(upload)
-    assert (result.language, {s.language for s in result.segments}) == ("ru", {"ru"})
+    assert {result.language, *(s.language for s in result.segments)} == {"de"}
     assert word_error(expected.text, result.text) < 0.1
     assert result.language_probability == pytest.approx(expected.language_probability, abs=0.1)
     assert {path.parent.name for path in server.data.glob("*/*")} <= {"audio", "playback"}

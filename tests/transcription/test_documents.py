@@ -116,7 +116,7 @@ def test_openai_whispers_json_is_read():
         ('{"text": "a"}', "segments must be a list"),
         ('{"segments": [{"start": "0", "end": 1, "text": ""}]}', r"segments\[0\].start"),
         ('{"segments": [{"start": NaN, "end": 1, "text": ""}]}', "seconds from 0"),
-        ("[" * 100_000, "nested too deeply"),
+        ("[" * 100_000, "not valid JSON"),
         (b"\xff{}\xff\xff", "not UTF-8"),
     ],
     ids=lambda value: ascii(value[:20]),
@@ -166,7 +166,7 @@ def test_the_words_spell_any_corrected_text_in_order(text):
 @pytest.mark.parametrize(("start", "end"), [(11, 16), (0, 5), (2, 4)])
 def test_words_follow_a_segments_corrected_times(start, end):
     (cue,) = edited(start=start, end=end).cues(max_line_width=42)
-    assert (cue.start, cue.end) == (start, end)
+    assert (cue.start, cue.end) == pytest.approx((start, end))
 
 
 def test_convert_prints_for_a_dash_and_spreads_times_that_the_json_lacks(

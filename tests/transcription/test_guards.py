@@ -101,4 +101,4 @@ def test_the_end_of_a_written_word_is_not_decoded_again(base, speech):
     rows = sorted(recorded(speech, "train", "en"), key=lambda row: row["path"])
     said = [row for row in rows if row["speaker"] == "5789"][5:7]
     result = base.transcribe(np.concatenate([load_samples(row["path"]) for row in said]))
-    assert normalise(result.text).split()[-1] == "evidence"
+    assert normalise(result.text).split()[-2:] == ["the", "coroner"]

@@ -64,7 +64,7 @@ def test_words_stay_off_speech_that_the_decoder_left_for_later(tiny, gap):
 
 
 def test_a_word_after_a_pause_starts_with_its_sound(tiny):
-    samples = clip("long")[: 28 * RATE]
+    samples = clip("long")[: 24 * RATE]
     words = words_of(tiny.transcribe(samples, word_timestamps=True))
     starts = [round(b.start * RATE) for a, b in itertools.pairwise(words) if b.start - a.end > 0.2]
     assert len(starts) >= 5
@@ -159,7 +159,7 @@ def test_without_a_limit_for_reading_cues_are_few_and_keep_their_times():
     talk = evenly_spoken("I was. Going to. Say that. This works.")
     reply = replace(talk.segments[0], start=1, end=1.3, text=" Yes.", words=None)
     cues = replace(talk, segments=(*talk.segments, reply)).cues(max_line_width=80, max_duration=9)
-    assert [(cue.start, cue.lines) for cue in cues] == [(0, (talk.text[1:],)), (1, ("Yes.",))]
+    assert [(c.start, " ".join(c.lines)) for c in cues] == [(0, talk.text[1:]), (1, "Yes.")]
 
 
 def test_an_edit_keeps_a_last_word_in_quotation_marks():

@@ -95,7 +95,7 @@ std::optional<int> WindowSplitter::closing_pause() const {
     if (pause.first == 0) continue;
     if (skips_silence_ && pause.length() > long_pause_) return pause.first + padding_;
     if (cuts_at_utterances_ && pause.length() >= kUtterancePause && pause.end < map.size() &&
-        map.seconds_above(SpeechMap::kLikely, 0, pause.first) >= kPhrase) {
+        map.seconds_above(SpeechMap::kLikely, 0, pause.first) > kPhrase - kVoiceFrameSeconds) {
       return std::min(pause.middle(), pause.first + padding_);
     }
   }
