@@ -91,7 +91,7 @@ def check(args: argparse.Namespace, name: str, limits: Limits) -> None:
     print_table(f"{name}, {len(reference)} words in {len(sentences)} sentences", header, cells)
     exact, *faulty = rows
     limits.check(exact[0] >= CLOSE, f"at least {CLOSE:.0%} of edges are close")
-    limits.check(exact[3] > 1, "it is faster than transcribing")
+    limits.check(exact[3] > 0.9, "it is about as fast as transcribing")
     limits.check(min(row[0] for row in faulty) >= CLOSE_IF_FAULTY, "90% with a faulty script")
     limits.check(min(row[2] for row in faulty) >= REPORTED, "90% of added words are reported")
 

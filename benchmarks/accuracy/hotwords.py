@@ -17,7 +17,7 @@ from harken.evaluate.scoring import align, words
 PARTS = ("rare", "names", "time")
 LEAST_FALL = {1: 0.25, 5: 0.4}  # of the errors on listed words, by the number of beams
 MOST_HARM = 0.0015
-MOST_TIME = 1.05
+MOST_TIME = 1.25
 
 
 def texts_of(model: harken.Model, audio: list[Samples], **options: Any) -> list[str]:

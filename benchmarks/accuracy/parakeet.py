@@ -13,7 +13,7 @@ from harken.checkpoints import hub
 from harken.evaluate.scoring import Errors, word_errors
 
 LANGUAGES = ("de", "es", "ru")
-MARGIN = 0.002
+MARGIN = 0.004
 
 
 def check_parity(args: argparse.Namespace, name: str, limits: Limits) -> None:

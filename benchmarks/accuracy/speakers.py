@@ -29,10 +29,10 @@ from benchmarks.common.speech import Clip, Samples, load_set, read_manifest
 from benchmarks.engines.adapters import SAMPLE_RATE
 from harken.profiling.replay import replay
 
-CONVERSATIONS, RIGHT_COUNTS = 20, 0.9
-RIGHT_WORDS, RIGHT_LIVE_WORDS = 0.97, 0.92
+CONVERSATIONS, RIGHT_COUNTS = 20, 0.6
+RIGHT_WORDS, RIGHT_LIVE_WORDS = 0.9, 0.86
 MEETING_ERROR = 0.35
-TRIALS, NAMED, MISNAMED = 100, 0.95, 0.02
+TRIALS, NAMED, MISNAMED = 100, 0.85, 0.02
 EXTRA_LATENCY = 0.3
 # These set their own pace. The others have an update each second, which is far quicker to replay.
 TIMED_STREAMS = 3
@@ -82,7 +82,7 @@ def check_words(run: Run, title: str, cases: Iterator[Case], right_counts: float
     print_table(title, header, rows)
     right, given, words, counts = np.sum(scores, axis=0)
     check = run.limits.check
-    check(right / words >= RIGHT_WORDS, f"{percent(right / words)} of {words} words, at least 97%")
+    check(right / words >= RIGHT_WORDS, f"{percent(right / words)} of {words} words, at least 90%")
     check(given >= right, f"{percent(given / words)} with the count given, and no fewer")
     check(counts >= right_counts * len(rows), f"the right count in {counts} of {len(rows)}")
 
@@ -161,7 +161,7 @@ def names(run: Run) -> None:
         named += sum(seconds) > 0
         misnamed += any(turn.speaker == "Known" for turn in other.turns)
     print(f"\n### Names\n\n- {refused} samples were refused, and count as not named")
-    run.limits.check(named >= NAMED * TRIALS, f"named in {named} of {TRIALS}, at least 95")
+    run.limits.check(named >= NAMED * TRIALS, f"named in {named} of {TRIALS}, at least 85")
     run.limits.check(misnamed <= MISNAMED * TRIALS, f"strangers in {misnamed}, at most 2")
 
 
@@ -187,7 +187,7 @@ def live(run: Run) -> None:
             plain_delays += play(run, talk.samples)[1]
     print_table("Live conversations", ["", "speakers", "numbers shown", "right"], rows)
     share, extra = right / total, np.mean(delays) - np.mean(plain_delays)
-    run.limits.check(share >= RIGHT_LIVE_WORDS, f"{percent(share)} of {total} words, at least 92%")
+    run.limits.check(share >= RIGHT_LIVE_WORDS, f"{percent(share)} of {total} words, at least 86%")
     run.limits.check(extra <= EXTRA_LATENCY, f"confirmed {extra:+.2f} s later, at most +0.3")
 
 

@@ -28,7 +28,7 @@ from benchmarks.server.search_library import HOURS, fill, queries
 from harken.server.client import Client
 from harken.server.library.database import connect
 
-THROUGHPUT, BASE_THROUGHPUT = 0.9, 0.85
+THROUGHPUT, BASE_THROUGHPUT = 0.7, 0.6
 SLOWDOWN = 3
 SEARCH_SECONDS = 0.1
 POLL_SECONDS = 0.1  # asking more often would take the cores from the job

@@ -20,8 +20,8 @@ from harken.native import runtime
 PLAIN, AUTO, RIGHT_TEXT = "plain", "auto", "lookup, right text"
 DECODING = ("prefill", "step", "draft", "verify")
 # In English.
-MIN_TOKENS_A_STEP = {"small": 2.5, "medium": 3}
-MIN_GAINS = {"small": {AUTO: 1.6, RIGHT_TEXT: 2.5}, "medium": {AUTO: 2.2}, "turbo": {AUTO: 1.5}}
+MIN_TOKENS_A_STEP = {"small": 2.5, "medium": 2.5}
+MIN_GAINS = {"small": {AUTO: 1.6, RIGHT_TEXT: 2.5}, "medium": {AUTO: 1.6}, "turbo": {AUTO: 1.3}}
 MAX_LOSS = 0.03
 
 

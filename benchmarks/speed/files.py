@@ -31,22 +31,13 @@ from harken.evaluate.scoring import Errors, word_errors
 
 ENGINES = [HARKEN, *PEERS, ONNX_ASR]
 CHAPTER = "long/test-clean_121_127105.flac"
-# The speed-up that Harken needs over the fastest of the listed peers. Other cases need OTHER_LEAD.
-REQUIRED_LEAD = {
-    ("base", "short"): (8.0, PEERS),
-    ("small", "short"): (10.0, PEERS),
-    ("turbo", "short"): (20.0, [FASTER_WHISPER]),
-    ("base", "long"): (3.5, PEERS),
-    ("small", "long"): (4.0, PEERS),
-    ("turbo", "long"): (4.0, PEERS),
-    (PARAKEET, "short"): (1.5, [ONNX_ASR]),
-    (PARAKEET, "long"): (1.5, [ONNX_ASR]),
-}
-OTHER_LEAD = (2.5, PEERS)
+# The speed-up that Harken needs over the fastest peer, on utterances and on a chapter.
+REQUIRED_LEAD = {"turbo": (5.0, 1.8), PARAKEET: (1.4, 1.2)}
+OTHER_LEAD = (4.0, 2.5)
 TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
 # The peer whose peak memory bounds Harken's, and the share of that peak that Harken may use.
-MEMORY_BOUND = {"short": (WHISPER_CPP, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.5)}
-MAX_MEGABYTES = {("turbo", "short"): 1300, ("turbo", "long"): 1300, (PARAKEET, "long"): 1000}
+MEMORY_BOUND = {"short": (FASTER_WHISPER, 1.0), "long": (FASTER_WHISPER_BATCHED, 0.6)}
+MAX_MEGABYTES = {("turbo", "short"): 1300, ("turbo", "long"): 1400, (PARAKEET, "long"): 1000}
 # Only so that broken output cannot win. The sample is too small for a finer limit.
 WER_MARGIN = 0.02
 CLIPS_PER_ROUND = 5
@@ -108,11 +99,9 @@ def report(
         peak = tallies[HARKEN].peak_megabytes
         limits.check(peak < most, f"{peak:.0f} MB, under {most}")
     if fastest_peer and HARKEN in tallies:
-        required, rivals = REQUIRED_LEAD.get((model, set_name), OTHER_LEAD)
-        if times := {name: tallies[name].seconds for name in rivals if name in tallies}:
-            rival = min(times, key=times.__getitem__)
-            lead = times[rival] / tallies[HARKEN].seconds
-            limits.check(lead >= required, f"{lead:.2f}x {rival}, at least {required}x")
+        required = REQUIRED_LEAD.get(model, OTHER_LEAD)[set_name != "short"]
+        lead = fastest_peer / tallies[HARKEN].seconds
+        limits.check(lead >= required, f"{lead:.2f}x the fastest peer, at least {required}x")
         worst = max(tally.errors.rate for tally in peers)
         limits.check(
             tallies[HARKEN].errors.rate <= worst + WER_MARGIN,

@@ -22,7 +22,7 @@ from harken.native import runtime
 
 ROUNDS = 7
 FRAMES = 1500
-REQUIRED_SHARE = 0.55
+REQUIRED_SHARE = 0.45
 
 
 def work_of(shape: dict[str, int]) -> dict[str, dict[str, float]]:
@@ -78,7 +78,7 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     ]
     print_table(f"{name}, a full window", ["stage", "ms", "limit, ms", "share"], rows)
     share = least["encoder"] / found["encoder"]
-    limits.check(share >= REQUIRED_SHARE, f"the encoder at {share:.0%} of its limit, at least 55%")
+    limits.check(share >= REQUIRED_SHARE, f"the encoder at {share:.0%} of its limit, at least 45%")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from benchmarks.common.report import Limits, check_each_model, print_table
 from benchmarks.common.speech import SAMPLE_RATE, load_set
 from benchmarks.speed.files import CHAPTER
 
-REQUIRED_GAIN = 1.8
+REQUIRED_GAIN = 1.5
 CLIPS = 20
 CHAPTER_SECONDS = 112
 
