@@ -38,7 +38,7 @@ services:
       - serve
       - --host=0.0.0.0
       - --no-worker
-      - --model=${HARKEN_MODEL:-small}
+      - --model=${HARKEN_MODEL:-auto}
       - --threads=${HARKEN_THREADS:-2}
       - --storage=/data/storage
     environment:
@@ -56,7 +56,7 @@ services:
     <<: *harken
     command:
       - worker
-      - --model=${HARKEN_MODEL:-small}
+      - --model=${HARKEN_MODEL:-auto}
       - --threads=${HARKEN_THREADS:-2}
       - --storage=/data/storage
       - --data-dir=/tmp/harken

@@ -22,7 +22,7 @@ def invented(clips: list[Clip], transcripts: list[Transcript], language: str) ->
 
 
 def check(args: argparse.Namespace, model: str, limits: Limits) -> None:
-    # A language changes nothing in Parakeet's text.
+    # Parakeet lacks Japanese.
     languages = FORCED_LANGUAGES[:1] if model == PARAKEET else FORCED_LANGUAGES
     clips = [c for c in load_set(args.speech, "nonspeech")[: args.limit] if c.language in languages]
     harken = HarkenRun(Setup(HARKEN, model, args.threads), args.cache, dict(args.options))

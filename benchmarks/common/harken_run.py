@@ -16,13 +16,14 @@ class HarkenRun:
         self.options = options
 
     def transcribe(self, set_name: str, clips: list[Clip]) -> list[Transcript]:
-        """Transcribe every clip afresh, in its own language."""
+        """Transcribe every clip afresh, in its own language if it has one."""
         label = f"{HARKEN}-{self.setup.precision}"
         file = TranscriptFile(self.cache, label, self.setup.model, set_name)
         file.clear()
         transcripts = []
         for clip in clips:
             options = {"initial_prompt": clip.prompt, **self.options}
-            transcripts.append(self.engine.transcribe(clip.samples(), clip.language, **options))
+            language = clip.language or None
+            transcripts.append(self.engine.transcribe(clip.samples(), language, **options))
             file.append(clip.name, transcripts[-1])
         return transcripts

@@ -14,10 +14,12 @@ def fingerprint(model: str) -> str:
     from harken import _core
     from harken.loading.cache import find_bundle
 
+    models = ["parakeet", "turbo"] if model == "auto" else [model]
     # An editable install keeps the compiled files apart from the Python ones.
     folders = sorted({Path(harken.__file__).parent, Path(_core.__file__).parent})
     files = [path for folder in folders for path in _files_under(folder)]
-    files.append(find_bundle(model, None) / "manifest.json")  # it has the other files' checksums
+    # A manifest has the other files' checksums.
+    files += [find_bundle(name, None) / "manifest.json" for name in models]
     digest = hashlib.sha256(version("onnxruntime").encode())
     for path in files:
         digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())

@@ -165,7 +165,7 @@ void bind_inspection(py::module_& module) {
     return model.bundle().tokenizer().decode(tokens);
   });
   module.def("words", words);
-  module.def("ends_sentence", ends_sentence);
+  module.def("ends_sentence", ends_sentence, py::arg("text"), py::arg("next") = "");
   module.def("fold_case", fold_case);
 }
 

@@ -55,16 +55,44 @@ void verifying(const std::filesystem::path& path) {
   verify(path, poll);
 }
 
+// The shipped drafters, the trained ones, and the table of languages.
+using Shipped = std::array<std::filesystem::path, 3>;
+
+LoadSettings settings_of(int threads, const Shipped& files, const Device& device) {
+  return {threads, device, files[0], files[1], files[2]};
+}
+
+// It holds no Python object, since a model may be freed without the GIL.
+std::filesystem::path find_member(const std::string& name,
+                                  const std::optional<std::string>& precision,
+                                  const Device& device) {
+  const py::gil_scoped_acquire acquire;
+  try {
+    return py::module_::import("harken.loading.auto")
+        .attr("find_member")(name, precision, device)
+        .cast<std::filesystem::path>();
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(py::module_::import("harken.errors").attr("ModelError"))) throw;
+    throw Error(ErrorKind::model, encoded(py::str(error.value())));
+  }
+}
+
 void bind_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
-      .def(py::init([](const std::filesystem::path& bundle, int threads,
-                       const std::filesystem::path& drafters, const std::filesystem::path& trained,
+      .def(py::init([](const std::filesystem::path& bundle, int threads, const Shipped& files,
                        const Device& device) {
-             const py::gil_scoped_release release;
-             return open_model(bundle, {threads, device, drafters, trained});
-           }),
-           py::arg("bundle"), py::arg("threads"), py::arg("drafters"), py::arg("trained"),
-           py::arg("device") = Device())
+        const py::gil_scoped_release release;
+        return open_model(bundle, settings_of(threads, files, device));
+      }))
+      .def_static(
+          "auto",
+          [](const std::optional<std::string>& precision, int threads, const Shipped& files,
+             const Device& device) {
+            const py::gil_scoped_release release;
+            return open_auto(
+                [=](const std::string& name) { return find_member(name, precision, device); },
+                settings_of(threads, files, device));
+          })
       .def("close", [](Model& model) { model.engine().close(); })
       .def("fingerprint",
            [](Model& model) { return whisper_bundle(model.engine()).fingerprint().whole; })
@@ -125,6 +153,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("load_runtime", onnx::load_runtime);
   module.def("verify_bundle", python::verifying<verify_bundle>);
   module.def("verify_listed_files", python::verifying<verify_listed_files>);
+  module.def("bundles_in", bundles_in);
   module.def("language_code", language_code);
   module.def("language_name", language_name);
   python::bind_devices(module);

@@ -64,7 +64,7 @@ py::object to_python(const Segment& segment) {
       py::tuple(py::cast(segment.tokens)), from.temperature, from.avg_logprob,
       from.compression_ratio, from.no_speech_prob, from.language,
       segment.words ? to_tuple(*segment.words) : py::none(), name_of(segment.speaker),
-      segment.lines.empty() ? py::none() : to_tuple(segment.lines));
+      segment.lines.empty() ? py::none() : to_tuple(segment.lines), decoded(from.model));
 }
 
 py::object to_python(const DroppedRange& range) {
@@ -103,7 +103,7 @@ std::vector<Segment> segments_from(py::handle segments) {
         list_from(item.attr("tokens"), [](py::handle token) { return token.cast<int>(); }),
         {get<int64_t>(item, "seek"), score(item, "temperature"), score(item, "avg_logprob"),
          score(item, "compression_ratio"), score(item, "no_speech_prob"),
-         encoded(item.attr("language"))},
+         encoded(item.attr("language")), encoded(item.attr("model"))},
         words.is_none() ? std::nullopt : std::optional(words_from(words)),
         speaker_of(item),
         list_from(item.attr("lines"), encoded)};

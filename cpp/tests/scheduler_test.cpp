@@ -127,6 +127,7 @@ TEST_CASE("a waiting call can be cancelled, and leaves the queue") {
 
 // The scheduler only asks a task whether it is done.
 struct IdleTask final : Task {
+  Engine& engine() const override { throw std::logic_error("never stepped"); }
   bool is_started = true;
   bool is_done = false;
 
@@ -188,10 +189,12 @@ TEST_CASE("a step takes few tasks that are only starting") {
 class FailingTask final : public Task {
  public:
   FailingTask(Engine& engine, std::shared_ptr<const EncodedAudio> audio)
-      : audio_(std::move(audio)),
+      : engine_(engine),
+        audio_(std::move(audio)),
         slot_(engine.backend().open_slot(audio_)),
         token_(whisper_bundle(engine).vocabulary().start) {}
 
+  Engine& engine() const override { return engine_; }
   const EncodedAudio& audio() const override { return *audio_; }
   bool started() const override { return steps_ > 0; }
   bool done() const override { return false; }
@@ -203,6 +206,7 @@ class FailingTask final : public Task {
   }
 
  private:
+  Engine& engine_;
   std::shared_ptr<const EncodedAudio> audio_;
   std::unique_ptr<Slot> slot_;
   int token_;

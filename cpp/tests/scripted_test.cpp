@@ -17,6 +17,26 @@ const bool kIsRegistered = (families().push_back(scripted::family()), true);
 
 std::shared_ptr<Model> scripted_model() { return open_model(testing::fixture("scripted"), {}); }
 
+// The model auto, over a scripted model that lacks German and one that has it.
+struct ScriptedAuto {
+  bool has_second = true;
+  int fetches = 0;
+
+  std::shared_ptr<Model> open() {
+    Manifest manifest = read_manifest(testing::fixture("scripted"));
+    manifest.name = "first";
+    std::erase_if(manifest.languages, [](const Language& each) { return each.code == "de"; });
+    const auto find = [this](const std::string& /*name*/) {
+      ++fetches;
+      if (!has_second) throw Error(ErrorKind::model, "no network");
+      return testing::fixture("scripted");
+    };
+    return std::make_shared<AutoModel>(
+        scripted::family().open(testing::fixture("scripted"), manifest, {}), LoadSettings(), find,
+        [](const auto&) { return scripted_model(); });
+  }
+};
+
 // That many different words, each with these marks.
 std::string talk(int count, const std::string& marks = "") {
   static int next = 0;
@@ -31,7 +51,7 @@ std::string talk(int count, const std::string& marks = "") {
 // The words that a transcript of the script should have.
 std::string words_in(const std::string& script) {
   const std::string words =
-      std::regex_replace(" " + script, std::regex(R"( [_~@#!]\S+|[-=*%?])"), "");
+      std::regex_replace(" " + script, std::regex(R"( [_~@#!]\S+|[-=*%?^])"), "");
   return std::regex_replace(std::regex_replace(words, std::regex(" +"), " "), std::regex(" $"), "");
 }
 
@@ -39,9 +59,10 @@ std::unique_ptr<AudioSource> source_of(const std::string& script) {
   return std::make_unique<testing::MemorySource>(scripted::speak(script), kSampleRate);
 }
 
-Transcript as_file(const std::string& script, const std::string& options = "{}") {
+Transcript as_file(const std::string& script, const std::string& options = "{}",
+                   const std::shared_ptr<Model>& model = scripted_model()) {
   auto source = source_of(script);
-  Pipeline pipeline(scripted_model(), parse_options(options), {[&] { return std::move(source); }});
+  Pipeline pipeline(model, parse_options(options), {[&] { return std::move(source); }});
   Transcript transcript;
   while (const auto event = pipeline.next()) {
     if (const auto* segment = std::get_if<Segment>(&event->content)) {
@@ -54,8 +75,9 @@ Transcript as_file(const std::string& script, const std::string& options = "{}")
 }
 
 std::vector<Update> updates_of(const std::string& script, const std::string& options = "{}",
-                               double every = 0.25) {
-  const auto stream = open_stream(scripted_model(), parse_options(options, kStreams), {}, {});
+                               double every = 0.25,
+                               const std::shared_ptr<Model>& model = scripted_model()) {
+  const auto stream = open_stream(model, parse_options(options, kStreams), {}, {});
   const std::vector<float> samples = scripted::speak(script);
   std::vector<Update> updates;
   for (std::span<const float> rest = samples; !rest.empty();) {
@@ -68,18 +90,20 @@ std::vector<Update> updates_of(const std::string& script, const std::string& opt
   return updates;
 }
 
-Transcript as_stream(const std::string& script, const std::string& options, double every) {
+Transcript as_stream(const std::string& script, const std::string& options, double every,
+                     const std::shared_ptr<Model>& model) {
   Update whole;
-  for (const Update& update : updates_of(script, options, every)) whole.extend(update);
+  for (const Update& update : updates_of(script, options, every, model)) whole.extend(update);
   return {whole.segments, {.language = whole.language, .dropped = whole.dropped}};
 }
 
 // As a file, and as streams with frequent and with rare passes.
 void for_each_way(const std::string& script, const std::string& options,
-                  const std::function<void(const Transcript&)>& check) {
+                  const std::function<void(const Transcript&)>& check,
+                  const std::shared_ptr<Model>& model = scripted_model()) {
   for (const double every : {0.0, 0.25, 1.3, 100.0}) {
     INFO(script, options, ", with a pass every ", every, " s, or as a file if that is 0");
-    check(every == 0 ? as_file(script, options) : as_stream(script, options, every));
+    check(every == 0 ? as_file(script, options, model) : as_stream(script, options, every, model));
   }
 }
 
@@ -244,6 +268,72 @@ TEST_CASE("a stream that loops starts afresh, and does not wait for a pause") {
   });
   REQUIRE(resumed != updates.end());
   CHECK(resumed->time < 12);
+}
+
+TEST_CASE("auto writes every word, each with a model that can") {
+  struct Case {
+    std::string name;
+    std::string script;
+    std::string last_model;
+    int fetches;
+    std::string options = "{}";
+  };
+  const std::string second = scripted_model()->bundle().manifest().name;
+  for (const Case& row : std::vector<Case>{
+           {"the first model's language", talk(60) + "_3" + talk(8), "first", 0},
+           {"a gap that the first fills", talk(8) + talk(5, "-") + talk(8), "first", 0},
+           {"noise", talk(8) + "_5 ~3 _5" + talk(8), "first", 0},
+           {"another language", "@de" + talk(190), second, 1},
+           {"a gap in the second's text", "@de" + talk(8) + talk(5, "-") + talk(8), second, 1},
+           {"a lone foreign word", "_1 @de ja _1", second, 1},
+           {"a doubtful word", "_1 ^maybe _1", second, 1},
+           {"a doubtful ending", talk(20) + "^maybe _1", second, 1},
+           {"a change of language", talk(90) + "_40 @de" + talk(20), second, 1},
+           {"there and back", talk(90) + "_40 @de" + talk(20) + "_40 @en" + talk(20), "first", 1},
+           {"a given language that the first lacks", "@de" + talk(8), second, 1,
+            R"({"language": "de"})"},
+           {"a list of languages", "@de" + talk(8), second, 1, R"({"languages": ["en", "de"]})"},
+       }) {
+    INFO(row.name);
+    ScriptedAuto models;
+    for_each_way(
+        row.script, row.options,
+        [&](const Transcript& transcript) {
+          CHECK(text_of(transcript.segments) == words_in(row.script));
+          REQUIRE(!transcript.segments.empty());
+          CHECK(transcript.segments.back().scores.model == row.last_model);
+          CHECK(std::ranges::max(transcript.segments.back().tokens) < Tokenizer::kSecond);
+        },
+        models.open());
+    CHECK(models.fetches == row.fetches);
+  }
+}
+
+TEST_CASE("auto without its second model reports what it could not write") {
+  ScriptedAuto models{.has_second = false};
+  const std::string english = talk(20);
+  for_each_way(
+      english + "_40 @de" + talk(10), "{}",
+      [&](const Transcript& transcript) {
+        CHECK(text_of(transcript.segments) == words_in(english));
+        REQUIRE(transcript.summary.dropped.size() == 1);
+        CHECK(transcript.summary.dropped.front().start > 45);
+        CHECK(transcript.summary.dropped.front().reason.ends_with("missing: no network"));
+      },
+      models.open());
+  CHECK(models.fetches == 4);  // once for each call
+}
+
+TEST_CASE("the first of the given languages wins a lone word, but not a phrase") {
+  const std::string options = R"({"languages": ["de", "en"]})";
+  CHECK(as_file("_1 yes _1", options).summary.language == "de");
+  CHECK(as_file(talk(4), options).summary.language == "en");
+}
+
+TEST_CASE("a stream reports no language until it knows one") {
+  for (const Update& update : updates_of(talk(3, "%") + talk(20))) {
+    CHECK(update.language.value_or("en") == "en");
+  }
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 """Fast speech recognition with Whisper and Parakeet.
 
->>> model = harken.load("small")
+>>> model = harken.load()
 >>> print(model.transcribe("talk.mp4").text)
 """
 

@@ -12,7 +12,7 @@ from harken import _core
 from harken._core import Use
 from harken.errors import Cancelled, HarkenError, OptionError
 from harken.live import Stream
-from harken.loading.cache import at_revision
+from harken.loading.cache import at_revision, is_auto
 from harken.loading.devices import bundle_for, find_device
 from harken.loading.resolving import resolve_options
 from harken.media import AudioInput, AudioReader, Track, TrackChoice
@@ -30,7 +30,7 @@ Progress: TypeAlias = Callable[[float], object]
 
 
 def load(
-    model: str | os.PathLike[str] = "small",
+    model: str | os.PathLike[str] = "auto",
     *,
     precision: str | None = None,
     device: str = "auto",
@@ -38,7 +38,7 @@ def load(
     revision: str | None = None,
     **unknown: Never,
 ) -> "Model":
-    """Load a size name, hub id, checkpoint folder or bundle, compiling it on first use.
+    """Load "auto", a size name, hub id, checkpoint folder or bundle, compiling it on first use.
 
     `precision` is "int8" (the default), "fp16" or "fp32"; a bundle has its own. `threads` is shared
     by all calls on the model. docs/devices.md lists the devices; "auto" is the CPU. `revision` is a
@@ -49,6 +49,8 @@ def load(
     model = at_revision(model, revision)
     threads = runtime.thread_count(threads)
     found = find_device(device)
+    if is_auto(model):
+        return Model(runtime.open_auto(precision, threads, found))
     return Model(runtime.open_bundle(bundle_for(found, model, precision), threads, found))
 
 

@@ -62,7 +62,7 @@ class Segment:
     """A phrase or sentence. The fields up to `no_speech_prob` mean what they do in Whisper.
 
     `language` is empty if the model does not say which it hears, and none was given. `lines` is
-    set if it is a cue of an aligned subtitle file.
+    set if it is a cue of an aligned subtitle file. `model` names the one that wrote it.
     """
 
     id: int
@@ -79,6 +79,7 @@ class Segment:
     words: tuple[Word, ...] | None = None
     speaker: str | None = None
     lines: tuple[str, ...] | None = None
+    model: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +148,7 @@ class Update:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """If no `language` was given, it is None with Parakeet, or when nobody spoke."""
+    """If no `language` was given, it is None when nobody spoke."""
 
     text: str
     language: str | None

@@ -63,7 +63,7 @@ typedef struct HarkenSegment {
   double end;
   int id;
   int speaker;
-  const char* language;           /* if not given, empty with Parakeet */
+  const char* language;
   const HarkenWord* const* words; /* none without word_timestamps */
   size_t word_count;
   const int* tokens;
@@ -73,6 +73,7 @@ typedef struct HarkenSegment {
   double compression_ratio;
   double no_speech_prob;
   const char* speaker_name;
+  const char* model; /* the name of the one that wrote it */
 } HarkenSegment;
 
 /* Audio that seemed to hold speech, but gave no credible text. */

@@ -29,6 +29,7 @@ struct Manifest {
   bool translates = false;
   bool aligns = false;
   bool detects_language = false;
+  bool spells_out_symbols = false;  // it writes numbers as words, and has no ampersand
   // Defaults from a fine-tune's generation config, which the caller's options override.
   std::optional<std::string> default_language;
   bool translates_by_default = false;

@@ -77,7 +77,11 @@ HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
     const Device device = find_device(load.device);
     if (load.verify) verify_bundle(folder, given.poll());
     if (load.verify && !device.target.empty()) {
-      verify_listed_files(target_folder(folder, device.target) / "device.json", given.poll());
+      for (const std::filesystem::path& member : bundles_in(folder)) {
+        const auto listing = target_folder(member, device.target) / "device.json";
+        // A member that cannot run on the device has no programs.
+        if (member == folder || exists(listing)) verify_listed_files(listing, given.poll());
+      }
     }
 
     auto loaded = std::make_unique<HarkenModel>();

@@ -57,6 +57,7 @@ SegmentRecord::SegmentRecord(Segment segment) : HarkenSegment{}, core_(std::move
   speaker = number_of(core_.speaker);
   speaker_name = name_of(core_.speaker);
   language = core_.scores.language.c_str();
+  model = c_text(core_.scores.model);
   if (core_.words) add_words(*core_.words, words_);
   words_.show(words, word_count);
   tokens = core_.tokens.data();

@@ -1,8 +1,22 @@
 #include "engine/call.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace harken {
+namespace {
+
+std::vector<Engine*> engines_of(std::span<Scheduler::Ticket* const> batch) {
+  std::vector<Engine*> engines;
+  for (const Scheduler::Ticket* ticket : batch) {
+    for (const Task* task : ticket->tasks) {
+      if (!std::ranges::count(engines, &task->engine())) engines.push_back(&task->engine());
+    }
+  }
+  return engines;
+}
+
+}  // namespace
 
 Call::Call(Engine& engine, Priority priority, std::function<void()> poll,
            std::function<void()> give_way)
@@ -32,7 +46,7 @@ void Call::check_cancelled() {
   poll_();
 }
 
-std::shared_ptr<const EncodedAudio> Call::encode(const MelWindow& mel,
+std::shared_ptr<const EncodedAudio> Call::encode(Engine& engine, const MelWindow& mel,
                                                  const EncodeOptions& options) {
   constexpr int kFirstWindowMelFrames = 3000;  // 30 s
   mel_frames_ += mel.mel_frames;
@@ -41,13 +55,14 @@ std::shared_ptr<const EncodedAudio> Call::encode(const MelWindow& mel,
     ticket_.priority = kBulk;
   }
   yield();
-  return engine_.encode(mel, options, [this] {
+  return engine.encode(mel, options, [this] {
     check_cancelled();
     engine_.scheduler_.take_turn(ticket_, true, poll_while_waiting_);
   });
 }
 
 void Call::decode(std::span<Task* const> tasks) {
+  if (std::ranges::any_of(tasks, &Task::done)) return;
   const PauseOnExit withdraw(*this);
   Scheduler& scheduler = engine_.scheduler_;
   may_be_queued_ = true;
@@ -58,8 +73,10 @@ void Call::decode(std::span<Task* const> tasks) {
         scheduler.begin_step(ticket_, poll_while_waiting_);
     if (batch.empty()) break;
     try {
-      engine_.step_tasks(std::vector<TaskGroup*>(batch.begin(), batch.end()),
-                         engine_.results_[ticket_.priority], step_yield(batch));
+      for (Engine* engine : engines_of(batch)) {
+        engine->step_tasks(std::vector<TaskGroup*>(batch.begin(), batch.end()),
+                           engine->results_[ticket_.priority], step_yield(batch));
+      }
     } catch (...) {
       for (Scheduler::Ticket* ticket : batch) ticket->failure = std::current_exception();
     }

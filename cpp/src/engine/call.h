@@ -8,7 +8,8 @@
 
 namespace harken {
 
-// One caller of an engine: a file, a stream or a request. Used by one thread at a time.
+// One caller of an engine: a file, a stream or a request. Used by one thread at a time. It may run
+// other engines too, on its turns at this one, so that two models never compete for the cores.
 class Call {
  public:
   // `poll` is called about ten times a second, also while waiting, and may throw to cancel.
@@ -21,7 +22,11 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   Engine& engine() const { return engine_; }
-  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options);
+  std::shared_ptr<const EncodedAudio> encode(Engine& engine, const MelWindow& mel,
+                                             const EncodeOptions& options);
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options) {
+    return encode(engine_, mel, options);
+  }
   // Has the tasks stepped, in batches with those of other calls, until one of them is done. After a
   // throw they are only fit to be destroyed.
   void decode(std::span<Task* const> tasks);

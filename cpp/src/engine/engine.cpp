@@ -20,11 +20,13 @@ void skip_results(StepOutput& output, std::span<const StepRow> rows, RowSizes si
 }
 
 template <class Work>
-void for_each_task(std::span<TaskGroup* const> groups, Work work) {
+void for_each_task(const Engine* engine, std::span<TaskGroup* const> groups, Work work) {
   for (TaskGroup* group : groups) {
     if (group->failure) continue;
     try {
-      for (Task* task : group->tasks) work(*task);
+      for (Task* task : group->tasks) {
+        if (&task->engine() == engine) work(*task);
+      }
     } catch (...) {
       group->failure = std::current_exception();
     }
@@ -91,7 +93,7 @@ void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results
                         const YieldPoint& yield) {
   int sequences = 0;
   const char* first_stage = nullptr;
-  for_each_task(groups, [&](const Task& task) {
+  for_each_task(this, groups, [&](const Task& task) {
     sequences += task.sequences();
     if (task.started()) return;
     first_stage = task.first_stage();
@@ -99,13 +101,13 @@ void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results
     yield();
   });
   int drafted = 0;
-  for_each_task(groups, [&](Task& task) { drafted += task.draft(sequences, yield); });
+  for_each_task(this, groups, [&](Task& task) { drafted += task.draft(sequences, yield); });
 
   const Stage stage(profiler_, drafted > 0 ? "verify" : first_stage ? first_stage : "step");
   const Clock::time_point start = Clock::now();
   std::vector<StepRow> rows;
   std::map<const Task*, std::pair<size_t, size_t>> places;  // of each task's rows: first and end
-  for_each_task(groups, [&](Task& task) {
+  for_each_task(this, groups, [&](Task& task) {
     const size_t first = rows.size();
     task.add_rows(rows);
     places[&task] = {first, rows.size()};
@@ -121,7 +123,7 @@ void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results
     skip_results(output, std::span(rows).first(row), bundle_.manifest().row_sizes);
     return output;
   };
-  for_each_task(groups, [&](Task& task) {
+  for_each_task(this, groups, [&](Task& task) {
     const auto [first, end] = places[&task];
     backend_->check_results({results_from(first).hidden, results_from(end).hidden});
     task.advance(results_from(first));

@@ -48,8 +48,8 @@ class Engine {
 
   // `step` without the check of its results. Returns their end.
   StepOutput run_rows(std::span<const StepRow> rows, StepResults& results, const YieldPoint& yield);
-  // Advances all the tasks by one step. One task's failure is left with its group; a failure of
-  // the step itself is thrown.
+  // Advances those of the tasks that are its own by one step. One task's failure is left with its
+  // group; a failure of the step itself is thrown.
   void step_tasks(std::span<TaskGroup* const> groups, StepResults& results,
                   const YieldPoint& yield);
 

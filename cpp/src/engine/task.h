@@ -8,6 +8,8 @@
 
 namespace harken {
 
+class Engine;
+
 // Resumable decoder work on one encoded window. A task never runs the model: it adds rows to a step
 // and is handed their results, so the tasks of any number of calls can share each step. The thread
 // that steps it may be another call's.
@@ -15,6 +17,7 @@ class Task {
  public:
   virtual ~Task() = default;
 
+  virtual Engine& engine() const = 0;
   virtual const EncodedAudio& audio() const = 0;
   virtual bool started() const = 0;
   virtual bool done() const = 0;

@@ -31,19 +31,27 @@ Model::Model(std::unique_ptr<const Bundle> bundle, LoadSettings settings, OpenBa
              std::unique_ptr<Network> voice_activity)
     : settings_(std::move(settings)),
       bundle_(std::move(bundle)),
-      engine_(*bundle_,
-              [&](Profiler& profiler) {
-                std::unique_ptr<Backend> backend = open_backend(*bundle_, settings_, profiler);
-                return settings_.adapt ? settings_.adapt(std::move(backend)) : std::move(backend);
-              }),
+      engine_(std::make_shared<Engine>(
+          *bundle_,
+          [&](Profiler& profiler) {
+            std::unique_ptr<Backend> backend = open_backend(*bundle_, settings_, profiler);
+            return settings_.adapt ? settings_.adapt(std::move(backend)) : std::move(backend);
+          })),
       voice_activity_(voice_activity
                           ? std::move(voice_activity)
                           : open_profiled(bundle_->folder() / "vad.onnx", "voice_activity")) {}
 
+Model::Model(std::unique_ptr<const Bundle> bundle, LoadSettings settings,
+             const std::shared_ptr<Model>& host)
+    : settings_(std::move(settings)),
+      bundle_(std::move(bundle)),
+      engine_(host, &host->engine()),
+      voice_activity_(host, &host->voice_activity()) {}
+
 std::unique_ptr<Network> Model::open_profiled(const std::filesystem::path& file,
                                               const char* stage) {
   return std::make_unique<ProfiledNetwork>(open_network(file, settings_.threads),
-                                           engine_.profiler(), stage);
+                                           engine_->profiler(), stage);
 }
 
 Network& Model::speaker_network(const std::filesystem::path& file) {
@@ -58,7 +66,7 @@ std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bund
   std::shared_ptr<Model>& model = hypothesis_models_[bundle];
   if (!model) {
     model = settings_.open_other(bundle);
-    model->engine().profiler().forward_to(engine_.profiler(), "hypothesis_");
+    model->engine().profiler().forward_to(engine_->profiler(), "hypothesis_");
   }
   return model;
 }

@@ -17,6 +17,7 @@ namespace harken {
 
 class Model;
 class Recognizer;
+struct Segment;
 
 struct LoadSettings {
   int threads = 1;
@@ -24,6 +25,8 @@ struct LoadSettings {
   // Their files are named FINGERPRINT.drafter or FINGERPRINT.LANGUAGES.drafter.
   std::filesystem::path shipped_drafters;
   std::filesystem::path trained_drafters;
+  // For a bundle of Parakeet that has no languages.bin of its own.
+  std::filesystem::path shipped_languages;
   // May wrap the device's back end in another.
   std::function<std::unique_ptr<Backend>(std::unique_ptr<Backend>)> adapt;
   // Opens a draft or hypothesis model, on the CPU. `open_model` sets it.
@@ -39,8 +42,12 @@ class Model {
   // The model must outlive it.
   virtual std::unique_ptr<const Recognizer> open_recognizer(Options options) = 0;
 
+  // The one that is to align a text, and the vocabulary of a segment that this model gave.
+  virtual Model& aligner() { return *this; }
+  virtual const Tokenizer& tokenizer_of(const Segment& /*segment*/) { return bundle_->tokenizer(); }
+
   const Bundle& bundle() const { return *bundle_; }
-  Engine& engine() { return engine_; }
+  Engine& engine() { return *engine_; }
   Network& voice_activity() { return *voice_activity_; }
 
   // An embedding or segmentation model. It is opened once, and lives as long as the model.
@@ -61,6 +68,10 @@ class Model {
   Model(std::unique_ptr<const Bundle> bundle, LoadSettings settings, OpenBackend open_backend,
         std::unique_ptr<Network> voice_activity = nullptr);
 
+  // For a model without networks of its own, which runs on those of `host`.
+  Model(std::unique_ptr<const Bundle> bundle, LoadSettings settings,
+        const std::shared_ptr<Model>& host);
+
   const LoadSettings settings_;
   std::mutex extras_mutex_;  // for all that is opened when first needed
 
@@ -68,8 +79,8 @@ class Model {
   std::unique_ptr<Network> open_profiled(const std::filesystem::path& file, const char* stage);
 
   std::unique_ptr<const Bundle> bundle_;
-  Engine engine_;
-  std::unique_ptr<Network> voice_activity_;
+  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<Network> voice_activity_;
   Preemption preemption_;
   std::map<std::filesystem::path, std::shared_ptr<Model>> hypothesis_models_;
   std::map<std::filesystem::path, std::unique_ptr<Network>> speaker_networks_;

@@ -46,6 +46,11 @@ std::vector<std::u32string> spellings(const Tokenizer& tokenizer, std::span<cons
   return words;
 }
 
+bool is_lone_letter(const Tokenizer& tokenizer, std::span<const int> word) {
+  const std::string text = trimmed(tokenizer.decode(word));
+  return spelling(tokenizer, word).size() == 1 && is_capital(text.front());
+}
+
 // How many words at the end of `earlier` are also the first of `later`.
 size_t shared_words(std::span<const std::u32string> earlier,
                     std::span<const std::u32string> later) {
@@ -88,8 +93,13 @@ std::vector<Gap> find_gaps(const Tokenizer& tokenizer, std::span<const int> toke
     };
     const ptrdiff_t word = next - words.begin();
     // A word that is spelt out has pauses in it, and Whisper may write several letters at once.
-    const bool is_among_letters = word > 0 && end != covering.end() && *end < token_at(word) &&
-                                  may_be_spelt(tokenizer, tokens[*end]);
+    const auto is_letter = [&](ptrdiff_t at) {
+      return at >= 0 && at < std::ssize(words) && is_lone_letter(tokenizer, words[at].of(tokens));
+    };
+    const bool is_among_letters =
+        (word > 0 && end != covering.end() && *end < token_at(word) &&
+         may_be_spelt(tokenizer, tokens[*end])) ||
+        (is_letter(word - 1) && is_letter(word) && (is_letter(word - 2) || is_letter(word + 1)));
     if (is_among_letters && speech.seconds_above(SpeechMap::kLikely, gap.first, gap.end) < kPhrase)
       continue;
     gap.next_token = token_at(word);

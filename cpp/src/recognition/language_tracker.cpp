@@ -36,7 +36,9 @@ LanguageTracker::LanguageTracker(const Settings& settings)
   forget();
 }
 
-const Language& LanguageTracker::leader(const Votes& votes) const {
+const Language& LanguageTracker::leader(Votes votes) const {
+  // The first of the caller's languages starts a word ahead, since "sí" sounds just like "see".
+  if (!settings_.options.languages.empty()) votes.front() += kWord;
   return settings_.languages[std::ranges::max_element(votes) - votes.begin()];
 }
 

@@ -54,7 +54,7 @@ class LanguageTracker {
  private:
   using Votes = std::vector<double>;  // seconds, for each language
 
-  const Language& leader(const Votes& votes) const;
+  const Language& leader(Votes votes) const;
 
   const Settings& settings_;
   Votes votes_;

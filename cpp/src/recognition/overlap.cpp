@@ -99,8 +99,9 @@ void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earl
   const std::vector<int> after = token_ids(later);
   const WordSpan last = split_words(tokenizer, before).back();
   const std::string stop = tokenizer.decode(std::span(before).subspan(last.end_spoken));
-  const bool is_abbreviation =
-      std::ranges::count(tokenizer.decode(last.of(std::span(before))), '.') > 1;
+  const std::string word = tokenizer.decode(last.of(std::span(before)));
+  const bool is_abbreviation = std::ranges::count(word, '.') > 1 || word == " etc." ||
+                               (stop == "." && !ends_sentence(tokenizer.decode(before)));
   if (is_abbreviation || (stop != "." && stop != "。" && stop != "।" && stop != "۔")) return;
 
   const std::string next =

@@ -20,7 +20,17 @@ namespace harken {
 // Whether a brief sound is likelier to be a word than not, from what is known of its recording.
 enum class Expectation { noise, speech };
 
-enum class Fault { none, no_speech, repetition, token_limit, improbable };
+enum class Fault { none, no_speech, repetition, token_limit, improbable, nonsense };
+
+// Why another model might do better with a text.
+struct Doubt {
+  bool is_unsure = false;
+  bool is_nonsense = false;  // so unsure that most of its words are wrong
+  bool is_unfit = false;     // heard well, but not written as the caller wants it
+  std::string warning;       // for the caller, if no other model takes over; may be empty
+
+  explicit operator bool() const { return is_unsure || is_unfit; }
+};
 
 // What a family makes of the text of one search.
 struct Verdict {
@@ -28,6 +38,8 @@ struct Verdict {
   WindowScores scores;
   // Of the call's languages, as the search heard them. Empty if it does not tell.
   std::vector<float> language_probabilities;
+  Doubt doubt;
+  bool is_provisional = false;  // so that a stream waits for more audio before it confirms any
 };
 
 // A text, and the speech that it leaves out.
@@ -42,6 +54,9 @@ struct DecodingRequest {
   std::span<const int> context;  // the text before the audio; it must outlive the decoding
   Expectation expected = Expectation::noise;
   bool starts_recording = false;
+  std::string model;                  // of the text round a gap
+  bool keeps_language = false;        // even if the search hears another
+  std::span<const TimedToken> draft;  // the likely text; it must outlive the decoding
 };
 
 // One encoded section of a recording on its way to text, through as many searches as its family
@@ -52,6 +67,8 @@ class Decoding {
 
   // The probability of each of the call's languages, of which there are several. Before `start`.
   virtual std::vector<float> score_languages(Call& /*call*/) { return {}; }
+  // About the text from which those came, if they did.
+  virtual Doubt doubt() const { return {}; }
 
   // It shares the encoding, and may outlive the decoding, but not the audio.
   virtual std::unique_ptr<Forcing> open_forcing() const {
@@ -94,10 +111,13 @@ class LiveDecoding {
   virtual void forget() {}
   // As in Decoding, for the audio that was just encoded.
   virtual std::vector<float> score_languages(Call& /*call*/) { return {}; }
+  virtual Doubt doubt() const { return {}; }
   // One greedy search. Its text, with the prefix, is at most one segment, and has word times.
   virtual std::pair<Verdict, DecodedText> decode(const LiveRequest& request, Call& call) = 0;
   // The seconds of audio that must follow a word, however probable, before it is confirmed.
   virtual double confirmation_wait() const { return kWord; }
+  // Whether an utterance is heard better with the audio of the last one before it.
+  virtual bool hears_across_pauses() const { return true; }
   // The longest prefix that leaves room for new text.
   virtual size_t max_prefix_tokens() const { return SIZE_MAX; }
 };
@@ -107,14 +127,19 @@ class Recognizer {
  public:
   virtual ~Recognizer() = default;
 
+  Model& model() const { return model_; }
+  const std::string& name() const { return model_.bundle().manifest().name; }
   Engine& engine() const { return model_.engine(); }
   Network& voice_activity() const { return model_.voice_activity(); }
   const Tokenizer& tokenizer() const { return model_.bundle().tokenizer(); }
   const Settings& settings() const { return settings_; }
   const Options& options() const { return settings_.options; }
 
-  // For up to 30 s of audio, which must outlive the result. A gap is speech that other text
-  // skipped.
+  // Whether it can spell one of the call's languages properly.
+  virtual bool writes(const Language& /*language*/) const { return true; }
+
+  // For up to 30 s of audio. That and the call must outlive the result. A gap is speech that other
+  // text skipped.
   virtual std::unique_ptr<Decoding> encode(const AudioSpan& audio, bool is_gap,
                                            Call& call) const = 0;
   virtual std::unique_ptr<LiveDecoding> open_live() const = 0;

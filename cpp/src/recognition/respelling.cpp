@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "text/unicode.h"
 #include "text/words.h"
@@ -38,7 +39,7 @@ std::vector<TimedToken> timed_like(const Tokenizer& tokenizer, const std::string
     old_words.push_back({bytes_of(tokenizer, word.of(old)), old[word.first].time.start,
                          old[word.end - 1].time.end});
   }
-  const std::vector<int> ids = tokenizer.encode(text);
+  const std::vector<int> ids = tokenizer.encode_like(old.front().id, text);
   const std::vector<WordSpan> spans = split_words(tokenizer, ids);
   std::vector<std::string> texts;
   texts.reserve(spans.size());
@@ -56,9 +57,16 @@ std::vector<TimedToken> timed_like(const Tokenizer& tokenizer, const std::string
 
 }  // namespace
 
-Respelling::Respelling(const Tokenizer& tokenizer, const Options& options,
+Respelling::Respelling(const Bundle& bundle, const Options& options,
                        std::vector<std::string>& warnings)
-    : tokenizer_(tokenizer) {
+    : tokenizer_(bundle.tokenizer()), writes_numbers_(bundle.manifest().spells_out_symbols) {
+  // Such a model writes "QA" for "Q&A".
+  for (const std::string& term : options.hotwords) {
+    std::u32string heard = comparable(term);
+    if (writes_numbers_ && std::erase(heard, '&') > 0 && heard.size() > 1) {
+      replacements_[heard] = trimmed(term);
+    }
+  }
   for (const auto& [key, text] : options.replacements)
     replacements_[comparable(key)] = trimmed(text);
   if (options.translates()) return;
@@ -80,7 +88,11 @@ void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& langu
   if (to_script_ && (language.starts_with("zh") || language == "yue")) {
     rewrite(tokens, script_edits(bytes_of(tokenizer_, tokens)));
   }
+  // First, so that a replacement for number words still finds them.
   if (!replacements_.empty()) rewrite(tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
+  if (writes_numbers_ && language == "en") {
+    rewrite(tokens, number_edits(bytes_of(tokenizer_, tokens)));
+  }
 }
 
 bool Respelling::has_longer_key(const std::u32string& start) const {
@@ -88,9 +100,11 @@ bool Respelling::has_longer_key(const std::u32string& start) const {
   return next != replacements_.end() && next->first.starts_with(start);
 }
 
-bool Respelling::starts_phrase(std::span<const TimedToken> tokens) const {
-  if (replacements_.empty()) return false;
+bool Respelling::starts_phrase(std::span<const TimedToken> tokens,
+                               const std::string& language) const {
   const std::string text = tokenizer_.decode(token_ids(tokens));
+  if (writes_numbers_ && language == "en" && is_unfinished_number(text)) return true;
+  if (replacements_.empty()) return false;
   const std::u32string start = comparable(to_script_ ? to_script_(text) : text);
   return !start.empty() &&
          has_longer_key(written_without_spaces(start.back()) ? start : start + U' ');
@@ -157,6 +171,7 @@ void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> 
   size_t copied = 0;  // bytes of `text`
   size_t word_end = 0;
   bool is_edited = false;
+  bool needs_capital = false;  // since the first word of its sentence was removed
   for (const WordSpan& word : split_words(tokenizer_, token_ids(tokens))) {
     word_end += bytes_of(tokenizer_, word.of(std::span(tokens))).size();
     run.end = word.end;
@@ -168,11 +183,19 @@ void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> 
     if (copied > word_end) continue;
     run_text += text.substr(copied, word_end - copied);
     const std::span<const TimedToken> old = run.of(std::span(tokens));
+    const bool was_capitalised = std::exchange(needs_capital, false);
+    if (was_capitalised && run_text.starts_with(' ')) {
+      run_text = " " + capitalised(run_text.substr(1));
+      is_edited = true;
+    }
     if (!is_edited) {
       result.insert(result.end(), old.begin(), old.end());
     } else {
       // Of a word that is replaced by nothing, only punctuation that ends a sentence stays.
       if (run_text.find_first_not_of(" ,.?!") == std::string::npos) {
+        const std::string removed = trimmed(bytes_of(tokenizer_, old));
+        needs_capital = (was_capitalised || removed != lower_case(removed)) &&
+                        (result.empty() || ends_sentence(bytes_of(tokenizer_, result)));
         std::erase_if(run_text, [&](char c) { return c == ' ' || c == ',' || result.empty(); });
         if (!run_text.empty() && tokenizer_.bytes(result.back().id) == ",") result.pop_back();
       }

@@ -5,31 +5,27 @@
 #include <string>
 #include <vector>
 
+#include "bundle/bundle.h"
 #include "options/options.h"
 #include "recognition/token_segment.h"
 #include "text/chinese_script.h"
+#include "text/written_numbers.h"
 
 namespace harken {
 
-// Rewrites finished text as the caller wants it spelt: in a locale's script, and with its
-// replacements. The new tokens take the times of the old.
+// Rewrites finished text as the caller wants it spelt: with numbers in digits, in a locale's
+// script, and with its replacements. The new tokens take the times of the old.
 class Respelling {
  public:
-  Respelling(const Tokenizer& tokenizer, const Options& options,
-             std::vector<std::string>& warnings);
+  Respelling(const Bundle& bundle, const Options& options, std::vector<std::string>& warnings);
 
   // This may leave no tokens.
   void apply(std::vector<TimedToken>& tokens, const std::string& language) const;
   // Whether these words are the first of a phrase that is to be replaced.
-  bool starts_phrase(std::span<const TimedToken> tokens) const;
+  bool starts_phrase(std::span<const TimedToken> tokens, const std::string& language) const;
 
  private:
-  // New text for a range of bytes.
-  struct Edit {
-    size_t first;
-    size_t end;
-    std::string text;
-  };
+  using Edit = TextEdit;
 
   std::vector<Edit> script_edits(const std::string& text) const;
   std::vector<Edit> replacement_edits(std::string_view text) const;
@@ -38,6 +34,7 @@ class Respelling {
   void rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> edits) const;
 
   const Tokenizer& tokenizer_;
+  bool writes_numbers_;
   TextConverter to_script_;
   std::map<std::u32string, std::string> replacements_;  // the keys are case-folded
 };

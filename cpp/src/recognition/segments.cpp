@@ -38,7 +38,7 @@ std::optional<Segment> SegmentWriter::write(const TokenSegment& token_segment) {
   if (trimmed(segment.text).empty()) return std::nullopt;
   segment.scores = token_segment.scores;
   if (token_segment.opening) segment.tokens.push_back(*token_segment.opening);
-  std::ranges::copy(ids, std::back_inserter(segment.tokens));
+  for (const int id : ids) segment.tokens.push_back(id % Tokenizer::kSecond);
   if (token_segment.closing) segment.tokens.push_back(*token_segment.closing);
 
   if (!word_times_) {
@@ -79,7 +79,7 @@ void check_words(const Tokenizer& tokenizer, const Segment& segment) {
   }
 }
 
-std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
+std::vector<Segment> split_by_speaker(Model& model, std::span<const Segment> segments,
                                       std::span<const Speaker> word_speakers) {
   std::vector<Segment> parts;
   auto speaker = word_speakers.begin();
@@ -87,7 +87,7 @@ std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<cons
     if (!segment.words) continue;
     const std::vector<Word>& words = *segment.words;
     const std::span<const int> tokens = segment.tokens;
-    const std::vector<WordSpan> spans = word_spans(tokenizer, tokens);
+    const std::vector<WordSpan> spans = word_spans(model.tokenizer_of(segment), tokens);
     for (size_t i = 0; i < spans.size(); ++i, ++speaker) {
       Word word = words.at(i);
       word.speaker = *speaker;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "model/model.h"
 #include "recognition/token_segment.h"
 
 namespace harken {
@@ -28,7 +29,7 @@ class SegmentWriter {
 void check_words(const Tokenizer& tokenizer, const Segment& segment);
 
 // Gives each word its speaker, and cuts segments where the speaker changes.
-std::vector<Segment> split_by_speaker(const Tokenizer& tokenizer, std::span<const Segment> segments,
+std::vector<Segment> split_by_speaker(Model& model, std::span<const Segment> segments,
                                       std::span<const Speaker> word_speakers);
 
 }  // namespace harken

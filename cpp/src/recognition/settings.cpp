@@ -57,7 +57,7 @@ Settings::Settings(Model& model, Options given)
       hotwords(model.term_trie(options.hotwords)),
       initial_prompt(encode_text(model.bundle().tokenizer(), options.initial_prompt)),
       word_times(options.word_timestamps || options.labels_speakers()),
-      respelling(model.bundle().tokenizer(), options, warnings) {
+      respelling(model.bundle(), options, warnings) {
   if (options.main_language) {
     options.main_language = find_language(model.bundle().manifest(), *options.main_language).code;
   }

@@ -22,6 +22,7 @@ struct Settings {
   std::vector<int> initial_prompt;
   bool word_times;  // asked for, or needed for speakers
   std::vector<std::string> warnings;
+  bool ignores_options = false;  // which the warnings name
   Respelling respelling;
 };
 

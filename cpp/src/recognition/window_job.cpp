@@ -16,6 +16,11 @@ constexpr int kMaxDepth = 16;
 
 }  // namespace
 
+std::string TextWarning::message() const {
+  return "the text between " + std::to_string(static_cast<int>(time.start)) + " and " +
+         std::to_string(static_cast<int>(time.end + 1)) + " s " + predicate;
+}
+
 WindowJob::WindowJob(const Recognizer& recognizer, AudioWindow window, Call& call,
                      std::optional<Gap> gap)
     : recognizer_(recognizer),
@@ -36,7 +41,8 @@ void WindowJob::start_section() {
   decoding_->start({.language = section_.language,
                     .context = section_.prompted ? context_ : std::span<const int>(),
                     .expected = section_.gap ? Expectation::speech : expected_,
-                    .starts_recording = section_.first == 0 && window_.is_first});
+                    .starts_recording = section_.first == 0 && window_.is_first,
+                    .model = section_.model});
 }
 
 void WindowJob::finish(Call& call) {
@@ -50,6 +56,7 @@ void WindowJob::advance(Call& call) {
   const std::optional<Verdict> verdict = decoding_->judge(call);
   if (!verdict) return;
   section_.language = decoding_->request().language;
+  section_.model = verdict->scores.model;
   section_.prompted = !decoding_->request().context.empty();
   if (section_.depth == 0) result_.language_probabilities = verdict->language_probabilities;
 
@@ -57,6 +64,8 @@ void WindowJob::advance(Call& call) {
   const Fault fault = verdict->fault;
   if (fault == Fault::no_speech) {
     drop(time, "no clear speech", "no_speech_threshold");
+  } else if (fault == Fault::nonsense) {
+    drop(time, verdict->doubt.warning, "logprob_threshold");
   } else if (is_guess(verdict->scores)) {
     drop(time, "the text was only a guess", "logprob_threshold");
   } else if ((fault == Fault::repetition || fault == Fault::token_limit) && split()) {
@@ -64,6 +73,11 @@ void WindowJob::advance(Call& call) {
   } else if (fault != Fault::none && decoding_->retry(call)) {
     return;
   } else if (std::optional<DecodedText> decoded = decoding_->read()) {
+    // A gap is often only a hesitation, of which any model is unsure.
+    if (!verdict->doubt.warning.empty() && !decoded->segments.empty() && !section_.gap) {
+      result_.warnings.push_back(
+          {recording_time(window_, time), "is doubtful: " + verdict->doubt.warning});
+    }
     accept(std::move(*decoded));
   } else {
     drop(time, "the text kept repeating", "compression_ratio_hallucination_threshold");
@@ -112,7 +126,9 @@ void WindowJob::accept(DecodedText decoded) {
   const AudioSpan section = section_audio();
   const Tokenizer& tokenizer = recognizer_.tokenizer();
   auto& [segments, gaps, cut_short] = decoded;
-  if (cut_short) result_.cut_short.push_back(recording_time(window_, *cut_short));
+  if (cut_short) {
+    result_.warnings.push_back({recording_time(window_, *cut_short), "was cut at the token limit"});
+  }
   for (const Gap& gap : gaps) {
     separate_segments(segments, gap.next_token, section.part(gap.first, gap.end).time(),
                       section.time());
@@ -142,7 +158,8 @@ void WindowJob::queue(Gap gap) {
                      section_.depth + 1,
                      section_.language,
                      false,
-                     gap};
+                     gap,
+                     section_.model};
   const bool is_new = rest.end - rest.first < section_.end - section_.first || section_.prompted;
   if (is_new && rest.depth <= kMaxDepth) {
     pending_.push_back(rest);
@@ -151,7 +168,7 @@ void WindowJob::queue(Gap gap) {
   }
 }
 
-void WindowJob::drop(TimeSpan time, const char* reason, const char* option) {
+void WindowJob::drop(TimeSpan time, const std::string& reason, const char* option) {
   if (section_audio().map().level() == Speech::none) return;
   time = recording_time(window_, time);
   result_.dropped.push_back({time.start, time.end, reason, option});

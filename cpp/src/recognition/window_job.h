@@ -10,10 +10,18 @@
 
 namespace harken {
 
+// A warning about the text of some audio.
+struct TextWarning {
+  TimeSpan time;
+  std::string predicate;  // such as "was cut at the token limit"
+
+  std::string message() const;
+};
+
 struct WindowResult {
   std::vector<TokenSegment> segments;
   std::vector<DroppedRange> dropped;
-  std::vector<TimeSpan> cut_short;
+  std::vector<TextWarning> warnings;
   // Of the call's languages, as the first search heard them. Empty if it does not tell.
   std::vector<float> language_probabilities;
 };
@@ -54,6 +62,7 @@ class WindowJob {
     const Language* language = nullptr;
     bool prompted = true;
     std::optional<Gap> gap;  // if it is speech that an earlier section left out
+    std::string model;       // that wrote the section
   };
 
   AudioSpan section_audio() const { return window_.span().part(section_.first, section_.end); }
@@ -62,7 +71,7 @@ class WindowJob {
   bool split();
   void accept(DecodedText decoded);
   void queue(Gap gap);
-  void drop(TimeSpan time, const char* reason, const char* option);
+  void drop(TimeSpan time, const std::string& reason, const char* option);
   void next_section(Call& call);
   void assemble_result();
 

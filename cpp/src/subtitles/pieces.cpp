@@ -77,7 +77,8 @@ class PieceCutter {
       Piece& piece = pieces_[i];
       piece.width = display_width(piece.text);
       piece.characters = count_characters(piece.text);
-      piece.starts_sentence = i == 0 || ends_sentence(pieces_[i - 1].text);
+      piece.starts_sentence =
+          i == 0 || ends_sentence((i > 1 ? pieces_[i - 2].text : "") + pieces_[i - 1].text);
       if (!piece.starts_sentence) piece.break_cost = break_cost(i, language);
     }
     return std::move(pieces_);

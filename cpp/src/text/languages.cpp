@@ -69,4 +69,12 @@ std::string language_name(std::string_view code) {
   return std::string(found == std::end(kWhisperNames) ? code : found->first);
 }
 
+std::vector<std::string> language_codes() {
+  std::vector<std::string> codes;
+  for (const auto& [name, code] : kWhisperNames) codes.emplace_back(code);
+  // English wins a tie, as where nobody speaks.
+  std::ranges::stable_partition(codes, [](const std::string& code) { return code == "en"; });
+  return codes;
+}
+
 }  // namespace harken

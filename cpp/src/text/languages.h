@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace harken {
 
@@ -10,5 +11,7 @@ namespace harken {
 std::string language_code(std::string_view name);
 // Whisper's English name for a code, in lower case. An unknown code comes back as it is.
 std::string language_name(std::string_view code);
+// All of Whisper's.
+std::vector<std::string> language_codes();
 
 }  // namespace harken

@@ -33,7 +33,9 @@ Tokenizer::Tokenizer(const std::filesystem::path& file, TokenScheme scheme)
   require(std::ranges::is_sorted(offsets_) && offsets_.back() == bytes_.size());
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the second has no second
 std::string_view Tokenizer::bytes(int token) const {
+  if (token >= kSecond && second_) return second_.load()->bytes(token - kSecond);
   if (token < 0 || token >= size()) return {};
   return bytes_.substr(offsets_[token], offsets_[token + 1] - offsets_[token]);
 }
@@ -64,6 +66,13 @@ std::vector<int> Tokenizer::encode(std::string_view text) const {
     merge(text.substr(0, length), tokens);
     text.remove_prefix(length);
   }
+  return tokens;
+}
+
+std::vector<int> Tokenizer::encode_like(int token, std::string_view text) const {
+  if (token < kSecond) return encode(text);
+  std::vector<int> tokens = second_.load()->encode(text);
+  for (int& id : tokens) id += kSecond;
   return tokens;
 }
 

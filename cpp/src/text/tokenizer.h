@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
@@ -35,6 +36,13 @@ class Tokenizer {
   // Always valid UTF-8.
   std::string decode(std::span<const int> tokens) const;
 
+  // A text that two models write has the tokens of both. The second's ids are raised by this.
+  static constexpr int kSecond = 1 << 21;
+  // Any thread may call it, once, before it uses such an id. `second` must outlive this.
+  void append(const Tokenizer& second) const { second_ = &second; }
+  // In the vocabulary that this token is of.
+  std::vector<int> encode_like(int token, std::string_view text) const;
+
  private:
   const std::unordered_map<std::string_view, int>& ranks() const;
   size_t piece_length(std::string_view text) const;
@@ -45,6 +53,7 @@ class Tokenizer {
   TokenScheme scheme_;
   std::span<const uint32_t> offsets_;
   std::string_view bytes_;
+  mutable std::atomic<const Tokenizer*> second_ = nullptr;
   // Built when first needed, since most calls encode no text.
   mutable std::once_flag ranks_built_;
   mutable std::unordered_map<std::string_view, int> ranks_;

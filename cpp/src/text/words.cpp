@@ -42,6 +42,19 @@ bool ends_with_abbreviation(std::string_view text) {
   return is_initials(text) || std::ranges::count(kAbbreviations, text) > 0;
 }
 
+// "am 29." The noun that follows has a capital, so only the article shows it.
+bool ends_with_german_ordinal(std::string_view text) {
+  constexpr auto kArticles = std::to_array<std::string_view>(
+      {"am", "im", "vom", "zum", "zur", "beim", "der", "die", "das", "dem", "den", "des"});
+  const size_t space = text.rfind(' ');
+  if (space == std::string_view::npos || space + 2 >= text.size() || !text.ends_with('.') ||
+      text.find_first_not_of("0123456789", space + 1) != text.size() - 1) {
+    return false;
+  }
+  text = text.substr(0, space);
+  return std::ranges::count(kArticles, lower_case(text.substr(text.rfind(' ') + 1))) > 0;
+}
+
 }  // namespace
 
 bool starts_character(const Tokenizer& tokenizer, int token) {
@@ -56,11 +69,15 @@ bool may_be_spelt(const Tokenizer& tokenizer, int token) {
   return classify(first) == CharacterClass::number || is_capital(first);
 }
 
-bool ends_sentence(std::string_view text) {
+bool ends_sentence(std::string_view text, std::string_view next) {
   constexpr std::array<std::string_view, 8> kStops{".", "?", "!", "。", "？", "！", "।", "؟"};
   text = without_closing_marks(text);
   const auto ends_with = [text](std::string_view ending) { return text.ends_with(ending); };
-  return std::ranges::any_of(kStops, ends_with) && !ends_with_abbreviation(text);
+  if (!std::ranges::any_of(kStops, ends_with)) return false;
+  const std::string following = trimmed(next);
+  const bool goes_on = text.ends_with('.') && following == lower_case(following) &&
+                       following != capitalised(following);
+  return !goes_on && !ends_with_abbreviation(text) && !ends_with_german_ordinal(text);
 }
 
 bool starts_word(char32_t previous, char32_t character) {

@@ -39,7 +39,8 @@ std::string_view space_between(std::string_view before, std::string_view after);
 // The seconds that it takes to say the text at an ordinary pace, in any script.
 double speaking_time(std::string_view text);
 
-bool ends_sentence(std::string_view text);
+// It is surer with the last two words of the text, and the `next` one.
+bool ends_sentence(std::string_view text, std::string_view next = {});
 
 // Without case, spaces or punctuation, for comparing words.
 std::u32string spelling(std::string_view text);

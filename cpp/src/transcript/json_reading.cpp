@@ -138,6 +138,7 @@ class JsonReader {
     field(json, "compression_ratio", scores.compression_ratio);
     field(json, "no_speech_prob", scores.no_speech_prob);
     field(json, "language", scores.language);
+    field(json, "model", scores.model);
     field(json, "speaker", segment.speaker);
     field(json, "words", segment.words);
     field(json, "lines", segment.lines);

@@ -65,8 +65,9 @@ struct JsonWriter {
     object("id", segment.id, "seek", scores.seek, "start", segment.start, "end", segment.end,
            "text", segment.text, "tokens", segment.tokens, "temperature", scores.temperature,
            "avg_logprob", scores.avg_logprob, "compression_ratio", scores.compression_ratio,
-           "no_speech_prob", scores.no_speech_prob, "language", scores.language, "words",
-           segment.words, "speaker", segment.speaker, "lines", unless_empty(segment.lines));
+           "no_speech_prob", scores.no_speech_prob, "language", scores.language, "model",
+           unless_empty(scores.model), "words", segment.words, "speaker", segment.speaker, "lines",
+           unless_empty(segment.lines));
   }
   void value(const DroppedRange& range) {
     object("start", range.start, "end", range.end, "reason", range.reason, "channel", range.channel,

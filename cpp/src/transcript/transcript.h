@@ -29,6 +29,7 @@ struct WindowScores {
   double compression_ratio = 0;
   double no_speech_prob = 0;
   std::string language;
+  std::string model;  // the name of the one that wrote the text
 };
 
 struct Segment {

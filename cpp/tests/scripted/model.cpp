@@ -29,6 +29,11 @@ class NoBackend final : public Backend {
 };
 
 class OneStep final : public Task, EncodedAudio {
+ public:
+  explicit OneStep(Engine& engine) : engine_(engine) {}
+
+ private:
+  Engine& engine() const override { return engine_; }
   const EncodedAudio& audio() const override { return *this; }
   int frames() const override { return 0; }
   std::span<const float> states() const override { return {}; }
@@ -37,6 +42,7 @@ class OneStep final : public Task, EncodedAudio {
   void add_rows(std::vector<StepRow>& rows) override { rows.emplace_back(); }
   void advance(StepOutput /*output*/) override { done_ = true; }
 
+  Engine& engine_;
   bool done_ = false;
 };
 
@@ -57,6 +63,19 @@ std::vector<float> languages_in(const AudioSpan& audio, const Settings& settings
   return shares;
 }
 
+// A model doubts audio that has a language which it lacks, or a word that is marked so.
+Doubt doubt_about(const AudioSpan& audio, const Recognizer& recognizer) {
+  const std::vector<Language>& known = recognizer.model().bundle().manifest().languages;
+  Doubt doubt;
+  for (const Sound& sound : listen(audio)) {
+    if (std::ranges::count(known, sound.language, &Language::code) == 0) {
+      doubt = {.is_unsure = true, .is_nonsense = true, .warning = "it lacks the language"};
+    }
+    doubt.is_unsure |= sound.has('^');
+  }
+  return doubt;
+}
+
 struct Search {
   AudioSpan audio;
   AudioSpan judged;  // its part that the text should account for
@@ -70,7 +89,9 @@ struct Search {
 // in half.
 std::pair<Verdict, DecodedText> decode(const Recognizer& recognizer, const Search& search) {
   const Tokenizer& tokenizer = recognizer.tokenizer();
-  TokenSegment text{.scores = {.seek = search.audio.start, .language = search.language.code}};
+  TokenSegment text{.scores = {.seek = search.audio.start,
+                               .language = search.language.code,
+                               .model = recognizer.name()}};
   bool loops = false;
   bool sounds_empty = true;
   const bool is_long = search.audio.frames() > voice_frames(8);
@@ -108,17 +129,21 @@ std::pair<Verdict, DecodedText> decode(const Recognizer& recognizer, const Searc
     text.time = {heard.front().start, heard.back().end};
     decoded.segments = {text};
   }
-  return {{fault, text.scores, languages_in(search.audio, recognizer.settings())}, decoded};
+  const Doubt doubt = doubt_about(search.judged, recognizer);
+  return {{doubt.is_nonsense ? Fault::nonsense : fault, text.scores,
+           languages_in(search.audio, recognizer.settings()), doubt},
+          decoded};
 }
 
 class ScriptedDecoding final : public Decoding {
  public:
   ScriptedDecoding(const Recognizer& recognizer, const AudioSpan& audio, bool is_gap)
-      : recognizer_(recognizer), audio_(audio), is_gap_(is_gap) {}
+      : recognizer_(recognizer), audio_(audio), is_gap_(is_gap), task_(recognizer.engine()) {}
 
   std::vector<float> score_languages(Call& /*call*/) override {
     return languages_in(audio_, recognizer_.settings());
   }
+  Doubt doubt() const override { return doubt_about(audio_, recognizer_); }
   void start(const DecodingRequest& request) override { request_ = request; }
   const DecodingRequest& request() const override { return request_; }
   Task* task() override { return request_.language ? &task_ : nullptr; }
@@ -148,6 +173,7 @@ class ScriptedLiveDecoding final : public LiveDecoding {
   std::vector<float> score_languages(Call& /*call*/) override {
     return languages_in(audio_, recognizer_.settings());
   }
+  Doubt doubt() const override { return doubt_about(audio_, recognizer_); }
   std::pair<Verdict, DecodedText> decode(const LiveRequest& request, Call& /*call*/) override {
     return scripted::decode(recognizer_, {request.audio, request.new_audio, request.language,
                                           request.expected, true, request.prefix});

@@ -59,7 +59,7 @@ std::vector<Sound> listen(const AudioSpan& audio) {
     if (label.empty()) continue;
     Sound sound{.time = audio.part(first, end).time(), .frames = end - first};
     std::istringstream(label) >> sound.word >> sound.language;
-    sound.marks = sound.word.substr(0, sound.word.find_first_not_of("-#=?*!%~"));
+    sound.marks = sound.word.substr(0, sound.word.find_first_not_of("-#=?*!%~^"));
     sound.word.erase(0, sound.marks.size());
     sounds.push_back(std::move(sound));
   }

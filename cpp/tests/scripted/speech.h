@@ -14,6 +14,7 @@
 //   #  never writes it                =  does not write it, if the audio is over 8 s long
 //   !  always loops                   *  loops, if the audio is over 8 s long
 //   ?  writes it, but as improbable   %  takes its language for French
+//   ^  writes it, but is unsure of the text
 
 #include <string>
 #include <vector>

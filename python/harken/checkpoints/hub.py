@@ -35,10 +35,16 @@ _WEIGHTS = [
     ["pytorch_model.bin"],
     ["pytorch_model.bin.index.json", "pytorch_model-*-of-*.bin"],
 ]
+_OFFLINE_REMEDY = ". To work offline"
 
 
 class DownloadError(ModelError):
     """The hub could not be reached, or the download failed."""
+
+    @property
+    def cause(self) -> str:
+        """The message without its remedy."""
+        return str(self).partition(_OFFLINE_REMEDY)[0]
 
 
 def join_revision(name: str, revision: str) -> str:
@@ -64,7 +70,7 @@ def download_checkpoint(repository: str) -> Path:
         refuse_other_layout(repository, _list_files(repository))
     except DownloadError as error:
         raise DownloadError(
-            f"{error}. To work offline, run `harken compile {repository} -o DIR` on a machine "
+            f"{error}{_OFFLINE_REMEDY}, run `harken compile {repository} -o DIR` on a machine "
             "with a network, copy that folder here, and give it as the model"
         ) from error.__cause__
     raise ModelError(f"{repository} holds no weights in the format of transformers")

@@ -30,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
+    from harken.loading.auto import ALIGNER
+    from harken.loading.cache import is_auto
     from harken.media import duration_of
     from harken.readers.scripts import Script
 
@@ -48,6 +50,8 @@ def run(arguments: argparse.Namespace) -> bool:
     if not destination.is_wanted:
         return False
 
+    if is_auto(arguments.model):  # its other members need not be fetched
+        arguments.model = ALIGNER
     model = harken.load(**flags.given_model(arguments))
     # Measuring a pipe would use it up.
     with progress_bar(lambda: duration_of(recording.file) if recording.file else None) as progress:

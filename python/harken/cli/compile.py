@@ -42,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> bool:
     from harken.checkpoints.segmentation import add_segmentation
     from harken.compile.requirements import require_compiler
-    from harken.loading.cache import at_revision
+    from harken.loading.auto import FIRST, MEMBERS
+    from harken.loading.cache import at_revision, find_bundle, is_auto
     from harken.loading.devices import add_target
 
     require_compiler(arguments.target)
@@ -53,9 +54,14 @@ def run(arguments: argparse.Namespace) -> bool:
         output_dir=arguments.output_dir,
         target_size=arguments.target_size,
     )
-    if arguments.target != "cpu":
-        add_target(model, bundle, arguments.target)
-    if arguments.speakers:
-        add_segmentation(bundle)
+    members = {name: bundle / name for name in MEMBERS} if is_auto(model) else {model: bundle}
+    for name, member in members.items():
+        if is_auto(model) and not arguments.output_dir:
+            member = find_bundle(name, arguments.precision)
+        lacks_target = is_auto(model) and (name, arguments.target) == (FIRST, "coreml")
+        if arguments.target != "cpu" and not lacks_target:
+            add_target(name, member, arguments.target)
+        if arguments.speakers:
+            add_segmentation(member)
     emit(f"{bundle}\n")
     return True

@@ -39,17 +39,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> bool:
     """Act on every model, and return whether none failed."""
+    from harken.loading.cache import is_auto
+
     if arguments.action == "list":
         _list(arguments.json)
         return True
     act, succeeded = _pull if arguments.action == "pull" else _remove, True
     for model in arguments.models:
         try:
-            act(model, arguments)
+            if is_auto(model) and arguments.action == "pull":
+                harken.compile_model(model, precision=arguments.precision)
+            for name in _members() if is_auto(model) else [model]:
+                act(name, arguments)
         except (ModelError, OptionError, OSError) as error:
             report(f"error: {error}")
             succeeded = False
     return succeeded
+
+
+def _members() -> list[str]:
+    """Those of auto that are in the cache. With none, the first, which is then named as missing."""
+    from harken.loading.auto import MEMBERS, is_compiled
+
+    found = [name for name in MEMBERS if any(is_compiled(name, each) for each in PRECISIONS)]
+    return found or [MEMBERS[0]]
 
 
 def _list(as_json: bool) -> None:
@@ -91,7 +104,7 @@ def _list(as_json: bool) -> None:
         for model, kind, size, notes in lines:
             emit(f"{model:<{width}}  {kind:<10}  {size:>8}  {notes}".rstrip() + "\n")
     else:
-        report("there are no models yet; `harken models pull small` gets one")
+        report("there are no models yet; `harken models pull auto` gets the default")
 
 
 def _pull(model: str, arguments: argparse.Namespace) -> None:

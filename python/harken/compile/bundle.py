@@ -31,9 +31,8 @@ from harken.compile.families import (
 )
 from harken.compile.folders import bundle_lock, describe_files, replacing_folder
 from harken.errors import ModelError
+from harken.native.runtime import SMALL_MODELS
 
-# The build puts these beside the extension module, which an editable install keeps elsewhere.
-_SMALL_MODELS = Path(_core.__file__).with_name("models")
 _LEAST_FILES = 6  # one file with a common name does not make a bundle
 # What users add to a bundle. It is kept, since it may be costly or impossible to get again.
 _ADDED = (TRAINED_DRAFTER, *SEGMENTATION_FILES)
@@ -134,7 +133,7 @@ def _is_whole(bundle: Path, identity: str, form: Form) -> bool:
 def _check_replaceable(destination: Path) -> None:
     own = {MANIFEST, "weights.bin", "weights.json", "tokenizer.bin", "encoder.onnx"}
     own |= {name for family in FAMILIES for name in find_family(family).OWN_FILES}
-    own |= {path.name for path in _SMALL_MODELS.iterdir()}
+    own |= {path.name for path in SMALL_MODELS.iterdir()}
     present = {path.name for path in destination.iterdir()} if destination.exists() else set()
     present = {name for name in present - set(_ADDED) if not name.endswith(".partial")}
     present = {name for name in present if not _DEVICE_FOLDER.fullmatch(name)}
@@ -152,7 +151,8 @@ def _compile(folder: Path, name: str, identity: str, form: Form, new: Path, note
         "precision": form.precision,
         "files": {},
     }
-    shutil.copytree(_SMALL_MODELS, new, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    for path in filter(Path.is_file, SMALL_MODELS.iterdir()):
+        shutil.copyfile(path, new / path.name)
     family.write_bundle(checkpoint, manifest, form, new, notes)
     files = {name: entry for name, entry in describe_files(new).items() if name != MANIFEST}
     write_manifest(new, manifest | {"files": files})

@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from harken import _core
@@ -30,7 +31,7 @@ _SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**
 
 
 def compile_model(
-    model: str | os.PathLike[str] = "small",
+    model: str | os.PathLike[str] = "auto",
     *,
     precision: str = "int8",
     output_dir: str | os.PathLike[str] | None = None,
@@ -46,8 +47,12 @@ def compile_model(
     """
     from harken.compile.bundle import ensure_bundle, upgrade_bundle
 
-    source = find_source(at_revision(model, revision))
     _check_precision(precision)
+    if is_auto(model) and target_size is None and revision is None:
+        from harken.loading.auto import compile_auto
+
+        return compile_auto(precision, None if output_dir is None else Path(output_dir))
+    source = find_source(at_revision(model, revision))
     form = Form(precision, None if target_size is None else _read_size(target_size))
     if form.target_size and precision != "int8":
         raise OptionError(f"a target size needs the precision int8, not {precision}")
@@ -80,8 +85,19 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
             from harken.compile.bundle import upgrade_bundle
 
             upgrade_bundle(source, source_identity(source), Form(precision), bundle, offline=True)
-    verify_if_changed(bundle / MANIFEST, cache_folder(), lambda: _core.verify_bundle(bundle))
+    for each in bundles_in(bundle):
+        verify_if_changed(each / MANIFEST, cache_folder(), partial(_core.verify_bundle, each))
     return bundle
+
+
+def bundles_in(folder: Path) -> list[Path]:
+    """The folder itself, or the members that a folder of auto holds."""
+    manifest = Manifest.find(folder)
+    return _core.bundles_in(folder) if manifest and manifest.family == "auto" else [folder]
+
+
+def is_auto(model: object) -> bool:
+    return isinstance(model, str) and model.strip().lower() == "auto"
 
 
 def find_drafter(drafter: str | os.PathLike[str]) -> Path:
@@ -116,6 +132,8 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
     """
     if isinstance(model, str) and model.strip().lower() in hub.NAMES:
         return hub.NAMES[model.strip().lower()]
+    if is_auto(model):
+        raise OptionError("auto is several models, and this takes one, such as parakeet or turbo")
     if not isinstance(model, str | os.PathLike):
         raise OptionError(f"the model must be a name or a path, not {model!r}")
     folder = Path(model).expanduser()
@@ -130,7 +148,7 @@ def find_source(model: str | os.PathLike[str]) -> Path | str:
             return hub.join_revision(name, revision) if has_revision else name
     raise ModelError(
         f"the model {os.fspath(model)!r} is not a folder, a hub id such as openai/whisper-small, "
-        f"or one of {', '.join(hub.NAMES)}"
+        f"or one of auto, {', '.join(hub.NAMES)}"
     )
 
 

@@ -10,6 +10,7 @@ from harken.compile.bundle_format import DEVICE_MANIFEST, fits_padding, is_bundl
 from harken.errors import ModelError, OptionError
 from harken.loading.cache import (
     advise_once,
+    bundles_in,
     cache_folder,
     compile_command,
     find_bundle,
@@ -40,6 +41,11 @@ def bundle_for(device: _core.Device, model: str | os.PathLike[str], precision: s
     if precision not in (None, "fp16") and not device.encoder_only:
         raise OptionError(f"this device computes in fp16; {precision!r} is for the device cpu")
     bundle = find_bundle(model, precision)
+    if (members := bundles_in(bundle)) != [bundle]:
+        for member in members:  # the core names one that lacks its programs, if it needs it
+            if _core.target_folder(member, device.target).is_dir():
+                bundle_for(device, member, precision)
+        return bundle
     listing = _core.target_folder(bundle, device.target) / DEVICE_MANIFEST
     if not listing.is_file():
         add_target(model, bundle, device.target)

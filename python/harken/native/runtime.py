@@ -9,6 +9,8 @@ from harken.errors import HarkenError, OptionError
 from harken.trained_drafters import drafter_folder
 
 _LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
+# The build puts these beside the extension module, which an editable install keeps elsewhere.
+SMALL_MODELS = Path(_core.__file__).with_name("models")
 _DRAFTERS = Path(__file__).parents[1] / "drafters"
 
 
@@ -45,5 +47,12 @@ def open_bundle(
     bundle: Path, threads: int | None = None, device: _core.Device | None = None
 ) -> _core.Model:
     _core.load_runtime(library_path())
-    device = device or _core.Device("cpu")
-    return _core.Model(bundle, thread_count(threads), _DRAFTERS, drafter_folder(), device)
+    return _core.Model(bundle, thread_count(threads), _own_files(), device or _core.Device("cpu"))
+
+
+def open_auto(precision: str | None, threads: int, device: _core.Device) -> _core.Model:
+    return _core.Model.auto(precision, threads, _own_files(), device)
+
+
+def _own_files() -> list[Path]:
+    return [_DRAFTERS, drafter_folder(), SMALL_MODELS / "text" / "languages.bin"]

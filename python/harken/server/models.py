@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import harken
-from harken.loading.cache import find_bundle
+from harken.loading.auto import ALIGNER, is_compiled
+from harken.loading.cache import find_bundle, is_auto
 from harken.server.limits import Refusal
 
 
@@ -26,6 +27,11 @@ class Models:
         self.hypothesis_model = find_bundle(source, None)
         for model in self.loaded.values():  # loads it now, and not during the first session
             model.check_options(stream=True, hypothesis_model=self.hypothesis_model)
+
+    def aligns_at_once(self, name: str) -> bool:
+        """Without a download, for which saving a correction must not wait."""
+        info = self.loaded[name].info
+        return is_compiled(ALIGNER, info.precision) if is_auto(name) else info.aligns
 
     def resolve(self, name: str | None) -> str:
         """OpenAI's names, which many clients cannot change, stand for the first model."""

@@ -24,26 +24,49 @@ Padding ParakeetDecoding::padding() const {
 }
 
 void ParakeetDecoding::encode(Call& call) {
-  encoded_ = call.encode(recognizer_.features(audio_, padding()), {});
+  encoded_ = call.encode(recognizer_.engine(), recognizer_.features(audio_, padding()), {});
+  search_ = recognizer_.start(encoded_);
+}
+
+// Returns false if it has started another search instead.
+bool ParakeetDecoding::take_text(Call& call) {
+  text_ = recognizer_.text_of(*search_, audio_, padding());
+  const bool is_skipped = text_.tokens.empty() && audio_.map().level() >= Speech::word;
+  // Tokens that were forced say nothing of what the model heard.
+  if (has_script_changed_) return true;
+  doubt_ = is_skipped ? Doubt{.is_unsure = true} : recognizer_.text_language().doubt(text_.tokens);
+  if (!is_skipped || padding_index_ + 1 == kPaddings.size() ||
+      fitted(kPaddings[padding_index_ + 1], audio_.samples.size()).lead == 0) {
+    return true;
+  }
+  ++padding_index_;
+  encode(call);
+  return false;
+}
+
+std::vector<float> ParakeetDecoding::score_languages(Call& call) {
+  do {
+    call.decode(*search_);
+  } while (!take_text(call));
+  return recognizer_.text_language().probabilities(text_.tokens);
 }
 
 void ParakeetDecoding::start(const DecodingRequest& request) {
   request_ = request;
   request_.context = {};
-  search_ = recognizer_.start(encoded_);
 }
 
 std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
-  text_ = recognizer_.text_of(*search_, audio_, padding());
-  const bool can_pad = padding_index_ + 1 < kPaddings.size() &&
-                       fitted(kPaddings[padding_index_ + 1], audio_.samples.size()).lead > 0;
-  if (can_pad && text_.tokens.empty() && audio_.map().level() >= Speech::word) {
-    ++padding_index_;
-    encode(call);
-    search_ = recognizer_.start(encoded_);
+  if (!take_text(call)) return std::nullopt;
+  const TextLanguage& languages = recognizer_.text_language();
+  if (std::vector<int> wrong = languages.wrong_tokens(text_.tokens, *request_.language);
+      !wrong.empty() && !std::exchange(has_script_changed_, true)) {
+    doubt_.is_unfit = true;
+    search_ = recognizer_.start(encoded_, {}, std::move(wrong));
     return std::nullopt;
   }
-  return recognizer_.judge(text_, audio_, request_.expected);
+  request_.language = &languages.choose(text_.tokens, *request_.language);
+  return recognizer_.judge(text_, *request_.language, doubt_, audio_, request_.expected);
 }
 
 std::optional<DecodedText> ParakeetDecoding::read() {

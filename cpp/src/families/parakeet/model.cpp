@@ -1,5 +1,6 @@
 #include "families/parakeet/model.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backend/onnx/provider.h"
@@ -57,6 +58,24 @@ std::unique_ptr<Backend> open_transducer(const Bundle& bundle, const LoadSetting
                                  profiler, std::move(encoder));
 }
 
+// Null if the model has a language that the table lacks, or if there is no table.
+std::unique_ptr<const LanguageIdentifier> open_identifier(const std::filesystem::path& folder,
+                                                          const Manifest& manifest,
+                                                          const LoadSettings& settings) {
+  std::error_code failure;
+  std::filesystem::path file = folder / "languages.bin";
+  if (!exists(file, failure)) file = settings.shipped_languages;
+  if (!exists(file, failure) || manifest.languages.empty()) return nullptr;
+  auto identifier = std::make_unique<const LanguageIdentifier>(file);
+  const auto is_known = [&](const Language& language) { return identifier->knows(language.code); };
+  return std::ranges::all_of(manifest.languages, is_known) ? std::move(identifier) : nullptr;
+}
+
+Manifest with_detection(Manifest manifest, bool detects_language) {
+  manifest.detects_language = detects_language;
+  return manifest;
+}
+
 }  // namespace
 
 void read_parakeet(const Json& json, Manifest& manifest) {
@@ -64,16 +83,24 @@ void read_parakeet(const Json& json, Manifest& manifest) {
   manifest.details = shape;
   for (const Json& code : json.at("languages")) manifest.languages.push_back({code});
   manifest.token_scheme = TokenScheme::sentence_piece;
+  manifest.spells_out_symbols = true;
   manifest.row_sizes = {shape.logits(), 0};
 }
 
 ParakeetModel::ParakeetModel(const std::filesystem::path& folder, Manifest manifest,
                              LoadSettings settings)
-    : Model(std::make_unique<Bundle>(folder, std::move(manifest)), std::move(settings),
-            open_transducer) {}
+    : ParakeetModel(open_identifier(folder, manifest, settings), folder, manifest, settings) {}
+
+ParakeetModel::ParakeetModel(std::unique_ptr<const LanguageIdentifier> identifier,
+                             const std::filesystem::path& folder, Manifest& manifest,
+                             LoadSettings& settings)
+    : Model(std::make_unique<Bundle>(folder,
+                                     with_detection(std::move(manifest), identifier != nullptr)),
+            std::move(settings), open_transducer),
+      identifier_(std::move(identifier)) {}
 
 std::unique_ptr<const Recognizer> ParakeetModel::open_recognizer(Options options) {
-  return std::make_unique<ParakeetRecognizer>(*this, transducer_shape(bundle()),
+  return std::make_unique<ParakeetRecognizer>(*this, transducer_shape(bundle()), identifier_.get(),
                                               std::move(options));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "text/language_identifier.h"
 
 namespace harken {
 
@@ -11,6 +12,12 @@ class ParakeetModel final : public Model {
   ParakeetModel(const std::filesystem::path& folder, Manifest manifest, LoadSettings settings);
 
   std::unique_ptr<const Recognizer> open_recognizer(Options options) override;
+
+ private:
+  ParakeetModel(std::unique_ptr<const LanguageIdentifier> identifier,
+                const std::filesystem::path& folder, Manifest& manifest, LoadSettings& settings);
+
+  std::unique_ptr<const LanguageIdentifier> identifier_;  // may be null
 };
 
 }  // namespace harken

@@ -14,10 +14,14 @@
 
 namespace harken {
 
-ParakeetRecognizer::ParakeetRecognizer(Model& model, const TransducerShape& shape, Options given)
-    : Recognizer(model, std::move(given)), shape_(shape), features_(shape) {
+ParakeetRecognizer::ParakeetRecognizer(Model& model, const TransducerShape& shape,
+                                       const LanguageIdentifier* identifier, Options given)
+    : Recognizer(model, std::move(given)),
+      shape_(shape),
+      features_(shape),
+      text_language_(*this, identifier) {
   check_options();
-  if (settings_.languages.size() != 1) settings_.languages = {Language{}};
+  if (!identifier && settings_.languages.size() != 1) settings_.languages = {Language{}};
   for (const int token : options().suppress_tokens) {
     if (token >= shape.vocabulary_size || token == shape.blank) refuse_suppressed_token(token);
     if (token >= 0) suppressed_.push_back(token);
@@ -26,16 +30,16 @@ ParakeetRecognizer::ParakeetRecognizer(Model& model, const TransducerShape& shap
 
 void ParakeetRecognizer::check_options() {
   const Options& asked = options();
-  const std::string& name = model_.bundle().manifest().name;
+  const bool has_no_choice = !model_.bundle().manifest().detects_language;
   if (asked.translates()) {
-    throw Error(ErrorKind::option, name + " cannot translate; small, medium and large-v3 can");
+    throw Error(ErrorKind::option, name() + " cannot translate; small, medium and large-v3 can");
   }
   const auto whisper_only = std::to_array<std::pair<const char*, bool>>({
       {"initial_prompt", !settings_.initial_prompt.empty()},
       {"condition_on_previous_text",
        asked.condition_on_previous_text && asked.given.contains("condition_on_previous_text")},
-      {"languages", !asked.languages.empty() && settings_.languages.size() > 1},
-      {"multilingual", asked.multilingual},
+      {"languages", has_no_choice && !asked.languages.empty() && settings_.languages.size() > 1},
+      {"multilingual", has_no_choice && asked.multilingual},
       {"beam_size", asked.beam_size > 1},
       {"temperature", asked.temperature.front() > 0},
       {"max_new_tokens", asked.max_new_tokens.has_value()},
@@ -43,7 +47,8 @@ void ParakeetRecognizer::check_options() {
   });
   for (const auto& [option, is_set] : whisper_only) {
     if (!is_set) continue;
-    settings_.warnings.push_back(name + " ignores " + option + ", which small and turbo obey");
+    settings_.ignores_options = true;
+    settings_.warnings.push_back(name() + " ignores " + option + ", which small and turbo obey");
   }
 }
 
@@ -62,8 +67,12 @@ MelWindow ParakeetRecognizer::features(const AudioSpan& audio, const Padding& pa
 }
 
 std::unique_ptr<TransducerSearch> ParakeetRecognizer::start(
-    std::shared_ptr<const EncodedAudio> encoded, std::vector<EmittedToken> known) const {
-  TransducerSettings settings{suppressed_, std::move(known)};
+    std::shared_ptr<const EncodedAudio> encoded, std::vector<EmittedToken> known,
+    std::vector<int> forbidden) const {
+  // The tokenizer also has single bytes, which the model cannot write.
+  std::erase_if(forbidden, [this](int token) { return token >= shape_.vocabulary_size; });
+  std::ranges::copy(suppressed_, std::back_inserter(forbidden));
+  TransducerSettings settings{std::move(forbidden), std::move(known)};
   if (settings_.hotwords) {
     return std::make_unique<TransducerHotwords>(engine(), shape_, std::move(encoded),
                                                 std::move(settings), *settings_.hotwords);
@@ -79,7 +88,7 @@ TokenSegment ParakeetRecognizer::text_of(const TransducerSearch& search, const A
   text.scores = {
       .seek = audio.start / ParakeetFeatures::kHop,
       .compression_ratio = compression_ratio(trimmed(tokenizer().decode(token_ids(text.tokens)))),
-      .language = settings_.languages.front().code,
+      .model = name(),
   };
   for (const TimedToken& token : text.tokens) {
     text.scores.avg_logprob += token.logprob / static_cast<double>(text.tokens.size());
@@ -89,14 +98,20 @@ TokenSegment ParakeetRecognizer::text_of(const TransducerSearch& search, const A
 }
 
 // A transducer's text follows the frames, so it can neither loop nor reach a token limit.
-Verdict ParakeetRecognizer::judge(const TokenSegment& text, const AudioSpan& audio,
-                                  Expectation expected) const {
+Verdict ParakeetRecognizer::judge(TokenSegment& text, const Language& usual, Doubt doubt,
+                                  const AudioSpan& audio, Expectation expected) const {
+  text.scores.language = text_language_.choose(text.tokens, usual).code;
   const bool is_empty = text.tokens.empty();
   const std::optional<double>& threshold = options().logprob_threshold;
   const bool is_poor = is_empty || (threshold && text.scores.avg_logprob < *threshold);
-  return {is_noise(*this, {text.tokens, is_empty, is_poor}, audio, expected) ? Fault::no_speech
-                                                                             : Fault::none,
-          text.scores};
+  Fault fault = Fault::none;
+  if (is_noise(*this, {text.tokens, is_empty, is_poor}, audio, expected)) {
+    fault = Fault::no_speech;
+  } else if (doubt.is_nonsense && threshold && !options().language &&
+             audio.map().level() == Speech::sustained) {
+    fault = Fault::nonsense;
+  }
+  return {fault, text.scores, text_language_.probabilities(text.tokens), std::move(doubt)};
 }
 
 DecodedText ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
@@ -107,6 +122,10 @@ DecodedText ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
   DecodedText decoded{.gaps = find_gaps(tokenizer(), token_ids(text.tokens), heard, audio)};
   if (text.tokens.empty()) return decoded;
   decoded.segments = in_sentences ? cut_sentences(tokenizer(), text) : std::vector{std::move(text)};
+  for (TokenSegment& sentence : decoded.segments) {
+    const Language usual{sentence.scores.language};
+    if (in_sentences) sentence.scores.language = text_language_.choose(sentence.tokens, usual).code;
+  }
   return decoded;
 }
 

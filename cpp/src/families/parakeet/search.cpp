@@ -9,9 +9,9 @@ TransducerSearch::TransducerSearch(Engine& engine, const TransducerShape& shape,
                                    std::shared_ptr<const EncodedAudio> audio,
                                    TransducerSettings settings)
     : shape_(shape),
+      engine_(engine),
       audio_(std::move(audio)),
-      suppressed_(settings.suppressed),
-      profiler_(engine.profiler()),
+      suppressed_(std::move(settings.suppressed)),
       slot_(engine.backend().open_slot(audio_)),
       tokens_(std::move(settings.known)) {
   if (tokens_.empty()) return;
@@ -34,7 +34,7 @@ void TransducerSearch::add_rows(std::vector<StepRow>& rows) {
 }
 
 void TransducerSearch::advance(StepOutput output) {
-  profiler_.count("steps");
+  engine_.profiler().count("steps");
   const std::span<float> logits(output.logits, shape_.vocabulary_size);
   for (const int token : suppressed_) logits[token] = kForbidden;
   const std::span<const float> durations(logits.data() + logits.size(), shape_.durations.size());
@@ -48,7 +48,7 @@ void TransducerSearch::emit(int token, float logprob, int duration) {
     duration = std::max(duration, 1);
   }
   if (token != shape_.blank) {
-    profiler_.count("tokens");
+    engine_.profiler().count("tokens");
     tokens_.push_back({token, logprob, place_.frame, duration});
     ++place_.tokens;
   }

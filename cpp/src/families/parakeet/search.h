@@ -18,7 +18,7 @@ struct EmittedToken {
 };
 
 struct TransducerSettings {
-  std::span<const int> suppressed;
+  std::vector<int> suppressed;
   std::vector<EmittedToken> known;  // from an earlier search of the same first frames
 };
 
@@ -29,6 +29,7 @@ class TransducerSearch : public Task {
   TransducerSearch(Engine& engine, const TransducerShape& shape,
                    std::shared_ptr<const EncodedAudio> audio, TransducerSettings settings);
 
+  Engine& engine() const override { return engine_; }
   const EncodedAudio& audio() const override { return *audio_; }
   bool started() const override { return slot_->length() > 0; }
   bool done() const override { return place_.frame >= audio_->frames(); }
@@ -56,9 +57,9 @@ class TransducerSearch : public Task {
   const TransducerShape& shape_;
 
  private:
+  Engine& engine_;
   std::shared_ptr<const EncodedAudio> audio_;
-  std::span<const int> suppressed_;
-  Profiler& profiler_;
+  std::vector<int> suppressed_;
   std::unique_ptr<Slot> slot_;  // the blank, and the tokens that steps have read
   Place place_;
   std::vector<EmittedToken> tokens_;

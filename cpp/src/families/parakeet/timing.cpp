@@ -16,6 +16,8 @@ namespace {
 constexpr double kEarlyStart = 0.12;
 constexpr double kLateEnd = 0.2;
 constexpr double kLateWithin = 0.03;
+// A word that starts this far into the padding is invented. Real ones were at most 0.04 s late.
+constexpr double kLatestWord = 0.1;
 // How far from where those put it a pause may be, and how far into a phrase its correction reaches.
 constexpr double kStartReach = 0.25;
 constexpr double kEndReach = 0.5;
@@ -114,6 +116,9 @@ std::vector<TimedToken> time_tokens(const Tokenizer& tokenizer,
   for (const EmittedToken& token : emitted) {
     const std::string_view bytes = tokenizer.bytes(token.id);
     if (bytes.empty()) continue;
+    const double past_end =
+        token.frame * frame_seconds - lead - to_seconds(std::ssize(audio.samples));
+    if (bytes.front() == ' ' && past_end > kLatestWord) break;
     TimeSpan time{time_at(token.frame), time_at(token.frame + std::max(token.duration, 1))};
     // Punctuation comes anywhere in the pause after its word.
     if (!tokens.empty() && bytes.front() != ' ' && spelling(tokenizer, {&token.id, 1}).empty()) {
@@ -135,16 +140,19 @@ std::vector<TokenSegment> cut_sentences(const Tokenizer& tokenizer, const TokenS
   constexpr double kLongPause = 1.5;  // seconds
   const std::vector<int> ids = token_ids(text.tokens);
   std::vector<TokenSegment> segments;
-  bool has_ended = true;
+  std::string sentence;
   for (const WordSpan& word : split_words(tokenizer, ids)) {
     const std::span<const TimedToken> tokens = word.of(std::span(text.tokens));
-    if (has_ended || time_of(tokens).start - segments.back().time.end > kLongPause) {
+    const std::string written = tokenizer.decode(word.of(std::span(ids)));
+    if (segments.empty() || ends_sentence(sentence, written) ||
+        time_of(tokens).start - segments.back().time.end > kLongPause) {
       segments.push_back({.scores = text.scores});
+      sentence.clear();
     }
     TokenSegment& segment = segments.back();
     segment.tokens.insert(segment.tokens.end(), tokens.begin(), tokens.end());
     segment.time = time_of(segment.tokens);
-    has_ended = ends_sentence(tokenizer.decode(word.of(std::span(ids))));
+    sentence += written;
   }
   return segments;
 }

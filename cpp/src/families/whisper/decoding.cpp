@@ -32,11 +32,13 @@ WhisperDecoding::WhisperDecoding(const WhisperRecognizer& recognizer, const Audi
                                  Call& call)
     : recognizer_(recognizer),
       audio_(audio),
-      encoded_(encode_window(call, audio.samples, recognizer.options().silence_cache,
-                             recognizer.encoding())) {}
+      encoded_(encode_window(recognizer_.engine(), call, audio.samples,
+                             recognizer.options().silence_cache, recognizer.encoding())) {}
 
 void WhisperDecoding::encode_whole_window(Call& call) {
-  if (is_shortened()) encoded_ = encode_window(call, audio_.samples, false, recognizer_.encoding());
+  if (is_shortened())
+    encoded_ =
+        encode_window(recognizer_.engine(), call, audio_.samples, false, recognizer_.encoding());
 }
 
 std::vector<float> WhisperDecoding::score_languages(Call& call) {
@@ -45,10 +47,12 @@ std::vector<float> WhisperDecoding::score_languages(Call& call) {
                                   call);
   };
   // A shortened window shifts the scores a little, which must not decide a close call.
-  if (std::vector<float> scores = score(); !is_shortened() || has_clear_leader(scores))
-    return scores;
-  encode_whole_window(call);
-  return score();
+  std::vector<float> scores = score();
+  if (is_shortened() && !has_clear_leader(scores)) {
+    encode_whole_window(call);
+    scores = score();
+  }
+  return recognizer_.allow_for_accent(std::move(scores), audio_, encoded_, call);
 }
 
 std::unique_ptr<Forcing> WhisperDecoding::open_forcing() const {
@@ -68,7 +72,8 @@ SearchRequest WhisperDecoding::search_request() const {
           .timestamps = !recognizer_.options().without_timestamps,
           .word_times = recognizer_.settings().word_times || recognizer_.may_invent_ending(audio_),
           .temperature_index = temperature_index_,
-          .starts_recording = request_.starts_recording};
+          .starts_recording = request_.starts_recording,
+          .expected = request_.draft};
 }
 
 std::optional<Verdict> WhisperDecoding::judge(Call& call) {
@@ -109,7 +114,7 @@ bool WhisperDecoding::try_other_language(Attempt& attempt) {
   if (std::exchange(language_checked_, true) || settings.languages.size() == 1) return false;
   heard_languages_ = heard_languages(recognizer_.bundle(), *search_, settings.languages);
   // A word or two can sound clearly like another language.
-  if (audio_.map().level() < Speech::sustained) return false;
+  if (audio_.map().level() < Speech::sustained || request_.keeps_language) return false;
 
   constexpr float kClear = 0.6F;  // a probability; below it, the second search seldom wins
   const auto likeliest = std::ranges::max_element(heard_languages_);

@@ -13,11 +13,13 @@ class LanguageTask final : public Task {
  public:
   LanguageTask(Engine& engine, std::shared_ptr<const EncodedAudio> audio,
                std::span<const Language> candidates)
-      : audio_(std::move(audio)),
+      : engine_(engine),
+        audio_(std::move(audio)),
         slot_(engine.backend().open_slot(audio_)),
         start_token_(whisper_bundle(engine).vocabulary().start),
         candidates_(candidates) {}
 
+  Engine& engine() const override { return engine_; }
   const EncodedAudio& audio() const override { return *audio_; }
   bool started() const override { return done(); }
   bool done() const override { return !logits_.empty(); }
@@ -33,6 +35,7 @@ class LanguageTask final : public Task {
   const std::vector<float>& logits() const { return logits_; }
 
  private:
+  Engine& engine_;
   std::shared_ptr<const EncodedAudio> audio_;
   std::unique_ptr<Slot> slot_;
   int start_token_;

@@ -59,6 +59,7 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
     analysed_samples_ = 0;
     encoded_.reset();
   }
+  audio_ = audio;
   Engine& engine = recognizer_.engine();
   const size_t samples = audio.samples.size();
   {
@@ -84,7 +85,8 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
   constexpr int kFewFrames = 250;  // 5 s, which is a short utterance
   const bool renews_sample = shape.sample.size() > 0 && !options.reuses_sample;
   if ((is_last || renews_sample) && options.reused <= kFewFrames) options.reused = 0;
-  encoded_ = call.encode(features_of_energies(engine, energies_, std::move(shape)), options);
+  encoded_ =
+      call.encode(engine, features_of_energies(engine, energies_, std::move(shape)), options);
   encoded_samples_ = samples;
   if (!options.reuses_sample) sampled_samples_ = samples;
   has_scored_languages_ = false;
@@ -92,8 +94,10 @@ void WhisperLiveDecoding::encode(const AudioSpan& audio, bool is_last, Call& cal
 
 std::vector<float> WhisperLiveDecoding::score_languages(Call& call) {
   has_scored_languages_ = true;
-  return language_probabilities(recognizer_.engine(), encoded_, recognizer_.settings().languages,
-                                call);
+  return recognizer_.allow_for_accent(
+      language_probabilities(recognizer_.engine(), encoded_, recognizer_.settings().languages,
+                             call),
+      audio_, encoded_, call);
 }
 
 std::pair<Verdict, DecodedText> WhisperLiveDecoding::decode(const LiveRequest& request,

@@ -28,6 +28,7 @@ class WhisperLiveDecoding final : public LiveDecoding {
   int64_t start_ = 0;  // of the audio that the rest was computed from
   std::vector<float> energies_;
   size_t analysed_samples_ = 0;
+  AudioSpan audio_;  // of this pass
   std::shared_ptr<const EncodedAudio> encoded_;
   size_t encoded_samples_ = 0;
   size_t sampled_samples_ = 0;  // the audio of the last pass that encoded the padding's sample

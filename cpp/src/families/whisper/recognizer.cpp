@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "families/whisper/alignment.h"
 #include "families/whisper/anchors.h"
@@ -145,6 +146,7 @@ Attempt WhisperRecognizer::result_of(const Search& search, const SearchRequest& 
       .compression_ratio = compression_ratio(valid_utf8(text)),
       .no_speech_prob = search.no_speech_probability(),
       .language = request.language.code,
+      .model = name(),
   };
   return attempt;
 }
@@ -161,6 +163,38 @@ Fault WhisperRecognizer::judge(const Attempt& attempt, const AudioSpan& audio,
       .sounds_empty = attempt.scores.no_speech_prob > options().no_speech_threshold.value_or(1),
       .is_poor = fault == Fault::repetition || is_improbable(attempt, options())};
   return is_noise(*this, text, audio, expected) ? Fault::no_speech : fault;
+}
+
+// An accent can pass for the speaker's first language. The text in that is then nonsense or a
+// translation, and reads worse than the English.
+std::vector<float> WhisperRecognizer::allow_for_accent(
+    std::vector<float> probabilities, const AudioSpan& audio,
+    const std::shared_ptr<const EncodedAudio>& encoded, Call& call) const {
+  // Both were set on accented English and on 22 other languages. Below this probability, English
+  // was hardly ever right.
+  constexpr float kLeastEnglish = 0.02F;
+  // The language's own log-probability counts as one token's among ten.
+  constexpr double kLanguageWeight = 0.1;
+  const std::vector<Language>& languages = settings_.languages;
+  const size_t english = std::ranges::find(languages, "en", &Language::code) - languages.begin();
+  const size_t leader = std::ranges::max_element(probabilities) - probabilities.begin();
+  if (english == languages.size() || english == leader || probabilities[english] < kLeastEnglish ||
+      audio.map().level() < Speech::sustained || options().translates()) {
+    return probabilities;
+  }
+  const auto merit = [&](size_t index) {
+    const SearchRequest request{
+        .audio = audio, .encoded = encoded, .language = languages[index], .timestamps = true};
+    const std::unique_ptr<Search> search = start(request);
+    call.decode(*search);
+    const Attempt attempt = result_of(*search, request);
+    return std::pair(find_fault(attempt, options()) != Fault::repetition,
+                     attempt.scores.avg_logprob + kLanguageWeight * std::log(probabilities[index]));
+  };
+  if (merit(english) > merit(leader)) {
+    probabilities[english] += std::exchange(probabilities[leader], 0);
+  }
+  return probabilities;
 }
 
 bool WhisperRecognizer::may_invent_ending(const AudioSpan& audio) const {

@@ -22,7 +22,7 @@ struct SearchRequest {
   bool word_times = false;
   size_t temperature_index = 0;
   bool starts_recording = false;
-  // For a stream: tokens that the text must start with, tokens that are likely to follow them, and
+  // Tokens that a stream's text must start with, tokens that are likely to follow any such, and
   // whether more audio is to come.
   std::span<const TimedToken> prefix;
   std::span<const TimedToken> expected;
@@ -46,6 +46,12 @@ class WhisperRecognizer final : public Recognizer {
   Attempt result_of(const Search& search, const SearchRequest& request) const;
   // `audio` is what the text should account for.
   Fault judge(const Attempt& attempt, const AudioSpan& audio, Expectation expected) const;
+
+  // The probabilities of the call's languages, with English in the leader's place if that is in
+  // doubt, and the English text is the likelier.
+  std::vector<float> allow_for_accent(std::vector<float> probabilities, const AudioSpan& audio,
+                                      const std::shared_ptr<const EncodedAudio>& encoded,
+                                      Call& call) const;
 
   // Whether the audio ends in mid-speech, so that Whisper may invent the rest of the sentence.
   // Detecting an invented ending needs word times.

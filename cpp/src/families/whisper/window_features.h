@@ -24,12 +24,19 @@ MelWindow window_features(Engine& engine, std::span<const float> samples, Window
 // The same from `LogMel::extend`'s energies.
 MelWindow features_of_energies(Engine& engine, std::span<const float> energies, WindowShape shape);
 
+inline std::shared_ptr<const EncodedAudio> encode_window(Engine& engine, Call& call,
+                                                         std::span<const float> samples,
+                                                         bool shortened,
+                                                         const EncodeOptions& options) {
+  return call.encode(
+      engine, window_features(engine, samples, window_shape(engine, samples.size(), shortened)),
+      options);
+}
+
 inline std::shared_ptr<const EncodedAudio> encode_window(Call& call, std::span<const float> samples,
                                                          bool shortened,
                                                          const EncodeOptions& options = {}) {
-  Engine& engine = call.engine();
-  return call.encode(
-      window_features(engine, samples, window_shape(engine, samples.size(), shortened)), options);
+  return encode_window(call.engine(), call, samples, shortened, options);
 }
 
 }  // namespace harken

@@ -145,7 +145,7 @@ class Alignment {
 
 Transcript align(Model& model, Options options, AudioSource& source, const AlignRequest& request) {
   model.engine().check_process();
-  const auto recognizer = model.open_recognizer(std::move(options));
+  const auto recognizer = model.aligner().open_recognizer(std::move(options));
   const Script script(recognizer->tokenizer(), request.text);
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, request.poll);
   Alignment alignment(*recognizer, script, call);

@@ -83,7 +83,7 @@ std::vector<Segment> assemble_segments(const Tokenizer& tokenizer, const Script&
   for (size_t i = 0; i < words.size(); ++i) {
     const Boundary boundary = script.words[i].boundary;
     const bool ends =
-        i > 0 && (boundary == Boundary::sentence || ends_sentence(words[i - 1].text) ||
+        i > 0 && (boundary == Boundary::sentence || ends_sentence(segments.back().text) ||
                   edges.contains(i) || is_cut_by_pause(segments.back(), words[i]));
     if (boundary == Boundary::paragraph || (ends && !by_paragraph)) {
       segments.push_back({.id = static_cast<int>(segments.size()), .start = words[i].start});

@@ -102,6 +102,7 @@ Script::Script(const Tokenizer& tokenizer, std::string_view text) {
     const bool lowers = is_in_capitals(line);
     const std::vector<int> tokens = tokenizer.encode(line);
     const size_t first = words.size();
+    std::string previous;
     for (const WordSpan& span : split_words(tokenizer, tokens)) {
       const std::span<const int> own = span.of(std::span(tokens));
       const std::u32string spelt = spelling(tokenizer, own);
@@ -111,7 +112,8 @@ Script::Script(const Tokenizer& tokenizer, std::string_view text) {
       if (!spelt.empty()) word.tokens = tokenizer.encode(lowers ? lower_case(plain) : plain);
       while (word.tokens.size() > kMaxWordTokens) word.tokens.pop_back();
       letters += spelt;
-      boundary = ends_sentence(plain) ? Boundary::sentence : Boundary::none;
+      boundary = ends_sentence(previous + plain) ? Boundary::sentence : Boundary::none;
+      previous = plain;
       words.push_back(std::move(word));
     }
     mark_notes(std::span(words).subspan(first), notes);

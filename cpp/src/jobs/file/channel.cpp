@@ -194,13 +194,24 @@ void Channel::collect(std::vector<Segment>& segments, Summary& summary) {
       range.channel = channel_;
       summary.dropped.push_back(std::move(range));
     }
-    for (const TimeSpan& span : result.cut_short) {
-      summary.warnings.push_back(
-          "the text between " + std::to_string(static_cast<int>(span.start)) + " and " +
-          std::to_string(static_cast<int>(span.end + 1)) + " s was cut at the token limit");
+    for (TextWarning& warning : result.warnings) {
+      if (warning_ && warning_->predicate == warning.predicate) {
+        warning_->time.end = warning.time.end;
+      } else {
+        report_warning(summary);
+        warning_ = std::move(warning);
+      }
     }
+    if (result.warnings.empty()) report_warning(summary);
   }
-  if (done()) release(held_.size(), segments);
+  if (!done()) return;
+  release(held_.size(), segments);
+  report_warning(summary);
+}
+
+void Channel::report_warning(Summary& summary) {
+  if (warning_) summary.warnings.push_back(warning_->message());
+  warning_.reset();
 }
 
 // Encoding is about half of a window's work.

@@ -63,6 +63,7 @@ class Channel {
 
   void forward();
   void release(size_t count, std::vector<Segment>& segments);
+  void report_warning(Summary& summary);
   void extend_context(std::span<const TokenSegment> token_segments);
 
   const Recognizer& recognizer_;
@@ -83,6 +84,7 @@ class Channel {
   // The last window's segments, held back while the next window may still change them.
   std::vector<TokenSegment> held_;
   TimeSpan held_overlap_{};
+  std::optional<TextWarning> warning_;  // which the next window may extend
   SegmentWriter writer_;
 };
 

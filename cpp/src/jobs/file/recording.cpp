@@ -164,7 +164,7 @@ void Recording::label_voices(Call& call) {
   const Options& options = recognizer_.options();
   Diarizer::Labels labels =
       diarizer_->finish(words, {options.speakers.fewest, options.speakers.most}, call.yield);
-  segments_ = split_by_speaker(recognizer_.tokenizer(), segments_, labels.word_speakers);
+  segments_ = split_by_speaker(recognizer_.model(), segments_, labels.word_speakers);
   summary_.turns = std::move(labels.turns);
 }
 

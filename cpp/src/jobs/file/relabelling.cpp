@@ -15,7 +15,7 @@ Labelled label_speakers(Model& model, Options options, std::unique_ptr<AudioSour
   if (!options.finds_voices()) {
     throw Error(ErrorKind::option, "speakers must be true, a count or a range here");
   }
-  for (const Segment& segment : segments) check_words(model.bundle().tokenizer(), segment);
+  for (const Segment& segment : segments) check_words(model.tokenizer_of(segment), segment);
   const auto recognizer = model.open_recognizer(std::move(options));
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, std::move(poll));
   const SpeakerSetup speakers = prepare_speakers(model, recognizer->options(), call.yield);

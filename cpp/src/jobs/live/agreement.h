@@ -3,6 +3,7 @@
 // Questions about a pass's words. LocalAgreement confirms one when two passes in a row give it, and
 // all before it.
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,8 +13,9 @@
 namespace harken {
 
 struct LiveWord {
-  std::vector<TimedToken> tokens;  // with its punctuation
-  double probability = 1;          // of the others together
+  std::vector<TimedToken> tokens;              // with its punctuation
+  double probability = 1;                      // of the others together
+  std::shared_ptr<const WindowScores> scores;  // if they are not those of its pass
 
   double start() const { return tokens.front().time.start; }
   double end() const { return tokens.back().time.end; }

@@ -36,6 +36,7 @@ void HeldUtterances::confirm(const Language* language, Expectation expected, Cal
         recognizer_, job, language ? *language : *held_.front().language, expected, call);
     writer_.confirm(result.tentative, result.scores);
     writer_.drop(result.dropped);
+    for (const TextWarning& warning : result.warnings) writer_.warn(warning.message());
     writer_.end_utterance();
   }
 }

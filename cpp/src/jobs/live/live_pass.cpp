@@ -37,7 +37,12 @@ PassResult run_pass(const Tokenizer& tokenizer, LiveDecoding& decoding, LiveRequ
   auto [verdict, decoded] = decoding.decode(request, call);
   PassResult result{.scores = verdict.scores,
                     .fault = verdict.fault,
+                    .is_provisional = verdict.is_provisional,
                     .language_probabilities = std::move(verdict.language_probabilities)};
+
+  if (request.is_last && !verdict.doubt.warning.empty()) {
+    result.warnings.push_back({request.new_audio.time(), "is doubtful: " + verdict.doubt.warning});
+  }
 
   size_t known = 0;
   if (!decoded.segments.empty()) {
@@ -63,11 +68,15 @@ PassResult run_as_file(const Recognizer& recognizer, WindowJob& job, const Langu
   job.finish(call);
   PassResult result;
   for (const TokenSegment& segment : job.result().segments) {
-    std::ranges::move(live_words(recognizer.tokenizer(), segment.tokens),
-                      std::back_inserter(result.tentative));
+    const auto scores = std::make_shared<const WindowScores>(segment.scores);
+    for (LiveWord& word : live_words(recognizer.tokenizer(), segment.tokens)) {
+      word.scores = scores;
+      result.tentative.push_back(std::move(word));
+    }
     result.scores = segment.scores;
   }
   result.dropped = std::move(job.result().dropped);
+  result.warnings = std::move(job.result().warnings);
   return result;
 }
 

@@ -20,8 +20,10 @@ struct PassResult {
   std::vector<LiveWord> tentative;
   WindowScores scores;
   Fault fault = Fault::none;
+  bool is_provisional = false;
   std::vector<LiveGap> gaps;  // after the confirmed words
   std::vector<DroppedRange> dropped;
+  std::vector<TextWarning> warnings;
   std::vector<float> language_probabilities;
 };
 

@@ -169,6 +169,13 @@ double Stream::seconds_until_due() const {
 Update Stream::report() {
   utterance_.expire_noises();
   Update update = writer_.take(utterance_.hypothesis(), utterance_.language());
+  if (update.language) {
+    language_ = update.language;
+  } else if (const Language* heard = utterance_.language();
+             !language_ && utterance_.knows_language() && heard && !heard->code.empty()) {
+    language_ = heard->code;
+  }
+  update.language = language_;
   update.time = audio_.now();
   update.lag = input_.seconds();
   update.speech_since = speech_since_;

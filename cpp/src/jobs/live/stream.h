@@ -76,6 +76,7 @@ class Stream final : public LiveTranscriber {
   std::vector<std::string> warnings_;
   UpdateWriter writer_;
   Utterance utterance_;
+  std::optional<std::string> language_;  // of the latest confirmed words, once it is known
   bool has_begun_ = false;
   std::optional<double> speech_since_;  // none between utterances
   bool revised_ = true;                 // since the last frame

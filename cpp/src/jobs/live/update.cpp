@@ -23,6 +23,15 @@ void Update::extend(Update later) {
 }
 
 void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& scores) {
+  for (auto first = words.begin(); first != words.end();) {
+    const auto end = std::find_if(
+        first, words.end(), [first](const LiveWord& word) { return word.scores != first->scores; });
+    confirm_alike({first, end}, first->scores ? *first->scores : scores);
+    first = end;
+  }
+}
+
+void UpdateWriter::confirm_alike(std::span<const LiveWord> words, const WindowScores& scores) {
   std::vector<TimedToken> tokens = tokens_of(words);
   respelling_.apply(tokens, scores.language);
   std::vector<Segment> parts;  // a word each
@@ -34,7 +43,9 @@ void UpdateWriter::confirm(std::span<const LiveWord> words, const WindowScores& 
   for (Segment& part : parts) {
     spoke_ = true;
     if (!scores.language.empty()) update_.language = scores.language;
-    if (segment_ && segment_->speaker != part.speaker) end_segment();
+    if (segment_ && (segment_->speaker != part.speaker || segment_->scores.model != scores.model)) {
+      end_segment();
+    }
     if (!segment_)
       segment_ = Segment{.id = next_id_++, .start = part.start, .speaker = part.speaker};
     Segment& segment = *segment_;
@@ -75,7 +86,6 @@ void UpdateWriter::drop(std::span<const DroppedRange> ranges) {
 }
 
 Update UpdateWriter::take(std::span<const LiveWord> hypothesis, const Language* language) {
-  if (language && !language->code.empty()) update_.language = language->code;
   if (language && !hypothesis.empty()) {
     std::vector<TimedToken> tokens = tokens_of(hypothesis);
     respelling_.apply(tokens, language->code);

@@ -47,6 +47,7 @@ class UpdateWriter {
   Update take(std::span<const LiveWord> hypothesis, const Language* language);
 
  private:
+  void confirm_alike(std::span<const LiveWord> words, const WindowScores& scores);
   void label(std::vector<Segment>& parts);
   void end_segment();
 

@@ -9,11 +9,12 @@ namespace harken {
 namespace {
 
 // How many of the words come before a phrase that may yet be replaced.
-size_t before_unfinished_phrase(const Respelling& respelling, std::span<const LiveWord> words) {
+size_t before_unfinished_phrase(const Respelling& respelling, std::span<const LiveWord> words,
+                                const std::string& language) {
   size_t count = words.size();
   for (size_t first = count; first-- > 0;) {
     const std::vector<TimedToken> rest = tokens_of(words.first(count).subspan(first));
-    if (respelling.starts_phrase(rest)) count = first;
+    if (respelling.starts_phrase(rest, language)) count = first;
   }
   return count;
 }
@@ -50,7 +51,6 @@ std::vector<LiveWord> Utterance::other_models_words() const {
   return live_words(recognizer_.tokenizer(), tokens);
 }
 
-// Whether words may be confirmed while they are being spoken.
 bool Utterance::knows_language() const {
   // Related languages may never part, so after this much speech the leader is taken.
   constexpr double kAmpleSeconds = 6;
@@ -136,6 +136,7 @@ void Utterance::confirm(PassResult result, size_t count, Call& call) {
   const auto split = result.tentative.begin() + count;
   writer_.confirm({result.tentative.begin(), split}, result.scores);
   writer_.drop(result.dropped);
+  for (const TextWarning& warning : result.warnings) writer_.warn(warning.message());
   result.confirmed.insert(result.confirmed.end(), result.tentative.begin(), split);
   audio_.set_words(std::move(result.confirmed));
   tentative_.assign(split, result.tentative.end());
@@ -163,8 +164,10 @@ void Utterance::revise(bool paused, Call& call) {
   // Agreement with another model counts as much as with the last pass, and comes a pass sooner.
   size_t count = std::min(std::max(agreed, agreed_words(tokenizer, other_models_words(), words)),
                           settled_words(words, audio_.now(), decoding_->confirmation_wait()));
-  if (translates || !knows_language() || level < Speech::sustained) count = 0;
-  count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count));
+  if (translates || result.is_provisional || !knows_language() || level < Speech::sustained)
+    count = 0;
+  count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count),
+                                   result.scores.language);
   const size_t with_gaps = fill_gaps(result, count, false, call);
   confirm(std::move(result), with_gaps, call);
   display_.update(words, count, agreed, paused, audio_.now());
@@ -233,7 +236,10 @@ void Utterance::conclude(Call& call) {
     release();
     audio_.forget_context();
   }
-  if (!knows_language() || options.multilingual || options.translates()) release();
+  if (!knows_language() || options.multilingual || options.translates() ||
+      !decoding_->hears_across_pauses()) {
+    release();
+  }
   trim();
   if (audio_.is_overgrown()) release();
 }

@@ -35,10 +35,11 @@ class Utterance {
   std::vector<LiveWord> hypothesis() const;
   // Nothing until there has been speech to tell it from.
   const Language* language() const { return language_.current(); }
+  // Whether words may be confirmed while they are being spoken.
+  bool knows_language() const;
 
  private:
   std::vector<LiveWord> other_models_words() const;
-  bool knows_language() const;
   Expectation expected() const { return heard_words_ ? Expectation::speech : Expectation::noise; }
   PassResult decode(int frames, bool is_last, Call& call);
   PassResult decode_last(int frames, Call& call);

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-MODEL_HELP = "a size (tiny, base, small, medium, large-v3, turbo), parakeet, a hub id or a folder"
+MODEL_HELP = "auto, parakeet, a size of Whisper (tiny, base, small, medium, large-v3, turbo), "
+MODEL_HELP += "a hub id or a folder"
 REVISION_HELP = "a hub model's branch, tag or commit; default: main"
 DEVICE_HELP = "cpu, or untested: cuda, cuda:N, coreml, coreml-encoder, a provider of ONNX Runtime"
 PRECISIONS = ("int8", "fp16", "fp32")
@@ -38,7 +39,7 @@ COUNT = value(int, "a whole number above 0", lambda count: count > 0)
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
-    group.add_argument("-m", "--model", default="small", help=f"{MODEL_HELP}; default: small")
+    group.add_argument("-m", "--model", default="auto", help=f"{MODEL_HELP}; default: auto")
     group.add_argument("--revision", help=REVISION_HELP)
     group.add_argument("--precision", choices=PRECISIONS, help="default: int8, or a bundle's own")
     group.add_argument("--device", default="auto", help=f"{DEVICE_HELP}; default: auto (cpu)")

@@ -47,7 +47,7 @@ def add_node(parser: argparse.ArgumentParser) -> None:
         "-m",
         "--model",
         action="append",
-        help=f"{flags.MODEL_HELP}; repeat it to allow several; default: small",
+        help=f"{flags.MODEL_HELP}; repeat it to allow several; default: auto",
     )
     add("--precision", choices=flags.PRECISIONS, help="default: int8, or a bundle's own")
     add("--device", default="auto", help="as for transcribe; default: auto")
@@ -74,4 +74,6 @@ def open_node(arguments: argparse.Namespace) -> "tuple[Node, Models]":
     data_dir = arguments.data_dir or user_data_path("harken", appauthor=False)
     node = Node(data_dir, arguments.database, arguments.storage)
     loading = {name: getattr(arguments, name) for name in ("precision", "device", "threads")}
-    return node, Models(arguments.model or ["small"], **loading)
+    # Release 0.1.0 queued its jobs for small by default.
+    default = ["auto", "small"] if node.jobs.has_unfinished("small") else ["auto"]
+    return node, Models(arguments.model or default, **loading)

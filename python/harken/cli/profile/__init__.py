@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import harken
 from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit, report
@@ -148,9 +149,12 @@ def _check_input(configuration: "Configuration") -> None:
 
 def _prepare_models(configuration: "Configuration") -> None:
     """Compile any models here, or compiling would set the measuring process's peak memory."""
-    from harken.loading.cache import find_bundle, find_drafter
+    from harken.loading.cache import find_bundle, find_drafter, is_auto
 
-    find_bundle(configuration.model["model"], configuration.model["precision"])
+    if is_auto(configuration.model["model"]):
+        harken.load(**configuration.model).close()
+    else:
+        find_bundle(configuration.model["model"], configuration.model["precision"])
     if (drafter := configuration.options.get("drafter")) not in (None, "auto"):
         find_drafter(drafter)
     if hypothesis_model := configuration.stream_options.get("hypothesis_model"):

@@ -1,5 +1,6 @@
 """Parakeet's entry in the registry."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from harken.native import runtime
 _NOTICE_FILE = "NOTICE.txt"
 # Its front end's settings, and the card that lists its languages.
 DOWNLOADS = ["processor_config.json", "preprocessor_config.json", "README.md"]
-OWN_FILES = ("predictor.onnx", "joint.onnx", _NOTICE_FILE)
+_LANGUAGE_FILES = ("languages.bin", "languages.LICENSE")
+OWN_FILES = ("predictor.onnx", "joint.onnx", _NOTICE_FILE, *_LANGUAGE_FILES)
 TARGETS = ("onnx",)
 
 _NOTICE = """\
@@ -63,6 +65,8 @@ def write_bundle(
         "languages": checkpoint.languages(),
     }
     (bundle / _NOTICE_FILE).write_text(_NOTICE.format_map(manifest), encoding="utf-8")
+    for file in _LANGUAGE_FILES:
+        shutil.copyfile(runtime.SMALL_MODELS / "text" / file, bundle / file)
     (bundle / "tokenizer.bin").write_bytes(tokenizer_file(checkpoint.tokens()))
     with progress_bar(f"Compiling {name}", encoder_parameters(checkpoint)) as bar:
         write_graphs(checkpoint, form.precision, bundle, bar.update)

@@ -138,6 +138,10 @@ class Jobs:
             row = _hold(connection, id, attempt)
         return _job(row) if row else None
 
+    def has_unfinished(self, model: str) -> bool:
+        select = "SELECT 1 FROM recordings WHERE model = :model AND status <> 'done' LIMIT 1"
+        return bool(read(self._engine, select, model=model))
+
     def is_wanted(self, job: Job) -> bool:
         """False once the job is known to be cancelled or deleted."""
         try:

@@ -10,7 +10,8 @@
 namespace harken {
 
 Search::Search(Engine& engine, std::shared_ptr<const EncodedAudio> audio, SearchSettings settings)
-    : settings_(std::move(settings)),
+    : engine_(engine),
+      settings_(std::move(settings)),
       audio_(std::move(audio)),
       vocabulary_(whisper_bundle(engine).vocabulary()),
       profiler_(engine.profiler()),

@@ -40,6 +40,7 @@ class Search : public Task {
   // Drafters are added before the first step. Only greedy decoding uses them.
   Speculation& speculation() { return speculation_; }
 
+  Engine& engine() const override { return engine_; }
   const EncodedAudio& audio() const override { return *audio_; }
   bool started() const override { return started_; }
   bool done() const override { return live_.empty(); }
@@ -73,6 +74,7 @@ class Search : public Task {
   // Appends the token, and sets the hypothesis's `ending` if it is the last.
   void append(Sequence& sequence, DecodedToken token) const;
 
+  Engine& engine_;
   SearchSettings settings_;
   std::vector<Sequence> live_;
   std::vector<Hypothesis> ended_;

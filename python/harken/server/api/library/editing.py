@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from starlette.responses import JSONResponse, Response
 
-from harken import AudioError, OptionError, Word
+from harken import AudioError, ModelError, OptionError, Word
 from harken.server.api.library import shapes
 from harken.server.api.library.shapes import Id
 from harken.server.library.playbacks import Playbacks
@@ -22,13 +22,13 @@ def editing_routes(recordings: Recordings, transcripts: Transcripts, models: Mod
     def align(recording: dict[str, Any], span: tuple[float, float], text: str) -> list[Word] | None:
         start, samples = span[0], playbacks.excerpt(recording["id"], *span)
         for name in sorted(models.loaded, key=lambda name: name != recording["model"]):
-            if not models[name].info.aligns:
+            if not models.aligns_at_once(name):
                 continue
             try:
                 result = models[name].align(
                     samples, text, language=recording["language"], urgent=True
                 )
-            except OptionError:  # this model lacks the language, or the text has no words
+            except (OptionError, ModelError):  # it lacks the language or a member, or has no words
                 continue
             except AudioError:  # the text is not what is said
                 break
