@@ -2,16 +2,18 @@
 
 #include <random>
 
+#include "text/stutters.h"
 #include "text/utf8.h"
 #include "text/written_numbers.h"
 
 namespace harken {
 namespace {
 
-std::string in_written_form(const std::string& spoken) {
+std::string in_written_form(const std::string& spoken,
+                            decltype(number_edits) edits = number_edits) {
   std::string text;
   size_t copied = 0;
-  for (const TextEdit& edit : number_edits(spoken)) {
+  for (const TextEdit& edit : edits(spoken)) {
     REQUIRE(edit.first >= copied);
     text += spoken.substr(copied, edit.first - copied) + edit.text;
     copied = edit.end;
@@ -40,16 +42,46 @@ TEST_CASE("spoken numbers take their written form") {
            {"five percent, zero point two five per cent", "5%, 0.25%"},
            {"three dollars and five cents", "$3.05"},
            {"one point five million euros", "€1.5 million"},
+           {"one point twenty-five million dollars", "$1.25 million"},
+           {"one point ten million", "1.10 million"},
+           {"in January two point five million", "in January 2.5 million"},
+           {"at one point two percent", "at 1.2%"},
+           {"from five hundred thousand and one million", "from 500,000 and 1 million"},
+           {"between five hundred and two thousand dollars", "between 500 and $2,000"},
+           {"between one hundred and fifty and two hundred", "between 150 and 200"},
        }) {
     CHECK(in_written_form(spoken) == written);
   }
 }
 
 TEST_CASE("small numbers and doubtful ones stay words") {
-  for (const std::string spoken :
-       {"No one came, and two left.", "It may first rain.", "May one ask?", "a thirty second delay",
-        "room three thirty", "one, two, three", "a hundred times", "hundreds of them", "Oh oh oh",
-        "someone's tenancy", "two thirds", "the second point", "a million thanks"}) {
+  for (const std::string spoken : {"No one came, and two left.",
+                                   "It may first rain.",
+                                   "May one ask?",
+                                   "a thirty second delay",
+                                   "room three thirty",
+                                   "one, two, three",
+                                   "a hundred times",
+                                   "hundreds of them",
+                                   "Oh oh oh",
+                                   "someone's tenancy",
+                                   "two thirds",
+                                   "the second point",
+                                   "a million thanks",
+                                   "point five percent",
+                                   "half a million dollars",
+                                   "at one point two people left",
+                                   "fifteen twenty minutes",
+                                   "twenty thirty percent",
+                                   "twenty first-time buyers",
+                                   "fifty one-dollar bills",
+                                   "at twelve fifty per share",
+                                   "up by two fifty",
+                                   "which one am I",
+                                   "two three four times",
+                                   "two or three hundred",
+                                   "one tenth",
+                                   "one thousandth of it"}) {
     CHECK(in_written_form(spoken) == spoken);
   }
 }
@@ -89,14 +121,32 @@ TEST_CASE("any run of number words is read without a fault") {
     for (auto count = random() % 9; count > 0; --count)
       spoken += words[random() % words.size()] + " ";
     CHECK(in_written_form(spoken + ". End").ends_with(". End"));
+    CHECK(in_written_form(spoken + ". End", stutter_edits).ends_with(". End"));
+  }
+}
+
+TEST_CASE("stutters go, and what may be repeated on purpose stays") {
+  for (const auto& [spoken, written] : std::vector<std::pair<std::string, std::string>>{
+           {"We, we we did it in the in the end.", "We did it in the end."},
+           {"I I think it's a a big one", "I think it's a big one"},
+           {"and uh and then", "and then"},
+       }) {
+    CHECK(in_written_form(spoken, stutter_edits) == written);
+  }
+  for (const std::string spoken :
+       {"She had had enough.", "He came in in the morning.", "I told you, you know.",
+        "very very good", "on and on and on it went", "A A R O N", "H A W A I I today",
+        "So do I. I think so.", "two two six"}) {
+    CHECK(in_written_form(spoken, stutter_edits) == spoken);
   }
 }
 
 TEST_CASE("a stream waits for the rest of a number") {
-  for (const char* text : {" twenty", " May", " two hundred and", " seven one six,"}) {
+  for (const char* text :
+       {" twenty", " May", " two hundred and", " seven one six,", " a", " two or"}) {
     CHECK(is_unfinished_number(text));
   }
-  for (const char* text : {" twenty.", " twenty people", " and", ""}) {
+  for (const char* text : {" twenty.", " twenty people", " a dog", " and", ""}) {
     CHECK(!is_unfinished_number(text));
   }
 }

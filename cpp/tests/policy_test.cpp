@@ -220,6 +220,8 @@ TEST_CASE("letters that are spelt out leave no gap, but a phrase that is skipped
   CHECK(gaps(3, {{" Sam", 0}, {".", 0}}) == 1);
   CHECK(gaps(4, {{" T", 0}, {"-O", 2}, {"-M", 3}}) == 0);
   CHECK(gaps(4, {{" T", 0}, {"om", 3}}) == 1);
+  CHECK(gaps(4, {{" T", 0}, {" O", 0}, {" N", 2}, {" Y", 3}}) == 0);
+  CHECK(gaps(3, {{" A", 0}, {" I", 2}}) == 1);
   CHECK(gaps(8, {{" T", 0}, {"-O", 6}, {"-M", 7}}) == 1);
 }
 

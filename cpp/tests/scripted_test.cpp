@@ -321,7 +321,7 @@ TEST_CASE("auto without its second model reports what it could not write") {
         CHECK(transcript.summary.dropped.front().reason.ends_with("missing: no network"));
       },
       models.open());
-  CHECK(models.fetches == 4);  // once for each call
+  CHECK(models.fetches == 1);
 }
 
 TEST_CASE("the first of the given languages wins a lone word, but not a phrase") {

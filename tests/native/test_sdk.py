@@ -16,6 +16,7 @@ import pytest
 import harken
 from builds import ROOT, build_examples, require, run
 from harken.checkpoints.segmentation import add_segmentation
+from harken.loading.cache import find_bundle
 from harken.native.runtime import library_path
 from harken.writers import render
 from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error, words_of
@@ -78,6 +79,18 @@ def test_the_c_example_gives_pythons_words(example, bundle, recording, tiny):
     assert word_error(text, result.text) < 0.25
     expected = "".join(f"{w.start:.2f}\t{w.end:.2f}\t{w.word}\n" for w in words_of(result))
     assert example("file_c", bundle, path) == expected
+
+
+def test_the_c_example_loads_a_folder_of_auto(example, bundle, recording, tmp_path):
+    members = {"parakeet": find_bundle("parakeet", None), "turbo": bundle, "small": bundle}
+    for name, member in members.items():
+        (tmp_path / name).symlink_to(member)
+    manifest = {"format": 3, "name": "auto", "family": "auto", "precision": "int8", "files": {}}
+    manifest["members"] = {name: name for name in members}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    result = harken.load(tmp_path).transcribe(recording[0], word_timestamps=True)
+    expected = "".join(f"{w.start:.2f}\t{w.end:.2f}\t{w.word}\n" for w in words_of(result))
+    assert expected and example("file_c", tmp_path, recording[0]) == expected
 
 
 def test_the_cpp_example_gives_pythons_subtitles(example, bundle, recording, tiny):

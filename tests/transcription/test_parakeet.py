@@ -52,7 +52,7 @@ def test_a_long_recording_comes_in_timed_sentences(parakeet):
     assert word_error(text_of("long"), result.text) < 0.03
     assert len(result.segments) == text_of("long").count(".")
     assert np.median([word.probability for word in words_of(result)]) > 0.9
-    assert (result.language, result.warnings, result.dropped) == (None, (), ())
+    assert (result.language, result.warnings, result.dropped) == ("en", (), ())
 
 
 def test_words_keep_out_of_the_pauses_around_them(parakeet):
@@ -101,9 +101,32 @@ def test_speech_that_is_cut_at_both_ends_is_not_lost(parakeet, speech):
 @pytest.mark.parametrize("language", ["de", "ru"])
 def test_other_languages(parakeet, speech, language):
     row = max(recorded(speech, "languages", language), key=lambda row: len(row["text"]))
-    result = check_result(parakeet.transcribe(longest_in(speech, language), language=language))
+    result = check_result(parakeet.transcribe(longest_in(speech, language)))
+    assert parakeet.detect_language(longest_in(speech, language)).language == language
     assert word_error(row["text"], result.text) < 0.2
     assert result.language == result.segments[0].language == language
+
+
+def test_it_keeps_to_the_script_of_a_given_language(parakeet, speech):
+    result = parakeet.transcribe(longest_in(speech, "ru"), language="pl")
+    assert result.text and max(result.text) < "\u0400"
+    assert "doubtful" in result.warnings[0]
+
+
+@pytest.mark.parametrize("language", ["ja", "ko", "zh"])
+def test_a_language_that_it_lacks_is_reported(parakeet, speech, language):
+    result = parakeet.transcribe(longest_in(speech, language))
+    (report,) = (*result.warnings, *(lost.reason for lost in result.dropped))
+    assert "turbo" in report
+
+
+def test_a_stream_invents_no_ending(parakeet, speech):
+    """It would write "and the other one" in the padding."""
+    (row,) = (r for r in recorded(speech, "train") if r["text"].startswith("BUT THE CHIEF WITHOUT"))
+    samples = load_samples(row["path"])
+    for lead in (0, 0.1, 0.2, 0.3, 0.4):
+        updates = play(parakeet, np.concatenate([silence(lead), samples]), 0.2, language="en")
+        assert word_error(row["text"], confirmed(updates)) == 0
 
 
 def test_terms_that_are_not_said_change_nothing(parakeet):
@@ -124,6 +147,14 @@ def test_replacements_may_use_characters_that_the_model_lacks(parakeet):
         clip("a"), replacements={"river": "R&D (川)"}, word_timestamps=True
     )
     assert " the R&D (川) in " in check_result(result).text
+
+
+def test_a_replacement_may_undo_a_written_number(parakeet):
+    def text(**options):
+        return parakeet.transcribe(clip("numbers"), **options).text
+
+    assert text().endswith("cost $25.")
+    assert text(replacements={"1984": "Nineteen Eighty-Four"}).startswith("In Nineteen Eighty-Four")
 
 
 def test_text_is_cut_into_the_tokens_of_the_tokenizers_library(parakeet, checkpoint):
@@ -155,9 +186,7 @@ def test_what_it_ignores_gets_a_warning(parakeet):
         assert f"ignores {name}, which small and turbo obey" in warning
 
 
-def test_it_neither_detects_languages_nor_drafts(parakeet, tiny):
-    with pytest.raises(harken.OptionError, match="does not say which language it hears"):
-        parakeet.detect_language(clip("word"))
+def test_it_does_not_draft(parakeet, tiny):
     with pytest.raises(harken.OptionError, match="needs a Whisper model"):
         tiny.transcribe(clip("word"), drafter="parakeet")
 
@@ -170,7 +199,7 @@ def test_a_stream_confirms_while_speech_goes_on(parakeet):
     assert word_error(f"{text_of('a')} {text_of('b')}", confirmed(updates)) == 0
     assert len(confirmed(update for update in updates if update.time < 4).split()) > 4
     assert any(update.hypothesis for update in updates)
-    assert transcript(updates).language is None
+    assert transcript(updates).language == "en"
     assert profile.counters["reused_frames"] > profile.counters["encoded_frames"]
 
 

@@ -10,32 +10,36 @@
 namespace harken {
 namespace {
 
-// In seconds. Without word times, tokens this far outside the overlap, or apart, may still be the
+// In seconds. Without word times, words this far outside the overlap, or apart, may still be the
 // same speech.
 constexpr double kSlack = 3;
-constexpr int kMinRun = 2;  // tokens; one may match by chance
+constexpr int kMinRun = 2;  // words; one may match by chance
 
-// A window's tokens as one flat sequence.
-struct TokenSequence {
-  std::vector<TimedToken> tokens;
-  std::vector<bool> starts_word;
+// A window's words. They are compared by their letters, since two models share no tokens.
+struct WordSequence {
+  std::vector<std::u32string> spellings;
+  std::vector<double> starts;
+  std::vector<int> first_tokens;  // and then the count of all tokens
 
-  TokenSequence(const Tokenizer& tokenizer, const std::vector<TokenSegment>& segments) {
+  WordSequence(const Tokenizer& tokenizer, const std::vector<TokenSegment>& segments) {
+    std::vector<TimedToken> tokens;
     for (const TokenSegment& segment : segments) {
       std::ranges::copy(segment.tokens, std::back_inserter(tokens));
     }
-    starts_word.resize(tokens.size() + 1);
-    starts_word.back() = true;
-    for (const WordSpan& word : split_words(tokenizer, token_ids(tokens))) {
-      starts_word[word.first] = true;
+    const std::vector<int> ids = token_ids(tokens);
+    for (const WordSpan& word : split_words(tokenizer, ids)) {
+      spellings.push_back(spelling(tokenizer, word.of(std::span(ids))));
+      starts.push_back(tokens[word.first].time.start);
+      first_tokens.push_back(word.first);
     }
+    first_tokens.push_back(static_cast<int>(ids.size()));
   }
 
-  int size() const { return static_cast<int>(tokens.size()); }
+  int size() const { return static_cast<int>(starts.size()); }
 
-  int first_word_after(double time) const {
+  int first_after(double time) const {
     int index = 0;
-    while (index < size() && !(starts_word[index] && tokens[index].time.start >= time)) ++index;
+    while (index < size() && starts[index] < time) ++index;
     return index;
   }
 };
@@ -47,15 +51,17 @@ struct Run {
   double score = 0;
 };
 
-Run longest_common_run(const TokenSequence& earlier, const TokenSequence& later, TimeSpan overlap) {
-  Run best;
-  const int later_end = later.first_word_after(overlap.end + kSlack);
-  for (int i = earlier.first_word_after(overlap.start - kSlack); i < earlier.size(); ++i) {
+Run longest_common_run(const WordSequence& earlier, const WordSequence& later, TimeSpan overlap) {
+  // With no words in common, the middle of the overlap decides.
+  const double middle = (overlap.start + overlap.end) / 2;
+  Run best{earlier.first_after(middle), later.first_after(middle)};
+  const int later_end = later.first_after(overlap.end + kSlack);
+  for (int i = earlier.first_after(overlap.start - kSlack); i < earlier.size(); ++i) {
     for (int j = 0; j < later_end; ++j) {
-      const double apart = std::abs(earlier.tokens[i].time.start - later.tokens[j].time.start);
+      const double apart = std::abs(earlier.starts[i] - later.starts[j]);
       int length = 0;
       while (apart <= kSlack && i + length < earlier.size() && j + length < later.size() &&
-             earlier.tokens[i + length].id == later.tokens[j + length].id) {
+             earlier.spellings[i + length] == later.spellings[j + length]) {
         ++length;
       }
       // Among equal runs, as in repeated speech, the one that agrees in time wins.
@@ -71,25 +77,11 @@ Run longest_common_run(const TokenSequence& earlier, const TokenSequence& later,
 void merge_overlap(const Tokenizer& tokenizer, TimeSpan overlap, std::vector<TokenSegment>& earlier,
                    std::vector<TokenSegment>& later) {
   if (earlier.empty() || later.empty()) return;
-  const TokenSequence before(tokenizer, earlier);
-  const TokenSequence after(tokenizer, later);
+  const WordSequence before(tokenizer, earlier);
+  const WordSequence after(tokenizer, later);
   const Run run = longest_common_run(before, after, overlap);
-
-  // With no word in common, the middle of the overlap decides.
-  const double middle = (overlap.start + overlap.end) / 2;
-  int earlier_end = before.first_word_after(middle);
-  int later_first = after.first_word_after(middle);
-  for (int i = 0, nearest = run.length + 1; run.length > 0 && i <= run.length; ++i) {
-    const int distance = std::abs(2 * i - run.length);
-    if (distance < nearest && before.starts_word[run.earlier + i] &&
-        after.starts_word[run.later + i]) {
-      nearest = distance;
-      earlier_end = run.earlier + i;
-      later_first = run.later + i;
-    }
-  }
-  keep_tokens(earlier, 0, earlier_end);
-  keep_tokens(later, later_first, after.size());
+  keep_tokens(earlier, 0, before.first_tokens[run.earlier + run.length / 2]);
+  keep_tokens(later, after.first_tokens[run.later + run.length / 2], after.first_tokens.back());
 }
 
 void remove_false_stop(const Tokenizer& tokenizer, std::vector<TimedToken>& earlier,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "text/stutters.h"
 #include "text/unicode.h"
 #include "text/words.h"
 #include "transcript/retiming.h"
@@ -60,12 +61,12 @@ std::vector<TimedToken> timed_like(const Tokenizer& tokenizer, const std::string
 Respelling::Respelling(const Bundle& bundle, const Options& options,
                        std::vector<std::string>& warnings)
     : tokenizer_(bundle.tokenizer()), writes_numbers_(bundle.manifest().spells_out_symbols) {
-  // Such a model writes "QA" for "Q&A".
+  // Such a model writes "QA" for "Q&A". A term with number words must keep them.
   for (const std::string& term : options.hotwords) {
     std::u32string heard = comparable(term);
-    if (writes_numbers_ && std::erase(heard, '&') > 0 && heard.size() > 1) {
+    const bool lacks_sign = std::erase(heard, '&') > 0 && heard.size() > 1;
+    if (writes_numbers_ && (lacks_sign || !number_edits(term).empty()))
       replacements_[heard] = trimmed(term);
-    }
   }
   for (const auto& [key, text] : options.replacements)
     replacements_[comparable(key)] = trimmed(text);
@@ -88,11 +89,19 @@ void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& langu
   if (to_script_ && (language.starts_with("zh") || language == "yue")) {
     rewrite(tokens, script_edits(bytes_of(tokenizer_, tokens)));
   }
-  // First, so that a replacement for number words still finds them.
-  if (!replacements_.empty()) rewrite(tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
   if (writes_numbers_ && language == "en") {
-    rewrite(tokens, number_edits(bytes_of(tokenizer_, tokens)));
+    for (const auto find_edits : {stutter_edits, number_edits}) {
+      const std::string text = bytes_of(tokenizer_, tokens);
+      std::vector<Edit> edits = find_edits(text);
+      // A key may have number words as well as digits.
+      for (const Edit& key : replacement_edits(text)) {
+        std::erase_if(
+            edits, [&](const Edit& edit) { return edit.first < key.end && key.first < edit.end; });
+      }
+      rewrite(tokens, edits);
+    }
   }
+  if (!replacements_.empty()) rewrite(tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
 }
 
 bool Respelling::has_longer_key(const std::u32string& start) const {

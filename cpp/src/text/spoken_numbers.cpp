@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "text/unicode.h"
-
 namespace harken {
 namespace {
 
@@ -105,7 +103,9 @@ std::optional<SpokenNumber> read_below(std::span<const PlainWord> words, int64_t
     if (!lesser || lesser->value == 0 || lesser->value >= scale->value) continue;
     // In "one hundred and two hundred", a second number begins.
     const auto after = next_part(rest, *lesser);
-    if (rest[0].text == "a" || (after && after->value == scale->value)) break;
+    const bool has_own_scale = after && (after->value == scale->value ||
+                                         (after->value > scale->value && scale->value > 100));
+    if (rest[0].text == "a" || has_own_scale) break;
     number = {number->value + lesser->value, number->words + (has_and ? 1 : 0) + lesser->words,
               lesser->form};
   }
@@ -113,21 +113,6 @@ std::optional<SpokenNumber> read_below(std::span<const PlainWord> words, int64_t
 }
 
 }  // namespace
-
-std::vector<PlainWord> plain_words_of(std::string_view text) {
-  std::vector<PlainWord> words;
-  size_t end = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    const size_t first = text.size() - rest.size();
-    const char32_t character = take_character(rest);
-    const bool goes_on = !words.empty() && first == end;
-    if (!is_spoken(classify(character)) && !(goes_on && character == '\'')) continue;
-    if (!goes_on) words.push_back({{}, first, first, text.substr(end, first - end)});
-    append_character(fold_case(character), words.back().text);
-    words.back().end = end = text.size() - rest.size();
-  }
-  return words;
-}
 
 std::optional<SpokenNumber> read_number(std::span<const PlainWord> words) {
   return words.empty() ? std::nullopt : read_below(words, INT64_MAX);

@@ -5,23 +5,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
+
+#include "text/plain_words.h"
 
 namespace harken {
-
-// A run of letters, digits and apostrophes.
-struct PlainWord {
-  std::string text;  // in lower case
-  size_t first;      // in bytes
-  size_t end;
-  std::string_view before;  // what parts it from the last word
-
-  bool follows_on() const { return before == " " || before == "-"; }
-};
-
-std::vector<PlainWord> plain_words_of(std::string_view text);
 
 struct SpokenNumber {
   enum class Form { cardinal, ordinal, decade };

@@ -17,10 +17,6 @@ struct Written {
   size_t words;
 };
 
-bool is_among(std::string_view word, std::string_view list) {
-  return list.find(std::string(" ").append(word).append(" ")) != std::string_view::npos;
-}
-
 bool is_month(std::string_view word) {
   return is_among(word,
                   " january february march april may june july august september october november "
@@ -34,6 +30,14 @@ PlainWords after(PlainWords words, size_t count) {
 
 bool begins_with(PlainWords words, std::string_view list) {
   return !words.empty() && is_among(words[0].text, list);
+}
+
+// Words before one of these are an amount, or a range of two, and so no date, time or code.
+bool begins_with_unit(PlainWords words) {
+  return begins_with(
+      words,
+      " point percent per dollar dollars euro euros cents pounds seconds minutes hours "
+      "days weeks months years times people feet miles meters thousand million billion ");
 }
 
 std::optional<SpokenNumber> read_cardinal(PlainWords words, int64_t least, int64_t most) {
@@ -63,6 +67,14 @@ Written read_digits(PlainWords words) {
     digits.text += std::to_string(digit ? digit->value : 0);
   }
   return digits;
+}
+
+// What follows "point": "two five" or "twenty-five".
+Written read_fraction(PlainWords words) {
+  const bool has_scale = words.size() > 1 && scale_of(words[1].text) > 0;
+  const auto number =
+      read_cardinal(words.first(std::min<size_t>(words.size(), has_scale ? 1 : 2)), 10, 99);
+  return number ? Written{std::to_string(number->value), number->words} : read_digits(words);
 }
 
 // The end of a year or a time: "sixty five" or "oh five".
@@ -114,7 +126,8 @@ std::optional<Written> read_time(PlainWords words, bool follows_preposition) {
   const auto minutes = read_two_digits(after(words, 1), 59);
   const size_t count = 1 + (minutes ? minutes->words : 0);
   const PlainWords rest = after(words, count);
-  const bool is_marked = begins_with(rest, " am pm o'clock ") ||
+  const bool is_marked = begins_with(rest, " pm o'clock ") ||
+                         (begins_with(rest, " am ") && !begins_with(after(rest, 1), " i ")) ||
                          (begins_with(rest, " a p ") && begins_with(rest.subspan(1), " m "));
   if (!is_marked && !(minutes && follows_preposition && !read_number(rest))) return std::nullopt;
   return Written{std::to_string(hour->value) + (minutes ? ":" + minutes->text : ""), count};
@@ -138,6 +151,7 @@ std::optional<Written> read_digit_string(PlainWords words) {
 
 // "12.5%", "$3.50" or "2 million".
 std::optional<Written> read_amount(PlainWords words, const SpokenNumber& number) {
+  if (words[0].text == "a" && number.words == 2) return Written{"", 2};  // "half a million dollars"
   Written amount{with_commas(number.value), number.words};
   const std::string& last = words[number.words - 1].text;
   constexpr int64_t kMillion = 1'000'000;
@@ -146,9 +160,9 @@ std::optional<Written> read_amount(PlainWords words, const SpokenNumber& number)
   } else if (number.value > 1000 && number.value < 2100 && number.value != 2000) {
     amount.text = std::to_string(number.value);  // it may be a year
   }
-  bool needs_digits = number.value >= 10 && (words[0].text != "a" || number.words > 2);
+  bool needs_digits = number.value >= 10;
   PlainWords rest = after(words, amount.words);
-  if (const Written fraction = read_digits(after(rest, 1));
+  if (const Written fraction = read_fraction(after(rest, 1));
       begins_with(rest, " point ") && fraction.words > 0) {
     amount = {amount.text + "." + fraction.text, amount.words + 1 + fraction.words};
     needs_digits = true;
@@ -189,9 +203,54 @@ std::optional<Written> read_single_number(PlainWords words) {
   }
   const PlainWords rest = after(words, count);
   const bool is_day = begins_with(rest, " of ") && rest.size() > 1 && is_month(rest[1].text);
-  // "A thirty second delay"
-  const bool is_clear = number->value >= 10 && words[count - 1].text != "second";
+  // "A thirty second delay", and "one thousandth"
+  const bool is_clear =
+      number->value >= 10 && words[count - 1].text != "second" && words[0].text != "one";
   return Written{is_day || is_clear ? as_ordinal(number->value) : "", count};
+}
+
+bool is_number(const PlainWord& word) { return read_number({&word, 1}) || scale_of(word.text) > 0; }
+
+// In "between five hundred and two thousand", the first number ends before "and".
+PlainWords lower_bound_of_range(PlainWords words) {
+  const auto number = read_number(words);
+  if (!number || begins_with(after(words, number->words), " and ")) return words;
+  const auto joint = std::ranges::find(words.first(number->words), "and", &PlainWord::text);
+  const auto count = static_cast<size_t>(joint - words.begin());
+  return count < number->words ? words.first(count) : words;
+}
+
+// `earlier` is the word before them, and may be empty.
+std::optional<Written> read_any(PlainWords words, std::string_view earlier, bool is_capitalised) {
+  if (earlier == "between") words = lower_bound_of_range(words);
+  for (const auto& written :
+       {read_date(words, is_capitalised), read_time(words, is_among(earlier, " at till until ")),
+        read_year(words), words[0].text == "oh" ? std::nullopt : read_digit_string(words)}) {
+    if (written && !begins_with_unit(after(words, written->words))) return written;
+  }
+  return read_single_number(words);
+}
+
+// Whether the words round a number suggest that it has been misread.
+bool is_doubtful(PlainWords words, size_t first, const Written& written) {
+  const PlainWords own = words.subspan(first, written.words);
+  // "Twenty first-time buyers"
+  for (size_t i = first + 1; i < first + own.size() && i + 1 < words.size(); ++i) {
+    const bool starts_compound = words[i].before == " " && words[i + 1].before == "-";
+    if (starts_compound && !is_number(words[i + 1]) && !is_month(own[0].text)) return true;
+  }
+  if (first == 0 || !own[0].follows_on()) return false;
+  const PlainWord& earlier = words[first - 1];
+  // "Point five", and "one tenth"
+  if (earlier.text == "point" || earlier.text == "one") return true;
+  // "At one point two people left"
+  if (earlier.text == "at" && written.text.starts_with("1.")) {
+    return written.text.find_first_not_of(".0123456789") == std::string::npos;
+  }
+  // "Two or three hundred"
+  return first > 1 && is_among(earlier.text, " or to ") &&
+         read_cardinal(words.subspan(first - 2, 1), 1, 9) && own.size() > 1 &&
+         scale_of(own[1].text) > 0;
 }
 
 }  // namespace
@@ -201,13 +260,9 @@ std::vector<TextEdit> number_edits(std::string_view text) {
   std::vector<TextEdit> edits;
   for (size_t i = 0; i < words.size();) {
     const PlainWords rest = std::span(words).subspan(i);
-    const bool follows_preposition = i > 0 && is_among(words[i - 1].text, " at by till until ");
-    std::optional<Written> written = read_date(rest, is_capital(text[rest[0].first]));
-    if (!written) written = read_time(rest, follows_preposition);
-    if (!written) written = read_year(rest);
-    if (!written && rest[0].text != "oh") written = read_digit_string(rest);
-    if (!written) written = read_single_number(rest);
-    if (written && !written->text.empty()) {
+    const std::optional<Written> written = read_any(
+        rest, i > 0 ? std::string_view(words[i - 1].text) : "", is_capital(text[rest[0].first]));
+    if (written && !written->text.empty() && !is_doubtful(words, i, *written)) {
       edits.push_back({rest[0].first, rest[written->words - 1].end, written->text});
     }
     i += written ? written->words : 1;
@@ -217,13 +272,12 @@ std::vector<TextEdit> number_edits(std::string_view text) {
 
 bool is_unfinished_number(std::string_view text) {
   const std::vector<PlainWord> words = plain_words_of(text);
-  const auto is_number = [](const PlainWord& word) {
-    return read_number({&word, 1}) || scale_of(word.text) > 0;
+  const auto is_part = [](const PlainWord& word) {
+    return is_number(word) || is_among(word.text, " and or to oh point per dollars euros ");
   };
-  const auto is_part = [&](const PlainWord& word) {
-    return is_number(word) || is_among(word.text, " and oh point per dollars euros ");
-  };
-  return !words.empty() && (is_number(words[0]) || is_month(words[0].text)) &&
+  return !words.empty() &&
+         (is_number(words[0]) || is_month(words[0].text) ||
+          begins_with(words, " a between point ")) &&
          std::all_of(words.begin() + 1, words.end(), is_part) &&
          text.find_first_of(".?!") == std::string_view::npos;
 }

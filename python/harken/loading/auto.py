@@ -13,7 +13,7 @@ from harken.loading.cache import cache_folder, cached_path, source_identity
 from harken.loading.devices import bundle_for
 from harken.native import runtime
 
-MEMBERS = FIRST, _, ALIGNER = "parakeet", "turbo", "small"
+MEMBERS = FIRST, SECOND, ALIGNER = "parakeet", "turbo", "small"
 
 
 def is_compiled(name: str, precision: str | None) -> bool:
@@ -28,7 +28,8 @@ def find_member(name: str, precision: str | None, device: _core.Device) -> Path:
     from harken.loading.removal import remove_checkpoint
 
     repository = hub.NAMES[name]
-    was_there = any(d.is_intact and repository in d.names for d in cached_downloads([]))
+    names = (name for download in cached_downloads([]) for name in download.names)
+    was_there = any(name.partition("@")[0] == repository for name in names)
     try:
         bundle = bundle_for(device, name, precision)
     except hub.DownloadError as error:

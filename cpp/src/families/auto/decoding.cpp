@@ -60,10 +60,8 @@ bool AutoDecoding::passes_on(Verdict verdict) {
   const std::vector<float> written =
       recognizer_.own_order(recognizer_.first(), verdict.language_probabilities);
   // Only the second model can be told which language's spelling a lone word needs, as in "sí".
-  if (!is_sustained && !written.empty() && std::ranges::max(written) > 0) {
-    verdict.doubt.is_unfit |=
-        verdict.scores.language != "en" || recognizer_.likeliest(written).code != "en";
-  }
+  verdict.doubt.is_unfit |=
+      !is_sustained && verdict.fault == Fault::none && verdict.scores.language != "en";
   // A brief gap is mostly a hesitation, which would cost a second model for nothing.
   if (!verdict.doubt || (is_gap_ && !is_sustained) || !second()) return false;
   first_verdict_ = verdict;

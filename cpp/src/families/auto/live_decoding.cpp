@@ -97,6 +97,9 @@ std::pair<Verdict, DecodedText> AutoLiveDecoding::decode(const LiveRequest& requ
   if (language) result = decode_with(second_, request, *language, call);
   result.first.language_probabilities =
       recognizer_.own_order(*active_->recognizer, result.first.language_probabilities);
+  // Improbable text of the second model may well be in a wrong language.
+  is_disputed_ |= language && result.first.fault == Fault::improbable &&
+                  recognizer_.suits_first(*language) && recognizer_.settings().languages.size() > 1;
   result.first.is_provisional = is_disputed_;
   if (is_last_) other_language_ = nullptr;
   return result;
@@ -117,11 +120,19 @@ std::pair<Verdict, DecodedText> AutoLiveDecoding::decode_with(Member& member,
   }
   starts.push_back(prefix.size());
   const std::vector<TimedToken> draft = recognizer_.tokens_for(own, request.draft);
+  // Text in another language would lead Whisper to translate, and the first model takes none.
+  std::vector<int> context;
+  if (&member == &second_ && &language == &request.language) {
+    for (const int id : request.context) {
+      if (id >= Tokenizer::kSecond) context.push_back(id - Tokenizer::kSecond);
+    }
+  }
   active_ = &member;
   auto result = encoded(member, call)
                     .decode({.audio = request.audio,
                              .new_audio = request.new_audio,
                              .language = AutoRecognizer::language_in(own, language.code),
+                             .context = context,
                              .prefix = prefix,
                              .draft = draft,
                              .is_last = request.is_last,

@@ -45,9 +45,23 @@ AutoModel::AutoModel(const std::shared_ptr<Model>& first, LoadSettings settings,
 Model& AutoModel::member(const std::string& name) {
   std::unique_lock lock(extras_mutex_);
   if (members_.contains(name)) return *members_[name];
+  // Without a network, each try may take until a timeout.
+  constexpr double kSecondsBetweenTries = 60;
+  if (const auto failed = failures_.find(name);
+      failed != failures_.end() &&
+      seconds_between(failed->second.time, Clock::now()) < kSecondsBetweenTries) {
+    throw Error(ErrorKind::model, failed->second.message);
+  }
   // Unlocked, since calls that do not need it must go on during a download.
   lock.unlock();
-  const std::filesystem::path folder = find_(name);
+  std::filesystem::path folder;
+  try {
+    folder = find_(name);
+  } catch (const Error& error) {
+    lock.lock();
+    if (error.kind() == ErrorKind::model) failures_[name] = {Clock::now(), error.what()};
+    throw;
+  }
   lock.lock();
   if (members_.contains(name)) return *members_[name];
   std::shared_ptr<Model> model = open_(folder);
@@ -72,10 +86,14 @@ std::unique_ptr<const Recognizer> AutoModel::open_recognizer(Options options) {
   return std::make_unique<AutoRecognizer>(*this, std::move(first), std::move(options));
 }
 
-// Whisper's sizes share their text tokens.
+// Whisper's sizes share their text tokens, so any that is open will do.
 const Tokenizer& AutoModel::tokenizer_of(const Segment& segment) {
-  const bool is_first = segment.scores.model == first_->bundle().manifest().name;
-  return (is_first ? *first_ : second()).bundle().tokenizer();
+  const std::string& writer = segment.scores.model;
+  if (writer == first_->bundle().manifest().name) return first_->bundle().tokenizer();
+  if (const std::scoped_lock lock(extras_mutex_); !members_.empty()) {
+    return members_.begin()->second->bundle().tokenizer();
+  }
+  return member(writer.ends_with(kSecondModel) ? kSecondModel : kThirdModel).bundle().tokenizer();
 }
 
 }  // namespace harken

@@ -31,12 +31,18 @@ class AutoModel final : public Model {
   Model& second() { return member(kSecondModel); }
 
  private:
+  struct Failure {
+    Clock::time_point time;
+    std::string message;
+  };
+
   Model& member(const std::string& name);
 
   std::shared_ptr<Model> first_;
   FindMember find_;
   OpenMember open_;
   std::map<std::string, std::shared_ptr<Model>> members_;
+  std::map<std::string, Failure> failures_;  // to find a member
 };
 
 }  // namespace harken

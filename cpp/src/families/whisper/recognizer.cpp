@@ -170,29 +170,42 @@ Fault WhisperRecognizer::judge(const Attempt& attempt, const AudioSpan& audio,
 std::vector<float> WhisperRecognizer::allow_for_accent(
     std::vector<float> probabilities, const AudioSpan& audio,
     const std::shared_ptr<const EncodedAudio>& encoded, Call& call) const {
-  // Both were set on accented English and on 22 other languages. Below this probability, English
-  // was hardly ever right.
+  // These were set on accented English and on 22 other languages. Below the first probability,
+  // English was hardly ever right, and below the second, no other language was.
   constexpr float kLeastEnglish = 0.02F;
+  constexpr float kLeastOther = 0.1F;
   // The language's own log-probability counts as one token's among ten.
   constexpr double kLanguageWeight = 0.1;
   const std::vector<Language>& languages = settings_.languages;
   const size_t english = std::ranges::find(languages, "en", &Language::code) - languages.begin();
-  const size_t leader = std::ranges::max_element(probabilities) - probabilities.begin();
-  if (english == languages.size() || english == leader || probabilities[english] < kLeastEnglish ||
+  if (english == languages.size() || probabilities[english] < kLeastEnglish ||
       audio.map().level() < Speech::sustained || options().translates()) {
     return probabilities;
   }
-  const auto merit = [&](size_t index) {
+  std::vector<float> others = probabilities;
+  others[english] = 0;
+  const size_t other = std::ranges::max_element(others) - others.begin();
+  const auto decode = [&](size_t index) {
     const SearchRequest request{
         .audio = audio, .encoded = encoded, .language = languages[index], .timestamps = true};
     const std::unique_ptr<Search> search = start(request);
     call.decode(*search);
-    const Attempt attempt = result_of(*search, request);
+    return result_of(*search, request);
+  };
+  const auto is_sound = [&](size_t index) {
+    return find_fault(decode(index), options()) == Fault::none;
+  };
+  const auto merit = [&](size_t index) {
+    const Attempt attempt = decode(index);
     return std::pair(find_fault(attempt, options()) != Fault::repetition,
                      attempt.scores.avg_logprob + kLanguageWeight * std::log(probabilities[index]));
   };
-  if (merit(english) > merit(leader)) {
-    probabilities[english] += std::exchange(probabilities[leader], 0);
+  if (others[other] > probabilities[english]) {
+    if (merit(english) > merit(other))
+      probabilities[english] += std::exchange(probabilities[other], 0);
+  } else if (others[other] >= kLeastOther && !is_sound(english) && is_sound(other)) {
+    // Merit alone would take accented English for the speaker's first language here.
+    probabilities[other] += std::exchange(probabilities[english], 0);
   }
   return probabilities;
 }

@@ -149,10 +149,15 @@ def _check_input(configuration: "Configuration") -> None:
 
 def _prepare_models(configuration: "Configuration") -> None:
     """Compile any models here, or compiling would set the measuring process's peak memory."""
+    from harken.loading.auto import SECOND, is_compiled
     from harken.loading.cache import find_bundle, find_drafter, is_auto
 
     if is_auto(configuration.model["model"]):
-        harken.load(**configuration.model).close()
+        with harken.load(**configuration.model) as model:
+            if not is_compiled(SECOND, configuration.model["precision"]):  # it may be needed
+                model.transcribe(
+                    configuration.file, track=configuration.track, **configuration.options
+                )
     else:
         find_bundle(configuration.model["model"], configuration.model["precision"])
     if (drafter := configuration.options.get("drafter")) not in (None, "auto"):

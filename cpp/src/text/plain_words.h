@@ -1,0 +1,33 @@
+#pragma once
+
+// English text as lower-case words, for the rules that rewrite it.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace harken {
+
+// A run of letters, digits and apostrophes.
+struct PlainWord {
+  std::string text;  // in lower case
+  size_t first;      // in bytes
+  size_t end;
+  std::string_view before;  // what parts it from the last word
+
+  bool follows_on() const { return before == " " || before == "-"; }
+};
+
+// New text for a range of bytes.
+struct TextEdit {
+  size_t first;
+  size_t end;
+  std::string text;
+};
+
+std::vector<PlainWord> plain_words_of(std::string_view text);
+
+// The list has a space on each side of each word.
+bool is_among(std::string_view word, std::string_view list);
+
+}  // namespace harken
