@@ -75,7 +75,7 @@ def test_help_loads_nothing_heavy(command):
 def test_the_defaults_are_those_of_the_api(run, echo):
     create("a.wav")
     assert run("transcribe", "a.wav").out == "a.wav\n"
-    assert echo.loads == [("small", {"precision": None, "device": "auto", "threads": None})]
+    assert echo.loads == [("auto", {"precision": None, "device": "auto", "threads": None})]
     assert echo.options == {}
 
 

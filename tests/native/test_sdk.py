@@ -266,6 +266,7 @@ def test_updates_have_pythons_fields(api, tiny):
             step = "finish" if part is None else "update"
             found = api.make(f"stream_{step}", stream, kind=UPDATE)
             assert found.pop("warnings") == []
+            found["language"] = found["language"] or None
             assert_same(found, getattr(reference, step)())
             confirmed += found["confirmed"]
     assert word_error(text_of("a"), confirmed) < 0.1

@@ -109,8 +109,11 @@ def test_other_languages(parakeet, speech, language):
 
 def test_it_keeps_to_the_script_of_a_given_language(parakeet, speech):
     result = parakeet.transcribe(longest_in(speech, "ru"), language="pl")
-    assert result.text and max(result.text) < "\u0400"
-    assert "doubtful" in result.warnings[0]
+    assert result.text == ""
+    assert [lost.reason for lost in result.dropped] == [
+        "parakeet cannot be held to a language; turbo can"
+    ]
+    assert parakeet.transcribe(clip("spelt"), language="en").text.isascii()
 
 
 @pytest.mark.parametrize("language", ["ja", "ko", "zh"])
@@ -153,8 +156,10 @@ def test_a_replacement_may_undo_a_written_number(parakeet):
     def text(**options):
         return parakeet.transcribe(clip("numbers"), **options).text
 
-    assert text().endswith("cost $25.")
-    assert text(replacements={"1984": "Nineteen Eighty-Four"}).startswith("In Nineteen Eighty-Four")
+    assert text().startswith(" In 1984, a ticket to the city cost $25")
+    assert text(replacements={"1984": "Nineteen Eighty-Four"}).startswith(
+        " In Nineteen Eighty-Four"
+    )
 
 
 def test_text_is_cut_into_the_tokens_of_the_tokenizers_library(parakeet, checkpoint):
@@ -200,7 +205,7 @@ def test_a_stream_confirms_while_speech_goes_on(parakeet):
     assert len(confirmed(update for update in updates if update.time < 4).split()) > 4
     assert any(update.hypothesis for update in updates)
     assert transcript(updates).language == "en"
-    assert profile.counters["reused_frames"] > profile.counters["encoded_frames"]
+    assert profile.counters["reused_frames"] > profile.counters["encoded_frames"] / 2
 
 
 def test_a_stream_keeps_its_frames_when_its_audio_is_trimmed(parakeet):

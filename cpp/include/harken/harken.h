@@ -94,7 +94,7 @@ typedef struct HarkenSpeakerTurn {
 
 typedef struct HarkenTranscript {
   const char* text;
-  const char* language; /* if not given, empty with Parakeet or when nobody spoke */
+  const char* language; /* if not given, empty when nobody spoke */
   double duration;
   const HarkenSegment* const* segments;
   size_t segment_count;

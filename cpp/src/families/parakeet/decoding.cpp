@@ -66,7 +66,13 @@ std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
     return std::nullopt;
   }
   request_.language = &languages.choose(text_.tokens, *request_.language);
-  return recognizer_.judge(text_, *request_.language, doubt_, audio_, request_.expected);
+  Verdict verdict = recognizer_.judge(text_, *request_.language, doubt_, audio_, request_.expected);
+  // It is all in another script, and trying its parts would only give scraps.
+  if (has_script_changed_ && text_.tokens.empty() && verdict.fault == Fault::none &&
+      !doubt_.warning.empty() && recognizer_.options().logprob_threshold) {
+    verdict.fault = Fault::nonsense;
+  }
+  return verdict;
 }
 
 std::optional<DecodedText> ParakeetDecoding::read() {
