@@ -49,8 +49,8 @@ def run(arguments: argparse.Namespace) -> bool:
     require_compiler(arguments.target)
     model = at_revision(arguments.model, arguments.revision)
     if is_auto(model) and arguments.target != "cpu":  # by name, so that their checkpoints stay
-        for name in MEMBERS:
-            find_bundle(name, arguments.precision)
+        for each in MEMBERS:
+            find_bundle(each, arguments.precision)
     bundle = harken.compile_model(
         model,
         precision=arguments.precision,
