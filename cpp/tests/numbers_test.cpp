@@ -9,11 +9,10 @@
 namespace harken {
 namespace {
 
-std::string in_written_form(const std::string& spoken,
-                            decltype(number_edits) edits = number_edits) {
+std::string in_written_form(const std::string& spoken) {
   std::string text;
   size_t copied = 0;
-  for (const TextEdit& edit : edits(spoken)) {
+  for (const TextEdit& edit : number_edits(spoken)) {
     REQUIRE(edit.first >= copied);
     text += spoken.substr(copied, edit.first - copied) + edit.text;
     copied = edit.end;
@@ -121,23 +120,19 @@ TEST_CASE("any run of number words is read without a fault") {
     for (auto count = random() % 9; count > 0; --count)
       spoken += words[random() % words.size()] + " ";
     CHECK(in_written_form(spoken + ". End").ends_with(". End"));
-    CHECK(in_written_form(spoken + ". End", stutter_edits).ends_with(". End"));
   }
 }
 
-TEST_CASE("stutters go, and what may be repeated on purpose stays") {
-  for (const auto& [spoken, written] : std::vector<std::pair<std::string, std::string>>{
-           {"We, we we did it in the in the end.", "We did it in the end."},
-           {"I I think it's a a big one", "I think it's a big one"},
-           {"and uh and then", "and then"},
-       }) {
-    CHECK(in_written_form(spoken, stutter_edits) == written);
+TEST_CASE("a stutter is told from a repeat that may be on purpose") {
+  for (const char* spoken :
+       {"We, we did it.", "in the in the end", "I I think", "and uh and then"}) {
+    CHECK_MESSAGE(has_stutter(spoken), spoken);
   }
   for (const std::string spoken :
        {"She had had enough.", "He came in in the morning.", "I told you, you know.",
         "very very good", "on and on and on it went", "A A R O N", "H A W A I I today",
         "So do I. I think so.", "two two six"}) {
-    CHECK(in_written_form(spoken, stutter_edits) == spoken);
+    CHECK_MESSAGE(!has_stutter(spoken), spoken);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "text/stutters.h"
 #include "text/unicode.h"
 #include "text/words.h"
 #include "transcript/retiming.h"
@@ -90,16 +89,14 @@ void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& langu
     rewrite(tokens, script_edits(bytes_of(tokenizer_, tokens)));
   }
   if (writes_numbers_ && language == "en") {
-    for (const auto find_edits : {stutter_edits, number_edits}) {
-      const std::string text = bytes_of(tokenizer_, tokens);
-      std::vector<Edit> edits = find_edits(text);
-      // A key may have number words as well as digits.
-      for (const Edit& key : replacement_edits(text)) {
-        std::erase_if(
-            edits, [&](const Edit& edit) { return edit.first < key.end && key.first < edit.end; });
-      }
-      rewrite(tokens, edits);
+    const std::string text = bytes_of(tokenizer_, tokens);
+    std::vector<Edit> edits = number_edits(text);
+    // A key may have number words as well as digits.
+    for (const Edit& key : replacement_edits(text)) {
+      std::erase_if(edits,
+                    [&](const Edit& edit) { return edit.first < key.end && key.first < edit.end; });
     }
+    rewrite(tokens, edits);
   }
   if (!replacements_.empty()) rewrite(tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
 }

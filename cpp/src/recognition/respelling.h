@@ -13,8 +13,8 @@
 
 namespace harken {
 
-// Rewrites finished text as the caller wants it spelt: with numbers in digits and no stutters, in
-// a locale's script, and with its replacements. The new tokens take the times of the old.
+// Rewrites finished text as the caller wants it spelt: with numbers in digits, in a locale's
+// script, and with its replacements. The new tokens take the times of the old.
 class Respelling {
  public:
   Respelling(const Bundle& bundle, const Options& options, std::vector<std::string>& warnings);

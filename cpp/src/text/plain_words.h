@@ -1,6 +1,6 @@
 #pragma once
 
-// English text as lower-case words, for the rules that rewrite it.
+// English text as lower-case words, for the rules on numbers and stutters.
 
 #include <string>
 #include <string_view>
@@ -16,13 +16,6 @@ struct PlainWord {
   std::string_view before;  // what parts it from the last word
 
   bool follows_on() const { return before == " " || before == "-"; }
-};
-
-// New text for a range of bytes.
-struct TextEdit {
-  size_t first;
-  size_t end;
-  std::string text;
 };
 
 std::vector<PlainWord> plain_words_of(std::string_view text);

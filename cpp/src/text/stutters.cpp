@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "text/plain_words.h"
+
 namespace harken {
 namespace {
 
@@ -23,50 +25,38 @@ bool is_function_word(const PlainWord& word) {
 
 bool is_filler(const PlainWord& word) { return word.text == "uh" || word.text == "um"; }
 
-// How many of the words after the first `length` only repeat those, perhaps after a filler.
-size_t repeating_words(std::span<const PlainWord> words, size_t length) {
+// Whether the first `length` words come again, perhaps after a filler.
+bool starts_with_stutter(std::span<const PlainWord> words, size_t length) {
   const size_t again = length + (length < words.size() && is_filler(words[length]) ? 1 : 0);
   // A stutter leads on to a word. Lone letters after it may be a spelling, such as "A A R O N".
-  if (again + length >= words.size()) return 0;
+  if (again + length >= words.size()) return false;
   const PlainWord& next = words[again + length];
   if (length == 1 && words[0].text.size() == 1 && next.text.size() == 1 &&
       next.text != words[0].text)
-    return 0;
+    return false;
   const auto phrase = words.first(length);
   const auto is_unbroken = [](const PlainWord& word) {
     return word.before == " " || word.before == ", ";
   };
-  const bool is_stutter = std::ranges::all_of(phrase, length == 1 ? is_opener : is_function_word) &&
-                          std::ranges::equal(phrase, words.subspan(again, length), {},
-                                             &PlainWord::text, &PlainWord::text) &&
-                          std::ranges::all_of(words.subspan(1, again + length), is_unbroken);
-  return is_stutter ? again : 0;
+  return std::ranges::all_of(phrase, length == 1 ? is_opener : is_function_word) &&
+         std::ranges::equal(phrase, words.subspan(again, length), {}, &PlainWord::text,
+                            &PlainWord::text) &&
+         std::ranges::all_of(words.subspan(1, again + length), is_unbroken);
 }
 
 }  // namespace
 
-std::vector<TextEdit> stutter_edits(std::string_view text) {
+bool has_stutter(std::string_view text) {
   constexpr size_t kLongestPhrase = 3;  // words
   const std::vector<PlainWord> words = plain_words_of(text);
-  std::vector<TextEdit> edits;
-  for (size_t i = 0; i < words.size();) {
+  for (size_t i = 0; i < words.size(); ++i) {
     // A lone letter after another is part of a spelling.
-    const bool is_letter = i > 0 && words[i].text.size() == 1 && words[i - 1].text.size() == 1 &&
-                           words[i - 1].text != words[i].text;
-    size_t count = 0;
-    size_t length = 0;
-    while (!is_letter && count == 0 && length < kLongestPhrase) {
-      count = repeating_words(std::span(words).subspan(i), ++length);
+    if (i > 0 && words[i].text.size() == 1 && words[i - 1].text.size() == 1) continue;
+    for (size_t length = 1; length <= kLongestPhrase; ++length) {
+      if (starts_with_stutter(std::span(words).subspan(i), length)) return true;
     }
-    // The first saying stays, since it may have a capital.
-    if (count > 0) {
-      const size_t first =
-          std::max(words[i + length - 1].end, edits.empty() ? 0 : edits.back().end);
-      edits.push_back({first, words[i + length + count - 1].end, ""});
-    }
-    i += std::max<size_t>(count, 1);
   }
-  return edits;
+  return false;
 }
 
 }  // namespace harken

@@ -2,12 +2,18 @@
 
 // The written form of English numbers, dates, times and amounts that a model has spelt out.
 
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "text/plain_words.h"
-
 namespace harken {
+
+// New text for a range of bytes.
+struct TextEdit {
+  size_t first;
+  size_t end;
+  std::string text;
+};
 
 // In order. Numbers below ten stay words unless they are part of more, and so does whatever could
 // be read in two ways.

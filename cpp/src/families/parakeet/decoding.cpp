@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "audio/speech_map.h"
+#include "text/stutters.h"
 
 namespace harken {
 namespace {
@@ -66,6 +67,9 @@ std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
     return std::nullopt;
   }
   request_.language = &languages.choose(text_.tokens, *request_.language);
+  // It writes every false start, which Whisper leaves out, as human transcribers do.
+  doubt_.is_unfit |= request_.language->code == "en" &&
+                     has_stutter(recognizer_.tokenizer().decode(token_ids(text_.tokens)));
   Verdict verdict = recognizer_.judge(text_, *request_.language, doubt_, audio_, request_.expected);
   // It is all in another script, and trying its parts would only give scraps.
   if (has_script_changed_ && text_.tokens.empty() && verdict.fault == Fault::none &&
