@@ -40,6 +40,13 @@ const std::vector<float>& AutoLiveDecoding::heard_languages(Call& call) {
   return heard_;
 }
 
+// In clear English, a doubt seldom outlasts a few passes, and is not worth the second model.
+bool AutoLiveDecoding::may_pass(const Doubt& doubt) {
+  const double now = audio_.time().end;
+  unsure_since_ = doubt.is_unsure ? std::optional(unsure_since_.value_or(now)) : std::nullopt;
+  return unsure_since_ && !is_last_ && now - *unsure_since_ < kLongWord;
+}
+
 std::vector<float> AutoLiveDecoding::score_languages(Call& call) {
   std::vector<float> written =
       recognizer_.own_order(recognizer_.first(), encoded(first_, call).score_languages(call));
@@ -47,6 +54,7 @@ std::vector<float> AutoLiveDecoding::score_languages(Call& call) {
   // A first word seldom shows its language, and the next pass will have more.
   const bool is_enough =
       is_last_ ? AutoRecognizer::shows_language(written, doubt) : !doubt.is_unsure;
+  if (may_pass(doubt)) return std::vector<float>(written.size());
   if (is_enough || !has_second(call)) return written;
   return recognizer_.weigh(written, doubt, heard_languages(call), nullptr);
 }
@@ -55,6 +63,10 @@ std::vector<float> AutoLiveDecoding::score_languages(Call& call) {
 const Language* AutoLiveDecoding::language_for_second(const LiveRequest& request,
                                                       const Verdict& first, Call& call) {
   const Doubt& doubt = first.doubt;
+  if (may_pass(doubt)) {
+    is_disputed_ = true;
+    return nullptr;
+  }
   const Language& written = AutoRecognizer::language_in(recognizer_, first.scores.language);
   // Only the last pass is worth a second model for the form of a number.
   const bool needs_second =
@@ -101,7 +113,10 @@ std::pair<Verdict, DecodedText> AutoLiveDecoding::decode(const LiveRequest& requ
   is_disputed_ |= language && result.first.fault == Fault::improbable &&
                   recognizer_.suits_first(*language) && recognizer_.settings().languages.size() > 1;
   result.first.is_provisional = is_disputed_;
-  if (is_last_) other_language_ = nullptr;
+  if (is_last_) {
+    other_language_ = nullptr;
+    unsure_since_.reset();
+  }
   return result;
 }
 

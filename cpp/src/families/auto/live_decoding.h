@@ -1,14 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "families/auto/recognizer.h"
 
 namespace harken {
 
-// The first model makes a stream's passes. If it has doubts, the second is asked for the language,
-// and takes over until the utterance ends if that is another. It also makes a doubtful last pass.
+// The first model makes a stream's passes. If its doubts last, the second is asked for the
+// language, and takes over until the utterance ends if that is another. It also makes a doubtful
+// last pass.
 class AutoLiveDecoding final : public LiveDecoding {
  public:
   explicit AutoLiveDecoding(const AutoRecognizer& recognizer)
@@ -30,6 +32,7 @@ class AutoLiveDecoding final : public LiveDecoding {
   };
 
   bool has_second(Call& call);
+  bool may_pass(const Doubt& doubt);
   LiveDecoding& encoded(Member& member, Call& call) const;
   const std::vector<float>& heard_languages(Call& call);
   const Language* language_for_second(const LiveRequest& request, const Verdict& first, Call& call);
@@ -42,7 +45,8 @@ class AutoLiveDecoding final : public LiveDecoding {
   Member* active_ = &first_;
   const Language* other_language_ = nullptr;  // in which the second model has taken over
   double next_question_ = 0;                  // the time before which it is not asked again
-  bool is_disputed_ = false;                  // the language, when the second model was last asked
+  bool is_disputed_ = false;                  // the language, so that no word may be confirmed
+  std::optional<double> unsure_since_;        // the first model, in every pass
 
   // Of this pass.
   AudioSpan audio_;
