@@ -40,7 +40,8 @@ std::string encoded(py::handle text) {
 }
 
 py::object decoded(std::string_view text) {
-  PyObject* string = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass");
+  PyObject* string =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogatepass");
   if (string == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::str>(string);
 }

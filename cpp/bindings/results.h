@@ -28,7 +28,7 @@ Transcript transcript_from(py::handle transcript);
 
 template <class T>
 py::object to_tuple(const std::vector<T>& items) {
-  const py::tuple tuple(items.size());
+  py::tuple tuple(items.size());
   for (size_t i = 0; i < items.size(); ++i) tuple[i] = to_python(items[i]);
   return tuple;
 }

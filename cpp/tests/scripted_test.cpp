@@ -13,6 +13,7 @@
 namespace harken {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a failure should end the tests
 const bool kIsRegistered = (families().push_back(scripted::family()), true);
 
 std::shared_ptr<Model> scripted_model() { return open_model(testing::fixture("scripted"), {}); }

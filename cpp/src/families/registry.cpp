@@ -70,10 +70,10 @@ std::shared_ptr<Model> open_model(const std::filesystem::path& bundle, LoadSetti
     return shared(family.open(bundle, std::move(manifest), with_other_models(std::move(settings))));
   const auto paths = std::any_cast<MemberPaths>(manifest.details);
   return open_auto([=](const std::string& name) { return bundle / utf8_path(paths.at(name)); },
-                   std::move(settings));
+                   settings);
 }
 
-std::shared_ptr<Model> open_auto(const AutoModel::FindMember& find, LoadSettings settings) {
+std::shared_ptr<Model> open_auto(const AutoModel::FindMember& find, const LoadSettings& settings) {
   const AutoModel::OpenMember open = [settings](const std::filesystem::path& member) {
     if (std::error_code failure; !is_directory(member, failure)) {
       throw Error(ErrorKind::model,

@@ -11,7 +11,7 @@ std::vector<Family>& families();
 Manifest read_manifest(const std::filesystem::path& bundle);
 std::shared_ptr<Model> open_model(const std::filesystem::path& bundle, LoadSettings settings);
 // The model auto, with members that are not in one folder.
-std::shared_ptr<Model> open_auto(const AutoModel::FindMember& find, LoadSettings settings);
+std::shared_ptr<Model> open_auto(const AutoModel::FindMember& find, const LoadSettings& settings);
 // The folder itself, or the members that a folder of auto holds.
 std::vector<std::filesystem::path> bundles_in(const std::filesystem::path& folder);
 

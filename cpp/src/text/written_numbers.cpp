@@ -135,7 +135,7 @@ std::optional<Written> read_time(PlainWords words, bool follows_preposition) {
 
 // Three digits or more. Those of a North American telephone number get its hyphens.
 std::optional<Written> read_digit_string(PlainWords words) {
-  const Written first = read_digits(words);
+  Written first = read_digits(words);
   if (first.words < 3) return std::nullopt;
   Written all = first;
   while (all.words < std::min<size_t>(words.size(), 10) && words[all.words].before == ", ") {

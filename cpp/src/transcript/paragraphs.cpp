@@ -21,7 +21,7 @@ std::vector<Paragraph> find_paragraphs(std::span<const Segment> segments) {
     if (text.empty()) continue;
     // A part of an aligned text that takes no time: a heading, a note or a speaker's name.
     const bool is_unheard = segment.words && !segment.words->empty() && !has_timed_words(segment);
-    const bool is_label = is_unheard && (text.ends_with(":") || text.ends_with("："));
+    const bool is_label = is_unheard && (text.ends_with(':') || text.ends_with("："));
     const double pause = last ? segment.start - last->end : 0;
     const bool is_due = is_complete ? pause >= kPauseSeconds * (1 - columns / kUsualColumns)
                                     : pause >= 2 * kPauseSeconds || columns > 2 * kUsualColumns;

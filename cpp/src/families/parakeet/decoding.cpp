@@ -66,7 +66,7 @@ std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
     search_ = recognizer_.start(encoded_, {}, std::move(wrong));
     return std::nullopt;
   }
-  request_.language = &languages.choose(text_.tokens, *request_.language);
+  if (const Language* written = languages.clear_language(text_.tokens)) request_.language = written;
   // It writes every false start, which Whisper leaves out, as human transcribers do.
   doubt_.is_unfit |= request_.language->code == "en" &&
                      has_stutter(recognizer_.tokenizer().decode(token_ids(text_.tokens)));

@@ -100,7 +100,8 @@ TokenSegment ParakeetRecognizer::text_of(const TransducerSearch& search, const A
 // A transducer's text follows the frames, so it can neither loop nor reach a token limit.
 Verdict ParakeetRecognizer::judge(TokenSegment& text, const Language& usual, Doubt doubt,
                                   const AudioSpan& audio, Expectation expected) const {
-  text.scores.language = text_language_.choose(text.tokens, usual).code;
+  const Language* written = text_language_.clear_language(text.tokens);
+  text.scores.language = written ? written->code : usual.code;
   const bool is_empty = text.tokens.empty();
   const std::optional<double>& threshold = options().logprob_threshold;
   const bool is_poor = is_empty || (threshold && text.scores.avg_logprob < *threshold);
@@ -123,8 +124,8 @@ DecodedText ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
   if (text.tokens.empty()) return decoded;
   decoded.segments = in_sentences ? cut_sentences(tokenizer(), text) : std::vector{std::move(text)};
   for (TokenSegment& sentence : decoded.segments) {
-    const Language usual{sentence.scores.language};
-    if (in_sentences) sentence.scores.language = text_language_.choose(sentence.tokens, usual).code;
+    const Language* own = in_sentences ? text_language_.clear_language(sentence.tokens) : nullptr;
+    if (own) sentence.scores.language = own->code;
   }
   return decoded;
 }

@@ -70,13 +70,13 @@ std::vector<float> TextLanguage::probabilities(std::span<const TimedToken> token
                         : identify(text_of(tokens), languages);
 }
 
-const Language& TextLanguage::choose(std::span<const TimedToken> tokens,
-                                     const Language& usual) const {
-  if (!identifier_ || speaking_time(text_of(tokens)) < kLongWord) return usual;
+const Language* TextLanguage::clear_language(std::span<const TimedToken> tokens) const {
+  if (!identifier_ || speaking_time(text_of(tokens)) < kLongWord) return nullptr;
   const std::vector<float> shares = probabilities(tokens);
   const auto likeliest = std::ranges::max_element(shares);
-  return *likeliest < kClearLanguage ? usual
-                                     : recognizer_.settings().languages[likeliest - shares.begin()];
+  return *likeliest < kClearLanguage
+             ? nullptr
+             : &recognizer_.settings().languages[likeliest - shares.begin()];
 }
 
 std::vector<int> TextLanguage::wrong_tokens(std::span<const TimedToken> tokens,

@@ -19,8 +19,8 @@ class TextLanguage {
 
   // Of the call's languages. All are 0 if there is no text, and there are none without a choice.
   std::vector<float> probabilities(std::span<const TimedToken> tokens) const;
-  // The one that the text is clearly in, or else `usual`.
-  const Language& choose(std::span<const TimedToken> tokens, const Language& usual) const;
+  // The one that the text is clearly in, or null.
+  const Language* clear_language(std::span<const TimedToken> tokens) const;
   // The tokens that a second search must not write, if the text is in a wrong script for `usual`.
   std::vector<int> wrong_tokens(std::span<const TimedToken> tokens, const Language& usual) const;
 

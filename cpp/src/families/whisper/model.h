@@ -15,6 +15,7 @@ class WhisperModel final : public Model {
 
   std::unique_ptr<const Recognizer> open_recognizer(Options options) override;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it is the same object
   const WhisperBundle& bundle() const { return static_cast<const WhisperBundle&>(Model::bundle()); }
 
   // This model's drafter files, in order of preference: trained, in the bundle, and shipped.

@@ -17,13 +17,13 @@ Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
   const Options& options = recognizer.options();
   summary_.warnings = recognizer.settings().warnings;
   // The resampler gets a second in which to settle.
-  const int first = options.start > 2 ? source_->skip_to(static_cast<int>(*options.start) - 1) : 0;
+  const double start = options.start.value_or(0);
+  const int first = start > 2 ? source_->skip_to(static_cast<int>(start) - 1) : 0;
   channels_.push_back(std::make_unique<Channel>(
       recognizer, language_, options.separates_channels() ? std::optional(0) : std::nullopt,
       to_samples(first)));
   if (speakers) {
-    channels_.front()->share_audio_with(
-        diarizer_.emplace(*speakers, to_samples(options.start.value_or(0))));
+    channels_.front()->share_audio_with(diarizer_.emplace(*speakers, to_samples(start)));
     std::ranges::copy(speakers->warnings, std::back_inserter(summary_.warnings));
   }
 }
