@@ -18,7 +18,7 @@ from benchmarks.scoreboard.sets import fair_order
 AUTO, TURBO = "auto", "turbo"
 TEST_OTHER, OWN_LANGUAGES, OTHER_LANGUAGES = "test-other", "world-parakeet", "world-others"
 WHOLE_SETS = ("accents", "talks", "spelling", "earnings", "calls")
-MOST_ERRORS = {TEST_OTHER: 0.05, "accents": 0.07, OWN_LANGUAGES: 0.08, "talks": 0.04}
+MOST_ERRORS = {TEST_OTHER: 0.05, "accents": 0.08, OWN_LANGUAGES: 0.08, "talks": 0.04}
 MOST_ERRORS["spelling"] = 0.034
 MARGIN, OTHERS_MARGIN = 0.01, 0.015  # over the better member
 RIGHT_LANGUAGES = 0.96

@@ -22,7 +22,7 @@ from harken.results import (
 
 if TYPE_CHECKING:
     from harken.live import Stream
-    from harken.loading.cache import compile_model
+    from harken.loading.compiling import compile_model
     from harken.model import Model, load
 
 __all__ = [
@@ -48,7 +48,7 @@ __all__ = [
 
 # These bring in NumPy and the core, which `harken --help` should not wait for.
 _LAZY = {
-    "compile_model": "harken.loading.cache",
+    "compile_model": "harken.loading.compiling",
     "Model": "harken.model",
     "Stream": "harken.live",
     "load": "harken.model",

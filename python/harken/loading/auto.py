@@ -1,17 +1,14 @@
 """The members of the model auto. The core decides when each is needed."""
 
-import os
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from harken import _core
 from harken.checkpoints import hub
-from harken.compile.bundle_format import BUNDLE_FORMAT, MANIFEST, Form, is_bundle, write_manifest
+from harken.compile.bundle_format import Form, is_bundle
 from harken.errors import ModelError
-from harken.loading.cache import cache_folder, cached_path, source_identity
+from harken.loading.cache import cached_path
 from harken.loading.devices import bundle_for
-from harken.native import runtime
 
 MEMBERS = FIRST, SECOND, ALIGNER = "parakeet", "turbo", "small"
 
@@ -40,31 +37,3 @@ def find_member(name: str, precision: str | None, device: _core.Device) -> Path:
         with suppress(ModelError, OSError):  # another process may be using it
             remove_checkpoint(repository)
     return bundle
-
-
-def compile_auto(precision: str, folder: Path | None) -> Path:
-    """A folder with copies of the members. By default, one that points to those in the cache."""
-    from harken.compile.bundle import copy_bundle
-
-    _core.load_runtime(runtime.library_path())
-    find = partial(find_member, precision=precision, device=_core.Device("cpu"))
-    try:
-        if folder is None:
-            folder = cache_folder() / "auto" / precision
-            members = {
-                name: Path(os.path.relpath(find(name), folder)).as_posix() for name in MEMBERS
-            }
-        else:
-            names = {path.name for path in folder.glob("[!.]*")}
-            if names - {MANIFEST, *MEMBERS} or names == {MANIFEST}:
-                raise ModelError(f"{folder} holds other files; give a new or empty folder")
-            members = {name: name for name in MEMBERS}
-            for name in MEMBERS:
-                identity = source_identity(hub.NAMES[name])
-                copy_bundle(partial(find, name), identity, Form(precision), folder / name)
-        folder.mkdir(parents=True, exist_ok=True)
-        manifest = {"format": BUNDLE_FORMAT, "name": "auto", "family": "auto", "files": {}}
-        write_manifest(folder, manifest | {"precision": precision, "members": members})
-    except OSError as error:
-        raise ModelError(f"cannot compile auto into {folder}: {error}") from error
-    return folder

@@ -30,29 +30,14 @@ PRECISIONS = ("int8", "fp16", "fp32")
 _SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
-def compile_model(
-    model: str | os.PathLike[str] = "auto",
-    *,
-    precision: str = "int8",
+def compile_source(
+    source: Path | str,
+    precision: str,
     output_dir: str | os.PathLike[str] | None = None,
     target_size: int | str | None = None,
-    revision: str | None = None,
 ) -> Path:
-    """Compile a size name, hub id or checkpoint folder ahead of time, and return the bundle.
-
-    The bundle goes to the cache unless `output_dir` is given. One that is there already is checked,
-    and compiled again if it is damaged or has an earlier format. With `target_size`, in
-    bytes or as in "180 MB", the weights are compressed until the whole bundle fits. `revision` is a
-    hub model's branch, tag or commit.
-    """
     from harken.compile.bundle import ensure_bundle, upgrade_bundle
 
-    _check_precision(precision)
-    if is_auto(model) and target_size is None and revision is None:
-        from harken.loading.auto import compile_auto
-
-        return compile_auto(precision, None if output_dir is None else Path(output_dir))
-    source = find_source(at_revision(model, revision))
     form = Form(precision, None if target_size is None else _read_size(target_size))
     if form.target_size and precision != "int8":
         raise OptionError(f"a target size needs the precision int8, not {precision}")
@@ -75,12 +60,12 @@ def find_bundle(model: str | os.PathLike[str], precision: str | None) -> Path:
             advise_once(bundle, compile_command(bundle))
     else:
         precision = "int8" if precision is None else precision
-        _check_precision(precision)
+        check_precision(precision)
         bundle = cached_path(source, Form(precision))
         for file in cache_folder().glob(f"*.v1/{TRAINED_DRAFTER}"):
             move_out_of_cache(file)
         if not is_bundle(bundle):
-            compile_model(model, precision=precision)
+            compile_source(source, precision)
         elif is_slowed(bundle) and not outdated_note(bundle).exists():
             from harken.compile.bundle import upgrade_bundle
 
@@ -211,6 +196,6 @@ def _read_size(size: int | str) -> int:
     return count
 
 
-def _check_precision(precision: str) -> None:
+def check_precision(precision: str) -> None:
     if precision not in PRECISIONS:
         raise OptionError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
