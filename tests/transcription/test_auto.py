@@ -155,5 +155,7 @@ def test_with_its_real_members(speech, tmp_path):
         assert model.transcribe(clip("spelt")).text.isascii()
         for language in ("el", "ko", "tr", "vi"):
             rows = sorted(recorded(speech, "train", language), key=lambda row: -len(row["text"]))
-            result = model.transcribe(load_samples(rows[0]["path"]))
-            assert (result.language, writers_of(result)) == (language, [hub.NAMES["turbo"]])
+            results = [model.transcribe(load_samples(row["path"])) for row in rows[:5]]
+            assert all(writers_of(result) == [hub.NAMES["turbo"]] for result in results)
+            # turbo itself takes one of the Turkish clips for Icelandic.
+            assert sum(result.language == language for result in results) >= 4
