@@ -62,10 +62,10 @@ Respelling::Respelling(const Bundle& bundle, const Options& options,
     : tokenizer_(bundle.tokenizer()), writes_numbers_(bundle.manifest().spells_out_symbols) {
   // Such a model writes "QA" for "Q&A". A term with number words must keep them.
   for (const std::string& term : options.hotwords) {
+    if (!writes_numbers_) break;
     std::u32string heard = comparable(term);
     const bool lacks_sign = std::erase(heard, '&') > 0 && heard.size() > 1;
-    if (writes_numbers_ && (lacks_sign || !number_edits(term).empty()))
-      replacements_[heard] = trimmed(term);
+    if (lacks_sign || !number_edits(term).empty()) replacements_[heard] = trimmed(term);
   }
   for (const auto& [key, text] : options.replacements)
     replacements_[comparable(key)] = trimmed(text);
@@ -90,11 +90,12 @@ void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& langu
   }
   if (writes_numbers_ && language == "en") {
     const std::string text = bytes_of(tokenizer_, tokens);
-    std::vector<Edit> edits = number_edits(text);
+    std::vector<TextEdit> edits = number_edits(text);
     // A key may have number words as well as digits.
-    for (const Edit& key : replacement_edits(text)) {
-      std::erase_if(edits,
-                    [&](const Edit& edit) { return edit.first < key.end && key.first < edit.end; });
+    for (const TextEdit& key : replacement_edits(text)) {
+      std::erase_if(edits, [&](const TextEdit& edit) {
+        return edit.first < key.end && key.first < edit.end;
+      });
     }
     rewrite(tokens, edits);
   }
@@ -108,8 +109,10 @@ bool Respelling::has_longer_key(const std::u32string& start) const {
 
 bool Respelling::starts_phrase(std::span<const TimedToken> tokens,
                                const std::string& language) const {
+  const bool has_numbers = writes_numbers_ && language == "en";
+  if (!has_numbers && replacements_.empty()) return false;
   const std::string text = tokenizer_.decode(token_ids(tokens));
-  if (writes_numbers_ && language == "en" && is_unfinished_number(text)) return true;
+  if (has_numbers && is_unfinished_number(text)) return true;
   if (replacements_.empty()) return false;
   const std::u32string start = comparable(to_script_ ? to_script_(text) : text);
   return !start.empty() &&
@@ -117,9 +120,9 @@ bool Respelling::starts_phrase(std::span<const TimedToken> tokens,
 }
 
 // The whole text is converted at once, since a character's form can depend on its neighbours.
-std::vector<Respelling::Edit> Respelling::script_edits(const std::string& text) const {
+std::vector<TextEdit> Respelling::script_edits(const std::string& text) const {
   const std::string converted = to_script_(valid_utf8(text));
-  std::vector<Edit> edits;
+  std::vector<TextEdit> edits;
   std::string_view old_rest = text;
   std::string_view new_rest = converted;
   while (!old_rest.empty() && !new_rest.empty()) {
@@ -143,12 +146,12 @@ bool Respelling::is_word_boundary(char32_t before, std::string_view rest) const 
 }
 
 // The longest key wins, and new text is not replaced again.
-std::vector<Respelling::Edit> Respelling::replacement_edits(std::string_view text) const {
-  std::vector<Edit> edits;
+std::vector<TextEdit> Respelling::replacement_edits(std::string_view text) const {
+  std::vector<TextEdit> edits;
   char32_t before = U' ';
   for (std::string_view rest = text; !rest.empty();) {
     const size_t first = text.size() - rest.size();
-    std::optional<Edit> longest;
+    std::optional<TextEdit> longest;
     std::u32string key;
     const bool starts_word = is_word_boundary(before, rest);
     for (std::string_view ahead = rest; starts_word && !ahead.empty() && has_longer_key(key);) {
@@ -168,7 +171,7 @@ std::vector<Respelling::Edit> Respelling::replacement_edits(std::string_view tex
 }
 
 // Encodes each run of words that an edit touches anew, and leaves the other tokens alone.
-void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> edits) const {
+void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const TextEdit> edits) const {
   if (edits.empty()) return;
   const std::string text = bytes_of(tokenizer_, tokens);
   std::vector<TimedToken> result;

@@ -25,13 +25,11 @@ class Respelling {
   bool starts_phrase(std::span<const TimedToken> tokens, const std::string& language) const;
 
  private:
-  using Edit = TextEdit;
-
-  std::vector<Edit> script_edits(const std::string& text) const;
-  std::vector<Edit> replacement_edits(std::string_view text) const;
+  std::vector<TextEdit> script_edits(const std::string& text) const;
+  std::vector<TextEdit> replacement_edits(std::string_view text) const;
   bool is_word_boundary(char32_t before, std::string_view rest) const;
   bool has_longer_key(const std::u32string& start) const;
-  void rewrite(std::vector<TimedToken>& tokens, std::span<const Edit> edits) const;
+  void rewrite(std::vector<TimedToken>& tokens, std::span<const TextEdit> edits) const;
 
   const Tokenizer& tokenizer_;
   bool writes_numbers_;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "text/plain_words.h"
 #include "text/unicode.h"
 
 namespace harken {
@@ -90,7 +91,7 @@ std::vector<float> LanguageIdentifier::probabilities(
 bool LanguageIdentifier::spells_out_number(std::string_view text, std::string_view code) const {
   const std::string_view numbers = lines_.at(column_of(code));
   return std::ranges::any_of(split(plain_words(text), " '"), [numbers](const std::string& word) {
-    return numbers.find(" " + word + " ") != std::string_view::npos;
+    return is_among(word, numbers);
   });
 }
 

@@ -10,7 +10,8 @@
 
 namespace harken {
 
-// Tells a text's language by naive Bayes over its byte n-grams. docs/formats.md describes the file.
+// Tells a text's language by naive Bayes over its byte n-grams.
+// third_party/models/languages.py describes the file.
 class LanguageIdentifier {
  public:
   explicit LanguageIdentifier(const std::filesystem::path& file);

@@ -57,8 +57,6 @@ void AutoDecoding::start_second() {
 // Starts the second model, if the first one's text calls for it.
 bool AutoDecoding::passes_on(Verdict verdict) {
   const bool is_sustained = audio_.map().level() == Speech::sustained;
-  const std::vector<float> written =
-      recognizer_.own_order(recognizer_.first(), verdict.language_probabilities);
   // Only the second model can be told which language's spelling a lone word needs, as in "sí".
   verdict.doubt.is_unfit |=
       !is_sustained && verdict.fault == Fault::none && verdict.scores.language != "en";
@@ -67,6 +65,8 @@ bool AutoDecoding::passes_on(Verdict verdict) {
   first_verdict_ = verdict;
   first_text_ = first_->read();
   if (verdict.doubt.is_unsure && is_sustained && recognizer_.settings().languages.size() > 1) {
+    const std::vector<float> written =
+        recognizer_.own_order(recognizer_.first(), verdict.language_probabilities);
     request_.language = &recognizer_.likeliest(
         recognizer_.weigh(written, verdict.doubt, heard_languages(), request_.language));
   } else if (!verdict.doubt.is_unsure) {

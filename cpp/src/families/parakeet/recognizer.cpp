@@ -122,10 +122,15 @@ DecodedText ParakeetRecognizer::read(TokenSegment text, const AudioSpan& audio,
   std::ranges::transform(text.tokens, heard.begin(), &TimedToken::time);
   DecodedText decoded{.gaps = find_gaps(tokenizer(), token_ids(text.tokens), heard, audio)};
   if (text.tokens.empty()) return decoded;
-  decoded.segments = in_sentences ? cut_sentences(tokenizer(), text) : std::vector{std::move(text)};
+  if (!in_sentences) {
+    decoded.segments = {std::move(text)};
+    return decoded;
+  }
+  decoded.segments = cut_sentences(tokenizer(), text);
   for (TokenSegment& sentence : decoded.segments) {
-    const Language* own = in_sentences ? text_language_.clear_language(sentence.tokens) : nullptr;
-    if (own) sentence.scores.language = own->code;
+    if (const Language* own = text_language_.clear_language(sentence.tokens)) {
+      sentence.scores.language = own->code;
+    }
   }
   return decoded;
 }

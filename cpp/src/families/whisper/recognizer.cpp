@@ -170,9 +170,10 @@ Fault WhisperRecognizer::judge(const Attempt& attempt, const AudioSpan& audio,
 std::vector<float> WhisperRecognizer::allow_for_accent(
     std::vector<float> probabilities, const AudioSpan& audio,
     const std::shared_ptr<const EncodedAudio>& encoded, Call& call) const {
-  // These were set on accented English and on 22 other languages. Below the first probability,
-  // English was hardly ever right, and below the second, no other language was.
+  // On accented English and 22 other languages, English was hardly ever right below this
+  // probability.
   constexpr float kLeastEnglish = 0.02F;
+  // A probability. It only spares clear English an extra search, and was not tuned.
   constexpr float kLeastOther = 0.1F;
   // The language's own log-probability counts as one token's among ten.
   constexpr double kLanguageWeight = 0.1;

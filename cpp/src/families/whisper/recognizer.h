@@ -47,8 +47,8 @@ class WhisperRecognizer final : public Recognizer {
   // `audio` is what the text should account for.
   Fault judge(const Attempt& attempt, const AudioSpan& audio, Expectation expected) const;
 
-  // The probabilities of the call's languages, with English in the leader's place if that is in
-  // doubt, and the English text is the likelier.
+  // The probabilities of the call's languages, with a close call between English and another
+  // decided by their texts.
   std::vector<float> allow_for_accent(std::vector<float> probabilities, const AudioSpan& audio,
                                       const std::shared_ptr<const EncodedAudio>& encoded,
                                       Call& call) const;
