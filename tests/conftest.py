@@ -42,8 +42,9 @@ def runs_only_quick(config):
 
 
 def pytest_ignore_collect(collection_path, config):
-    if runs_only_quick(config) and collection_path.is_file():
-        return collection_path not in QUICK_FILES or None
+    # Folders too, since their conftest.py may import what only --full installs.
+    if runs_only_quick(config):
+        return not any(path.is_relative_to(collection_path) for path in QUICK_FILES) or None
 
 
 @pytest.hookimpl(tryfirst=True)

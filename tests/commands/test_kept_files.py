@@ -199,16 +199,6 @@ def test_what_a_killed_writer_left_goes_and_a_living_writers_stays():
     assert sorted(os.listdir()) == ["a", "b"]
 
 
-def test_a_report_goes_beside_a_file_that_is_kept(run):
-    Path("clips.tsv").write_text(f"path\ttext\n{clip_path('thanks')}\tthank you\n")
-    create("scores.json", "trace.json")
-    assert run("evaluate", "clips.tsv", "-m", "tiny", "--json", "scores.json").status == 0
-    assert run("profile", clip_path("thanks"), "-m", "tiny", "--trace", "trace.json").status == 0
-    for name in ("scores", "trace"):
-        assert Path(f"{name}.json").read_text() == f"{name}.json"
-        assert json.loads(Path(f"{name}-2.json").read_bytes())
-
-
 def test_endless_and_huge_input_is_refused_by_its_limit(run, echo, monkeypatch):
     create("a.wav", "script.txt")
     os.truncate("script.txt", 200 << 20)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import harken
+from echoing import create
 from harken.cli.profile.process import in_own_process
 from harken.profiling import Profile, Span
 from harken.profiling.latency import Sightings, WordLatency
@@ -290,3 +291,13 @@ def test_bad_input_is_named_and_writes_nothing(run, arguments, status, message):
 def test_a_measuring_process_that_dies_is_an_error():
     with pytest.raises(harken.HarkenError, match="status 3"):
         in_own_process(partial(os._exit, 3))
+
+
+def test_a_report_goes_beside_a_file_that_is_kept(run):
+    Path("clips.tsv").write_text(f"path\ttext\n{clip_path('thanks')}\tthank you\n")
+    create("scores.json", "trace.json")
+    assert run("evaluate", "clips.tsv", "-m", "tiny", "--json", "scores.json").status == 0
+    assert run("profile", clip_path("thanks"), "-m", "tiny", "--trace", "trace.json").status == 0
+    for name in ("scores", "trace"):
+        assert Path(f"{name}.json").read_text() == f"{name}.json"
+        assert json.loads(Path(f"{name}-2.json").read_bytes())
