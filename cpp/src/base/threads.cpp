@@ -5,17 +5,62 @@
 #endif
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <string>
 #include <thread>
 
 namespace harken {
+namespace {
+
+// Without a limit, version 2 writes "max" and version 1 writes -1.
+std::optional<double> quota_of(const std::filesystem::path& group) {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> cpu_quota(const std::filesystem::path& root) {
+  std::optional<double> least;
+  std::ifstream groups(root / "proc/self/cgroup");
+  std::string number;
+  std::string controllers;
+  std::string name;
+  while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
+         std::getline(groups, name)) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
+      continue;
+    }
+    // A parent's limit holds too, and a container sees its own group as the topmost.
+    std::filesystem::path group = root / "sys/fs/cgroup" / (controllers.empty() ? "" : "cpu");
+    for (const std::filesystem::path& part : "." / std::filesystem::path(name).relative_path()) {
+      const std::optional<double> quota = quota_of(group /= part);
+      if (quota && (!least || *quota < *least)) least = quota;
+    }
+  }
+  return least;
+}
 
 int default_threads() {
   constexpr int kMost = 8;  // decoding is bound by memory, and gains little beyond this
-  int cores = static_cast<int>(std::thread::hardware_concurrency());
+  double cores = std::thread::hardware_concurrency();
 #ifdef __linux__
   if (cpu_set_t set; sched_getaffinity(0, sizeof set, &set) == 0) cores = CPU_COUNT(&set);
+  // Threads that outrun the quota are all stopped until the next period, so it is rounded down.
+  cores = std::min(cores, std::floor(cpu_quota().value_or(cores)));
 #endif
-  return std::clamp(cores, 1, kMost);
+  // The variable may be a list, whose first number is for the outermost level.
+  const char* variable = std::getenv("OMP_NUM_THREADS");
+  const long asked = variable ? std::strtol(variable, nullptr, 10) : 0;
+  const auto most = static_cast<int>(asked > 0 ? std::min<long>(asked, kMaxThreads) : kMost);
+  return std::clamp(static_cast<int>(cores), 1, most);
 }
 
 }  // namespace harken
