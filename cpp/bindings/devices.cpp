@@ -22,7 +22,7 @@ class PythonRunner final : public device::Runner {
   // The object must outlive every model that uses it.
   explicit PythonRunner(py::handle object) : object_(object) {}
 
-  std::unique_ptr<device::Caches> new_caches() override {
+  std::unique_ptr<device::Caches> new_caches(int /*lanes*/) override {
     const py::gil_scoped_acquire acquire;
     auto caches = std::make_unique<PythonCaches>();
     caches->object = object_.attr("new_caches")();

@@ -114,29 +114,6 @@ std::vector<double> step_seconds(Model& model, const std::vector<int>& counts) {
   return seconds;
 }
 
-// The joint's logits for every frame, after the predictor has read the tokens. The first `reused`
-// frames are taken from an earlier encoding of the same audio.
-Samples transducer_logits(Model& model, const Samples& samples, const std::vector<int>& tokens,
-                          int reused) {
-  const TransducerShape& shape = transducer_shape(model.bundle());
-  const MelWindow mel = ParakeetFeatures(shape).compute(span_of(samples));
-  Call call(model.engine(), kBulk);
-  auto audio = call.encode(mel, {.reusable = reused > 0});
-  if (reused > 0) audio = call.encode(mel, {.earlier = audio.get(), .reused = reused});
-  const std::unique_ptr<Slot> slot = model.engine().backend().open_slot(audio);
-  std::vector<StepRow> rows;
-  rows.reserve(tokens.size() + mel.frames);
-  for (const int token : tokens) {
-    rows.push_back({.slot = slot.get(), .token = token, .wants_logits = false});
-  }
-  for (int frame = 0; frame < mel.frames; ++frame) {
-    rows.push_back({.slot = slot.get(), .token = StepRow::kNoToken, .frame = frame});
-  }
-  StepResults results;
-  model.engine().step(rows, results, call.yield);
-  return to_array(results.logits, mel.frames, shape.logits());
-}
-
 // The tokens of one plain greedy search, without any guard.
 std::vector<int> transducer_tokens(Model& model, const Samples& samples) {
   const TransducerShape& shape = transducer_shape(model.bundle());
@@ -154,7 +131,6 @@ std::vector<int> transducer_tokens(Model& model, const Samples& samples) {
 void bind_inspection(py::module_& module) {
   bind_slots(module);
   module.def("decode_each", decode_each);
-  module.def("transducer_logits", transducer_logits);
   module.def("transducer_tokens", transducer_tokens);
   module.def("step_seconds", step_seconds);
   module.def("drafter_logits", drafter_logits);

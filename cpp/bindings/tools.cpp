@@ -2,6 +2,7 @@
 
 #include "audio/conditioner.h"
 #include "bindings.h"
+#include "families/parakeet/features.h"
 #include "families/registry.h"
 #include "families/whisper/cpu/sample_planning.h"
 #include "families/whisper/tools/labelling.h"
@@ -41,6 +42,29 @@ Samples logits(Model& model, const Samples& samples, std::vector<int> tokens, bo
   });
   return to_array(predictions.logits, std::ssize(tokens),
                   whisper_bundle(model.engine()).vocabulary().size);
+}
+
+// The joint's logits for every frame, after the predictor has read the tokens. The first `reused`
+// frames are taken from an earlier encoding of the same audio.
+Samples transducer_logits(Model& model, const Samples& samples, const std::vector<int>& tokens,
+                          int reused) {
+  const TransducerShape& shape = transducer_shape(model.bundle());
+  const MelWindow mel = ParakeetFeatures(shape).compute(span_of(samples));
+  Call call(model.engine(), kBulk);
+  auto audio = call.encode(mel, {.reusable = reused > 0});
+  if (reused > 0) audio = call.encode(mel, {.earlier = audio.get(), .reused = reused});
+  const std::unique_ptr<Slot> slot = model.engine().backend().open_slot(audio);
+  std::vector<StepRow> rows;
+  rows.reserve(tokens.size() + mel.frames);
+  for (const int token : tokens) {
+    rows.push_back({.slot = slot.get(), .token = token, .wants_logits = false});
+  }
+  for (int frame = 0; frame < mel.frames; ++frame) {
+    rows.push_back({.slot = slot.get(), .token = StepRow::kNoToken, .frame = frame});
+  }
+  StepResults results;
+  model.engine().step(rows, results, call.yield);
+  return to_array(results.logits, mel.frames, shape.logits());
 }
 
 // The prompt, and what the model writes after it.
@@ -88,9 +112,6 @@ void bind_padding(py::module_& module) {
   module.def("make_silence_compact", [](Model& model) {
     onnx::make_cache_compact(whisper_bundle(model.engine()).silence_file(),
                              whisper_bundle(model.engine()).architecture());
-  });
-  module.def("compact_silence_size", [](Model& model) {
-    return onnx::compact_cache_bytes(whisper_bundle(model.engine()).architecture());
   });
   module.def("plan_samples", [](Model& model) {
     const onnx::SilenceCache cache(whisper_bundle(model.engine()).silence_file(),
@@ -140,6 +161,7 @@ void bind_tools(py::module_& module) {
                     2 * kWindowFrames);
   });
   module.def("logits", logits);
+  module.def("transducer_logits", transducer_logits);
   module.def("english_tokens", english_tokens);
   module.def("trace", trace);
   bind_padding(module);

@@ -189,15 +189,6 @@ TEST_CASE("LayerNorm and each way to finish a row match the portable ones") {
         };
         CHECK(close(finished(*kernels), finished(portable()), 2e-6));
       }
-      const auto gated_softmax = [&](const Kernels& set) {
-        std::vector<float> row(size);
-        set.gate_row(input.data(), first.data(), size, row.data());
-        std::vector<float> both = row;
-        set.softmax(row.data(), size);
-        both.insert(both.end(), row.begin(), row.end());
-        return both;
-      };
-      CHECK(close(gated_softmax(*kernels), gated_softmax(portable()), 2e-6));
     }
   }
 }

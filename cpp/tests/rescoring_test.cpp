@@ -45,8 +45,42 @@ TEST_CASE("the best panels and the last columns are rescored, and the rest keep 
       }
     }
     std::vector<float> found(expected.size());
-    rescore({layer, kRough, mean.data()}, input.data(), 2, rough.data(), found.data(), *kernels,
-            testing::FakeWorkers(2));
+    rescore({layer, kRough, kRough, mean.data()}, input.data(), 2, rough.data(), found.data(),
+            *kernels, testing::FakeWorkers(2));
+    CHECK_MESSAGE(testing::same_bits(found, expected), std::string(kernels->name));
+  }
+}
+
+TEST_CASE("a palette's scores are added to the rough ones of the best panels and last columns") {
+  constexpr int kDepth = kRotationSize;
+  constexpr int kText = 8 * kPanelColumns;
+  constexpr int kColumns = kText + 85;
+  std::mt19937 random(2);
+  const Palette::Shape shape{kDepth, kColumns, 4, 0};
+  std::vector<std::byte> data(shape.bytes());
+  for (std::byte& byte : data) byte = std::byte(128 - 52 + random() % 105);
+  const Palette palette(shape, data.data());
+  const std::vector<float> scales = normal_values(random, kColumns + kPanelColumns);
+  const std::vector<float> mean(kDepth);
+  const std::vector<float> input = normal_values(random, kDepth);
+  std::vector<float> rough(kColumns, -2 * kRescoredMargin);
+  rough[17] = 0;
+
+  const Linear layer{.format = &kRotatedInt8,
+                     .depth = kDepth,
+                     .columns = kColumns,
+                     .scales = scales.data(),
+                     .palette = &palette};
+  for (const Kernels* kernels : supported()) {
+    std::vector<float> expected(kColumns);
+    apply(layer, input.data(), 1, nullptr, expected.data(), *kernels, CallingThread());
+    for (int column = 0; column < kColumns; ++column) {
+      const bool is_refined = column / kPanelColumns == 1 || column >= kText;
+      expected[column] = rough[column] + (is_refined ? expected[column] : 0);
+    }
+    std::vector<float> found(kColumns);
+    rescore({layer, kText, kColumns, mean.data()}, input.data(), 1, rough.data(), found.data(),
+            *kernels, CallingThread());
     CHECK_MESSAGE(testing::same_bits(found, expected), std::string(kernels->name));
   }
 }

@@ -42,7 +42,7 @@ def logits(model, tokens=(257, 7, 100)):
 
 
 def transducer_logits(model):
-    return inspection.transducer_logits(model._core, clip("thanks"), [57, 7], 0)
+    return tools.transducer_logits(model._core, clip("thanks"), [57, 7], 0)
 
 
 def drafter_logits(model, file):

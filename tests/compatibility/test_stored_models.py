@@ -56,8 +56,10 @@ def test_a_bundle_from_before_the_pooled_silence(tmp_path):
 
 
 @pytest.mark.parametrize("device", ["cpu", "CPUExecutionProvider"])
-def test_a_parakeet_bundle(tmp_path, device):
-    names = ["parakeet-bundle-3", "parakeet-device-programs-1"][: 1 if device == "cpu" else 2]
+@pytest.mark.parametrize(("version", "programs"), [(3, 1), (4, 2)])
+def test_a_parakeet_bundle(tmp_path, device, version, programs):
+    names = [f"parakeet-bundle-{version}", f"parakeet-device-programs-{programs}"]
+    names = names[: 1 if device == "cpu" else 2]
     with harken.load(unpack_bundle(tmp_path, *names), device=device, threads=1) as model:
         assert_as_released(transducer_logits(model), names[-1])
         assert check_result(model.transcribe(clip("thanks"), **UNGUARDED)).text

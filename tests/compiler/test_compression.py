@@ -10,11 +10,11 @@ import torch
 import harken
 from checkpoints import MULTILINGUAL, reference_logits, relative_error, tiny_folder, write_random
 from harken._core import tools
+from harken.compile.compression import Matrix, choose_recipe
 from harken.compile.packing import WeightFormat
 from harken.compile.palettes import WIDTHS, palettize, relative_errors
 from harken.compile.whisper import bundle as bundle_module
 from harken.compile.whisper.checkpoint import WhisperCheckpoint
-from harken.compile.whisper.compression import Matrix, choose_recipe
 from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers
 from helpers import check_result, clip, text_of, word_error
 
@@ -131,7 +131,7 @@ def test_a_stopped_compression_resumes_and_gives_the_same_bundle(tmp_path, monke
             return errors(matrix)
 
         probes.clear()
-        monkeypatch.setattr("harken.compile.whisper.compression.relative_errors", counted)
+        monkeypatch.setattr("harken.compile.compression.relative_errors", counted)
         bundle = tmp_path / name
         harken.compile_model(tmp_path / "model", target_size="12MB", output_dir=bundle)
         return (bundle / "manifest.json").read_bytes(), len(probes)

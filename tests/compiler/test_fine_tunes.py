@@ -1,6 +1,5 @@
 """Checkpoints that fix their language or task, or that add tokens."""
 
-import json
 import shutil
 
 import numpy as np
@@ -50,7 +49,6 @@ def extended(tmp_path_factory):
 
     edit_json(folder / "generation_config.json", configure)
     bundle = harken.compile_model(folder, output_dir=folder / "bundle")
-    assert json.loads((bundle / "manifest.json").read_bytes())["format"] == 3
     return harken.load(bundle, threads=2)
 
 

@@ -8,9 +8,11 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 import harken
-from harken._core import inspection
+from harken._core import inspection, tools
 from harken.cli import main
+from harken.compile.bundle_format import Manifest
 from harken.compile.families import open_same_model
+from harken.loading.sizes import size_of
 from helpers import RATE, check_result, clip, clip_path
 from stand_ins import open_stand_in
 from streaming import confirmed, play
@@ -56,7 +58,7 @@ def copy(plain, tmp_path):
 
 def distance(model, reference, samples):
     expected = reference_logits(*reference, samples, READ)
-    found = inspection.transducer_logits(model._core, samples, READ, 0)[:, : expected.shape[1]]
+    found = tools.transducer_logits(model._core, samples, READ, 0)[:, : expected.shape[1]]
     # The predictor's part is the same in every frame, and would hide a fault of the encoder.
     return np.linalg.norm(found - expected) / np.linalg.norm(expected - expected.mean(axis=0))
 
@@ -101,9 +103,29 @@ def test_a_model_that_never_moves_on_is_made_to(tmp_path):
 
 def test_reused_frames_and_threads_change_no_bit(plain):
     one, two = (harken.load(plain[0], threads=threads)._core for threads in (1, 2))
-    expected = inspection.transducer_logits(one, clip("a"), READ, 0)
+    expected = tools.transducer_logits(one, clip("a"), READ, 0)
     for reused in (0, 1, 2, 7, 33, len(expected) - 1):
-        assert np.array_equal(inspection.transducer_logits(two, clip("a"), READ, reused), expected)
+        assert np.array_equal(tools.transducer_logits(two, clip("a"), READ, reused), expected)
+
+
+@pytest.mark.parametrize("name", ["published", "coarse"])
+def test_windows_that_share_a_pass_give_the_results_of_each_alone(tmp_path, name):
+    write_random(tmp_path, **SHAPES[name])
+    model, random = harken.load(tmp_path), np.random.default_rng(0)
+    clips = [clip("long")[RATE : RATE + n] for n in random.integers(RATE, 4 * RATE, 8)]
+    options = {"logprob_threshold": None, "no_speech_threshold": None}
+    with model.profile() as alone:
+        expected = [model.transcribe(each, **options).segments for each in clips]
+    with model.profile() as together:
+        assert [result.segments for result in model.transcribe_many(clips, **options)] == expected
+    assert all(expected)
+    assert together.stages["encoder"].count <= alone.stages["encoder"].count - 7
+
+
+def test_a_devices_padding_to_a_fixed_length_changes_nothing(plain, copy):
+    model, speech = open_stand_in("onnx", copy, harken.compile_model(copy)), clip("long")
+    for mel_frames in (81, 82, 83, 85, 1023, 1024, 1025, 2999, 3000):
+        assert distance(model, plain[1], speech[RATE : RATE + 160 * mel_frames]) < 0.02, mel_frames
 
 
 def test_a_stream_runs_on_a_device(copy):
@@ -189,9 +211,16 @@ def test_a_checkpoint_that_cannot_be_run_is_refused(copy, change, message):
         harken.load(copy)
 
 
-def test_a_nemo_archive_and_a_target_size_are_refused(plain, tmp_path):
+def test_a_nemo_archive_is_refused(tmp_path):
     (tmp_path / "model.nemo").write_bytes(b"archive")
     with pytest.raises(harken.ModelError, match="is a NeMo archive"):
         harken.load(tmp_path)
-    with pytest.raises(harken.OptionError, match="cannot be compressed"):
-        harken.compile_model(plain[0], target_size="100MB")
+
+
+def test_a_target_size_is_met_with_little_change(tmp_path):
+    reference = write_random(tmp_path, encoder={"hidden_size": 256, "intermediate_size": 1024})
+    target = size_of([harken.compile_model(tmp_path)]) - 800_000  # of 3 MB in the encoder's layers
+    bundle = harken.compile_model(tmp_path, target_size=target)
+    assert target - 400_000 < size_of([bundle]) <= target
+    assert len(set(Manifest.read(bundle).entries["palettes"].values())) > 1
+    assert distance(harken.load(bundle), reference, clip("a")) < 0.3

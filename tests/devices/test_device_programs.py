@@ -77,9 +77,9 @@ def test_a_model_without_a_silence_cache_gives_the_references_logits(checkpoint,
 
 @pytest.mark.parametrize("kind", WHOLE_DEVICES)
 def test_any_mix_of_forks_trees_and_windows_gives_the_cpus_logits(checkpoint, compiled, kind):
-    if kind == "onnx":  # so that steps span several runs and sets of lanes
+    if kind == "onnx":  # so that steps span several runs
         devices.add_target(checkpoint[0], compiled, kind)
-        update_json(compiled / "onnx.v1" / "device.json", lanes=3, rows=4)
+        update_json(compiled / "onnx.v1" / "device.json", rows=4)
     device = open_stand_in(kind, checkpoint[0], compiled)
     cores = [device._core, harken.load(compiled, threads=2)._core]
     windows = [[inspection.encode_audio(core, clip(n)) for core in cores] for n in ("a", "b")]
@@ -138,8 +138,11 @@ def test_core_ml_holds_the_recipes_palettes(checkpoint, bundle):
     functions = (f for p in model.runner.programs.values() for f in p.functions.values())
     operations = [op for function in functions for op in function.operations]
     tables = [op.lut.shape[-2] for op in operations if op.op_type == "constexpr_lut_to_dense"]
-    assert sorted(tables) == [4, 8, 16, 16, 16, 64, 256]  # the output layer is the embeddings too
+    assert sorted(tables) == [4, 8, 16, 16, 16, 64]  # the output layer is the embeddings too
     assert sum(op.op_type == "constexpr_sparse_to_dense" for op in operations) == 6
+    # Scaling the result of a table aborts the Neural Engine's compiler.
+    scaled = [op for op in operations if op.op_type == "constexpr_blockwise_shift_scale"]
+    assert [op.data.op.op_type for op in scaled] == ["const"]
 
     from harken.compile.whisper.coreml_weights import OUTLIER_SHARE
 
@@ -204,6 +207,7 @@ def test_core_ml_packages_keep_the_interface_of_format_1(checkpoint, compiled):
     states, filled = found["decoder main"].pop("state"), found["keys frames_1500"].pop("output")
     assert len(states) == 4 and len(filled) == 2 and filled.items() <= states.items()
     del released["decoder main"]["state"], released["keys frames_1500"]["output"]
+    del released["layout"]["lanes"], found["layout"]["revision"]  # the core reads neither
     assert found == released
 
 
@@ -233,7 +237,7 @@ def test_overflow_is_an_error_and_no_transcript(bundle, graphs):
     [
         ({"format": 3}, "needs a newer Harken"),
         ({"cells": 8}, "damaged"),
-        ({"lanes": 0}, "damaged"),
+        ({"rows": 0}, "damaged"),
         ({"rows": "many"}, "damaged"),
         ({"encoder_lengths": [100, 1500]}, "damaged"),
     ],

@@ -15,6 +15,7 @@ from checkpoints import tiny_folder
 from harken._core import inspection, tools
 from harken.compile.folders import describe_files
 from harken.compile.whisper.checkpoint import WhisperCheckpoint
+from harken.compile.whisper.padding import build_cache
 from harken.compile.whisper.programs import Source
 from harken.loading.devices import add_target
 from helpers import (
@@ -162,10 +163,11 @@ def test_a_long_recording_and_a_draft_model(device, cpu):
     assert word_error(cpu.transcribe(clip("long"), **PLAIN).text, result.text) < 0.03
 
 
-def test_the_silence_of_an_int8_bundle_is_read_as_that_of_an_fp32_one(bundle):
+def test_the_silence_of_an_int8_bundle_is_read_as_that_of_an_fp32_one(bundle, tiny, tmp_path):
     checkpoint = WhisperCheckpoint(tiny_folder())
     exact = Source(checkpoint, [], bundle / "silence.bin", False)
-    rounded = Source(checkpoint, [], harken.compile_model("tiny") / "silence.bin", True)
+    build_cache(tiny._core, tmp_path)
+    rounded = Source(checkpoint, [], tmp_path / "silence.bin", True)
     for site in (0, 7):
         pair = np.array([exact.silence(site), rounded.silence(site)], np.float32)
         assert np.linalg.norm(pair[0] - pair[1]) < 0.1 * np.linalg.norm(pair[0])

@@ -19,7 +19,7 @@ I8MM = ["-march=armv8.2-a+dotprod+i8mm"]
 ARM = ["-DHARKEN_ARM", "-DHARKEN_I8MM"]
 # SIMDe writes wrapping sums as signed additions.
 SIMDE = [*AVX2, "-include", "cpp/tests/emulation/x86.h", "-fwrapv", "-Wno-psabi"]
-SUBJECTS = ["attention", "kernel_sets", "linear", "palette", "rescoring"]
+SUBJECTS = ["attention", "conformer", "kernel_sets", "linear", "palette", "rescoring"]
 TESTS = ["cpp/tests/main.cpp", *(f"cpp/tests/{subject}_test.cpp" for subject in SUBJECTS)]
 
 pytestmark = [

@@ -17,16 +17,39 @@ struct Point {
   std::array<float, kLanes> imaginary{};
 };
 
+Point operator+(Point a, const Point& b) {
+  for (int lane = 0; lane < kLanes; ++lane) {
+    a.real[lane] += b.real[lane];
+    a.imaginary[lane] += b.imaginary[lane];
+  }
+  return a;
+}
+
+Point operator-(Point a, const Point& b) {
+  for (int lane = 0; lane < kLanes; ++lane) {
+    a.real[lane] -= b.real[lane];
+    a.imaginary[lane] -= b.imaginary[lane];
+  }
+  return a;
+}
+
+// Times cosine + i sine.
+Point turned(const Point& a, float cosine, float sine) {
+  Point result;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    result.real[lane] = a.real[lane] * cosine - a.imaginary[lane] * sine;
+    result.imaginary[lane] = a.real[lane] * sine + a.imaginary[lane] * cosine;
+  }
+  return result;
+}
+
 }  // namespace
 
 PowerSpectrum::PowerSpectrum(int size) : size_(size), cosines_(size), sines_(size) {
-  for (int rest = size, radix = 2; rest > 1;) {
-    if (rest % radix != 0) {
-      ++radix;
-      continue;
-    }
-    radices_.push_back(radix);
-    rest /= radix;
+  int rest = size;
+  for (; rest % 4 == 0; rest /= 4) radices_.push_back(4);
+  for (int radix = 2; rest > 1; ++radix) {
+    for (; rest % radix == 0; rest /= radix) radices_.push_back(radix);
   }
   for (int i = 0; i < size; ++i) {
     cosines_[i] = static_cast<float>(std::cos(2 * std::numbers::pi * i / size));
@@ -50,23 +73,31 @@ void PowerSpectrum::compute(const float* frames, int count, float* power) const 
     int done = 1;
     for (const int radix : radices_) {
       const int stride = size_ / (done * radix);
-      for (int k = 0; k < done * radix; ++k) {
+      const auto turn = [this](const Point& point, int angle) {
+        return turned(point, cosines_[angle], sines_[angle]);
+      };
+      for (int k = 0; k < (radix == 4 ? done : done * radix); ++k) {
         const Point* parts = &from[(k % done) * radix * stride];
-        for (int s = 0; s < stride; ++s) {
-          Point sum = parts[s];
-          int angle = 0;
-          for (int r = 1; r < radix; ++r) {
-            angle += k * stride;
-            if (angle >= size_) angle -= size_;
-            const float cosine = cosines_[angle];
-            const float sine = sines_[angle];
-            const Point& part = parts[r * stride + s];
-            for (int lane = 0; lane < kLanes; ++lane) {
-              sum.real[lane] += part.real[lane] * cosine - part.imaginary[lane] * sine;
-              sum.imaginary[lane] += part.real[lane] * sine + part.imaginary[lane] * cosine;
-            }
+        const int angle = k * stride;
+        for (int s = 0; s < stride; ++s, ++parts) {
+          Point* sums = &to[angle + s];
+          if (radix == 4) {  // its four sums share most of their terms
+            const Point second = turn(parts[stride], angle);
+            const Point third = turn(parts[2 * stride], 2 * angle);
+            const Point fourth = turn(parts[3 * stride], 3 * angle);
+            const Point odd = turned(second - fourth, 0, -1);
+            sums[0] = (*parts + third) + (second + fourth);
+            sums[size_ / 4] = (*parts - third) + odd;
+            sums[size_ / 2] = (*parts + third) - (second + fourth);
+            sums[size_ / 4 * 3] = (*parts - third) - odd;
+            continue;
           }
-          to[k * stride + s] = sum;
+          Point sum = *parts;
+          for (int r = 1, total = angle; r < radix; ++r, total += angle) {
+            if (total >= size_) total -= size_;
+            sum = sum + turn(parts[r * stride], total);
+          }
+          *sums = sum;
         }
       }
       done *= radix;

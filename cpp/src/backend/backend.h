@@ -24,6 +24,8 @@ struct Capabilities {
   int max_slots = 1;  // in one step
   // Frames of an earlier encoding can be reused in multiples of this, or not at all if it is 0.
   int reuse_step = 0;
+  // Windows that are encoded one after another, before any is decoded, cost less.
+  bool encodes_together = false;
 };
 
 // Rows that are encoded in place of a window's padding.
@@ -51,8 +53,7 @@ class EncodedAudio {
   virtual ~EncodedAudio() = default;
   virtual int frames() const = 0;
   virtual PaddingSample sample() const { return {}; }
-  // A back end may defer encoding in order to batch windows. This forces the work to be done, as
-  // does any use of the result.
+  // A device may still be encoding it. This waits for that, as does any use of the result.
   virtual void finish() const {}
   // The encoder's output for the frames, and then for the sample. Empty unless it was asked for.
   virtual std::span<const float> states() const = 0;
@@ -77,6 +78,9 @@ struct EncodeOptions {
   // The output of an identical encoder. If given, only the cross-attention keys and values are
   // computed.
   std::span<const float> known_states;
+  // The caller has other windows to prepare first, so the result need not be ready until
+  // `encode_deferred` has been given it.
+  bool deferred = false;
 };
 
 // One token sequence over one window, with its key-value cache. Destroying it frees the cache.
@@ -126,6 +130,8 @@ class Backend {
   virtual std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
                                                      const EncodeOptions& options,
                                                      const YieldPoint& yield) = 0;
+  virtual void encode_deferred(std::span<const std::shared_ptr<const EncodedAudio>> /*windows*/,
+                               const YieldPoint& /*yield*/) {}
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;
   // If this throws, the step's slots can only be destroyed.
   virtual void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) = 0;

@@ -50,7 +50,7 @@ struct Run {
 class Runner {
  public:
   virtual ~Runner() = default;
-  virtual std::unique_ptr<Caches> new_caches() = 0;
+  virtual std::unique_ptr<Caches> new_caches(int lanes) = 0;
   virtual void run(const Run& run) = 0;
 };
 

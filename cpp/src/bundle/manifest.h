@@ -13,7 +13,7 @@
 
 namespace harken {
 
-constexpr int kBundleFormat = 3;  // the newest that can be read
+constexpr int kBundleFormat = 4;  // the newest that can be read
 
 struct Language {
   std::string code;

@@ -55,15 +55,31 @@ std::shared_ptr<const EncodedAudio> Call::encode(Engine& engine, const MelWindow
     ticket_.priority = kBulk;
   }
   yield();
-  return engine.encode(mel, options, [this] {
-    check_cancelled();
-    engine_.scheduler_.take_turn(ticket_, true, poll_while_waiting_);
-  });
+  auto audio = engine.encode(mel, options, [this] { yield_in_pass(); });
+  if (options.deferred) deferred_[&engine].emplace_back(audio);
+  return audio;
+}
+
+void Call::yield_in_pass() {
+  check_cancelled();
+  engine_.scheduler_.take_turn(ticket_, true, poll_while_waiting_);
+}
+
+void Call::encode_deferred() {
+  for (const auto& [engine, listed] : std::exchange(deferred_, {})) {
+    std::vector<std::shared_ptr<const EncodedAudio>> windows;
+    for (const auto& window : listed) {
+      if (auto wanted = window.lock()) windows.push_back(std::move(wanted));
+    }
+    yield();
+    engine->backend().encode_deferred(windows, [this] { yield_in_pass(); });
+  }
 }
 
 void Call::decode(std::span<Task* const> tasks) {
   if (std::ranges::any_of(tasks, &Task::done)) return;
   const PauseOnExit withdraw(*this);
+  encode_deferred();
   Scheduler& scheduler = engine_.scheduler_;
   may_be_queued_ = true;
   scheduler.submit(ticket_, tasks);

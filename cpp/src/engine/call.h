@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "engine/engine.h"
 
@@ -27,8 +29,8 @@ class Call {
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options) {
     return encode(engine_, mel, options);
   }
-  // Has the tasks stepped, in batches with those of other calls, until one of them is done. After a
-  // throw they are only fit to be destroyed.
+  // Encodes any deferred windows. Then it has the tasks stepped, in batches with those of other
+  // calls, until one of them is done. After a throw they are only fit to be destroyed.
   void decode(std::span<Task* const> tasks);
   void decode(Task& task) { decode(std::array{&task}); }
 
@@ -39,6 +41,8 @@ class Call {
   void check_cancelled();
 
  private:
+  void yield_in_pass();
+  void encode_deferred();
   YieldPoint step_yield(std::span<Scheduler::Ticket* const> batch);
 
   Engine& engine_;
@@ -46,6 +50,7 @@ class Call {
   std::function<void()> give_way_;
   const Scheduler::Poll poll_while_waiting_;
   Scheduler::Ticket ticket_;
+  std::map<Engine*, std::vector<std::weak_ptr<const EncodedAudio>>> deferred_;
   bool may_be_queued_ = false;
   int64_t mel_frames_ = 0;
   Clock::time_point polled_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "kernels/scratch.h"
 
@@ -9,59 +10,48 @@ namespace harken::kernels {
 namespace {
 
 constexpr int kSide = 3;
-constexpr int kTaskFrames = 16;
 
 template <class Body>
 void for_frame_ranges(int frames, const Workers& workers, Body body) {
-  workers.for_each(ceil_div(frames, kTaskFrames), [&](int task) {
-    body(task * kTaskFrames, std::min(frames, (task + 1) * kTaskFrames));
+  const int parts = std::min(frames, 2 * workers.count());
+  workers.for_each(parts, [&](int part) {
+    body(part_start(frames, parts, part), part_start(frames, parts, part + 1));
   });
-}
-
-void add_products(const float* values, const float* weights, int size, float* sums) {
-  for (int i = 0; i < size; ++i) sums[i] += values[i] * weights[i];
 }
 
 // One output frame from three input frames, of which those outside the plane are null.
 void halve_frame(const std::array<const float*, kSide>& frames, int bands, int channels,
-                 const Filters& filters, float* output) {
+                 const Filters& filters, float* output, const Kernels& kernels) {
   for (int band = 0; band < halved(bands); ++band, output += channels) {
-    std::copy_n(filters.bias, channels, output);
-    for (int tap = 0; tap < kSide * kSide; ++tap) {
+    std::array<Tap, kPatchTaps> taps;
+    int count = 0;
+    for (int tap = 0; tap < kPatchTaps; ++tap) {
       const float* frame = frames[tap / kSide];
       const int source = 2 * band - 1 + tap % kSide;
       if (frame == nullptr || source < 0 || source >= bands) continue;
-      add_products(frame + source * channels, filters.weights + tap * channels, channels, output);
+      taps[count++] = {frame + source * channels, filters.weights + tap * channels};
     }
+    kernels.conformer.add_taps(taps.data(), count, filters.bias, channels, Activation::none,
+                               output);
   }
 }
 
-// One frame of the convolution that makes `channels` of one, with its ReLU.
-void expand_frame(const Plane& input, int frame, const Filters& filters, int channels,
-                  float* output) {
-  for (int band = 0; band < halved(input.bands); ++band, output += channels) {
-    std::array<float, kSide * kSide> patch{};
-    for (int tap = 0; tap < kSide * kSide; ++tap) {
-      const int row = 2 * frame - 1 + tap / kSide;
-      const int column = 2 * band - 1 + tap % kSide;
-      if (row < 0 || row >= input.frames || column < 0 || column >= input.bands) continue;
-      patch[tap] = input.values[row * input.bands + column];
-    }
-    for (int first = 0; first < channels; first += kBlockDepth) {
-      std::array<float, kBlockDepth> sums;
-      std::copy_n(filters.bias + first, kBlockDepth, sums.begin());
-      for (int tap = 0; tap < kSide * kSide; ++tap) {
-        const float* weights = filters.weights + tap * channels + first;
-        for (int i = 0; i < kBlockDepth; ++i) sums[i] += patch[tap] * weights[i];
+// What each band of a frame reads at a stride of 2, in a plane with one channel.
+void read_patches(const Plane& input, int frame, float* patches) {
+  for (int band = 0; band < halved(input.bands); ++band) {
+    for (int row = 2 * frame - 1; row <= 2 * frame + 1; ++row) {
+      for (int column = 2 * band - 1; column <= 2 * band + 1; ++column) {
+        const bool is_inside =
+            row >= 0 && row < input.frames && column >= 0 && column < input.bands;
+        *patches++ = is_inside ? input.values[row * input.bands + column] : 0;
       }
-      for (int i = 0; i < kBlockDepth; ++i) output[first + i] = sums[i] > 0 ? sums[i] : 0;
     }
   }
 }
 
 }  // namespace
 
-void halve_plane(const Plane& input, const Filters& filters, float* output,
+void halve_plane(const Plane& input, const Filters& filters, float* output, const Kernels& kernels,
                  const Workers& workers) {
   const size_t input_size = static_cast<size_t>(input.bands) * input.channels;
   const size_t output_size = static_cast<size_t>(halved(input.bands)) * input.channels;
@@ -71,29 +61,31 @@ void halve_plane(const Plane& input, const Filters& filters, float* output,
   for_frame_ranges(halved(input.frames), workers, [&](int first, int end) {
     for (int f = first; f < end; ++f) {
       halve_frame({frame_at(2 * f - 1), frame_at(2 * f), frame_at(2 * f + 1)}, input.bands,
-                  input.channels, filters, output + f * output_size);
+                  input.channels, filters, output + f * output_size, kernels);
     }
   });
 }
 
 void quarter_plane(const Plane& input, const Filters& first, const Filters& second, int channels,
-                   float* output, const Workers& workers) {
+                   float* output, const Kernels& kernels, const Workers& workers) {
   const int bands = halved(input.bands);
   const size_t middle_size = static_cast<size_t>(bands) * channels;
   const size_t output_size = static_cast<size_t>(halved(bands)) * channels;
   for_frame_ranges(halved(halved(input.frames)), workers, [&](int start, int end) {
     thread_local Scratch scratch;
-    auto* ring = scratch.reserve<float>(kSide * middle_size);
+    auto* ring = scratch.reserve<float>(kSide * middle_size + bands * kPatchTaps);
+    float* patches = ring + kSide * middle_size;
     const auto expand = [&](int frame) -> const float* {
       if (frame < 0 || frame >= halved(input.frames)) return nullptr;
       float* values = ring + frame % kSide * middle_size;
-      expand_frame(input, frame, first, channels, values);
+      read_patches(input, frame, patches);
+      kernels.conformer.expand_patches(patches, bands, first, channels, values);
       return values;
     };
     std::array<const float*, kSide> frames{nullptr, nullptr, expand(2 * start - 1)};
     for (int f = start; f < end; ++f) {
       frames = {frames.back(), expand(2 * f), expand(2 * f + 1)};
-      halve_frame(frames, bands, channels, second, output + f * output_size);
+      halve_frame(frames, bands, channels, second, output + f * output_size, kernels);
     }
   });
 }
@@ -102,16 +94,16 @@ void convolve_frames(const Plane& input, const Filters& filters, int taps, int f
                      const Kernels& kernels, const Workers& workers) {
   const size_t size = input.channels;
   for_frame_ranges(input.frames - first, workers, [&](int start, int end) {
+    std::vector<Tap> inside;
     for (int row = start; row < end; ++row) {
-      float* sums = output + row * size;
-      std::copy_n(filters.bias, size, sums);
+      inside.clear();
       for (int tap = 0; tap < taps; ++tap) {
         const int source = first + row + tap - taps / 2;
         if (source < 0 || source >= input.frames) continue;
-        add_products(input.values + source * size, filters.weights + tap * size, input.channels,
-                     sums);
+        inside.push_back({input.values + source * size, filters.weights + tap * size});
       }
-      kernels.finish_row(sums, input.channels, nullptr, Activation::silu, nullptr);
+      kernels.conformer.add_taps(inside.data(), static_cast<int>(inside.size()), filters.bias,
+                                 input.channels, Activation::silu, output + row * size);
     }
   });
 }

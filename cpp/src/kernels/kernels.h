@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/conformer.h"
 #include "kernels/layout.h"
 #include "kernels/product.h"
 
@@ -90,8 +91,6 @@ struct Kernels {
   // row = activation(row + bias) + residual, each part if asked for. `size` is a multiple of 8.
   void (*finish_row)(float* row, int size, const float* bias, Activation activation,
                      const float* residual);
-  // output = values * sigmoid(gates). `size` is a multiple of 8.
-  void (*gate_row)(const float* values, const float* gates, int size, float* output);
 
   // Packs up to kBlockKeys positions of one head.
   void (*pack_float)(const float* keys, const float* values, int stride, int count, void* block);
@@ -104,8 +103,8 @@ struct Kernels {
   float (*maximum)(const float* values, int size);
   // The sum of exp(value - shift), where no value is above `shift`.
   float (*sum_exp)(const float* values, int size, float shift);
-  // In place. `size` is a multiple of 8.
-  void (*softmax)(float* scores, int size);
+
+  ConformerKernels conformer;
 };
 
 // Plain C++: the reference for the other sets, and the fallback on CPUs that can run none of them.

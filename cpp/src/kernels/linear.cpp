@@ -10,7 +10,6 @@ namespace {
 
 // A task's activations should stay in the level-2 cache while panels pass over them.
 constexpr size_t kTaskBytes = 512 << 10;
-constexpr int kTaskPanels = 24;
 // Up to this many rows, the product waits for memory rather than for arithmetic.
 constexpr int kStreamedRows = 18;
 
@@ -46,7 +45,8 @@ class Product {
   }
 
   void prepare(const InputRows& input, const Workers& workers) const {
-    const int task_rows = ceil_div(24, kernel_.tile_rows) * kernel_.tile_rows;
+    // Few rows are not worth waking another thread for.
+    const int task_rows = rows_ <= kStreamedRows ? rows_ : kernel_.tile_rows;
     workers.for_each(ceil_div(rows_, task_rows), [&](int task) {
       for (int row = task * task_rows; row < std::min(rows_, (task + 1) * task_rows); ++row) {
         prepare_row(input, row);
@@ -59,16 +59,11 @@ class Product {
     const int panels = ceil_div(layer_.columns, kPanelColumns);
     const int task_tiles = std::clamp<int>(kTaskBytes / tile_bytes_, 1, kernel_.task_tiles);
     const int row_parts = ceil_div(tiles_, task_tiles);
-    const int column_parts = std::min(
-        groups, ceil_div(ceil_div(panels, kTaskPanels), workers.count()) * workers.count());
-    const auto panel_at = [&](int part) {
-      return std::min(panels, kStreamedPanels * part_start(groups, column_parts, part));
-    };
-    workers.for_each(row_parts * column_parts, [&](int index) {
-      const Task task{part_start(tiles_, row_parts, index / column_parts),
-                      part_start(tiles_, row_parts, index / column_parts + 1),
-                      panel_at(index % column_parts), panel_at(index % column_parts + 1)};
-      run(task);
+    workers.for_each(row_parts * groups, [&](int index) {
+      const int panel = index % groups * kStreamedPanels;
+      run({part_start(tiles_, row_parts, index / groups),
+           part_start(tiles_, row_parts, index / groups + 1), panel,
+           std::min(panels, panel + kStreamedPanels)});
     });
   }
 
@@ -154,7 +149,7 @@ class Product {
       // next panels' weights.
       const int share = tile - task.first_tile - (expands_ ? 0 : 1);
       const size_t ahead = static_cast<size_t>(share) * count * layer_.depth * kPanelColumns;
-      const bool fetches = share >= 0 && panel + 2 * count <= task.end_panel &&
+      const bool fetches = share >= 0 && (panel + 2 * count) * kPanelColumns <= layer_.columns &&
                            ahead / kPrefetchShares < count * stored_panel_bytes();
       job.upcoming = fetches ? stored(panel + count) + ahead / kPrefetchShares : nullptr;
       multiply_tile(job);

@@ -35,10 +35,6 @@ void finish_row(float* row, int size, const float* bias, Activation activation,
   }
 }
 
-void gate_row(const float* values, const float* gates, int size, float* output) {
-  for (int i = 0; i < size; ++i) output[i] = values[i] * sigmoid(gates[i]);
-}
-
 void pack_float(const float* keys, const float* values, int stride, int count, void* destination) {
   auto& block = *static_cast<FloatKeyBlock*>(destination) = {};
   for (int p = 0; p < count; ++p) {
@@ -80,12 +76,6 @@ float sum_exp(const float* values, int size, float shift) {
   double sum = 0;
   for (int i = 0; i < size; ++i) sum += std::exp(values[i] - shift);
   return static_cast<float>(sum);
-}
-
-void softmax(float* scores, int size) {
-  const float peak = maximum(scores, size);
-  const float total = sum_exp(scores, size, peak);
-  for (int i = 0; i < size; ++i) scores[i] = std::exp(scores[i] - peak) / total;
 }
 
 // The softmax-weighted mean of value(position, dimension).
@@ -158,7 +148,6 @@ const Kernels& portable() {
       .rotated_int8 = kRotatedInt8.reference,
       .expand_palette = expand_palette,
       .finish_row = finish_row,
-      .gate_row = gate_row,
       .pack_float = pack_float,
       .pack_int8 = pack_int8,
       .attend_float = attend<FloatKeyBlock>,
@@ -166,7 +155,7 @@ const Kernels& portable() {
       .attend_history = attend_history,
       .maximum = maximum,
       .sum_exp = sum_exp,
-      .softmax = softmax,
+      .conformer = kPortableConformer,
   };
   return kSet;
 }

@@ -1,28 +1,63 @@
 #include "kernels/relative_attention.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 
 #include "kernels/formats/floats.h"
+#include "kernels/formats/rotated_int8.h"
 #include "kernels/scratch.h"
 
 namespace harken::kernels {
 namespace {
 
-// A few rows of floats times consecutive panels.
-void multiply(const ProductKernel& kernel, const float* rows, int count, int depth,
-              const std::byte* weights, int weight_bytes, int panels, float* output, int stride) {
-  TileProduct job{};
-  job.activations = reinterpret_cast<const std::byte*>(rows);
-  job.rows = count;
-  job.depth = depth;
-  job.output_stride = stride;
-  for (int panel = 0; panel < panels; panel += kStreamedPanels) {
-    job.panels = std::min(kStreamedPanels, panels - panel);
-    job.weights = weights + static_cast<size_t>(panel) * depth * kPanelColumns * weight_bytes;
-    job.output = output + panel * kPanelColumns;
-    kernel.multiply(job);
+// Consecutive panels of weights.
+struct Panels {
+  const WeightFormat* format;
+  int depth;
+  const std::byte* weights;
+  const float* scales;
+  const float* bias = nullptr;
+
+  size_t panel_bytes() const { return size_t{kPanelColumns} * depth * format->weight_bytes; }
+
+  Panels from(int panel) const {
+    return {format, depth, weights + panel * panel_bytes(),
+            scales ? scales + panel * kPanelColumns : nullptr,
+            bias ? bias + panel * kPanelColumns : nullptr};
   }
+};
+
+// Keys or values as the weights of a product, in this thread's memory.
+class PackedPanels {
+ public:
+  // `fill(index, floats)` writes each panel in fp32.
+  template <class Fill>
+  Panels pack(const WeightFormat& format, int depth, int count, const Kernels& kernels, Fill fill) {
+    const size_t size = size_t{kPanelColumns} * depth;
+    std::byte* weights = weights_.reserve(count * size * format.weight_bytes);
+    if (!format.has_scales) {
+      for (int i = 0; i < count; ++i) fill(i, reinterpret_cast<float*>(weights) + i * size);
+      return {&format, depth, weights, nullptr};
+    }
+    auto* floats = floats_.reserve<float>(size + count * kPanelColumns);
+    float* scales = floats + size;
+    for (int i = 0; i < count; ++i) {
+      fill(i, floats);
+      kernels.conformer.quantise_panel(floats, depth, weights + i * size,
+                                       scales + i * kPanelColumns);
+    }
+    return {&format, depth, weights, scales};
+  }
+
+ private:
+  Scratch weights_;
+  Scratch floats_;
+};
+
+const WeightFormat& packed_format(const RelativeAttention& job) {
+  return job.position_format->has_scales ? kRotatedInt8 : kFp32;
 }
 
 class HeadAttention {
@@ -30,110 +65,152 @@ class HeadAttention {
   HeadAttention(const RelativeAttention& job, int head, const Kernels& kernels)
       : job_(job),
         kernels_(kernels),
-        head_(head),
-        size_(job.head_size),
-        padded_frames_(ceil_div(job.frames, kBlockDepth) * kBlockDepth),
-        position_stride_(padded_frames_ + 2 * kPanelColumns) {
-    thread_local Scratch scratch;
-    const size_t packed = static_cast<size_t>(padded_frames_) * size_;
-    keys_ = scratch.reserve<float>(2 * packed +
-                                   kFloatTileRows * (size_ + padded_frames_ + position_stride_));
-    values_ = keys_ + packed;
-    queries_ = values_ + packed;
-    scores_ = queries_ + kFloatTileRows * size_;
-    position_scores_ = scores_ + kFloatTileRows * padded_frames_;
-    pack();
+        format_(packed_format(job)),
+        kernel_(kernels.*format_.kernel),
+        start_(head * job.head_size),
+        padded_frames_(ceil_div(job.frames, format_.depth_step) * format_.depth_step),
+        stride_(padded_frames_ + kMaxTileRows + 2 * kPanelColumns),
+        positions_(
+            Panels{job.position_format, job.head_size, job.positions, job.position_scales}.from(
+                head * position_columns(job.reach) / kPanelColumns)) {
+    thread_local Scratch floats;
+    thread_local Scratch tile;
+    row_ = floats.reserve<float>(2 * job.head_size + kernel_.tile_rows * (stride_ + 1));
+    value_mean_ = row_ + job.head_size;
+    scores_ = value_mean_ + job.head_size;
+    tile_ = tile.reserve(kernel_.tile_bytes(std::max(padded_frames_, job.head_size)));
+    keys_ = pack_keys();
+    values_ = pack_values();
   }
 
   void attend_tile(int first_row, int rows, float* output) const {
+    float* scores = score_positions(first_row, rows);
     load_queries(first_row, rows, job_.content_bias);
-    multiply(kernels_.fp32, queries_, rows, size_, reinterpret_cast<std::byte*>(keys_),
-             sizeof(float), ceil_div(job_.frames, kPanelColumns), scores_, padded_frames_);
-    add_position_scores(first_row, rows);
-    for (int row = 0; row < rows; ++row) {
+    multiply(rows, keys_, ceil_div(job_.frames, kPanelColumns), scores, scores, stride_);
+    for (int row = 0; row < rows; ++row, scores += stride_) {
       constexpr float kMasked = -1e30F;
-      float* scores = scores_ + row * padded_frames_;
       std::fill(scores + job_.frames, scores + padded_frames_, kMasked);
-      kernels_.softmax(scores, padded_frames_);
+      kernels_.conformer.softmax(scores, padded_frames_);
+      kernel_.prepare_row(scores, padded_frames_, row, tile_);
     }
-    const int width = job_.heads * size_;
-    multiply(kernels_.fp32, scores_, rows, padded_frames_, reinterpret_cast<std::byte*>(values_),
-             sizeof(float), size_ / kPanelColumns,
-             output + static_cast<size_t>(first_row) * width + head_ * size_, width);
+    const int width = job_.heads * job_.head_size;
+    multiply(rows, values_, job_.head_size / kPanelColumns, nullptr,
+             output + static_cast<size_t>(first_row) * width + start_, width);
   }
 
  private:
-  // The keys become a matrix with a column for each frame, and the values one with a row for each.
-  void pack() const {
-    for (int frame = 0; frame < padded_frames_; ++frame) {
-      float* keys = keys_ + frame / kPanelColumns * size_ * kPanelColumns + frame % kPanelColumns;
-      const bool is_real = frame < job_.frames;
-      const float* key = job_.keys_and_values + head_ * size_ +
-                         static_cast<size_t>(is_real ? frame : 0) * job_.key_stride;
-      const float* value = key + job_.heads * size_;
-      for (int d = 0; d < size_; ++d) keys[d * kPanelColumns] = key[d];
-      for (int d = 0; d < size_; d += kPanelColumns) {
-        float* values = values_ + d * padded_frames_ + frame * kPanelColumns;
-        for (int i = 0; i < kPanelColumns; ++i) values[i] = is_real ? value[d + i] : 0;
-      }
-    }
+  const float* key(int frame) const {
+    return job_.keys_and_values + static_cast<size_t>(frame) * job_.key_stride + start_;
+  }
+
+  // A column for each frame. The softmax ignores what all keys share, so their mean is taken out,
+  // which leaves less to round.
+  Panels pack_keys() const {
+    thread_local PackedPanels packed;
+    const int size = job_.head_size;
+    const float* mean = row_;
+    kernels_.conformer.average_rows(key(0), job_.key_stride, job_.frames, size, row_);
+    const int count = ceil_div(job_.frames, kPanelColumns);
+    return packed.pack(format_, size, count, kernels_, [&](int index, float* panel) {
+      const int first = index * kPanelColumns;
+      kernels_.conformer.transpose_panel(key(first), job_.key_stride, job_.frames - first, mean,
+                                         size, panel);
+    });
+  }
+
+  // A row for each frame. The weights add up to one, so the values' mean can be the product's bias.
+  Panels pack_values() const {
+    thread_local PackedPanels packed;
+    const int width = job_.heads * job_.head_size;
+    kernels_.conformer.average_rows(key(0) + width, job_.key_stride, job_.frames, job_.head_size,
+                                    value_mean_);
+    const int count = job_.head_size / kPanelColumns;
+    Panels panels =
+        packed.pack(format_, padded_frames_, count, kernels_, [&](int index, float* panel) {
+          std::array<float, kPanelColumns> mean;
+          std::copy_n(value_mean_ + index * kPanelColumns, kPanelColumns, mean.begin());
+          for (int frame = 0; frame < job_.frames; ++frame, panel += kPanelColumns) {
+            const float* values = key(frame) + width + index * kPanelColumns;
+            std::transform(values, values + kPanelColumns, mean.begin(), panel, std::minus());
+          }
+          std::fill_n(panel, (padded_frames_ - job_.frames) * kPanelColumns, 0.0F);
+        });
+    panels.bias = value_mean_;
+    return panels;
   }
 
   void load_queries(int first_row, int rows, const float* biases) const {
-    const float scale = 1 / std::sqrt(static_cast<float>(size_));
-    const float* bias = biases + head_ * size_;
+    const int size = job_.head_size;
+    const float scale = 1 / std::sqrt(static_cast<float>(size));
     for (int row = 0; row < rows; ++row) {
       const float* query =
-          job_.queries + static_cast<size_t>(first_row + row) * job_.query_stride + head_ * size_;
-      for (int d = 0; d < size_; ++d) queries_[row * size_ + d] = (query[d] + bias[d]) * scale;
+          job_.queries + static_cast<size_t>(first_row + row) * job_.query_stride + start_;
+      for (int d = 0; d < size; ++d) row_[d] = (query[d] + biases[start_ + d]) * scale;
+      kernel_.prepare_row(row_, size, row, tile_);
     }
   }
 
-  void add_position_scores(int first_row, int rows) const {
-    // The column of the first query's distance to the first key. Later queries start further left.
+  // Returns the first query's score for the first key. Each later query reads the positions from
+  // one column further left, so writing its row one float further right lines the keys up.
+  float* score_positions(int first_row, int rows) const {
     const int column = job_.reach - 1 - (job_.frames - job_.rows + first_row);
     const int first_panel = (column - (rows - 1)) / kPanelColumns;
     const int end_panel = ceil_div(column + job_.frames, kPanelColumns);
-    const WeightFormat& format = *job_.position_format;
-    const size_t skipped = head_ * position_columns(job_.reach) + first_panel * kPanelColumns;
     load_queries(first_row, rows, job_.position_bias);
-    multiply(kernels_.*format.kernel, queries_, rows, size_,
-             job_.positions + skipped * size_ * format.weight_bytes, format.weight_bytes,
-             end_panel - first_panel, position_scores_, position_stride_);
-    for (int row = 0; row < rows; ++row) {
-      const float* shifted =
-          position_scores_ + row * position_stride_ + column - row - first_panel * kPanelColumns;
-      float* scores = scores_ + row * padded_frames_;
-      for (int frame = 0; frame < job_.frames; ++frame) scores[frame] += shifted[frame];
+    multiply(rows, positions_.from(first_panel), end_panel - first_panel, nullptr, scores_,
+             stride_ + 1);
+    return scores_ + column - first_panel * kPanelColumns;
+  }
+
+  // output = the tile * `count` panels + residual
+  void multiply(int rows, const Panels& panels, int count, const float* residual, float* output,
+                int stride) const {
+    for (int first = 0; first < count; first += kStreamedPanels) {
+      const Panels part = panels.from(first);
+      (kernels_.*panels.format->kernel)
+          .multiply({.activations = tile_,
+                     .rows = rows,
+                     .depth = panels.depth,
+                     .panels = std::min(kStreamedPanels, count - first),
+                     .weights = part.weights,
+                     .column_scales = part.scales,
+                     .bias = part.bias,
+                     .residual = residual ? residual + first * kPanelColumns : nullptr,
+                     .output = output + first * kPanelColumns,
+                     .output_stride = stride});
     }
   }
 
   const RelativeAttention& job_;
   const Kernels& kernels_;
-  int head_;
-  int size_;
+  const WeightFormat& format_;
+  const ProductKernel& kernel_;
+  int start_;  // the head's first column
   int padded_frames_;
-  int position_stride_;
-  float* keys_;
-  float* values_;
-  float* queries_;
+  int stride_;  // of the scores
+  Panels positions_;
+  Panels keys_{};
+  Panels values_{};
+  float* row_;  // one head's worth
+  float* value_mean_;
   float* scores_;
-  float* position_scores_;
+  std::byte* tile_;
 };
 
 }  // namespace
 
 void attend(const RelativeAttention& job, float* output, const Kernels& kernels,
             const Workers& workers) {
+  const int tile_rows = (kernels.*packed_format(job).kernel).tile_rows;
+  const int tiles = ceil_div(job.rows, tile_rows);
   // Each part packs its head's keys again, so use only enough parts to occupy the threads.
-  const int tiles = ceil_div(job.rows, kFloatTileRows);
   const int parts = std::min(tiles, ceil_div(workers.count(), job.heads));
   workers.for_each(job.heads * parts, [&](int task) {
     const HeadAttention head(job, task / parts, kernels);
     const int end = part_start(tiles, parts, task % parts + 1);
     for (int tile = part_start(tiles, parts, task % parts); tile < end; ++tile) {
-      const int first = tile * kFloatTileRows;
-      head.attend_tile(first, std::min(kFloatTileRows, job.rows - first), output);
+      const int first = tile * tile_rows;
+      head.attend_tile(first, std::min(tile_rows, job.rows - first), output);
     }
   });
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 // Self-attention with relative positions, as in Transformer-XL and the Conformer. Query i scores
-// key j as ((q + u) . k + (q + v) . p[j - i]) / sqrt(head size). It runs on the float products.
+// key j as ((q + u) . k + (q + v) . p[j - i]) / sqrt(head size). All three of its products run on
+// the shared kernels: in rotated int8 if the positions are, and otherwise in floats.
 
 #include "kernels/formats/format.h"
 #include "kernels/kernels.h"
@@ -11,7 +12,7 @@ namespace harken::kernels {
 
 struct RelativeAttention {
   int heads;
-  int head_size;  // a multiple of kBlockDepth
+  int head_size;  // a multiple of the positions' depth step
 
   // The queries belong to the last `rows` of the frames.
   const float* queries;
@@ -24,9 +25,10 @@ struct RelativeAttention {
 
   const float* content_bias;   // u
   const float* position_bias;  // v
-  // For each head, a float matrix of position_columns(reach) columns. Column c is p[c - reach + 1].
+  // For each head, a matrix of position_columns(reach) columns. Column c is p[c - reach + 1].
   const WeightFormat* position_format;
   const std::byte* positions;
+  const float* position_scales;
   int reach;
 };
 

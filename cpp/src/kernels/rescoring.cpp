@@ -36,31 +36,39 @@ std::span<const Candidate> best_panels(const float* scores, int columns, const K
   return candidates;
 }
 
-void rescore_row(const Rescoring& job, const float* input, const float* rough, const float* rest,
-                 float* output, const Kernels& kernels) {
+void rescore_row(const Rescoring& job, const float* input, const float* rough, float* output,
+                 const Kernels& kernels) {
   const Linear& layer = job.layer;
   const float shared = std::inner_product(input, input + layer.depth, job.mean, 0.0F);
-  const auto write = [&](const float* scores, int first, int count) {
-    for (int i = 0; i < count; ++i) output[first + i] = scores[i] + shared;
-  };
-  write(rough, 0, job.rough_columns);
-  write(rest, job.rough_columns, layer.columns - job.rough_columns);
+  for (int i = 0; i < job.text_columns; ++i) output[i] = rough[i] + shared;
 
   const ProductKernel& kernel = kernels.*layer.format->kernel;
   thread_local Scratch scratch;
   std::byte* tile = scratch.reserve(kernel.tile_bytes(layer.depth));
   kernel.prepare_row(input, layer.depth, 0, tile);
-  for (const auto [score, column] : best_panels(rough, job.rough_columns, kernels)) {
-    float scores[kPanelColumns];
+  const auto score = [&](int first, int columns) {
+    const int panels = ceil_div(columns, kPanelColumns);
+    float scores[kStreamedPanels * kPanelColumns];
     kernel.multiply({.activations = tile,
                      .rows = 1,
                      .depth = layer.depth,
-                     .panels = 1,
-                     .weights = layer.weights + static_cast<size_t>(column) * layer.depth,
-                     .column_scales = layer.scales + column,
+                     .panels = panels,
+                     .weights = layer.palette
+                                    ? layer.palette->panels(first / kPanelColumns, panels, kernels)
+                                    : layer.weights + static_cast<size_t>(first) * layer.depth,
+                     .column_scales = layer.scales + first,
                      .output = scores,
-                     .output_stride = kPanelColumns});
-    write(scores, column, kPanelColumns);
+                     .output_stride = kStreamedPanels * kPanelColumns});
+    for (int i = first; i < first + columns; ++i) {
+      output[i] = scores[i - first] + (layer.palette ? rough[i] : 0) + shared;
+    }
+  };
+  for (const Candidate& best : best_panels(rough, job.text_columns, kernels)) {
+    score(best.column, kPanelColumns);
+  }
+  constexpr int kStep = kStreamedPanels * kPanelColumns;
+  for (int first = job.text_columns; first < layer.columns; first += kStep) {
+    score(first, std::min(kStep, layer.columns - first));
   }
 }
 
@@ -69,16 +77,9 @@ void rescore_row(const Rescoring& job, const float* input, const float* rough, c
 void rescore(const Rescoring& job, const float* input, int rows, const float* rough, float* output,
              const Kernels& kernels, const Workers& workers) {
   if (rows == 0) return;
-  Linear rest = job.layer;
-  rest.columns -= job.rough_columns;
-  rest.weights += static_cast<size_t>(job.rough_columns) * rest.depth;
-  rest.scales += job.rough_columns;
-  thread_local Scratch scratch;
-  auto* rest_scores = scratch.reserve<float>(static_cast<size_t>(rows) * rest.columns);
-  apply(rest, input, rows, nullptr, rest_scores, kernels, workers);
   workers.for_each(rows, [&](size_t row) {
-    rescore_row(job, input + row * rest.depth, rough + row * job.rough_columns,
-                rest_scores + row * rest.columns, output + row * job.layer.columns, kernels);
+    rescore_row(job, input + row * job.layer.depth, rough + row * job.rough_stride,
+                output + row * job.layer.columns, kernels);
   });
 }
 

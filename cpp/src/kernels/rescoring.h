@@ -1,16 +1,19 @@
 #pragma once
 
 // Computes the output layer in two passes, since a decoder step is bound by memory and this matrix
-// is its largest. A product with 4-bit weights scores the text tokens roughly, and those that could
-// matter are then scored again in 8 bits.
+// is its largest. A product with 4-bit weights scores the tokens roughly, and those that could
+// matter are then corrected with 4 more bits. In bundles of format 3, they are scored again in 8.
 
 #include "kernels/linear.h"
 
 namespace harken::kernels {
 
 struct Rescoring {
-  Linear layer;       // in int8, for all tokens, with nothing before or after the product
-  int rough_columns;  // how many leading columns have rough scores; whole panels
+  // For all tokens, with nothing before or after the product. A palette holds what the rough
+  // weights left out, and its scores are added. Plain int8 scores replace the rough ones.
+  Linear layer;
+  int text_columns;  // how many leading columns may keep their rough scores; whole panels
+  int rough_stride;
   const float* mean;  // the vector subtracted from each token's weights, in both matrices
 };
 
@@ -19,8 +22,8 @@ struct Rescoring {
 constexpr float kRescoredMargin = 10;
 constexpr int kMaxRescoredPanels = 64;
 
-// Columns without rough scores, such as timestamps, are always multiplied: a rule may force one of
-// them, however low it scores.
+// The later columns, such as timestamps, are always multiplied: a rule may force one of them,
+// however low it scores.
 void rescore(const Rescoring& job, const float* input, int rows, const float* rough, float* output,
              const Kernels& kernels, const Workers& workers);
 

@@ -57,13 +57,12 @@ std::filesystem::path target_folder(const std::filesystem::path& bundle,
 }
 
 std::shared_ptr<device::Runner> open_runner(const Device& device,
-                                            const std::filesystem::path& folder, int lanes,
-                                            int threads) {
+                                            const std::filesystem::path& folder, int threads) {
   if (device.runner) return device.runner;
   if (device.target == "coreml") return coreml::open_runner(folder, device.units);
   const onnx::Provider provider{device.provider, device.index};
   return device.encoder_only ? onnx::open_encoder_runner(folder, provider, threads)
-                             : onnx::open_runner(folder, provider, threads, lanes);
+                             : onnx::open_runner(folder, provider, threads);
 }
 
 void open_programs(const Device& device, const std::filesystem::path& bundle,

@@ -39,7 +39,6 @@ void open_programs(const Device& device, const std::filesystem::path& bundle,
                    const OpenPrograms& open);
 
 std::shared_ptr<device::Runner> open_runner(const Device& device,
-                                            const std::filesystem::path& folder, int lanes,
-                                            int threads);
+                                            const std::filesystem::path& folder, int threads);
 
 }  // namespace harken

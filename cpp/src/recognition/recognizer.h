@@ -67,6 +67,8 @@ class Decoding {
 
   // The probability of each of the call's languages, of which there are several. Before `start`.
   virtual std::vector<float> score_languages(Call& /*call*/) { return {}; }
+  // A search that those need, if any. It may be run beforehand, in a batch with others.
+  virtual Task* language_task() { return nullptr; }
   // About the text from which those came, if they did.
   virtual Doubt doubt() const { return {}; }
 

@@ -38,6 +38,7 @@ class WindowJob {
   // The probability of each of the call's languages. Before `start`.
   std::vector<float> score_languages(Call& call) { return decoding_->score_languages(call); }
   // Before `start` too.
+  Task* language_task() { return decoding_->language_task(); }
   std::unique_ptr<Forcing> open_forcing() const { return decoding_->open_forcing(); }
   void start(const Language& language, std::vector<int> context, Expectation expected);
 

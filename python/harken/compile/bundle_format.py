@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from harken import _core
 from harken.errors import ModelError
 
-BUNDLE_FORMAT = 3
+BUNDLE_FORMAT = 4
 MANIFEST = "manifest.json"
 TRAINED_DRAFTER = "trained.drafter"
 DEVICE_MANIFEST = "device.json"
@@ -68,9 +68,11 @@ def is_outdated(bundle: Path) -> bool:
 
 def is_slowed(bundle: Path) -> bool:
     """Whether it is outdated in a way that costs speed."""
-    return is_outdated(bundle) and (
-        Manifest.read(bundle).form.precision == "int8" or _has_unfit_cache(bundle)
-    )
+    if not is_outdated(bundle):
+        return False
+    manifest = Manifest.read(bundle)
+    has_old_kernels = manifest.format < 3 or manifest.family == "parakeet"
+    return (has_old_kernels and manifest.form.precision == "int8") or _has_unfit_cache(bundle)
 
 
 def _has_unfit_cache(bundle: Path) -> bool:

@@ -14,6 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 from harken.checkpoints.checkpoint import Floats
 from harken.compile.layer import Activation, Layer
 from harken.compile.packing import WeightFormat, to_half
+from harken.compile.palettes import Recipe, palettize
 
 WEIGHTS = "weights.bin"
 INDEX = "weights.json"  # where each tensor lies
@@ -40,8 +41,8 @@ class Graph(ExitStack):
         graph, self._graph = self._graph, onnx.GraphProto()
         graph.name = name
         opsets = [helper.make_opsetid("", 20)]
-        if any(node.domain for node in graph.node):
-            opsets.append(helper.make_opsetid(_DOMAIN, 1))
+        domains = {node.domain for node in graph.node if node.domain}
+        opsets += [helper.make_opsetid(domain, 1) for domain in sorted(domains)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
         (self._folder / f"{name}.onnx").write_bytes(model.SerializeToString())
 
@@ -63,10 +64,12 @@ class Graph(ExitStack):
         """A constant in the file of weights. None gives an input that is left out."""
         if values is None:
             return ""
-        self._weights.write(bytes(-self._weights.tell() % ALIGNMENT))
-        offset = self._weights.tell()
-        self._weights.write(np.ascontiguousarray(values).data)
-        self._index[name] = {"offset": offset, "type": values.dtype.name, "shape": values.shape}
+        if name not in self._index:  # several graphs may share it
+            self._weights.write(bytes(-self._weights.tell() % ALIGNMENT))
+            place = {"offset": self._weights.tell(), "type": values.dtype.name}
+            self._index[name] = place | {"shape": values.shape}
+            self._weights.write(np.ascontiguousarray(values).data)
+        offset = self._index[name]["offset"]
 
         kind = helper.np_dtype_to_tensor_dtype(values.dtype)
         tensor = self._graph.initializer.add(name=name, data_type=kind, dims=values.shape)
@@ -102,11 +105,15 @@ class Graph(ExitStack):
 class CpuGraph(Graph):
     """For ONNX Runtime's CPU provider, with Harken's custom operators."""
 
-    def __init__(self, folder: Path, precision: str, progress: Callable[[int], object]) -> None:
+    def __init__(
+        self, folder: Path, precision: str, progress: Callable[[int], object], recipe: Recipe
+    ) -> None:
         """`progress` is given the number of parameters as they are written."""
         super().__init__(folder)
         self._precision = precision
         self._progress = progress
+        self._recipe = recipe
+        self._palettes: dict[str, list[str]] = {}
 
     def save_index(self) -> None:
         (self._folder / INDEX).write_text(json.dumps(self._index), encoding="utf-8")
@@ -128,6 +135,20 @@ class CpuGraph(Graph):
             self._large(f"{layer.name}.packed", packed),
             self._large(f"{layer.name}.scales", scales),
         ]
+
+    def _palette(self, layer: Layer) -> list[str]:
+        """A palettized layer's constants. Tied layers share them."""
+        if layer.name not in self._palettes:
+            stored = self._format(layer).transform(layer.weight)
+            palette = palettize(stored, self._recipe[layer.name])
+            self._palettes[layer.name] = self._matrix(layer, *palette.pack())
+        return self._palettes[layer.name]
+
+    def _weights_of(self, layer: Layer) -> tuple[list[str], dict[str, int]]:
+        """A product's constants, and the attributes that say how they are stored."""
+        stored, bits = self._format(layer), self._recipe.get(layer.name, 0)
+        matrix = self._palette(layer) if bits else self._matrix(layer, *stored.pack(layer.weight))
+        return matrix, {"format": stored.value, "palette_bits": bits}
 
     def _product(
         self,

@@ -1,8 +1,9 @@
 """A layer's weights, which a network's description reads and hands to a builder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from harken.checkpoints.checkpoint import Checkpoint, Floats
 
@@ -61,3 +62,16 @@ class LayerBuilder(Protocol[Value]):
         """activation(layer(norm(x))) + residual, each part if given."""
 
     def normalise(self, x: Value, norm: Layer) -> Value: ...
+
+
+class LinearVisitor:
+    """Stands in for any builder, and only passes on the linear layers."""
+
+    def __init__(self, visit: Callable[[Layer], object]) -> None:
+        self._visit = visit
+
+    def linear(self, x: None, layer: Layer, **_: Any) -> None:
+        self._visit(layer)
+
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        return lambda *_: None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harken.checkpoints.checkpoint import Floats
-from harken.compile.packing import byte_panels, integer_unit, pad_outputs, quantise, to_half
+from harken.compile.packing import byte_panels, integer_unit, pad_outputs, quantise, to_half, unpack
 
 # The bits of each matrix, by its layer's name.
 Recipe: TypeAlias = Mapping[str, int]
@@ -75,6 +75,12 @@ def palettize(matrix: Floats, bits: int, outlier_share: float = 0) -> Palettized
     positions = np.flatnonzero(~histogram.is_inlier[histogram.bins])
     rounded = table[indices.ravel()[positions]] * scales[positions // matrix.shape[1]]
     return Palettized(indices, table, scales, positions, to_half(matrix.flat[positions] - rounded))
+
+
+def unpack_nibbles(packed: NDArray[np.uint8], scales: Floats, inputs: int) -> Floats:
+    """The matrix of a packed palette of 4 bits without outliers, with its outputs still padded."""
+    pairs = packed[_TABLE_BYTES:][: len(scales) * inputs // 2].reshape(-1, _GROUP // 2)
+    return unpack(packed[np.hstack([pairs & 15, pairs >> 4])], scales)
 
 
 def relative_errors(matrix: Floats) -> dict[int, float]:

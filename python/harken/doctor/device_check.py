@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import harken
+from harken.compile.speech import CLIPS
 from harken.doctor import Finding
 from harken.errors import AudioError, HarkenError
 from harken.results import Transcript, Word
 
-_CLIPS = Path(harken.__file__).with_name("compile") / "clips"
 # The CPU rounds to 8 bits and a device to 16, so a few uncertain words may differ.
 _MIN_AGREEMENT = 0.9
 _MAX_TIME_SHIFT = 0.1  # seconds, for the median word
@@ -42,7 +42,7 @@ class _Outcome:
 def compare_with_cpu(
     device: str, model: str, audio: str | None, threads: int | None
 ) -> Iterator[Finding]:
-    recordings = [Path(audio)] if audio else sorted(_CLIPS.glob("check-*.flac"))
+    recordings = [Path(audio)] if audio else sorted(CLIPS.glob("check-*.flac"))
     with (
         harken.load(model, device=device, threads=threads) as tested,
         harken.load(model, device="cpu", threads=threads) as cpu,

@@ -60,14 +60,16 @@ def make_programs(checkpoint, bundle, output, version):
 
 def make_parakeet(work, output):
     folder, bundle = work / "checkpoints/transducer", work / "transducer"
-    network, _ = write_random(folder, encoder={"num_hidden_layers": 1, "intermediate_size": 64})
+    network, _ = write_random(
+        folder, encoder={"num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 64}
+    )
     _fill(network, 0.08).save_pretrained(folder)
     harken.compile_model(folder, output_dir=bundle)
     files = [file for file in bundle.iterdir() if file.name not in samples.SHARED_MODELS]
     logits = samples.transducer_logits(harken.load(bundle))
-    pack(output / "parakeet-bundle-3.zip", bundle, files, logits)
+    pack(output / f"parakeet-bundle-{BUNDLE_FORMAT}.zip", bundle, files, logits)
     logits = samples.transducer_logits(open_stand_in("onnx", folder, bundle))
-    pack(output / "parakeet-device-programs-1.zip", bundle, bundle.glob("onnx.v1/*"), logits)
+    pack(output / "parakeet-device-programs-2.zip", bundle, bundle.glob("onnx.v1/*"), logits)
 
 
 def make_bundle(checkpoint, bundle, output, **keywords):

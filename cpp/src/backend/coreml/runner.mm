@@ -107,7 +107,7 @@ class API_AVAILABLE(macos(15.0)) CoreMlRunner final : public device::Runner {
     guarded("load " + display(folder_), [this] { model("decoder", 0); });
   }
 
-  std::unique_ptr<device::Caches> new_caches() override {
+  std::unique_ptr<device::Caches> new_caches(int /*lanes*/) override {
     auto state = std::make_unique<State>();
     guarded("make a state", [&] { state->buffers = [model("decoder", 0) newState]; });
     return state;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <vector>
 
 #include "base/error.h"
 
@@ -47,22 +48,34 @@ float* OperatorCall::output(int rows, int columns) const {
   return static_cast<float*>(data_of(value));
 }
 
-// The pool gets one job per thread, and each job takes the next task when it is free. Tasks run in
-// order because neighbours share data, and a delayed thread does not delay the rest.
+// Each thread has a range of neighbouring tasks, which share data, and often the rows that it wrote
+// in the last operator. It then helps with the other ranges, so a delayed thread delays nothing.
 void OperatorCall::run(void (*task)(void*, size_t), int tasks, void* state) const {
-  struct Queue {
+  struct alignas(64) Range {
+    std::atomic<int> next;
+    int end;
+  };
+  struct Work {
     void (*task)(void*, size_t);
     void* state;
-    int size;
-    std::atomic<int> next = 0;
-  } queue{task, state, tasks};
-  const auto drain = [](void* shared, size_t /*thread*/) {
-    auto& work = *static_cast<Queue*>(shared);
-    for (int index = work.next++; index < work.size; index = work.next++) {
-      work.task(work.state, index);
+    std::vector<Range> ranges;
+  };
+  const int count = std::min(tasks, threads_);
+  Work work{task, state, std::vector<Range>(count)};
+  for (int i = 0; i < count; ++i) {
+    work.ranges[i].next = kernels::part_start(tasks, count, i);
+    work.ranges[i].end = kernels::part_start(tasks, count, i + 1);
+  }
+  const auto drain = [](void* shared, size_t own) {
+    auto& [task, state, ranges] = *static_cast<Work*>(shared);
+    for (size_t i = own; i < own + ranges.size(); ++i) {
+      Range& range = ranges[i % ranges.size()];
+      for (int index = 0; range.next < range.end && (index = range.next++) < range.end;) {
+        task(state, index);
+      }
     }
   };
-  check(api().KernelContext_ParallelFor(context_, drain, std::min(tasks, threads_), 0, &queue));
+  check(api().KernelContext_ParallelFor(context_, drain, count, 0, &work));
 }
 
 }  // namespace harken::onnx

@@ -60,10 +60,14 @@ struct CacheTensors final : device::Caches {
 
 class StockRunner final : public device::Runner {
  public:
-  StockRunner(const std::filesystem::path& folder, const Provider& provider, int threads, int lanes)
+  StockRunner(const std::filesystem::path& folder, const Provider& provider, int threads)
       : memory_(memory_of(provider)) {
+    // Other providers would leave ONNX Runtime's own attention to the CPU.
+    const bool fuses = (provider.name == kCudaProvider || provider.name == kCpuProvider) &&
+                       exists(folder / "encoder-fused.onnx");
     for (const std::string program : {"encoder", "keys", "decoder"}) {
-      sessions_[program] = open_session(folder / (program + ".onnx"), provider, threads);
+      const char* suffix = fuses && program == "encoder" ? "-fused.onnx" : ".onnx";
+      sessions_[program] = open_session(folder / (program + suffix), provider, threads);
     }
     const Session& decoder = *sessions_["decoder"];
     allocator_ = create<OrtAllocator>(api().CreateAllocator, decoder.handle(), memory_.get());
@@ -71,15 +75,15 @@ class StockRunner final : public device::Runner {
       const std::string input = decoder.input_names()[i];
       if (!input.starts_with("cache.")) continue;
       Cache cache{input, "new" + input.substr(input.find('.')), decoder.input_shape(i)};
-      cache.shape.at(0) = lanes;
       for (const char* output : decoder.output_names()) cache.changes |= cache.output == output;
       caches_.push_back(std::move(cache));
     }
   }
 
-  std::unique_ptr<device::Caches> new_caches() override {
+  std::unique_ptr<device::Caches> new_caches(int lanes) override {
     auto caches = std::make_unique<CacheTensors>();
-    for (const Cache& cache : caches_) {
+    for (Cache cache : caches_) {
+      cache.shape.at(0) = lanes;
       caches->tensors.push_back(create<OrtValue>(api().CreateTensorAsOrtValue, allocator_.get(),
                                                  cache.shape.data(), cache.shape.size(), kFloat16));
     }
@@ -121,7 +125,7 @@ class EncoderRunner final : public device::Runner {
   EncoderRunner(const std::filesystem::path& folder, Provider provider, int threads)
       : graph_(folder / "encoder.onnx"), provider_(std::move(provider)), threads_(threads) {}
 
-  std::unique_ptr<device::Caches> new_caches() override {
+  std::unique_ptr<device::Caches> new_caches(int /*lanes*/) override {
     throw Error(ErrorKind::runtime, provider_.name + " runs the encoder only");
   }
 
@@ -142,8 +146,8 @@ class EncoderRunner final : public device::Runner {
 }  // namespace
 
 std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder,
-                                            const Provider& provider, int threads, int lanes) {
-  return std::make_unique<StockRunner>(folder, provider, threads, lanes);
+                                            const Provider& provider, int threads) {
+  return std::make_unique<StockRunner>(folder, provider, threads);
 }
 
 std::unique_ptr<device::Runner> open_encoder_runner(const std::filesystem::path& folder,

@@ -11,7 +11,7 @@
 namespace harken::onnx {
 
 std::unique_ptr<device::Runner> open_runner(const std::filesystem::path& folder,
-                                            const Provider& provider, int threads, int lanes);
+                                            const Provider& provider, int threads);
 
 // The encoder alone, with a session of fixed shapes for each length, opened when it is first used.
 std::unique_ptr<device::Runner> open_encoder_runner(const std::filesystem::path& folder,

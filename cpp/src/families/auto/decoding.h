@@ -16,6 +16,7 @@ class AutoDecoding final : public Decoding {
       : recognizer_(recognizer), audio_(audio), is_gap_(is_gap), call_(call) {}
 
   std::vector<float> score_languages(Call& call) override;
+  Task* language_task() override { return first().language_task(); }
   void start(const DecodingRequest& request) override;
   const DecodingRequest& request() const override { return request_; }
   Task* task() override { return active_ ? active_->task() : nullptr; }

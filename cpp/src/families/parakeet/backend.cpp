@@ -1,26 +1,13 @@
 #include "families/parakeet/backend.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
-#include <optional>
 
 #include "backend/cpu/graph.h"
-#include "base/error.h"
-#include "families/parakeet/operators.h"
 
 namespace harken {
 namespace onnx {
 namespace {
-
-struct EncodedFrames final : EncodedAudio {
-  int frames() const override { return count; }
-  std::span<const float> states() const override { return values; }
-
-  int count = 0;
-  std::vector<float> values;  // frames x predictor_width, ready for the joint
-  std::shared_ptr<ConformerCache> cache;
-};
 
 // Each LSTM layer's output and cell, and then the predictor's output for the joint.
 using PredictorState = std::shared_ptr<const std::vector<float>>;
@@ -51,60 +38,29 @@ PredictorState state_before(const StepRow& row) {
 class TransducerBackend final : public Backend {
  public:
   TransducerBackend(const std::filesystem::path& bundle, const TransducerShape& shape, int threads,
-                    Profiler& profiler, std::unique_ptr<Session> device_encoder)
+                    Profiler& profiler, std::unique_ptr<TransducerEncoder> encoder)
       : shape_(shape),
         threads_(threads),
         profiler_(profiler),
-        device_encoder_(std::move(device_encoder)),
+        encoder_(std::move(encoder)),
         predictor_(bundle / "predictor.onnx", threads, conformer_domain()),
         joint_(bundle / "joint.onnx", threads, conformer_domain()) {
     constexpr int kMostRows = 512;
-    if (!device_encoder_) encoder_.emplace(bundle / "encoder.onnx", threads, conformer_domain());
     capabilities_.max_rows = capabilities_.max_slots = kMostRows;
-    capabilities_.reuse_step = device_encoder_ ? 0 : 1;
+    capabilities_.reuse_step = encoder_->reuses_frames() ? 1 : 0;
+    capabilities_.encodes_together = true;
   }
 
   const Capabilities& capabilities() const override { return capabilities_; }
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const YieldPoint& yield) override {
-    const Stage stage(profiler_, "encoder");
-    const size_t width = shape_.predictor_width;
-    auto audio = std::make_shared<EncodedFrames>();
-    audio->count = mel.frames;
-    audio->values.resize(mel.frames * width);
-    if (const auto* earlier = static_cast<const EncodedFrames*>(options.earlier)) {
-      audio->cache = earlier->cache;
-      if (options.discarded > 0) audio->cache->keep(options.discarded, options.reused);
-      std::copy_n(earlier->values.begin() + options.discarded * width, options.reused * width,
-                  audio->values.begin());
-    } else if (options.reusable && encoder_) {
-      audio->cache = std::make_shared<ConformerCache>(shape_);
-    }
+    return encoder_->encode(mel, options, yield);
+  }
 
-    // The subsampling convolutions read one frame back, so that frame is given and then skipped.
-    const int64_t skipped = options.reused > 0 ? 1 : 0;
-    const int64_t first_mel = (options.reused - skipped) * shape_.subsampling;
-    const std::array values{
-        tensor(&mel.values[first_mel * shape_.mel_bands], mel.mel_frames - first_mel,
-               shape_.mel_bands),
-        tensor(&skipped, 1),
-        tensor(&audio->values[options.reused * width], mel.frames - options.reused, width),
-    };
-    const std::array<const OrtValue*, 2> inputs{values[0].get(), values[1].get()};
-    std::array outputs{values[2].get()};
-    if (encoder_) {
-      ConformerPass pass(shape_, threads_, yield);
-      pass.cache = audio->cache.get();
-      pass.reused = options.reused;
-      encoder_->run(pass, inputs, outputs);
-      return audio;
-    }
-    device_encoder_->run(inputs, outputs);
-    if (!std::ranges::all_of(audio->values, [](float value) { return std::isfinite(value); })) {
-      throw Error(ErrorKind::runtime, "this model overflows the device's fp16; use the device cpu");
-    }
-    return audio;
+  void encode_deferred(std::span<const std::shared_ptr<const EncodedAudio>> windows,
+                       const YieldPoint& yield) override {
+    encoder_->encode_deferred(windows, yield);
   }
 
   std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) override {
@@ -133,14 +89,13 @@ class TransducerBackend final : public Backend {
   }
 
   void start_operator_trace(const std::filesystem::path& folder) override {
-    if (!encoder_) throw Error(ErrorKind::option, "operators can be timed on the device cpu only");
     encoder_->start_trace(folder);
     predictor_.start_trace(folder);
     joint_.start_trace(folder);
   }
 
   void finish_operator_trace() override {
-    if (encoder_) encoder_->finish_trace(profiler_);
+    encoder_->finish_trace();
     predictor_.finish_trace(profiler_);
     joint_.finish_trace(profiler_);
   }
@@ -194,8 +149,7 @@ class TransducerBackend final : public Backend {
   TransducerShape shape_;
   int threads_;
   Profiler& profiler_;
-  std::unique_ptr<Session> device_encoder_;
-  std::optional<Graph> encoder_;  // without a device's
+  std::unique_ptr<TransducerEncoder> encoder_;
   Graph predictor_;
   Graph joint_;
   Capabilities capabilities_;
@@ -207,9 +161,9 @@ class TransducerBackend final : public Backend {
 std::unique_ptr<Backend> open_transducer_backend(const std::filesystem::path& bundle,
                                                  const TransducerShape& shape, int threads,
                                                  Profiler& profiler,
-                                                 std::unique_ptr<onnx::Session> device_encoder) {
+                                                 std::unique_ptr<onnx::TransducerEncoder> encoder) {
   return std::make_unique<onnx::TransducerBackend>(bundle, shape, threads, profiler,
-                                                   std::move(device_encoder));
+                                                   std::move(encoder));
 }
 
 }  // namespace harken

@@ -25,7 +25,8 @@ Padding ParakeetDecoding::padding() const {
 }
 
 void ParakeetDecoding::encode(Call& call) {
-  encoded_ = call.encode(recognizer_.engine(), recognizer_.features(audio_, padding()), {});
+  encoded_ = call.encode(recognizer_.engine(), recognizer_.features(audio_, padding()),
+                         {.deferred = true});
   search_ = recognizer_.start(encoded_);
 }
 

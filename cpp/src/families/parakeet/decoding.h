@@ -14,6 +14,7 @@ class ParakeetDecoding final : public Decoding {
                    Call& call);
 
   std::vector<float> score_languages(Call& call) override;
+  Task* language_task() override { return search_.get(); }
   Doubt doubt() const override { return doubt_; }
   void start(const DecodingRequest& request) override;
   const DecodingRequest& request() const override { return request_; }

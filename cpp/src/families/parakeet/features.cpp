@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
+#include <numeric>
 
 namespace harken {
 
@@ -24,22 +26,21 @@ std::vector<float> ParakeetFeatures::band_energies(std::span<const float> sample
   const int bins = size / 2 + 1;
   // Frames are centred, and the taper is centred in each.
   const int reach_back = size / 2 - (size - shape_.frame_size) / 2;
-  const auto emphasised = [&](int i) -> float {
-    if (i < 0 || i >= length) return 0;
-    return i == 0 ? samples[0] : samples[i] - shape_.preemphasis * samples[i - 1];
-  };
   // A variance needs two frames.
   const int count = std::clamp(length / kHop, 2, TransducerShape::kMaxMelFrames);
+  std::vector<float> emphasised(reach_back + std::max(length, count * kHop) + shape_.frame_size);
+  std::adjacent_difference(samples.begin(), samples.end(), &emphasised[reach_back],
+                           [share = shape_.preemphasis](float sample, float previous) {
+                             return sample - share * previous;
+                           });
   std::vector<float> energies(static_cast<size_t>(count) * shape_.mel_bands);
   std::vector<float> frames(kGroup * size);
   std::vector<float> power(kGroup * bins);
   for (int first = 0; first < count; first += kGroup) {
     const int group = std::min(kGroup, count - first);
     for (int f = 0; f < group; ++f) {
-      const int start = (first + f) * kHop - reach_back;
-      for (int i = 0; i < shape_.frame_size; ++i) {
-        frames[f * size + i] = emphasised(start + i) * taper_[i];
-      }
+      std::transform(taper_.begin(), taper_.end(), &emphasised[(first + f) * kHop],
+                     &frames[f * size], std::multiplies());
     }
     spectrum_.compute(frames.data(), group, power.data());
     for (int f = 0; f < group; ++f) {

@@ -47,15 +47,26 @@ std::unique_ptr<Backend> open_transducer(const Bundle& bundle, const LoadSetting
                     " cannot run " + bundle.manifest().name +
                     "; use the device cpu or cuda, or a Whisper model such as turbo");
   }
-  std::unique_ptr<onnx::Session> encoder;
-  if (!device.target.empty()) {
-    open_programs(device, bundle.folder(), [&](const std::filesystem::path& folder, const Json&) {
-      encoder = onnx::open_session(folder / "encoder.onnx", {device.provider, device.index},
-                                   settings.threads);
-    });
+  const TransducerShape& shape = transducer_shape(bundle);
+  std::unique_ptr<onnx::TransducerEncoder> encoder;
+  const auto open = [&](const std::filesystem::path& folder, const Json& json) {
+    std::vector<int> lengths = json.value("mel_lengths", std::vector<int>());
+    if (json.at("format") > 1 && (lengths.empty() || !std::ranges::is_sorted(lengths) ||
+                                  lengths.back() != TransducerShape::kMaxMelFrames)) {
+      throw Error(ErrorKind::model, "device.json is damaged (its sizes do not fit the model)");
+    }
+    encoder = onnx::open_device_encoder(
+        onnx::open_session(folder / "encoder.onnx", {device.provider, device.index},
+                           settings.threads),
+        std::move(lengths), shape, profiler);
+  };
+  if (device.target.empty()) {
+    encoder = onnx::open_cpu_encoder(bundle.folder(), shape, settings.threads, profiler);
+  } else {
+    open_programs(device, bundle.folder(), open);
   }
-  return open_transducer_backend(bundle.folder(), transducer_shape(bundle), settings.threads,
-                                 profiler, std::move(encoder));
+  return open_transducer_backend(bundle.folder(), shape, settings.threads, profiler,
+                                 std::move(encoder));
 }
 
 // Null if the model has a language that the table lacks, or if there is no table.

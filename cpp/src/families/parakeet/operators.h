@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <vector>
 
 #include "backend/cpu/operators.h"
 #include "families/parakeet/shape.h"
@@ -40,12 +41,15 @@ class ConformerCache {
   std::unique_ptr<float[]> values_;
 };
 
-// The graph's rows are the frames from `reused` on. The cache has those before them.
+// The graph's rows are the frames of several windows, one after another. Or they are those of one
+// window from `reused` on, and the cache has the frames before them.
 struct ConformerPass final : Pass {
   ConformerPass(const TransducerShape& shape, int threads, const YieldPoint& yield)
       : Pass(threads, yield), shape(shape) {}
 
   const TransducerShape& shape;
+  // Each window's frames, which the subsampling halves as it goes. Not used for a single window.
+  std::vector<int> lengths;
   ConformerCache* cache = nullptr;  // null if no later pass will reuse this one
   int reused = 0;
 };

@@ -26,6 +26,11 @@ void remove_broken_character(const Tokenizer& tokenizer, std::vector<TimedToken>
   }
 }
 
+EncodeOptions deferred(EncodeOptions options) {
+  options.deferred = true;
+  return options;
+}
+
 }  // namespace
 
 WhisperDecoding::WhisperDecoding(const WhisperRecognizer& recognizer, const AudioSpan& audio,
@@ -33,7 +38,8 @@ WhisperDecoding::WhisperDecoding(const WhisperRecognizer& recognizer, const Audi
     : recognizer_(recognizer),
       audio_(audio),
       encoded_(encode_window(recognizer_.engine(), call, audio.samples,
-                             recognizer.options().silence_cache, recognizer.encoding())) {}
+                             recognizer.options().silence_cache, deferred(recognizer.encoding()))) {
+}
 
 void WhisperDecoding::encode_whole_window(Call& call) {
   if (is_shortened())

@@ -23,8 +23,8 @@ std::unique_ptr<Backend> open_backend(const Bundle& given, const LoadSettings& s
   if (device.target.empty()) return backend;
   open_programs(device, bundle.folder(), [&](const auto& folder, const nlohmann::json& json) {
     const device::Layout layout = device::read_layout(json, shape, bundle.padding());
-    backend = device::make_backend(open_runner(device, folder, layout.lanes, settings.threads),
-                                   layout, shape, profiler, std::move(backend));
+    backend = device::make_backend(open_runner(device, folder, settings.threads), layout, shape,
+                                   profiler, std::move(backend));
   });
   return backend;
 }

@@ -92,10 +92,17 @@ void Channel::open_window(Call& call) {
   next_->is_first = !std::exchange(started_, true);
   auto job = std::make_unique<WindowJob>(recognizer_, std::move(*next_), call);
   next_.reset();
-  const bool votes = !language_.is_settled();
-  const Language& language = language_.add([&] { return job->score_languages(call); }, seconds);
-  windows_.push_back(
-      {std::move(job), seconds, votes, settings_.options.multilingual ? &language : nullptr});
+  windows_.push_back({std::move(job), seconds});
+  awaits_vote_ = true;
+}
+
+void Channel::vote(Call& call) {
+  if (!std::exchange(awaits_vote_, false)) return;
+  OpenWindow& window = windows_.back();
+  window.voted = !language_.is_settled();
+  const Language& language =
+      language_.add([&] { return window.job->score_languages(call); }, window.speech_seconds);
+  if (settings_.options.multilingual) window.own_language = &language;
 }
 
 bool Channel::is_dictation() const {

@@ -34,8 +34,10 @@ class Channel {
   const AudioWindow* peek();
   // With condition_on_previous_text, a window waits for the previous window's text.
   bool can_open() const;
-  // Encodes the window that `peek` returned, and has it vote on the language.
+  // Encodes the window that `peek` returned. It must then vote on the language.
   void open_window(Call& call);
+  WindowJob* voter() const { return awaits_vote_ ? windows_.back().job.get() : nullptr; }
+  void vote(Call& call);
   void skip_window() { next_.reset(); }
   // Starts decoding the open windows that need not wait, and returns whether there were any. An
   // early window waits for later ones to show the language, and whether anyone speaks, unless the
@@ -54,8 +56,8 @@ class Channel {
   struct OpenWindow {
     std::unique_ptr<WindowJob> job;
     double speech_seconds;
-    bool voted;
-    const Language* own_language;  // with `multilingual`
+    bool voted = false;
+    const Language* own_language = nullptr;  // with `multilingual`
     // Null while the window waits.
     const Language* language = nullptr;
     Expectation expected = Expectation::noise;
@@ -75,6 +77,7 @@ class Channel {
   Diarizer* diarizer_ = nullptr;
   int64_t received_;
   bool started_ = false;
+  bool awaits_vote_ = false;
   bool heard_speech_ = false;
   WindowSplitter splitter_;
   WindowPacker packer_;

@@ -26,9 +26,12 @@ std::optional<Pipeline::Event> Pipeline::next() {
   while (events_.empty()) {
     if (inputs_ended_ && recordings_.empty()) return std::nullopt;
     running_.clear();
-    for (const auto& [input, recording] : recordings_) recording.list_running(running_);
-    const int batch_size = awaits_first_segment_ ? 1 : recognizer_->options().batch_size;
-    if (std::ssize(running_) >= batch_size || !fill()) decode();
+    voters_.clear();
+    for (auto& [input, recording] : recordings_) {
+      recording.list_running(running_);
+      if (recording.voter()) voters_.push_back(&recording);
+    }
+    if (!wants_windows() || !fill()) voters_.empty() ? decode() : vote();
     collect();
     report_progress();
   }
@@ -36,6 +39,15 @@ std::optional<Pipeline::Event> Pipeline::next() {
   Event event = std::move(events_.front());
   events_.pop_front();
   return event;
+}
+
+// If windows are cheaper to encode together, the batch is refilled only once half of it is done.
+bool Pipeline::wants_windows() {
+  const size_t batch_size = awaits_first_segment_ ? 1 : recognizer_->options().batch_size;
+  const size_t size = running_.size() + voters_.size();
+  const bool waits = model_->engine().backend().capabilities().encodes_together;
+  is_filling_ = size < batch_size && (is_filling_ || !waits || size <= batch_size / 2);
+  return is_filling_;
 }
 
 // Takes one step towards adding a window to the batch, preferring earlier inputs. Returns false if
@@ -60,6 +72,17 @@ bool Pipeline::fill() {
     recordings_.try_emplace(inputs_++, *recognizer_, speakers_ ? &*speakers_ : nullptr,
                             std::move(source));
   return true;
+}
+
+void Pipeline::vote() {
+  std::vector<Task*> searches;
+  for (const Recording* recording : voters_) {
+    if (Task* search = recording->voter()->language_task()) searches.push_back(search);
+  }
+  for (; !searches.empty(); std::erase_if(searches, std::mem_fn(&Task::done))) {
+    call_.decode(searches);
+  }
+  for (Recording* recording : voters_) recording->vote(call_);
 }
 
 void Pipeline::decode() {

@@ -40,7 +40,9 @@ class Pipeline {
   std::optional<Event> next();
 
  private:
+  bool wants_windows();
   bool fill();
+  void vote();
   void decode();
   void collect();
   void report_progress();
@@ -55,6 +57,8 @@ class Pipeline {
   size_t inputs_ = 0;
   bool inputs_ended_ = false;
   std::vector<WindowJob*> running_;
+  std::vector<Recording*> voters_;
+  bool is_filling_ = false;
   std::deque<Event> events_;
   double finished_seconds_ = 0;
   double reported_seconds_ = 0;

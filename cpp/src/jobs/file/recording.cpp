@@ -29,6 +29,7 @@ Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
 }
 
 bool Recording::advance(Call& call) {
+  if (voter()) return false;
   // Reading and voice-activity detection do not need the engine, so let other calls use it.
   call.pause();
   call.check_cancelled();
@@ -38,7 +39,9 @@ bool Recording::advance(Call& call) {
     if (window && channel->can_open()) {
       if (decodes_) {
         channel->open_window(call);
-        start_windows();
+        // Nothing more can be opened, so the vote can wait for those of other recordings.
+        const bool is_last = channels_.size() == 1 && channel->has_opened_all();
+        if (!is_last || language_.is_settled()) vote(call);
       } else {
         channel->skip_window();
       }
@@ -54,6 +57,11 @@ bool Recording::advance(Call& call) {
   read();
   if (diarizer_) diarizer_->process(call.yield);
   return true;
+}
+
+void Recording::vote(Call& call) {
+  for (const auto& channel : channels_) channel->vote(call);
+  start_windows();
 }
 
 bool Recording::start_windows() {

@@ -19,6 +19,9 @@ class Recording {
 
   // Starts or opens a window, or reads a block of audio for one. Returns false if it can do none.
   bool advance(Call& call);
+  // Its last window, while that waits for `vote`.
+  WindowJob* voter() const { return channels_.front()->voter(); }
+  void vote(Call& call);
   // Instead of transcribing: reads until the language is settled, or to the end. Returns null if
   // nobody speaks.
   const LanguageTracker* detect_language(Call& call);

@@ -32,21 +32,6 @@ HARKEN_INLINE Ints add_fours(Ints sums, Bytes bytes) {
   return sums;
 }
 
-HARKEN_INLINE Bytes to_fours(const Floats (&x)[4]) {
-  const auto whole = [&](int i) { return _mm256_cvtps_epi32(x[i]); };
-  const Bytes packed = _mm256_packus_epi16(_mm256_packs_epi32(whole(0), whole(1)),
-                                           _mm256_packs_epi32(whole(2), whole(3)));
-  const __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-  return _mm256_shuffle_epi8(packed, _mm256_broadcastsi128_si256(order));
-}
-
-HARKEN_INLINE void zip(Floats& a, Floats& b) {
-  const Floats low = _mm256_unpacklo_ps(a, b);
-  const Floats high = _mm256_unpackhi_ps(a, b);
-  a = _mm256_permute2f128_ps(low, high, 0x20);
-  b = _mm256_permute2f128_ps(low, high, 0x31);
-}
-
 HARKEN_INLINE void prefetch_far(const void* address) {
   _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T1);
 }

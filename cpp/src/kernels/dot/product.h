@@ -24,6 +24,7 @@ struct ByteTile {
 
   static void quantise_row(const float* input, int depth, int row, std::byte* bytes) {
     auto* tile = reinterpret_cast<ByteTile*>(bytes);
+    for (int line = 0; line < depth / kLine; ++line) prefetch_to_write(tile->lines[line][row]);
     alignas(kLine) float rotated[kMaxDepth];
     const float scale = max_lanes(rotate(input, depth, rotated)) / 127;
     const Floats inverse = splat(1 / scale);
@@ -39,17 +40,36 @@ struct ByteTile {
   }
 };
 
+template <Activation kActivation>
+HARKEN_INLINE void finish_sums(const TileProduct& job, const float* row_scales, const float* sums,
+                               int first, int columns) {
+  for (int column = first; column < first + columns; column += kLanes, sums += kLanes) {
+    const Floats scales = load(job.column_scales + column);
+    const Floats bias = job.bias ? load(job.bias + column) : splat(-0.0F);
+    ptrdiff_t index = column;
+    for (int row = 0; row < job.rows; ++row, index += job.output_stride) {
+      const Floats scale = multiply(splat(row_scales[row]), scales);
+      const Floats value =
+          activated<true>(add(multiply(load(sums + row * columns), scale), bias), kActivation);
+      store(job.output + index, job.residual ? add(value, load(job.residual + index)) : value);
+    }
+  }
+}
+
 // Scales and finishes the sums of `columns` columns from `first` on, and stores them. It is not
 // inlined, so that the loop over the depth has all the registers.
 HARKEN_NOINLINE void store_sums(const TileProduct& shared_job, const float* row_scales,
                                 const float* sums, int first, int columns) {
   const TileProduct job = shared_job;
-  for (int row = 0; row < job.rows; ++row) {
-    const Floats row_scale = splat(row_scales[row]);
-    for (int column = first; column < first + columns; column += kLanes, sums += kLanes) {
-      const Floats scale = multiply(row_scale, load(job.column_scales + column));
-      store_outputs<true>(job, row, column, multiply(load(sums), scale));
-    }
+  switch (job.activation) {
+    case Activation::none:
+      return finish_sums<Activation::none>(job, row_scales, sums, first, columns);
+    case Activation::gelu:
+      return finish_sums<Activation::gelu>(job, row_scales, sums, first, columns);
+    case Activation::silu:
+      return finish_sums<Activation::silu>(job, row_scales, sums, first, columns);
+    case Activation::relu:
+      return finish_sums<Activation::relu>(job, row_scales, sums, first, columns);
   }
 }
 
@@ -57,10 +77,9 @@ HARKEN_NOINLINE void store_sums(const TileProduct& shared_job, const float* row_
 HARKEN_INLINE void prefetch_outputs(const TileProduct& job, int row, int first, int columns) {
   const ptrdiff_t index = ptrdiff_t{row} * job.output_stride + first;
   const float* output = job.output + index;
-  const float* residual = job.residual ? job.residual + index : output;
   for (int column = 0; column < columns; column += kPanelColumns) {
-    prefetch(output + column);
-    prefetch(residual + column);
+    prefetch_to_write(output + column);
+    if (job.residual) prefetch(job.residual + index + column);
   }
 }
 

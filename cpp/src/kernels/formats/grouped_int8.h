@@ -16,6 +16,8 @@ extern const WeightFormat kGroupedInt8;
 // their dot product fits. The sums are exact, and every instruction set gets the same integers.
 constexpr int kWeightNorm = 208;
 constexpr int kActivationNorm = 157;
+// The norm of a lane of 16 rounding errors of 0.5.
+constexpr int kRoundingNorm = 2;
 static_assert(kWeightNorm * kActivationNorm <= INT16_MAX);
 // Two neighbouring activations, times offset weights of up to 255, must not saturate either.
 constexpr int kActivationPairSum = 128;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "kernels/formats/grouped_int8.h"
 #include "kernels/kernels.h"
 
 namespace harken::kernels {
@@ -76,6 +77,29 @@ constinit const WeightFormat kRotatedInt8{
     .kernel = &Kernels::rotated_int8,
     .reference = {1, 1, 72, tile_bytes, quantise_row, multiply},
 };
+
+void quantise_rotated_panel(float* panel, int depth, std::byte* weights, float* scales) {
+  for (int column = 0; column < kPanelColumns; ++column) {
+    std::array<float, kMaxDepth> rotated;
+    for (int k = 0; k < depth; ++k) rotated[k] = panel[k * kPanelColumns + column];
+    flip_signs(rotated.data(), depth);
+    apply_hadamard(rotated.data(), depth);
+    float step = 1e-20F;
+    for (int first = 0; first < depth; first += kBlockDepth) {
+      std::array<float, 2> squares{};
+      for (int k = first; k < first + kBlockDepth; ++k) {
+        step = std::max(step, std::abs(rotated[k]) / 127);
+        squares[k / 2 % 2] += rotated[k] * rotated[k];
+      }
+      step = std::max(step, std::sqrt(std::ranges::max(squares)) / (kWeightNorm - kRoundingNorm));
+    }
+    for (int k = 0; k < depth; ++k) {
+      weights[(k / 4 * kPanelColumns + column) * 4 + k % 4] =
+          static_cast<std::byte>(std::lrint(rotated[k] / step) + 128);
+    }
+    scales[column] = step / kRotationSize;
+  }
+}
 
 void undo_rotation(float* weights, int depth) {
   apply_hadamard(weights, depth);

@@ -22,6 +22,9 @@ constexpr bool is_flipped(int index) {
   return ((shared ^ shared >> 1 ^ shared >> 2) & 1) != 0;
 }
 
+// The reference for ConformerKernels::quantise_panel.
+void quantise_rotated_panel(float* panel, int depth, std::byte* weights, float* scales);
+
 // Turns stored weights, already scaled, back into the model's.
 void undo_rotation(float* weights, int depth);
 

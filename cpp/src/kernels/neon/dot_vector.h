@@ -38,21 +38,5 @@ HARKEN_INLINE Ints add_fours(Ints sums, Bytes bytes) {
   return sums;
 }
 
-HARKEN_INLINE Bytes to_fours(const Floats (&x)[4]) {
-  const auto join = [](float32x4_t a, float32x4_t b, float32x4_t c, float32x4_t d) {
-    const uint32x4_t two = vsliq_n_u32(vcvtnq_u32_f32(a), vcvtnq_u32_f32(b), 8);
-    const uint32x4_t three = vsliq_n_u32(two, vcvtnq_u32_f32(c), 16);
-    return vreinterpretq_s8_u32(vsliq_n_u32(three, vcvtnq_u32_f32(d), 24));
-  };
-  return {join(x[0].low, x[1].low, x[2].low, x[3].low),
-          join(x[0].high, x[1].high, x[2].high, x[3].high)};
-}
-
-HARKEN_INLINE void zip(Floats& a, Floats& b) {
-  const Floats first{vzip1q_f32(a.low, b.low), vzip2q_f32(a.low, b.low)};
-  b = {vzip1q_f32(a.high, b.high), vzip2q_f32(a.high, b.high)};
-  a = first;
-}
-
 }  // namespace
 }  // namespace harken::kernels::simd

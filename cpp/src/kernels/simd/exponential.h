@@ -5,7 +5,7 @@
 namespace harken::kernels::simd {
 namespace {
 
-// 2^x for x <= 0, to a relative error of 2e-7, or of 1e-4 when rough. The floor on x keeps later
+// 2^x for x <= 60, to a relative error of 2e-7, or of 1e-4 when rough. The floor on x keeps later
 // products clear of subnormal numbers, which are slow.
 template <bool kRough = false>
 HARKEN_INLINE Floats power_of_two(Floats x) {

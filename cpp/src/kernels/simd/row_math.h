@@ -9,6 +9,9 @@
 namespace harken::kernels::simd {
 namespace {
 
+// In floats. Rows follow one another, but the hardware prefetcher stops at the end of each page.
+constexpr int kFetchedAhead = 1024;
+
 // x * Phi(x) is max(x, 0) - |x| * Phi(-|x|), and the logarithm of that tail is smooth enough for a
 // short polynomial. The absolute error is under 1e-6, or 1e-4 when rough.
 template <bool kRough = false>
@@ -31,12 +34,11 @@ HARKEN_INLINE Floats gelu_of(Floats x) {
   return subtract_product(a, power_of_two<kRough>(p), larger(x, splat(0)));
 }
 
-// values * sigmoid(gates). Both exponents stay at or below zero, so neither can overflow.
+// values * sigmoid(gates)
 template <bool kRough = false>
 HARKEN_INLINE Floats gated(Floats values, Floats gates) {
-  const Floats above = power_of_two<kRough>(smaller(multiply(gates, splat(kLog2E)), splat(0)));
-  const Floats tail = power_of_two<kRough>(multiply(magnitude(gates), splat(-kLog2E)));
-  return divide(multiply(values, above), add(splat(1), tail));
+  const Floats odds = power_of_two<kRough>(smaller(multiply(gates, splat(-kLog2E)), splat(60)));
+  return divide(values, add(splat(1), odds));
 }
 
 template <bool kRough = false>
@@ -69,6 +71,8 @@ HARKEN_INLINE void normalise(const float* input, const float* gain, const float*
   };
   Floats sums[kChains] = {};
   for (int i = 0; i < size; i += kBlockDepth) {
+    prefetch(input + i + kFetchedAhead);
+    prefetch(input + i + kFetchedAhead + kBlockDepth / 2);
     HARKEN_UNROLL
     for (int j = 0; j < kChains; ++j) sums[j] = add(sums[j], load(input + i + kLanes * j));
   }
@@ -124,6 +128,7 @@ HARKEN_INLINE Floats rotate(const float* input, int depth, float* output) {
       HARKEN_UNROLL
       for (int i = 0; i < 8; ++i) {
         const int index = (8 * half + i) * kLanes;
+        prefetch(input + first + index + kFetchedAhead);
         x[i] = hadamard_lanes(multiply(load(input + first + index), load(kSigns.values + index)));
       }
       hadamard_across(x);

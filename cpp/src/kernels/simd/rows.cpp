@@ -18,8 +18,9 @@ HARKEN_INLINE float finest_step(const float* block) {
   }
   squares = add(squares, swap_neighbours(squares));
   squares = add(squares, swap_halves(squares));
-  return max_lanes(larger(multiply(peak, splat(1.0F / (kActivationPairSum - 1))),
-                          multiply(square_root(squares), splat(1.0F / (kActivationNorm - 2)))));
+  return max_lanes(
+      larger(multiply(peak, splat(1.0F / (kActivationPairSum - 1))),
+             multiply(square_root(squares), splat(1.0F / (kActivationNorm - kRoundingNorm)))));
 }
 
 // The last `count` < 8 values of a row, with the other lanes as low as can be.
@@ -74,10 +75,6 @@ void finish_row(float* row, int size, const float* bias, Activation activation,
   }
 }
 
-void gate_row(const float* values, const float* gates, int size, float* output) {
-  for (int i = 0; i < size; i += 8) store(output + i, gated(load(values + i), load(gates + i)));
-}
-
 float maximum(const float* values, int size) {
   const Floats lowest = splat_bits(-0x800000);  // minus infinity
   Floats peaks[2] = {lowest, lowest};
@@ -99,18 +96,6 @@ float sum_exp(const float* values, int size, float shift) {
   int i = 0;
   for (; i + 8 <= size; i += 8) sum = add(sum, exp_of(load(values + i)));
   return sum_lanes(add(sum, exp_of(load_rest(values + i, size - i))));
-}
-
-void softmax(float* scores, int size) {
-  const Floats peak = splat(maximum(scores, size));
-  Floats sum = splat(0);
-  for (int i = 0; i < size; i += 8) {
-    const Floats weights = power_of_two(multiply(subtract(load(scores + i), peak), splat(kLog2E)));
-    store(scores + i, weights);
-    sum = add(sum, weights);
-  }
-  const Floats scale = splat(1 / sum_lanes(sum));
-  for (int i = 0; i < size; i += 8) store(scores + i, multiply(load(scores + i), scale));
 }
 
 }  // namespace harken::kernels::simd

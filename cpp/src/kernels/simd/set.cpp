@@ -3,7 +3,7 @@
 #include "kernels/formats/floats.h"
 #include "kernels/formats/grouped_int8.h"
 #include "kernels/sets.h"
-#include "kernels/simd/vector.h"
+#include "kernels/simd/conformer.h"
 
 namespace harken::kernels {
 namespace {
@@ -29,7 +29,6 @@ const Kernels& simd_set() {
       .grouped_int8 = in_place_of(kGroupedInt8, multiply_int8, quantise_row),
       .expand_palette = expand_palette,
       .finish_row = finish_row,
-      .gate_row = gate_row,
       .pack_float = portable().pack_float,
       .pack_int8 = pack_int8,
       .attend_float = attend_float,
@@ -37,7 +36,7 @@ const Kernels& simd_set() {
       .attend_history = attend_history,
       .maximum = maximum,
       .sum_exp = sum_exp,
-      .softmax = softmax,
+      .conformer = kConformerKernels,
   };
   return kSet;
 }

@@ -10,10 +10,8 @@ void quantise_row(const float* input, int depth, int row, std::byte* tile);
 void rotate_and_quantise_row(const float* input, int depth, int row, std::byte* tile);
 void finish_row(float* row, int size, const float* bias, Activation activation,
                 const float* residual);
-void gate_row(const float* values, const float* gates, int size, float* output);
 float maximum(const float* values, int size);
 float sum_exp(const float* values, int size, float shift);
-void softmax(float* scores, int size);
 
 // float_products.cpp
 void multiply_fp32(const TileProduct& job);

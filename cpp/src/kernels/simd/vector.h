@@ -12,6 +12,8 @@
 //   with_high_bits(a, b, n)    a | b << n in each byte
 //   load_table(entries)        16 bytes, twice
 //   look_up<n>(tables, index)  each byte's entry, in 1 or 4 such tables
+//   to_fours(x)                rounds four Floats of 0 to 255; a lane gets a byte from each
+//   zip(a, b)                  interleaves their lanes, the first half into a
 // Some of the headers here are also compiled for AVX-512, with 16 lanes.
 
 #if defined(HARKEN_WIDE_VECTOR)
@@ -24,3 +26,24 @@
 #ifndef HARKEN_WIDE_VECTOR
 #include "kernels/simd/exponential.h"
 #endif
+
+namespace harken::kernels::simd {
+namespace {
+
+HARKEN_INLINE void transpose(Floats (&x)[kLanes]) {
+  HARKEN_UNROLL
+  for (int round = 1; round < kLanes; round *= 2) {
+    Floats next[kLanes];
+    HARKEN_UNROLL
+    for (int i = 0; i < kLanes / 2; ++i) {
+      next[2 * i] = x[i];
+      next[2 * i + 1] = x[i + kLanes / 2];
+      zip(next[2 * i], next[2 * i + 1]);
+    }
+    HARKEN_UNROLL
+    for (int i = 0; i < kLanes; ++i) x[i] = next[i];
+  }
+}
+
+}  // namespace
+}  // namespace harken::kernels::simd

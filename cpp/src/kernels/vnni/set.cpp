@@ -4,6 +4,7 @@
 #include "kernels/dot/attention.h"
 #include "kernels/dot/product.h"
 #include "kernels/sets.h"
+#include "kernels/simd/conformer.h"
 #include "kernels/vnni/loops.h"
 
 namespace harken::kernels {
@@ -17,6 +18,7 @@ const Kernels& vnni_set() {
     kernels.attend_int8 = vnni::attend_int8;
     kernels.rotated_int8 = simd::kDotProduct<>;
     kernels.attend_in_bytes = simd::attend_in_bytes;
+    kernels.conformer = simd::kConformerKernels;
     return kernels;
   }();
   return kSet;

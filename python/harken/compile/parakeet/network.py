@@ -1,13 +1,13 @@
 """Parakeet's encoder, described once. Each back end supplies a Builder that makes its graph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from harken.checkpoints.checkpoint import Floats
-from harken.compile.layer import Activation, Layer, LayerBuilder, LayerReader, Value
+from harken.compile.layer import Activation, Layer, LayerBuilder, LayerReader, LinearVisitor, Value
 from harken.compile.parakeet.checkpoint import ParakeetCheckpoint
 
 _BATCH_NORM_EPSILON = 1e-5
@@ -64,6 +64,12 @@ def describe_encoder(checkpoint: ParakeetCheckpoint, build: Builder[Value]) -> N
         x = build.normalise(x, read.norm(f"{block}.norm_out"))
     projection = read.layer("encoder_projector", shape.predictor_width, shape.width)
     build.encoder_output(build.linear(x, projection))
+
+
+def conformer_layers(checkpoint: ParakeetCheckpoint, visit: Callable[[Layer], object]) -> None:
+    """Visit the linear layers of the Conformer's blocks in turn, so that only one is in memory."""
+    visitor = LinearVisitor(lambda layer: layer.name.startswith("encoder.layers.") and visit(layer))
+    describe_encoder(checkpoint, cast(Builder[None], visitor))
 
 
 def encoder_parameters(checkpoint: ParakeetCheckpoint) -> int:

@@ -9,6 +9,7 @@ from onnx import TensorProto
 from harken.compile.graphs import CpuGraph
 from harken.compile.layer import Activation, Layer, LayerReader
 from harken.compile.packing import WeightFormat, pad_outputs
+from harken.compile.palettes import Recipe
 from harken.compile.parakeet.checkpoint import ParakeetCheckpoint
 from harken.compile.parakeet.network import Positions, describe_encoder
 
@@ -16,9 +17,13 @@ _LAST = 2**62  # the end of a slice that runs to the end
 
 
 def write_graphs(
-    checkpoint: ParakeetCheckpoint, precision: str, bundle: Path, progress: Callable[[int], object]
+    checkpoint: ParakeetCheckpoint,
+    precision: str,
+    bundle: Path,
+    progress: Callable[[int], object],
+    recipe: Recipe,
 ) -> None:
-    with _GraphBuilder(checkpoint, bundle, precision, progress) as builder:
+    with _GraphBuilder(checkpoint, bundle, precision, progress, recipe) as builder:
         describe_encoder(checkpoint, builder)
         builder.write_predictor()
         builder.write_joint()
@@ -34,8 +39,9 @@ class _GraphBuilder(CpuGraph):
         folder: Path,
         precision: str,
         progress: Callable[[int], object],
+        recipe: Recipe,
     ) -> None:
-        super().__init__(folder, precision, progress)
+        super().__init__(folder, precision, progress, recipe)
         self._read = LayerReader(checkpoint, checkpoint.shape.predictor_width)
         self._shape = checkpoint.shape
 
@@ -67,23 +73,28 @@ class _GraphBuilder(CpuGraph):
     ) -> str:
         if layer.name.startswith("encoder.layers."):
             self._progress(layer.weight.size)
-        stored = self._format(layer)
-        matrix = self._matrix(layer, *stored.pack(layer.weight))
-        attributes = {"format": stored.value, "palette_bits": 0, "activation": activation.value}
+        matrix, attributes = self._weights_of(layer)
+        attributes["activation"] = activation.value
         return self._product("ActivatedDense", x, layer, matrix, norm, residual, **attributes)
 
     def relative_attention(self, projected: str, positions: Positions, layer: int) -> str:
-        stored = WeightFormat.FP32 if self._precision == "fp32" else WeightFormat.FP16
-        packed = np.concatenate([stored.pack(head)[0] for head in positions.keys])
+        stored = WeightFormat.of(self._precision, positions.keys.shape[-1])
+        if stored == WeightFormat.GROUPED_INT8:
+            stored = WeightFormat.FP16
+        # The softmax ignores what all positions share, and without it there is less to round.
+        heads = [stored.pack(head - head.mean(axis=0)) for head in positions.keys]
         inputs = [
             projected,
-            self._large(f"{positions.name}.packed", packed),
+            self._large(f"{positions.name}.packed", np.concatenate([part for part, _ in heads])),
             self._large(f"{positions.name}.content_bias", positions.content_bias),
             self._large(f"{positions.name}.position_bias", positions.position_bias),
         ]
-        return self._custom(
-            "RelativeAttention", f"attention.{layer}", inputs, layer=layer, format=stored.value
-        )
+        name = f"attention.{layer}"
+        if stored != WeightFormat.ROTATED_INT8:
+            return self._custom("RelativeAttention", name, inputs, layer=layer, format=stored.value)
+        scales = np.array([scales for _, scales in heads])
+        inputs.append(self._large(f"{positions.name}.scales", scales))
+        return self._custom("Int8RelativeAttention", name, inputs, layer=layer)
 
     def gated_convolution(self, x: str, filters: Layer, layer: int) -> str:
         inputs, taps = [x, "", *self._filters(filters)], filters.weight.shape[1]

@@ -1,27 +1,22 @@
 """Writes the files of a Whisper bundle."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harken import _core
 from harken.compile.bundle_format import Form, write_manifest
+from harken.compile.compression import Compressible, fit_recipe
 from harken.compile.palettes import Recipe
 from harken.compile.progress import progress_bar
+from harken.compile.speech import CLIPS, read_clip
 from harken.compile.whisper import padding
 from harken.compile.whisper.checkpoint import Shape, WhisperCheckpoint
-from harken.compile.whisper.compression import (
-    ProbeNotes,
-    check_reachable,
-    choose_recipe,
-    measure_sensitivity,
-    replaced_size,
-)
+from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers, ties_embeddings
 from harken.compile.whisper.onnx_cpu import write_graphs
 from harken.compile.whisper.vocabulary import Vocabulary
 from harken.native import runtime
-
-_MANIFEST_GROWTH = 2**16  # bytes: for the recipe, a sample's plan and the graphs' longer names
 
 
 def write_bundle(
@@ -74,9 +69,7 @@ def _write_network(
     with progress_bar(f"Compiling {manifest['name']}", 3 * parameters) as bar:
         precision = manifest["precision"]
         write_graphs(checkpoint, precision, bundle, bar.update, recipe or {}, rough_tokens)
-        chosen = padding.choose_padding(
-            manifest, bundle, open_with, compact=recipe is not None, allow_cache=allow_cache
-        )
+        chosen = padding.choose_padding(manifest, bundle, open_with, allow_cache=allow_cache)
     write_manifest(bundle, manifest | chosen)
     return chosen
 
@@ -84,21 +77,14 @@ def _write_network(
 def _fit_recipe(
     checkpoint: WhisperCheckpoint, manifest: dict[str, Any], bundle: Path, target: int, notes: Path
 ) -> Recipe:
-    files = (path for path in bundle.iterdir() if path.name not in (padding.WHOLE, padding.POOLED))
-    other_bytes = sum(path.stat().st_size for path in files) - replaced_size(checkpoint, bundle)
-    other_bytes += _MANIFEST_GROWTH
-    if (bundle / padding.WHOLE).exists():
-        other_bytes += _core.tools.compact_silence_size(runtime.open_bundle(bundle))
-    check_reachable(checkpoint, other_bytes, target)
-    with progress_bar(f"Probing {manifest['name']}", _linear_parameters(checkpoint.shape)) as bar:
-        matrices = measure_sensitivity(
-            checkpoint,
-            bundle,
-            padding.read_clip(padding.CLIPS / "check-en-1.flac"),
-            bar.update,
-            ProbeNotes(notes, manifest["source"]),
-        )
-    return choose_recipe(matrices, target - other_bytes)
+    clip = read_clip(CLIPS / "check-en-1.flac")
+    tokens = _core.tools.english_tokens(runtime.open_bundle(bundle), clip)  # with the prompt
+    model = Compressible(
+        partial(linear_layers, checkpoint),
+        lambda: _core.tools.logits(runtime.open_bundle(bundle), clip, tokens, True),
+        {OUTPUT_LAYER: "decoder.embed_tokens.weight"} if ties_embeddings(checkpoint) else {},
+    )
+    return fit_recipe(model, bundle, manifest, target, notes)
 
 
 def _alignment_heads(checkpoint: WhisperCheckpoint) -> list[list[int]]:

@@ -60,7 +60,7 @@ def write_packages(
             skip_model_load=True,
             package_dir=str(folder / f"{name}.mlpackage"),
         )
-    layout = source.layout(lanes=1, rows=_ROWS, fixed_rows=True)
+    layout = source.layout(rows=_ROWS, fixed_rows=True)
     return layout | ({"drafters": [str(each.checksum) for each in drafters]} if drafters else {})
 
 

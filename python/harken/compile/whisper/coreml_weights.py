@@ -19,9 +19,6 @@ OUTLIER_SHARE = 0.005
 
 Var: TypeAlias = Any  # coremltools has no annotations
 
-# A factor moved from the table to the scales, which would otherwise be subnormal in 16 bits.
-_TABLE_RANGE = np.float32(128)
-
 
 class Weights:
     def __init__(self, recipe: Recipe) -> None:
@@ -52,12 +49,16 @@ class Weights:
             self._palettized[name] = palettize(layer.weight, bits, OUTLIER_SHARE)
         matrix = self._palettized[name]
 
-        table = mb.constexpr_lut_to_dense(
-            indices=self.constant(f"{name}.indices", _narrow(matrix.indices.reshape(shape), bits)),
-            lut=self.half(f"{name}.table", matrix.table.reshape(1, 1, 1, 1, -1, 1) / _TABLE_RANGE),
-        )
-        scales = self.half(f"{name}.scales", matrix.scales.reshape(-1, 1, 1, 1) * _TABLE_RANGE)
-        kernels = [mb.constexpr_blockwise_shift_scale(data=table, scale=scales)]
+        indices, scales = matrix.indices.reshape(shape), matrix.scales.reshape(-1, 1, 1, 1)
+        if bits == 8:
+            data = self.constant(f"{name}.bytes", (indices ^ np.uint8(128)).view(np.int8))
+            scale = self.half(f"{name}.scales", scales)
+            return [mb.constexpr_blockwise_shift_scale(data=data, scale=scale)]
+        # Each output has its own table: scaling a shared one aborts the Neural Engine's compiler in
+        # macOS 26 (apple/coremltools, pull request 2688).
+        tables = self.half(f"{name}.tables", (scales[..., None] * matrix.table)[..., None])
+        indices = self.constant(f"{name}.indices", _narrow(indices, bits))
+        kernels = [mb.constexpr_lut_to_dense(indices=indices, lut=tables)]
         if len(matrix.outlier_positions):
             mask = np.zeros(shape, np.uint8)
             mask.flat[matrix.outlier_positions] = 1

@@ -14,7 +14,7 @@ from harken.compile.whisper.bundle import write_bundle as write_bundle
 from harken.compile.whisper.checkpoint import WhisperCheckpoint
 from harken.compile.whisper.drafter_file import StoredDrafter, read_drafter
 from harken.compile.whisper.onnx_stock import write_graphs
-from harken.compile.whisper.programs import Source
+from harken.compile.whisper.programs import REVISION, Source
 from harken.errors import ModelError
 from harken.native import runtime
 
@@ -32,7 +32,10 @@ def is_same_model(checkpoint: WhisperCheckpoint, bundle: Path) -> bool:
 
 
 def are_current(programs: Path, target: str) -> bool:
-    stored = json.loads((programs / DEVICE_MANIFEST).read_bytes()).get("drafters", ())
+    layout = json.loads((programs / DEVICE_MANIFEST).read_bytes())
+    if layout.get("revision") != REVISION:
+        return False
+    stored = layout.get("drafters", ())
     drafters = _own_drafters(programs.parent) if target == "coreml" else []
     return fits_padding(programs) and all(str(each.checksum) in stored for each in drafters)
 
@@ -76,8 +79,8 @@ def _source(
 
 
 def _whole_silence(bundle: Path, manifest: dict[str, Any], scratch: Path) -> Path:
-    if "palettes" not in manifest:
+    if manifest["precision"] != "int8":
         return bundle / padding.WHOLE
-    # A compact bundle has only part of the cache.
+    # An int8 bundle has only part of the cache.
     padding.build_cache(runtime.open_bundle(bundle), scratch)
     return scratch / padding.WHOLE

@@ -1,11 +1,11 @@
 """Whisper's network, described once. Each back end supplies a Builder that makes its graph."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, cast
+from typing import Protocol, cast
 
 import numpy as np
 
-from harken.compile.layer import Activation, Layer, LayerBuilder, LayerReader, Value
+from harken.compile.layer import Activation, Layer, LayerBuilder, LayerReader, LinearVisitor, Value
 from harken.compile.whisper.checkpoint import WINDOW_FRAMES, WhisperCheckpoint
 
 OUTPUT_LAYER = "proj_out"
@@ -85,16 +85,8 @@ def ties_embeddings(checkpoint: WhisperCheckpoint) -> bool:
 
 def linear_layers(checkpoint: WhisperCheckpoint, visit: Callable[[Layer], object]) -> None:
     """Visit each linear layer in turn, so that only one is in memory."""
-
-    class Visitor:
-        def linear(self, x: None, layer: Layer, **_: Any) -> None:
-            visit(layer)
-
-        def __getattr__(self, name: str) -> Callable[..., None]:
-            return lambda *_: None
-
     for describe in (describe_encoder, describe_decoder):
-        describe(checkpoint, cast(Builder[None], Visitor()))
+        describe(checkpoint, cast(Builder[None], LinearVisitor(visit)))
 
 
 def _joined(read: LayerReader, attention: str, parts: str) -> Layer:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from onnx import TensorProto
 
+from harken.checkpoints.checkpoint import Floats
 from harken.compile.graphs import CpuGraph
 from harken.compile.layer import Activation, Layer
 from harken.compile.packing import PANEL_COLUMNS, WeightFormat, pad_depth
@@ -17,7 +18,7 @@ from harken.compile.whisper.network import (
     ties_embeddings,
 )
 
-_ROUGH_BITS = 4
+_PART_BITS = 4
 
 
 def write_graphs(
@@ -30,7 +31,7 @@ def write_graphs(
 ) -> None:
     """Write both graphs and their weights. The matrices in `recipe` are palettized.
 
-    In int8, the first `rough_tokens` are scored in 4 bits, and the best of them again.
+    In int8, the first `rough_tokens` are scored in 4 bits, and the best of them in 4 more.
     """
     tied = ties_embeddings(checkpoint)
     with _GraphBuilder(bundle, precision, progress, recipe, tied, rough_tokens) as builder:
@@ -53,11 +54,9 @@ class _GraphBuilder(CpuGraph):
         tied: bool,
         rough_tokens: int,
     ) -> None:
-        super().__init__(folder, precision, progress)
-        self._recipe = recipe
+        super().__init__(folder, precision, progress, recipe)
         self._tied = tied
-        self._rough_columns = rough_tokens - rough_tokens % PANEL_COLUMNS
-        self._palettes: dict[str, list[str]] = {}
+        self._text_columns = rough_tokens - rough_tokens % PANEL_COLUMNS
         self._stored: list[str] = []
 
     def stem(self, first: Layer, second: Layer, positions: Layer) -> str:
@@ -74,6 +73,12 @@ class _GraphBuilder(CpuGraph):
         ids, places = (
             self._input(name, TensorProto.INT64, ["rows"]) for name in ("tokens", "positions")
         )
+        if self._tied and self._is_refined(tokens):
+            mean, rough, rest = self._in_two_parts(tokens.weight)
+            x = self._look_up(Layer(positions.name, positions.weight + mean), places)
+            shape = {"columns": len(tokens.weight), "bits": _PART_BITS}
+            x = self._custom("RotatedEmbedding", f"{tokens.name}.rough", [x, *rough], **shape)
+            return self._custom("RotatedEmbedding", tokens.name, [x, *rest], **shape)
         offsets = self._look_up(positions, places)
         if self._tied and OUTPUT_LAYER in self._recipe:
             inputs = [offsets, *self._palette(Layer(OUTPUT_LAYER, tokens.weight))]
@@ -93,14 +98,11 @@ class _GraphBuilder(CpuGraph):
         residual: str | None = None,
     ) -> str:
         self._progress(layer.weight.size)
-        stored = self._format(layer)
-        is_rotated = stored == WeightFormat.ROTATED_INT8
-        if layer.name == OUTPUT_LAYER and self._rough_columns and is_rotated:
-            return self._rescored(x, layer)
-        bits, gelu = self._recipe.get(layer.name, 0), int(activation == Activation.GELU)
-        matrix = self._palette(layer) if bits else self._matrix(layer, *stored.pack(layer.weight))
-        attributes = {"format": stored.value, "palette_bits": bits, "gelu": gelu}
-        return self._product("Dense", x, layer, matrix, norm, residual, **attributes)
+        if layer.name == OUTPUT_LAYER and self._is_refined(layer):
+            return self._refined(x, layer)
+        matrix, stored = self._weights_of(layer)
+        gelu = int(activation == Activation.GELU)
+        return self._product("Dense", x, layer, matrix, norm, residual, **stored, gelu=gelu)
 
     def encoder_attention(self, projected: str, layer: int) -> str:
         operator = "Int8EncoderAttention" if self._precision == "int8" else "EncoderAttention"
@@ -132,21 +134,32 @@ class _GraphBuilder(CpuGraph):
         self._output(self._node("Concat", self._stored, axis=0))
         self.save("encoder")
 
-    def _rescored(self, x: str, layer: Layer) -> str:
+    def _is_refined(self, table: Layer) -> bool:
+        return self._text_columns > 0 and self._format(table) == WeightFormat.ROTATED_INT8
+
+    def _refined(self, x: str, layer: Layer) -> str:
         """See cpp/src/kernels/rescoring.h."""
-        stored, columns = WeightFormat.ROTATED_INT8, self._rough_columns
+        mean, rough, rest = self._in_two_parts(layer.weight)
+        stored = {"format": WeightFormat.ROTATED_INT8.value, "palette_bits": _PART_BITS, "gelu": 0}
+        first = Layer(f"{layer.name}.rough", layer.weight)
+        scores = self._product("Dense", x, first, rough, None, None, **stored)
+        inputs = [x, *rest, self._large(f"{layer.name}.mean", mean), scores]
+        shape = {"text_columns": self._text_columns, "bits": _PART_BITS}
+        return self._custom("Refine", layer.name, inputs, **shape)
+
+    def _in_two_parts(self, weight: Floats) -> tuple[Floats, list[str], list[str]]:
+        """The output layer as a mean and two palettes, which tied embeddings share."""
         # Most of a token's weights are common to all tokens. Subtracting that mean cuts the
         # rounding error to a third.
-        mean = layer.weight[:columns].mean(axis=0)
-        centred = layer.weight - mean
-        rough = Layer(f"{layer.name}.rough", centred[:columns])
-        palette = palettize(stored.transform(rough.weight), _ROUGH_BITS)
-        attributes = {"format": stored.value, "palette_bits": _ROUGH_BITS, "gelu": 0}
-        matrix = self._matrix(rough, *palette.pack())
-        scores = self._product("Dense", x, rough, matrix, None, None, **attributes)
-        inputs = [x, *self._matrix(layer, *stored.pack(centred))]
-        inputs += [self._large(f"{layer.name}.mean", mean), scores]
-        return self._custom("Rescore", layer.name, inputs, columns=len(centred))
+        mean = weight[: self._text_columns].mean(axis=0)
+        parts = (f"{OUTPUT_LAYER}.rough", f"{OUTPUT_LAYER}.rest")
+        if parts[0] not in self._palettes:
+            left = WeightFormat.ROTATED_INT8.transform(weight - mean)
+            for name in parts:
+                palette = palettize(left, _PART_BITS)
+                self._palettes[name] = self._matrix(Layer(name, left), *palette.pack())
+                left -= palette.dense()
+        return mean, self._palettes[parts[0]], self._palettes[parts[1]]
 
     def _convolve(
         self, x: str, layer: Layer, stride: int, precision: str, residual: str = ""
@@ -157,11 +170,3 @@ class _GraphBuilder(CpuGraph):
         return self._product(
             "Convolution", x, layer, matrix, None, residual, format=stored.value, stride=stride
         )
-
-    def _palette(self, layer: Layer) -> list[str]:
-        """A palettized layer's constants. Tied embeddings share the output layer's."""
-        if layer.name not in self._palettes:
-            stored = self._format(layer).transform(layer.weight)
-            palette = palettize(stored, self._recipe[layer.name])
-            self._palettes[layer.name] = self._matrix(layer, *palette.pack())
-        return self._palettes[layer.name]

@@ -14,25 +14,20 @@ from harken.compile.whisper.programs import QUERY_SCALE, Source
 
 _ROWS = 32
 _BATCH_FRAMES = 4 * WINDOW_FRAMES  # for which large-v3's attention scores take 360 MB
-_CACHE_BYTES = 2**30  # for one set of lanes, unless that leaves too few
-_LANES = (4, 32)
 # Keys and values are [lanes, heads, ...], each laid out as its matrix product reads it.
 _POSITION_AXIS = {"keys": 3, "values": 2}
 
 
 def write_graphs(source: Source, folder: Path) -> dict[str, Any]:
-    """Write the three graphs and their weights, and return their layout."""
+    """Write the graphs and their weights, and return their layout."""
     with _GraphBuilder(source, folder) as builder:
-        describe_encoder(source.checkpoint, builder)
-        builder.save("keys")
+        for fuses in (True, False):
+            builder.fuses = fuses
+            describe_encoder(source.checkpoint, builder)
+            builder.save("keys")
         describe_decoder(source.checkpoint, builder)
         builder.save("decoder")
-    shape = source.checkpoint.shape
-    lane_bytes = 4 * shape.decoder_layers * shape.width * (WINDOW_FRAMES + source.cells)
-    lanes = int(np.clip(_CACHE_BYTES // lane_bytes, *_LANES))
-    return source.layout(lanes=lanes, rows=_ROWS, fixed_rows=False) | {
-        "batch_frames": _BATCH_FRAMES
-    }
+    return source.layout(rows=_ROWS, fixed_rows=False) | {"batch_frames": _BATCH_FRAMES}
 
 
 class _GraphBuilder(StockGraph):
@@ -43,6 +38,8 @@ class _GraphBuilder(StockGraph):
         self._source = source
         self._shape = source.checkpoint.shape
         self._scores: list[str] = []
+        # Whether the encoder uses ONNX Runtime's own attention, which most providers lack.
+        self.fuses = False
 
     def stem(self, first: Layer, second: Layer, positions: Layer) -> str:
         x = self._float_input("mel", ["windows", self._shape.mel_bands, "mel_frames"])
@@ -56,7 +53,12 @@ class _GraphBuilder(StockGraph):
         (table,) = self._parameters(positions)
         if self._source.takes_sample:
             places = self._input("positions", TensorProto.INT32, ["sampled_rows"])
-            self._biases = self._float_input("biases", ["sampled_rows"])
+            if self.fuses:
+                self._repeats = self._repeated_rows(
+                    self._input("biases", TensorProto.FLOAT, ["sampled_rows"])
+                )
+            else:
+                self._biases = self._float_input("biases", ["sampled_rows"])
             return self._node("Add", [x, self._node("Gather", [table, places])])
         return self._node("Add", [x, self._slice(table, 0, self._frames, axis=0)])
 
@@ -79,7 +81,7 @@ class _GraphBuilder(StockGraph):
         x = self.normalise(x, norm)
         # The encoder ends here, and the graph of the decoder's keys begins.
         self._float_output("states", x, ["windows", "frames", self._shape.width])
-        self.save("encoder")
+        self.save("encoder-fused" if self.fuses else "encoder")
         self._copies = None
         x = self._float_input("states", [1, "frames", self._shape.width])
         self._frames = self._node("Shape", [x], start=1, end=2)
@@ -88,6 +90,8 @@ class _GraphBuilder(StockGraph):
     def encoder_attention(self, projected: str, layer: int) -> str:
         queries, *own = self._split(projected, 3)
         window = self._whole_window(own, layer)
+        if self.fuses:
+            return self._attend_fused(queries, window["keys"], window["values"])
         scores = self._score(queries, window["keys"])
         if self._source.takes_sample:
             scores = self._node("Add", [scores, self._biases])
@@ -154,6 +158,24 @@ class _GraphBuilder(StockGraph):
             joined = self._node("Concat", [live[kind], tail], axis=axis)
             whole[kind] = self._slice(joined, 0, WINDOW_FRAMES, axis)
         return whole
+
+    def _repeated_rows(self, biases: str) -> str:
+        """For each of a window's positions, the row that stands for it."""
+        counts = self._node("Round", [self._node("Exp", [biases])])
+        ends = self._node("CumSum", [counts, self._small(np.array(0, np.int64))])
+        positions = self._small(np.arange(WINDOW_FRAMES, dtype=np.float32)[:, None])
+        passed = self._node(
+            "Cast", [self._node("LessOrEqual", [ends, positions])], to=TensorProto.FLOAT
+        )
+        rows = self._node("ReduceSum", [passed, self._ints(1)], keepdims=0)
+        return self._node("Cast", [rows], to=TensorProto.INT64)
+
+    def _attend_fused(self, queries: str, keys: str, values: str) -> str:
+        parts = [self._node("Transpose", [keys], perm=[0, 1, 3, 2]), values]
+        if self._source.takes_sample:  # CUDA's fastest kernel takes no bias, so rows are repeated
+            parts = [self._node("Gather", [part, self._repeats], axis=2) for part in parts]
+        fused = {"domain": "com.microsoft", "num_heads": self._shape.heads}
+        return self._node("MultiHeadAttention", [queries, *parts], **fused)
 
     def _score(self, queries: str, keys: str) -> str:
         queries = self._node("Mul", [queries, self._small(np.array(QUERY_SCALE))])

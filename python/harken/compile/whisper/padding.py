@@ -11,12 +11,10 @@ from typing import Any, Self
 import numpy as np
 
 from harken import _core
-from harken.checkpoints.checkpoint import Floats
-from harken.media import AudioReader
+from harken.compile.speech import CLIPS, read_clip
 
 WHOLE = "silence.bin"
 POOLED = "silence-pooled.bin"
-CLIPS = Path(__file__).parents[1] / "clips"
 
 # The mel value of padding depends on the clip's loudness. This gain matches real speech's.
 _CLIP_GAIN = np.float32(2)
@@ -59,7 +57,6 @@ def choose_padding(
     bundle: Path,
     open_with: Callable[[Entries], _core.Model],
     *,
-    compact: bool,
     allow_cache: bool = True,
 ) -> Entries:
     """Return the manifest's entries for the padding. `open_with` opens the bundle with such."""
@@ -69,7 +66,7 @@ def choose_padding(
 
     exact = _read_exactly(open_with(_NO_CACHE), manifest["tokens"]["languages"] or ["en"])
     checks = {}
-    for label, entries in _candidates(open_with, compact=compact, allow_cache=allow_cache):
+    for label, entries in _candidates(open_with, allow_cache=allow_cache):
         model = open_with(entries)
         check = Check.of([_core.tools.measure_padding(model, reading) for reading in exact])
         del model  # Windows cannot delete a file that is mapped
@@ -91,14 +88,13 @@ def choose_padding(
 
 
 def _candidates(
-    open_with: Callable[[Entries], _core.Model], *, compact: bool, allow_cache: bool
+    open_with: Callable[[Entries], _core.Model], *, allow_cache: bool
 ) -> Iterator[tuple[str, Entries]]:
     """The cheapest first."""
     model = open_with(_NO_CACHE)
     plans = _core.tools.plan_samples(model)  # while the cache still has the encoder's keys
     if allow_cache:
-        if compact:
-            _core.tools.make_silence_compact(model)
+        _core.tools.make_silence_compact(model)
         yield "cache", _CACHE
     for plan in plans:
         yield f"sample of {len(plan['positions'])}", _NO_CACHE | {"padding_sample": plan}
@@ -114,9 +110,3 @@ def _read_exactly(model: _core.Model, known: Sequence[str]) -> list["_core.tools
 def build_cache(model: _core.Model, folder: Path) -> None:
     clips = [_CLIP_GAIN * read_clip(path) for path in sorted(CLIPS.glob("build-*.flac"))]
     _core.tools.build_silence_cache(model, clips, folder / WHOLE)
-
-
-def read_clip(path: Path) -> Floats:
-    """One of the built-in clips, which are stored as 16 kHz mono."""
-    reader = AudioReader(path)
-    return np.concatenate([samples[0] for samples, _ in iter(reader.read, None)])

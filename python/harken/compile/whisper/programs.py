@@ -14,6 +14,9 @@ Halves: TypeAlias = NDArray[np.float16]
 
 QUERY_SCALE = np.float16(HEAD_SIZE**-0.5)
 
+# It rises when the same inputs and outputs get better programs, so that compiling replaces them.
+REVISION = 1
+
 _ENCODER_LENGTHS = (256, 512, 1024, WINDOW_FRAMES)
 
 # The key blocks of cpp/src/kernels/layout.h.
@@ -50,10 +53,10 @@ class Source:
         """Room for a whole text and a draft. The Neural Engine wants states in multiples of 32."""
         return (self.checkpoint.shape.text_positions // 32 + 2) * 32
 
-    def layout(self, *, lanes: int, rows: int, fixed_rows: bool) -> dict[str, Any]:
+    def layout(self, *, rows: int, fixed_rows: bool) -> dict[str, Any]:
         return {
             "encoder_lengths": self.encoder_lengths,
-            "lanes": lanes,
+            "revision": REVISION,
             "cells": self.cells,
             "rows": rows,
             "fixed_rows": fixed_rows,

@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from harken.compile.packing import WeightFormat
+from harken.compile.palettes import unpack_nibbles
 from harken.compile.whisper.drafter_file import SIZE, write_drafter
 from harken.train.drafter.data import SPECIAL_CLASSES, Classes, group, make_batch
 from harken.train.drafter.labels import StoredExample
@@ -120,8 +123,16 @@ def _new_network(
 
 
 def _model_embeddings(bundle: Path, tokens: NDArray[np.int32]) -> Tensor:
-    entry = json.loads((bundle / "weights.json").read_bytes())["decoder.embed_tokens.weight"]
-    table = np.memmap(
-        bundle / "weights.bin", entry["type"], "r", entry["offset"], tuple(entry["shape"])
-    )
-    return torch.from_numpy(np.array(table[tokens], np.float32))
+    """Up to their mean, and roughly if the bundle keeps them only as its output layer."""
+    index = json.loads((bundle / "weights.json").read_bytes())
+
+    def stored(name: str) -> NDArray[Any]:
+        entry = index[name]
+        shape = tuple(entry["shape"])
+        return np.memmap(bundle / "weights.bin", entry["type"], "r", entry["offset"], shape)
+
+    if "decoder.embed_tokens.weight" in index:
+        return torch.from_numpy(np.array(stored("decoder.embed_tokens.weight")[tokens], np.float32))
+    packed, scales = stored("proj_out.rough.packed"), stored("proj_out.rough.scales")
+    table = unpack_nibbles(packed, scales, len(stored("proj_out.mean")))
+    return torch.from_numpy(WeightFormat.ROTATED_INT8.restore(table[tokens]))

@@ -35,9 +35,9 @@ class CpuBackend final : public WhisperBackend {
     if (padding == PaddingKind::cache) silence_.emplace(silence_cache, architecture);
     const std::optional<EncoderBlocks>& blocks = architecture.encoder_blocks;
     for (int rows = 1; padding != PaddingKind::whole && rows < kWindowFrames; ++rows) {
-      if (blocks ? rows % blocks->frames == 0 : !silence_ || silence_->follows(rows)) {
-        capabilities_.encoder_lengths.push_back(rows);
-      }
+      // Before a cache, a partial key block costs as much as a full one.
+      const int step = blocks ? blocks->frames : silence_ ? kernels::kBlockKeys : 1;
+      if (rows % step == 0) capabilities_.encoder_lengths.push_back(rows);
     }
     capabilities_.encoder_lengths.push_back(kWindowFrames);
     capabilities_.max_rows = capabilities_.max_slots = kMaxRows;

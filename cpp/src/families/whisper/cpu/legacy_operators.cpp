@@ -49,10 +49,19 @@ void palette_linear(const OperatorCall& call, const Attributes& attributes, Whis
                      pass);
 }
 
+void rescore_in_bytes(const OperatorCall& call, const Attributes& attributes, Pass& /*pass*/) {
+  const int columns = attributes[0];
+  require(columns > 0);
+  const auto* weights = call.optional<std::byte>(1, padded(columns) * call.matrix(0).columns);
+  require(weights != nullptr);
+  rescore(call, {.columns = columns, .weights = weights}, call.matrix(4).columns);
+}
+
 }  // namespace
 
 Operators legacy_operators() {
-  return {{"Linear", 7, {"columns", "weight_size", "gelu"}, linear},
+  return {{"Rescore", 5, {"columns"}, rescore_in_bytes},
+          {"Linear", 7, {"columns", "weight_size", "gelu"}, linear},
           {"PaletteLinear", 7, {"columns", "bits", "outliers", "gelu"}, palette_linear},
           {"PaletteEmbedding", 3, {"columns", "bits", "outliers"}, palette_embedding}};
 }

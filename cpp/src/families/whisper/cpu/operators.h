@@ -32,6 +32,9 @@ Operators legacy_operators();
 // Says that the encoder's output is there, and keeps it if it was asked for.
 void start_cross_keys(WhisperPass& pass, const float* states);
 
+// Completes the logits. `layer` must have its columns, and its weights or palette.
+void rescore(const OperatorCall& call, kernels::Linear layer, int text_columns);
+
 // Adds each row's token, a column of the palette, to its position.
 void embed(const OperatorCall& call, const kernels::Palette::Shape& shape, bool is_rotated,
            const WhisperPass& pass);

@@ -20,25 +20,11 @@ std::vector<float> sampled_positions(const OperatorCall& call, const WhisperPass
   return rows;
 }
 
-void rescore(const OperatorCall& call, const Attributes& attributes, Pass& /*pass*/) {
-  const int columns = attributes[0];
-  const auto [input, rows, depth] = call.matrix(0);
+void refine(const OperatorCall& call, const Attributes& attributes, Pass& /*pass*/) {
   const OperatorCall::Matrix rough = call.matrix(4);
-  require(depth > 0 && depth <= kernels::kMaxDepth && depth % kernels::kRotationSize == 0);
-  require(rough.rows == rows && rough.columns > 0 && rough.columns < columns &&
-          rough.columns % kernels::kPanelColumns == 0);
-  const kernels::Rescoring job{
-      .layer = {.format = &kernels::kRotatedInt8,
-                .depth = depth,
-                .columns = columns,
-                .weights = call.optional<std::byte>(1, padded(columns) * depth),
-                .scales = call.optional<float>(2, padded(columns))},
-      .rough_columns = rough.columns,
-      .mean = call.optional<float>(3, depth),
-  };
-  require(job.layer.weights && job.layer.scales && job.mean);
-  kernels::rescore(job, input, rows, rough.values, call.output(rows, columns), kernels::best(),
-                   call);
+  const kernels::Palette palette =
+      read_palette(call, {call.matrix(0).columns, rough.columns, attributes[1], 0});
+  rescore(call, {.columns = rough.columns, .palette = &palette}, attributes[0]);
 }
 
 // Runs the convolution as a matrix product: three adjacent input rows form one row of the product,
@@ -95,6 +81,21 @@ void rotated_embedding(const OperatorCall& call, const Attributes& attributes, W
 
 }  // namespace
 
+void rescore(const OperatorCall& call, kernels::Linear layer, int text_columns) {
+  const auto [input, rows, depth] = call.matrix(0);
+  const OperatorCall::Matrix rough = call.matrix(4);
+  require(depth > 0 && depth <= kernels::kMaxDepth && depth % kernels::kRotationSize == 0);
+  require(rough.rows == rows && text_columns > 0 && text_columns < layer.columns &&
+          text_columns % kernels::kPanelColumns == 0);
+  layer.format = &kernels::kRotatedInt8;
+  layer.depth = depth;
+  layer.scales = call.optional<float>(2, padded(layer.columns));
+  const kernels::Rescoring job{layer, text_columns, rough.columns, call.optional<float>(3, depth)};
+  require(layer.scales && job.mean);
+  kernels::rescore(job, input, rows, rough.values, call.output(rows, layer.columns),
+                   kernels::best(), call);
+}
+
 void start_cross_keys(WhisperPass& pass, const float* states) {
   pass.at_cross_keys = true;
   pass.is_skipping = false;
@@ -124,7 +125,7 @@ void embed(const OperatorCall& call, const kernels::Palette::Shape& shape, bool 
 }
 
 Operators product_operators() {
-  return {{"Rescore", 5, {"columns"}, rescore},
+  return {{"Refine", 5, {"text_columns", "bits"}, refine},
           {"Convolution", 7, {"columns", "format", "stride"}, convolution},
           {"EncoderOutput", 4, {}, encoder_output},
           {"RotatedEmbedding", 3, {"columns", "bits"}, rotated_embedding}};

@@ -1,6 +1,7 @@
 #include "families/whisper/cpu/silence_cache.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 
 #include "base/error.h"
@@ -19,6 +20,18 @@ std::filesystem::path pooled_file(const std::filesystem::path& file) {
 // Only int8 is pooled: fp32 and fp16 serve as references, and a block encoder's silence is exact.
 bool is_pooled(const Architecture& architecture) {
   return architecture.precision == Precision::int8 && !architecture.encoder_blocks;
+}
+
+// For pooled keys of which each block stands for this many frames.
+const float* doublings_for(int frames) {
+  static const auto kTables = [] {
+    std::vector<std::vector<float>> tables;
+    for (int count = 1; count <= kSegmentFrames; ++count) {
+      tables.emplace_back(kPooledKeys, std::log2(static_cast<float>(count) / kernels::kBlockKeys));
+    }
+    return tables;
+  }();
+  return kTables.at(frames - 1).data();
 }
 
 void write_sites(const std::filesystem::path& file, const std::vector<std::vector<float>>& sites,
@@ -63,23 +76,21 @@ SilenceCache::SilenceCache(const std::filesystem::path& file, const Architecture
   }
 }
 
-bool SilenceCache::follows(int frames) const {
-  if (first_whole_site_ > 0) return (kWindowFrames - frames) % kSegmentFrames == 0;
-  // A partial key block costs as much as a full one.
-  return frames % kernels::kBlockKeys == 0;
-}
-
 void SilenceCache::complete(int site, kernels::WindowKeys& keys) const {
   const int live = keys[0].end;
+  const int left = kWindowFrames - live;
   const bool is_whole = site >= first_whole_site_;
   int pooled_from = kWindowFrames;
   if (pooled_ && site < encoder_layers_) {
-    const int segments =
-        std::max(0, kWindowFrames - live - (is_whole ? kNearFrames : 0)) / kSegmentFrames;
+    const int segments = std::max(0, left - (is_whole ? kNearFrames : 0)) / kSegmentFrames;
     pooled_from -= segments * kSegmentFrames;
-    static const std::vector<float> kDoublings(kPooledKeys, kPoolDoublings);
-    keys[2] = pooled_->range(site, kPooledKeys - segments * kernels::kBlockKeys, kPooledKeys,
-                             kDoublings.data());
+    const int first = kPooledKeys - segments * kernels::kBlockKeys;
+    keys[2] = pooled_->range(site, first, kPooledKeys, doublings_for(kSegmentFrames));
+    // Without the encoder's own keys, the segment that the audio reaches into stands for its rest.
+    if (!is_whole && pooled_from > live && first > 0) {
+      keys[1] = pooled_->range(site, first - kernels::kBlockKeys, first,
+                               doublings_for(pooled_from - live));
+    }
   }
   if (is_whole) keys[1] = whole_.range(site - first_whole_site_, live, pooled_from, nullptr);
 }
@@ -96,12 +107,6 @@ void SilenceCache::for_each_site(const std::function<void(std::span<const float>
     kernels::unpack_keys(&bytes[start], layout, rows.data());
     visit(rows);
   }
-}
-
-size_t compact_cache_bytes(const Architecture& architecture) {
-  const int encoder_keys = is_pooled(architecture) ? kPooledKeys : kWindowFrames;
-  return architecture.encoder_layers * key_layout(architecture, encoder_keys).bytes() +
-         architecture.decoder_layers * key_layout(architecture, kWindowFrames).bytes();
 }
 
 void make_cache_compact(const std::filesystem::path& file, const Architecture& architecture) {

@@ -18,13 +18,11 @@ kernels::KeyLayout key_layout(const Architecture& architecture, int frames);
 int attention_layers(const Architecture& architecture);
 
 // `file` has the keys of every position. A second file beside it may have the encoder's pooled
-// keys, which in a compact bundle are the encoder's only ones.
+// keys, which in a compact cache are the encoder's only ones.
 class SilenceCache {
  public:
   SilenceCache(const std::filesystem::path& file, const Architecture& architecture);
 
-  // Whether the cache can fill the rest of a window of which `frames` frames were encoded.
-  bool follows(int frames) const;
   // Appends the site's cached silence to the window's own keys.
   void complete(int site, kernels::WindowKeys& keys) const;
   // Of the encoder's unpooled keys, a window reads only the few that follow its audio. Windows of
@@ -48,9 +46,7 @@ class SilenceCache {
   std::optional<Table> pooled_;
 };
 
-// A compact bundle keeps only the pooled keys for its encoder, if keys are pooled. The first
-// function gives the size of such a cache, and the second cuts a full cache down to it.
-size_t compact_cache_bytes(const Architecture& architecture);
+// Drops the encoder's unpooled keys, which are half of the file, if its keys are pooled.
 void make_cache_compact(const std::filesystem::path& file, const Architecture& architecture);
 
 // Averages each site's keys and values, position by position, over the windows in which that

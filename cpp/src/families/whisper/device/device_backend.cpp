@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 #include "base/error.h"
 #include "families/whisper/device/decoder_run.h"
@@ -75,9 +76,11 @@ class DeviceBackend final : public EncoderOnDevice {
  public:
   DeviceBackend(const std::shared_ptr<Runner>& runner, const Layout& layout,
                 const Architecture& architecture, Profiler& profiler)
-      : EncoderOnDevice(
-            runner, architecture, profiler, layout.batch_frames, layout.takes_sample,
-            {layout.encoder_lengths, layout.lanes * layout.rows, layout.lanes * layout.rows}),
+      : EncoderOnDevice(runner, architecture, profiler, layout.batch_frames, layout.takes_sample,
+                        {.encoder_lengths = layout.encoder_lengths,
+                         .max_rows = layout.most_lanes() * layout.rows,
+                         .max_slots = layout.most_lanes() * layout.rows,
+                         .encodes_together = true}),
         layout_(layout),
         pool_(runner, layout) {}
 
@@ -123,6 +126,9 @@ class DeviceBackend final : public EncoderOnDevice {
   // Assigns each row a cache cell, and groups the rows by bank and lane.
   std::map<const Bank*, BankWork> plan(std::span<const StepRow> rows, StepOutput output) {
     const std::scoped_lock lock(mutex_);
+    std::set<const Window*> windows;
+    for (const StepRow& row : rows) windows.insert(&static_cast<LaneSlot*>(row.slot)->window());
+    pool_.expect(static_cast<int>(windows.size()));
     std::map<const Bank*, BankWork> banks;
     while (!rows.empty()) {
       auto* slot = static_cast<LaneSlot*>(rows.front().slot);

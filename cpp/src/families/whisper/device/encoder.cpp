@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -33,13 +34,24 @@ std::shared_ptr<Encoding> Encoder::submit(const MelWindow& mel, const EncodeOpti
     std::copy_n(&mel.values[band * mel.mel_frames], mel.mel_frames,
                 &encoding->mel[band * mel_frames]);
   }
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(waiting_, [](const std::weak_ptr<Encoding>& entry) {
-    const std::shared_ptr<Encoding> other = entry.lock();
-    return !other || other->mel.empty();
-  });
+  const std::scoped_lock lock(waiting_mutex_);
+  std::erase_if(waiting_, std::mem_fn(&std::weak_ptr<Encoding>::expired));
   waiting_.push_back(encoding);
+  // A short window gains more by waiting for others to share its run.
+  if (options.deferred && (max_frames_ == 0 || 2 * mel.rows() > kWindowFrames)) start(encoding);
   return encoding;
+}
+
+// A run that fails here is repeated by `finish`, which reports it.
+void Encoder::start(std::weak_ptr<Encoding> wanted) {
+  std::erase_if(started_, [](const std::future<void>& run) {
+    return run.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  started_.push_back(std::async(std::launch::async, [this, wanted = std::move(wanted)] {
+    const std::scoped_lock lock(mutex_);
+    const std::shared_ptr<Encoding> encoding = wanted.lock();
+    if (encoding && !encoding->mel.empty()) run_with_others(*encoding);
+  }));
 }
 
 std::span<const float> Encoder::finish(Encoding& encoding) {
@@ -58,6 +70,7 @@ void Encoder::run_with_others(Encoding& first) {
   const int rows = first.rows();
   std::vector<float> mel = first.mel;
   std::vector<std::shared_ptr<Encoding>> others;
+  std::unique_lock lock(waiting_mutex_);
   for (const std::weak_ptr<Encoding>& entry : waiting_) {
     if ((std::ssize(others) + 2) * rows > max_frames_) break;
     std::shared_ptr<Encoding> other = entry.lock();
@@ -66,6 +79,7 @@ void Encoder::run_with_others(Encoding& first) {
     mel.insert(mel.end(), other->mel.begin(), other->mel.end());
     others.push_back(std::move(other));
   }
+  lock.unlock();
 
   const int64_t windows = 1 + std::ssize(others);
   const int64_t size = rows * architecture_.width;

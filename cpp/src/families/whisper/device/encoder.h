@@ -1,9 +1,11 @@
 #pragma once
 
-// Encodes windows on a device. Encoding is deferred until a window's result is needed, and other
-// waiting windows are then batched with it.
+// Encodes windows on a device. A long window starts on a thread of its own, so that the caller
+// prepares the next meanwhile. A short one waits until its result is needed. Either takes other
+// waiting windows into its run.
 
 #include <atomic>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -34,6 +36,7 @@ class Encoder {
   std::span<const float> finish(Encoding& encoding);
 
  private:
+  void start(std::weak_ptr<Encoding> wanted);
   void run_with_others(Encoding& first);
 
   Runner& runner_;
@@ -42,7 +45,9 @@ class Encoder {
   Profiler& profiler_;
   int max_frames_;
   bool takes_sample_;
+  std::mutex waiting_mutex_;
   std::vector<std::weak_ptr<Encoding>> waiting_;
+  std::vector<std::future<void>> started_;  // last, so that the runs end before the rest goes
 };
 
 // The states of a whole window, in which each row of the sample is repeated as often as it counts.

@@ -1,6 +1,8 @@
 #include "families/whisper/device/lanes.h"
 
 #include <algorithm>
+#include <bit>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -24,18 +26,23 @@ std::shared_ptr<const Token> Lane::place(int id, const Token* parent) {
 }
 
 LanePool::LanePool(std::shared_ptr<Runner> runner, const Layout& layout)
-    : runner_(std::move(runner)), lanes_(layout.lanes), cells_(layout.cells - 1) {}
+    : runner_(std::move(runner)), most_lanes_(layout.most_lanes()), cells_(layout.cells - 1) {}
+
+void LanePool::expect(int windows) { bank_lanes_ = std::clamp(windows, bank_lanes_, most_lanes_); }
 
 std::shared_ptr<Lane> LanePool::acquire() {
   std::erase_if(banks_, kIsFree);
-  for (const std::weak_ptr<Bank>& known : banks_) {
+  int busy = 0;
+  // The newest bank is the largest. Filling it first lets the others empty.
+  for (const std::weak_ptr<Bank>& known : std::views::reverse(banks_)) {
     const std::shared_ptr<Bank> bank = known.lock();
-    for (int index = 0; bank && index < lanes_; ++index) {
+    for (int index = 0; bank && index < std::ssize(bank->lanes); ++index, ++busy) {
       if (bank->lanes[index].expired()) return occupy(bank, index);
     }
   }
-  auto bank = std::make_shared<Bank>(Bank{runner_, runner_->new_caches(), {}});
-  bank->lanes.resize(lanes_);
+  bank_lanes_ = std::clamp<int>(std::bit_ceil<unsigned>(busy + 1), bank_lanes_, most_lanes_);
+  auto bank = std::make_shared<Bank>(Bank{runner_, runner_->new_caches(bank_lanes_), {}});
+  bank->lanes.resize(bank_lanes_);
   banks_.push_back(bank);
   return occupy(std::move(bank), 0);
 }

@@ -44,18 +44,22 @@ struct Lane {
   std::shared_ptr<const Token> place(int id, const Token* parent);
 };
 
-// Hands out the lowest free lane, so that busy ones lie together, and adds banks as needed.
+// Hands out the lowest free lane, so that busy ones lie together, and adds banks as needed. A new
+// bank has room for the most windows that have been decoded at once, so it follows `batch_size`.
 class LanePool {
  public:
   LanePool(std::shared_ptr<Runner> runner, const Layout& layout);
 
+  // Says how many windows a step has.
+  void expect(int windows);
   std::shared_ptr<Lane> acquire();
 
  private:
   std::shared_ptr<Lane> occupy(std::shared_ptr<Bank> bank, int index) const;
 
   std::shared_ptr<Runner> runner_;
-  int lanes_;
+  int most_lanes_;
+  int bank_lanes_ = 1;
   int cells_;
   std::vector<std::weak_ptr<Bank>> banks_;
 };

@@ -17,9 +17,8 @@ bool fits(const Layout& layout, const Architecture& architecture) {
     return frames == kWindowFrames || (frames > 0 && frames % kernels::kBlockKeys == 0);
   };
   return !lengths.empty() && lengths.back() == kWindowFrames && std::ranges::is_sorted(lengths) &&
-         std::ranges::all_of(lengths, whole_blocks) && layout.lanes >= 1 && layout.lanes <= 256 &&
-         layout.rows >= 1 && layout.rows <= 512 && layout.cells > architecture.text_positions &&
-         layout.cells <= 8192 && (!layout.fixed_rows || layout.lanes == 1);
+         std::ranges::all_of(lengths, whole_blocks) && layout.rows >= 1 && layout.rows <= 512 &&
+         layout.cells > architecture.text_positions && layout.cells <= 8192;
 }
 
 }  // namespace
@@ -27,7 +26,6 @@ bool fits(const Layout& layout, const Architecture& architecture) {
 Layout read_layout(const nlohmann::json& json, const Architecture& architecture,
                    PaddingKind padding) {
   Layout layout{json.at("encoder_lengths").get<std::vector<int>>(),
-                json.at("lanes"),
                 json.at("cells"),
                 json.at("rows"),
                 json.at("fixed_rows"),

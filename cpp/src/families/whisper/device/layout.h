@@ -10,11 +10,12 @@ namespace harken::device {
 
 // The shapes that a folder's programs were compiled for.
 struct Layout {
+  int most_lanes() const { return fixed_rows ? 1 : 64; }  // in one set of caches
+
   std::vector<int> encoder_lengths;
-  int lanes = 1;            // in one set of caches
   int cells = 0;            // tokens in a lane; the last cell is a spare for padding rows
   int rows = 1;             // the most for one lane in one run
-  bool fixed_rows = false;  // every run has exactly `rows` rows
+  bool fixed_rows = false;  // every run has one lane, with exactly `rows` rows
   int batch_frames = 0;     // windows share a run of the encoder, up to this many frames in all
   std::vector<std::string> drafters;  // checksums of the drafters that have device programs
   bool takes_sample = false;  // the encoder is given its rows' positions, and has no silence cache

@@ -4,29 +4,36 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harken import _core
 from harken.checkpoints.checkpoint import Floats
 from harken.compile.graphs import ALIGNMENT, INDEX, WEIGHTS
 from harken.compile.layer import Layer
 from harken.compile.packing import WeightFormat, to_half
-from harken.compile.palettes import WIDTHS, palettize, relative_errors
-from harken.compile.whisper.checkpoint import WhisperCheckpoint
-from harken.compile.whisper.network import OUTPUT_LAYER, linear_layers, ties_embeddings
+from harken.compile.palettes import WIDTHS, Recipe, palettize, relative_errors
+from harken.compile.progress import progress_bar
 from harken.errors import OptionError
 from harken.files import write_whole
-from harken.native import runtime
 
 # Probe with the fewest bits, whose effect is well above the noise of int8 activations.
 _PROBE_BITS = WIDTHS[0]
 # Only this many top-scoring tokens are compared, since those decide a transcript.
 _TOP_TOKENS = 32
-_EMBEDDINGS = "decoder.embed_tokens.weight"
+_MANIFEST_GROWTH = 2**16  # bytes: for the recipe, a sample's plan and the graphs' longer names
+
+
+@dataclass(frozen=True)
+class Compressible:
+    """What a family says of a plain int8 bundle."""
+
+    layers: Callable[[Callable[[Layer], object]], None]  # visits those that may get a palette
+    logits: Callable[[], Floats]  # of some speech, from the weights that are now on the disk
+    tables: Mapping[str, str]  # for a layer, a copy in 16 bits that its palette replaces too
 
 
 @dataclass(frozen=True)
@@ -64,44 +71,50 @@ def _stored_size(outputs: int, inputs: int, bits: int) -> int:
     return weights * bits // 8 + 4 * outputs + 2 * ALIGNMENT
 
 
-def check_reachable(checkpoint: WhisperCheckpoint, other_bytes: int, target: int) -> None:
-    sizes = [other_bytes]
+def fit_recipe(
+    model: Compressible, bundle: Path, manifest: Mapping[str, Any], target: int, notes: Path
+) -> Recipe:
+    index = json.loads((bundle / INDEX).read_bytes())
+    shapes: dict[str, tuple[int, ...]] = {}
+    model.layers(lambda layer: shapes.update({layer.name: layer.weight.shape}))
+    replaced = (index[name] for name in (*(f"{n}.packed" for n in shapes), *model.tables.values()))
+    other_bytes = sum(path.stat().st_size for path in bundle.iterdir()) + _MANIFEST_GROWTH
+    other_bytes -= sum(prod(t["shape"]) * np.dtype(t["type"]).itemsize for t in replaced)
+    least = other_bytes + sum(_stored_size(n[0], n[1], WIDTHS[0]) for n in shapes.values())
+    if least > target:
+        raise OptionError(f"the smallest bundle of this model takes {-(-least // 10**6)} MB")
 
-    def add(layer: Layer) -> None:
-        sizes.append(_stored_size(layer.weight.shape[0], layer.weight.shape[1], WIDTHS[0]))
+    known = ProbeNotes(notes, manifest["source"])
+    with progress_bar(f"Probing {manifest['name']}", sum(map(prod, shapes.values()))) as bar:
+        _measure_harms(model, bundle / WEIGHTS, index, bar.update, known)
+    matrices = [Matrix(name, size[0], size[1], known.harms[name]) for name, size in shapes.items()]
+    return choose_recipe(matrices, target - other_bytes)
 
-    linear_layers(checkpoint, add)
-    if sum(sizes) > target:
-        raise OptionError(f"the smallest bundle of this model takes {-(-sum(sizes) // 10**6)} MB")
 
-
-def measure_sensitivity(
-    checkpoint: WhisperCheckpoint,
-    bundle: Path,
-    clip: Floats,
+def _measure_harms(
+    model: Compressible,
+    weights: Path,
+    index: Mapping[str, Any],
     progress: Callable[[int], object],
     notes: ProbeNotes,
-) -> list[Matrix]:
-    """Coarsen one matrix at a time in an int8 bundle, and see how far the logits move on a clip.
+) -> None:
+    """Coarsen one matrix at a time, and see how far the logits move.
 
     To second order that distance follows the weights' squared error, so one probe serves for all
-    widths. `progress` is given the number of parameters as they are done.
+    widths.
     """
-    index = json.loads((bundle / INDEX).read_bytes())
-    tokens = _core.tools.english_tokens(runtime.open_bundle(bundle), clip)  # with the prompt
-    stock = _logits(bundle, clip, tokens)
+    stock = model.logits()
     top = np.argpartition(stock, -_TOP_TOKENS)[:, -_TOP_TOKENS:]
-    matrices = []
 
     def probe(name: str, weight: Floats) -> dict[int, float]:
         stored = WeightFormat.of("int8", weight.shape[1])
         coarse = stored.restore(palettize(stored.transform(weight), _PROBE_BITS).dense())
         packed, scales = stored.pack(coarse)
         tensors: dict[str, Any] = {f"{name}.packed": packed, f"{name}.scales": scales}
-        if name == OUTPUT_LAYER and ties_embeddings(checkpoint):
-            tensors[_EMBEDDINGS] = to_half(coarse)
-        with _patched(bundle / WEIGHTS, {index[key]["offset"]: tensors[key] for key in tensors}):
-            change = np.take_along_axis(_logits(bundle, clip, tokens) - stock, top, axis=1)
+        if name in model.tables:
+            tensors[model.tables[name]] = to_half(coarse)
+        with _patched(weights, {index[key]["offset"]: tensors[key] for key in tensors}):
+            change = np.take_along_axis(model.logits() - stock, top, axis=1)
         errors = relative_errors(stored.transform(weight))
         sensitivity = float(change.var(axis=1).mean()) / errors[_PROBE_BITS]
         return {bits: sensitivity * error for bits, error in errors.items()}
@@ -109,21 +122,9 @@ def measure_sensitivity(
     def visit(layer: Layer) -> None:
         if layer.name not in notes.harms:
             notes.add(layer.name, probe(layer.name, layer.weight))
-        outputs, inputs = layer.weight.shape
-        matrices.append(Matrix(layer.name, outputs, inputs, notes.harms[layer.name]))
         progress(layer.weight.size)
 
-    linear_layers(checkpoint, visit)
-    return matrices
-
-
-def replaced_size(checkpoint: WhisperCheckpoint, bundle: Path) -> int:
-    """The bytes of an int8 bundle that the palettes take the place of."""
-    index = json.loads((bundle / INDEX).read_bytes())
-    names = [name for name in index if name.endswith(".packed") and ".conv" not in name]
-    names += [_EMBEDDINGS] if ties_embeddings(checkpoint) else []
-    tensors = (index[name] for name in names)
-    return sum(int(np.prod(t["shape"])) * np.dtype(t["type"]).itemsize for t in tensors)
+    model.layers(visit)
 
 
 def choose_recipe(matrices: Sequence[Matrix], budget: int) -> dict[str, int]:
@@ -143,10 +144,6 @@ def choose_recipe(matrices: Sequence[Matrix], budget: int) -> dict[str, int]:
         _, cost, name, bits = max(steps)
         recipe[name] = bits
         size += cost
-
-
-def _logits(bundle: Path, clip: Floats, tokens: list[int]) -> Floats:
-    return _core.tools.logits(runtime.open_bundle(bundle), clip, tokens, True)
 
 
 @contextmanager
