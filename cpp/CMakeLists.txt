@@ -147,8 +147,9 @@ elseif(HARKEN_TESTS)
   endif()
 
   # Never built: it tells clang-tidy how these compile.
-  file(GLOB other_sources CONFIGURE_DEPENDS examples/*.cpp fuzz/*.cpp)
+  file(GLOB other_sources CONFIGURE_DEPENDS examples/*.cpp fuzz/*.cpp ../benchmarks/speed/through_c.cpp)
   add_library(harken_tidy OBJECT EXCLUDE_FROM_ALL ${other_sources})
+  target_include_directories(harken_tidy PRIVATE examples)
   target_link_libraries(harken_tidy PRIVATE harken_c_api)
   set_target_properties(harken_tidy PROPERTIES UNITY_BUILD OFF)
 endif()

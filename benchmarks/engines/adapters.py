@@ -1,5 +1,6 @@
 """Harken and its peers behind one call. Each imports its library only when it is loaded."""
 
+import ctypes
 import io
 import json
 import os
@@ -225,6 +226,40 @@ class OnnxAsr(Engine):
         return Transcript(" ".join(map(self.model.recognize, _cut_where_quiet(audio))), language)
 
 
+class ParakeetCpp(Engine):
+    """whisper.cpp's Parakeet, through the library beside whisper-server, since it has no server."""
+
+    class Search(ctypes.Structure):
+        _fields_ = (
+            ("strategy", ctypes.c_int),
+            ("threads", ctypes.c_int),
+            ("numbers", ctypes.c_int * 4),
+            ("callbacks", ctypes.c_void_p * 10),
+        )
+
+    def __init__(self, setup: Setup) -> None:
+        if setup.whisper_cpp is None:
+            raise ValueError("whisper.cpp needs the path of its whisper-server")
+        self.library = library = ctypes.CDLL(str(setup.whisper_cpp.with_name("libparakeet.so")))
+        library.parakeet_init_from_file_with_params.restype = ctypes.c_void_p
+        library.parakeet_full_default_params.restype = self.Search
+        library.parakeet_full_get_segment_text.restype = ctypes.c_char_p
+        model, no_gpu = setup.converted_model("ggml", "-q8_0.bin").encode(), ctypes.c_int64(0)
+        self.context = ctypes.c_void_p(library.parakeet_init_from_file_with_params(model, no_gpu))
+        self.search = library.parakeet_full_default_params(0)
+        self.search.threads = setup.threads
+
+    def transcribe(self, audio: Any, language: str | None, **options: Any) -> Transcript:
+        library, texts = self.library, []
+        for window in _cut_where_quiet(audio):
+            samples = window.ctypes.data_as(ctypes.c_void_p)
+            if library.parakeet_full(self.context, self.search, samples, len(window)):
+                raise RuntimeError("whisper.cpp failed")
+            count = library.parakeet_full_n_segments(self.context)
+            texts += [library.parakeet_full_get_segment_text(self.context, i) for i in range(count)]
+        return Transcript(b" ".join(texts).decode(), language)
+
+
 def _cut_where_quiet(audio: Any) -> Iterator[Any]:
     """Windows of 15 to 30 s. This costs less than the voice-activity detector that users run."""
     step = SAMPLE_RATE // 5
@@ -238,7 +273,7 @@ def _cut_where_quiet(audio: Any) -> Iterator[Any]:
 
 
 def peers_of(model: str) -> list[str]:
-    return [ONNX_ASR] if model == PARAKEET else PEERS
+    return [ONNX_ASR, WHISPER_CPP] if model == PARAKEET else PEERS
 
 
 def load_engine(setup: Setup) -> Engine:
@@ -250,7 +285,7 @@ def load_engine(setup: Setup) -> Engine:
     if setup.engine == OPENVINO:
         return OpenVino(setup)
     if setup.engine == WHISPER_CPP:
-        return WhisperCpp(setup)
+        return (ParakeetCpp if setup.model == PARAKEET else WhisperCpp)(setup)
     if setup.engine == ONNX_ASR:
         return OnnxAsr(setup)
     return FasterWhisper(setup)

@@ -181,7 +181,7 @@ def main() -> None:
     add_peers(parser)
     add_harken_options(parser)
     args = parser.parse_args()
-    if args.models != [PARAKEET] and WHISPER_CPP in args.engines and args.whisper_cpp is None:
+    if WHISPER_CPP in args.engines and args.whisper_cpp is None:
         parser.error(f"give --whisper-cpp, or leave {WHISPER_CPP} out of --engines")
 
     check_each_model(args, measure)

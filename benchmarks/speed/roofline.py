@@ -17,6 +17,7 @@ import numpy as np
 import harken
 from benchmarks.common.arguments import benchmark_parser
 from benchmarks.common.report import Limits, check_each_model, print_table
+from benchmarks.engines.adapters import PARAKEET
 from harken import _core
 from harken.native import runtime
 
@@ -44,8 +45,19 @@ def work_of(shape: dict[str, int]) -> dict[str, dict[str, float]]:
     }
 
 
+def parakeet_work(shape: dict[str, int]) -> dict[str, dict[str, float]]:
+    """Its Conformer layers, without the subsampling."""
+    frames, width = 3000 // shape["subsampling"], shape["width"]
+    layer = width * (4 * shape["inner"] + 7 * width + 3 * frames)
+    return {"encoder": {"int8": 2 * frames * shape["encoder_layers"] * layer}}
+
+
 def time_stages(model: _core.Model) -> dict[str, float]:
     model.start_profile(None)
+    if model.info().family == PARAKEET:
+        noise = np.random.default_rng(0).standard_normal(30 * 16_000, np.float32)
+        _core.tools.transducer_logits(model, noise, [0], 0)
+        return {name: duration for name, _, duration, *_ in model.stop_profile()[0]}
     _core.tools.logits(model, np.zeros(16_000, np.float32), [0], False)
     seconds = {name: duration for name, _, duration, *_ in model.stop_profile()[0]}
     return seconds | {"step": median(_core.inspection.step_seconds(model, [1] * 15))}
@@ -53,8 +65,9 @@ def time_stages(model: _core.Model) -> dict[str, float]:
 
 def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     bundle = harken.compile_model(name)
-    work = work_of(json.loads((bundle / "manifest.json").read_bytes())["architecture"])
     model = runtime.open_bundle(bundle, args.threads)
+    shape = json.loads((bundle / "manifest.json").read_bytes())["architecture"]
+    work = (parakeet_work if model.info().family == PARAKEET else work_of)(shape)
     time_stages(model)
     samples = defaultdict(list)
     for _ in range(ROUNDS):

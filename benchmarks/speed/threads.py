@@ -32,8 +32,9 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
                 model.transcribe(samples, language="en")
                 seconds[threads] += time.perf_counter() - began
         rows.append([set_name, seconds[1], seconds[2], seconds[1] / seconds[2]])
-    cells = [[row[0], *(f"{value:.2f}" for value in row[1:])] for row in rows]
-    print_table(name, ["set", "one thread, s", "two, s", "gain"], cells)
+    # By Amdahl's law. It counts the threads' contention for memory too.
+    cells = [[row[0], *(f"{n:.2f}" for n in row[1:]), f"{2 / row[-1] - 1:.0%}"] for row in rows]
+    print_table(name, ["set", "one thread, s", "two, s", "gain", "serial share"], cells)
     for set_name, *_, gain in rows:
         limits.check(gain >= REQUIRED_GAIN, f"{gain:.2f}x on {set_name}, at least {REQUIRED_GAIN}x")
 

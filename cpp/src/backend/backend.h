@@ -17,6 +17,10 @@ namespace harken {
 // Called often during long work. It may block to let another call run, or throw to cancel.
 using YieldPoint = std::function<void()>;
 
+// How many runs a device may be given before their results are needed. They cannot be cancelled,
+// and an urgent call waits behind them.
+constexpr int kMostStartedRuns = 2;
+
 struct Capabilities {
   // The numbers of rows that `encode` accepts, ascending. Empty if it takes any.
   std::vector<int> encoder_lengths;
@@ -53,6 +57,8 @@ class EncodedAudio {
   virtual ~EncodedAudio() = default;
   virtual int frames() const = 0;
   virtual PaddingSample sample() const { return {}; }
+  // Whether it waits for Backend::encode_deferred, before which its contents must not be used.
+  virtual bool is_deferred() const { return false; }
   // A device may still be encoding it. This waits for that, as does any use of the result.
   virtual void finish() const {}
   // The encoder's output for the frames, and then for the sample. Empty unless it was asked for.
@@ -78,8 +84,7 @@ struct EncodeOptions {
   // The output of an identical encoder. If given, only the cross-attention keys and values are
   // computed.
   std::span<const float> known_states;
-  // The caller has other windows to prepare first, so the result need not be ready until
-  // `encode_deferred` has been given it.
+  // The caller has other windows to prepare first, so the back end may put this one off.
   bool deferred = false;
 };
 
@@ -130,6 +135,8 @@ class Backend {
   virtual std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel,
                                                      const EncodeOptions& options,
                                                      const YieldPoint& yield) = 0;
+  // Encodes the first of these deferred windows, and any others that fit in its pass. If this
+  // throws, they can only be destroyed.
   virtual void encode_deferred(std::span<const std::shared_ptr<const EncodedAudio>> /*windows*/,
                                const YieldPoint& /*yield*/) {}
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;

@@ -56,7 +56,7 @@ std::shared_ptr<const EncodedAudio> Call::encode(Engine& engine, const MelWindow
   }
   yield();
   auto audio = engine.encode(mel, options, [this] { yield_in_pass(); });
-  if (options.deferred) deferred_[&engine].emplace_back(audio);
+  if (audio->is_deferred()) deferred_[&engine].emplace_back(audio);
   return audio;
 }
 
@@ -71,8 +71,11 @@ void Call::encode_deferred() {
     for (const auto& window : listed) {
       if (auto wanted = window.lock()) windows.push_back(std::move(wanted));
     }
-    yield();
-    engine->backend().encode_deferred(windows, [this] { yield_in_pass(); });
+    while (!windows.empty()) {
+      yield();
+      engine->backend().encode_deferred(windows, [this] { yield_in_pass(); });
+      std::erase_if(windows, [](const auto& window) { return !window->is_deferred(); });
+    }
   }
 }
 

@@ -55,15 +55,11 @@ class CpuEncoder final : public TransducerEncoder {
                        const YieldPoint& yield) override {
     std::vector<const EncodedFrames*> together;
     int frames = 0;
-    for (const auto& window : windows) {
-      const auto* audio = static_cast<const EncodedFrames*>(window.get());
-      if (audio->deferred_mel.empty()) continue;
-      together.push_back(audio);
-      frames += audio->count;
-      if (frames < shape_.max_frames()) continue;
-      encode_together(std::exchange(together, {}), std::exchange(frames, 0), yield);
+    for (size_t i = 0; i < windows.size() && frames < shape_.max_frames(); ++i) {
+      together.push_back(static_cast<const EncodedFrames*>(windows[i].get()));
+      frames += windows[i]->frames();
     }
-    if (frames > 0) encode_together(together, frames, yield);
+    encode_together(together, frames, yield);
   }
 
   void start_trace(const std::filesystem::path& folder) override { graph_.start_trace(folder); }

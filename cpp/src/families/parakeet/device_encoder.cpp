@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <mutex>
 
@@ -18,12 +19,18 @@ class DeviceEncoder final : public TransducerEncoder {
         profiler_(profiler) {}
 
   // It returns at once, so that the caller prepares the next window while the device works.
-  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& /*options*/,
+  std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const YieldPoint& /*yield*/) override {
     auto audio = std::make_shared<EncodedFrames>();
     audio->count = mel.frames;
-    audio->on_device =
-        std::async(std::launch::async, [this, mel, &states = audio->values] { states = run(mel); });
+    const bool starts = options.deferred && started_ < kMostStartedRuns;
+    started_ += starts;
+    const auto work = [this, mel, starts, &states = audio->values] {
+      const std::scoped_lock lock(mutex_);
+      started_ -= starts;
+      states = run(mel);
+    };
+    audio->on_device = std::async(starts ? std::launch::async : std::launch::deferred, work);
     return audio;
   }
 
@@ -39,8 +46,6 @@ class DeviceEncoder final : public TransducerEncoder {
     const std::array values{tensor(mel.values.data(), length, shape_.mel_bands), tensor(&count, 1),
                             tensor(states.data(), shape_.frames_for(length), width)};
     std::array outputs{values[2].get()};
-
-    const std::scoped_lock lock(mutex_);
     const Stage stage(profiler_, "encoder");
     session_->run(std::array<const OrtValue*, 2>{values[0].get(), values[1].get()}, outputs);
     states.resize(mel.frames * width);
@@ -50,7 +55,8 @@ class DeviceEncoder final : public TransducerEncoder {
     return states;
   }
 
-  std::mutex mutex_;  // one run at a time bounds the device's memory
+  std::mutex mutex_;              // one run at a time bounds the device's memory
+  std::atomic<int> started_ = 0;  // threads that wait for it
   std::unique_ptr<Session> session_;
   std::vector<int> lengths_;
   TransducerShape shape_;

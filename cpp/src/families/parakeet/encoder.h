@@ -12,6 +12,7 @@ namespace harken::onnx {
 
 struct EncodedFrames final : EncodedAudio {
   int frames() const override { return count; }
+  bool is_deferred() const override { return !deferred_mel.empty(); }
   void finish() const override {
     if (on_device.valid()) on_device.get();
   }

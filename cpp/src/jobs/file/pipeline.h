@@ -12,8 +12,8 @@
 
 namespace harken {
 
-// Transcribes recordings of any length and number, in one batch of windows that is refilled as each
-// ends. All work happens inside `next`, and destroying the pipeline cancels what is left.
+// Transcribes recordings of any length and number, in one batch of windows that is refilled as they
+// end. All work happens inside `next`, and destroying the pipeline cancels what is left.
 class Pipeline {
  public:
   struct Callbacks {

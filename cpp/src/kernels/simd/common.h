@@ -28,13 +28,6 @@ constexpr float kLog2E = 1.44269504F;
 constexpr float kScoreScale = 0.125F * kLog2E;  // 0.125 is 1 / sqrt(kHeadSize)
 constexpr float kLowest = -3e38F;
 
-// Another core may have read the line last, and a plain prefetch would leave it shared.
-HARKEN_INLINE void prefetch_to_write([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address, 1);
-#endif
-}
-
 template <int N>
 struct Rows {
   static constexpr int kCount = N;

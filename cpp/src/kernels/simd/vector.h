@@ -30,6 +30,15 @@
 namespace harken::kernels::simd {
 namespace {
 
+// Another core may have read the line last, and a plain prefetch would leave it shared.
+HARKEN_INLINE void prefetch_to_write(const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address, 1);
+#else
+  prefetch(address);
+#endif
+}
+
 HARKEN_INLINE void transpose(Floats (&x)[kLanes]) {
   HARKEN_UNROLL
   for (int round = 1; round < kLanes; round *= 2) {

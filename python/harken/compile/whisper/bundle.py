@@ -37,7 +37,7 @@ def write_bundle(
         manifest["architecture"]["encoder_blocks"] = checkpoint.encoder_blocks
     (bundle / "tokenizer.bin").write_bytes(vocabulary.to_bytes())
 
-    # A target size leaves no room for the second, 4-bit output layer.
+    # With a target size, the output layer gets one palette, as the other layers do.
     rough_tokens = 0 if form.target_size else tokens["end"]
     chosen = _write_network(checkpoint, manifest, bundle, rough_tokens=rough_tokens)
     if form.target_size:

@@ -54,7 +54,7 @@ class SplitBackend final : public EncoderOnDevice {
 
   std::shared_ptr<const EncodedAudio> encode(const MelWindow& mel, const EncodeOptions& options,
                                              const YieldPoint& yield) override {
-    const std::shared_ptr<Encoding> encoding = encoder_.submit(mel, options);
+    const auto encoding = encoder_.submit(mel, {.known_states = options.known_states});
     const std::span<const float> states = encoder_.finish(*encoding);
     return decoder_->encode(mel, {.keep_states = options.keep_states, .known_states = states},
                             yield);

@@ -47,6 +47,7 @@ void Encoder::start(std::weak_ptr<Encoding> wanted) {
   std::erase_if(started_, [](const std::future<void>& run) {
     return run.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   });
+  if (std::ssize(started_) >= kMostStartedRuns) return;
   started_.push_back(std::async(std::launch::async, [this, wanted = std::move(wanted)] {
     const std::scoped_lock lock(mutex_);
     const std::shared_ptr<Encoding> encoding = wanted.lock();

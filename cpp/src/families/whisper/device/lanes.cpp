@@ -1,7 +1,6 @@
 #include "families/whisper/device/lanes.h"
 
 #include <algorithm>
-#include <bit>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
@@ -28,19 +27,15 @@ std::shared_ptr<const Token> Lane::place(int id, const Token* parent) {
 LanePool::LanePool(std::shared_ptr<Runner> runner, const Layout& layout)
     : runner_(std::move(runner)), most_lanes_(layout.most_lanes()), cells_(layout.cells - 1) {}
 
-void LanePool::expect(int windows) { bank_lanes_ = std::clamp(windows, bank_lanes_, most_lanes_); }
-
 std::shared_ptr<Lane> LanePool::acquire() {
   std::erase_if(banks_, kIsFree);
-  int busy = 0;
-  // The newest bank is the largest. Filling it first lets the others empty.
+  // Filling the newest bank first lets the others empty, so that a step soon needs one run.
   for (const std::weak_ptr<Bank>& known : std::views::reverse(banks_)) {
     const std::shared_ptr<Bank> bank = known.lock();
-    for (int index = 0; bank && index < std::ssize(bank->lanes); ++index, ++busy) {
+    for (int index = 0; bank && index < std::ssize(bank->lanes); ++index) {
       if (bank->lanes[index].expired()) return occupy(bank, index);
     }
   }
-  bank_lanes_ = std::clamp<int>(std::bit_ceil<unsigned>(busy + 1), bank_lanes_, most_lanes_);
   auto bank = std::make_shared<Bank>(Bank{runner_, runner_->new_caches(bank_lanes_), {}});
   bank->lanes.resize(bank_lanes_);
   banks_.push_back(bank);

@@ -7,6 +7,7 @@
 // forking a beam or keeping a draft's path copies nothing on the device. A cell, a lane and a bank
 // are each free once nothing points to them.
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -44,14 +45,14 @@ struct Lane {
   std::shared_ptr<const Token> place(int id, const Token* parent);
 };
 
-// Hands out the lowest free lane, so that busy ones lie together, and adds banks as needed. A new
-// bank has room for the most windows that have been decoded at once, so it follows `batch_size`.
+// Hands out a bank's lowest free lane, so that busy ones lie together. When all are busy, it adds a
+// bank for all the windows of the step, so that the caches follow `batch_size`.
 class LanePool {
  public:
   LanePool(std::shared_ptr<Runner> runner, const Layout& layout);
 
   // Says how many windows a step has.
-  void expect(int windows);
+  void expect(int windows) { bank_lanes_ = std::clamp(windows, 1, most_lanes_); }
   std::shared_ptr<Lane> acquire();
 
  private:
