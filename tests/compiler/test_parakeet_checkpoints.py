@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -120,6 +121,9 @@ def test_windows_that_share_a_pass_give_the_results_of_each_alone(tmp_path, name
         assert [result.segments for result in model.transcribe_many(clips, **options)] == expected
     assert all(expected)
     assert together.stages["encoder"].count <= alone.stages["encoder"].count - 7
+    with ThreadPoolExecutor(8) as pool:  # separate calls share passes too
+        found = pool.map(lambda each: model.transcribe(each, **options).segments, 3 * clips)
+        assert list(found) == 3 * expected
 
 
 def test_a_devices_padding_to_a_fixed_length_changes_nothing(plain, copy):

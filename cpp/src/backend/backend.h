@@ -136,7 +136,7 @@ class Backend {
                                                      const EncodeOptions& options,
                                                      const YieldPoint& yield) = 0;
   // Encodes the first of these deferred windows, and any others that fit in its pass. If this
-  // throws, they can only be destroyed.
+  // throws, they are still deferred. While it yields, another call may be given some of them.
   virtual void encode_deferred(std::span<const std::shared_ptr<const EncodedAudio>> /*windows*/,
                                const YieldPoint& /*yield*/) {}
   virtual std::unique_ptr<Slot> open_slot(std::shared_ptr<const EncodedAudio> audio) = 0;

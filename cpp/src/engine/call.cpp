@@ -56,7 +56,11 @@ std::shared_ptr<const EncodedAudio> Call::encode(Engine& engine, const MelWindow
   }
   yield();
   auto audio = engine.encode(mel, options, [this] { yield_in_pass(); });
-  if (audio->is_deferred()) deferred_[&engine].emplace_back(audio);
+  if (audio->is_deferred()) {
+    deferred_[&engine].emplace_back(audio);
+    engine_.deferred_[{&engine, ticket_.priority}].emplace_back(audio);
+    pause();  // so that the calls in the queue can add their windows
+  }
   return audio;
 }
 
@@ -65,16 +69,27 @@ void Call::yield_in_pass() {
   engine_.scheduler_.take_turn(ticket_, true, poll_while_waiting_);
 }
 
+// The windows of other calls of this priority fill up the passes.
 void Call::encode_deferred() {
-  for (const auto& [engine, listed] : std::exchange(deferred_, {})) {
-    std::vector<std::shared_ptr<const EncodedAudio>> windows;
-    for (const auto& window : listed) {
-      if (auto wanted = window.lock()) windows.push_back(std::move(wanted));
-    }
-    while (!windows.empty()) {
-      yield();
-      engine->backend().encode_deferred(windows, [this] { yield_in_pass(); });
-      std::erase_if(windows, [](const auto& window) { return !window->is_deferred(); });
+  const auto is_over = [](const auto& window) {
+    const auto wanted = window.lock();
+    return !wanted || !wanted->is_deferred();
+  };
+  for (auto& [engine, own] : std::exchange(deferred_, {})) {
+    while (!own.empty()) {
+      yield();  // only the call that has the turn may look at deferred windows
+      DeferredWindows& all = engine_.deferred_[{engine, ticket_.priority}];
+      std::erase_if(all, is_over);
+      std::erase_if(own, is_over);
+      std::vector<std::shared_ptr<const EncodedAudio>> windows;
+      for (const DeferredWindows* list : {&own, &all}) {
+        for (const auto& window : *list) {
+          auto wanted = window.lock();
+          if (wanted && !std::ranges::count(windows, wanted)) windows.push_back(std::move(wanted));
+        }
+      }
+      if (!own.empty()) engine->backend().encode_deferred(windows, [this] { yield_in_pass(); });
+      std::erase_if(own, is_over);
     }
   }
 }

@@ -50,7 +50,7 @@ class Call {
   std::function<void()> give_way_;
   const Scheduler::Poll poll_while_waiting_;
   Scheduler::Ticket ticket_;
-  std::map<Engine*, std::vector<std::weak_ptr<const EncodedAudio>>> deferred_;
+  std::map<Engine*, DeferredWindows> deferred_;
   bool may_be_queued_ = false;
   int64_t mel_frames_ = 0;
   Clock::time_point polled_;

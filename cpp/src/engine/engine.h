@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 
@@ -19,6 +20,8 @@ struct StepResults {
   std::vector<float> logits;
   std::vector<float> hidden;
 };
+
+using DeferredWindows = std::vector<std::weak_ptr<const EncodedAudio>>;
 
 // Runs one loaded model's network for all of its callers, each of which has a Call.
 class Engine {
@@ -60,6 +63,8 @@ class Engine {
   DecodeStatistics statistics_;
   std::unique_ptr<Backend> backend_;
   Scheduler scheduler_;
+  // Of all its calls, by the engine that is to encode them. The scheduler's turn guards them.
+  std::map<std::pair<Engine*, Priority>, DeferredWindows> deferred_;
   // For each priority, since one may be suspended in the middle of a step.
   std::array<StepResults, kPriorities> results_;
 };

@@ -36,11 +36,8 @@ def add_segmentation(bundle: Path) -> None:
 
 
 def download_segmentation() -> Path:
-    with suppress(ModelError):
-        cached = hub.download(SEGMENTATION_REPOSITORY, [_FILE], cached_only=True) / _FILE
-        if cached.exists():
-            return cached
-    return hub.download(SEGMENTATION_REPOSITORY, [_FILE]) / _FILE
+    cached = hub.cached_file(SEGMENTATION_REPOSITORY, _FILE)
+    return cached or hub.download(SEGMENTATION_REPOSITORY, [_FILE]) / _FILE
 
 
 @lru_cache(1)  # so that an offline process waits for the network only once in each period

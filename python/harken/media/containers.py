@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 _HEAD_BYTES = 256
+# FFmpeg looks for DTS in 16-bit samples. This many show it, and its own 32 take four times as long.
+_WAV_PROBE_PACKETS = "8"
 # EBML's header, then the segment's id and the bytes that can hold its size.
 _MATROSKA_SEGMENT = re.compile(rb"\x1a\x45\xdf\xa3.*?\x18\x53\x80\x67([^\0].{7})", re.DOTALL)
 
@@ -30,10 +32,14 @@ class Container:
         if not size:
             raise AudioError("the file is empty")
         file.seek(0)
-        self.lacks_bytes = size < _declared_size(file.read(_HEAD_BYTES))
+        head = file.read(_HEAD_BYTES)
+        self.lacks_bytes = size < _declared_size(head)
         ratio = true_length_ratio(file, size)
         file.seek(0)
-        self.demuxer = _open_demuxer(file, name, to_the_end=ratio is not None)
+        options = {} if ratio is None else {"ignore_length": "1"}
+        if head[8:12] == b"WAVE":
+            options["max_probe_packets"] = _WAV_PROBE_PACKETS
+        self.demuxer = _open_demuxer(file, name, options)
         self.tracks = self.demuxer.streams.audio
         if not self.tracks:
             self.close()
@@ -79,7 +85,7 @@ def open_seekable(audio: Any, resources: ExitStack) -> IO[bytes]:
     return spool
 
 
-def _open_demuxer(file: IO[bytes], name: str, *, to_the_end: bool) -> InputContainer:
+def _open_demuxer(file: IO[bytes], name: str, options: dict[str, str]) -> InputContainer:
     import av
 
     # Give FFmpeg only the file's extension, which headerless formats need.
@@ -95,7 +101,7 @@ def _open_demuxer(file: IO[bytes], name: str, *, to_the_end: bool) -> InputConta
     # Before 19, which lacks the argument, PyAV refuses tags that are not UTF-8.
     is_strict = int(av.__version__.split(".")[0]) < 19
     tags: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
-    options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if to_the_end else {})
+    options = options | {"protocol_whitelist": "none"}
     try:
         container: InputContainer = av.open(anonymous, "r", container_options=options, **tags)
     except av.FFmpegError as error:

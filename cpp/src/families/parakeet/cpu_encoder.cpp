@@ -72,7 +72,7 @@ class CpuEncoder final : public TransducerEncoder {
     ConformerPass pass(shape_, threads_, yield);
     std::vector<float> mel;
     for (const EncodedFrames* audio : windows) {
-      const std::vector<float> own = std::exchange(audio->deferred_mel, {});
+      const std::vector<float>& own = audio->deferred_mel;
       mel.insert(mel.end(), own.begin(), own.end());
       pass.lengths.push_back(static_cast<int>(own.size()) / shape_.mel_bands);
     }
@@ -80,8 +80,10 @@ class CpuEncoder final : public TransducerEncoder {
     run(pass, mel, 0, states);
     auto next = states.begin();
     for (const EncodedFrames* audio : windows) {
-      audio->values.assign(next, next + audio->count * shape_.predictor_width);
-      next += std::ssize(audio->values);
+      const auto end = next + audio->count * shape_.predictor_width;
+      if (audio->is_deferred()) audio->values.assign(next, end);
+      audio->deferred_mel = std::vector<float>();
+      next = end;
     }
   }
 
