@@ -1,6 +1,7 @@
 """Parakeet in fp32 against transformers' tokens, and in int8 against fp32's error rate."""
 
 import argparse
+from pathlib import Path
 
 import harken
 from benchmarks.accuracy.reference import PARITY_CLIPS, PARITY_SHARE
@@ -12,6 +13,7 @@ from harken._core import inspection
 from harken.checkpoints import hub
 from harken.evaluate.scoring import Errors, word_errors
 
+TARGET_SIZE, SIZE_MARGIN = "420MB", 0.003
 LANGUAGES = ("de", "es", "ru")
 MARGIN = 0.004
 
@@ -47,25 +49,39 @@ def errors_of(model: harken.Model, clips: list[Clip]) -> Errors:
     return total
 
 
-def check_precision(args: argparse.Namespace, name: str, limits: Limits) -> None:
+def compare(
+    args: argparse.Namespace, bundles: dict[str, Path], margin: float, limits: Limits
+) -> None:
+    """The second bundle against the first."""
     sets = {each: load_set(args.speech, each) for each in ("short", "long", "earnings")}
     others = load_set(args.speech, "languages")
     sets |= {code: [clip for clip in others if clip.language == code] for code in LANGUAGES}
-    with (
-        harken.load(name, precision="fp32", threads=args.threads) as fp32,
-        harken.load(name, threads=args.threads) as int8,
-    ):
-        for title, clips in sets.items():
-            clips = clips[: args.limit]
-            exact, fast = errors_of(fp32, clips), errors_of(int8, clips)
-            cells = [map(error_cell, (exact, fast))]
-            print_table(f"{name}, {len(clips)} clips of {title}: WER", ["fp32", "int8"], cells)
-            excess = fast.rate - exact.rate
-            limits.check(excess <= MARGIN, f"{100 * excess:+.2f} points, at most {100 * MARGIN:+g}")
+    models = [harken.load(bundle, threads=args.threads) for bundle in bundles.values()]
+    for title, clips in sets.items():
+        clips = clips[: args.limit]
+        exact, fast = (errors_of(model, clips) for model in models)
+        cells = [map(error_cell, (exact, fast))]
+        print_table(f"{len(clips)} clips of {title}: WER", list(bundles), cells)
+        excess = fast.rate - exact.rate
+        limits.check(excess <= margin, f"{100 * excess:+.2f} points, at most {100 * margin:+g}")
+
+
+def check_precision(args: argparse.Namespace, name: str, limits: Limits) -> None:
+    bundles = {each: harken.compile_model(name, precision=each) for each in ("fp32", "int8")}
+    compare(args, bundles, MARGIN, limits)
+
+
+def check_compression(args: argparse.Namespace, name: str, limits: Limits) -> None:
+    small = harken.compile_model(name, target_size=TARGET_SIZE)
+    compare(args, {"int8": harken.compile_model(name), TARGET_SIZE: small}, SIZE_MARGIN, limits)
 
 
 def main() -> None:
-    checks = {"parity": check_parity, "precision": check_precision}
+    checks = {
+        "parity": check_parity,
+        "precision": check_precision,
+        "compression": check_compression,
+    }
     parser = benchmark_parser(__doc__, [PARAKEET], cache=False)
     parser.add_argument("check", choices=list(checks))
     add_limit(parser)

@@ -19,6 +19,7 @@ from benchmarks.common.report import Limits, check_each_model, percent, print_ta
 from benchmarks.common.speech import load_set
 from harken.checkpoints import hub
 from harken.checkpoints.checkpoint import Floats
+from harken.compile import compression
 from harken.compile.palettes import Palettized, palettize
 from harken.compile.whisper import bundle as compiler
 from harken.compile.whisper import onnx_cpu
@@ -75,16 +76,14 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     rows = [["int8", f"{int8_size / 1e6:.0f}", f"{int8_size / half_size:.0%}", "1.00x"]]
     rows[0] += [percent(stock.errors.rate), "", "", ""]
 
-    probes = []
-
-    def probe_once(*arguments, probe=compiler.measure_sensitivity):
-        if not probes:
-            probes.extend(probe(*arguments))
-        return probes
-
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch.object(compiler, "measure_sensitivity", probe_once),
+        # The probes of the first size serve all the others.
+        patch.object(
+            compression,
+            "ProbeNotes",
+            return_value=compression.ProbeNotes(Path(scratch, "probes"), name),
+        ),
     ):
         target = int(TARGET_SHARE * half_size)
         other_bytes = size_of(compile_rounded(name, layers, 8, Path(scratch, "8"))) - weights
