@@ -13,6 +13,10 @@ pytest.register_assert_rewrite("helpers", "streaming")
 # A background job starts with Ctrl-C ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# `tests/setup --full` puts it there. Without it, speakers have the bundled model.
+_CAMPPLUS = Path(__file__).parents[1] / ".venv/campplus.pt"
+os.environ.setdefault("HARKEN_SPEAKER_CHECKPOINT", str(_CAMPPLUS))
+
 # Parallel workers fill the cores already, and more threads would only wait for each other.
 THREADS = 1 if "PYTEST_XDIST_WORKER" in os.environ else 2
 

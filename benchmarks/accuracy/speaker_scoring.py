@@ -31,14 +31,21 @@ def speakers_in_conversation(talk: Conversation, words: Sequence[harken.Word]) -
 
 
 def speakers_in_call(call: Clip, words: Sequence[harken.Word]) -> list[int]:
-    """The channel of the reference word that each matches, or else of the nearest."""
     assert call.path is not None
-    said = json.loads(call.path.with_suffix(".json").read_text(encoding="utf-8"))
+    return speakers_said(json.loads(call.path.with_suffix(".json").read_bytes()), words)
+
+
+def speakers_said(said: list[list], words: Sequence[harken.Word]) -> list[int]:
+    """That of the reference word that each matches, or else of the nearest.
+
+    A reference word is its text, start, end and speaker.
+    """
+    numbers = np.unique([row[3] for row in said], return_inverse=True)[1]
     middles = np.array([(start + end) / 2 for _, start, end, _ in said])
-    speakers = [said[np.abs(middles - (w.start + w.end) / 2).argmin()][3] for w in words]
+    speakers = [numbers[np.abs(middles - (w.start + w.end) / 2).argmin()] for w in words]
     texts = [spelling(row[0]) for row in said], [spelling(word.word) for word in words]
     for i, j in matching_words(*texts):
-        speakers[j] = said[i][3]
+        speakers[j] = numbers[i]
     return speakers
 
 

@@ -1,4 +1,4 @@
-"""Seeded conversations of read speech, with overlap, short replies, echo and telephone band."""
+"""Seeded conversations of read speech, with overlap and short replies, in several conditions."""
 
 import random
 from collections import defaultdict
@@ -12,9 +12,8 @@ from scipy import signal
 from benchmarks.common.speech import Clip, Samples, load_set, read_table
 from benchmarks.engines.adapters import SAMPLE_RATE
 
-CONDITIONS = ("clean", "telephone", "echo")
+CONDITIONS = ("clean", "telephone", "echo", "noise", "two settings")
 FRAME = SAMPLE_RATE // 100
-LEAST_SECONDS_OF_A_VOICE = 30
 REPLY_SHARE, OVERLAP_SHARE = 0.25, 0.25
 
 
@@ -41,17 +40,18 @@ class Conversation:
         return len({turn.speaker for turn in self.turns})
 
 
-def voices_of(speech: Path, name: str) -> dict[str, list[Clip]]:
+def voices_of(speech: Path, *names: str, least_seconds: float = 30) -> dict[str, list[Clip]]:
     """The English utterances of each speaker who says enough."""
-    speaker_of = {row["path"]: row["speaker"] for row in read_table(speech / f"{name}.tsv")}
     voices = defaultdict(list)
-    for clip in load_set(speech, name):
-        if clip.language == "en":
-            voices[speaker_of[clip.name]].append(clip)
+    for name in names:
+        speaker_of = {row["path"]: row["speaker"] for row in read_table(speech / f"{name}.tsv")}
+        for clip in load_set(speech, name):
+            if clip.language == "en":
+                voices[speaker_of[clip.name]].append(clip)
     return {
         speaker: clips
         for speaker, clips in voices.items()
-        if sum(clip.seconds for clip in clips) >= LEAST_SECONDS_OF_A_VOICE
+        if sum(clip.seconds for clip in clips) >= least_seconds
     }
 
 
@@ -122,6 +122,23 @@ def with_echo(samples: Samples, decay_seconds: float, noise: np.random.Generator
     return signal.oaconvolve(samples, response)[: len(samples)].astype(np.float32)
 
 
+def with_noise(samples: Samples, noise: np.random.Generator) -> Samples:
+    """From 15 to 25 dB below the loud parts of the speech, and of a random colour."""
+    sound = signal.lfilter([1], [1, -noise.uniform(0.5, 0.98)], noise.standard_normal(len(samples)))
+    level = np.sqrt(np.mean(samples**4) / np.mean(samples**2) / 3) * 10 ** (
+        -noise.uniform(15, 25) / 20
+    )
+    return (samples + sound * (level / sound.std())).astype(np.float32)
+
+
+def in_another_setting(samples: Samples, noise: np.random.Generator) -> Samples:
+    """Through another microphone, in another room, with other noise."""
+    hertz = (0, 200, 500, 1000, 2000, 4000, SAMPLE_RATE / 2)
+    gains = 10 ** (noise.uniform(-6, 6, len(hertz)) / 20)
+    coloured = signal.oaconvolve(samples, signal.firwin2(257, hertz, gains, fs=SAMPLE_RATE), "same")
+    return with_noise(with_echo(coloured, noise.uniform(0.15, 0.4), noise), noise)
+
+
 def by_telephone(samples: Samples) -> Samples:
     """From 300 to 3,400 Hz, in 8-bit mu-law at 8 kHz."""
     band = signal.butter(4, (300, 3400), "bandpass", fs=8000, output="sos")
@@ -143,7 +160,11 @@ def conversation(voices: dict[str, list[Clip]], seed: int, count: int) -> Conver
     if condition == "echo":
         decay = rng.uniform(0.3, 0.6)
         tracks = np.stack([with_echo(track, decay, noise) for track in tracks])
+    elif condition == "two settings":  # everyone moves at the start of one turn
+        move = round(turns[len(turns) // 2].start * SAMPLE_RATE)
+        for track in filter(np.any, tracks[:, move:]):
+            track[:] = in_another_setting(track, noise) * (track != 0)
     hum = signal.lfilter([1], [1, -0.9], noise.standard_normal(length))
     mix = tracks.sum(axis=0) + hum * (10 ** (rng.uniform(-60, -50) / 20) / hum.std())
-    mix = mix.astype(np.float32)
+    mix = with_noise(mix, noise) if condition == "noise" else mix.astype(np.float32)
     return Conversation(condition, turns, by_telephone(mix) if condition == "telephone" else mix)

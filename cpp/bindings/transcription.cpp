@@ -118,6 +118,14 @@ void bind_transcription(py::module_& module) {
       .def("next", next_event);
   module.def("align", align_text);
   module.def("label_speakers", label);
+  module.def("measure_voice",
+             [](Model& model, const Options& options, py::handle reader, py::handle cancel) {
+               const py::gil_scoped_release release;
+               ReaderSource source(reader);
+               return write_voice(measure_voice(model, options, source, interrupt_poll(cancel)));
+             });
+  module.def("speaker_model_name", speaker_model_name, py::call_guard<py::gil_scoped_release>());
+  module.def("model_of_voice", [](const std::string& json) { return read_voice(json).model; });
   module.def("detect_language",
              [](Model& model, const Options& options, py::handle reader, py::handle cancel) {
                const py::gil_scoped_release release;
@@ -143,7 +151,11 @@ void bind_transcription(py::module_& module) {
   module.def("describe_options", describe_options);
   py::class_<Options>(module, "Options")
       .def(py::init(&parse_options))
-      .def_property_readonly("finds_voices", &Options::finds_voices)
+      .def_property_readonly("hears_voices", &Options::hears_voices)
+      .def("set_voice",
+           [](Options& options, size_t index, std::string json) {
+             options.known_speakers.at(index).saved_voice = std::move(json);
+           })
       .def("read_known_speaker", [](Options& options, size_t index, py::handle reader) {
         ReaderSource source(reader);
         options.known_speakers.at(index).samples = read_known_speaker(source);

@@ -65,6 +65,17 @@ TEST_CASE("C: a known speaker is named, and a silent sample is an error") {
                     Contains("harken_options_add_known_speaker"));
 }
 
+TEST_CASE("C: a measured voice names its speaker, and a damaged one is refused") {
+  const std::vector<float> samples = clip("a");
+  const std::string voice = tiny().measure_voice(samples.data(), samples.size(), kRate, 1);
+  Options options;
+  options.add_voice("Linda", voice);
+  CHECK(std::string(transcribe(tiny(), samples, options)->turns[0]->speaker_name) == "Linda");
+  CHECK(std::string(transcribe(tiny(), clip("b"), options)->turns[0]->speaker_name) != "Linda");
+  CHECK_THROWS_WITH(options.add_voice("Ada", voice.substr(0, 99)), Contains("not a voice"));
+  CHECK_THROWS_WITH(tiny().measure_voice(nullptr, 0, kRate, 1), Contains("holds no speech"));
+}
+
 TEST_CASE("C: aligning keeps the text, marks what is not heard, and refuses another's text") {
   const std::vector<float> samples = clip("thanks");
   const auto align = [&](const char* text) {

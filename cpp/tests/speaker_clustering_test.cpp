@@ -14,7 +14,7 @@ namespace harken {
 namespace {
 
 constexpr VoiceScale kScale{
-    .usual_noise = 0.43F, .drift = 0.125F, .separation = 6, .known_speaker = 0.2F};
+    .usual_likeness = 0.6F, .same_speaker = 0.35F, .known_speaker = 0.6F, .known_among_100 = 0.99F};
 constexpr size_t kDimensions = 100;
 
 void never_cancel() {}
@@ -107,7 +107,7 @@ TEST_CASE("a given count separates voices that would pass for one") {
   for (int seed = 0; seed < 8; ++seed) {
     Conversation conversation(seed);
     for (int turn = 0; turn < 8; ++turn) {
-      conversation.say(turn % 2, 10, 0.8, turn % 2 * 2.2F);
+      conversation.say(turn % 2, 10, 0.8, turn % 2 * 0.95F);
       conversation.pause();
     }
     REQUIRE(distinct(conversation.cluster()) == 1);
@@ -148,6 +148,15 @@ TEST_CASE("speakers keep their numbers over hours, and a latecomer is found") {
   CHECK((by_first_appearance(conversation.cluster()) == conversation.truth));
 }
 
+TEST_CASE("one person in two settings is one speaker, however long they speak in each") {
+  for (const int samples : {10, 100, 1000}) {
+    Conversation conversation(0);
+    conversation.say(0, samples);
+    conversation.say(1, samples, 0.8, 1.3F);
+    CHECK(distinct(conversation.cluster()) == 1);
+  }
+}
+
 TEST_CASE("clustering can be cancelled midway, and refuses an empty range") {
   Conversation conversation(0);
   conversation.chat(3, 100);
@@ -162,7 +171,7 @@ TEST_CASE("clustering can be cancelled midway, and refuses an empty range") {
 
 TEST_CASE("the segmentation network separates voices that would pass for one") {
   Conversation conversation(0);
-  for (int turn = 0; turn < 8; ++turn) conversation.say(turn % 2, 10, 0.8, turn % 2 * 2.4F);
+  for (int turn = 0; turn < 8; ++turn) conversation.say(turn % 2, 10, 0.8, turn % 2 * 0.95F);
   REQUIRE(distinct(conversation.cluster()) == 1);
   for (size_t first = 0; first + 12 <= conversation.samples.size(); first += 6) {
     LocalLabels& labels = conversation.chunks.emplace_back();
@@ -207,12 +216,18 @@ TEST_CASE("a name goes to the one voice that is most like it, and not to a stran
   samples.say(1, 10);
   samples.say(7, 10);
   std::vector<KnownVoice> known{{.name = "Ada"}, {.name = "Absent"}};
-  for (size_t i = 0; i < 20; ++i) known[i / 10].voice.add(samples.samples[i]);
+  Voice ada;
+  for (size_t i = 0; i < 10; ++i) ada.add(samples.samples[i]);
+  for (const float value : ada.sum()) known[0].embedding.push_back(value / ada.length());
+  known[1].embedding = samples.samples.back().embedding;
   Conversation conversation(0);
   conversation.chat(3, 12);
   Clustering found = cluster_speakers(conversation.samples, {}, kScale, {}, known, never_cancel);
   CHECK(name_voices(found.voices, kScale, known) == std::vector<std::string>{"", "Ada", ""});
-  found.voices.push_back(known.front().voice);
+  std::vector<KnownVoice> crowd = known;
+  crowd.resize(100, known[1]);
+  CHECK(name_voices(found.voices, kScale, crowd) == std::vector<std::string>(3));
+  found.voices.push_back(ada);
   CHECK(name_voices(found.voices, kScale, known) == std::vector<std::string>{"", "", "", "Ada"});
 }
 

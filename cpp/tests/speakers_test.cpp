@@ -232,7 +232,7 @@ TEST_CASE("a speaker model may fix any of its axes") {
        {std::vector<int64_t>{-1, -1, 40}, {1, -1, 40}, {4, 100, 40}}) {
     SpectrumModel model(shape);
     const std::vector<VoiceSample> samples = sample_tone(model);
-    REQUIRE(samples.size() == 6);
+    REQUIRE(samples.size() == 3);
     CHECK(dot_product(samples.front().embedding, samples.back().embedding) ==
           doctest::Approx(1).epsilon(1e-3));
   }

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from harken.live import Stream
     from harken.loading.compiling import compile_model
     from harken.model import Model, load
+    from harken.voice import Voice
 
 __all__ = [
     "AudioError",
@@ -41,6 +42,7 @@ __all__ = [
     "Stream",
     "Transcript",
     "Update",
+    "Voice",
     "Word",
     "compile_model",
     "load",
@@ -51,6 +53,7 @@ _LAZY = {
     "compile_model": "harken.loading.compiling",
     "Model": "harken.model",
     "Stream": "harken.live",
+    "Voice": "harken.voice",
     "load": "harken.model",
 }
 

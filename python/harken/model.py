@@ -22,6 +22,7 @@ from harken.native.shutdown import Watch
 from harken.options.keywords import AlignOptions, FileOptions, StreamOptions
 from harken.options.other_names import hint_for_loading
 from harken.results import DetectedLanguage, ModelInfo, Segment, Transcript, all_warnings
+from harken.voice import Voice
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
@@ -172,7 +173,7 @@ class Model:
         transcript: Transcript,
         *,
         speakers: bool | int | tuple[int, int] = True,
-        known_speakers: Mapping[str, AudioInput] | None = None,
+        known_speakers: Mapping[str, AudioInput | Voice] | None = None,
         speaker_model: str | os.PathLike[str] | None = None,
         segmentation_model: str | os.PathLike[str] | None = None,
         vad_threshold: float | None = None,
@@ -204,6 +205,31 @@ class Model:
         return replace(
             transcript, segments=segments, turns=turns, warnings=(*transcript.warnings, *news)
         )
+
+    def measure_voice(
+        self,
+        audio: AudioInput,
+        *,
+        one_speaker: bool = False,
+        speaker_model: str | os.PathLike[str] | None = None,
+        sample_rate: int | None = None,
+        track: Track = None,
+        cancel: Event | None = None,
+    ) -> Voice:
+        """Measure a few seconds of one person, for `known_speakers`.
+
+        `one_speaker` accepts a sample that seems to hold several voices.
+        """
+        core = self.core
+        keywords = {"speakers": 1 if one_speaker else True, "speaker_model": speaker_model}
+        options = resolve_options(core, keywords)
+        with reading(AudioReader(audio, sample_rate, TrackChoice(track, None))) as reader:
+            return Voice.from_json(_core.measure_voice(core, options, reader, Watch(cancel)))
+
+    def speaker_model_name(self) -> str:
+        """The `speaker_model` that a `Voice` needs to serve this model. It may download that."""
+        core = self.core
+        return _core.speaker_model_name(core, resolve_options(core, {"speakers": True}))
 
     def align(
         self,

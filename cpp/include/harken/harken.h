@@ -207,6 +207,9 @@ HARKEN_API HarkenError* harken_options_set_json(HarkenOptions* options, const ch
 HARKEN_API HarkenError* harken_options_add_known_speaker(HarkenOptions* options, const char* name,
                                                          const float* samples, size_t frames,
                                                          int sample_rate, int channels);
+/* The same with a voice from harken_measure_voice, which no call has to measure again. */
+HARKEN_API HarkenError* harken_options_add_voice(HarkenOptions* options, const char* name,
+                                                 const char* voice);
 /* For loading, transcribing and streams. NULL removes it. */
 HARKEN_API HarkenError* harken_options_set_cancel(HarkenOptions* options,
                                                   const HarkenCancel* cancel);
@@ -250,6 +253,11 @@ HARKEN_API HarkenError* harken_align_reader(HarkenModel* model, HarkenReadCallba
                                             int sample_rate, int channels, const char* text,
                                             const HarkenOptions* options,
                                             HarkenTranscript** transcript);
+/* Measures a few seconds in which one person speaks. The voice is JSON, which you may save. It
+ * serves every model with the same speaker model. Free it with harken_text_free. */
+HARKEN_API HarkenError* harken_measure_voice(HarkenModel* model, const float* samples,
+                                             size_t frames, int sample_rate, int channels,
+                                             const HarkenOptions* options, char** voice);
 /* The JSON of `harken transcribe`, to save and to read again. When it is read, the words follow any
  * edits to a segment's text or times. Free `json` with harken_text_free. */
 HARKEN_API HarkenError* harken_transcript_to_json(const HarkenTranscript* transcript, char** json);

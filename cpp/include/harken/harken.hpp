@@ -125,6 +125,9 @@ class Options {
     return checked(harken_options_add_known_speaker(get(), name.c_str(), samples, frames,
                                                     sample_rate, channels));
   }
+  Options& add_voice(const std::string& name, const std::string& voice) {
+    return checked(harken_options_add_voice(get(), name.c_str(), voice.c_str()));
+  }
   Options& set_cancel(const Cancel& cancel) {
     return checked(harken_options_set_cancel(get(), cancel.get()));
   }
@@ -192,6 +195,12 @@ class Model {
                    const Options& options = {}) const {
     return detail::transcribe(harken_align_reader, get(), read, &reader, sample_rate, channels,
                               text.c_str(), options.get());
+  }
+
+  std::string measure_voice(const float* samples, size_t frames, int sample_rate, int channels,
+                            const Options& options = {}) const {
+    return detail::make<char>(harken_measure_voice, get(), samples, frames, sample_rate, channels,
+                              options.get()).get();
   }
 
   void start_profile() const { detail::check(harken_profile_start(get())); }

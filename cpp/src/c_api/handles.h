@@ -38,7 +38,7 @@ struct HarkenOptions {
   harken::Options parse(harken::OptionUse use) const;
 
   nlohmann::json values = nlohmann::json::object();
-  std::map<std::string, std::vector<float>> known_audio;  // by the names in known_speakers
+  std::map<std::string, harken::option::KnownSpeaker> known;  // by the names in known_speakers
   std::shared_ptr<const std::atomic<bool>> cancelled;
   std::function<bool(double)> on_progress;
   std::function<bool(const HarkenSegment*)> on_segment;

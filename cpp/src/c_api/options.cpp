@@ -26,6 +26,12 @@ std::function<bool(Argument)> with_user(bool (*callback)(void*, Argument), void*
   return [callback, user](Argument argument) { return callback(user, argument); };
 }
 
+void add_known(HarkenOptions& options, const option::KnownSpeaker& speaker) {
+  options.known[speaker.name] = speaker;
+  Json& names = options.values["known_speakers"] = Json::array();
+  for (const auto& [name, known] : options.known) names.push_back(name);
+}
+
 }  // namespace
 
 const HarkenOptions& HarkenOptions::of(const HarkenOptions* options) {
@@ -48,10 +54,10 @@ void HarkenOptions::refuse_callbacks() const {
 Options HarkenOptions::parse(OptionUse use) const {
   Options options = parse_options(values.dump(), use);
   for (option::KnownSpeaker& speaker : options.known_speakers) {
-    if (!known_audio.contains(speaker.name)) {
+    if (!known.contains(speaker.name)) {
       throw Error(ErrorKind::option, "give known_speakers with harken_options_add_known_speaker");
     }
-    speaker.samples = known_audio.at(speaker.name);
+    speaker = known.at(speaker.name);
   }
   return options;
 }
@@ -108,9 +114,14 @@ HarkenError* harken_options_add_known_speaker(HarkenOptions* options, const char
     const std::string key = checked_text(name, "a speaker's name");
     const AudioFormat format = read_audio_format(sample_rate, channels);
     InterleavedSource source(blocks_of(samples, frames, channels), format);
-    required(options, "options")->known_audio[key] = read_known_speaker(source);
-    Json& names = options->values["known_speakers"] = Json::array();
-    for (const auto& [known, sample] : options->known_audio) names.push_back(known);
+    add_known(*required(options, "options"), {key, read_known_speaker(source), ""});
+  });
+}
+
+HarkenError* harken_options_add_voice(HarkenOptions* options, const char* name, const char* voice) {
+  return guarded([&] {
+    read_voice(required(voice, "voice"));
+    add_known(*required(options, "options"), {checked_text(name, "a speaker's name"), {}, voice});
   });
 }
 

@@ -72,11 +72,12 @@ struct Speakers {
 struct KnownSpeaker {
   std::string name;
   std::vector<float> samples;  // at 16 kHz
+  std::string saved_voice;     // its JSON, in place of samples
 
   bool operator==(const KnownSpeaker&) const = default;
 };
 
-// The JSON lists only the names. A language binding then adds each one's audio.
+// The JSON lists only the names. A language binding then adds each one's audio or voice.
 struct KnownSpeakers {
   using Value = std::vector<KnownSpeaker>;
 };

@@ -180,8 +180,8 @@ void check_combinations(const Options& options) {
   for (const auto& [name, is_given] : {std::pair{"speaker_model", !options.speaker_model.empty()},
                                        {"segmentation_model", !options.segmentation_model.empty()},
                                        {"known_speakers", !options.known_speakers.empty()}}) {
-    if (is_given && !options.finds_voices()) {
-      refuse(std::string(name) + " needs speakers to be true, a count or a range");
+    if (is_given && !options.labels_speakers()) {
+      refuse(std::string(name) + " needs speakers to be on");
     }
   }
   if (options.max_line_count && !options.max_line_width && !options.subtitle_style) {

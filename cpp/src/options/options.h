@@ -35,6 +35,7 @@ struct Options {
   bool translates() const { return task == "translate"; }
   bool finds_voices() const { return speakers.by == option::Speakers::Value::voices; }
   bool separates_channels() const { return speakers.by == option::Speakers::Value::channels; }
+  bool hears_voices() const { return finds_voices() || !known_speakers.empty(); }
   bool labels_speakers() const { return finds_voices() || separates_channels(); }
 };
 

@@ -30,7 +30,7 @@ HARKEN_OPTION(speakers, speakers(), kAllUses,
 HARKEN_OPTION(known_speakers, known_speakers(), kFiles | kStreams | kNoFlag,
               "names, each with a few seconds of that person's voice", )
 HARKEN_OPTION(speaker_model, name(), kFiles | kStreams,
-              "an ONNX speaker embedding: a file or a hub id", )
+              "an ONNX speaker embedding: a file or a hub id; default: CAM++", )
 HARKEN_OPTION(segmentation_model, name(), kFiles | kStreams,
               "an ONNX model that finds turns and overlap: a file or a hub id; default: pyannote's", )
 

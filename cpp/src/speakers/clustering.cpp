@@ -1,16 +1,14 @@
 #include "speakers/clustering.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <string>
 #include <utility>
 
 #include "base/error.h"
-#include "speakers/assignment.h"
+#include "speakers/best_path.h"
 #include "speakers/merging.h"
-#include "speakers/splitting.h"
 
 namespace harken {
 namespace {
@@ -19,115 +17,124 @@ namespace {
 constexpr size_t kBlockSamples = 256;
 constexpr size_t kGroupsKept = 128;
 
-// Samples stay in one group while their mean cosine is within this many times the noise of 1.
-constexpr float kGroupSpread = 0.95F;
-
-// The first groups are small and mix speakers. So doubtful merges, and the judgement of which
-// voices are too brief, wait until the samples have been reassigned.
-struct Round {
-  float share_of_least_evidence;
-  float least_odds_to_merge;
-};
-constexpr std::array<Round, 4> kRoundsOfMerging{{{0.2F, 8}, {0.2F, 3}, {1, 0}, {1, 0}}};
-
-// How much worse one mean fits the samples than two do. It grows with the evidence, so when the
-// caller limits the count, the speakers who say most are the ones kept apart.
-float loss_from_merging(const Voice& a, const Voice& b) {
-  Voice both = a;
-  both.add(b);
-  return a.length() + b.length() - both.length();
-}
-
-// A voice with less evidence than this is taken for an odd phrase of someone else's. Such phrases
-// add up, so it grows with the square root of the recording's evidence, but stays at 3 s for a
-// recording of one and a half to five minutes.
-float least_evidence_for(std::span<const VoiceSample> samples) {
-  float total = 0;
-  for (const VoiceSample& sample : samples) total += sample.evidence;
-  return std::min(0.32F * std::sqrt(total), std::max(3.0F, 0.17F * std::sqrt(total)));
-}
-
-float noise_of(std::span<const VoiceSample> samples, std::span<const Encounters> relations,
-               const VoiceScale& scale) {
-  NoiseMeter meter;
-  for (size_t i = 2; i < samples.size(); ++i) {
-    if (relations[i - 1].as_two + relations[i].as_two == 0) meter.add(samples[i - 2], samples[i]);
-  }
-  return meter.noise(scale);
-}
+// The first groups need this much more sameness, since their encounters are not yet known.
+constexpr float kGroupMargin = 0.1F;
+// A small voice close to a larger one is odd phrases of that person, and those add up as a
+// recording goes on. So a voice's evidence, times how far its sameness is below the first figure,
+// must reach the second times the root of the recording's evidence.
+constexpr float kClearlySame = 0.5F;
+constexpr float kLeastDistinction = 0.22F;
+// In the units of VoiceComparison::fit. It is waived where the segmentation network heard a change.
+constexpr float kCostOfChange = 0.12F;
+// For a caller who knows of more speakers, the sameness that is needed rises to this. Beyond it, a
+// missing speaker more likely said a word or two than hides in another's voice.
+constexpr float kStrictest = 0.5F;
+constexpr int kStricterTries = 5;
 
 class SpeakerSearch {
  public:
   SpeakerSearch(std::span<const VoiceSample> samples, std::span<const LocalLabels> chunks,
                 const VoiceScale& scale, std::span<const KnownVoice> known,
                 const std::function<void()>& yield)
-      : samples_(samples), chunks_(chunks), known_(known), yield_(yield) {
-    const std::vector<Encounters> relations = relate_neighbours(samples.size(), chunks);
-    comparison_ = {scale, noise_of(samples, relations, scale)};
-    change_costs_ = change_costs(samples, relations);
+      : samples_(samples),
+        chunks_(chunks),
+        scale_(scale),
+        known_(known),
+        yield_(yield),
+        comparison_(samples, scale) {
+    for (const auto [as_one, as_two] : relate_neighbours(samples.size(), chunks)) {
+      change_costs_.push_back(kCostOfChange * (1 - as_two / std::max(as_one + as_two, 1.0F)));
+    }
+    float total = 0;
+    for (const VoiceSample& sample : samples) total += sample.evidence;
+    least_distinction_ = kLeastDistinction * std::sqrt(total);
   }
 
   Clustering run(size_t fewest, size_t most) {
-    group_samples();
-    for (const auto& [share_of_least, least_odds] : kRoundsOfMerging) {
-      drop_brief_voices(share_of_least * least_evidence_for(samples_));
-      merge_likely(least_odds);
-    }
+    find_voices(0);
     if (voices_.size() > most) merge_down_to(most);
-    while (voices_.size() < fewest) {
-      adopt(add_speaker(samples_, chunks_, change_costs_, comparison_, labels_, yield_));
+    for (int step = 1; step <= kStricterTries && voices_.size() < fewest; ++step) {
+      find_voices(kStrictest * step / kStricterTries);
+      if (voices_.size() > fewest) merge_down_to(fewest);
     }
+    while (voices_.size() < fewest) single_out_oddest();
     return {voices_, labels_};
   }
 
  private:
-  void group_samples() {
-    const auto similarity = [](const Voice& a, const Voice& b, Encounters) {
-      return mean_similarity(a, b);
+  void find_voices(float least_sameness) {
+    const auto sameness = [this](const Voice& a, const Voice& b, Encounters encounters) {
+      return comparison_.sameness(a, b, encounters);
     };
+    voices_.clear();
     for (size_t first = 0; first < samples_.size(); first += kBlockSamples) {
       yield_();
       const size_t last = std::min(first + kBlockSamples, samples_.size());
       for (size_t i = first; i < last; ++i) voices_.emplace_back(samples_[i]);
-      merge_voices(voices_, {}, similarity, 1 - kGroupSpread * comparison_.noise);
+      merge_voices(voices_, {}, sameness, least_sameness + kGroupMargin);
       std::ranges::stable_sort(voices_, std::greater(), &Voice::evidence);
       voices_.resize(std::min(voices_.size(), kGroupsKept));
     }
-  }
-
-  void merge_likely(float least_odds) {
-    const auto odds = [this](const Voice& a, const Voice& b, Encounters encounters) {
-      return comparison_.odds_of_same(a, b, encounters);
-    };
-    merge_voices(voices_, count_encounters(samples_, chunks_, labels_, voices_.size()), odds,
-                 least_odds);
     reassign();
-  }
-
-  void drop_brief_voices(float least) {
-    std::ranges::stable_sort(voices_, std::greater(), &Voice::evidence);
-    const std::vector<std::string> names = name_voices(voices_, comparison_.scale, known_);
-    for (size_t i = voices_.size(); i-- > 1;) {
-      if (voices_[i].evidence() < least && names[i].empty()) voices_.erase(voices_.begin() + i);
+    // Voices that take over the odd phrases may then prove to be one.
+    for (int round = 0; round < 2; ++round) {
+      merge_voices(voices_, count_encounters(samples_, chunks_, labels_, voices_.size()), sameness,
+                   least_sameness);
+      drop_odd_phrases();
+      reassign();
     }
-    reassign();
   }
 
+  void drop_odd_phrases() {
+    std::ranges::stable_sort(voices_, std::greater(), &Voice::evidence);
+    const std::vector<std::string> names = name_voices(voices_, scale_, known_);
+    for (size_t i = voices_.size(); i-- > 1;) {
+      float nearest = std::numeric_limits<float>::lowest();
+      for (const Voice& larger : std::span(voices_).first(i)) {
+        nearest = std::max(nearest, comparison_.sameness(voices_[i], larger));
+      }
+      const float distinction = voices_[i].evidence() * (kClearlySame - nearest);
+      if (distinction < least_distinction_ && names[i].empty()) {
+        voices_.erase(voices_.begin() + i);
+      }
+    }
+  }
+
+  // The loss is how much worse one mean fits the samples than two do. It grows with the evidence,
+  // so the speakers who say most are the ones kept apart.
   void merge_down_to(size_t count) {
-    const auto gain = [](const Voice& a, const Voice& b, Encounters) {
-      return -loss_from_merging(a, b);
+    const auto minus_loss = [](const Voice& a, const Voice& b, Encounters) {
+      Voice both = a;
+      both.add(b);
+      return both.length() - a.length() - b.length();
     };
-    merge_voices(voices_, {}, gain, std::numeric_limits<float>::lowest(), count);
+    merge_voices(voices_, {}, minus_loss, std::numeric_limits<float>::lowest(), count);
     reassign();
   }
 
-  void reassign() {
-    adopt(assign_to_voices(samples_, voices_, change_costs_, comparison_, yield_));
+  // Gives the sample that is least like its voice a voice of its own.
+  void single_out_oddest() {
+    std::vector<int> sizes(voices_.size());
+    for (const int label : labels_) ++sizes[label];
+    std::vector<float> likeness(samples_.size(), std::numeric_limits<float>::max());
+    for (size_t i = 0; i < samples_.size(); ++i) {
+      if (sizes[labels_[i]] > 1) likeness[i] = cosine_similarity(samples_[i], voices_[labels_[i]]);
+    }
+    labels_[std::ranges::min_element(likeness) - likeness.begin()] = static_cast<int>(sizes.size());
+    rebuild_voices();
   }
 
-  // Rebuilds the voices from these labels, leaving out those that no sample has.
-  void adopt(std::vector<int> labels) {
-    labels_ = std::move(labels);
+  // Finds the sequence of voices that fits the samples best, less the costs of its changes.
+  void reassign() {
+    labels_ = best_path(change_costs_, static_cast<int>(voices_.size()), [&](size_t i, int voice) {
+      if (voice == 0 && i % kBlockSamples == 0) yield_();
+      return comparison_.fit(samples_[i], voices_[voice]);
+    });
+    rebuild_voices();
+  }
+
+  // From the labels, leaving out the voices that no sample has.
+  void rebuild_voices() {
     std::vector<int> renumbered(std::ranges::max(labels_) + 1, -1);
     voices_.clear();
     for (size_t i = 0; i < samples_.size(); ++i) {
@@ -143,10 +150,12 @@ class SpeakerSearch {
 
   std::span<const VoiceSample> samples_;
   std::span<const LocalLabels> chunks_;
+  VoiceScale scale_;
   std::span<const KnownVoice> known_;
   const std::function<void()>& yield_;
-  VoiceComparison comparison_{};
+  VoiceComparison comparison_;
   std::vector<float> change_costs_;
+  float least_distinction_;
   std::vector<Voice> voices_;
   std::vector<int> labels_;
 };

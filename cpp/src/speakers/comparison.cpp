@@ -1,62 +1,50 @@
 #include "speakers/comparison.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace harken {
 namespace {
 
-// The figures in this folder were tuned together, on conversations assembled from LibriSpeech's
-// training and development speakers.
-
-// The seconds of evidence that make one independent sample, since the excerpts overlap.
-constexpr float kIndependentSeconds = 1.25F;
-// An embedding's values are correlated, so they tell no more than this many independent ones.
-constexpr float kDimensions = 32;
-// The segmentation network takes two people for one in a quarter of their encounters, but seldom
-// one for two. These are the log-odds if it always says the same.
-constexpr float kOddsIfAlwaysOne = 3;
-constexpr float kOddsIfAlwaysTwo = -18;
+// How far the threshold follows a recording's likeness.
+constexpr float kAdaptation = 0.7F;
+// What it takes from the sameness if the segmentation network always hears two people. That it
+// hears one tells nothing, since it often does so for two.
+constexpr float kIfAlwaysTwo = 0.6F;
 constexpr float kSecondsToBeHalfSure = 2;
+
+float likeness_in(std::span<const VoiceSample> samples, float usual) {
+  constexpr float kUsualPairs = 5;  // the weight of the usual value
+  float sum = kUsualPairs * usual;
+  float pairs = kUsualPairs;
+  for (size_t i = 1; i < samples.size(); ++i) {
+    const VoiceSample& before = samples[i - 1];
+    // Only within a phrase is the speaker the same. Briefer samples share much of their audio.
+    const bool is_one_phrase = samples[i].time.start <= before.time.end;
+    if (!is_one_phrase || std::min(before.evidence, samples[i].evidence) < 1) continue;
+    sum += dot_product(before.embedding, samples[i].embedding);
+    ++pairs;
+  }
+  return sum / pairs;
+}
 
 }  // namespace
 
-void NoiseMeter::add(const VoiceSample& earlier, const VoiceSample& later) {
-  constexpr double kLongestGap = 1.4;
-  constexpr double kLeastFullness = 0.9;
-  const auto is_full = [](const VoiceSample& sample) {
-    return sample.evidence >= kLeastFullness * (sample.time.end - sample.time.start);
-  };
-  if (later.time.start - earlier.time.end > kLongestGap || !is_full(earlier) || !is_full(later)) {
-    return;
-  }
-  sum_ += 1 - dot_product(earlier.embedding, later.embedding);
-  ++count_;
+VoiceComparison::VoiceComparison(std::span<const VoiceSample> samples, const VoiceScale& scale) {
+  const float likeness = likeness_in(samples, scale.usual_likeness);
+  threshold_ = scale.same_speaker + kAdaptation * (likeness - scale.usual_likeness);
+  margin_ = scale.usual_likeness - scale.same_speaker;
 }
 
-float NoiseMeter::noise(const VoiceScale& scale) const {
-  constexpr double kWeightOfUsual = 15;  // in pairs of samples
-  return static_cast<float>((sum_ + kWeightOfUsual * scale.usual_noise) /
-                            (count_ + kWeightOfUsual));
-}
-
-// Under either hypothesis, the difference of the means is Gaussian. Only its variance differs.
-float VoiceComparison::odds_of_same(const Voice& a, const Voice& b, Encounters encounters) const {
-  const float sampling = kIndependentSeconds * (1 / a.evidence() + 1 / b.evidence());
-  const float if_same = sampling + scale.drift;
-  const float if_different = if_same + scale.separation;
-  const float distance = squared_distance(a, b) / noise;
-  const float from_embeddings =
-      kDimensions / 2 *
-      (std::log(if_different / if_same) - distance * (1 / if_same - 1 / if_different));
-  const float from_segmentation =
-      (kOddsIfAlwaysOne * encounters.as_one + kOddsIfAlwaysTwo * encounters.as_two) /
-      (encounters.as_one + encounters.as_two + kSecondsToBeHalfSure);
-  return from_embeddings + from_segmentation;
+float VoiceComparison::sameness(const Voice& a, const Voice& b, Encounters encounters) const {
+  const auto [as_one, as_two] = encounters;
+  return (mean_similarity(a, b) - threshold_) / margin_ -
+         kIfAlwaysTwo * as_two / (as_one + as_two + kSecondsToBeHalfSure);
 }
 
 float VoiceComparison::fit(const VoiceSample& sample, const Voice& voice) const {
   const auto seconds = static_cast<float>(sample.time.end - sample.time.start);
-  return std::sqrt(seconds * sample.evidence) * cosine_similarity(sample, voice) / noise;
+  return std::sqrt(seconds * sample.evidence) * cosine_similarity(sample, voice) / margin_;
 }
 
 }  // namespace harken

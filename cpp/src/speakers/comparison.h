@@ -6,31 +6,17 @@
 
 namespace harken {
 
-// How an embedding model's vectors spread. The unit of the distances, which are squared, is the
-// noise: the variance of one speaker's samples.
+// An embedding model's cosines, for wideband or for telephone audio, where voices are more alike.
 struct VoiceScale {
-  float usual_noise;
-  // Between the means of one speaker at different times, however much each holds.
-  float drift;
-  // Between the means of two speakers.
-  float separation;
-  // The greatest cosine distance at which a voice is taken for one known from another recording.
+  // Between one person's consecutive samples, in a usual recording.
+  float usual_likeness;
+  // The least mean between the samples of two voices of one person, in such a recording.
+  float same_speaker;
+  // The least between the means of a voice and a known one from another recording, where one voice
+  // is known and where a hundred are. Among more, some stranger comes closer.
   float known_speaker;
-  // Whether these hold for telephone audio, in which all voices are more alike.
+  float known_among_100;
   bool is_narrowband;
-};
-
-// Measures a recording's noise. A telephone line or an echo makes all voices more alike, and lively
-// speech makes each vary more, so no fixed threshold suits every recording.
-class NoiseMeter {
- public:
-  // `later` is the second sample after `earlier`, so their excerpts hardly overlap.
-  void add(const VoiceSample& earlier, const VoiceSample& later);
-  float noise(const VoiceScale& scale) const;
-
- private:
-  double sum_ = 0;
-  double count_ = 0;
 };
 
 // The seconds for which two voices spoke close together in time, by whether the segmentation
@@ -46,15 +32,22 @@ struct Encounters {
   }
 };
 
-// Judges the voices of one recording.
-struct VoiceComparison {
-  VoiceScale scale;
-  float noise;
+// Judges the voices of one recording. Echo and noise change every cosine, so it first measures how
+// alike one person's samples are there.
+class VoiceComparison {
+ public:
+  // The samples are in time order.
+  VoiceComparison(std::span<const VoiceSample> samples, const VoiceScale& scale);
 
-  // The log-odds that both are one speaker's.
-  float odds_of_same(const Voice& a, const Voice& b, Encounters encounters = {}) const;
-  // The log-likelihood of the sample, up to a constant, if it is the voice's.
+  // 0 where one speaker is as likely as two, and about 1 for one person in one setting. It does not
+  // grow stricter with more speech, since a person's recordings differ however long they are.
+  float sameness(const Voice& a, const Voice& b, Encounters encounters = {}) const;
+  // How well the sample suits the voice, weighted by its evidence.
   float fit(const VoiceSample& sample, const Voice& voice) const;
+
+ private:
+  float threshold_;
+  float margin_;
 };
 
 }  // namespace harken

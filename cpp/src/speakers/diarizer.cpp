@@ -8,10 +8,12 @@
 namespace harken {
 namespace {
 
-constexpr int kHopFrames = Chunk::kVoiceFrames / 2;
+// The segmentation network is least sure near a chunk's ends, so a neighbour answers for those.
+constexpr int kMarginFrames = Chunk::kVoiceFrames / 8;
+constexpr int kHopFrames = Chunk::kVoiceFrames - 2 * kMarginFrames;
 constexpr int kBatchChunks = 4;
 // With one frame more, to know that the batch's last chunk is not the recording's.
-constexpr int kBatchFrames = (kBatchChunks + 1) * kHopFrames + 1;
+constexpr int kBatchFrames = kBatchChunks * kHopFrames + 2 * kMarginFrames + 1;
 
 // The segmentation network hears voices in some music and noise, and takes far longer.
 bool may_hold_speech(const AudioSpan& audio) { return audio.map().level() != Speech::none; }
@@ -55,7 +57,7 @@ void Diarizer::process_batch(bool has_ended, const std::function<void()>& yield)
   for (int first = 0; first < kBatchChunks * kHopFrames; first += kHopFrames) {
     const int end = std::min(first + Chunk::kVoiceFrames, all.frames());
     const bool is_last = has_ended && end == all.frames();
-    const TimeSpan own{covered_until_, audio_.time(is_last ? end : end - kHopFrames / 2).end};
+    const TimeSpan own{covered_until_, audio_.time(is_last ? end : end - kMarginFrames).end};
     covered_until_ = own.end;
     if (may_hold_speech(all.part(first, end))) {
       spans.push_back(all.part(first, end));
@@ -76,13 +78,27 @@ void Diarizer::process_batch(bool has_ended, const std::function<void()>& yield)
   audio_.discard(has_ended ? all.frames() : kBatchChunks * kHopFrames);
 }
 
-Clustering Diarizer::find_voices(SpeakerCount count, const std::function<void()>& yield) {
+void Diarizer::end(const std::function<void()>& yield) {
   process(yield);
   score(unscored_.size());
   // A last, partial frame may have filled a batch.
   if (audio_.frames() == kBatchFrames) process_batch(false, yield);
   process_batch(true, yield);
+}
 
+Voice Diarizer::voice_during(std::span<const TimeSpan> times, const std::function<void()>& yield) {
+  end(yield);
+  Voice voice;
+  for (const VoiceSample& sample : samples_) {
+    const double middle = (sample.time.start + sample.time.end) / 2;
+    const auto time = std::ranges::lower_bound(times, middle, {}, &TimeSpan::end);
+    if (time != times.end() && time->start <= middle) voice.add(sample);
+  }
+  return voice;
+}
+
+Clustering Diarizer::find_voices(SpeakerCount count, const std::function<void()>& yield) {
+  end(yield);
   std::vector<LocalLabels> labels;
   if (segmenter_.tells_speakers_apart()) {
     for (const PlacedChunk& placed : chunks_)

@@ -32,16 +32,21 @@ class Diarizer {
   Clustering find_voices(SpeakerCount count, const std::function<void()>& yield);
   Labels finish(std::span<const SpokenWord> words, SpeakerCount count,
                 const std::function<void()>& yield);
+  // For audio that is one person's channel: all that is heard within the ordered `times`.
+  Voice voice_during(std::span<const TimeSpan> times, const std::function<void()>& yield);
+
   bool heard_overlap() const;
+  VoiceScale scale() const { return sampler_.scale(); }
 
  private:
-  // Chunks overlap by half, and each answers for the part `own`, in its middle.
+  // Chunks overlap, and each answers for the part `own`, in its middle.
   struct PlacedChunk {
     Chunk chunk;
     TimeSpan own;
   };
 
   void score(size_t count);
+  void end(const std::function<void()>& yield);
   void process_batch(bool has_ended, const std::function<void()>& yield);
 
   const SpeakerSetup& setup_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <string>
 
 #include "base/error.h"
@@ -14,16 +15,15 @@ using Kind = SpeakerFeatures::Kind;
 
 // 1.6 s, on which Resemblyzer was trained.
 constexpr size_t kDefaultFrames = 160;
-// Beyond this, a larger batch costs memory and saves no time.
-constexpr size_t kBatchRows = 16;
+// A larger batch saves little time, and mixes excerpts of different lengths.
+constexpr size_t kBatchRows = 8;
 
-// For wideband audio, then for telephone. Tuned on conversations assembled from LibriSpeech's
-// training and development speakers; WeSpeaker's interface was measured with CAM++.
-// Each has the usual noise, the drift, the separation and the distance of a known speaker.
+// For wideband audio, then for telephone. These and the clustering's constants were tuned together,
+// on conversations of LibriSpeech's training and development speakers in five conditions.
 constexpr std::array<VoiceScale, 2> kResemblyzerScales{
-    {{0.24F, 0.125F, 6, 0.22F, false}, {0.17F, 0.175F, 6, 0.125F, true}}};
-constexpr std::array<VoiceScale, 2> kWeSpeakerScales{
-    {{0.28F, 0.19F, 6, 0.33F, false}, {0.15F, 0.22F, 6, 0.2F, true}}};
+    {{0.75F, 0.612F, 0.78F, 0.86F, false}, {0.78F, 0.68F, 0.86F, 0.925F, true}}};
+constexpr std::array<VoiceScale, 2> kCampplusScales{
+    {{0.61F, 0.355F, 0.5F, 0.62F, false}, {0.67F, 0.46F, 0.68F, 0.78F, true}}};
 
 std::string shape_text(const std::vector<int64_t>& shape) {
   std::string text;
@@ -33,8 +33,9 @@ std::string shape_text(const std::vector<int64_t>& shape) {
   return "(" + text + ")";
 }
 
-Kind features_for(const std::vector<int64_t>& shape) {
-  for (const Kind kind : {Kind::mel_power, Kind::kaldi_fbank}) {
+Kind features_for(const Network& model, const std::vector<int64_t>& shape) {
+  const Kind fbank = model.metadata("window") == "povey" ? Kind::povey_fbank : Kind::kaldi_fbank;
+  for (const Kind kind : {Kind::mel_power, fbank}) {
     if (shape.size() == 3 && shape[2] == SpeakerFeatures::bands_of(kind)) return kind;
   }
   throw Error(ErrorKind::model,
@@ -60,12 +61,13 @@ SpeakerEmbedder::SpeakerEmbedder(Network& model) : SpeakerEmbedder(model, model.
 
 SpeakerEmbedder::SpeakerEmbedder(Network& model, const std::vector<int64_t>& shape)
     : model_(&model),
-      features_(features_for(shape)),
+      features_(features_for(model, shape)),
       fixed_rows_(shape[0] > 0 ? static_cast<size_t>(shape[0]) : 0),
-      frames_(shape[1] > 0 ? static_cast<size_t>(shape[1]) : kDefaultFrames) {}
+      frames_(shape[1] > 0 ? static_cast<size_t>(shape[1]) : kDefaultFrames),
+      takes_fewer_frames_(shape[1] <= 0 && !is_resemblyzer()) {}
 
 VoiceScale SpeakerEmbedder::scale(bool is_narrowband) const {
-  const auto& scales = features_.kind() == Kind::mel_power ? kResemblyzerScales : kWeSpeakerScales;
+  const auto& scales = is_resemblyzer() ? kResemblyzerScales : kCampplusScales;
   return scales[is_narrowband ? 1 : 0];
 }
 
@@ -81,10 +83,19 @@ std::vector<std::vector<float>> SpeakerEmbedder::embed(
   const size_t most_rows =
       fixed_rows_ > 0 ? fixed_rows_ : (excerpts.size() + batches - 1) / batches;
 
-  std::vector<std::vector<float>> embeddings;
-  while (!excerpts.empty()) {
-    const size_t rows = std::min(most_rows, excerpts.size());
-    const Tensor batch = make_batch(excerpts.first(rows));
+  // Excerpts of similar length share a batch.
+  std::vector<size_t> order(excerpts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t i) { return excerpts[i].size(); });
+
+  std::vector<std::vector<float>> embeddings(excerpts.size());
+  for (size_t first = 0; first < order.size(); first += most_rows) {
+    const size_t rows = std::min(most_rows, order.size() - first);
+    std::vector<std::vector<float>> features(rows);
+    for (size_t row = 0; row < rows; ++row) {
+      features[row] = features_.compute(excerpts[order[first + row]]);
+    }
+    const Tensor batch = make_batch(features);
     const Tensor output = model_->run({&batch, 1}).at(0);
     const size_t size = output.values.size() / batch.shape[0];
     if (embedding_size_ == 0) embedding_size_ = size;
@@ -95,22 +106,25 @@ std::vector<std::vector<float>> SpeakerEmbedder::embed(
                                         shape_text(output.shape));
     }
     for (size_t row = 0; row < rows; ++row) {
-      embeddings.push_back(unit_vector(std::span(output.values).subspan(row * size, size)));
+      embeddings[order[first + row]] =
+          unit_vector(std::span(output.values).subspan(row * size, size));
     }
-    excerpts = excerpts.subspan(rows);
   }
   return embeddings;
 }
 
-Tensor SpeakerEmbedder::make_batch(std::span<const std::span<const float>> excerpts) const {
+Tensor SpeakerEmbedder::make_batch(std::span<const std::vector<float>> excerpts) const {
   const size_t rows = std::max(excerpts.size(), fixed_rows_);
-  const size_t row_size = frames_ * features_.bands();
-  Tensor batch{{static_cast<int64_t>(rows), static_cast<int64_t>(frames_), features_.bands()},
+  const size_t frames = takes_fewer_frames_
+                            ? std::max(excerpts.back().size() / features_.bands(), frames_ / 2)
+                            : frames_;
+  const size_t row_size = frames * features_.bands();
+  Tensor batch{{static_cast<int64_t>(rows), static_cast<int64_t>(frames), features_.bands()},
                std::vector<float>(rows * row_size)};
   for (size_t row = 0; row < excerpts.size(); ++row) {
     // A brief excerpt is repeated, because padding would distort the embedding. Its end comes last,
     // since a recurrent model's output is its final state.
-    const std::vector<float> features = features_.compute(excerpts[row]);
+    const std::vector<float>& features = excerpts[row];
     const size_t shift = features.size() - row_size % features.size();
     for (size_t i = 0; i < row_size; ++i) {
       batch.values[row * row_size + i] = features[(i + shift) % features.size()];

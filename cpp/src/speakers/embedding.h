@@ -16,6 +16,7 @@ class SpeakerEmbedder {
   // The model must outlive the embedder.
   explicit SpeakerEmbedder(Network& model);
 
+  bool is_resemblyzer() const { return features_.kind() == SpeakerFeatures::Kind::mel_power; }
   // The number of audio samples that the model takes at once.
   size_t excerpt_length() const;
   VoiceScale scale(bool is_narrowband) const;
@@ -27,12 +28,14 @@ class SpeakerEmbedder {
  private:
   SpeakerEmbedder(Network& model, const std::vector<int64_t>& shape);
 
-  Tensor make_batch(std::span<const std::span<const float>> excerpts) const;
+  // From each excerpt's features. The longest is the last.
+  Tensor make_batch(std::span<const std::vector<float>> excerpts) const;
 
   Network* model_;
   SpeakerFeatures features_;
   size_t fixed_rows_;  // 0 if the model takes any number
   size_t frames_;
+  bool takes_fewer_frames_;
   size_t embedding_size_ = 0;  // known after the first run
 };
 

@@ -10,7 +10,7 @@ namespace {
 constexpr int kLongestGapInPhrase = 12;
 constexpr int kShortestPhrase = 12;
 constexpr int kShortestPiece = 6;
-constexpr int kUsualPiece = 52;
+constexpr int kUsualPiece = 89;
 
 struct Phrase {
   int first;

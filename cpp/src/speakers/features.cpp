@@ -78,12 +78,14 @@ SpeakerFeatures::SpeakerFeatures(Kind kind)
     : kind_(kind),
       fft_size_(kind == Kind::mel_power ? 400 : 512),
       spectrum_(fft_size_),
-      filters_(kind == Kind::kaldi_fbank ? kaldi_mel_filters(bands(), fft_size_)
-                                         : slaney_mel_filters(bands(), fft_size_),
+      filters_(kind == Kind::mel_power ? slaney_mel_filters(bands(), fft_size_)
+                                       : kaldi_mel_filters(bands(), fft_size_),
                fft_size_ / 2 + 1) {
-  const bool kaldi = kind == Kind::kaldi_fbank;
-  // Kaldi's Hamming window is symmetric; the Hann window is periodic.
-  window_ = kaldi ? raised_cosine(0.54, kFrameLength - 1) : raised_cosine(0.5, kFrameLength);
+  // Kaldi's windows are symmetric; Resemblyzer's is periodic.
+  window_ = raised_cosine(kind == Kind::kaldi_fbank ? 0.54 : 0.5,
+                          kind == Kind::mel_power ? kFrameLength : kFrameLength - 1);
+  if (kind != Kind::povey_fbank) return;
+  for (float& value : window_) value = std::pow(value, 0.85F);
 }
 
 std::vector<float> SpeakerFeatures::compute(std::span<const float> samples) const {
@@ -102,7 +104,7 @@ std::vector<float> SpeakerFeatures::band_energies(std::span<const float> samples
   for (size_t i = 0; i < count; ++i) {
     const std::span<float> frame(&frames[i * fft_size_], kFrameLength);
     std::copy_n(&samples[i * kFrameStep], kFrameLength, frame.begin());
-    if (kind_ == Kind::kaldi_fbank) remove_offset_and_emphasise(frame);
+    if (kind_ != Kind::mel_power) remove_offset_and_emphasise(frame);
     for (size_t j = 0; j < kFrameLength; ++j) frame[j] *= window_[j];
   }
 

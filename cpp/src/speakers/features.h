@@ -17,6 +17,8 @@ class SpeakerFeatures {
     mel_power,
     // WeSpeaker's: Kaldi's 80 log filter-bank energies with a Hamming window, less their means.
     kaldi_fbank,
+    // CAM++'s: the same with Povey's window.
+    povey_fbank,
   };
 
   static constexpr size_t kFrameLength = 400;

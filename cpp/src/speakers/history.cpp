@@ -10,7 +10,7 @@ namespace harken {
 namespace {
 
 constexpr size_t kSamplesKept = 250;
-// As in a recording, each moment is judged by about two chunks.
+// Each moment is judged by about two chunks.
 constexpr int64_t kChunkSpacing = to_samples(5);
 
 }  // namespace

@@ -1,13 +1,19 @@
 #include "speakers/naming.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
+
+#include "base/error.h"
 
 namespace harken {
 namespace {
 
-float cosine_distance(const Voice& a, const Voice& b) {
-  return 1 - dot_product(a.sum(), b.sum()) / (a.length() * b.length());
+float cosine_distance(const Voice& voice, std::span<const float> known) {
+  if (known.size() != voice.sum().size()) {
+    throw Error(ErrorKind::option, "a known voice has another size than the speaker model gives");
+  }
+  return 1 - dot_product(voice.sum(), known) / voice.length();
 }
 
 }  // namespace
@@ -15,16 +21,27 @@ float cosine_distance(const Voice& a, const Voice& b) {
 std::vector<std::string> name_voices(std::span<const Voice> voices, const VoiceScale& scale,
                                      std::span<const KnownVoice> known,
                                      std::span<const std::string> before) {
+  return name_voices(voices, std::vector(voices.size(), scale), known, before);
+}
+
+std::vector<std::string> name_voices(std::span<const Voice> voices,
+                                     std::span<const VoiceScale> scales,
+                                     std::span<const KnownVoice> known,
+                                     std::span<const std::string> before) {
   constexpr float kLeewayToStay = 1.3F;
+  const float crowding = std::log10(std::max(static_cast<float>(known.size()), 1.0F)) / 2;
   std::vector<std::tuple<float, size_t, const std::string*>> matches;
   for (size_t voice = 0; voice < voices.size(); ++voice) {
+    if (voices[voice].length() == 0) continue;
+    const VoiceScale& scale = scales[voice];
+    const float least_cosine = std::lerp(scale.known_speaker, scale.known_among_100, crowding);
     for (const KnownVoice& candidate : known) {
       const bool stays = !before.empty() && before[voice] == candidate.name;
       const float distance =
           cosine_distance(voices[voice],
-                          scale.is_narrowband ? candidate.by_telephone : candidate.voice) /
+                          scale.is_narrowband ? candidate.by_telephone : candidate.embedding) /
           (stays ? kLeewayToStay : 1);
-      if (distance <= scale.known_speaker) {
+      if (distance <= 1 - least_cosine) {
         matches.emplace_back(distance, voice, &candidate.name);
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct SpeakerSetup {
   Network* voice_activity = nullptr;
   double vad_threshold = 0.5;
   Network* embedding = nullptr;
+  std::filesystem::path embedding_file;
   Network* segmentation = nullptr;  // may be null
   std::vector<KnownVoice> known;
   std::vector<std::string> warnings;

@@ -32,8 +32,4 @@ float mean_similarity(const Voice& a, const Voice& b) {
   return dot_product(a.sum(), b.sum()) / (a.evidence() * b.evidence());
 }
 
-float squared_distance(const Voice& a, const Voice& b) {
-  return mean_similarity(a, a) + mean_similarity(b, b) - 2 * mean_similarity(a, b);
-}
-
 }  // namespace harken

@@ -46,7 +46,4 @@ float cosine_similarity(const VoiceSample& sample, const Voice& voice);
 // The mean cosine between a sample of `a` and a sample of `b`.
 float mean_similarity(const Voice& a, const Voice& b);
 
-// The squared distance between the two means.
-float squared_distance(const Voice& a, const Voice& b);
-
 }  // namespace harken

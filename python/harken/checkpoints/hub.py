@@ -1,4 +1,4 @@
-"""Downloads from the Hugging Face hub: the only use that Harken makes of the network."""
+"""Downloads from the Hugging Face hub."""
 
 import os
 import re

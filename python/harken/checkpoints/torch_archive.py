@@ -16,6 +16,7 @@ from harken.errors import ModelError
 
 _STORAGE_TYPES = {
     "FloatStorage": "<f4",
+    "LongStorage": "<i8",
     "HalfStorage": "<f2",
     "BFloat16Storage": ml_dtypes.bfloat16,
 }

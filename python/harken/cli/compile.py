@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--speakers",
         action="store_true",
-        help="add the segmentation model (6 MB), for speakers offline and in the C SDK",
+        help="add the models for speakers (34 MB), for use offline and in the C SDK",
     )
     parser.add_argument(
         "-o",
@@ -40,11 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.checkpoints.segmentation import add_segmentation
     from harken.compile.requirements import require_compiler
     from harken.loading.auto import FIRST, MEMBERS
     from harken.loading.cache import at_revision, find_bundle, is_auto
     from harken.loading.devices import add_target
+    from harken.loading.speaker_models import add_speaker_models, fetch_speaker_models
 
     require_compiler(arguments.target)
     model = at_revision(arguments.model, arguments.revision)
@@ -58,13 +58,13 @@ def run(arguments: argparse.Namespace) -> bool:
         target_size=arguments.target_size,
     )
     members = {name: bundle / name for name in MEMBERS} if is_auto(model) else {model: bundle}
+    speaker_models = fetch_speaker_models() if arguments.speakers else {}
     for name, member in members.items():
         if is_auto(model) and not arguments.output_dir:
             member = find_bundle(name, arguments.precision)
         lacks_target = is_auto(model) and (name, arguments.target) == (FIRST, "coreml")
         if arguments.target != "cpu" and not lacks_target:
             add_target(name, member, arguments.target)
-        if arguments.speakers:
-            add_segmentation(member)
+        add_speaker_models(member, speaker_models)
     emit(f"{bundle}\n")
     return True

@@ -108,16 +108,16 @@ def _list(as_json: bool) -> None:
 
 
 def _pull(model: str, arguments: argparse.Namespace) -> None:
-    from harken.checkpoints.segmentation import download_segmentation
     from harken.loading.cache import find_source
     from harken.loading.removal import listed_name, remove_checkpoint
     from harken.loading.sizes import in_megabytes, size_of
+    from harken.loading.speaker_models import fetch_speaker_models
 
     if arguments.remove_checkpoint:
         _refuse_folder(find_source(model))
     bundle = harken.compile_model(model, precision=arguments.precision)
     if arguments.speakers:
-        download_segmentation()
+        fetch_speaker_models()
     name = listed_name(model)
     emit(f"{name} is ready in {arguments.precision}, and takes {in_megabytes(size_of([bundle]))}\n")
     if arguments.remove_checkpoint:

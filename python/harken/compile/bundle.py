@@ -11,7 +11,7 @@ from typing import Any
 
 from harken import _core
 from harken.checkpoints import hub
-from harken.checkpoints.segmentation import SEGMENTATION_FILES
+from harken.checkpoints.speaker_models import EMBEDDING, NOTICES, SEGMENTATION
 from harken.compile.bundle_format import (
     BUNDLE_FORMAT,
     MANIFEST,
@@ -35,7 +35,7 @@ from harken.native.runtime import SMALL_MODELS
 
 _LEAST_FILES = 6  # one file with a common name does not make a bundle
 # What users add to a bundle. It is kept, since it may be costly or impossible to get again.
-_ADDED = (TRAINED_DRAFTER, *SEGMENTATION_FILES)
+_ADDED = (TRAINED_DRAFTER, SEGMENTATION, EMBEDDING, *NOTICES)
 _DEVICE_FOLDER = re.compile(r"(onnx|coreml)\.v\d+")
 
 

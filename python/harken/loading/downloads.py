@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harken.checkpoints import hub
-from harken.checkpoints.segmentation import SEGMENTATION_REPOSITORY
+from harken.checkpoints.speaker_models import SEGMENTATION_REPOSITORY
 from harken.compile.families import FAMILIES, family_name
 
 if TYPE_CHECKING:

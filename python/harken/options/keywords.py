@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 from harken.media import AudioInput
+from harken.voice import Voice
 
 
 class _BasicOptions(TypedDict, total=False):
@@ -26,7 +27,7 @@ class _SharedOptions(_BasicOptions, total=False):
     hotwords: str | Sequence[str] | None
     replacements: Mapping[str, str] | None
 
-    known_speakers: Mapping[str, AudioInput] | None
+    known_speakers: Mapping[str, AudioInput | Voice] | None
     speaker_model: str | os.PathLike[str] | None
     segmentation_model: str | os.PathLike[str] | None
 

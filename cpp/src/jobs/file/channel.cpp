@@ -56,6 +56,7 @@ void Channel::forward() {
   const std::span<const float> samples = std::span(conditioned_).first(count).subspan(skipped);
   splitter_.push(samples);
   if (diarizer_) diarizer_->push(samples);
+  if (channel_) envelope_.add(received_ + skipped, samples);
   received_ += count;
   conditioned_.clear();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "audio/conditioner.h"
+#include "audio/envelope.h"
 #include "audio/window_packer.h"
 #include "audio/window_splitter.h"
 #include "recognition/language_tracker.h"
@@ -27,6 +28,8 @@ class Channel {
   void share_audio_with(Diarizer& diarizer) { diarizer_ = &diarizer; }
   void push(const AudioBlock& block);
   void end();
+  // Empty unless each channel is a speaker.
+  const Envelope& envelope() const { return envelope_; }
   // How much audio has arrived, in samples, up to the end of the time range.
   int64_t received() const { return received_; }
 
@@ -75,6 +78,7 @@ class Channel {
   Conditioner conditioner_;
   std::vector<float> conditioned_;
   Diarizer* diarizer_ = nullptr;
+  Envelope envelope_;
   int64_t received_;
   bool started_ = false;
   bool awaits_vote_ = false;

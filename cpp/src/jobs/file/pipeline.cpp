@@ -20,7 +20,7 @@ Pipeline::Pipeline(std::shared_ptr<Model> model, Options options, Callbacks call
 std::optional<Pipeline::Event> Pipeline::next() {
   model_->engine().check_process();
   const PauseOnExit pause(call_);
-  if (recognizer_->options().finds_voices() && !speakers_) {
+  if (recognizer_->options().hears_voices() && !speakers_) {
     speakers_ = prepare_speakers(*model_, recognizer_->options(), call_.yield);
   }
   while (events_.empty()) {

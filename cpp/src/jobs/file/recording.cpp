@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "audio/speech_map.h"
+#include "jobs/file/channel_speakers.h"
 
 namespace harken {
 
@@ -12,6 +13,7 @@ Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
     : recognizer_(recognizer),
       source_(std::move(source)),
       language_(recognizer.settings()),
+      speakers_(speakers),
       decodes_(!known),
       segments_(std::move(known).value_or(std::vector<Segment>())) {
   const Options& options = recognizer.options();
@@ -19,13 +21,19 @@ Recording::Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
   // The resampler gets a second in which to settle.
   const double start = options.start.value_or(0);
   const int first = start > 2 ? source_->skip_to(static_cast<int>(start) - 1) : 0;
+  add_channel(to_samples(first));
+  if (speakers) std::ranges::copy(speakers->warnings, std::back_inserter(summary_.warnings));
+}
+
+void Recording::add_channel(int64_t position) {
+  const Options& options = recognizer_.options();
+  const auto number = static_cast<int>(channels_.size());
   channels_.push_back(std::make_unique<Channel>(
-      recognizer, language_, options.separates_channels() ? std::optional(0) : std::nullopt,
-      to_samples(first)));
-  if (speakers) {
-    channels_.front()->share_audio_with(diarizer_.emplace(*speakers, to_samples(start)));
-    std::ranges::copy(speakers->warnings, std::back_inserter(summary_.warnings));
-  }
+      recognizer_, language_, options.separates_channels() ? std::optional(number) : std::nullopt,
+      position));
+  if (!speakers_) return;
+  const int64_t start = std::max(position, to_samples(options.start.value_or(0)));
+  channels_.back()->share_audio_with(diarizers_.emplace_back(*speakers_, start));
 }
 
 bool Recording::advance(Call& call) {
@@ -55,7 +63,7 @@ bool Recording::advance(Call& call) {
   // Reading on for one channel while another waits would pile up the waiting channel's audio.
   if (waiting || !source_) return false;
   read();
-  if (diarizer_) diarizer_->process(call.yield);
+  for (Diarizer& diarizer : diarizers_) diarizer.process(call.yield);
   return true;
 }
 
@@ -106,10 +114,7 @@ void Recording::read() {
   if (block) {
     const int64_t position = channels_.front()->received();
     const int channels = std::min(block->channels, Conditioner::kMaxChannels);
-    while (options.separates_channels() && std::ssize(channels_) < channels) {
-      channels_.push_back(std::make_unique<Channel>(recognizer_, language_,
-                                                    static_cast<int>(channels_.size()), position));
-    }
+    while (options.separates_channels() && std::ssize(channels_) < channels) add_channel(position);
     for (const auto& channel : channels_) channel->push(*block);
   }
   if (block && !(options.end && channels_.front()->received() >= to_samples(*options.end))) return;
@@ -139,7 +144,7 @@ std::vector<Segment> Recording::collect(Call& call) {
   const Options& options = recognizer_.options();
   if (options.labels_speakers() && !done()) return {};
   if (options.finds_voices()) label_voices(call);
-  if (options.separates_channels()) order_channels();
+  if (options.separates_channels()) label_channels(call);
 
   for (Segment& segment : segments_) {
     segment.id = next_id_++;
@@ -163,21 +168,29 @@ void Recording::report_language() {
 }
 
 void Recording::label_voices(Call& call) {
-  if (!diarizer_) return;
+  if (diarizers_.empty()) return;
   std::vector<SpokenWord> words;
   for (const Segment& segment : segments_) {
     if (!segment.words) continue;
     for (const Word& word : *segment.words) words.push_back({{word.start, word.end}, word.text});
   }
   const Options& options = recognizer_.options();
-  Diarizer::Labels labels =
-      diarizer_->finish(words, {options.speakers.fewest, options.speakers.most}, call.yield);
+  Diarizer::Labels labels = diarizers_.front().finish(
+      words, {options.speakers.fewest, options.speakers.most}, call.yield);
   segments_ = split_by_speaker(recognizer_.model(), segments_, labels.word_speakers);
   summary_.turns = std::move(labels.turns);
 }
 
-// People may talk at once, so segments of different channels may overlap.
-void Recording::order_channels() {
+void Recording::label_channels(Call& call) {
+  std::vector<const Envelope*> envelopes(channels_.size());
+  std::ranges::transform(channels_, envelopes.begin(),
+                         [](const auto& channel) { return &channel->envelope(); });
+  if (const size_t removed = remove_leaks(recognizer_.model(), envelopes, segments_)) {
+    summary_.warnings.push_back("speech leaks between the channels; " + std::to_string(removed) +
+                                " of its words are written only for the louder channel");
+  }
+  if (speakers_) name_channels(diarizers_, speakers_->known, segments_, call.yield);
+  // People may talk at once, so segments of different channels may overlap.
   std::ranges::stable_sort(segments_, {}, &Segment::start);
   for (const Segment& segment : segments_) {
     summary_.turns.push_back({segment.start, segment.end, segment.speaker.value_or(Speaker())});

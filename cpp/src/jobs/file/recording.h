@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -13,7 +14,7 @@ namespace harken {
 // The transcription of one input. Audio is read only as far as the next window needs.
 class Recording {
  public:
-  // `speakers` is null unless the options find voices. With `known` segments, nothing is decoded.
+  // `speakers` is null unless the options need voices. With `known` segments, nothing is decoded.
   Recording(const Recognizer& recognizer, const SpeakerSetup* speakers,
             std::unique_ptr<AudioSource> source, std::optional<std::vector<Segment>> known = {});
 
@@ -36,10 +37,11 @@ class Recording {
   const Summary& summary() const { return summary_; }
 
  private:
+  void add_channel(int64_t position);
   void read();
   bool start_windows();
   void label_voices(Call& call);
-  void order_channels();
+  void label_channels(Call& call);
   void report_language();
 
   const Recognizer& recognizer_;
@@ -47,7 +49,8 @@ class Recording {
   LanguageTracker language_;             // all channels share it
   WrittenLanguages written_;
   std::vector<std::unique_ptr<Channel>> channels_;
-  std::optional<Diarizer> diarizer_;
+  const SpeakerSetup* speakers_;
+  std::deque<Diarizer> diarizers_;  // one for each channel, if there are `speakers_`
   bool decodes_;
   std::vector<Segment> segments_;
   int next_id_ = 0;

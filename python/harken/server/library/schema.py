@@ -87,6 +87,9 @@ def _version_3(_: str) -> list[Step]:
     return [
         # A voice goes with the recording that it came from. Null for one that is to stay.
         "ALTER TABLE voices ADD COLUMN recording TEXT REFERENCES recordings (id) ON DELETE CASCADE",
+        # The saved voice, and the speaker model that last tried. It is null for an unfit sample.
+        "ALTER TABLE voices ADD COLUMN measured TEXT",
+        "ALTER TABLE voices ADD COLUMN speaker_model TEXT",
         "CREATE TABLE ended_sessions (id TEXT PRIMARY KEY)",
         _move_parts_to_the_recordings_clock,
     ]

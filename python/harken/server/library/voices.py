@@ -1,6 +1,7 @@
 """Remembered voices: a few seconds of each person, by which later jobs name them."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Iterator
 from http import HTTPStatus
@@ -8,11 +9,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from harken import Transcript
+from harken import AudioError, Model, Transcript, Voice
 from harken.server.library.database import clear_log, execute, read, write
 from harken.server.library.recordings import Recordings
 from harken.server.limits import Refusal
 
+_log = logging.getLogger(__name__)
 _MOST_VOICES = 100  # the core's limit on known speakers
 _SAMPLE_SECONDS, _LONGEST_SPAN, _MOST_SPANS = 15, 8, 8
 
@@ -43,23 +45,48 @@ class Voices:
         rows = read(self._engine, "SELECT id, name, created, recording FROM voices ORDER BY name")
         return [row._asdict() for row in rows]
 
-    def samples(self) -> dict[str, bytes]:
-        rows = read(self._engine, "SELECT name, sample FROM voices ORDER BY created")
-        return {row.name: bytes(row.sample) for row in rows[:_MOST_VOICES]}
+    def known(self, model: Model) -> dict[str, Voice]:
+        """The fit voices. Those of another speaker model are first measured again."""
+        select = "SELECT id, name, measured, speaker_model FROM voices ORDER BY created"
+        rows = read(self._engine, select)[:_MOST_VOICES]
+        current = model.speaker_model_name() if rows else None
+        saved = {
+            row.name: row.measured if row.speaker_model == current else self._measure(row.id, model)
+            for row in rows
+        }
+        return {name: Voice.from_json(text) for name, text in saved.items() if text}
+
+    def _measure(self, id: str, model: Model) -> str | None:
+        select = "SELECT name, created, sample FROM voices WHERE id = :id"
+        text = None
+        for name, created, sample in read(self._engine, select, id=id):  # unless just forgotten
+            try:
+                # It passed for one voice when it was remembered.
+                text = model.measure_voice(bytes(sample), one_speaker=True).to_json()
+            except AudioError as error:
+                _log.warning("%r cannot be named: %s", name, error)
+            update = """UPDATE voices SET measured = :text, speaker_model = :model
+                WHERE id = :id AND created = :created"""
+            values = {"text": text, "model": model.speaker_model_name(), "created": created}
+            write(self._engine, update, id=id, **values)
+        return text
 
     def remember(
-        self, name: str, sample: bytes, recording: str, *, replace: bool
+        self, name: str, sample: bytes, measured: Voice, recording: str, *, replace: bool
     ) -> dict[str, Any]:
         id = hashlib.sha256(name.encode()).hexdigest()[:20]
         voice = {"id": id, "name": name, "created": time.time(), "recording": recording}
-        update = "UPDATE SET created = :created, sample = :sample, recording = :recording"
-        upsert = f"""INSERT INTO voices VALUES (:id, :name, :created, :sample, :recording)
+        values = voice | {"measured": measured.to_json(), "model": measured.speaker_model}
+        update = """UPDATE SET created = :created, sample = :sample, recording = :recording,
+            measured = :measured, speaker_model = :model"""
+        upsert = f"""INSERT INTO voices
+            VALUES (:id, :name, :created, :sample, :recording, :measured, :model)
             ON CONFLICT (id) DO {update if replace else "NOTHING"} RETURNING id"""
         with self._engine.begin() as connection:
             hold = "UPDATE recordings SET name = name WHERE id = :id"  # against a deletion
             if not execute(connection, hold, id=recording).rowcount:
                 raise Recordings.not_found(recording)
-            if not execute(connection, upsert, sample=sample, **voice).first():
+            if not execute(connection, upsert, sample=sample, **values).first():
                 message = f"a voice called {name} is remembered already; send replace to replace it"
                 raise Refusal(HTTPStatus.CONFLICT, "voice_exists", message)
             if execute(connection, "SELECT count(*) FROM voices").scalar_one() > _MOST_VOICES:

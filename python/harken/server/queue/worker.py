@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import IO, Any
 
-from harken import AudioError, Cancelled, HarkenError
+from harken import AudioError, Cancelled, HarkenError, Voice
 from harken.media import AudioReader
 from harken.media.reader import seeks_exactly
 from harken.server.library.database import is_full, with_retries
@@ -72,7 +72,11 @@ class Worker:
             with closing(AudioReader(audio, choice=job.track)) as reader:
                 starts, duration = find_starts(reader, model, check)
             job = replace(job, duration=duration)
-            if len(starts) > 1 and not self._seeks_exactly(job, starts[-1]):
+            # Parts would not agree on a channel's name.
+            names_channels = options.get("speakers") == "channels" and with_retries(
+                self._voices.described
+            )
+            if len(starts) > 1 and (names_channels or not self._seeks_exactly(job, starts[-1])):
                 starts = [0.0]
             is_detected = not (options.get("language") or options.get("multilingual"))
             if len(starts) > 1 and is_detected and model.info.detects_language:
@@ -93,8 +97,8 @@ class Worker:
         options |= {"start": start, "end": end, "main_language": job.language}
         if job.finds_voices and len(parts) > 1:  # they are labelled afterwards, all together
             options["speakers"] = False
-        elif job.finds_voices:
-            options["known_speakers"] = with_retries(self._voices.samples)
+        elif job.options.get("speakers") and len(parts) == 1:
+            options["known_speakers"] = self._known_voices(job)
         slot = self._admit(job, options)
         progress = None if job.is_short else self._reporter(job, number)
         with self._open(job) if len(parts) == 1 else self._open_part(job) as audio, slot:
@@ -105,6 +109,9 @@ class Worker:
             result = self._models[job.model].transcribe(reader, progress=progress, **options)
         check_duration(result.duration, max_duration)
         with_retries(self._jobs.finish_part, job, number, result, max_duration)
+
+    def _known_voices(self, job: Job) -> dict[str, Voice]:
+        return with_retries(self._voices.known, self._models[job.model])
 
     def _check_seeking(self, job: Job, last_start: float) -> bool:
         with self._open_part(job) as audio:
@@ -130,7 +137,7 @@ class Worker:
                     audio,
                     asked,
                     speakers=job.options["speakers"],
-                    known_speakers=with_retries(self._voices.samples),
+                    known_speakers=self._known_voices(job),
                     vad_threshold=job.options.get("vad_threshold"),
                     track=job.options.get("track"),
                     cancel=cancel,

@@ -41,10 +41,11 @@ def voice_routes(recordings: Recordings, transcripts: Transcripts, models: Model
         samples = np.concatenate([np.zeros(1, np.float32), *pieces])
         sample = _as_wav(samples)
         try:
-            models[None].check_options(known_speakers={name: sample})
+            voice = models[None].measure_voice(sample)
         except AudioError as error:
             raise Refusal(HTTPStatus.BAD_REQUEST, "invalid_audio", str(error), "speaker") from None
-        return voices.remember(name, sample, source.recording, replace=source.replace)
+        models[None].check_options(known_speakers={name: voice})  # for the name
+        return voices.remember(name, sample, voice, source.recording, replace=source.replace)
 
     @router.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, response_class=Response)
     def forget_a_voice(id: shapes.Id) -> None:
