@@ -71,7 +71,8 @@ TEST_CASE("C: a measured voice names its speaker, and a damaged one is refused")
   Options options;
   options.add_voice("Linda", voice);
   CHECK(std::string(transcribe(tiny(), samples, options)->turns[0]->speaker_name) == "Linda");
-  CHECK(std::string(transcribe(tiny(), clip("b"), options)->turns[0]->speaker_name) != "Linda");
+  CHECK(std::string(transcribe(tiny(), clip("thanks"), options)->turns[0]->speaker_name) !=
+        "Linda");
   CHECK_THROWS_WITH(options.add_voice("Ada", voice.substr(0, 99)), Contains("not a voice"));
   CHECK_THROWS_WITH(tiny().measure_voice(nullptr, 0, kRate, 1), Contains("holds no speech"));
 }

@@ -107,7 +107,7 @@ TEST_CASE("a given count separates voices that would pass for one") {
   for (int seed = 0; seed < 8; ++seed) {
     Conversation conversation(seed);
     for (int turn = 0; turn < 8; ++turn) {
-      conversation.say(turn % 2, 10, 0.8, turn % 2 * 0.95F);
+      conversation.say(turn % 2, 10, 0.8, turn % 2 * 0.8F);
       conversation.pause();
     }
     REQUIRE(distinct(conversation.cluster()) == 1);
@@ -157,6 +157,18 @@ TEST_CASE("one person in two settings is one speaker, however long they speak in
   }
 }
 
+TEST_CASE("a person's brief replies, which are less like any sample, are not another speaker") {
+  Conversation conversation(0);
+  for (int turn = 0; turn < 20; ++turn) {
+    conversation.say(0, 4);
+    conversation.pause();
+    conversation.say(1, 1, 0.8, 0.5F);
+    conversation.samples.back().evidence /= 2;
+    conversation.pause();
+  }
+  CHECK(distinct(conversation.cluster()) == 1);
+}
+
 TEST_CASE("clustering can be cancelled midway, and refuses an empty range") {
   Conversation conversation(0);
   conversation.chat(3, 100);
@@ -171,7 +183,7 @@ TEST_CASE("clustering can be cancelled midway, and refuses an empty range") {
 
 TEST_CASE("the segmentation network separates voices that would pass for one") {
   Conversation conversation(0);
-  for (int turn = 0; turn < 8; ++turn) conversation.say(turn % 2, 10, 0.8, turn % 2 * 0.95F);
+  for (int turn = 0; turn < 8; ++turn) conversation.say(turn % 2, 10, 0.8, turn % 2 * 0.72F);
   REQUIRE(distinct(conversation.cluster()) == 1);
   for (size_t first = 0; first + 12 <= conversation.samples.size(); first += 6) {
     LocalLabels& labels = conversation.chunks.emplace_back();

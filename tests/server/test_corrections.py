@@ -2,13 +2,16 @@
 
 import io
 import random
+import sqlite3
 import zipfile
+from contextlib import closing
 
+import numpy as np
 import pytest
 import srt
 
 from harken import Transcript, Word, _core
-from helpers import check_result, clip_path, words_of
+from helpers import RATE, check_result, clip, clip_path, encode, words_of
 from service import RECORDINGS, refusal
 
 
@@ -162,6 +165,33 @@ def test_a_remembered_voice_is_named_in_later_recordings_until_it_is_forgotten(t
     finally:
         server.http.delete(f"/library/voices/{voice['id']}").raise_for_status()
     assert speakers_of("a") == ["SPEAKER_00"]
+
+
+def test_voices_name_channels_and_follow_the_model_and_an_unfit_one_fails_no_job(talk, tmp_path):
+    server, source = talk.server, {"recording": talk.id, "speaker": "SPEAKER_00"}
+    (call := tmp_path / "call.wav").write_bytes(
+        encode(np.stack([clip("numbers")[: 4 * RATE], clip("a")[: 4 * RATE]]))
+    )
+
+    def run(statement):
+        with closing(sqlite3.connect(server.data / "library.sqlite")) as database, database:
+            return database.execute(statement).fetchall()
+
+    def speakers():
+        return set(server.wait(server.submit(call, speakers="channels"))["speakers"])
+
+    server.http.patch(talk.path, json={"speakers": {"SPEAKER_00": "Linda"}})
+    voice = server.http.post("/library/voices", json=source).raise_for_status().json()
+    try:
+        run("UPDATE voices SET speaker_model = 'earlier', measured = 'of no use'")
+        assert speakers() == {"SPEAKER_00", "Linda"}
+        run("UPDATE voices SET sample = x'00'")  # which is not read again
+        assert speakers() == {"SPEAKER_00", "Linda"}
+        run("UPDATE voices SET speaker_model = 'earlier'")
+        assert speakers() == {"SPEAKER_00", "SPEAKER_01"}
+        assert run("SELECT speaker_model, measured FROM voices") == [("campplus-1", None)]
+    finally:
+        server.http.delete(f"/library/voices/{voice['id']}").raise_for_status()
 
 
 @pytest.mark.parametrize("keeps", [False, True])

@@ -7,8 +7,9 @@ import onnx
 import pytest
 
 import harken
-from harken.checkpoints import segmentation
 from harken.cli import main
+from harken.loading import resolving
+from harken.native.runtime import SMALL_MODELS
 from harken.writers import render
 from helpers import (
     RATE,
@@ -219,7 +220,7 @@ def test_two_voices_by_telephone_are_two(tiny):
     assert speakers_by_clip(result, ends) == [{FIRST}, {SECOND}] * 2
 
 
-@pytest.mark.parametrize("seconds", [9.98, 9.99, 24.96, 24.97, 25, 25.03, 44.95, 45])
+@pytest.mark.parametrize("seconds", [9.98, 9.99, 17.5, 32.44, 32.45, 32.48, 32.5, 62.4, 62.43])
 def test_turns_reach_the_end_of_a_recording_of_any_length(tiny, seconds):
     samples = np.concatenate([silence(seconds - 4), clip("b")[: 4 * RATE]])
     (turn,) = tiny.label_speakers(samples, harken.Transcript("", None, 0, ())).turns
@@ -237,16 +238,19 @@ def test_a_time_range_keeps_the_recordings_clock(tiny):
 def test_offline_a_bundle_gives_speakers_and_compile_can_add_the_model(tmp_path, monkeypatch):
     bundle = shutil.copytree(harken.compile_model("tiny"), tmp_path / "bundle")
     samples, ends = conversation("a", "b", "a")
-    monkeypatch.setattr(segmentation, "_download_if_possible", lambda period: None)
+    for name in ("find_segmentation", "find_embedding"):
+        monkeypatch.setattr(resolving, name, lambda bundle: None)
     model = harken.load(bundle, threads=1)
     result = transcribe(model, samples, speakers=True)
     assert speakers_by_clip(result, ends) == [{FIRST}, {SECOND}, {FIRST}]
-    assert "harken compile --speakers" in result.warnings[0]
+    assert ["harken compile --speakers" in warning for warning in result.warnings] == [True] * 2
+    assert model.speaker_model_name() == "resemblyzer"
     assert main(["compile", "tiny", "--speakers", "-o", str(bundle)]) == 0
     assert not transcribe(model, samples, speakers=True).warnings
+    assert model.speaker_model_name() == "campplus-1"
     (bundle / "decoder.onnx").unlink()
     assert main(["compile", "tiny", "-o", str(bundle)]) == 0  # which repairs it
-    assert (bundle / "segmentation.onnx").exists()
+    assert (bundle / "segmentation.onnx").exists() and (bundle / "embedding.onnx").exists()
 
 
 def test_a_model_that_does_not_segment_is_refused(tiny, tmp_path):
@@ -258,10 +262,11 @@ def test_a_model_that_does_not_segment_is_refused(tiny, tmp_path):
 KNOWN = {"Linda": clip_path("long"), "Absent": clip_path("numbers")}
 
 
+@pytest.mark.parametrize("model", [None, SMALL_MODELS / "speaker.onnx"])
 @pytest.mark.parametrize("line", [np.copy, telephone])
-def test_a_known_speaker_is_named_and_a_stranger_is_not(tiny, line):
+def test_a_known_speaker_is_named_and_a_stranger_is_not(tiny, line, model):
     samples, ends = conversation("b", "a", "b")
-    result = transcribe(tiny, line(samples), known_speakers=KNOWN)
+    result = transcribe(tiny, line(samples), known_speakers=KNOWN, speaker_model=model)
     assert speakers_by_clip(result, ends) == [{FIRST}, {"Linda"}, {FIRST}]
     assert [turn.speaker for turn in result.turns] == [FIRST, "Linda", FIRST]
 
@@ -307,7 +312,7 @@ def test_an_unfit_sample_is_an_error_that_says_why(tiny, sample, fault):
         {"known_speakers": {" ": "a.wav"}},
         {"known_speakers": {3: "a.wav"}},
         {"known_speakers": {"SPEAKER_01": "a.wav"}},
-        {"known_speakers": KNOWN, "speakers": "channels"},
+        {"known_speakers": KNOWN, "speakers": False},
     ],
 )
 def test_known_speakers_that_cannot_work_are_refused(tiny, options):

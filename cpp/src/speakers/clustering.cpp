@@ -23,13 +23,15 @@ constexpr float kGroupMargin = 0.1F;
 // recording goes on. So a voice's evidence, times how far its sameness is below the first figure,
 // must reach the second times the root of the recording's evidence.
 constexpr float kClearlySame = 0.5F;
-constexpr float kLeastDistinction = 0.22F;
+constexpr float kLeastDistinction = 0.15F;
+// Seconds added to the recording's, so that a stream's first words are not two voices.
+constexpr float kHeadStart = 20;
 // In the units of VoiceComparison::fit. It is waived where the segmentation network heard a change.
 constexpr float kCostOfChange = 0.12F;
 // For a caller who knows of more speakers, the sameness that is needed rises to this. Beyond it, a
 // missing speaker more likely said a word or two than hides in another's voice.
-constexpr float kStrictest = 0.5F;
-constexpr int kStricterTries = 5;
+constexpr float kStrictest = 0.3F;
+constexpr int kStricterTries = 3;
 
 class SpeakerSearch {
  public:
@@ -47,7 +49,7 @@ class SpeakerSearch {
     }
     float total = 0;
     for (const VoiceSample& sample : samples) total += sample.evidence;
-    least_distinction_ = kLeastDistinction * std::sqrt(total);
+    least_distinction_ = kLeastDistinction * std::sqrt(total + kHeadStart);
   }
 
   Clustering run(size_t fewest, size_t most) {
@@ -112,15 +114,15 @@ class SpeakerSearch {
     reassign();
   }
 
-  // Gives the sample that is least like its voice a voice of its own.
+  // Gives the sample that adds least to its voice a voice of its own.
   void single_out_oddest() {
     std::vector<int> sizes(voices_.size());
     for (const int label : labels_) ++sizes[label];
-    std::vector<float> likeness(samples_.size(), std::numeric_limits<float>::max());
+    std::vector<float> fits(samples_.size(), std::numeric_limits<float>::max());
     for (size_t i = 0; i < samples_.size(); ++i) {
-      if (sizes[labels_[i]] > 1) likeness[i] = cosine_similarity(samples_[i], voices_[labels_[i]]);
+      if (sizes[labels_[i]] > 1) fits[i] = comparison_.fit(samples_[i], voices_[labels_[i]]);
     }
-    labels_[std::ranges::min_element(likeness) - likeness.begin()] = static_cast<int>(sizes.size());
+    labels_[std::ranges::min_element(fits) - fits.begin()] = static_cast<int>(sizes.size());
     rebuild_voices();
   }
 

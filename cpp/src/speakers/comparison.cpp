@@ -12,6 +12,9 @@ constexpr float kAdaptation = 0.7F;
 // hears one tells nothing, since it often does so for two.
 constexpr float kIfAlwaysTwo = 0.6F;
 constexpr float kSecondsToBeHalfSure = 2;
+// A brief excerpt is less like every other, even the same person's. This is the sameness that a
+// voice would lose if its excerpts were all but empty.
+constexpr float kLostIfBrief = 0.6F;
 
 float likeness_in(std::span<const VoiceSample> samples, float usual) {
   constexpr float kUsualPairs = 5;  // the weight of the usual value
@@ -38,7 +41,8 @@ VoiceComparison::VoiceComparison(std::span<const VoiceSample> samples, const Voi
 
 float VoiceComparison::sameness(const Voice& a, const Voice& b, Encounters encounters) const {
   const auto [as_one, as_two] = encounters;
-  return (mean_similarity(a, b) - threshold_) / margin_ -
+  const float lost = kLostIfBrief * margin_ * (2 - a.fullness() - b.fullness());
+  return (mean_similarity(a, b) + lost - threshold_) / margin_ -
          kIfAlwaysTwo * as_two / (as_one + as_two + kSecondsToBeHalfSure);
 }
 

@@ -24,7 +24,7 @@ Diarizer::Diarizer(const SpeakerSetup& setup, int64_t start)
     : setup_(setup),
       voice_activity_(*setup.voice_activity, setup.vad_threshold),
       segmenter_(setup.segmentation),
-      sampler_(*setup.embedding),
+      sampler_(*setup.embedding, setup.names),
       audio_(start),
       covered_until_(to_seconds(start)) {}
 

@@ -21,9 +21,9 @@ constexpr size_t kBatchRows = 8;
 // For wideband audio, then for telephone. These and the clustering's constants were tuned together,
 // on conversations of LibriSpeech's training and development speakers in five conditions.
 constexpr std::array<VoiceScale, 2> kResemblyzerScales{
-    {{0.75F, 0.612F, 0.78F, 0.86F, false}, {0.78F, 0.68F, 0.86F, 0.925F, true}}};
+    {{0.76F, 0.614F, 0.78F, 0.86F, false}, {0.8F, 0.687F, 0.86F, 0.925F, true}}};
 constexpr std::array<VoiceScale, 2> kCampplusScales{
-    {{0.61F, 0.355F, 0.5F, 0.62F, false}, {0.67F, 0.46F, 0.68F, 0.78F, true}}};
+    {{0.62F, 0.355F, 0.5F, 0.62F, false}, {0.67F, 0.465F, 0.655F, 0.75F, true}}};
 
 std::string shape_text(const std::vector<int64_t>& shape) {
   std::string text;
@@ -76,7 +76,7 @@ size_t SpeakerEmbedder::excerpt_length() const {
 }
 
 std::vector<std::vector<float>> SpeakerEmbedder::embed(
-    std::span<const std::span<const float>> excerpts) {
+    std::span<const std::span<const float>> excerpts, bool mirrors_bands) {
   // Batches of equal size, since a last one of a single row would be slow.
   const size_t batches = (excerpts.size() + kBatchRows - 1) / kBatchRows;
   if (batches == 0) return {};
@@ -93,7 +93,7 @@ std::vector<std::vector<float>> SpeakerEmbedder::embed(
     const size_t rows = std::min(most_rows, order.size() - first);
     std::vector<std::vector<float>> features(rows);
     for (size_t row = 0; row < rows; ++row) {
-      features[row] = features_.compute(excerpts[order[first + row]]);
+      features[row] = features_.compute(excerpts[order[first + row]], mirrors_bands);
     }
     const Tensor batch = make_batch(features);
     const Tensor output = model_->run({&batch, 1}).at(0);

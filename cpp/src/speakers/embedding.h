@@ -23,7 +23,8 @@ class SpeakerEmbedder {
 
   // One embedding for each excerpt of at most excerpt_length() samples. It has unit length, or is
   // empty if the model gave only zeros.
-  std::vector<std::vector<float>> embed(std::span<const std::span<const float>> excerpts);
+  std::vector<std::vector<float>> embed(std::span<const std::span<const float>> excerpts,
+                                        bool mirrors_bands);
 
  private:
   SpeakerEmbedder(Network& model, const std::vector<int64_t>& shape);

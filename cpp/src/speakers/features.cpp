@@ -61,6 +61,16 @@ void normalise_level(std::span<float> energies, std::span<const float> samples) 
   for (float& energy : energies) energy *= gain;
 }
 
+// Replaces the bands above a telephone's with those below, mirrored. Speakers stay further apart
+// than with zeros there.
+void mirror_upper_bands(std::span<float> energies, size_t bands) {
+  constexpr size_t kTelephoneBands = 57;  // up to 3,500 Hz
+  for (auto frame = energies.begin(); frame != energies.end(); frame += bands) {
+    const auto edge = frame + kTelephoneBands;
+    std::reverse_copy(edge - (bands - kTelephoneBands), edge, edge);
+  }
+}
+
 void take_centred_logarithms(std::span<float> energies, size_t bands) {
   std::vector<double> sums(bands);
   for (size_t i = 0; i < energies.size(); ++i) {
@@ -88,11 +98,13 @@ SpeakerFeatures::SpeakerFeatures(Kind kind)
   for (float& value : window_) value = std::pow(value, 0.85F);
 }
 
-std::vector<float> SpeakerFeatures::compute(std::span<const float> samples) const {
+std::vector<float> SpeakerFeatures::compute(std::span<const float> samples,
+                                            bool mirrors_bands) const {
   std::vector<float> energies = band_energies(samples);
   if (kind_ == Kind::mel_power) {
     normalise_level(energies, samples);
   } else {
+    if (mirrors_bands) mirror_upper_bands(energies, bands());
     take_centred_logarithms(energies, bands());
   }
   return energies;

@@ -31,8 +31,9 @@ class SpeakerFeatures {
   Kind kind() const { return kind_; }
   int bands() const { return bands_of(kind_); }
 
-  // Frames x bands, for at least kFrameLength samples.
-  std::vector<float> compute(std::span<const float> samples) const;
+  // Frames x bands, for at least kFrameLength samples. With `mirrors_bands`, a filter bank
+  // ignores all above a telephone's band.
+  std::vector<float> compute(std::span<const float> samples, bool mirrors_bands = false) const;
 
  private:
   std::vector<float> band_energies(std::span<const float> samples) const;

@@ -47,6 +47,13 @@ void SpeakerHistory::number_voices() {
     if (shown_as_[i] != kUnnumbered)
       votes[{found_.voice_of[i], shown_as_[i]}] += samples_[i].evidence;
   }
+  for (size_t i = shown_as_.size(); i < samples_.size(); ++i) {
+    for (const auto& [time, number] : unsettled_) {
+      const TimeSpan own = samples_[i].time;
+      const double shared = std::min(time.end, own.end) - std::max(time.start, own.start);
+      if (shared > 0) votes[{found_.voice_of[i], number}] += static_cast<float>(shared);
+    }
+  }
   std::vector<std::pair<std::pair<int, int>, float>> ranked(votes.begin(), votes.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& vote) { return vote.second; });
   numbers_.assign(found_.voices.size(), kUnnumbered);
@@ -80,6 +87,11 @@ int SpeakerHistory::free_number() const {
 void SpeakerHistory::keep_until(double time) {
   for (size_t i = shown_as_.size(); i < samples_.size() && samples_[i].time.end <= time; ++i) {
     shown_as_.push_back(kUnnumbered);
+  }
+  unsettled_.clear();
+  for (size_t i = shown_as_.size(); i < samples_.size(); ++i) {
+    const int number = numbers_[found_.voice_of[i]];
+    if (number != kUnnumbered) unsettled_.emplace_back(samples_[i].time, number);
   }
   samples_.resize(shown_as_.size());
   found_.voice_of.resize(shown_as_.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "speakers/clustering.h"
@@ -38,6 +39,8 @@ class SpeakerHistory {
   std::span<const KnownVoice> known_;
   std::vector<VoiceSample> samples_;
   std::vector<int> shown_as_;  // for each sample that was kept
+  // The times and numbers of the samples that were shown but not kept, and will be heard again.
+  std::vector<std::pair<TimeSpan, int>> unsettled_;
   std::vector<Chunk> chunks_;
   Clustering found_;
   std::vector<int> numbers_;        // for each voice

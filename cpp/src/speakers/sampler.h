@@ -19,6 +19,7 @@ struct SpeakerSetup {
   Network* embedding = nullptr;
   std::filesystem::path embedding_file;
   Network* segmentation = nullptr;  // may be null
+  bool names = false;               // whether the voices will be compared with other recordings'
   std::vector<KnownVoice> known;
   std::vector<std::string> warnings;
 };
@@ -26,7 +27,8 @@ struct SpeakerSetup {
 // Takes voice samples from one recording or stream.
 class VoiceSampler {
  public:
-  explicit VoiceSampler(Network& embedding) : embedder_(embedding) {}
+  explicit VoiceSampler(Network& embedding, bool names = false)
+      : embedder_(embedding), names_(names) {}
 
   std::vector<SpeechExcerpt> plan(const Chunk& chunk, TimeSpan own) const {
     return plan_excerpts(chunk, own, static_cast<int64_t>(embedder_.excerpt_length()));
@@ -38,6 +40,7 @@ class VoiceSampler {
 
  private:
   SpeakerEmbedder embedder_;
+  bool names_;
   BandwidthMeter bandwidth_;
 };
 

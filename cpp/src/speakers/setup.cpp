@@ -15,12 +15,8 @@ namespace {
 
 // Seconds of evidence, which is a little less than the seconds of speech.
 constexpr float kLeastEvidenceOfKnown = 1;
-
-std::vector<float> mean_of(const Voice& voice) {
-  std::vector<float> mean(voice.sum().begin(), voice.sum().end());
-  for (float& value : mean) value /= voice.length();
-  return mean;
-}
+// Of a sample's evidence. The rest may be laughs, fillers, or a word from someone else.
+constexpr float kLeastShareOfKnown = 0.7F;
 
 // `setup` has no known voices, which must not change how this one is measured.
 KnownVoice measure(const SpeakerSetup& setup, const option::KnownSpeaker& speaker,
@@ -32,17 +28,24 @@ KnownVoice measure(const SpeakerSetup& setup, const option::KnownSpeaker& speake
   };
   Diarizer diarizer(setup, 0);
   diarizer.push(speaker.samples);
-  const std::vector<Voice> voices = diarizer.find_voices(count, yield).voices;
-  const bool is_brief = voices.empty() || voices.front().evidence() < kLeastEvidenceOfKnown;
-  if (voices.size() > 1 || (is_brief && diarizer.heard_overlap())) refuse("holds several voices");
-  if (is_brief) refuse(voices.empty() ? "holds no speech" : "is too short");
+  Voice main;
+  float total = 0;
+  for (const Voice& voice : diarizer.find_voices(count, yield).voices) {
+    total += voice.evidence();
+    if (voice.evidence() > main.evidence()) main = voice;
+  }
+  const bool is_brief = main.evidence() < kLeastEvidenceOfKnown;
+  if (main.evidence() < kLeastShareOfKnown * total || (is_brief && diarizer.heard_overlap())) {
+    refuse("holds several voices");
+  }
+  if (is_brief) refuse(total == 0 ? "holds no speech" : "is too short");
 
-  const std::vector<float> mean = mean_of(voices.front());
+  const std::vector<float> mean = main.for_naming();
   if (diarizer.scale().is_narrowband) return {speaker.name, "", mean, mean};
   Diarizer by_telephone(setup, 0);
   by_telephone.push(telephone_band(speaker.samples));
   const std::vector<Voice> narrow = by_telephone.find_voices({1, 1}, yield).voices;
-  return {speaker.name, "", mean, narrow.empty() ? mean : mean_of(narrow.front())};
+  return {speaker.name, "", mean, narrow.empty() ? mean : narrow.front().for_naming()};
 }
 
 // The file that the option names, or else the one added to the bundle. Empty if there is neither.
@@ -100,6 +103,7 @@ std::vector<float> read_known_speaker(AudioSource& source) {
 SpeakerSetup prepare_speakers(Model& model, const Options& options,
                               const std::function<void()>& yield) {
   SpeakerSetup setup = open_networks(model, options);
+  setup.names = !options.known_speakers.empty();
   std::vector<KnownVoice> known;
   std::string name;
   for (const option::KnownSpeaker& speaker : options.known_speakers) {
@@ -130,7 +134,8 @@ KnownVoice measure_voice(Model& model, const Options& options, AudioSource& sour
   model.engine().check_process();
   const option::KnownSpeaker speaker{.samples = read_known_speaker(source)};
   Call call(model.engine(), kUrgent, std::move(poll));
-  const SpeakerSetup setup = open_networks(model, options);
+  SpeakerSetup setup = open_networks(model, options);
+  setup.names = true;
   KnownVoice voice = measure(setup, speaker, {1, options.speakers.most}, call.yield);
   voice.model = model_name(setup);
   return voice;

@@ -22,7 +22,7 @@ constexpr double kUnsettledSeconds = 0.5;
 SpeakerTracker::SpeakerTracker(SpeakerSetup setup, int most_speakers)
     : setup_(std::move(setup)),
       segmenter_(setup_.segmentation),
-      sampler_(*setup_.embedding),
+      sampler_(*setup_.embedding, setup_.names),
       history_(most_speakers, setup_.known) {}
 
 void SpeakerTracker::begin_stream() { stream_start_ = audio_.time(audio_.frames()).end; }

@@ -5,12 +5,37 @@
 #include <numeric>
 
 namespace harken {
+namespace {
 
-void Voice::add(std::span<const float> values, float factor, float evidence) {
-  sum_.resize(values.size());
-  for (size_t i = 0; i < values.size(); ++i) sum_[i] += factor * values[i];
+void add_scaled(std::vector<float>& sum, std::span<const float> values, float factor) {
+  sum.resize(values.size());
+  for (size_t i = 0; i < values.size(); ++i) sum[i] += factor * values[i];
+}
+
+}  // namespace
+
+void Voice::add(const VoiceSample& sample) {
+  add_scaled(sum_, sample.embedding, sample.evidence);
+  add_scaled(naming_sum_, sample.for_naming.empty() ? sample.embedding : sample.for_naming,
+             sample.evidence);
   length_ = std::sqrt(dot_product(sum_, sum_));
-  evidence_ += evidence;
+  evidence_ += sample.evidence;
+  seconds_ += static_cast<float>(sample.time.end - sample.time.start);
+}
+
+void Voice::add(const Voice& other) {
+  add_scaled(sum_, other.sum_, 1);
+  add_scaled(naming_sum_, other.naming_sum_, 1);
+  length_ = std::sqrt(dot_product(sum_, sum_));
+  evidence_ += other.evidence_;
+  seconds_ += other.seconds_;
+}
+
+std::vector<float> Voice::for_naming() const {
+  const float length = std::sqrt(dot_product(naming_sum_, naming_sum_));
+  std::vector<float> mean;
+  if (length > 0) add_scaled(mean, naming_sum_, 1 / length);
+  return mean;
 }
 
 float dot_product(std::span<const float> a, std::span<const float> b) {

@@ -14,6 +14,8 @@ struct VoiceSample {
   float evidence;
   // Of unit length.
   std::vector<float> embedding;
+  // For comparing with other recordings, if that takes another embedding.
+  std::vector<float> for_naming;
 };
 
 // The samples of one speaker or candidate speaker, summed with their evidence as weights.
@@ -22,19 +24,23 @@ class Voice {
   Voice() = default;
   explicit Voice(const VoiceSample& sample) { add(sample); }
 
-  void add(const VoiceSample& sample) { add(sample.embedding, sample.evidence, sample.evidence); }
-  void add(const Voice& other) { add(other.sum_, 1, other.evidence_); }
+  void add(const VoiceSample& sample);
+  void add(const Voice& other);
 
   std::span<const float> sum() const { return sum_; }
+  // The mean of unit length that is compared with known voices. Empty if there is no sample.
+  std::vector<float> for_naming() const;
   float length() const { return length_; }
   float evidence() const { return evidence_; }
+  // The mean share of the model's input that its samples' excerpts filled.
+  float fullness() const { return evidence_ / seconds_; }
 
  private:
-  void add(std::span<const float> values, float factor, float evidence);
-
   std::vector<float> sum_;
+  std::vector<float> naming_sum_;
   float length_ = 0;
   float evidence_ = 0;
+  float seconds_ = 0;
 };
 
 // `b` may be longer than `a`.

@@ -53,7 +53,7 @@ def make(work, output):
     server = Server(work, wrapper=wrapper, env={"IDLE": "1"})
     try:
         server.ready()
-        server.submit(clip_path("thanks"), "queued.flac", speakers=True, **{"keywords[]": "you"})
+        server.submit(clip_path("thanks"), "queued.flac", speakers=True, hotwords="you")
         server.act(server.submit(clip_path("word"), "cancelled.flac"), "cancel")
         replies = {
             "recordings": {x["name"]: x for x in server.http.get(RECORDINGS).json()["data"]},
