@@ -13,7 +13,7 @@ from filelock import FileLock
 
 import harken
 from harken.checkpoints.hub import download
-from harken.checkpoints.segmentation import SEGMENTATION_REPOSITORY, download_segmentation
+from harken.checkpoints.speaker_models import SEGMENTATION_REPOSITORY, download_segmentation
 from harken.compile.folders import bundle_lock
 from harken.compile.whisper.drafter_file import write_drafter
 from helpers import clip_path

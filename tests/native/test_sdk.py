@@ -15,8 +15,8 @@ import pytest
 
 import harken
 from builds import ROOT, build_examples, require, run
-from harken.checkpoints.segmentation import add_segmentation
 from harken.loading.cache import find_bundle
+from harken.loading.speaker_models import add_speaker_models, fetch_speaker_models
 from harken.native.runtime import library_path
 from harken.writers import render
 from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error, words_of
@@ -55,7 +55,7 @@ def example(prefix, library, tmp_path_factory):
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     copy = shutil.copytree(harken.compile_model("tiny"), tmp_path_factory.mktemp("model") / "tiny")
-    add_segmentation(copy)
+    add_speaker_models(copy, fetch_speaker_models())
     return copy
 
 

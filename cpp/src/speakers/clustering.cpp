@@ -23,9 +23,7 @@ constexpr float kGroupMargin = 0.1F;
 // recording goes on. So a voice's evidence, times how far its sameness is below the first figure,
 // must reach the second times the root of the recording's evidence.
 constexpr float kClearlySame = 0.5F;
-constexpr float kLeastDistinction = 0.15F;
-// Seconds added to the recording's, so that a stream's first words are not two voices.
-constexpr float kHeadStart = 20;
+constexpr float kLeastDistinction = 0.22F;
 // In the units of VoiceComparison::fit. It is waived where the segmentation network heard a change.
 constexpr float kCostOfChange = 0.12F;
 // For a caller who knows of more speakers, the sameness that is needed rises to this. Beyond it, a
@@ -49,7 +47,7 @@ class SpeakerSearch {
     }
     float total = 0;
     for (const VoiceSample& sample : samples) total += sample.evidence;
-    least_distinction_ = kLeastDistinction * std::sqrt(total + kHeadStart);
+    least_distinction_ = kLeastDistinction * std::sqrt(total);
   }
 
   Clustering run(size_t fewest, size_t most) {

@@ -15,8 +15,12 @@ constexpr double kContextSeconds = 0.3;
 // Two people who talk at once seldom reach this correlation for long, and a leak seldom stays
 // below.
 constexpr float kLeakCorrelation = 0.7F;
-// In correlation, for each start or end of a run of leaked words.
-constexpr float kCostOfRunEdge = 0.15F;
+// A leak is at least 4 dB down, unless the channels are all but copies.
+constexpr double kMostLeakEnergy = 0.4;
+constexpr float kCopyCorrelation = 0.95F;
+// In correlation, for each start or end of a run of leaked words. A longer pause ends a run.
+constexpr float kCostOfRunEdge = 0.1F;
+constexpr double kLongestPauseInRun = 1;
 
 struct Frames {
   int64_t first;
@@ -79,6 +83,25 @@ bool keeps_word_near(const ChannelWords& channel, const std::vector<bool>& leaks
   return false;
 }
 
+// The runs of words whose scores add up to more than their edges cost.
+std::vector<bool> choose_runs(std::span<const TimeSpan> words, std::span<const float> scores) {
+  constexpr float kNever = -1;
+  std::vector<float> steps;  // the words, with a step for each long pause and each end
+  std::vector<size_t> step_of;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (i == 0 || words[i].start - words[i - 1].end > kLongestPauseInRun) steps.push_back(kNever);
+    step_of.push_back(steps.size());
+    steps.push_back(scores[i]);
+  }
+  steps.push_back(kNever);
+  const std::vector<int> path =
+      best_path(std::vector(steps.size(), kCostOfRunEdge), 2,
+                [&](size_t step, int is_leak) { return is_leak ? steps[step] : 0; });
+  std::vector<bool> chosen(words.size());
+  for (size_t i = 0; i < words.size(); ++i) chosen[i] = path[step_of[i]] == 1;
+  return chosen;
+}
+
 }  // namespace
 
 std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels) {
@@ -100,17 +123,20 @@ std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels
         if (other == index) continue;
         const int delay = delays[other];
         const double late = to_seconds(delay * Envelope::kFrame);
-        if (energy_in(source, frames, delay) >= energy_in(*own.envelope, frames, 0) &&
-            keeps_word_near(channels[other], leaks[other], {word.start - late, word.end - late})) {
-          best = std::max(best, correlation(*own.envelope, source, frames, delay));
+        const double energy = energy_in(*own.envelope, frames, 0);
+        const double source_energy = energy_in(source, frames, delay);
+        if (energy > source_energy ||
+            !keeps_word_near(channels[other], leaks[other], {word.start - late, word.end - late})) {
+          continue;
+        }
+        const float value = correlation(*own.envelope, source, frames, delay);
+        if (energy <= kMostLeakEnergy * source_energy || value >= kCopyCorrelation) {
+          best = std::max(best, value);
         }
       }
       scores.push_back(best - kLeakCorrelation);
     }
-    const std::vector<int> path =
-        best_path(std::vector(scores.size(), kCostOfRunEdge), 2,
-                  [&](size_t word, int is_leak) { return is_leak ? scores[word] : 0; });
-    leaks[index].assign(path.begin(), path.end());
+    leaks[index] = choose_runs(own.words, scores);
   }
   return leaks;
 }

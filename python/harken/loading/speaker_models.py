@@ -29,7 +29,8 @@ def find_segmentation(bundle: Path) -> Path | None:
 
 
 def find_embedding(bundle: Path) -> Path | None:
-    return _find(bundle / EMBEDDING, _compile_campplus)
+    own = bundle / EMBEDDING
+    return _find(own if own.exists() else _cached_campplus(), _compile_campplus)
 
 
 def fetch_speaker_models() -> dict[str, Path]:
@@ -64,8 +65,12 @@ def _find(own: Path, fetch: Callable[[], Path]) -> Path | None:
         return None
 
 
+def _cached_campplus() -> Path:
+    return cache_folder() / f"{_CAMPPLUS}.onnx"
+
+
 def _compile_campplus() -> Path:
-    path = cache_folder() / f"{_CAMPPLUS}.onnx"
+    path = _cached_campplus()
     if path.exists():
         return path
     content = download_campplus()
