@@ -19,7 +19,7 @@ def build_campplus(tensor: Callable[[str], Floats], name: str) -> bytes:
     """For excerpts of up to 2 s, where its two kinds of context, local and whole, are the same."""
     builder = _Builder(tensor)
     frames = builder.dense_blocks(builder.front_end("features"))
-    return builder.model(builder.embedding(frames), name).SerializeToString()
+    return bytes(builder.model(builder.embedding(frames), name).SerializeToString())
 
 
 class _Builder:

@@ -59,16 +59,16 @@ class Voices:
     def _measure(self, id: str, model: Model) -> str | None:
         select = "SELECT name, created, sample FROM voices WHERE id = :id"
         text, tried_by = None, model.speaker_model_name()
-        for name, created, sample in read(self._engine, select, id=id):  # unless just forgotten
+        for row in read(self._engine, select, id=id):  # unless just forgotten
             try:
                 # It passed for one voice when it was remembered.
-                voice = model.measure_voice(bytes(sample), one_speaker=True)
+                voice = model.measure_voice(bytes(row.sample), one_speaker=True)
                 text, tried_by = voice.to_json(), voice.speaker_model
             except AudioError as error:
-                _log.warning("%r cannot be named: %s", name, error)
+                _log.warning("%r cannot be named: %s", row.name, error)
             update = """UPDATE voices SET measured = :text, speaker_model = :model
                 WHERE id = :id AND created = :created"""
-            values = {"text": text, "model": tried_by, "created": created}
+            values = {"text": text, "model": tried_by, "created": row.created}
             write(self._engine, update, id=id, **values)
         return text
 
