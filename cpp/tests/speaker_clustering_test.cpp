@@ -162,7 +162,7 @@ TEST_CASE("a person's brief replies, which are less like any sample, are not ano
   for (int turn = 0; turn < 20; ++turn) {
     conversation.say(0, 4);
     conversation.pause();
-    conversation.say(1, 1, 0.8, 0.5F);
+    conversation.say(1, 1, 0.8, 0.62F);
     conversation.samples.back().evidence /= 2;
     conversation.pause();
   }

@@ -221,6 +221,7 @@ def test_all_tracks_are_mixed_or_kept_apart(tiny, interview):
     assert result.warnings == ()
 
 
+@pytest.mark.speakers
 def test_speakers_are_sought_in_the_track_that_was_transcribed(tiny, interview):
     result = tiny.transcribe(interview, language="English", word_timestamps=True)
     assert says(result.text, "b") and "left out track 0 (ger)" in result.warnings[0]

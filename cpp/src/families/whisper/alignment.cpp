@@ -15,6 +15,8 @@ namespace {
 // Attention reaches a token this many frames before a forced alignment says that it starts.
 constexpr int kAttentionLead = 2;
 constexpr int kOnsetFrames = 12;
+// A silence shorter than this is the closure of a consonant, and no pause.
+constexpr int kClosureFrames = 4;
 
 // How strongly each token attends to each frame, relative to the other tokens, over all heads.
 std::vector<float> affinities(std::span<const DecodedToken> tokens, size_t heads, int frames) {
@@ -134,7 +136,9 @@ std::vector<TimeSpan> align_tokens(const WhisperBundle& bundle, const Hypothesis
     // After a pause, the path gives a word's onset to the punctuation or timestamp before it, so
     // move the start back.
     const int earliest = std::max(previous_end, first - kOnsetFrames);
-    while (first > earliest && !silent[first - 1]) --first;
+    for (int f = first - 1; f >= earliest && first - f <= kClosureFrames; --f) {
+      if (!silent[f]) first = f;
+    }
     starts[places[word.first_spoken]] = first;
     previous_end = end;
     for (int i = word.first; i < word.end; ++i) {

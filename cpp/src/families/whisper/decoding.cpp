@@ -10,6 +10,7 @@
 #include "families/whisper/timestamps.h"
 #include "families/whisper/window_features.h"
 #include "text/unicode.h"
+#include "text/utf8.h"
 
 namespace harken {
 namespace {
@@ -162,7 +163,8 @@ std::optional<DecodedText> WhisperDecoding::read() {
   DecodedText decoded = recognizer_.read(attempt, search_request());
   std::vector<TokenSegment>& segments = decoded.segments;
   if (segments.empty()) return decoded;
-  if (is_cut_short) {
+  // Blank text has not written any speech, so its gaps still count.
+  if (is_cut_short && !trimmed(recognizer_.tokenizer().decode(token_ids(segments))).empty()) {
     decoded.cut_short = segments.back().time;
     remove_broken_character(recognizer_.tokenizer(), segments.back().tokens);
     decoded.gaps.clear();
