@@ -32,7 +32,7 @@ from harken.evaluate.scoring import Errors, word_errors
 ENGINES = [HARKEN, *PEERS, ONNX_ASR]
 CHAPTER = "long/test-clean_121_127105.flac"
 # The speed-up that Harken needs over the fastest peer, on utterances and on a chapter.
-REQUIRED_LEAD = {"turbo": (5.0, 1.8), PARAKEET: (1.4, 1.2)}
+REQUIRED_LEAD = {"turbo": (5.0, 1.8), PARAKEET: (1.7, 1.7)}
 OTHER_LEAD = (4.0, 2.5)
 TITLES = {"short": "utterances", "long": "a chapter", "beams": "a chapter, five beams"}
 # The peer whose peak memory bounds Harken's, and the share of that peak that Harken may use.

@@ -127,9 +127,10 @@ def test_windows_that_share_a_pass_give_the_results_of_each_alone(tmp_path, name
 
 
 def test_a_devices_padding_to_a_fixed_length_changes_nothing(plain, copy):
-    model, speech = open_stand_in("onnx", copy, harken.compile_model(copy)), clip("long")
+    model = open_stand_in("onnx", copy, harken.compile_model(copy, precision="fp32"))
+    speech = clip("long")
     for mel_frames in (81, 82, 83, 85, 1023, 1024, 1025, 2999, 3000):
-        assert distance(model, plain[1], speech[RATE : RATE + 160 * mel_frames]) < 0.02, mel_frames
+        assert distance(model, plain[1], speech[RATE : RATE + 160 * mel_frames]) < 0.005, mel_frames
 
 
 def test_a_stream_runs_on_a_device(copy):

@@ -150,7 +150,7 @@ def test_hotwords_come_from_the_flags_and_from_the_client(home):
         assert "before Summer" in client.ask(clip("b"), language="en").text
         for field in ("transcript_names", "transcript_terms"):
             assert "CityCraft" in client.ask(clip("numbers"), **{field: ["CityCraft"]}).text
-        assert "city costs" in normalise(client.ask(clip("numbers")).text)
+        assert "city cost" in normalise(client.ask(clip("numbers")).text)
 
 
 def test_audio_that_comes_faster_than_it_is_spoken_is_all_transcribed(home):

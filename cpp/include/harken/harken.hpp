@@ -200,7 +200,8 @@ class Model {
   std::string measure_voice(const float* samples, size_t frames, int sample_rate, int channels,
                             const Options& options = {}) const {
     return detail::make<char>(harken_measure_voice, get(), samples, frames, sample_rate, channels,
-                              options.get()).get();
+                              options.get())
+        .get();
   }
 
   void start_profile() const { detail::check(harken_profile_start(get())); }

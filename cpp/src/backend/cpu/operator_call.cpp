@@ -70,8 +70,8 @@ void OperatorCall::run(void (*task)(void*, size_t), int tasks, void* state) cons
     auto& [task, state, ranges] = *static_cast<Work*>(shared);
     for (size_t i = own; i < own + ranges.size(); ++i) {
       Range& range = ranges[i % ranges.size()];
-      for (int index = 0; range.next < range.end && (index = range.next++) < range.end;) {
-        task(state, index);
+      while (range.next < range.end) {
+        if (const int index = range.next++; index < range.end) task(state, index);
       }
     }
   };
