@@ -43,7 +43,7 @@ EXTRA_LATENCY = 0.3
 # These set their own pace. The others have an update each second, which is far quicker to replay.
 TIMED_STREAMS = 3
 # Speakers take the same time with any model, so the limit on their share names one.
-ALLOWED_COST, COST_MODEL = 0.7, "parakeet"
+ALLOWED_COST, COST_MODEL = 0.35, "parakeet"
 COST_OF_KNOWN = 0.2  # seconds
 NO_TEXT = harken.Transcript("", None, 0, ())
 
@@ -57,7 +57,7 @@ class Bounds:
     meeting_error: float
 
 
-BOUNDS, BUNDLED_BOUNDS = Bounds(0.94, 0.88, 0.75, 0.9, 0.33), Bounds(0.8, 0.75, 0.5, 0.75, 0.36)
+BOUNDS, BUNDLED_BOUNDS = Bounds(0.96, 0.93, 0.9, 0.95, 0.3), Bounds(0.92, 0.86, 0.7, 0.8, 0.33)
 
 
 @dataclass
