@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 ARM_COMPILER = "aarch64-linux-gnu-g++"
 
 # As in CMakeLists.txt and cpp/CMakeLists.txt.
-FLAGS = ["-std=c++20", "-Icpp/src", "-ffp-contract=off"]
+JSON_HEADERS = Path(sysconfig.get_path("purelib"), "nlohmann_json/include")
+FLAGS = ["-std=c++20", "-Icpp/src", f"-isystem{JSON_HEADERS}", "-ffp-contract=off"]
 AVX2 = ["-mavx2", "-mfma", "-mf16c"]
 NEON = ["-march=armv8.2-a+dotprod"]
 I8MM = ["-march=armv8.2-a+dotprod+i8mm"]
