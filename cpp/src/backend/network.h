@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace harken {
+
+class Profiler;
 
 struct Tensor {
   std::vector<int64_t> shape;
@@ -24,6 +27,10 @@ class Network {
   virtual std::vector<int64_t> input_shape(size_t index) const = 0;
   // Empty if the model has no such entry.
   virtual std::string metadata(const std::string& key) const = 0;
+
+  // As a back end's.
+  virtual void start_trace(const std::filesystem::path& /*folder*/) {}
+  virtual void finish_trace(Profiler& /*profiler*/) {}
 };
 
 }  // namespace harken

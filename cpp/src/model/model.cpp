@@ -18,6 +18,8 @@ class ProfiledNetwork final : public Network {
     return network_->input_shape(index);
   }
   std::string metadata(const std::string& key) const override { return network_->metadata(key); }
+  void start_trace(const std::filesystem::path& folder) override { network_->start_trace(folder); }
+  void finish_trace(Profiler& profiler) override { network_->finish_trace(profiler); }
 
  private:
   std::unique_ptr<Network> network_;

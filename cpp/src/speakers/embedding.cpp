@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "speakers/voice.h"
 
 namespace harken {
 namespace {
@@ -42,17 +43,6 @@ Kind features_for(const Network& model, const std::vector<int64_t>& shape) {
               "a speaker model must take (batch, frames, 80) like WeSpeaker's or (batch, frames, "
               "40) like Resemblyzer's, but this one takes " +
                   shape_text(shape));
-}
-
-std::vector<float> unit_vector(std::span<const float> values) {
-  const float length = std::sqrt(dot_product(values, values));
-  if (!std::isfinite(length)) {
-    throw Error(ErrorKind::model, "the speaker model gave an embedding that is not finite");
-  }
-  if (length == 0) return {};
-  std::vector<float> unit(values.begin(), values.end());
-  for (float& value : unit) value /= length;
-  return unit;
 }
 
 }  // namespace
@@ -104,6 +94,9 @@ std::vector<std::vector<float>> SpeakerEmbedder::embed(
       throw Error(ErrorKind::model, "a speaker model must give (batch, size), but for " +
                                         shape_text(batch.shape) + " this one gives " +
                                         shape_text(output.shape));
+    }
+    if (!std::isfinite(dot_product(output.values, output.values))) {
+      throw Error(ErrorKind::model, "the speaker model gave an embedding that is not finite");
     }
     for (size_t row = 0; row < rows; ++row) {
       embeddings[order[first + row]] =

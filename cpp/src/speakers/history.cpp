@@ -49,8 +49,7 @@ void SpeakerHistory::number_voices() {
   }
   for (size_t i = shown_as_.size(); i < samples_.size(); ++i) {
     for (const auto& [time, number] : unsettled_) {
-      const TimeSpan own = samples_[i].time;
-      const double shared = std::min(time.end, own.end) - std::max(time.start, own.start);
+      const double shared = shared_seconds(time, samples_[i].time);
       if (shared > 0) votes[{found_.voice_of[i], number}] += static_cast<float>(shared);
     }
   }

@@ -104,7 +104,7 @@ std::vector<bool> choose_runs(std::span<const TimeSpan> words, std::span<const f
 
 }  // namespace
 
-std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels) {
+std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels, const std::function<void()>& yield) {
   std::vector<std::vector<bool>> leaks;
   for (const ChannelWords& channel : channels) leaks.emplace_back(channel.words.size());
   // Backwards, so that of channels that are copies, the first keeps the words.
@@ -112,18 +112,19 @@ std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels
     const ChannelWords& own = channels[index];
     std::vector<int> delays(channels.size());
     for (size_t other = 0; other < channels.size(); ++other) {
+      yield();
       if (other != index) delays[other] = delay_of(own, *channels[other].envelope);
     }
     std::vector<float> scores;
     for (const TimeSpan word : own.words) {
       const Frames frames = around(word);
+      const double energy = energy_in(*own.envelope, frames, 0);
       float best = 0;
       for (size_t other = 0; other < channels.size(); ++other) {
         const Envelope& source = *channels[other].envelope;
         if (other == index) continue;
         const int delay = delays[other];
         const double late = to_seconds(delay * Envelope::kFrame);
-        const double energy = energy_in(*own.envelope, frames, 0);
         const double source_energy = energy_in(source, frames, delay);
         if (energy > source_energy ||
             !keeps_word_near(channels[other], leaks[other], {word.start - late, word.end - late})) {

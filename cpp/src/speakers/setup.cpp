@@ -56,9 +56,9 @@ std::filesystem::path network_file(const Model& model, const std::string& given,
   return exists(file, failure) ? file : "";
 }
 
-SpeakerSetup open_networks(Model& model, const Options& options) {
+SpeakerSetup open_networks(Model& model, const Options& options, bool names) {
   SpeakerSetup setup{.voice_activity = &model.voice_activity(),
-                     .vad_threshold = options.vad_threshold};
+                     .vad_threshold = options.vad_threshold, .names = names};
   const auto warn = [&](const std::string& loss) {
     setup.warnings.push_back(loss + "; `harken compile --speakers` downloads it into a bundle");
   };
@@ -102,8 +102,7 @@ std::vector<float> read_known_speaker(AudioSource& source) {
 
 SpeakerSetup prepare_speakers(Model& model, const Options& options,
                               const std::function<void()>& yield) {
-  SpeakerSetup setup = open_networks(model, options);
-  setup.names = !options.known_speakers.empty();
+  SpeakerSetup setup = open_networks(model, options, !options.known_speakers.empty());
   std::vector<KnownVoice> known;
   std::string name;
   for (const option::KnownSpeaker& speaker : options.known_speakers) {
@@ -126,7 +125,7 @@ SpeakerSetup prepare_speakers(Model& model, const Options& options,
 
 std::string speaker_model_name(Model& model, const Options& options) {
   model.engine().check_process();
-  return model_name(open_networks(model, options));
+  return model_name(open_networks(model, options, false));
 }
 
 KnownVoice measure_voice(Model& model, const Options& options, AudioSource& source,
@@ -134,8 +133,7 @@ KnownVoice measure_voice(Model& model, const Options& options, AudioSource& sour
   model.engine().check_process();
   const option::KnownSpeaker speaker{.samples = read_known_speaker(source)};
   Call call(model.engine(), kUrgent, std::move(poll));
-  SpeakerSetup setup = open_networks(model, options);
-  setup.names = true;
+  const SpeakerSetup setup = open_networks(model, options, true);
   KnownVoice voice = measure(setup, speaker, {1, options.speakers.most}, call.yield);
   voice.model = model_name(setup);
   return voice;

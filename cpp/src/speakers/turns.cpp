@@ -18,11 +18,6 @@ constexpr double kLongestPauseInTurn = 1.0;
 constexpr ptrdiff_t kSearchReach = 32;
 constexpr int kNobody = -1;
 
-// In seconds. If the two do not overlap, minus the gap between them.
-double shared_seconds(TimeSpan a, TimeSpan b) {
-  return std::min(a.end, b.end) - std::max(a.start, b.start);
-}
-
 // Finds the voices of one chunk's local speakers.
 class LocalVoices {
  public:

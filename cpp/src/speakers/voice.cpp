@@ -31,11 +31,13 @@ void Voice::add(const Voice& other) {
   seconds_ += other.seconds_;
 }
 
-std::vector<float> Voice::for_naming() const {
-  const float length = std::sqrt(dot_product(naming_sum_, naming_sum_));
-  std::vector<float> mean;
-  if (length > 0) add_scaled(mean, naming_sum_, 1 / length);
-  return mean;
+std::vector<float> Voice::for_naming() const { return unit_vector(naming_sum_); }
+
+std::vector<float> unit_vector(std::span<const float> values) {
+  const float length = std::sqrt(dot_product(values, values));
+  std::vector<float> unit;
+  if (length > 0) add_scaled(unit, values, 1 / length);
+  return unit;
 }
 
 float dot_product(std::span<const float> a, std::span<const float> b) {

@@ -43,6 +43,9 @@ class Voice {
   float seconds_ = 0;
 };
 
+// Empty if all the values are zero.
+std::vector<float> unit_vector(std::span<const float> values);
+
 // `b` may be longer than `a`.
 float dot_product(std::span<const float> a, std::span<const float> b);
 

@@ -26,25 +26,57 @@ _DOMAIN = "ai.harken"
 TensorShape: TypeAlias = list[int | str | None]
 
 
-class Graph(ExitStack):
-    """Builds graphs over one file of weights, which it closes on exit. Values name tensors."""
+class Nodes:
+    """Builds a graph node by node. Values name tensors."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._folder = folder
-        self._weights = self.enter_context((folder / WEIGHTS).open("wb"))
-        self._index: dict[str, Any] = {}
         self._graph = onnx.GraphProto()
 
-    def save(self, name: str) -> None:
+    def take_model(self, name: str) -> onnx.ModelProto:
         """Ends the graph, and begins another."""
         graph, self._graph = self._graph, onnx.GraphProto()
         graph.name = name
         opsets = [helper.make_opsetid("", 20)]
         domains = {node.domain for node in graph.node if node.domain}
         opsets += [helper.make_opsetid(domain, 1) for domain in sorted(domains)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
-        (self._folder / f"{name}.onnx").write_bytes(model.SerializeToString())
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="harken")
+
+    def _input(self, name: str, kind: int, shape: TensorShape) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def _small(self, values: NDArray[Any]) -> str:
+        name = f"constant.{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(values, name))
+        return name
+
+    def _ints(self, *values: int) -> str:
+        return self._small(np.array(values, np.int64))
+
+    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+        name = f"{operator}.{len(self._graph.node)}"
+        self._graph.node.append(helper.make_node(operator, inputs, [name], name, **attributes))
+        return name
+
+    def _custom(self, operator: str, name: str, inputs: list[str], **attributes: Any) -> str:
+        self._graph.node.append(
+            helper.make_node(operator, inputs, [name], name, domain=_DOMAIN, **attributes)
+        )
+        return name
+
+
+class Graph(Nodes, ExitStack):
+    """Builds graphs over one file of weights, which it closes on exit."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+        self._weights = self.enter_context((folder / WEIGHTS).open("wb"))
+        self._index: dict[str, Any] = {}
+
+    def save(self, name: str) -> None:
+        (self._folder / f"{name}.onnx").write_bytes(self.take_model(name).SerializeToString())
 
     def normalise(self, x: str, norm: Layer) -> str:
         return self._node("LayerNormalization", [x, *self._parameters(norm)], epsilon=NORM_EPSILON)
@@ -55,10 +87,6 @@ class Graph(ExitStack):
 
     def _gate(self, values: str, gates: str) -> str:
         return self._node("Mul", [values, self._node("Sigmoid", [gates])])
-
-    def _input(self, name: str, kind: int, shape: TensorShape) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
-        return name
 
     def _large(self, name: str, values: NDArray[Any] | None) -> str:
         """A constant in the file of weights. None gives an input that is left out."""
@@ -76,19 +104,6 @@ class Graph(ExitStack):
         tensor.data_location = TensorProto.EXTERNAL
         for key, value in (("location", WEIGHTS), ("offset", offset), ("length", values.nbytes)):
             tensor.external_data.add(key=key, value=str(value))
-        return name
-
-    def _small(self, values: NDArray[Any]) -> str:
-        name = f"constant.{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(values, name))
-        return name
-
-    def _ints(self, *values: int) -> str:
-        return self._small(np.array(values, np.int64))
-
-    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
-        name = f"{operator}.{len(self._graph.node)}"
-        self._graph.node.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
     def _split(self, x: str, parts: int) -> list[str]:
@@ -120,12 +135,6 @@ class CpuGraph(Graph):
 
     def _output(self, x: str) -> None:
         self._graph.output.append(helper.make_tensor_value_info(x, TensorProto.FLOAT, [None, None]))
-
-    def _custom(self, operator: str, name: str, inputs: list[str], **attributes: Any) -> str:
-        self._graph.node.append(
-            helper.make_node(operator, inputs, [name], name, domain=_DOMAIN, **attributes)
-        )
-        return name
 
     def _format(self, layer: Layer) -> WeightFormat:
         return WeightFormat.of(self._precision, layer.weight.shape[1])

@@ -13,7 +13,7 @@ from harken.errors import ModelError
 Number = TypeVar("Number", bound=np.generic)
 
 PANEL_COLUMNS = 16
-_ROTATION_SIZE = 128
+ROTATION_SIZE = 128
 _WEIGHT_NORM = 208
 _ROUNDING_NORM = 2  # the norm of a lane of 16 rounding errors of 0.5
 # Which of a block's weights each of the two 16-bit lanes sums: alternate pairs.
@@ -33,20 +33,20 @@ class WeightFormat(IntEnum):
     def of(cls, precision: str, depth: int) -> "WeightFormat":
         if precision != "int8":
             return cls[precision.upper()]
-        return cls.GROUPED_INT8 if depth % _ROTATION_SIZE else cls.ROTATED_INT8
+        return cls.GROUPED_INT8 if depth % ROTATION_SIZE else cls.ROTATED_INT8
 
     def transform(self, weight: Floats) -> Floats:
         """An (outputs, inputs) matrix as this format stores it, before any rounding."""
         if self != self.ROTATED_INT8:
             return weight
-        return (weight.reshape(-1, _ROTATION_SIZE) @ _rotation()).reshape(weight.shape)
+        return (weight.reshape(-1, ROTATION_SIZE) @ _rotation()).reshape(weight.shape)
 
     def restore(self, stored: Floats) -> Floats:
         """The inverse of `transform`."""
         if self != self.ROTATED_INT8:
             return stored
-        inverse = _ROTATION_SIZE * _rotation().T
-        return (stored.reshape(-1, _ROTATION_SIZE) @ inverse).reshape(stored.shape)
+        inverse = ROTATION_SIZE * _rotation().T
+        return (stored.reshape(-1, ROTATION_SIZE) @ inverse).reshape(stored.shape)
 
     def pack(self, weight: Floats) -> tuple[NDArray[np.uint8], Floats | None]:
         """An (outputs, inputs) matrix as bytes, and for int8 each output's scale."""
@@ -66,12 +66,12 @@ class WeightFormat(IntEnum):
 @cache
 def _rotation() -> Floats:
     """Row i is the transform of the i-th unit vector."""
-    signs = [(-1) ** (i & i >> 4 & 7).bit_count() for i in range(_ROTATION_SIZE)]
+    signs = [(-1) ** (i & i >> 4 & 7).bit_count() for i in range(ROTATION_SIZE)]
     hadamard = [
-        [sign * (-1) ** (i & j).bit_count() for j in range(_ROTATION_SIZE)]
+        [sign * (-1) ** (i & j).bit_count() for j in range(ROTATION_SIZE)]
         for i, sign in enumerate(signs)
     ]
-    return np.array(hadamard, np.float32) / np.float32(_ROTATION_SIZE)
+    return np.array(hadamard, np.float32) / np.float32(ROTATION_SIZE)
 
 
 def pad_depth(weight: Floats) -> Floats:

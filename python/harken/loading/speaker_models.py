@@ -25,12 +25,11 @@ _next_tries: dict[Callable[[], Path], float] = {}
 
 
 def find_segmentation(bundle: Path) -> Path | None:
-    return _find(bundle / SEGMENTATION, download_segmentation)
+    return _find([bundle / SEGMENTATION], download_segmentation)
 
 
 def find_embedding(bundle: Path) -> Path | None:
-    own = bundle / EMBEDDING
-    return _find(own if own.exists() else _cached_campplus(), _compile_campplus)
+    return _find([bundle / EMBEDDING, _cached_campplus()], _compile_campplus)
 
 
 def fetch_speaker_models() -> dict[str, Path]:
@@ -51,10 +50,10 @@ def add_speaker_models(bundle: Path, files: dict[str, Path]) -> None:
                 file.write(content)
 
 
-def _find(own: Path, fetch: Callable[[], Path]) -> Path | None:
+def _find(places: list[Path], fetch: Callable[[], Path]) -> Path | None:
     """None if the model is out of reach. The core then warns."""
-    if own.exists():
-        return own
+    for place in filter(Path.exists, places):
+        return place
     # So that an offline process waits for the network only once in each period.
     if time.monotonic() < _next_tries.get(fetch, -math.inf):
         return None

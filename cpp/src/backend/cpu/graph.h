@@ -19,6 +19,7 @@ class Graph {
   Graph(const std::filesystem::path& file, int threads, OrtCustomOpDomain* operators)
       : file_(file), threads_(threads), operators_(operators), session_(file, threads, operators) {}
 
+  const Session& session() const { return session_; }
   void run(const Pass& pass, std::span<const OrtValue* const> inputs, std::span<OrtValue*> outputs);
   void start_trace(const std::filesystem::path& folder);
   void finish_trace(Profiler& profiler);

@@ -1,6 +1,7 @@
 #include "backend/onnx/onnx_network.h"
 
-#include "backend/onnx/session.h"
+#include "backend/cpu/dense_block.h"
+#include "backend/cpu/graph.h"
 #include "base/error.h"
 
 namespace harken {
@@ -17,9 +18,14 @@ Tensor copy_of(OrtValue* value) {
   return {shape_of(info.get()), {data, data + count}};
 }
 
+OrtCustomOpDomain* network_operators() {
+  static OrtCustomOpDomain* const kDomain = make_domain({dense_block_operators()});
+  return kDomain;
+}
+
 class OnnxNetwork final : public Network {
  public:
-  OnnxNetwork(const std::filesystem::path& file, int threads) : session_(file, threads) {}
+  OnnxNetwork(const std::filesystem::path& file, int threads) : graph_(file, threads, network_operators()), threads_(threads) {}
 
   std::vector<Tensor> run(std::span<const Tensor> inputs) override {
     std::vector<Owned<OrtValue>> owned;
@@ -27,8 +33,10 @@ class OnnxNetwork final : public Network {
     for (const Tensor& input : inputs) {
       views.push_back(owned.emplace_back(view(input.values.data(), input.shape)).get());
     }
-    std::vector<OrtValue*> values(session_.output_count());
-    session_.run(views, values);
+    std::vector<OrtValue*> values(graph_.session().output_count());
+    const YieldPoint never = [] {};
+    Pass pass(threads_, never);
+    graph_.run(pass, views, values);
     for (OrtValue* value : values) owned.emplace_back(value);
 
     std::vector<Tensor> outputs;
@@ -38,13 +46,17 @@ class OnnxNetwork final : public Network {
   }
 
   std::vector<int64_t> input_shape(size_t index) const override {
-    return session_.input_shape(index);
+    return graph_.session().input_shape(index);
   }
 
-  std::string metadata(const std::string& key) const override { return session_.metadata(key); }
+  std::string metadata(const std::string& key) const override { return graph_.session().metadata(key); }
+
+  void start_trace(const std::filesystem::path& folder) override { graph_.start_trace(folder); }
+  void finish_trace(Profiler& profiler) override { graph_.finish_trace(profiler); }
 
  private:
-  Session session_;
+  Graph graph_;
+  int threads_;
 };
 
 }  // namespace

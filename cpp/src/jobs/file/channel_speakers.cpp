@@ -18,7 +18,7 @@ std::span<Word> words_of(Segment& segment) {
 }  // namespace
 
 size_t remove_leaks(Model& model, std::span<const Envelope* const> envelopes,
-                    std::vector<Segment>& segments) {
+std::vector<Segment>& segments, const std::function<void()>& yield) {
   std::vector<ChannelWords> channels;
   for (const Envelope* envelope : envelopes) channels.push_back({envelope, {}});
   for (Segment& segment : segments) {
@@ -26,7 +26,7 @@ size_t remove_leaks(Model& model, std::span<const Envelope* const> envelopes,
       channels[channel_of(segment)].words.push_back({word.start, word.end});
     }
   }
-  const std::vector<std::vector<bool>> leaks = find_leaks(channels);
+  const std::vector<std::vector<bool>> leaks = find_leaks(channels, yield);
 
   const Speaker nobody{-1, ""};
   std::vector<size_t> next_word(channels.size());

@@ -185,7 +185,7 @@ void Recording::label_channels(Call& call) {
   std::vector<const Envelope*> envelopes(channels_.size());
   std::ranges::transform(channels_, envelopes.begin(),
                          [](const auto& channel) { return &channel->envelope(); });
-  if (const size_t removed = remove_leaks(recognizer_.model(), envelopes, segments_)) {
+  if (const size_t removed = remove_leaks(recognizer_.model(), envelopes, segments_, call.yield)) {
     summary_.warnings.push_back("speech leaks between the channels; " + std::to_string(removed) +
                                 " of its words are written only for the louder channel");
   }

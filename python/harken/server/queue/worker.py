@@ -97,13 +97,13 @@ class Worker:
         options |= {"start": start, "end": end, "main_language": job.language}
         if job.finds_voices and len(parts) > 1:  # they are labelled afterwards, all together
             options["speakers"] = False
-        elif job.options.get("speakers") and len(parts) == 1:
-            options["known_speakers"] = self._known_voices(job)
         slot = self._admit(job, options)
         progress = None if job.is_short else self._reporter(job, number)
         with self._open(job) if len(parts) == 1 else self._open_part(job) as audio, slot:
             if not self._jobs.is_wanted(job):
                 raise Cancelled
+            if options.get("speakers") and len(parts) == 1:
+                options["known_speakers"] = self._known_voices(job)
             may_seek = number > 0 and self._seeks_exactly(job, parts[-1].start)
             reader: Any = AudioReader(audio, choice=job.track, may_seek=may_seek)
             result = self._models[job.model].transcribe(reader, progress=progress, **options)
