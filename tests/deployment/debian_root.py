@@ -37,9 +37,9 @@ class Image:
             *("env", "-i", f"--chdir={self.settings['WORKDIR']}", *variables, *words),
         ]
 
-    def run(self, *words):
+    def run(self, *words, **env):
         """With this machine's way to the network."""
-        return run(*self.command(*words, **_network_settings()))
+        return run(*self.command(*words, **_network_settings(), **env))
 
     def words(self, instruction):
         text = self.settings[instruction]

@@ -40,7 +40,9 @@ def test_its_user_can_write_only_to_the_volume(image):
 
 def test_with_a_pulled_model_it_serves_without_a_network(image, tmp_path):
     harken = image.words("ENTRYPOINT")
-    image.run(*harken, "models", "pull", "tiny", "--speakers", "--remove-checkpoint")
+    shutil.copy(os.environ["HARKEN_SPEAKER_CHECKPOINT"], image.path("/tmp/campplus.pt"))
+    pull = ("models", "pull", "tiny", "--speakers", "--remove-checkpoint")
+    image.run(*harken, *pull, HARKEN_SPEAKER_CHECKPOINT="/tmp/campplus.pt")
     shutil.copy(clip_path("a"), image.path("/tmp/clip"))
     serve = (*harken, *image.words("CMD"), "--model", "tiny", "--threads", "1")
     # A network of its own, with nothing but loopback, so the image's address and port can stay.

@@ -112,6 +112,13 @@ def test_a_stored_voice_still_names_its_speaker(tiny):
     assert speakers_in(tiny, clip("a"), known_speakers=known) == ["Linda"]
 
 
+@pytest.mark.parametrize("part", ["embedding", "by_telephone"])
+def test_eight_bits_give_the_voice_that_floats_gave(linda, part):
+    """The stored one came from a graph in floats, which matched the makers' PyTorch code."""
+    stored = json.loads((Path(__file__).parents[1] / "stored/voice-1.voice").read_text())
+    assert np.dot(stored[part], json.loads(linda.to_json())[part]) > 0.995
+
+
 @pytest.fixture
 def makers_hub(tmp_path, monkeypatch):
     """The path of the checkpoint that a local server offers in the hub's place."""

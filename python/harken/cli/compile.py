@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--speakers",
         action="store_true",
-        help="add the models for speakers (34 MB), for use offline and in the C SDK",
+        help="add the models for speakers (15 MB), for use offline and in the C SDK",
     )
     parser.add_argument(
         "-o",

@@ -65,7 +65,9 @@ class _Builder(Nodes):
         x = self._convolve(x, "head.conv2", "head.bn2", 2, has_relu=True)
         frames = self._node("Reshape", [self._widen(x), self._ints(0, 32 * _BANDS // 8, -1)])
         tdnn = "xvector.tdnn.linear", "xvector.tdnn.nonlinear.batchnorm"
-        frames = self._node("Relu", [self._convolve_floats(frames, *tdnn, pads=[2, 2], strides=[2])])
+        frames = self._node(
+            "Relu", [self._convolve_floats(frames, *tdnn, pads=[2, 2], strides=[2])]
+        )
         return self._node("Flatten", [self._node("Transpose", [frames], perm=[0, 2, 1])])
 
     def dense_blocks(self, x: str) -> str:
@@ -105,7 +107,10 @@ class _Builder(Nodes):
             yield from self._norm(f"{name}.nonlinear1.batchnorm")
             yield from _packed(*self._folded(f"{name}.linear1", f"{name}.nonlinear2.batchnorm"))
             # The first layer's input is the sum of the two contexts.
-            for part, factor in ((f"{name}.cam_layer.linear1", 2), (f"{name}.cam_layer.linear2", 1)):
+            for part, factor in (
+                (f"{name}.cam_layer.linear1", 2),
+                (f"{name}.cam_layer.linear2", 1),
+            ):
                 weight = self._tensor(f"{part}.weight") * np.float32(factor)
                 yield from _packed(weight, self._tensor(f"{part}.bias"))
             yield from _packed(self._tensor(f"{name}.cam_layer.linear_local.weight"))
@@ -146,7 +151,10 @@ class _Builder(Nodes):
             np.zeros(len(steps), np.int8),
         )
         inputs = [x.name, *self._scale(x.step, x.zero), *map(self._small, constants)]
-        inputs += [*self._scale(step, zero), self._small(np.rint(bias / steps / x.step).astype("i4"))]
+        inputs += [
+            *self._scale(step, zero),
+            self._small(np.rint(bias / steps / x.step).astype("i4")),
+        ]
         pads = [weight.shape[2] // 2] * 4
         return _Bytes(self._node("QLinearConv", inputs, pads=pads, strides=[stride, 1]), step, zero)
 
