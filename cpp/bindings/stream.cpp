@@ -45,6 +45,10 @@ void bind_stream(py::module_& module) {
       .def("end", &LiveTranscriber::end)
       .def("stop", without_gil<&LiveTranscriber::stop>)
       .def("seconds_until_due", &LiveTranscriber::seconds_until_due)
+      .def("wait_until_due", &LiveTranscriber::wait_until_due,
+           py::call_guard<py::gil_scoped_release>())
+      .def("set_hotwords", [](LiveTranscriber& stream,
+                              const Options& options) { stream.set_hotwords(options.hotwords); })
       .def("finished", &LiveTranscriber::finished)
       .def("update",
            [](LiveTranscriber& stream) {

@@ -219,7 +219,11 @@ class Program {
 
   void update() {
     const auto pass = input_.byte() % 4 ? harken_stream_update : harken_stream_finish;
-    if (!succeeded(pass(stream_, renewed(update_, harken_update_free)))) return;
+    HarkenUpdate** place = renewed(update_, harken_update_free);
+    const bool asks_next = input_.byte() % 4 == 0;
+    if (!succeeded(asks_next ? harken_stream_next(stream_, 0, place) : pass(stream_, place)) ||
+        !update_)
+      return;
     check_text(update_->confirmed);
     check_text(update_->hypothesis);
     check_segments({update_->segments, update_->segment_count}, update_->time);

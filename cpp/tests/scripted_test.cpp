@@ -331,6 +331,38 @@ TEST_CASE("the first of the given languages wins a lone word, but not a phrase")
   CHECK(as_file(talk(4), options).summary.language == "en");
 }
 
+TEST_CASE("dictation confirms only at a pause, and what the file has") {
+  const std::string options = R"({"dictation": true})";
+  const std::string script = talk(25) + "comma um" + talk(3) + "_1.5 question mark new line" +
+                             talk(90) + "_4 new paragraph _2" + talk(4);
+  std::string confirmed;
+  std::string in_segments;
+  for (const Update& update : updates_of(script, options)) {
+    if (update.time < 10) CHECK(update.confirmed.empty());
+    if (update.time > 2 && update.time < 10) CHECK_FALSE(update.hypothesis.empty());
+    confirmed += text_of(update.confirmed);
+    in_segments += text_of(update.segments);
+  }
+  CHECK(confirmed == text_of(as_file(script, options).segments));
+  CHECK(confirmed == in_segments);
+  CHECK(std::regex_match(confirmed,
+                         std::regex(R"(W(\w+ ){24}\w+,( \w+){3}\?\nW\w+( \w+){89}\n\nW[\w ]+)")));
+}
+
+TEST_CASE("dictation starts from the language of the last key press") {
+  const auto model = scripted_model();
+  const auto language_of = [&](const std::string& script, const std::string& options) {
+    const auto stream = open_stream(model, parse_options(options, kStreams), {kSampleRate, 1}, {});
+    stream->feed(scripted::speak(script));
+    return stream->finish().language;
+  };
+  const std::string options = R"({"dictation": true})";
+  CHECK(language_of("@de" + talk(8), options) == "de");
+  CHECK(language_of("%ja", options) == "de");
+  CHECK(language_of("%ja", "{}") == "fr");
+  CHECK(language_of("@en" + talk(8), options) == "en");
+}
+
 TEST_CASE("a stream reports no language until it knows one") {
   for (const Update& update : updates_of(talk(3, "%") + talk(20))) {
     CHECK(update.language.value_or("en") == "en");

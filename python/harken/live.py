@@ -3,7 +3,7 @@
 import threading
 import warnings
 import weakref
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import partial
 from typing import Self
 
@@ -14,9 +14,10 @@ from harken import _core
 from harken.errors import Cancelled, OptionError
 from harken.media import live_block
 from harken.native.shutdown import Watch, inside_core
-from harken.options.table import to_json
+from harken.options.table import parse_options, to_json
 from harken.results import Update
 
+_SIGNAL_WAIT = 0.1  # so that Ctrl-C and `close` are noticed
 _SHORTEST_WAIT = 0.005
 _LONGEST_WAIT = 0.02  # so that `end`, and words confirmed in the background, are noticed soon
 
@@ -82,6 +83,10 @@ class Stream:
         self._open().feed(live_block(samples, self._channels))
         self._loose_bytes = loose
 
+    def set_hotwords(self, hotwords: str | Sequence[str] | None) -> None:
+        """Replace them, from the next update on. Any thread may call it."""
+        self._open().set_hotwords(parse_options({"hotwords": hotwords}, _core.Use.STREAMS))
+
     def update(self) -> Update:
         """Make one pass over the audio that has arrived, or over 30 s of it if there is more."""
         self._issue_warnings()
@@ -118,9 +123,9 @@ class Stream:
     def __iter__(self) -> Iterator[Update]:
         """Yield each update that has something new, at the stream's interval, until `end`."""
         while not self._finished:
-            if wait := self.seconds_until_due:
-                self._ended.wait(min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT))
-            elif update := self._advance():
+            with inside_core():
+                is_due = self._open().wait_until_due(_SIGNAL_WAIT)
+            if is_due and (update := self._advance()):
                 yield update
 
     async def __aiter__(self) -> AsyncIterator[Update]:

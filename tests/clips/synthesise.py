@@ -134,6 +134,11 @@ CLIPS = [
     Clip(TESTS / "thanks.flac", CORI, "Thank you."),
     Clip(TESTS / "numbers.flac", CORI, "In 1984, a ticket to the city cost 25 dollars."),
     Clip(TESTS / "spelt.flac", LINDA, "aitch, ee, ell, ee, en.", -4, -40, 1, 0.4, 1.15),
+    Clip(
+        TESTS / "dictated.flac",
+        LINDA,
+        "Good morning, comma, new line, the report is ready, full stop.",
+    ),
 ]
 
 

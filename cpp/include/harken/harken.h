@@ -125,7 +125,46 @@ typedef struct HarkenUpdate {
   size_t dropped_count;
   const char* const* warnings; /* about the options, or that the model cannot keep up */
   size_t warning_count;
+  double speech_since; /* when the utterance under way began, or -1 between utterances */
 } HarkenUpdate;
+
+typedef struct HarkenModelInfo {
+  const char* name;
+  const char* family;
+  const char* precision;
+  const char* const* languages; /* their codes; none if the checkpoint does not say */
+  size_t language_count;
+  bool detects_language;
+  bool translates;
+  bool aligns;
+} HarkenModelInfo;
+
+typedef struct HarkenLanguage {
+  const char* code;
+  double probability;
+} HarkenLanguage;
+
+/* The likeliest first, and none if nobody speaks. */
+typedef struct HarkenLanguages {
+  const HarkenLanguage* const* languages;
+  size_t language_count;
+} HarkenLanguages;
+
+/* One subtitle. */
+typedef struct HarkenCue {
+  double start;
+  double end;
+  const char* const* lines;
+  size_t line_count;
+  const char* speaker_name; /* empty if there is none */
+} HarkenCue;
+
+typedef struct HarkenCues {
+  const HarkenCue* const* cues;
+  size_t cue_count;
+  const char* const* warnings; /* about limits that could not be met */
+  size_t warning_count;
+} HarkenCues;
 
 /* One run of a stage. docs/profiling.md lists the stages and the counters. */
 typedef struct HarkenSpan {
@@ -222,9 +261,12 @@ HARKEN_API void harken_options_free(HarkenOptions* options);
 
 /* ---- Models. Calls and streams on one model share its weights and take turns on its threads. */
 
-/* `bundle` is a folder that `harken compile` made. Its files must not change while it is loaded. */
+/* `bundle` is a folder that `harken compile` made, or the `model` of `harken package`. Its files
+ * must not change while it is loaded. */
 HARKEN_API HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
                                           HarkenModel** model);
+/* Lives as long as the model, and is not to be freed. */
+HARKEN_API const HarkenModelInfo* harken_model_info(const HarkenModel* model);
 /* The model's memory is released once its streams have been freed too. */
 HARKEN_API void harken_model_free(HarkenModel* model);
 
@@ -253,6 +295,18 @@ HARKEN_API HarkenError* harken_align_reader(HarkenModel* model, HarkenReadCallba
                                             int sample_rate, int channels, const char* text,
                                             const HarkenOptions* options,
                                             HarkenTranscript** transcript);
+/* Listens only as long as it takes to be sure. Its options are `languages`, `start` and `end`. */
+HARKEN_API HarkenError* harken_detect_language(HarkenModel* model, const float* samples,
+                                               size_t frames, int sample_rate, int channels,
+                                               const HarkenOptions* options,
+                                               HarkenLanguages** languages);
+HARKEN_API void harken_languages_free(HarkenLanguages* languages);
+/* Adds speakers to this model's transcript of the samples, which must have word times. */
+HARKEN_API HarkenError* harken_label_speakers(HarkenModel* model, const float* samples,
+                                              size_t frames, int sample_rate, int channels,
+                                              const HarkenTranscript* transcript,
+                                              const HarkenOptions* options,
+                                              HarkenTranscript** labelled);
 /* Measures a few seconds in which one person speaks. The voice is JSON, which you may save. It
  * serves every model with the same speaker model. Free it with harken_text_free. */
 HARKEN_API HarkenError* harken_measure_voice(HarkenModel* model, const float* samples,
@@ -263,6 +317,12 @@ HARKEN_API HarkenError* harken_measure_voice(HarkenModel* model, const float* sa
 HARKEN_API HarkenError* harken_transcript_to_json(const HarkenTranscript* transcript, char** json);
 HARKEN_API HarkenError* harken_transcript_from_json(const char* json,
                                                     HarkenTranscript** transcript);
+/* A copy in which the segment at that index has a new text, a new speaker's name, or both; NULL
+ * keeps either. Unchanged words keep their times. An empty text removes the segment. */
+HARKEN_API HarkenError* harken_transcript_correct(const HarkenTranscript* transcript,
+                                                  size_t segment, const char* text,
+                                                  const char* speaker_name,
+                                                  HarkenTranscript** corrected);
 HARKEN_API void harken_transcript_free(HarkenTranscript* transcript);
 
 /* `segments` come from transcripts or updates, and `format` is "srt" or "vtt". Free the result with
@@ -270,6 +330,10 @@ HARKEN_API void harken_transcript_free(HarkenTranscript* transcript);
 HARKEN_API HarkenError* harken_subtitles(const HarkenSegment* const* segments, size_t count,
                                          const char* format, const HarkenOptions* options,
                                          char** text);
+/* The same subtitles as data. */
+HARKEN_API HarkenError* harken_cues(const HarkenSegment* const* segments, size_t count,
+                                    const HarkenOptions* options, HarkenCues** cues);
+HARKEN_API void harken_cues_free(HarkenCues* cues);
 
 /* ---- Live audio */
 
@@ -278,7 +342,18 @@ HARKEN_API HarkenError* harken_stream_open(HarkenModel* model, int sample_rate, 
 /* Buffers all the samples, or none. It never waits for inference, but does allocate and lock. */
 HARKEN_API HarkenError* harken_stream_feed(HarkenStream* stream, const float* samples,
                                            size_t frames);
-/* Seconds of audio that no update has processed yet, and seconds to collect before the next. */
+/* Says that no more audio will come. The stream then confirms the rest, and is finished. */
+HARKEN_API HarkenError* harken_stream_end(HarkenStream* stream);
+/* Sleeps until an update is due, and makes passes until one has news. The update is NULL if
+ * `timeout` seconds pass first, or if the stream is finished. Below 0, there is no timeout. */
+HARKEN_API HarkenError* harken_stream_next(HarkenStream* stream, double timeout,
+                                           HarkenUpdate** update);
+HARKEN_API bool harken_stream_finished(const HarkenStream* stream);
+/* Replaces them, from the next update on. */
+HARKEN_API HarkenError* harken_stream_set_hotwords(HarkenStream* stream, const char* const* terms,
+                                                   size_t count);
+/* The rest is for a caller who chooses when to make passes.
+ * Seconds of audio that no update has processed yet, and seconds to collect before the next. */
 HARKEN_API double harken_stream_backlog(const HarkenStream* stream);
 HARKEN_API double harken_stream_interval(const HarkenStream* stream);
 /* One pass over what has arrived, up to 30 s of it. */

@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "harken.h"
 
@@ -29,6 +30,8 @@ namespace detail {
 struct Free {
   void operator()(char* text) const { harken_text_free(text); }
   void operator()(HarkenCancel* cancel) const { harken_cancel_free(cancel); }
+  void operator()(HarkenCues* cues) const { harken_cues_free(cues); }
+  void operator()(HarkenLanguages* languages) const { harken_languages_free(languages); }
   void operator()(HarkenError* error) const { harken_error_free(error); }
   void operator()(HarkenModel* model) const { harken_model_free(model); }
   void operator()(HarkenOptions* options) const { harken_options_free(options); }
@@ -85,6 +88,8 @@ Owned<HarkenTranscript> transcribe(Function function, Arguments... arguments) {
 
 using Transcript = detail::Owned<HarkenTranscript>;
 using Update = detail::Owned<HarkenUpdate>;
+using Cues = detail::Owned<HarkenCues>;
+using Languages = detail::Owned<HarkenLanguages>;
 using Profile = detail::Owned<HarkenProfile>;
 
 inline void load_runtime(const std::string& library) {
@@ -197,6 +202,20 @@ class Model {
                               text.c_str(), options.get());
   }
 
+  const HarkenModelInfo& info() const { return *harken_model_info(get()); }
+
+  Languages detect_language(const float* samples, size_t frames, int sample_rate, int channels,
+                            const Options& options = {}) const {
+    return detail::make<HarkenLanguages>(harken_detect_language, get(), samples, frames,
+                                         sample_rate, channels, options.get());
+  }
+
+  Transcript label_speakers(const float* samples, size_t frames, int sample_rate, int channels,
+                            const HarkenTranscript& transcript, const Options& options = {}) const {
+    return detail::make<HarkenTranscript>(harken_label_speakers, get(), samples, frames,
+                                          sample_rate, channels, &transcript, options.get());
+  }
+
   std::string measure_voice(const float* samples, size_t frames, int sample_rate, int channels,
                             const Options& options = {}) const {
     return detail::make<char>(harken_measure_voice, get(), samples, frames, sample_rate, channels,
@@ -228,6 +247,19 @@ class Stream {
   void feed(const float* samples, size_t frames) {
     detail::check(harken_stream_feed(get(), samples, frames));
   }
+  void end() { detail::check(harken_stream_end(get())); }
+  // Null after the timeout, or once the stream is finished.
+  Update next(double timeout = -1) {
+    return detail::make<HarkenUpdate>(harken_stream_next, get(), timeout);
+  }
+  bool finished() const { return harken_stream_finished(get()); }
+  void set_hotwords(const std::vector<std::string>& terms) {
+    std::vector<const char*> texts;
+    texts.reserve(terms.size());
+    for (const std::string& term : terms) texts.push_back(term.c_str());
+    detail::check(harken_stream_set_hotwords(get(), texts.data(), texts.size()));
+  }
+
   double backlog() const { return harken_stream_backlog(get()); }
   double interval() const { return harken_stream_interval(get()); }
   Update update() { return detail::make<HarkenUpdate>(harken_stream_update, get()); }
@@ -242,6 +274,16 @@ class Stream {
 inline std::string subtitles(const HarkenSegment* const* segments, size_t count, const char* format,
                              const Options& options = {}) {
   return detail::make<char>(harken_subtitles, segments, count, format, options.get()).get();
+}
+
+inline Cues cues(const HarkenSegment* const* segments, size_t count, const Options& options = {}) {
+  return detail::make<HarkenCues>(harken_cues, segments, count, options.get());
+}
+
+inline Transcript correct(const HarkenTranscript& transcript, size_t segment, const char* text,
+                          const char* speaker_name = nullptr) {
+  return detail::make<HarkenTranscript>(harken_transcript_correct, &transcript, segment, text,
+                                        speaker_name);
 }
 
 inline std::string to_json(const HarkenTranscript& transcript) {

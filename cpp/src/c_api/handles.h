@@ -8,6 +8,7 @@
 #include <set>
 
 #include "c_api/boundary.h"
+#include "c_api/records.h"
 #include "model/model.h"
 #include "options/option_value.h"
 #include "options/options.h"
@@ -20,6 +21,10 @@ inline std::string checked_text(const char* text, const char* name) {
     throw Error(ErrorKind::option, std::string(name) + " must be UTF-8");
   }
   return text;
+}
+
+inline Transcript core_of(const HarkenTranscript* transcript) {
+  return static_cast<const TranscriptRecord*>(required(transcript, "transcript"))->core();
 }
 
 }  // namespace harken::c_api
@@ -49,6 +54,7 @@ struct HarkenModel {
   void verify_other_models(const harken::Options& options, const std::function<void()>& poll);
 
   std::shared_ptr<harken::Model> core;
+  std::optional<harken::c_api::InfoRecord> info;
   bool verify = true;
   std::mutex mutex;
   std::set<std::string> verified_bundles;

@@ -86,9 +86,14 @@ HarkenError* harken_model_load(const char* bundle, const HarkenOptions* options,
 
     auto loaded = std::make_unique<HarkenModel>();
     loaded->core = open_model(folder, {load.threads, device, load.drafter_folder});
+    loaded->info.emplace(loaded->core->bundle().manifest());
     loaded->verify = load.verify;
     return loaded;
   });
+}
+
+const HarkenModelInfo* harken_model_info(const HarkenModel* model) {
+  return model && model->info ? &*model->info : nullptr;
 }
 
 void harken_model_free(HarkenModel* model) { delete model; }

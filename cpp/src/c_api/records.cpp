@@ -68,6 +68,11 @@ SegmentRecord::SegmentRecord(Segment segment) : HarkenSegment{}, core_(std::move
   no_speech_prob = core_.scores.no_speech_prob;
 }
 
+TranscriptRecord::TranscriptRecord(Transcript transcript) : HarkenTranscript{} {
+  for (Segment& segment : transcript.segments) add(std::move(segment));
+  finish(std::move(transcript.summary));
+}
+
 const HarkenSegment* TranscriptRecord::add(Segment segment) {
   const HarkenSegment* added = segments_.add(std::move(segment));
   text_ += added->text;
@@ -110,6 +115,7 @@ UpdateRecord::UpdateRecord(Update update, std::vector<std::string> messages)
   language = core_.language ? core_.language->c_str() : "";
   time = core_.time;
   lag = core_.lag;
+  speech_since = core_.speech_since.value_or(-1);
   utterance_ended = core_.utterance_ended;
   words_.show(words, word_count);
   hypothesis_words_.show(hypothesis_words, hypothesis_word_count);
@@ -118,6 +124,35 @@ UpdateRecord::UpdateRecord(Update update, std::vector<std::string> messages)
   add_dropped(core_.dropped, dropped_);
   dropped_.show(dropped, dropped_count);
   warnings_ = c_messages(messages_);
+  warnings = warnings_.data();
+  warning_count = warnings_.size();
+}
+
+InfoRecord::InfoRecord(const Manifest& manifest) : HarkenModelInfo{} {
+  name = manifest.name.c_str();
+  family = manifest.family.c_str();
+  precision = manifest.precision.c_str();
+  for (const Language& language : manifest.languages) languages_.push_back(language.code.c_str());
+  languages = languages_.data();
+  language_count = languages_.size();
+  detects_language = manifest.detects_language;
+  translates = manifest.translates;
+  aligns = manifest.aligns;
+}
+
+LanguagesRecord::LanguagesRecord(std::vector<std::pair<std::string, double>> shares)
+    : HarkenLanguages{}, shares_(std::move(shares)) {
+  for (const auto& [code, share] : shares_) languages_.add(HarkenLanguage{code.c_str(), share});
+  languages_.show(languages, language_count);
+}
+
+CuesRecord::CuesRecord(Subtitles subtitles) : HarkenCues{}, core_(std::move(subtitles)) {
+  for (Cue& cue : core_.cues) {
+    const std::vector<const char*>& lines = lines_.emplace_back(c_messages(cue.lines));
+    cues_.add(HarkenCue{cue.start, cue.end, lines.data(), lines.size(), c_text(cue.speaker)});
+  }
+  cues_.show(cues, cue_count);
+  warnings_ = c_messages(core_.warnings);
   warnings = warnings_.data();
   warning_count = warnings_.size();
 }

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "base/profiler.h"
+#include "bundle/manifest.h"
 #include "harken/harken.h"
 #include "jobs/live/update.h"
+#include "subtitles/cutting.h"
 #include "transcript/transcript.h"
 
 namespace harken::c_api {
@@ -51,6 +53,7 @@ using SegmentList = List<HarkenSegment, SegmentRecord>;
 class TranscriptRecord : public HarkenTranscript {
  public:
   TranscriptRecord() : HarkenTranscript{} {}
+  explicit TranscriptRecord(Transcript transcript);
   const HarkenSegment* add(Segment segment);
   void finish(Summary summary);
   Transcript core() const;
@@ -77,6 +80,35 @@ class UpdateRecord : public HarkenUpdate {
   SegmentList segments_;
   List<HarkenDroppedRange> dropped_;
   std::vector<std::string> messages_;
+  std::vector<const char*> warnings_;
+};
+
+class InfoRecord : public HarkenModelInfo {
+ public:
+  // It points into the manifest.
+  explicit InfoRecord(const Manifest& manifest);
+
+ private:
+  std::vector<const char*> languages_;
+};
+
+class LanguagesRecord : public HarkenLanguages {
+ public:
+  explicit LanguagesRecord(std::vector<std::pair<std::string, double>> shares);
+
+ private:
+  std::vector<std::pair<std::string, double>> shares_;
+  List<HarkenLanguage> languages_;
+};
+
+class CuesRecord : public HarkenCues {
+ public:
+  explicit CuesRecord(Subtitles subtitles);
+
+ private:
+  Subtitles core_;
+  std::deque<std::vector<const char*>> lines_;
+  List<HarkenCue> cues_;
   std::vector<const char*> warnings_;
 };
 

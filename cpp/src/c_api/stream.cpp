@@ -36,15 +36,35 @@ struct HarkenStream {
 
 namespace {
 
+std::unique_ptr<UpdateRecord> record_of(HarkenStream& stream, Update update) {
+  std::ranges::move(update.warnings, std::back_inserter(stream.warnings));
+  return std::make_unique<UpdateRecord>(std::move(update), std::exchange(stream.warnings, {}));
+}
+
 HarkenError* take_update(HarkenStream* stream, Update (LiveTranscriber::*pass)(),
                          HarkenUpdate** update) {
   return produce(update, [&] {
     const std::scoped_lock lock(required(stream, "stream")->updating);
     stream->poll();
-    Update found = (*stream->core.*pass)();
-    std::ranges::move(found.warnings, std::back_inserter(stream->warnings));
-    return std::make_unique<UpdateRecord>(std::move(found), std::exchange(stream->warnings, {}));
+    return record_of(*stream, (*stream->core.*pass)());
   });
+}
+
+std::unique_ptr<UpdateRecord> next_update(HarkenStream& stream, double timeout) {
+  constexpr double kBetweenPolls = 0.1;  // seconds
+  const Clock::time_point start = Clock::now();
+  const auto seconds_left = [&] {
+    return timeout >= 0 ? timeout - seconds_between(start, Clock::now()) : kBetweenPolls;
+  };
+  for (;;) {
+    stream.poll();
+    const bool is_due = stream.core->wait_until_due(std::clamp(seconds_left(), 0.0, kBetweenPolls));
+    if (!is_due && seconds_left() <= 0) return nullptr;
+    const std::scoped_lock lock(stream.updating);
+    if (stream.core->finished()) return nullptr;
+    std::optional<Update> update = is_due ? stream.core->advance() : std::nullopt;
+    if (update) return record_of(stream, std::move(*update));
+  }
 }
 
 }  // namespace
@@ -67,6 +87,29 @@ HarkenError* harken_stream_feed(HarkenStream* stream, const float* samples, size
     std::vector<float> block;
     separate_channels(given_samples(samples, frames, stream->channels), stream->channels, block);
     stream->core->feed(block);
+  });
+}
+
+HarkenError* harken_stream_end(HarkenStream* stream) {
+  return guarded([&] { required(stream, "stream")->core->end(); });
+}
+
+HarkenError* harken_stream_next(HarkenStream* stream, double timeout, HarkenUpdate** update) {
+  return produce(update, [&] { return next_update(*required(stream, "stream"), timeout); });
+}
+
+bool harken_stream_finished(const HarkenStream* stream) {
+  return !stream || stream->core->finished();
+}
+
+HarkenError* harken_stream_set_hotwords(HarkenStream* stream, const char* const* terms,
+                                        size_t count) {
+  return guarded([&] {
+    HarkenOptions options;
+    nlohmann::json& list = options.values["hotwords"] = nlohmann::json::array();
+    for (size_t i = 0; i < count; ++i)
+      list.push_back(checked_text(required(terms, "terms")[i], "a term"));
+    required(stream, "stream")->core->set_hotwords(options.parse(kStreams).hotwords);
   });
 }
 

@@ -4,6 +4,7 @@
 #include "c_api/records.h"
 #include "c_api/samples.h"
 #include "jobs/align/align.h"
+#include "jobs/file/language_query.h"
 #include "jobs/file/pipeline.h"
 #include "options/audio_format.h"
 
@@ -115,6 +116,25 @@ HarkenError* harken_align_reader(HarkenModel* model, HarkenReadCallback read, vo
     const AudioFormat format = read_audio_format(sample_rate, channels);
     return align_text(model, blocks_from(read, user, channels), format, text, options);
   });
+}
+
+HarkenError* harken_detect_language(HarkenModel* model, const float* samples, size_t frames,
+                                    int sample_rate, int channels, const HarkenOptions* options,
+                                    HarkenLanguages** languages) {
+  return produce(languages, [&] {
+    HarkenOptions own = HarkenOptions::of(options);
+    own.refuse_callbacks();
+    own.values["drafter"] = nullptr;
+    const AudioFormat format = read_audio_format(sample_rate, channels);
+    return std::make_unique<LanguagesRecord>(detect_language(
+        *required(model, "model")->core, own.parse(kFiles),
+        std::make_unique<InterleavedSource>(blocks_of(samples, frames, channels), format),
+        own.poll()));
+  });
+}
+
+void harken_languages_free(HarkenLanguages* languages) {
+  delete static_cast<LanguagesRecord*>(languages);
 }
 
 void harken_transcript_free(HarkenTranscript* transcript) {

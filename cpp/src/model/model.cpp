@@ -73,8 +73,18 @@ std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bund
   return model;
 }
 
-std::shared_ptr<const TermTrie> Model::term_trie(const std::vector<std::string>& terms) {
-  if (terms.empty()) return nullptr;
+std::string Model::dictated_language() {
+  const std::scoped_lock lock(extras_mutex_);
+  return dictated_language_;
+}
+
+void Model::set_dictated_language(std::string code) {
+  const std::scoped_lock lock(extras_mutex_);
+  dictated_language_ = std::move(code);
+}
+
+std::shared_ptr<const TermTrie> Model::term_trie(const TermList& terms) {
+  if (terms == TermList()) return nullptr;
   const std::scoped_lock lock(extras_mutex_);
   if (terms != terms_) {
     term_trie_ = std::make_shared<TermTrie>(bundle_->tokenizer(), terms);

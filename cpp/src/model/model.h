@@ -40,7 +40,7 @@ class Model {
   virtual ~Model() = default;
 
   // The model must outlive it.
-  virtual std::unique_ptr<const Recognizer> open_recognizer(Options options) = 0;
+  virtual std::unique_ptr<Recognizer> open_recognizer(Options options) = 0;
 
   // The one that is to align a text, and the vocabulary of a segment that this model gave.
   virtual Model& aligner() { return *this; }
@@ -59,7 +59,11 @@ class Model {
   Preemption& preemption() { return preemption_; }
 
   // Null for no terms. The last one is kept, since callers give the same list again and again.
-  std::shared_ptr<const TermTrie> term_trie(const std::vector<std::string>& terms);
+  std::shared_ptr<const TermTrie> term_trie(const TermList& terms);
+
+  // The language of the last dictated utterance, from which the next stream starts. May be empty.
+  std::string dictated_language();
+  void set_dictated_language(std::string code);
 
  protected:
   using OpenBackend = std::unique_ptr<Backend> (*)(const Bundle&, const LoadSettings&, Profiler&);
@@ -84,7 +88,8 @@ class Model {
   Preemption preemption_;
   std::map<std::filesystem::path, std::shared_ptr<Model>> hypothesis_models_;
   std::map<std::filesystem::path, std::unique_ptr<Network>> speaker_networks_;
-  std::vector<std::string> terms_;
+  std::string dictated_language_;
+  TermList terms_;
   std::shared_ptr<const TermTrie> term_trie_;
 };
 

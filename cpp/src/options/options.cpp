@@ -184,6 +184,9 @@ void check_combinations(const Options& options) {
       refuse(std::string(name) + " needs speakers to be on");
     }
   }
+  if (!options.dictation && !options.dictation_commands.empty()) {
+    refuse("dictation_commands needs dictation to be on");
+  }
   if (options.max_line_count && !options.max_line_width && !options.subtitle_style) {
     refuse("max_line_count needs max_line_width");
   }
@@ -201,6 +204,8 @@ void check_combinations(const Options& options) {
 void fit_to_stream(Options& options) {
   const Options defaults = defaults_for(kStreams);
   if (options.start == 0) options.start.reset();
+  // People who dictate stop to think within a sentence.
+  if (options.dictation && !options.given.contains("end_silence")) options.end_silence = 1;
   for_each_option([&](const std::string& name, auto field, const auto& /*type*/, unsigned uses,
                       const char* /*help*/) {
     if ((uses & kStreams) == 0 && options.*field != defaults.*field) {
@@ -233,6 +238,7 @@ Options parse_options(std::string_view json, OptionUse use) {
   if (!options.known_speakers.empty() && object.value("speakers", nlohmann::json()).is_null()) {
     options.speakers.by = option::Speakers::Value::voices;
   }
+  if (!object.contains("dictation")) options.dictation = !options.dictation_commands.empty();
   option::check_combinations(options);
   if (use == kStreams) option::fit_to_stream(options);
   return options;

@@ -31,6 +31,7 @@ struct Options {
 #undef HARKEN_OPTION
 
   std::set<std::string> given;  // the names that the caller set; a fine-tune may decide the rest
+  std::string likely_language;  // that of the last dictation, in a stream that dictates
 
   bool translates() const { return task == "translate"; }
   bool finds_voices() const { return speakers.by == option::Speakers::Value::voices; }

@@ -18,6 +18,10 @@ HARKEN_OPTION(hotwords, terms(), kAllUses,
               "names and terms to expect", )
 HARKEN_OPTION(replacements, replacements(), kAllUses,
               "whole words or phrases, and what to write instead", )
+HARKEN_OPTION(dictation, flag(), kFiles | kStreams,
+              "obey spoken punctuation, drop fillers, and write numbers and addresses in their usual form", false)
+HARKEN_OPTION(dictation_commands, replacements(), kFiles | kStreams,
+              "more spoken commands, and what each writes", )
 
 HARKEN_OPTION(start, or_none(seconds(0, 1e9)), kFiles,
               "skip the audio before this", )

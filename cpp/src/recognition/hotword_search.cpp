@@ -56,7 +56,8 @@ void HotwordSearch::add_options(int node, const Distribution& next, float lost,
                                 std::vector<Option>& options) const {
   for (const TermTrie::Step& step :
        trie_.affordable_steps(node, next.logits, next.logits[next.best], lost)) {
-    options.push_back({step, next.logprob(step.token)});
+    // A command leaves the text, so it must not cast doubt on the words that stay.
+    options.push_back({step, trie_.is_command(step.node) ? 0 : next.logprob(step.token)});
   }
 }
 

@@ -36,7 +36,9 @@ class HotwordSearch {
   void take(const Option& option);
 
   bool is_on_trial() const { return !untried_.empty(); }
-  bool completes_term(int next_token) const { return trie_.completes(node_, next_token); }
+  bool completes_term(int next_token) const {
+    return trie_.completes(node_, next_token) && loss_ <= trie_.reward(node_);
+  }
   // Whether the term that begins with this option can go on, or end, with the token after it.
   bool can_go_on(const Option& option, const Distribution& next) const;
 

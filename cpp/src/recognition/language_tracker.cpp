@@ -39,6 +39,9 @@ LanguageTracker::LanguageTracker(const Settings& settings)
 const Language& LanguageTracker::leader(Votes votes) const {
   // The first of the caller's languages starts a word ahead, since "sí" sounds just like "see".
   if (!settings_.options.languages.empty()) votes.front() += kWord;
+  for (size_t i = 0; i < votes.size(); ++i) {
+    if (settings_.languages[i].code == settings_.options.likely_language) votes[i] += kLongWord;
+  }
   return settings_.languages[std::ranges::max_element(votes) - votes.begin()];
 }
 

@@ -7,7 +7,7 @@
 namespace harken {
 
 // A recording of up to this many seconds is probably a dictated word.
-constexpr double kDictationSeconds = 4;
+constexpr double kLoneReplySeconds = 4;
 
 // What a model wrote, and the doubts that its family has about it.
 struct DoubtedText {

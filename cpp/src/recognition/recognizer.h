@@ -137,6 +137,11 @@ class Recognizer {
   const Settings& settings() const { return settings_; }
   const Options& options() const { return settings_.options; }
 
+  // Not while a decoding is under way.
+  virtual void set_hotwords(const std::vector<std::string>& terms) {
+    settings_.set_hotwords(model_, terms);
+  }
+
   // Whether it can spell one of the call's languages properly.
   virtual bool writes(const Language& /*language*/) const { return true; }
 

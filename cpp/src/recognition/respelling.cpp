@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "recognition/token_edits.h"
 #include "text/unicode.h"
 #include "text/words.h"
-#include "transcript/retiming.h"
 
 namespace harken {
 namespace {
@@ -22,53 +22,14 @@ std::u32string comparable(std::string_view text) {
   return key;
 }
 
-std::string bytes_of(const Tokenizer& tokenizer, std::span<const TimedToken> tokens) {
-  std::string bytes;
-  for (const TimedToken& token : tokens) bytes += tokenizer.bytes(token.id);
-  return bytes;
-}
-
-// The tokens of a text that replaces the `old` ones. They all get the mean probability of those.
-std::vector<TimedToken> timed_like(const Tokenizer& tokenizer, const std::string& text,
-                                   std::span<const TimedToken> old) {
-  float probability = 0;
-  for (const TimedToken& token : old) probability += std::exp(token.logprob);
-  const float logprob = std::log(probability / static_cast<float>(old.size()));
-  std::vector<Word> old_words;
-  for (const WordSpan& word : split_words(tokenizer, token_ids(old))) {
-    old_words.push_back({bytes_of(tokenizer, word.of(old)), old[word.first].time.start,
-                         old[word.end - 1].time.end});
-  }
-  const std::vector<int> ids = tokenizer.encode_like(old.front().id, text);
-  const std::vector<WordSpan> spans = split_words(tokenizer, ids);
-  std::vector<std::string> texts;
-  texts.reserve(spans.size());
-  for (const WordSpan& word : spans) texts.push_back(tokenizer.decode(word.of(std::span(ids))));
-
-  const auto words = retime(old_words, texts, {old.front().time.start, old.back().time.end});
-  std::vector<TimedToken> tokens;
-  for (size_t i = 0; i < spans.size(); ++i) {
-    for (const int id : spans[i].of(std::span(ids))) {
-      tokens.push_back({id, logprob, {words[i].start, words[i].end}});
-    }
-  }
-  return tokens;
-}
-
 }  // namespace
 
 Respelling::Respelling(const Bundle& bundle, const Options& options,
                        std::vector<std::string>& warnings)
-    : tokenizer_(bundle.tokenizer()), writes_numbers_(bundle.manifest().spells_out_symbols) {
-  // Such a model writes "QA" for "Q&A". A term with number words must keep them.
-  for (const std::string& term : options.hotwords) {
-    if (!writes_numbers_) break;
-    std::u32string heard = comparable(term);
-    const bool lacks_sign = std::erase(heard, '&') > 0 && heard.size() > 1;
-    if (lacks_sign || !number_edits(term).empty()) replacements_[heard] = trimmed(term);
-  }
-  for (const auto& [key, text] : options.replacements)
-    replacements_[comparable(key)] = trimmed(text);
+    : tokenizer_(bundle.tokenizer()),
+      writes_numbers_(bundle.manifest().spells_out_symbols || options.dictation) {
+  list_replacements(options);
+  if (options.dictation) commands_ = std::make_unique<CommandFinder>(options.dictation_commands);
   if (options.translates()) return;
   for (const std::string& locale :
        options.language ? std::vector{*options.language} : options.languages) {
@@ -83,10 +44,23 @@ Respelling::Respelling(const Bundle& bundle, const Options& options,
   }
 }
 
+void Respelling::list_replacements(const Options& options) {
+  replacements_.clear();
+  // A model that spells out symbols writes "QA" for "Q&A". A term with number words must keep them.
+  for (const std::string& term : options.hotwords) {
+    if (!writes_numbers_) break;
+    std::u32string heard = comparable(term);
+    const bool lacks_sign = std::erase(heard, '&') > 0 && heard.size() > 1;
+    if (lacks_sign || !number_edits(term).empty()) replacements_[heard] = trimmed(term);
+  }
+  for (const auto& [key, text] : options.replacements)
+    replacements_[comparable(key)] = trimmed(text);
+}
+
 void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& language) const {
   if (tokens.empty()) return;
   if (to_script_ && (language.starts_with("zh") || language == "yue")) {
-    rewrite(tokens, script_edits(bytes_of(tokenizer_, tokens)));
+    replace_words(tokenizer_, tokens, script_edits(bytes_of(tokenizer_, tokens)));
   }
   if (writes_numbers_ && language == "en") {
     const std::string text = bytes_of(tokenizer_, tokens);
@@ -97,9 +71,10 @@ void Respelling::apply(std::vector<TimedToken>& tokens, const std::string& langu
         return edit.first < key.end && key.first < edit.end;
       });
     }
-    rewrite(tokens, edits);
+    replace_words(tokenizer_, tokens, edits);
   }
-  if (!replacements_.empty()) rewrite(tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
+  if (!replacements_.empty())
+    replace_words(tokenizer_, tokens, replacement_edits(bytes_of(tokenizer_, tokens)));
 }
 
 bool Respelling::has_longer_key(const std::u32string& start) const {
@@ -168,55 +143,6 @@ std::vector<TextEdit> Respelling::replacement_edits(std::string_view text) const
     if (longest) edits.push_back(std::move(*longest));
   }
   return edits;
-}
-
-// Encodes each run of words that an edit touches anew, and leaves the other tokens alone.
-void Respelling::rewrite(std::vector<TimedToken>& tokens, std::span<const TextEdit> edits) const {
-  if (edits.empty()) return;
-  const std::string text = bytes_of(tokenizer_, tokens);
-  std::vector<TimedToken> result;
-  WordSpan run;
-  std::string run_text;
-  size_t copied = 0;  // bytes of `text`
-  size_t word_end = 0;
-  bool is_edited = false;
-  bool needs_capital = false;  // since the first word of its sentence was removed
-  for (const WordSpan& word : split_words(tokenizer_, token_ids(tokens))) {
-    word_end += bytes_of(tokenizer_, word.of(std::span(tokens))).size();
-    run.end = word.end;
-    for (; !edits.empty() && edits.front().first < word_end; edits = edits.subspan(1)) {
-      run_text += text.substr(copied, edits.front().first - copied) + edits.front().text;
-      copied = edits.front().end;
-      is_edited = true;
-    }
-    if (copied > word_end) continue;
-    run_text += text.substr(copied, word_end - copied);
-    const std::span<const TimedToken> old = run.of(std::span(tokens));
-    const bool was_capitalised = std::exchange(needs_capital, false);
-    if (was_capitalised && run_text.starts_with(' ')) {
-      run_text = " " + capitalised(run_text.substr(1));
-      is_edited = true;
-    }
-    if (!is_edited) {
-      result.insert(result.end(), old.begin(), old.end());
-    } else {
-      // Of a word that is replaced by nothing, only punctuation that ends a sentence stays.
-      if (run_text.find_first_not_of(" ,.?!") == std::string::npos) {
-        const std::string removed = trimmed(bytes_of(tokenizer_, old));
-        needs_capital = (was_capitalised || removed != lower_case(removed)) &&
-                        (result.empty() || ends_sentence(bytes_of(tokenizer_, result)));
-        std::erase_if(run_text, [&](char c) { return c == ' ' || c == ',' || result.empty(); });
-        if (!run_text.empty() && tokenizer_.bytes(result.back().id) == ",") result.pop_back();
-      }
-      std::ranges::copy(timed_like(tokenizer_, valid_utf8(run_text), old),
-                        std::back_inserter(result));
-    }
-    run.first = word.end;
-    run_text.clear();
-    copied = word_end;
-    is_edited = false;
-  }
-  tokens = std::move(result);
 }
 
 }  // namespace harken

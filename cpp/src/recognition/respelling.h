@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "bundle/bundle.h"
+#include "dictation/commands.h"
 #include "options/options.h"
 #include "recognition/token_segment.h"
 #include "text/chinese_script.h"
@@ -19,6 +21,11 @@ class Respelling {
  public:
   Respelling(const Bundle& bundle, const Options& options, std::vector<std::string>& warnings);
 
+  // Again, after the hotwords have changed.
+  void list_replacements(const Options& options);
+  // Only for dictation.
+  const CommandFinder& commands() const { return *commands_; }
+
   // This may leave no tokens.
   void apply(std::vector<TimedToken>& tokens, const std::string& language) const;
   // Whether these words are the first of a phrase that is to be replaced.
@@ -29,10 +36,10 @@ class Respelling {
   std::vector<TextEdit> replacement_edits(std::string_view text) const;
   bool is_word_boundary(char32_t before, std::string_view rest) const;
   bool has_longer_key(const std::u32string& start) const;
-  void rewrite(std::vector<TimedToken>& tokens, std::span<const TextEdit> edits) const;
 
   const Tokenizer& tokenizer_;
   bool writes_numbers_;
+  std::unique_ptr<CommandFinder> commands_;
   TextConverter to_script_;
   std::map<std::u32string, std::string> replacements_;  // the keys are case-folded
 };

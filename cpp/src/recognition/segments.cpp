@@ -35,7 +35,8 @@ std::optional<Segment> SegmentWriter::write(const TokenSegment& token_segment) {
   const std::vector<int> ids = token_ids(token_segment.tokens);
   Segment segment;
   segment.text = tokenizer_.decode(ids);
-  if (trimmed(segment.text).empty()) return std::nullopt;
+  const bool has_break = keeps_line_breaks_ && segment.text.find('\n') != std::string::npos;
+  if (trimmed(segment.text).empty() && !has_break) return std::nullopt;
   segment.scores = token_segment.scores;
   if (token_segment.opening) segment.tokens.push_back(*token_segment.opening);
   for (const int id : ids) segment.tokens.push_back(id % Tokenizer::kSecond);

@@ -11,8 +11,8 @@ namespace harken {
 // Turns one channel's TokenSegments, in order, into Segments whose times never go backwards.
 class SegmentWriter {
  public:
-  SegmentWriter(const Tokenizer& tokenizer, bool word_times)
-      : tokenizer_(tokenizer), word_times_(word_times) {}
+  SegmentWriter(const Tokenizer& tokenizer, bool word_times, bool keeps_line_breaks = false)
+      : tokenizer_(tokenizer), word_times_(word_times), keeps_line_breaks_(keeps_line_breaks) {}
 
   // Returns nullopt if the segment's text is blank.
   std::optional<Segment> write(const TokenSegment& token_segment);
@@ -22,6 +22,7 @@ class SegmentWriter {
 
   const Tokenizer& tokenizer_;
   bool word_times_;
+  bool keeps_line_breaks_;  // which are then not blank
   double clock_ = 0;
 };
 

@@ -49,12 +49,23 @@ std::vector<Language> candidate_languages(const Manifest& manifest, const Option
   return chosen.empty() ? manifest.languages : chosen;
 }
 
+std::shared_ptr<const TermTrie> find_terms(Model& model, const Options& options) {
+  if (!options.dictation) return model.term_trie({options.hotwords});
+  std::vector<std::string> languages =
+      options.language ? std::vector{*options.language} : options.languages;
+  if (languages.empty()) languages = {"en", options.likely_language};
+  std::ranges::transform(languages, languages.begin(), language_code);
+  TermList terms = expected_commands(languages, options.dictation_commands);
+  terms.hotwords = options.hotwords;
+  return model.term_trie(terms);
+}
+
 }  // namespace
 
 Settings::Settings(Model& model, Options given)
     : options(with_model_defaults(std::move(given), model.bundle().manifest())),
       languages(candidate_languages(model.bundle().manifest(), options)),
-      hotwords(model.term_trie(options.hotwords)),
+      hotwords(find_terms(model, options)),
       initial_prompt(encode_text(model.bundle().tokenizer(), options.initial_prompt)),
       word_times(options.word_timestamps || options.labels_speakers()),
       respelling(model.bundle(), options, warnings) {
@@ -68,6 +79,12 @@ Settings::Settings(Model& model, Options given)
     warnings.push_back("a hotword exceeds " + std::to_string(TermTrie::kLongestTermBytes) +
                        " bytes; only its rare words were used, so list the terms one by one");
   }
+}
+
+void Settings::set_hotwords(Model& model, std::vector<std::string> terms) {
+  options.hotwords = std::move(terms);
+  hotwords = find_terms(model, options);
+  respelling.list_replacements(options);
 }
 
 void refuse_suppressed_token(int token) {

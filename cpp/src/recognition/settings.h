@@ -13,6 +13,7 @@ namespace harken {
 // A call's options, checked against its model and turned into that model's tokens.
 struct Settings {
   Settings(Model& model, Options options);
+  void set_hotwords(Model& model, std::vector<std::string> terms);
 
   Options options;
   // The languages that the speech may be in. A model that cannot tell them apart has just one,

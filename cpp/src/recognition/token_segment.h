@@ -31,6 +31,13 @@ struct TokenSegment {
 std::vector<int> token_ids(std::span<const TimedToken> tokens);
 std::vector<int> token_ids(std::span<const TokenSegment> segments);
 
+inline TimeSpan time_of(std::span<const TimedToken> tokens) {
+  return {tokens.front().time.start, tokens.back().time.end};
+}
+
+// Cuts a text after each sentence, at line breaks and at long pauses.
+std::vector<TokenSegment> cut_sentences(const Tokenizer& tokenizer, const TokenSegment& text);
+
 // Keeps the tokens from `first` up to `end`, counted through all the segments.
 void keep_tokens(std::vector<TokenSegment>& segments, int first, int end);
 // Cuts the segments before that token. Those before it are moved to end by the `interval`, and the

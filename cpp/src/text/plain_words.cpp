@@ -19,6 +19,23 @@ std::vector<PlainWord> plain_words_of(std::string_view text) {
   return words;
 }
 
+size_t match_phrase(std::span<const PlainWord> words, std::string_view phrase) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    const bool is_joined = i == 0 || words[i].follows_on() || words[i].before == "’";
+    if (!is_joined || !phrase.starts_with(words[i].text)) break;
+    phrase.remove_prefix(words[i].text.size());
+    if (phrase.empty()) return i + 1;
+    // Only a straight apostrophe is part of a word.
+    if (phrase.front() != ' ' && phrase.front() != '\'') break;
+    phrase.remove_prefix(1);
+  }
+  return 0;
+}
+
+bool is_numeral(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 bool is_among(std::string_view word, std::string_view list) {
   return list.find(std::string(" ").append(word).append(" ")) != std::string_view::npos;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-// English text as lower-case words, for the rules on numbers and stutters.
+// A text as lower-case words, for the rules on numbers, stutters and dictation.
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,12 @@ struct PlainWord {
 };
 
 std::vector<PlainWord> plain_words_of(std::string_view text);
+
+// How many of the first words are this phrase, in lower case with single spaces. 0 if they are not.
+size_t match_phrase(std::span<const PlainWord> words, std::string_view phrase);
+
+// Whether it is all ASCII digits.
+bool is_numeral(std::string_view word);
 
 // The list has a space on each side of each word.
 bool is_among(std::string_view word, std::string_view list);

@@ -10,6 +10,9 @@ namespace harken {
 namespace {
 
 constexpr size_t kLongestTokenBytes = 16;
+// In nats, since dictation has far more commands than any one name. On synthetic tuning speech,
+// twice this heard "new line" in "knew Lyme".
+constexpr float kCommandBonus = 3;
 
 bool is_common_word(const Tokenizer& tokenizer, const std::string& word) {
   return tokenizer.find(std::string(" ").append(lower_case(word))).has_value();
@@ -53,14 +56,20 @@ float reward_for(size_t tokens) {
 
 }  // namespace
 
-TermTrie::TermTrie(const Tokenizer& tokenizer, std::span<const std::string> terms)
-    : tokenizer_(tokenizer) {
-  const std::set<std::string> spellings = spellings_of(tokenizer, terms);
+TermTrie::TermTrie(const Tokenizer& tokenizer, const TermList& terms) : tokenizer_(tokenizer) {
+  const std::set<std::string> spellings = spellings_of(tokenizer, terms.hotwords);
+  std::set<std::string> commands;
+  std::set<std::string> pairs;
+  for (const std::string& term : terms.commands) add_spellings(tokenizer, term, commands);
+  for (const std::string& term : terms.command_pairs) add_spellings(tokenizer, term, pairs);
   std::unordered_map<std::string_view, int> node_ids{{"", kRoot}};
-  for (const std::string& spelling : spellings) add(spelling, node_ids);
+  for (const std::string& spelling : commands) add(spelling, kCommandBonus, node_ids);
+  for (const std::string& spelling : pairs) add(spelling, 3 * kCommandBonus, node_ids);
+  for (const std::string& spelling : spellings) add(spelling, 0, node_ids);
 }
 
-void TermTrie::add(std::string_view spelling, std::unordered_map<std::string_view, int>& node_ids) {
+void TermTrie::add(std::string_view spelling, float bonus,
+                   std::unordered_map<std::string_view, int>& node_ids) {
   std::vector<size_t> cuts{0};  // of the tokenizer's own tokens
   for (const int token : tokenizer_.encode(spelling))
     cuts.push_back(cuts.back() + tokenizer_.bytes(token).size());
@@ -79,9 +88,11 @@ void TermTrie::add(std::string_view spelling, std::unordered_map<std::string_vie
       if (!token) continue;
       is_reached[end] = true;
       const auto [entry, is_new] = node_ids.emplace(spelling.substr(0, end), nodes_.size());
+      const float reward = bonus + reward_for(std::ranges::lower_bound(cuts, end) - cuts.begin());
       if (is_new)
-        nodes_.push_back(
-            {.reward = reward_for(std::ranges::lower_bound(cuts, end) - cuts.begin())});
+        nodes_.push_back({.reward = reward, .allowance = reward, .is_command = bonus > 0});
+      if (bonus > 0)
+        nodes_[entry->second].allowance = std::max(nodes_[entry->second].allowance, reward);
       nodes_[entry->second].ends_term |= end == spelling.size();
       if (child(parent, *token) != kRoot) continue;
       std::vector<Edge>& edges = nodes_[parent].edges;
@@ -104,7 +115,7 @@ std::vector<TermTrie::Step> TermTrie::affordable_steps(int node, std::span<const
     // A tokenizer may have fallback bytes that its model cannot write.
     if (token >= std::ssize(logits)) break;
     const float loss = lost + best - logits[token];
-    if (loss <= reward(child)) steps.push_back({token, child, loss});
+    if (loss <= nodes_[child].allowance) steps.push_back({token, child, loss});
   }
   return steps;
 }

@@ -15,6 +15,14 @@ struct TermMatch {
   float earned = 0;  // by the terms that it has completed
 };
 
+struct TermList {
+  std::vector<std::string> hotwords;
+  std::vector<std::string> commands;  // of dictation
+  std::vector<std::string> command_pairs;
+
+  bool operator==(const TermList&) const = default;
+};
+
 // Each way to write each hotword. A node is the start of a spelling, and an edge is a token that
 // continues it, so the model may cut a term into tokens as it likes. A term earns a reward, in
 // nats, that grows with every token of it. The reward is lost if the term is abandoned, or turns
@@ -37,15 +45,16 @@ class TermTrie {
     float loss;
   };
 
-  TermTrie(const Tokenizer& tokenizer, std::span<const std::string> terms);
+  TermTrie(const Tokenizer& tokenizer, const TermList& terms);
 
   std::span<const Edge> edges(int node) const { return nodes_[node].edges; }
   // The root if there is no such edge.
   int child(int node, int token) const;
+  bool is_command(int node) const { return nodes_[node].is_command; }
   // For the tokens up to this node.
   float reward(int node) const { return nodes_[node].reward; }
-  // The tokens after `node` whose reward covers what is `lost` already, and their own loss against
-  // the `best` logit.
+  // The tokens after `node` whose allowance covers what is `lost` already, and their own loss
+  // against the `best` logit.
   std::vector<Step> affordable_steps(int node, std::span<const float> logits, float best,
                                      float lost) const;
   // Whether a term ends at this node, if this token follows it.
@@ -58,10 +67,13 @@ class TermTrie {
   struct Node {
     std::vector<Edge> edges;  // in the order of their tokens
     float reward = 0;
+    float allowance = 0;  // the loss with which a search may go on, for a longer term
     bool ends_term = false;
+    bool is_command = false;
   };
 
-  void add(std::string_view spelling, std::unordered_map<std::string_view, int>& node_ids);
+  void add(std::string_view spelling, float bonus,
+           std::unordered_map<std::string_view, int>& node_ids);
 
   const Tokenizer& tokenizer_;
   std::vector<Node> nodes_{1};

@@ -32,13 +32,7 @@ bool begins_with(PlainWords words, std::string_view list) {
   return !words.empty() && is_among(words[0].text, list);
 }
 
-// Words before one of these are an amount, or a range of two, and so no date, time or code.
-bool begins_with_unit(PlainWords words) {
-  return begins_with(
-      words,
-      " point percent per dollar dollars euro euros cents pounds seconds minutes hours "
-      "days weeks months years times people feet miles meters thousand million billion ");
-}
+bool begins_with_unit(PlainWords words) { return !words.empty() && is_unit(words[0].text); }
 
 std::optional<SpokenNumber> read_cardinal(PlainWords words, int64_t least, int64_t most) {
   const auto number = read_number(words);
@@ -268,6 +262,13 @@ std::vector<TextEdit> number_edits(std::string_view text) {
     i += written ? written->words : 1;
   }
   return edits;
+}
+
+bool is_unit(std::string_view word) {
+  return is_among(
+      word,
+      " point percent per dollar dollars euro euros cents pounds seconds minutes hours "
+      "days weeks months years times people feet miles meters thousand million billion ");
 }
 
 bool is_unfinished_number(std::string_view text) {

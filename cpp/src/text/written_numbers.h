@@ -6,18 +6,16 @@
 #include <string_view>
 #include <vector>
 
-namespace harken {
+#include "text/text_edit.h"
 
-// New text for a range of bytes.
-struct TextEdit {
-  size_t first;
-  size_t end;
-  std::string text;
-};
+namespace harken {
 
 // In order. Numbers below ten stay words unless they are part of more, and so does whatever could
 // be read in two ways.
 std::vector<TextEdit> number_edits(std::string_view text);
+
+// Words before one of these are an amount, or a range of two, and so no date, time or code.
+bool is_unit(std::string_view word);
 
 // Whether words that follow could still change how this text is written.
 bool is_unfinished_number(std::string_view text);

@@ -209,7 +209,7 @@ class ScriptedModel final : public Model {
             },
             std::make_unique<Detector>()) {}
 
-  std::unique_ptr<const Recognizer> open_recognizer(Options options) override {
+  std::unique_ptr<Recognizer> open_recognizer(Options options) override {
     return std::make_unique<ScriptedRecognizer>(*this, std::move(options));
   }
 };

@@ -3,6 +3,7 @@
 The front end uses ONNX Runtime's 8-bit convolutions, and the dense blocks Harken's `DenseBlock`.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ class _Builder(Nodes):
             if stride > 1:
                 x = self._convolve(x, f"{block}.shortcut.0", f"{block}.shortcut.1", stride)
             total = self._node("Add", [self._widen(x), self._widen(y)])
-            x = self._quantise(total, np.hypot(*(v.step * (255 - v.zero) for v in (x, y))))
+            x = self._quantise(total, math.hypot(*(v.step * (255 - v.zero) for v in (x, y))))
         x = self._convolve(x, "head.conv2", "head.bn2", 2, has_relu=True)
         frames = self._node("Reshape", [self._widen(x), self._ints(0, 32 * _BANDS // 8, -1)])
         tdnn = "xvector.tdnn.linear", "xvector.tdnn.nonlinear.batchnorm"

@@ -26,6 +26,8 @@ class _SharedOptions(_BasicOptions, total=False):
     initial_prompt: str | None
     hotwords: str | Sequence[str] | None
     replacements: Mapping[str, str] | None
+    dictation: bool
+    dictation_commands: Mapping[str, str] | None
 
     known_speakers: Mapping[str, AudioInput | Voice] | None
     speaker_model: str | os.PathLike[str] | None

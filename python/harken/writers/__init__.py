@@ -26,12 +26,13 @@ def render(
     name: str = "audio",
     title: str | None = None,
     paragraph_times: bool = False,
+    running_text: bool = False,
     **limits: Unpack[SubtitleOptions],
 ) -> str:
     """The transcript in one of `FORMATS`, except docx, which is not text.
 
     `name` identifies the recording in rttm, and is a document's title unless that is given. The
-    limits shape subtitles.
+    limits shape subtitles. With `running_text`, txt has only the text's own line breaks.
     """
     check_options(limits, Use.SUBTITLES)
     labels = limits.get("speaker_labels")
@@ -44,6 +45,8 @@ def render(
             return documents.markdown(result, title or name, paragraph_times, labels)
         case "json":
             return _core.write_json(result)
+        case "txt" if running_text:
+            return "".join(segment.text for segment in result.segments) + "\n"
         case "txt":
             rows = lines.txt(result, labels)
         case "tsv":
@@ -63,11 +66,12 @@ def write(
     *,
     title: str | None = None,
     paragraph_times: bool = False,
+    running_text: bool = False,
     **limits: Unpack[SubtitleOptions],
 ) -> None:
     """Write the format that the path's extension names: all of it, or nothing. Text is UTF-8."""
     path = Path(path)
-    document = {"title": title, "paragraph_times": paragraph_times}
+    document = {"title": title, "paragraph_times": paragraph_times, "running_text": running_text}
     content = as_bytes(result, format_of(path), name=path.stem, **document, **limits)
     with replacing(path) as file:
         file.write(content)

@@ -70,7 +70,7 @@ Model& AutoModel::member(const std::string& name) {
   return *(members_[name] = std::move(model));
 }
 
-std::unique_ptr<const Recognizer> AutoModel::open_recognizer(Options options) {
+std::unique_ptr<Recognizer> AutoModel::open_recognizer(Options options) {
   // Before any download, this refuses a language that no member has.
   const Settings checked(*this, options);
   if (options.translates()) return member(kThirdModel).open_recognizer(std::move(options));

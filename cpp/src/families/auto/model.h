@@ -24,7 +24,7 @@ class AutoModel final : public Model {
             OpenMember open);
 
   // Options that the first model cannot obey leave the whole call to one that can.
-  std::unique_ptr<const Recognizer> open_recognizer(Options options) override;
+  std::unique_ptr<Recognizer> open_recognizer(Options options) override;
   Model& aligner() override { return member(kThirdModel); }
   const Tokenizer& tokenizer_of(const Segment& segment) override;
 

@@ -17,6 +17,12 @@ std::unique_ptr<LiveDecoding> AutoRecognizer::open_live() const {
   return std::make_unique<AutoLiveDecoding>(*this);
 }
 
+void AutoRecognizer::set_hotwords(const std::vector<std::string>& terms) {
+  Recognizer::set_hotwords(terms);
+  first_->set_hotwords(terms);
+  if (second_) second_->set_hotwords(terms);
+}
+
 const Recognizer* AutoRecognizer::second(Call& call) const {
   if (second_ || !failure_.empty()) return second_.get();
   call.pause();

@@ -14,11 +14,12 @@ namespace harken {
 // and streams share: turning each member's languages and tokens into its own, and back.
 class AutoRecognizer final : public Recognizer {
  public:
-  AutoRecognizer(AutoModel& model, std::unique_ptr<const Recognizer> first, Options options)
+  AutoRecognizer(AutoModel& model, std::unique_ptr<Recognizer> first, Options options)
       : Recognizer(model, std::move(options)), auto_model_(model), first_(std::move(first)) {}
 
   std::unique_ptr<Decoding> encode(const AudioSpan& audio, bool is_gap, Call& call) const override;
   std::unique_ptr<LiveDecoding> open_live() const override;
+  void set_hotwords(const std::vector<std::string>& terms) override;
 
   const Recognizer& first() const { return *first_; }
   // Null if it cannot be had. A recognizer asks for it only once.
@@ -49,8 +50,8 @@ class AutoRecognizer final : public Recognizer {
 
  private:
   AutoModel& auto_model_;
-  std::unique_ptr<const Recognizer> first_;
-  mutable std::unique_ptr<const Recognizer> second_;
+  std::unique_ptr<Recognizer> first_;
+  mutable std::unique_ptr<Recognizer> second_;
   mutable std::string failure_;  // to open the second
 };
 

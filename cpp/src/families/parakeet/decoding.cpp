@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "audio/speech_map.h"
+#include "dictation/numbers.h"
 #include "text/stutters.h"
 
 namespace harken {
@@ -68,9 +69,11 @@ std::optional<Verdict> ParakeetDecoding::judge(Call& call) {
     return std::nullopt;
   }
   if (const Language* written = languages.clear_language(text_.tokens)) request_.language = written;
-  // It writes every false start, which Whisper leaves out, as human transcribers do.
-  doubt_.is_unfit |= request_.language->code == "en" &&
-                     has_stutter(recognizer_.tokenizer().decode(token_ids(text_.tokens)));
+  // It writes every false start, which Whisper leaves out, as human transcribers do. It also loses
+  // count of a digit that is said several times.
+  const std::string text = recognizer_.tokenizer().decode(token_ids(text_.tokens));
+  doubt_.is_unfit |=
+      request_.language->code == "en" && (has_stutter(text) || has_unchecked_digits(text));
   Verdict verdict = recognizer_.judge(text_, *request_.language, doubt_, audio_, request_.expected);
   // It is all in another script, and trying its parts would only give scraps.
   if (has_script_changed_ && text_.tokens.empty() && verdict.fault == Fault::none &&

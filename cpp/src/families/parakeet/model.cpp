@@ -110,7 +110,7 @@ ParakeetModel::ParakeetModel(std::unique_ptr<const LanguageIdentifier> identifie
             std::move(settings), open_transducer),
       identifier_(std::move(identifier)) {}
 
-std::unique_ptr<const Recognizer> ParakeetModel::open_recognizer(Options options) {
+std::unique_ptr<Recognizer> ParakeetModel::open_recognizer(Options options) {
   return std::make_unique<ParakeetRecognizer>(*this, transducer_shape(bundle()), identifier_.get(),
                                               std::move(options));
 }

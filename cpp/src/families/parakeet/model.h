@@ -11,7 +11,7 @@ class ParakeetModel final : public Model {
  public:
   ParakeetModel(const std::filesystem::path& folder, Manifest manifest, LoadSettings settings);
 
-  std::unique_ptr<const Recognizer> open_recognizer(Options options) override;
+  std::unique_ptr<Recognizer> open_recognizer(Options options) override;
 
  private:
   ParakeetModel(std::unique_ptr<const LanguageIdentifier> identifier,

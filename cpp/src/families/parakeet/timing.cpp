@@ -136,25 +136,4 @@ std::vector<TimedToken> time_tokens(const Tokenizer& tokenizer,
   return tokens;
 }
 
-std::vector<TokenSegment> cut_sentences(const Tokenizer& tokenizer, const TokenSegment& text) {
-  constexpr double kLongPause = 1.5;  // seconds
-  const std::vector<int> ids = token_ids(text.tokens);
-  std::vector<TokenSegment> segments;
-  std::string sentence;
-  for (const WordSpan& word : split_words(tokenizer, ids)) {
-    const std::span<const TimedToken> tokens = word.of(std::span(text.tokens));
-    const std::string written = tokenizer.decode(word.of(std::span(ids)));
-    if (segments.empty() || ends_sentence(sentence, written) ||
-        time_of(tokens).start - segments.back().time.end > kLongPause) {
-      segments.push_back({.scores = text.scores});
-      sentence.clear();
-    }
-    TokenSegment& segment = segments.back();
-    segment.tokens.insert(segment.tokens.end(), tokens.begin(), tokens.end());
-    segment.time = time_of(segment.tokens);
-    sentence += written;
-  }
-  return segments;
-}
-
 }  // namespace harken

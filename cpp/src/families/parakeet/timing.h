@@ -17,11 +17,4 @@ std::vector<TimedToken> time_tokens(const Tokenizer& tokenizer,
                                     std::span<const EmittedToken> emitted, const AudioSpan& audio,
                                     double frame_seconds, double lead);
 
-inline TimeSpan time_of(std::span<const TimedToken> tokens) {
-  return {tokens.front().time.start, tokens.back().time.end};
-}
-
-// Cuts a text after each sentence, and at long pauses.
-std::vector<TokenSegment> cut_sentences(const Tokenizer& tokenizer, const TokenSegment& text);
-
 }  // namespace harken

@@ -59,7 +59,7 @@ WhisperModel& WhisperModel::of(Model& model) {
   return static_cast<WhisperModel&>(model);
 }
 
-std::unique_ptr<const Recognizer> WhisperModel::open_recognizer(Options options) {
+std::unique_ptr<Recognizer> WhisperModel::open_recognizer(Options options) {
   return std::make_unique<WhisperRecognizer>(*this, std::move(options));
 }
 

@@ -13,7 +13,7 @@ class WhisperModel final : public Model {
   // Throws for a model of another family.
   static WhisperModel& of(Model& model);
 
-  std::unique_ptr<const Recognizer> open_recognizer(Options options) override;
+  std::unique_ptr<Recognizer> open_recognizer(Options options) override;
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it is the same object
   const WhisperBundle& bundle() const { return static_cast<const WhisperBundle&>(Model::bundle()); }

@@ -33,7 +33,9 @@ Channel::Channel(const Recognizer& recognizer, LanguageTracker& language,
       splitter_(recognizer.voice_activity(), settings_.options,
                 std::max(start, to_samples(settings_.options.start.value_or(0)))),
       context_(settings_.initial_prompt),
-      writer_(recognizer.tokenizer(), settings_.word_times) {}
+      writer_(recognizer.tokenizer(), settings_.word_times, settings_.options.dictation) {
+  if (settings_.options.dictation) dictated_.emplace(recognizer.tokenizer(), settings_.respelling);
+}
 
 void Channel::push(const AudioBlock& block) {
   conditioner_.push(block, conditioned_);
@@ -106,9 +108,9 @@ void Channel::vote(Call& call) {
   if (settings_.options.multilingual) window.own_language = &language;
 }
 
-bool Channel::is_dictation() const {
+bool Channel::is_lone_reply() const {
   return splitter_.ended() &&
-         to_seconds(received_) - settings_.options.start.value_or(0) <= kDictationSeconds;
+         to_seconds(received_) - settings_.options.start.value_or(0) <= kLoneReplySeconds;
 }
 
 bool Channel::start_windows(bool has_ended) {
@@ -122,7 +124,7 @@ bool Channel::start_windows(bool has_ended) {
     if (!window.language && must_wait) break;
     if (!window.language) {
       window.language = window.own_language ? window.own_language : language_.current();
-      window.expected = heard_speech_ || is_dictation() ? Expectation::speech : Expectation::noise;
+      window.expected = heard_speech_ || is_lone_reply() ? Expectation::speech : Expectation::noise;
     }
     const bool has_context = !options.condition_on_previous_text || &window == &windows_.front();
     if (!has_context || window.job->task() || window.job->done()) continue;
@@ -153,8 +155,10 @@ void Channel::extend_context(std::span<const TokenSegment> token_segments) {
 
 // Writes the first `count` of the held segments.
 void Channel::release(size_t count, std::vector<Segment>& segments) {
-  for (TokenSegment& token_segment : std::span(held_).first(count)) {
-    settings_.respelling.apply(token_segment.tokens, token_segment.scores.language);
+  std::vector<TokenSegment> released(held_.begin(), held_.begin() + count);
+  if (dictated_) released = dictated_->add(released, done());
+  for (TokenSegment& token_segment : released) {
+    if (!dictated_) settings_.respelling.apply(token_segment.tokens, token_segment.scores.language);
     std::optional<Segment> segment = writer_.write(token_segment);
     if (!segment) continue;
     if (channel_) segment->speaker = numbered_speaker(*channel_);

@@ -9,6 +9,7 @@
 #include "audio/envelope.h"
 #include "audio/window_packer.h"
 #include "audio/window_splitter.h"
+#include "jobs/file/dictated_segments.h"
 #include "recognition/language_tracker.h"
 #include "recognition/segments.h"
 #include "recognition/window_job.h"
@@ -46,7 +47,7 @@ class Channel {
   // early window waits for later ones to show the language, and whether anyone speaks, unless the
   // recording `has_ended`.
   bool start_windows(bool has_ended);
-  bool is_dictation() const;
+  bool is_lone_reply() const;
   bool has_opened_all() const { return splitter_.exhausted() && packer_.empty() && !next_; }
 
   void list_running(std::vector<WindowJob*>& jobs) const;
@@ -92,6 +93,7 @@ class Channel {
   std::vector<TokenSegment> held_;
   TimeSpan held_overlap_{};
   std::optional<TextWarning> warning_;  // which the next window may extend
+  std::optional<DictatedSegments> dictated_;
   SegmentWriter writer_;
 };
 

@@ -48,7 +48,7 @@ class Pipeline {
   void report_progress();
 
   std::shared_ptr<Model> model_;
-  std::unique_ptr<const Recognizer> recognizer_;
+  std::unique_ptr<Recognizer> recognizer_;
   Callbacks callbacks_;
   Call call_;
   bool awaits_first_segment_;

@@ -96,7 +96,7 @@ const LanguageTracker* Recording::detect_language(Call& call) {
     // Only its text tells a doubtful sound from noise.
     if (speech.level() < Speech::sustained) {
       job.start(*language_.current(), {},
-                channel.is_dictation() ? Expectation::speech : Expectation::noise);
+                channel.is_lone_reply() ? Expectation::speech : Expectation::noise);
       job.finish(call);
     }
     if (speech.level() == Speech::sustained || !job.result().segments.empty()) {

@@ -44,7 +44,7 @@ void HeldUtterances::confirm(const Language* language, Expectation expected, Cal
 void HeldUtterances::expire(double now) {
   std::erase_if(held_, [&](const Held& held) {
     const bool is_over =
-        held.pass.tentative.empty() && now > held.audio.span().time().end + kDictationSeconds;
+        held.pass.tentative.empty() && now > held.audio.span().time().end + kLoneReplySeconds;
     if (is_over) writer_.drop(held.pass.dropped);
     return is_over;
   });

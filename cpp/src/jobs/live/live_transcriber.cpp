@@ -6,6 +6,17 @@
 
 namespace harken {
 
+void LiveTranscriber::wake() {
+  const std::scoped_lock lock(waking_);
+  woken_.notify_all();
+}
+
+bool LiveTranscriber::wait_until_due(double seconds) {
+  std::unique_lock lock(waking_);
+  return woken_.wait_for(lock, std::chrono::duration<double>(seconds),
+                         [this] { return seconds_until_due() == 0; });
+}
+
 std::optional<Update> LiveTranscriber::advance() {
   Update next = ended() && waiting() <= kMaxUpdateSeconds ? finish() : update();
   const std::string hypothesis = text_of(next.hypothesis);
@@ -20,6 +31,7 @@ std::optional<Update> LiveTranscriber::advance() {
 std::shared_ptr<LiveTranscriber> open_stream(std::shared_ptr<Model> model, Options options,
                                              AudioFormat format, std::function<void()> poll,
                                              std::shared_ptr<SpeakerTracker> speakers) {
+  if (options.dictation) options.likely_language = model->dictated_language();
   if (options.hypothesis_model.empty()) {
     return std::make_shared<Stream>(std::move(model), std::move(options), format, std::move(poll),
                                     StreamSharing{.speakers = std::move(speakers)});

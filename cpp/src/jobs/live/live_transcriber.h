@@ -1,7 +1,9 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -28,6 +30,8 @@ class LiveTranscriber {
   // Seconds of audio that have yet to be taken, and how many should gather between updates.
   virtual double waiting() const = 0;
   virtual double interval() const = 0;
+  // Replaces them, from the next update on.
+  virtual void set_hotwords(std::vector<std::string> terms) = 0;
   // Says that no more audio will come.
   virtual void end() = 0;
   virtual bool ended() const = 0;
@@ -38,10 +42,12 @@ class LiveTranscriber {
   // Ends the audio, and confirms the rest.
   virtual Update finish() = 0;
 
-  // For a loop over updates: until `finished`, wait for `seconds_until_due` and call `advance`.
+  // For a loop over updates: until `finished`, wait until an update is due, and call `advance`.
   // That makes an update, or the last one after the end of the audio, and returns it if it holds
   // news.
   virtual double seconds_until_due() const = 0;
+  // Sleeps for up to that many seconds, and returns whether one is.
+  bool wait_until_due(double seconds);
   std::optional<Update> advance();
   virtual bool finished() const = 0;
 
@@ -49,7 +55,12 @@ class LiveTranscriber {
   // An update takes no more audio than this, so that a stream which is behind still shows text.
   static constexpr double kMaxUpdateSeconds = kWindowSeconds;
 
+  // For whatever may make an update due.
+  void wake();
+
  private:
+  std::mutex waking_;
+  std::condition_variable woken_;
   std::string shown_hypothesis_;
   std::optional<double> shown_speech_since_;
 };

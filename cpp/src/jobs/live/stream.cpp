@@ -14,6 +14,9 @@ constexpr int kWordPause = Pause::kShortest - 1;
 // It leaves room in a window for a family's padding.
 constexpr int kMaxFrames = voice_frames(24);
 
+// The pause after which a dictated command no longer replaces the model's own last mark.
+constexpr int kWaitForCommand = voice_frames(3);
+
 // Seconds between passes. Less seldom brings a new word, and with more the text is no longer live.
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
@@ -40,13 +43,24 @@ Stream::Stream(std::shared_ptr<Model> model, Options options, AudioFormat format
       speakers_(sharing_.speakers ? sharing_.speakers
                                   : open_tracker(*model_, recognizer_->options(), call_)),
       warnings_(recognizer_->settings().warnings),
-      writer_(recognizer_->tokenizer(), recognizer_->settings().respelling, speakers_.get()),
+      writer_(recognizer_->tokenizer(), recognizer_->settings(), speakers_.get()),
       utterance_(*recognizer_, audio_, writer_, sharing_.other_words) {
   if (speakers_) std::ranges::copy(speakers_->warnings(), std::back_inserter(warnings_));
 }
 
 void Stream::feed(std::span<const float> samples) {
   input_.push({samples, format_.channels, format_.rate});
+  wake();
+}
+
+void Stream::end() {
+  input_.end();
+  wake();
+}
+
+void Stream::set_hotwords(std::vector<std::string> terms) {
+  const std::scoped_lock lock(hotwords_mutex_);
+  new_hotwords_ = std::move(terms);
 }
 
 double Stream::waiting() const {
@@ -64,6 +78,10 @@ double Stream::interval() const {
 bool Stream::receive() {
   model_->engine().check_process();
   model_->engine().check_open();
+  std::unique_lock lock(hotwords_mutex_);
+  const auto terms = std::exchange(new_hotwords_, std::nullopt);
+  lock.unlock();
+  if (terms) recognizer_->set_hotwords(*terms);
   if (next_frame_ == scores_.size()) {
     received_.clear();
     scores_.clear();
@@ -94,7 +112,11 @@ void Stream::append(std::span<const float> frame, float speech) {
   }
   const bool sounds = speech_since_ && speech >= SpeechMap::kPossible;
   quiet_frames_ = sounds ? 0 : std::min(quiet_frames_ + 1, kMaxFrames);
-  if (!speech_since_ && (audio_.words().empty() || is_long_pause())) utterance_.release();
+  if (speech_since_) return;
+  // Dictation keeps a short pause before its speech, as a file does.
+  const bool is_idle = audio_.words().empty() && !recognizer_->options().dictation;
+  if (is_idle || is_long_pause()) utterance_.release();
+  if (quiet_frames_ == kWaitForCommand) writer_.release_mark();
 }
 
 bool Stream::is_long_pause() const {
@@ -125,7 +147,10 @@ Update Stream::update() {
   const PauseOnExit pause(call_);
   receive();
   // Tentative words would be out of date before they were shown.
-  if (speech_since_ && !revised_ && !is_behind() && audio_.frames() > 0) {
+  // With another model's hypothesis, a pass could only confirm words, which dictation does not
+  // want.
+  const bool is_useful = !(sharing_.other_words && recognizer_->options().dictation);
+  if (speech_since_ && !revised_ && is_useful && !is_behind() && audio_.frames() > 0) {
     const Clock::time_point start = Clock::now();
     utterance_.revise(quiet_frames_ >= kWordPause, call_);
     revised_ = true;
@@ -156,6 +181,7 @@ Update Stream::finish() {
   while (receive()) continue;
   if (speech_since_ && audio_.frames() > 0) utterance_.conclude(call_);
   utterance_.finish(call_);
+  writer_.release_mark();
   writer_.end_utterance();
   speech_since_.reset();
   finished_ = true;
@@ -171,6 +197,7 @@ Update Stream::report() {
   Update update = writer_.take(utterance_.hypothesis(), utterance_.language());
   if (update.language) {
     language_ = update.language;
+    if (recognizer_->options().dictation) model_->set_dictated_language(*language_);
   } else if (const Language* heard = utterance_.language();
              !language_ && utterance_.knows_language() && heard && !heard->code.empty()) {
     language_ = heard->code;

@@ -36,7 +36,8 @@ class Stream final : public LiveTranscriber {
   void feed(std::span<const float> samples) override;
   double waiting() const override;
   double interval() const override;
-  void end() override { input_.end(); }
+  void set_hotwords(std::vector<std::string> terms) override;
+  void end() override;
   bool ended() const override { return input_.ended(); }
 
   Update update() override;
@@ -60,10 +61,12 @@ class Stream final : public LiveTranscriber {
   Update report();
 
   std::shared_ptr<Model> model_;
-  std::unique_ptr<const Recognizer> recognizer_;
+  std::unique_ptr<Recognizer> recognizer_;
   AudioFormat format_;
   StreamSharing sharing_;
   Call call_;
+  std::mutex hotwords_mutex_;
+  std::optional<std::vector<std::string>> new_hotwords_;  // for the next update
   InputBuffer input_;
   VoiceActivity voice_activity_;
   // Scored, and heard up to `next_frame_`.

@@ -59,12 +59,19 @@ void TwoModelStream::feed(std::span<const float> samples) {
   fast_.feed(samples);
   main_.feed(samples);
   changed_.notify_all();
+  wake();
+}
+
+void TwoModelStream::set_hotwords(std::vector<std::string> terms) {
+  fast_.set_hotwords(terms);
+  main_.set_hotwords(std::move(terms));
 }
 
 void TwoModelStream::end() {
   const std::scoped_lock lock(feeding_);
   main_.end();
   fast_.end();
+  wake();
 }
 
 double TwoModelStream::waiting() const {
@@ -98,6 +105,7 @@ void TwoModelStream::confirm_in_background() {
     while (wait_for_audio()) keep(main_.update());
   } catch (...) {
     failed_ = true;
+    wake();
   }
 }
 
@@ -129,6 +137,7 @@ void TwoModelStream::keep(Update update) {
     has_news_ = true;
   confirmed_.extend(std::move(update));
   changed_.notify_all();
+  wake();
 }
 
 Update TwoModelStream::take() {

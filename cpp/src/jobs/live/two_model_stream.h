@@ -25,6 +25,7 @@ class TwoModelStream final : public LiveTranscriber {
   void feed(std::span<const float> samples) override;
   double waiting() const override;
   double interval() const override { return fast_.interval(); }
+  void set_hotwords(std::vector<std::string> terms) override;
   void end() override;
   bool ended() const override { return main_.ended(); }
   void stop() override;

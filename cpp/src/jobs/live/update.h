@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "jobs/live/agreement.h"
-#include "recognition/respelling.h"
+#include "recognition/dictation_writer.h"
 #include "recognition/segments.h"
+#include "recognition/settings.h"
 #include "speakers/tracker.h"
 
 namespace harken {
@@ -34,26 +35,26 @@ struct Update {
 class UpdateWriter {
  public:
   // `speakers` may be null.
-  UpdateWriter(const Tokenizer& tokenizer, const Respelling& respelling, SpeakerTracker* speakers)
-      : tokenizer_(tokenizer),
-        respelling_(respelling),
-        speakers_(speakers),
-        writer_(tokenizer, true) {}
+  UpdateWriter(const Tokenizer& tokenizer, const Settings& settings, SpeakerTracker* speakers);
 
   void confirm(std::span<const LiveWord> words, const WindowScores& scores);
   void end_utterance();
+  // Confirms the mark that dictation holds back at the end of an utterance.
+  void release_mark();
   void drop(std::span<const DroppedRange> ranges);
   void warn(std::string message) { update_.warnings.push_back(std::move(message)); }
   Update take(std::span<const LiveWord> hypothesis, const Language* language);
 
  private:
   void confirm_alike(std::span<const LiveWord> words, const WindowScores& scores);
+  void add_ending(std::span<const TimedToken> ending);
   void label(std::vector<Segment>& parts);
   void end_segment();
 
   const Tokenizer& tokenizer_;
   const Respelling& respelling_;
   SpeakerTracker* speakers_;
+  std::optional<DictationWriter> dictation_;
   SegmentWriter writer_;
   Update update_;
   std::optional<Segment> segment_;

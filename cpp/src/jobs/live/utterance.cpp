@@ -83,11 +83,12 @@ PassResult Utterance::decode(int frames, bool is_last, Call& call) {
   return result;
 }
 
-// All the remaining words. A lone reply, and audio that a pass fails on, get all of a file's
-// guards.
+// All the remaining words. Dictation, a lone reply, and audio that a pass fails on, get all of a
+// file's guards.
 PassResult Utterance::decode_last(int frames, Call& call) {
   const bool has_words = !audio_.words().empty();
-  if (has_words || audio_.new_audio(frames).map().level() == Speech::sustained) {
+  const bool is_sustained = audio_.new_audio(frames).map().level() == Speech::sustained;
+  if (!settings_.options.dictation && (has_words || is_sustained)) {
     PassResult result = decode(frames, true, call);
     if (result.fault == Fault::none || (result.fault == Fault::improbable && has_words)) {
       fill_gaps(result, result.tentative.size(), true, call);
@@ -164,7 +165,8 @@ void Utterance::revise(bool paused, Call& call) {
   // Agreement with another model counts as much as with the last pass, and comes a pass sooner.
   size_t count = std::min(std::max(agreed, agreed_words(tokenizer, other_models_words(), words)),
                           settled_words(words, audio_.now(), decoding_->confirmation_wait()));
-  if (translates || result.is_provisional || !knows_language() || level < Speech::sustained)
+  if (translates || settings_.options.dictation || result.is_provisional || !knows_language() ||
+      level < Speech::sustained)
     count = 0;
   count = before_unfinished_phrase(settings_.respelling, std::span(words).first(count),
                                    result.scores.language);
@@ -236,7 +238,7 @@ void Utterance::conclude(Call& call) {
     release();
     audio_.forget_context();
   }
-  if (!knows_language() || options.multilingual || options.translates() ||
+  if (!knows_language() || options.multilingual || options.translates() || options.dictation ||
       !decoding_->hears_across_pauses()) {
     release();
   }
@@ -257,7 +259,8 @@ void Utterance::confirm_all(int frames, Call& call) {
     const size_t count = result.tentative.size();
     // With `multilingual`, later speech would tell nothing about this.
     const bool is_barely_heard = language_.certainty() == Certainty::unsure && !knows_language() &&
-                                 !settings_.options.multilingual && !held_.is_full();
+                                 !settings_.options.multilingual && !settings_.options.dictation &&
+                                 !held_.is_full();
     if (audio_.words().empty() && (count > 0 ? is_barely_heard : !heard_words_)) {
       if (count > 0) language_.vote(speech.seconds());
       heard_words_ |= count > 0;
@@ -274,8 +277,8 @@ void Utterance::confirm_all(int frames, Call& call) {
 }
 
 void Utterance::finish(Call& call) {
-  const bool is_dictation = audio_.now() <= kDictationSeconds;
-  held_.confirm(language_.current(), is_dictation ? Expectation::speech : expected(), call);
+  const bool is_lone_reply = audio_.now() <= kLoneReplySeconds;
+  held_.confirm(language_.current(), is_lone_reply ? Expectation::speech : expected(), call);
 }
 
 }  // namespace harken

@@ -65,7 +65,10 @@ def given_layout(arguments: argparse.Namespace, formats: Sequence[str]) -> dict[
     check_options(limits, Use.SUBTITLES)
     if "docx" in formats:
         writers.documents.require_docx()
-    return limits | document
+    is_dictated = getattr(arguments, "dictation", None) or getattr(
+        arguments, "dictation_commands", None
+    )
+    return limits | document | ({"running_text": True} if is_dictated else {})
 
 
 def has_limits(layout: Mapping[str, Any]) -> bool:

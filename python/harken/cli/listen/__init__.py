@@ -69,11 +69,14 @@ def run(arguments: argparse.Namespace) -> bool:
 
     # Check everything before a model is downloaded, or anybody speaks.
     options = given_options(arguments)
+    is_dictated = bool(options.get("dictation", options.get("dictation_commands")))
     output = None
     if arguments.output is not None:
         replayed = None if arguments.input in (None, "-") else Path(arguments.input)
         files = OutputFiles([replayed, *option_files(arguments)], arguments.overwrite, "session")
-        output = partial(LiveOutput, arguments.output, files, arguments.overwrite)
+        output = partial(
+            LiveOutput, arguments.output, files, arguments.overwrite, is_dictated=is_dictated
+        )
         _check_destination(arguments.output)
         if arguments.output.suffix.lower() == ".rttm":
             options.setdefault("speakers", True)
@@ -82,7 +85,7 @@ def run(arguments: argparse.Namespace) -> bool:
 
     model = harken.load(**flags.given_model(arguments))
     with model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream:
-        Listener(source, stream, open_display(), output).run()
+        Listener(source, stream, open_display(is_dictated), output).run()
     return True
 
 

@@ -34,12 +34,12 @@ class Display:
         """Leave only the confirmed text."""
 
 
-def open_display() -> Display:
+def open_display(is_dictated: bool = False) -> Display:
     if not sys.stdout.isatty():
         return _JsonLines()
     if os.environ.get("TERM") == "dumb":
         return _DumbTerminal()
-    return _Terminal(can_dim=not os.environ.get("NO_COLOR"))
+    return _Terminal(can_dim=not os.environ.get("NO_COLOR"), is_dictated=is_dictated)
 
 
 class _JsonLines(Display):
@@ -71,8 +71,8 @@ class _Terminal(Display):
     which resizing the window would change.
     """
 
-    def __init__(self, can_dim: bool) -> None:
-        self._can_dim = can_dim
+    def __init__(self, can_dim: bool, is_dictated: bool = False) -> None:
+        self._can_dim, self._is_dictated = can_dim, is_dictated
         self._drawing = threading.Lock()
         self._confirmed = ""  # the confirmed text that is still being redrawn
         self._hypothesis = self._lag = ""
@@ -85,9 +85,14 @@ class _Terminal(Display):
                 self._hypothesis = self._lag = text = ""
                 for word in update.words:
                     self._add_labelled(word)
+            *lines, text = text.split("\n") if self._is_dictated else [text]
+            for line in lines:
+                self._hypothesis = self._lag = ""
+                self._confirmed = (self._confirmed + _safe(line)).lstrip(" ") or " "
+                self._draw(ends_line=True)
             self._confirmed = (self._confirmed + _safe(text)).lstrip(" ")
             self._hypothesis, self._lag = _safe(update.hypothesis), _lag_notice(update)
-            self._draw(ends_line=update.utterance_ended)
+            self._draw(ends_line=update.utterance_ended and not self._is_dictated)
 
     def report(self, message: str) -> None:
         with self._drawing:

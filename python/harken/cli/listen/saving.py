@@ -24,8 +24,15 @@ class LiveOutput:
     """Nothing is touched until there is text. No earlier session is lost without `overwrite`."""
 
     def __init__(
-        self, path: Path, files: OutputFiles, overwrite: bool, report: Callable[[str], None]
+        self,
+        path: Path,
+        files: OutputFiles,
+        overwrite: bool,
+        report: Callable[[str], None],
+        *,
+        is_dictated: bool = False,
     ) -> None:
+        self._is_dictated = is_dictated
         self._files, self._overwrite, self._report = files, overwrite, report
         self._path, self._format = path, writers.format_of(path)
         self._grows = self._format in _GROWING_FORMATS
@@ -71,10 +78,10 @@ class LiveOutput:
                 self._report(f"{changed} was changed or moved, so all goes to {self._path}")
         if self._growing is None and self._grows:
             self._path = self._make_room()
-            self._growing = _GrowingFile(self._path, self._format)
+            self._growing = _GrowingFile(self._path, self._format, self._is_dictated)
         elif self._growing is None:
             plain = free_name(self._path.with_name(f"{self._path.name}.txt"))
-            self._growing = _GrowingFile(plain, "txt", like=self._path)
+            self._growing = _GrowingFile(plain, "txt", self._is_dictated, like=self._path)
         self._growing.write(finished, unfinished)
         return self._growing
 
@@ -98,7 +105,10 @@ class LiveOutput:
 class _GrowingFile:
     """Only what is new is written, so the cost does not grow, and `tail -f` can follow."""
 
-    def __init__(self, path: Path, format: str, like: Path | None = None) -> None:
+    def __init__(
+        self, path: Path, format: str, is_dictated: bool, like: Path | None = None
+    ) -> None:
+        self._is_running_text = is_dictated and format == "txt"
         self.path, self._format = path, format
         self._segments = self._cues = self._bytes = 0  # of the finished segments that are saved
         self._tail = b""  # what follows them
@@ -118,7 +128,7 @@ class _GrowingFile:
         final = self._render(finished[self._segments :], numbers, is_first=not self._bytes)
         cues = self._cues + final.count(b" --> ")
         tail = self._render(unfinished, numbers, is_first=not (self._bytes or final))
-        if self._format == "txt":
+        if self._format == "txt" and not self._is_running_text:
             tail = tail.removesuffix(b"\n")  # its line goes on
         content, known, self._tail = final + tail, self._tail, b""
         same = len(known) if content.startswith(known) else 0
@@ -145,6 +155,8 @@ class _GrowingFile:
     ) -> bytes:
         if not segments:
             return b""
+        if self._is_running_text:
+            return "".join(segment.text for segment in segments).encode("utf-8", "replace")
         text = writers.render(replace(_NOTHING, segments=tuple(segments)), self._format)
         if self._format == "srt":
             text = _CUE_NUMBER.sub(lambda _: str(next(numbers)), text)
