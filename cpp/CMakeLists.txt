@@ -108,11 +108,7 @@ target_compile_definitions(harken_c_api PUBLIC HARKEN_BUILDING)
 set_source_files_properties(src/c_api/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_DEFINITIONS HARKEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(harken_c_api PUBLIC harken_core harken::json)
-if(SKBUILD AND NOT HARKEN_TESTS)  # a wheel has no use for the SDK
-  set_target_properties(harken_c_api PROPERTIES EXCLUDE_FROM_ALL ON)
-else()
-  include(../cmake/sdk.cmake)
-endif()
+include(../cmake/sdk.cmake)
 
 if(HARKEN_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)

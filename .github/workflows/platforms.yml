@@ -90,3 +90,12 @@ jobs:
         with:
           name: wheels-${{ matrix.os }}
           path: wheelhouse/*.whl
+      - name: Package the SDK without a model
+        run: |
+          pip install wheelhouse/*-cp312-*.whl
+          harken package --no-model -o harken-sdk
+          tar -czf harken-sdk-${{ matrix.os }}.tar.gz harken-sdk
+      - uses: actions/upload-artifact@v4
+        with:
+          name: sdk-${{ matrix.os }}
+          path: harken-sdk-*.tar.gz

@@ -15,8 +15,8 @@ import pytest
 
 import harken
 from builds import ROOT, build_examples, require, run
+from harken.cli import main
 from harken.loading.cache import find_bundle
-from harken.loading.speaker_models import add_speaker_models, fetch_speaker_models
 from harken.native.runtime import library_path
 from harken.writers import render
 from helpers import RATE, clip, encode, load_samples, recorded, text_of, word_error, words_of
@@ -25,18 +25,14 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads ELF files
 
 
 @pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sdk")
-    build = ROOT / "build"
-    run("cmake", "--install", build, "--component", "sdk", "--strip", "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved here")
+def prefix(package):
+    return package
 
 
 @pytest.fixture(scope="module")
 def library(prefix):
     names = ("libharken.so.1", "libharken.1.dylib", "harken.dll")
     (path,) = (path for name in names for path in prefix.rglob(name))
-    shutil.copy(library_path(), path.parent)
     return path
 
 
@@ -53,10 +49,8 @@ def example(prefix, library, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def bundle(tmp_path_factory):
-    copy = shutil.copytree(harken.compile_model("tiny"), tmp_path_factory.mktemp("model") / "tiny")
-    add_speaker_models(copy, fetch_speaker_models())
-    return copy
+def bundle(package):
+    return package / "model"
 
 
 @pytest.fixture(scope="module")
@@ -141,12 +135,47 @@ def test_the_library_is_small_and_shows_only_its_interface(prefix, library):
 
 
 @linux_only
-def test_pkg_config(prefix, library, tmp_path):
+def test_a_program_from_pkg_config_runs_with_an_empty_environment(
+    library, bundle, recording, tmp_path
+):
     require("pkg-config", "pkgconf")
     environment = {**os.environ, "PKG_CONFIG_PATH": str(library.parent / "pkgconfig")}
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "harken", env=environment))
     strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     run("cc", *strict, ROOT / "cpp/examples/file.c", *flags, "-o", tmp_path / "file")
+    said = run(tmp_path / "file", bundle, recording[0], env={})
+    assert (
+        word_error(recording[1], " ".join(line.split("\t")[2] for line in said.splitlines())) < 0.25
+    )
+
+
+def test_a_package_has_one_drafter_and_every_licence(package):
+    assert len(list(package.rglob("*.drafter"))) == 1
+    assert not list(package.rglob(".*"))
+    texts = {path.name: path.read_text() for path in (package / "share/doc/harken").iterdir()}
+    mit = (
+        "onnxruntime.LICENSE nlohmann-json.LICENSE whisper.LICENSE vad.LICENSE segmentation.NOTICE"
+    )
+    assert all("Permission is hereby granted" in texts[name] for name in ("LICENSE", *mit.split()))
+    assert all("END OF TERMS" in texts[name] for name in ("speaker.LICENSE", "embedding.NOTICE"))
+
+
+def test_a_package_without_a_model_has_all_the_drafters(tmp_path):
+    assert main(["package", "--no-model", "-o", str(tmp_path)]) == 0
+    assert len(list(tmp_path.rglob("*.drafter"))) == 5 and not (tmp_path / "model").exists()
+
+
+def test_a_bundle_is_packaged_as_it_is(bundle, tmp_path):
+    assert main(["package", str(bundle), "-o", str(tmp_path / "kit")]) == 0
+    assert sorted(os.listdir(tmp_path / "kit/model")) == sorted(os.listdir(bundle))
+
+
+def test_packaging_replaces_nothing_and_leaves_nothing_after_a_failure(tmp_path, capsys):
+    (tmp_path / "main.c").write_text("mine")
+    assert main(["package", "tiny", "-o", str(tmp_path)]) == 2
+    assert "new or empty folder" in capsys.readouterr().err
+    assert main(["package", "tiny", "--target-size", "1MB", "-o", str(tmp_path / "kit")]) != 0
+    assert os.listdir(tmp_path) == ["main.c"]
 
 
 # The structs of version 0.1, as a program built against it lays them out. They may only grow.

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harken import licences
 from harken.checkpoints.speaker_models import (
     EMBEDDING,
     NOTICES,
@@ -45,7 +46,13 @@ def fetch_speaker_models() -> dict[str, Path]:
 def add_speaker_models(bundle: Path, files: dict[str, Path]) -> None:
     for name, source in files.items():
         notice = name.replace(".onnx", ".NOTICE")
-        for target, content in (notice, NOTICES[notice].encode()), (name, source.read_bytes()):
+        terms = (
+            licences.mit_text(licences.SEGMENTATION)
+            if name == SEGMENTATION
+            else licences.apache_text()
+        )
+        text = f"{NOTICES[notice]}\n{terms}"
+        for target, content in (notice, text.encode()), (name, source.read_bytes()):
             with replacing(bundle / target) as file:
                 file.write(content)
 

@@ -11,7 +11,7 @@ from harken.trained_drafters import drafter_folder
 _LIBRARY_PATTERNS = ("libonnxruntime.so*", "libonnxruntime.*dylib", "onnxruntime.dll")
 # The build puts these beside the extension module, which an editable install keeps elsewhere.
 SMALL_MODELS = Path(_core.__file__).with_name("models")
-_DRAFTERS = Path(__file__).parents[1] / "drafters"
+SHIPPED_DRAFTERS = Path(__file__).parents[1] / "drafters"
 
 
 @cache
@@ -55,4 +55,4 @@ def open_auto(precision: str | None, threads: int, device: _core.Device) -> _cor
 
 
 def _own_files() -> list[Path]:
-    return [_DRAFTERS, drafter_folder(), SMALL_MODELS / "text" / "languages.bin"]
+    return [SHIPPED_DRAFTERS, drafter_folder(), SMALL_MODELS / "text" / "languages.bin"]
