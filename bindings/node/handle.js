@@ -5,6 +5,11 @@ import { call, HarkenError, make, makeOptions, native } from "./library.js";
 
 const forgotten = new FinalizationRegistry(({ kind, pointer }) => native(`${kind}_free`)(pointer));
 
+// Node waits for its pool before it exits.
+const exiting = new AbortController();
+setMaxListeners(0, exiting.signal);
+process.once("exit", () => exiting.abort());
+
 export class Handle {
   #kind;
   #pointer;
@@ -57,7 +62,7 @@ export async function withOptions({ signal, ...values }, closing, work) {
   const options = makeOptions(values);
   const cancel = new Handle("cancel", make("cancel_create"));
   const request = () => native("cancel_request")(cancel.pointer);
-  const signals = [signal, closing].filter(Boolean);
+  const signals = [signal, closing, exiting.signal].filter(Boolean);
   try {
     call("options_set_cancel", options, cancel.pointer);
     for (const each of signals) each.aborted ? request() : each.addEventListener("abort", request);

@@ -68,7 +68,7 @@ export interface Stream extends AsyncIterable<Update> {
   feed(samples: Float32Array): void;
   end(): void;
   /** Replaces them, from the next update on. */
-  setHotwords(terms: string[]): void;
+  setHotwords(terms: string | string[]): void;
   /** Frees it. A loop that is under way fails with the kind "cancelled". */
   close(): void;
 }

@@ -98,11 +98,27 @@ export function make(name, ...given) {
 export async function makeLater(name, ...given) {
   checkText(given);
   const result = [null];
-  const error = await new Promise((resolve, reject) => {
-    native(name).async(...given, result, (failure, value) => (failure ? reject(failure) : resolve(value)));
-  });
-  check(error);
+  const start = () =>
+    new Promise((resolve, reject) => {
+      native(name).async(...given, result, (failure, value) => (failure ? reject(failure) : resolve(value)));
+    });
+  check(await (name.startsWith("stream_") ? start() : inTurn(start)));
   return result[0];
+}
+
+// Long calls take at most half of the pool, so that streams and the app's own files never wait for them.
+let freeThreads = Math.max(1, (Number(process.env.UV_THREADPOOL_SIZE) || 4) >> 1);
+const waiting = [];
+
+async function inTurn(start) {
+  if (freeThreads > 0) freeThreads--;
+  else await new Promise((resolve) => waiting.push(resolve));
+  try {
+    return await start();
+  } finally {
+    if (waiting.length) waiting.shift()();
+    else freeThreads++;
+  }
 }
 
 // Gives a result to `use`, and frees it.

@@ -26,7 +26,8 @@ export class Stream {
   }
 
   setHotwords(terms) {
-    call("stream_set_hotwords", this.#handle.pointer, terms, terms.length);
+    const list = [terms].flat();
+    call("stream_set_hotwords", this.#handle.pointer, list, list.length);
   }
 
   close() {

@@ -1,6 +1,6 @@
 // A transcript is the parsed JSON of `harken transcribe`, so it can be saved and edited as it is.
 
-import { make, makeOptions, take } from "./library.js";
+import { HarkenError, make, makeOptions, take } from "./library.js";
 import { readCues, readText, segmentsOf } from "./records.js";
 
 export const takeText = (pointer) => take("text", pointer, readText);
@@ -20,7 +20,9 @@ export const subtitles = (transcript, format, limits = {}) => takeText(cut(trans
 
 export const cues = (transcript, limits = {}) => take("cues", cut(transcript, limits, "cues"), readCues);
 
-export const correct = (transcript, segment, { text = null, speaker = null }) =>
-  take("transcript", makeTranscript(transcript), (pointer) =>
+export function correct(transcript, segment, { text = null, speaker = null }) {
+  if (!Number.isInteger(segment) || segment < 0) throw new HarkenError("option", `there is no segment ${segment}`);
+  return take("transcript", makeTranscript(transcript), (pointer) =>
     takeTranscript(make("transcript_correct", pointer, segment, text, speaker)),
   );
+}

@@ -12,6 +12,7 @@ fn main() {
         "{} is missing; set HARKEN_DIR to a folder that `harken package` wrote",
         folder.display()
     );
+    println!("cargo::rerun-if-changed={}", folder.display()); // as when the package is moved
     println!("cargo::rustc-link-search=native={}", folder.display());
     println!("cargo::rustc-link-lib=dylib=harken");
     // An app's build script reads this as DEP_HARKEN_LIB.

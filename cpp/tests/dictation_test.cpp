@@ -65,6 +65,9 @@ TEST_CASE("a spoken mark is written once, whatever the model put round it") {
           {"Two things colon a pen and ink", "Two things: a pen and ink"},
           {"Look at this full stop", "Look at this."},
           {"Hi Komma there", "Hi, there"},
+          {"I went to the store period I bought milk period",
+           "I went to the store. I bought milk."},
+          {"We need plan A comma comma IT said", "We need plan A, IT said"},
           {"New line.", "\n"},
       });
 }
@@ -83,6 +86,10 @@ TEST_CASE("a command after a pause replaces the mark that the model guessed") {
 TEST_CASE("the same words in their ordinary sense stay") {
   check_unchanged("en", {"We studied the Jurassic period.",
                          "One of them left.",
+                         "During the trial period we tested it.",
+                         "It is a brand new line this year.",
+                         "It is paid per billing period.",
+                         "It rings on 5, 10, 15.",
                          "The trial period ends in May.",
                          "Period dramas are long.",
                          "It took a long period of time.",
@@ -106,8 +113,8 @@ TEST_CASE("the same words in their ordinary sense stay") {
                          "$20 is enough."});
   check_unchanged("de", {"Das ist ein wichtiger Punkt.", "Er kam um Punkt 12.",
                          "Wir gehen um das Haus.", "Setz ein Komma davor."});
-  check_unchanged("es", {"Es mi punto de vista.", "Está en coma.", "El siguiente punto es este.",
-                         "Son treinta y tres euros."});
+  check_unchanged("es", {"Es mi punto de vista.", "Está en coma.", "El equipo ganó dos puntos.",
+                         "El siguiente punto es este.", "Son treinta y tres euros."});
   check_unchanged("fr", {"C'est un bon point.", "Ton point de vue compte.", "Va à la ligne 4.",
                          "Le vingt-trois mars."});
   check_unchanged("sv", {"Jag ska komma hem."});
@@ -156,6 +163,8 @@ TEST_CASE("German, Spanish and French have their own words") {
       {
           {"Hallo Anna Komma neue Zeile ich schreibe einen Brief Punkt Hast du Zeit Fragezeichen",
            "Hallo Anna,\nIch schreibe einen Brief. Hast du Zeit?"},
+          {"Was ist das Fragezeichen Ich lade dich ein Komma wenn es geht. Das ist alles Punkt",
+           "Was ist das? Ich lade dich ein, wenn es geht. Das ist alles."},
           {"Ähm, es sind drei Komma fünf Prozent am dritten März.",
            "Es sind 3,5 Prozent am 3. März."},
           {"Schreib an anna Punkt meier at beispiel Punkt de", "Schreib an anna.meier@beispiel.de"},

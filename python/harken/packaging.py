@@ -2,13 +2,15 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from harken import _core
 from harken.checkpoints.speaker_models import EMBEDDING
 from harken.compile.bundle_format import is_bundle
-from harken.compile.folders import replacing_folder
 from harken.errors import ModelError, OptionError
 from harken.licences import WHISPER, mit_text
 from harken.loading.cache import find_bundle, is_auto
@@ -32,7 +34,9 @@ def write_package(folder: Path, model: ModelChoice | None) -> None:
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise OptionError(f"{folder} holds files already; give a new or empty folder")
-    with replacing_folder(folder) as package:
+    if model and is_bundle(source := Path(model.name)) and folder.is_relative_to(source.resolve()):
+        raise OptionError(f"{folder} lies inside the bundle that is to be packaged")
+    with _filling(folder) as package:
         shutil.copytree(_SDK, package, dirs_exist_ok=True)
         libraries = package / ("bin" if os.name == "nt" else "lib")
         for link, library in _LINKS.items():
@@ -48,9 +52,29 @@ def write_package(folder: Path, model: ModelChoice | None) -> None:
             shutil.copyfile(drafter, libraries / "harken-drafters" / drafter.name)
 
 
+@contextmanager
+def _filling(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder, whose content then moves into `folder`. Its parent is for scratch."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
+            (package := Path(staging, "package")).mkdir()
+            yield package
+            for part in list(package.iterdir()):
+                part.rename(folder / part.name)
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
 def _add_runtime(libraries: Path, licences: Path) -> None:
     library = runtime.library_path()
-    shutil.copyfile(library, libraries / library.name)
+    for file in (
+        library,
+        *library.parent.glob("*onnxruntime_providers_*"),
+    ):  # those are for devices
+        shutil.copyfile(file, libraries / file.name)
     for name in ("LICENSE", "ThirdPartyNotices.txt"):
         shutil.copyfile(library.parents[1] / name, licences / f"onnxruntime.{name}")
 

@@ -43,7 +43,7 @@ def test_a_streams_text_is_the_files_on_recorded_speech(base, speech):
 
 
 def test_the_models_last_mark_waits_for_a_command(tiny):
-    updates = play(tiny, np.concatenate([clip("a"), silence(5)]), language="en")
+    updates = play(tiny, np.concatenate([clip("a"), silence(2)]), language="en")
     texts = [(update.confirmed[-7:], update.hypothesis) for update in updates if update.confirmed]
     assert texts == [(" family", "."), (".", "")]
     (segment,) = (segment for update in updates for segment in update.segments)

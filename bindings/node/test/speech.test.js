@@ -87,6 +87,11 @@ test("closing a model cancels its calls, and spares its streams", async () => {
   assert.notEqual((await collect(stream)).at(-1).confirmed, "");
 });
 
+test("hundreds of calls wait their turn", async () => {
+  const results = await Promise.all(Array.from({ length: 300 }, () => model.transcribe(new Float32Array(1600))));
+  assert.deepEqual(new Set(results.map((result) => result.duration)), new Set([0.1]));
+});
+
 test("faults are errors of their kind", async () => {
   await assert.rejects(model.transcribe(speech, { colour: 1 }), { kind: "option", message: /colour/ });
   await assert.rejects(model.transcribe(speech, { logprob_threshold: Number.NaN }), { kind: "option" });

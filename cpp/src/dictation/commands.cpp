@@ -49,16 +49,35 @@ bool is_filler(std::string_view text, std::span<const PlainWord> words, size_t a
          !is_capital(static_cast<unsigned char>(text[word.end - 1]));
 }
 
-// Whether the `earlier` words make a noun of the `next` one.
-bool is_noun(std::string_view text, std::span<const PlainWord> earlier, const PlainWord& next,
-             bool is_also_word, const DictationVocabulary& vocabulary) {
-  const PlainWord* later = &next;
+// Whether the `earlier` words make a noun of the command at the start of `rest`.
+bool is_noun(std::string_view text, std::span<const PlainWord> earlier,
+             std::span<const PlainWord> rest, const Command& command, bool is_also_word,
+             const DictationVocabulary& vocabulary) {
+  const std::string_view next =
+      command.words < rest.size() ? std::string_view(rest[command.words].text) : "?";
+  const PlainWord* later = rest.data();
   const size_t reach = is_also_word ? 1 + vocabulary.adjectives_before_noun : 1;
+  bool has_capitalised = false;
   for (size_t back = 1; back <= std::min(reach, earlier.size()) && later->follows_on(); ++back) {
     later = &earlier[earlier.size() - back];
-    if (is_among(later->text, vocabulary.articles)) return true;
-    if (is_also_word && is_among(later->text, vocabulary.determiners)) return true;
-    if (vocabulary.capitalises_nouns && has_capital(text, *later)) break;
+    const bool is_letter = later->text == "a" && back < earlier.size() &&
+                           has_capital(text, *later) && later->before == " ";
+    const bool is_determiner = is_among(later->text, vocabulary.articles) ||
+                               (is_also_word && is_among(later->text, vocabulary.determiners));
+    if (is_determiner && !is_letter) {
+      // "Was ist das Fragezeichen", and "I went to the store period I was late"
+      const bool is_pronoun =
+          back == 1 && is_among(later->text, vocabulary.pronouns) &&
+          (command.written == "?" || is_among(next, vocabulary.clause_starters));
+      const bool is_time =
+          back == earlier.size() || is_among((later - 1)->text, vocabulary.time_words);
+      return !is_pronoun &&
+             (back == 1 || has_capitalised || is_time || !is_among(next, vocabulary.subjects));
+    }
+    has_capitalised |= has_capital(text, *later);
+    if (is_among(later->text, vocabulary.clause_starters) ||
+        (vocabulary.capitalises_nouns && has_capitalised))
+      break;
   }
   return false;
 }
@@ -71,7 +90,8 @@ CommandFinder::CommandFinder(const std::map<std::string, std::string>& own) {
     if (phrase.empty()) {
       throw Error(ErrorKind::option, "dictation_commands has \"" + spoken + "\", which is no word");
     }
-    entries_.emplace(first_word(phrase), Entry{phrase, written});
+    entries_.emplace(first_word(phrase),
+                     Entry{.spoken = phrase, .written = written, .is_off = written == spoken});
   }
   for (const DictationVocabulary& vocabulary : dictation_vocabularies()) {
     for (const auto& [spoken, written, is_also_word] : vocabulary.commands) {
@@ -110,17 +130,21 @@ std::optional<Command> CommandFinder::find(std::string_view text, std::span<cons
     if (!vocabulary || !is_filler(text, words, at, *vocabulary)) return std::nullopt;
     return Command{Command::Kind::filler, "", 1};
   }
-  // That is how a caller turns a command off.
-  if (lower_case(entry->written) == entry->spoken) return std::nullopt;
+  if (entry->is_off) return std::nullopt;
   const Command command{kind_of(entry->written), entry->written,
                         match_phrase(words.subspan(at), entry->spoken)};
   if (entry->language.empty() || !vocabulary) return command;
-  if (is_noun(text, words.first(at).last(earlier), words[at], entry->is_also_word, *vocabulary)) {
+  if (is_noun(text, words.first(at).last(earlier), words.subspan(at), command, entry->is_also_word,
+              *vocabulary)) {
     return std::nullopt;
   }
 
   const size_t after = at + command.words;
-  if (after == words.size()) return command;
+  if (after == words.size()) {
+    // "Ganó dos puntos". A text seldom ends in a colon.
+    const bool is_amount = entry->is_also_word && command.written.ends_with(':') && earlier > 0;
+    return is_amount && words[at].follows_on() ? std::nullopt : std::optional(command);
+  }
   const PlainWord& next = words[after];
   if (next.before.size() == 1 && next.before != " ") return std::nullopt;  // "comma-separated"
   if (next.before != " " || longest(words, after, language)) return command;
@@ -143,8 +167,7 @@ TermList expected_commands(std::span<const std::string> languages,
   std::set<std::string, std::less<>> redefined;
   for (const auto& [spoken, written] : own) {
     redefined.insert(as_phrase(spoken));
-    if (!written.empty() && lower_case(written) != as_phrase(spoken))
-      terms.commands.push_back(spoken);
+    if (!written.empty() && written != spoken) terms.commands.push_back(spoken);
   }
   const auto is_expected = [&](const SpokenSign& command) {
     return !command.is_also_word && !redefined.contains(command.spoken);

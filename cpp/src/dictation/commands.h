@@ -43,6 +43,7 @@ class CommandFinder {
     std::string written;
     bool is_also_word = false;
     std::string_view language;  // empty for the caller's
+    bool is_off = false;        // since the caller made it stand for itself
   };
 
   const Entry* longest(std::span<const PlainWord> words, size_t at,

@@ -107,8 +107,7 @@ bool announces_date(WordRange earlier) {
   const auto is_cue = [](const PlainWord& word) {
     return is_among(word.text, " born birth birthday date dated due expires ");
   };
-  return (!earlier.empty() && earlier.back().text == "on") ||
-         std::ranges::any_of(earlier.last(std::min<size_t>(earlier.size(), 3)), is_cue);
+  return std::ranges::any_of(earlier.last(std::min<size_t>(earlier.size(), 3)), is_cue);
 }
 
 std::vector<TextEdit> english_edits(std::string_view text, WordRange words) {
@@ -131,7 +130,8 @@ std::vector<TextEdit> english_edits(std::string_view text, WordRange words) {
     if (is_attached || is_amount) continue;
     std::string written;
     const bool is_announced = announces_date(words.first(i));
-    if (is_announced || count == words.size()) written = as_date(run, is_announced);
+    if (is_announced || count == words.size() || (i > 0 && words[i - 1].text == "on"))
+      written = as_date(run, is_announced);
     if (written.empty()) written = as_telephone_number(run);
     if (!written.empty()) edits.push_back({first, end, std::move(written)});
   }

@@ -40,10 +40,14 @@ constexpr DictationVocabulary kEnglish{
     .language = "en",
     .commands = kEnglishCommands,
     .fillers = " um umm uh uhh uhm er erm ",
-    .articles = " a an the my your our their its another every ",
+    .articles = " a an the my your our their its another every big brand whole oxford ",
     .linking_words = " of ",
-    .determiners = " this that his her each any some one no same first second third last next ",
+    .determiners =
+        " this that his her each any some one no same first second third fourth fifth sixth "
+        "seventh last next per ",
     .adjectives_before_noun = 2,
+    .subjects = " i i'm i'll i've we he she they you ",
+    .time_words = " after at before during for in of over since through throughout until within ",
     .clause_starters =
         " a about after also an and are as at because before but by can could did do does for from "
         "have he here how however i i'd i'll i'm i've if in is it it's just let let's my no not "
@@ -96,13 +100,16 @@ constexpr DictationVocabulary kGerman{
     .fillers = " äh ähm öh öhm ehm ",
     .articles =
         " das dem den der des die ein eine einem einen einer kein keine keinen zum vom im am ",
+    .pronouns = " das ein ",
     .determiners =
-        " dieser diesen diesem jeder jeden jedem mein meinen dein deinen sein unser unseren um "
+        " dieser diesen diesem jeder jeden jedem mein meinen dein deinen sein seinen ihren ersten "
+        "letzten unser unseren um "
         "unter ",
     .adjectives_before_noun = 2,
     .capitalises_nouns = true,
     .clause_starters =
-        " aber als am auch bis bitte da danke dann das dass dem den denn der die du ein eine er es "
+        " aber als am ist sind war auch bis bitte da danke dann das dass dem den denn der die du "
+        "ein eine er es "
         "hast ich im in kannst mit ob oder um und vielen wann warum was weil wenn wie wir wo ",
     .address_signs = kGermanAddressSigns,
     .mail_words =

@@ -21,11 +21,15 @@ struct DictationVocabulary {
 
   // A command is a noun after an article, or before a word such as "of".
   std::string_view articles;
+  std::string_view pronouns;  // the articles that can also end a clause
   std::string_view linking_words;
   // One that is also a word is a noun after these too, and across this many adjectives.
   std::string_view determiners;
   size_t adjectives_before_noun = 0;
   bool capitalises_nouns = false;
+  // Before a subject, it ends a sentence after all, unless one of these began the noun's phrase.
+  std::string_view subjects;
+  std::string_view time_words;
   // Common words that begin a clause, and have a capital only at the start of a sentence.
   std::string_view clause_starters;
 

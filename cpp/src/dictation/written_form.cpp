@@ -131,8 +131,9 @@ class FormWriter {
 
     std::string marks;
     auto rest = said.begin();
-    for (; rest != said.end() && rest->kind != Command::Kind::opening; ++rest)
-      marks += rest->written;
+    for (; rest != said.end() && rest->kind != Command::Kind::opening; ++rest) {
+      if (rest->written.ends_with('\n') || !marks.ends_with(rest->written)) marks += rest->written;
+    }
     const size_t line_end = std::min(marks.find('\n'), marks.size());
     const std::string ending = ending_of(own, marks.substr(0, line_end), last, said);
     written_ += ending;
@@ -224,8 +225,9 @@ class FormWriter {
     }
     // After a pause, the model's capital may be all that shows a new sentence.
     const bool goes_on = !pieces_.empty() || written_.ends_with(", ") || written_.ends_with("; ");
-    const bool is_pronoun_i = word == "I" || word.starts_with("I'");
-    if (goes_on && !is_pronoun_i && vocabulary_ && is_among(plain, vocabulary_->clause_starters)) {
+    // Not "I", "IT" or "AT&T".
+    const bool is_name = word == "I" || word.starts_with("I'") || word != capitalised(plain);
+    if (goes_on && !is_name && vocabulary_ && is_among(plain, vocabulary_->clause_starters)) {
       word = lower_case(word);
     }
   }

@@ -56,6 +56,9 @@ void HotwordSearch::add_options(int node, const Distribution& next, float lost,
                                 std::vector<Option>& options) const {
   for (const TermTrie::Step& step :
        trie_.affordable_steps(node, next.logits, next.logits[next.best], lost)) {
+    // The model's own mark may be a decimal comma, or the command that it has obeyed itself.
+    if (node == TermTrie::kRoot && trie_.is_command(step.node) && trie_.is_mark(next.best))
+      continue;
     // A command leaves the text, so it must not cast doubt on the words that stay.
     options.push_back({step, trie_.is_command(step.node) ? 0 : next.logprob(step.token)});
   }

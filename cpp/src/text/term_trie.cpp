@@ -91,7 +91,8 @@ void TermTrie::add(std::string_view spelling, float bonus,
       const float reward = bonus + reward_for(std::ranges::lower_bound(cuts, end) - cuts.begin());
       if (is_new)
         nodes_.push_back({.reward = reward, .allowance = reward, .is_command = bonus > 0});
-      if (bonus > 0)
+      // A pair starts no more easily than its comma, or it would take the name before that too.
+      if (bonus > 0 && first > 0)
         nodes_[entry->second].allowance = std::max(nodes_[entry->second].allowance, reward);
       nodes_[entry->second].ends_term |= end == spelling.size();
       if (child(parent, *token) != kRoot) continue;
@@ -124,7 +125,13 @@ bool TermTrie::completes(int node, int next_token) const {
   std::string_view next = tokenizer_.bytes(next_token);
   if (!nodes_[node].ends_term || next.empty()) return nodes_[node].ends_term;
   const char32_t character = take_character(next);
+  if (is_command(node) && classify(character) == CharacterClass::number) return false;
   return written_without_spaces(character) || classify(character) != CharacterClass::letter;
+}
+
+bool TermTrie::is_mark(int token) const {
+  const std::string_view bytes = tokenizer_.bytes(token);
+  return !bytes.empty() && bytes.find_first_not_of(",.?!:;") == std::string_view::npos;
 }
 
 TermMatch TermTrie::after(TermMatch match, int token) const {

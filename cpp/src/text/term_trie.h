@@ -51,6 +51,7 @@ class TermTrie {
   // The root if there is no such edge.
   int child(int node, int token) const;
   bool is_command(int node) const { return nodes_[node].is_command; }
+  bool is_mark(int token) const;
   // For the tokens up to this node.
   float reward(int node) const { return nodes_[node].reward; }
   // The tokens after `node` whose allowance covers what is `lost` already, and their own loss

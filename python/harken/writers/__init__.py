@@ -45,7 +45,7 @@ def render(
             return documents.markdown(result, title or name, paragraph_times, labels)
         case "json":
             return _core.write_json(result)
-        case "txt" if running_text:
+        case "txt" if running_text and not result.turns:
             return "".join(segment.text for segment in result.segments) + "\n"
         case "txt":
             rows = lines.txt(result, labels)
