@@ -7,11 +7,9 @@ weights that are packed and already in the cache.
 
 import argparse
 import json
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -30,13 +28,12 @@ REQUIRED_SHARE = 0.75
 
 def time_harken(model: _core.Model) -> dict[str, float]:
     """The median time of each kind of layer, by the last part of its name."""
-    with tempfile.TemporaryDirectory() as folder:
-        model.start_profile(Path(folder))
-        for _ in range(2):  # the first maps the weights
-            _core.tools.logits(model, np.zeros(16_000, np.float32), [0], False)
-        events = model.stop_profile()[0]
+    model.start_profile(True)
+    for _ in range(2):  # the first maps the weights
+        _core.tools.logits(model, np.zeros(16_000, np.float32), [0], False)
+    events = model.stop_profile().spans()
     seconds = defaultdict(list)
-    for kind, _, duration, _, node in events:
+    for kind, _, duration, _, node, *_ in events:
         if kind == "Dense" and node.startswith("encoder.layers."):
             seconds[node.rpartition(".")[2]].append(duration)
     return {name: median(times[len(times) // 2 :]) for name, times in seconds.items()}

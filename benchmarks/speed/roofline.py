@@ -1,15 +1,12 @@
 """Each stage's time beside the least that this CPU's arithmetic and memory allow.
 
 The peaks are those of the CPU's widest instructions, and are measured in turn with the stages, so
-both drift alike. Needs a C++ compiler, and x86-64 with at least AVX2.
+both drift alike.
 """
 
 import argparse
 import json
-import subprocess
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -53,13 +50,13 @@ def parakeet_work(shape: dict[str, int]) -> dict[str, dict[str, float]]:
 
 
 def time_stages(model: _core.Model) -> dict[str, float]:
-    model.start_profile(None)
+    model.start_profile(False)
     if model.info().family == PARAKEET:
         noise = np.random.default_rng(0).standard_normal(30 * 16_000, np.float32)
         _core.tools.transducer_logits(model, noise, [0], 0)
-        return {name: duration for name, _, duration, *_ in model.stop_profile()[0]}
+        return {name: duration for name, _, duration, *_ in model.stop_profile().spans()}
     _core.tools.logits(model, np.zeros(16_000, np.float32), [0], False)
-    seconds = {name: duration for name, _, duration, *_ in model.stop_profile()[0]}
+    seconds = {name: duration for name, _, duration, *_ in model.stop_profile().spans()}
     return seconds | {"step": median(_core.inspection.step_seconds(model, [1] * 15))}
 
 
@@ -71,7 +68,7 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
     time_stages(model)
     samples = defaultdict(list)
     for _ in range(ROUNDS):
-        peaks = json.loads(subprocess.check_output([args.peaks, str(args.threads)]))
+        peaks = _core.measure_peaks(args.threads)
         for key, value in (peaks | time_stages(model)).items():
             samples[key].append(value)
     found = {key: median(values) for key, values in samples.items()}
@@ -95,13 +92,7 @@ def measure(args: argparse.Namespace, name: str, limits: Limits) -> None:
 
 
 def main() -> None:
-    args = benchmark_parser(__doc__, cache=False).parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        args.peaks = Path(folder, "peaks")
-        source = Path(__file__).with_name("peaks.cpp")
-        flags = ["-std=c++20", "-O2", "-march=native", "-pthread"]
-        subprocess.run(["c++", *flags, source, "-o", args.peaks], check=True)
-        check_each_model(args, measure)
+    check_each_model(benchmark_parser(__doc__, cache=False).parse_args(), measure)
 
 
 if __name__ == "__main__":

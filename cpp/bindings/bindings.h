@@ -34,6 +34,7 @@ std::function<void()> interrupt_poll(py::handle cancel);
 void bind_devices(py::module_& module);
 void bind_transcription(py::module_& module);
 void bind_transcript(py::module_& module);
+void bind_profiling(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_tools(py::module_& module);
 void bind_inspection(py::module_& module);

@@ -10,22 +10,6 @@
 namespace harken::python {
 namespace {
 
-py::tuple stop_profile(Model& model) {
-  try {
-    const py::gil_scoped_release release;
-    model.engine().backend().finish_operator_trace();
-  } catch (const std::exception&) {
-    model.engine().profiler().stop();
-    throw;
-  }
-  const Profile profile = model.engine().profiler().stop();
-  py::list spans;
-  for (const Profile::Span& span : profile.spans) {
-    spans.append(py::make_tuple(span.name, span.start, span.duration, span.thread, span.node));
-  }
-  return py::make_tuple(spans, profile.counters);
-}
-
 std::vector<std::filesystem::path> usable_drafters(Model& any) {
   WhisperModel& model = WhisperModel::of(any);
   std::vector<std::filesystem::path> files = model.own_drafters();
@@ -99,18 +83,15 @@ void bind_model(py::module_& module) {
       .def("folder", [](Model& model) { return model.bundle().folder(); })
       .def("info", [](Model& model) { return info_of(model.bundle().manifest()); })
       .def("drafters", usable_drafters)
-      .def("start_profile",
-           [](Model& model, const std::optional<std::filesystem::path>& operator_folder) {
-             model.engine().check_process();
-             model.engine().profiler().start();
-             try {
-               if (operator_folder) model.engine().backend().start_operator_trace(*operator_folder);
-             } catch (const Error&) {
-               model.engine().profiler().stop();
-               throw;
-             }
-           })
-      .def("stop_profile", stop_profile);
+      .def("start_profile", &Model::start_profile, py::call_guard<py::gil_scoped_release>())
+      .def("restart_profile", [](Model& model) { model.engine().profiler().restart(); })
+      .def("stop_profile", &Model::stop_profile, py::call_guard<py::gil_scoped_release>())
+      .def("histograms", [](Model& model) {
+        py::dict found;
+        for (const auto& [name, each] : model.engine().profiler().histograms())
+          found[name.c_str()] = py::make_tuple(each.counts, each.sum);
+        return found;
+      });
 }
 
 }  // namespace
@@ -160,6 +141,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_model(module);
   python::bind_transcription(module);
   python::bind_transcript(module);
+  python::bind_profiling(module);
   python::bind_stream(module);
   py::module_ tools = module.def_submodule("tools");
   python::bind_tools(tools);

@@ -1,4 +1,3 @@
-#include "base/trace.h"
 #include "results.h"
 #include "subtitles/cutting.h"
 #include "subtitles/files.h"
@@ -53,16 +52,6 @@ py::list cues_of(const Subtitles& subtitles) {
   return cues;
 }
 
-void trace_of(const py::iterable& given, const py::function& write) {
-  std::vector<Profile::Span> spans;
-  for (const py::handle span : given) {
-    spans.push_back({encoded(span.attr("name")), span.attr("start").cast<double>(),
-                     span.attr("duration").cast<double>(), span.attr("thread").cast<int>(),
-                     encoded(span.attr("node"))});
-  }
-  write_trace(spans, [&write](std::string_view piece) { write(py::bytes(piece)); });
-}
-
 }  // namespace
 
 void bind_transcript(py::module_& module) {
@@ -73,7 +62,6 @@ void bind_transcript(py::module_& module) {
       .def("write", [](const Subtitles& subtitles, std::string_view format) {
         return decoded(write_subtitles(subtitles.cues, format));
       });
-  module.def("write_trace", trace_of);
   module.def("write_json", [](py::handle result) { return write_json(transcript_from(result)); });
   module.def("read_json", [](const py::str& text, const py::str& name) {
     return to_python(read_json(encoded(text), encoded(name)));

@@ -233,6 +233,24 @@ TEST_CASE("C: recordings, a stream fed by another thread, and a profile share on
   check_fails(HARKEN_ERROR_OPTION, "ended", [&] { stream.feed(samples.data(), 1); });
 }
 
+TEST_CASE("C: a profile has the causes of each word's delay, and the operators") {
+  const Model model = tiny();
+  const std::vector<float> samples = clip("thanks");
+  model.start_profile(true);
+  Stream stream(model, kRate, 1);
+  stream.feed(samples.data(), samples.size());
+  stream.end();
+  CHECK(std::string(stream.next()->confirmed).starts_with(" Thank you"));
+  CHECK((stream.finished() && !stream.next()));
+  const Profile profile = model.stop_profile();
+  CHECK(std::string(profile->spans[0]->call).starts_with("stream "));
+  const std::string json = report(*profile);
+  for (const char* part : {R"("word":" Thank")", R"("latency_causes":{"next_pass")",
+                           R"("layer":"encoder.layers.0")"}) {
+    CHECK(json.find(part) != std::string::npos);
+  }
+}
+
 TEST_CASE("C: Parakeet transcribes, streams, and writes the hypothesis for Whisper") {
   // Its weights are random, so any text will do.
   const Model parakeet = load(fixture("parakeet"), true);

@@ -81,6 +81,16 @@ std::unique_ptr<GroupedTile> grouped(const Kernels& kernels, std::span<const flo
   return tile;
 }
 
+TEST_CASE("each set has loops for the machine's peaks") {
+  const std::vector<float> values(2048, 1);
+  for (const Kernels* set : supported()) {
+    std::array<float, PeakLoops::kSinkSize> sink{};
+    CHECK(set->peaks.read(values.data(), values.size(), sink.data()) == 8192);
+    CHECK(sink[0] == 1);
+    CHECK(set->peaks.bytes(1, sink.data()) >= set->peaks.floats(1, sink.data()));
+  }
+}
+
 TEST_CASE("grouped int8 products have the same bits in every set") {
   std::mt19937 random(1);
   for (const int depth : {32, 96, 416, kMaxDepth}) {

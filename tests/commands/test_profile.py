@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections import defaultdict
 from functools import partial
 from html.parser import HTMLParser
@@ -13,8 +12,9 @@ import pytest
 
 import harken
 from echoing import create
+from harken import _core
 from harken.cli.profile.process import in_own_process
-from harken.profiling import Profile, Span
+from harken.profiling import Profile
 from harken.profiling.latency import Sightings, WordLatency
 from harken.profiling.replay import TimedUpdate
 from harken.profiling.timeline import timeline
@@ -24,6 +24,7 @@ from helpers import RATE, clip, clip_path, encode, silence, text_of, word_error
 A = clip_path("a")
 FLAGS = ["--model", "tiny", "--threads", "1", "--language", "en"]
 PLAIN = {"language": "en", "drafter": None, "temperature": 0}
+NOTHING = {"spans": [], "passes": [], "counters": {}, "cpu_wait": 0, "threads": 1}
 HOSTILE = "</title></svg><script>alert(1)</script><img src=x>&amp;\"'<!--"
 
 
@@ -118,7 +119,7 @@ def test_a_second_profile_is_refused_and_an_exception_still_fills_the_first(mode
 
 
 def test_operators_lie_within_their_stages(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     with model.profile(operators=True) as profile:
         model.transcribe(clip("word"), **PLAIN)
     assert not os.listdir()
@@ -133,31 +134,68 @@ def test_operators_lie_within_their_stages(model, tmp_path, monkeypatch):
     (last,) = (span for span in operators if span.name == "EncoderOutput")
     assert stage_at(last.start) == "encoder"
     places = {(stage_at(s.start), stage_at(s.start + s.duration)) for s in operators if s != last}
-    assert places == {(name, name) for name in ("encoder", "cross_keys", "prefill", "step")}
+    stages = "voice_activity", "encoder", "cross_keys", "prefill", "step"
+    assert places == {(name, name) for name in stages}
 
     profile.write_trace("trace.json")
     events = slices("trace.json")
     assert len(events) == len(profile.spans)
-    assert {e["args"]["node"] for e in events if "args" in e} == {s.node for s in operators}
+    assert {e["args"]["node"] for e in events if e["cat"] == "operator"} == {
+        s.node for s in operators
+    }
     ends = defaultdict(int)
     for event in events:  # without a stream, no span encloses another of its track
         assert event["ts"] >= ends[event["tid"]]
         ends[event["tid"]] = event["ts"] + event["dur"]
 
 
+def recorded(*spans):
+    fields = "name", "start", "duration"
+    rows = [dict(zip(fields, span, strict=True), thread=0, cpu=0, call="") for span in spans]
+    profile = Profile()
+    profile.fill(_core.Profile(json.dumps(NOTHING | {"spans": rows})))
+    return profile
+
+
 def test_a_trace_is_in_microseconds_with_the_outer_span_first():
-    spans = (Span("mel", 1.5, 0.001, 0, ""), Span("update", 1.5, 0.25, 0, ""))
-    Profile(spans=spans).write_trace("trace.json")
+    recorded(("mel", 1.5, 0.001), ("update", 1.5, 0.25)).write_trace("trace.json")
     found = [(event["name"], event["ts"], event["dur"]) for event in slices("trace.json")]
     assert found == [("update", 1_500_000, 250_000), ("mel", 1_500_000, 1000)]
 
 
 def test_a_failed_trace_leaves_the_old_file():
     Path("trace.json").write_text("old")
-    with pytest.raises(TypeError):
-        Profile(spans=(Span(b"not for JSON", 0, 1, 0, ""),)).write_trace("trace.json")
+    with pytest.raises(harken.OptionError, match="empty"):
+        Profile().write_trace("trace.json")
     assert os.listdir() == ["trace.json"]
     assert Path("trace.json").read_text() == "old"
+
+
+def test_a_span_has_its_cpu_time_and_call_and_still_unpacks_into_five(plain):
+    name, _, duration, _, node = span = next(s for s in plain[0].spans if s.name == "encoder")
+    assert (name, node) == ("encoder", "") and 0 < span.cpu <= duration + 1e-4
+    assert {span.call for span in plain[0].spans} == {span.call} and span.call.startswith("call ")
+
+
+def test_the_operators_of_every_graph_have_their_work_counted(model):
+    with model.profile(operators=True) as profile:
+        model.transcribe(clip("a"), speakers=True, **PLAIN)
+    table = profile.report["operators"]
+    kinds = {row["kind"]: row for row in table["by_kind"]}
+    layers = {row["layer"]: row for row in table["by_layer"]}
+    rows, width = profile.counters["encoded_frames"], 384
+    products = 2 * rows * 12 * width**2  # of one layer
+    assert kinds["encoder Dense"]["operations"] == 4 * products + 4 * 2 * rows * 2 * width**2
+    assert products + 4 * rows**2 * width <= layers["encoder.layers.2"]["operations"] < 2 * products
+    assert f"{rows}x{width}x{4 * width}" in kinds["encoder Dense"]["shapes"]
+    for kind in ("segmentation LSTM", "embedding DenseBlock", "embedding QLinearConv"):
+        assert kinds[kind]["operations"] > 1e9 and kinds[kind]["limited_by"] == "arithmetic"
+    dense = kinds["encoder Dense"]
+    assert dense["share_of_limit"] == pytest.approx(
+        dense["operations_per_second"] / table["peaks"]["int8_operations"], rel=0.2
+    )
+    for rows in (table["by_kind"], table["by_layer"]):
+        assert sum(row["count"] for row in rows) == sum(bool(s.node) for s in profile.spans)
 
 
 # Word latency
@@ -240,23 +278,62 @@ def test_a_stream_is_reported_on_the_recordings_clock(report):
     for kind, latency in figures["latency"].items():
         assert latency["mean"] == pytest.approx(np.mean([word[kind] for word in words]))
     assert len(slices("t.json")) == sum(stage["count"] for stage in figures["stages"].values())
+    for word in words:
+        assert sum(word["latency_causes"].values()) == pytest.approx(word["confirmed"])
+    assert sum(figures["latency_causes"].values()) == pytest.approx(latency["mean"])
+    assert sum(figures["latency_by_stage"].values()) == pytest.approx(
+        figures["latency_causes"]["computing"]
+    )
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    assert "".join(e["name"] for e in events if e.get("cat") == "confirmed") == figures["text"]
+    assert sum(e.get("cat") == "shown" for e in events) >= len(words)
+    (stream,) = {event["args"]["call"] for event in slices("t.json")}
+    assert {e["name"] for e in events if e["ph"] == "C"} == {
+        "batch size",
+        "memory (MB)",
+        f"backlog (s) of {stream}",
+    }
     page = Page(Path("t.html").read_text(encoding="utf-8"))
+    assert {"next_pass", "computing"} <= set(page.attributes["class"])
     assert {word["word"].strip() for word in words} <= set(page.texts["text"])
     assert "b" not in page.tags
 
 
 def test_versus_overrides_some_flags_and_keeps_the_rest(report):
-    out = report(A, "--drafter", "none", "--versus=--end 2")
+    out = report(A, "--drafter", "none", "--versus=--end 2", "--repeats", "2")
     rows = {line.split("  ")[0]: line.split() for line in out.splitlines()}
     assert "B: tiny, file, threads=1, language=en, end=2.0, drafter=None" in rows
     assert rows["audio"][1:] == [f"{len(clip('a')) / RATE:.1f}", "s", "2.0", "s"]
     assert int(rows["step"][1]) > int(rows["step"][6])
     assert "The texts differ in" in out
+    assert rows["B / A"][3:] == ["median", "least", "most", "pairs"]
+
+
+def test_a_saved_report_is_compared_with_a_new_run(report):
+    Path("old.json").write_text(report(A, "-f", "json", "--repeats", "2"))
+    document = json.loads(report(A, "-f", "json", "--baseline", "old.json", "--repeats", "1"))
+    (old, new), ratio = document["runs"], document["ratios"]["wall_seconds"]
+    ratios = sorted(new["wall_seconds"] / each["wall_seconds"] for each in old["repeats"])
+    assert [ratio["least"], ratio["most"]] == ratios and ratio["count"] == 2
+    assert document["same_text"] and old["label"].endswith("(from old.json)")
+
+
+def test_a_warning_and_the_operators_are_shown(run):
+    done = run("profile", A, *FLAGS, "--hotwords", "x" * 200, "--operators")
+    assert done.status == 0 and "a hotword exceeds" in done.err
+    assert all(
+        text in done.out for text in ("peaks", "encoder.layers.3", "decoder Dense", "--model")
+    )
+
+
+def test_listen_writes_a_trace(run):
+    assert run("listen", clip_path("thanks"), *FLAGS, "--trace", "t.json").status == 0
+    assert {"update", "encoder"} <= {event["name"] for event in slices("t.json")}
 
 
 def test_silence_has_no_words_and_agrees_with_itself(report):
     Path("quiet.wav").write_bytes(encode(silence(2)))
-    out = report("quiet.wav", "--versus=--stream", "--timeline", "t.html")
+    out = report("quiet.wav", "--versus=--stream", "--repeats", "1", "--timeline", "t.html")
     assert "The texts agree." in out
     assert "tokens a step" not in out
     assert "No words" in Path("t.html").read_text(encoding="utf-8")
@@ -271,6 +348,8 @@ def test_silence_has_no_words_and_agrees_with_itself(report):
         ([A, "--timeline", "t.html"], 2, "--timeline needs --stream"),
         ([A, "--update-interval", "1"], 2, "--update-interval needs --stream"),
         ([A, "--no-operators"], 2, "--no-operators needs --trace"),
+        ([A, "--baseline", "notes.txt"], 2, "notes.txt is no report"),
+        ([A, "--beside", "notes.txt"], 1, "not an audio or video file"),
         ([A, "--versus=--format json"], 2, "--versus: unrecognized arguments"),
         ([A, "--versus=--model 'tiny"], 2, "--versus: no closing quotation"),
         ([A, "--versus=--beam-size 0"], 2, "beam_size"),

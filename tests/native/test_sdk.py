@@ -167,6 +167,7 @@ def test_a_package_without_a_model_has_all_the_drafters(tmp_path):
 
 def test_a_bundle_is_packaged_as_it_is(bundle, tmp_path):
     assert main(["package", str(bundle), "-o", str(tmp_path / "kit")]) == 0
+    assert main(["package", str(bundle), "-o", str(bundle / "kit")]) == 2
     assert sorted(os.listdir(tmp_path / "kit/model")) == sorted(os.listdir(bundle))
 
 

@@ -65,7 +65,7 @@ def test_a_taken_port_or_data_folder_is_named(server, start):
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
 def test_all_data_needs_the_key(strict, headers):
     with httpx2.Client(base_url=strict.url, headers=headers) as stranger:
-        for path in ("/v1/models", "/metrics", RECORDINGS, f"{RECORDINGS}/00/audio"):
+        for path in ("/v1/models", "/metrics", "/trace", RECORDINGS, f"{RECORDINGS}/00/audio"):
             assert refusal(stranger.get(path)) == (401, "invalid_api_key")
         for path in (TRANSCRIPTIONS, RECORDINGS, "/library/session"):
             assert refusal(stranger.post(path)) == (401, "invalid_api_key")

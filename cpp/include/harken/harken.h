@@ -171,7 +171,9 @@ typedef struct HarkenSpan {
   const char* name;
   double start; /* since profiling began */
   double duration;
-  int thread; /* numbered from 0 as they appear */
+  int thread;       /* numbered from 0 as they appear */
+  double cpu;       /* the seconds of it for which that thread ran */
+  const char* call; /* such as "stream 3" */
 } HarkenSpan;
 
 typedef struct HarkenCounter {
@@ -301,7 +303,8 @@ HARKEN_API HarkenError* harken_detect_language(HarkenModel* model, const float* 
                                                const HarkenOptions* options,
                                                HarkenLanguages** languages);
 HARKEN_API void harken_languages_free(HarkenLanguages* languages);
-/* Adds speakers to this model's transcript of the samples, which must have word times. */
+/* Adds speakers to this model's transcript of the samples, which must have word times, and no
+ * corrections yet. */
 HARKEN_API HarkenError* harken_label_speakers(HarkenModel* model, const float* samples,
                                               size_t frames, int sample_rate, int channels,
                                               const HarkenTranscript* transcript,
@@ -366,9 +369,13 @@ HARKEN_API void harken_stream_free(HarkenStream* stream);
 /* ---- Profiling, of all calls and streams on a model. It has one profile at a time. */
 
 HARKEN_API HarkenError* harken_profile_start(HarkenModel* model);
+/* The same, but it also times each operator, which slows the model. */
+HARKEN_API HarkenError* harken_profile_start_operators(HarkenModel* model);
 HARKEN_API HarkenError* harken_profile_stop(HarkenModel* model, HarkenProfile** profile);
 /* A Chrome trace, which Perfetto opens. Free it with harken_text_free. */
 HARKEN_API HarkenError* harken_profile_trace(const HarkenProfile* profile, char** text);
+/* JSON with the causes of each word's delay, and the table of operators. Free it likewise. */
+HARKEN_API HarkenError* harken_profile_report(const HarkenProfile* profile, char** json);
 HARKEN_API void harken_profile_free(HarkenProfile* profile);
 
 #ifdef __cplusplus

@@ -223,7 +223,9 @@ class Model {
         .get();
   }
 
-  void start_profile() const { detail::check(harken_profile_start(get())); }
+  void start_profile(bool operators = false) const {
+    detail::check((operators ? harken_profile_start_operators : harken_profile_start)(get()));
+  }
   Profile stop_profile() const { return detail::make<HarkenProfile>(harken_profile_stop, get()); }
 
   HarkenModel* get() const { return handle_.get(); }
@@ -292,6 +294,10 @@ inline std::string to_json(const HarkenTranscript& transcript) {
 
 inline Transcript from_json(const char* json) {
   return detail::make<HarkenTranscript>(harken_transcript_from_json, json);
+}
+
+inline std::string report(const HarkenProfile& profile) {
+  return detail::make<char>(harken_profile_report, &profile).get();
 }
 
 inline std::string trace(const HarkenProfile& profile) {

@@ -29,7 +29,7 @@ class Network {
   virtual std::string metadata(const std::string& key) const = 0;
 
   // As a back end's.
-  virtual void start_trace(const std::filesystem::path& /*folder*/) {}
+  virtual void start_trace(const std::filesystem::path& /*folder*/, const std::string& /*label*/) {}
   virtual void finish_trace(Profiler& /*profiler*/) {}
 };
 

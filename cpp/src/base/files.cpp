@@ -8,6 +8,8 @@
 #include <unistd.h>
 #endif
 
+#include <random>
+
 #include "base/error.h"
 
 namespace harken {
@@ -63,5 +65,18 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
 MappedFile::~MappedFile() { unmap(data_, size_); }
 
 void MappedFile::release(size_t size) const { release_pages(data_, size); }
+
+TemporaryFolder::TemporaryFolder() {
+  do {
+    path_ = std::filesystem::temp_directory_path() /
+            ("harken-" + std::to_string(std::random_device()()));
+  } while (!std::filesystem::create_directory(path_));
+  std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code failure;
+  std::filesystem::remove_all(path_, failure);
+}
 
 }  // namespace harken

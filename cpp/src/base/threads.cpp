@@ -48,14 +48,18 @@ std::optional<double> cpu_quota(const std::filesystem::path& root) {
   return least;
 }
 
+int usable_cores() {
+#ifdef __linux__
+  if (cpu_set_t set; sched_getaffinity(0, sizeof set, &set) == 0) return CPU_COUNT(&set);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
 int default_threads() {
   constexpr int kMost = 8;  // decoding is bound by memory, and gains little beyond this
-  double cores = std::thread::hardware_concurrency();
-#ifdef __linux__
-  if (cpu_set_t set; sched_getaffinity(0, sizeof set, &set) == 0) cores = CPU_COUNT(&set);
+  double cores = usable_cores();
   // Threads that outrun the quota are all stopped until the next period, so it is rounded down.
   cores = std::min(cores, std::floor(cpu_quota().value_or(cores)));
-#endif
   // The variable may be a list, whose first number is for the outermost level.
   const char* variable = std::getenv("OMP_NUM_THREADS");
   const long asked = variable ? std::strtol(variable, nullptr, 10) : 0;

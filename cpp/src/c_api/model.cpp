@@ -1,10 +1,11 @@
 #include "base/threads.h"
-#include "base/trace.h"
 #include "bundle/checksums.h"
 #include "c_api/handles.h"
 #include "c_api/library.h"
 #include "c_api/records.h"
 #include "families/registry.h"
+#include "profiling/report.h"
+#include "profiling/trace.h"
 
 using namespace harken;
 using namespace harken::c_api;
@@ -99,24 +100,30 @@ const HarkenModelInfo* harken_model_info(const HarkenModel* model) {
 void harken_model_free(HarkenModel* model) { delete model; }
 
 HarkenError* harken_profile_start(HarkenModel* model) {
-  return guarded([&] {
-    required(model, "model")->core->engine().check_process();
-    model->core->engine().profiler().start();
-  });
+  return guarded([&] { required(model, "model")->core->start_profile(false); });
+}
+
+HarkenError* harken_profile_start_operators(HarkenModel* model) {
+  return guarded([&] { required(model, "model")->core->start_profile(true); });
 }
 
 HarkenError* harken_profile_stop(HarkenModel* model, HarkenProfile** profile) {
   return produce(profile, [&] {
-    Profiler& profiler = required(model, "model")->core->engine().profiler();
-    if (!profiler.on()) throw Error(ErrorKind::option, "this model is not being profiled");
-    return std::make_unique<ProfileRecord>(profiler.stop());
+    return std::make_unique<ProfileRecord>(required(model, "model")->core->stop_profile());
+  });
+}
+
+HarkenError* harken_profile_report(const HarkenProfile* profile, char** json) {
+  return produce(json, [&] {
+    return copy_text(
+        profile_report(static_cast<const ProfileRecord*>(required(profile, "profile"))->core()));
   });
 }
 
 HarkenError* harken_profile_trace(const HarkenProfile* profile, char** text) {
   return produce(text, [&] {
     std::string trace;
-    write_trace(static_cast<const ProfileRecord*>(required(profile, "profile"))->core().spans,
+    write_trace(static_cast<const ProfileRecord*>(required(profile, "profile"))->core(),
                 [&trace](std::string_view piece) { trace += piece; });
     return copy_text(trace);
   });

@@ -158,9 +158,9 @@ CuesRecord::CuesRecord(Subtitles subtitles) : HarkenCues{}, core_(std::move(subt
 }
 
 ProfileRecord::ProfileRecord(Profile profile) : HarkenProfile{}, core_(std::move(profile)) {
-  std::ranges::stable_sort(core_.spans, {}, &Profile::Span::start);
   for (const Profile::Span& span : core_.spans) {
-    spans_.add(HarkenSpan{span.name.c_str(), span.start, span.duration, span.thread});
+    spans_.add(HarkenSpan{span.name.c_str(), span.start, span.duration, span.thread, span.cpu,
+                          span.call.c_str()});
   }
   spans_.show(spans, span_count);
   for (const auto& [name, value] : core_.counters) {

@@ -29,7 +29,10 @@ Call::Call(Engine& engine, Priority priority, std::function<void()> poll,
       poll_(std::move(poll)),
       give_way_(std::move(give_way)),
       poll_while_waiting_([this] { check_cancelled(); }) {
+  static std::atomic<int64_t> calls = 0;
+  label_ = {++calls, priority == kLive};
   ticket_.priority = priority;
+  make_current();
 }
 
 void Call::pause() {
@@ -38,6 +41,7 @@ void Call::pause() {
 
 void Call::check_cancelled() {
   constexpr std::chrono::milliseconds kPollInterval{100};
+  make_current();
   if (give_way_) give_way_();
   engine_.check_open();
   const Clock::time_point now = Clock::now();

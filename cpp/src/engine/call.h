@@ -39,6 +39,8 @@ class Call {
   // Gives them up, before anything that may block.
   void pause();
   void check_cancelled();
+  // Labels this thread's spans from now on. Checking for cancellation does that too.
+  void make_current() const { set_current_call(label_); }
 
  private:
   void yield_in_pass();
@@ -46,6 +48,7 @@ class Call {
   YieldPoint step_yield(std::span<Scheduler::Ticket* const> batch);
 
   Engine& engine_;
+  CallLabel label_;
   std::function<void()> poll_;
   std::function<void()> give_way_;
   const Scheduler::Poll poll_while_waiting_;
@@ -59,7 +62,7 @@ class Call {
 // Pauses a call on every way out of a scope.
 class PauseOnExit {
  public:
-  explicit PauseOnExit(Call& call) : call_(call) {}
+  explicit PauseOnExit(Call& call) : call_(call) { call.make_current(); }
   ~PauseOnExit() { call_.pause(); }
   PauseOnExit(const PauseOnExit&) = delete;
   PauseOnExit& operator=(const PauseOnExit&) = delete;

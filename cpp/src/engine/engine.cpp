@@ -100,6 +100,7 @@ void Engine::step_tasks(std::span<TaskGroup* const> groups, StepResults& results
     task.audio().finish();  // now, or the encoder's time would be taken for a draft's or a step's
     yield();
   });
+  profiler_.sample("batch size", sequences);
   int drafted = 0;
   for_each_task(this, groups, [&](Task& task) { drafted += task.draft(sequences, yield); });
 

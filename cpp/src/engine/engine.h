@@ -62,7 +62,7 @@ class Engine {
   Profiler profiler_;
   DecodeStatistics statistics_;
   std::unique_ptr<Backend> backend_;
-  Scheduler scheduler_;
+  Scheduler scheduler_{&profiler_};
   // Of all its calls, by the engine that is to encode them. The scheduler's turn guards them.
   std::map<std::pair<Engine*, Priority>, DeferredWindows> deferred_;
   // For each priority, since one may be suspended in the middle of a step.

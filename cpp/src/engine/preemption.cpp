@@ -14,10 +14,11 @@ Preemption::Claim::~Claim() {
   if (--way_.claims_ == 0) way_.freed_.notify_all();
 }
 
-void Preemption::give_way() {
+void Preemption::give_way(Profiler& profiler) {
   constexpr double kMostPatience = 0.5;
   std::unique_lock lock(mutex_);
   if (claims_ == 0) return;
+  const Stage stage(profiler, "waiting");
   const Clock::time_point start = Clock::now();
   patience_ = std::min(kMostPatience, patience_ + seconds_between(resumed_, start));
   freed_.wait_for(lock, std::chrono::duration<double>(patience_), [this] { return claims_ == 0; });

@@ -24,7 +24,7 @@ class Preemption {
   };
 
   // The long work calls this every few milliseconds.
-  void give_way();
+  void give_way(Profiler& profiler);
 
  private:
   std::mutex mutex_;

@@ -148,6 +148,8 @@ void Scheduler::dispatch() {
 void Scheduler::wait(Ticket& ticket, std::unique_lock<std::mutex>& lock, const Poll& poll) {
   if (!holder_ || holder_ == &ticket) dispatch();
   const auto is_over = [&] { return holder_ == &ticket || !ticket.queued; };
+  std::optional<Stage> stage;
+  if (profiler_ && !is_over()) stage.emplace(*profiler_, "waiting");
   while (!ticket.changed.wait_for(lock, kWakeInterval, is_over)) {
     lock.unlock();
     poll();

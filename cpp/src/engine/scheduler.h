@@ -31,6 +31,9 @@ class Scheduler {
     std::condition_variable changed;
   };
 
+  // It times the waits, if there is one.
+  explicit Scheduler(Profiler* profiler = nullptr) : profiler_(profiler) {}
+
   // Called about ten times a second during a wait. If it throws, the ticket must `leave`.
   using Poll = std::function<void()>;
 
@@ -60,6 +63,7 @@ class Scheduler {
   void dispatch();
   void wait(Ticket& ticket, std::unique_lock<std::mutex>& lock, const Poll& poll);
 
+  Profiler* profiler_;
   std::mutex mutex_;
   FairShare shares_;
   std::array<Queue, kPriorities> queues_;

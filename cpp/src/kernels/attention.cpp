@@ -74,10 +74,20 @@ void unpack_keys(const std::byte* packed, const KeyLayout& layout, float* rows) 
   (layout.int8 ? unpack_blocks<Int8KeyBlock> : unpack_blocks<FloatKeyBlock>)(packed, layout, rows);
 }
 
+Work work_of(const QueryGroup& group) {
+  const KeyLayout& layout = group.keys.front().layout;
+  int keys = 0;
+  for (const KeyRange& range : group.keys) keys += range.end - range.first;
+  const int width = layout.heads * kHeadSize;
+  return Work::of({group.rows, width, keys}, 4.0 * group.rows * width * keys, layout.int8,
+                  2.0 * keys * width * (layout.int8 ? 1 : 4));
+}
+
 void attend(const float* queries, int stride, std::span<const QueryGroup> groups,
             std::span<float* const> scores, float* output, const Kernels& kernels,
             const Workers& workers) {
   const int heads = groups.front().keys.front().layout.heads;
+  for (const QueryGroup& group : groups) workers.note(work_of(group));
   int longest = 0;
   for (const QueryGroup& group : groups) longest = std::max(longest, group.rows);
   const int parts = ceil_div(longest, kTaskRows);

@@ -48,6 +48,8 @@ struct QueryGroup {
   WindowKeys keys;
 };
 
+Work work_of(const QueryGroup& group);
+
 // `scores` is empty, or has rows x heads pointers. Each that is not null receives that head's
 // scores over the first key range, which must then start at 0.
 void attend(const float* queries, int stride, std::span<const QueryGroup> groups,

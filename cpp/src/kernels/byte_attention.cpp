@@ -78,6 +78,7 @@ void attend_in_bytes(const float* queries, int stride, std::span<const QueryGrou
     return attend(queries, stride, groups, {}, output, kernels, workers);
   }
   const int heads = groups.front().keys.front().layout.heads;
+  for (const QueryGroup& group : groups) workers.note(work_of(group));
   const int units = heads * static_cast<int>(groups.size());
   // Each part repeats the regrouping of its head's keys, so use only enough parts to balance the
   // threads.

@@ -74,6 +74,17 @@ struct HistoryAttention {
   float* output;
 };
 
+// Loops that do nothing but one kind of work, to find how fast the CPU can do it. They return how
+// many operations or bytes that was, and write to `sink` so that the compiler keeps them.
+struct PeakLoops {
+  static constexpr int kSinkSize = 16;
+
+  double (*floats)(int rounds, float* sink);
+  double (*bytes)(int rounds, float* sink);
+  // Reads `count` values, a multiple of 1024, as several streams.
+  double (*read)(const float* values, size_t count, float* sink);
+};
+
 struct Kernels {
   const char* name;
 
@@ -105,6 +116,7 @@ struct Kernels {
   float (*sum_exp)(const float* values, int size, float shift);
 
   ConformerKernels conformer;
+  PeakLoops peaks;
 };
 
 // Plain C++: the reference for the other sets, and the fallback on CPUs that can run none of them.

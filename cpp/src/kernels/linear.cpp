@@ -213,9 +213,17 @@ class Product {
 
 }  // namespace
 
+Work work_of(const Linear& layer, int rows) {
+  const double weights = static_cast<double>(layer.depth) * layer.columns;
+  const double bytes = layer.palette ? layer.palette->bits() / 8.0 : layer.format->weight_bytes;
+  return Work::of({rows, layer.depth, layer.columns}, 2 * weights * rows,
+                  layer.format->weight_bytes == 1, weights * bytes);
+}
+
 void apply(const Linear& layer, const InputRows& input, const float* residual, float* output,
            const Kernels& kernels, const Workers& workers) {
   if (input.count == 0) return;
+  workers.note(work_of(layer, input.count));
   const Product product(layer, input.count, residual, output, kernels);
   product.prepare(input, workers);
   product.multiply(workers);

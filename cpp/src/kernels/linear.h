@@ -30,6 +30,8 @@ struct InputRows {
   ptrdiff_t stride = 0;
 };
 
+Work work_of(const Linear& layer, int rows);
+
 void apply(const Linear& layer, const InputRows& input, const float* residual, float* output,
            const Kernels& kernels, const Workers& workers);
 

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "kernels/formats/floats.h"
 #include "kernels/formats/grouped_int8.h"
@@ -136,6 +138,24 @@ void attend_history(const HistoryAttention& job) {
   }
 }
 
+double plain_peak(int rounds, float* sink) {
+  std::array<float, 4 * PeakLoops::kSinkSize> sums{};
+  std::iota(sums.begin(), sums.end(), 0.0F);
+  const float factor = sink[0];
+  for (int round = 0; round < rounds; ++round) {
+    for (float& sum : sums) sum = sum * factor + 1;
+  }
+  sink[0] = std::ranges::max(sums);
+  return 2.0 * sums.size() * rounds;
+}
+
+double plain_read_peak(const float* values, size_t count, float* sink) {
+  uint32_t bits = 0;
+  for (size_t i = 0; i < count; ++i) bits |= std::bit_cast<uint32_t>(values[i]);
+  sink[0] = std::bit_cast<float>(bits);
+  return static_cast<double>(count * sizeof(float));
+}
+
 }  // namespace
 
 const Kernels& portable() {
@@ -156,6 +176,7 @@ const Kernels& portable() {
       .maximum = maximum,
       .sum_exp = sum_exp,
       .conformer = kPortableConformer,
+      .peaks = {plain_peak, plain_peak, plain_read_peak},
   };
   return kSet;
 }

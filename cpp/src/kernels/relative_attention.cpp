@@ -203,6 +203,10 @@ void attend(const RelativeAttention& job, float* output, const Kernels& kernels,
             const Workers& workers) {
   const int tile_rows = (kernels.*packed_format(job).kernel).tile_rows;
   const int tiles = ceil_div(job.rows, tile_rows);
+  const int width = job.heads * job.head_size;
+  const int bytes = job.position_format->weight_bytes;
+  workers.note(Work::of({job.rows, width, job.frames}, 6.0 * job.rows * width * job.frames,
+                        bytes == 1, 1.0 * (job.rows + job.frames) * width * bytes));
   // Each part packs its head's keys again, so use only enough parts to occupy the threads.
   const int parts = std::min(tiles, ceil_div(workers.count(), job.heads));
   workers.for_each(job.heads * parts, [&](int task) {

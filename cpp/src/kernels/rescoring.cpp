@@ -77,6 +77,10 @@ void rescore_row(const Rescoring& job, const float* input, const float* rough, f
 void rescore(const Rescoring& job, const float* input, int rows, const float* rough, float* output,
              const Kernels& kernels, const Workers& workers) {
   if (rows == 0) return;
+  // The later columns, and at most this many others.
+  Linear rescored = job.layer;
+  rescored.columns -= job.text_columns - kMaxRescoredPanels * kPanelColumns;
+  workers.note(work_of(rescored, rows));
   workers.for_each(rows, [&](size_t row) {
     rescore_row(job, input + row * job.layer.depth, rough + row * job.rough_stride,
                 output + row * job.layer.columns, kernels);

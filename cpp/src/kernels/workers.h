@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "base/work.h"
+
 namespace harken::kernels {
 
 // The threads that an operator may use. They belong to whoever runs the graph.
@@ -9,6 +11,8 @@ class Workers {
  public:
   virtual ~Workers() = default;
   virtual int count() const = 0;
+  // For profiling. A kernel says what it is about to do, before it shares that out.
+  virtual void note(const Work& /*work*/) const {}
 
   // Calls body(0) to body(tasks - 1) in any order, and returns when all are done.
   template <class Body>

@@ -1,6 +1,9 @@
 #include "model/model.h"
 
+#include <algorithm>
+
 #include "backend/onnx/onnx_network.h"
+#include "base/error.h"
 
 namespace harken {
 namespace {
@@ -18,7 +21,9 @@ class ProfiledNetwork final : public Network {
     return network_->input_shape(index);
   }
   std::string metadata(const std::string& key) const override { return network_->metadata(key); }
-  void start_trace(const std::filesystem::path& folder) override { network_->start_trace(folder); }
+  void start_trace(const std::filesystem::path& folder, const std::string& label) override {
+    network_->start_trace(folder, label);
+  }
   void finish_trace(Profiler& profiler) override { network_->finish_trace(profiler); }
 
  private:
@@ -56,11 +61,75 @@ std::unique_ptr<Network> Model::open_profiled(const std::filesystem::path& file,
                                            engine_->profiler(), stage);
 }
 
-Network& Model::speaker_network(const std::filesystem::path& file) {
+Network& Model::speaker_network(const std::filesystem::path& file, const std::string& role) {
   const std::scoped_lock lock(extras_mutex_);
-  std::unique_ptr<Network>& network = speaker_networks_[file];
-  if (!network) network = open_profiled(file, "speakers");
+  std::unique_ptr<Network>& network = speaker_networks_[{role, file}];
+  if (network) return *network;
+  network = open_profiled(file, "speakers");
+  if (!trace_folder_.empty()) network->start_trace(trace_folder_, role);
   return *network;
+}
+
+void Model::adopt(Model& other, const std::string& prefix) {
+  other.engine().profiler().forward_to(engine_->profiler(), prefix);
+  adopted_.push_back(&other);
+  if (!trace_folder_.empty()) other.start_trace(trace_folder_);
+}
+
+// NOLINTBEGIN(misc-no-recursion): an adopted model adopts at most its own members
+void Model::start_trace(const std::filesystem::path& folder) {
+  const std::scoped_lock lock(extras_mutex_);
+  trace_folder_ = folder;
+  engine_->backend().start_operator_trace(folder);
+  voice_activity_->start_trace(folder, "voice_activity");
+  for (const auto& [key, network] : speaker_networks_) {
+    if (network) network->start_trace(folder, key.first);
+  }
+  for (Model* other : adopted_) other->start_trace(folder);
+}
+
+void Model::finish_trace() {
+  const std::scoped_lock lock(extras_mutex_);
+  trace_folder_.clear();
+  engine_->backend().finish_operator_trace();
+  voice_activity_->finish_trace(engine_->profiler());
+  for (const auto& [key, network] : speaker_networks_) {
+    if (network) network->finish_trace(engine_->profiler());
+  }
+  for (Model* other : adopted_) other->finish_trace();
+}
+// NOLINTEND(misc-no-recursion)
+
+void Model::start_profile(bool operators) {
+  engine_->check_process();
+  engine_->profiler().start();
+  if (!operators) return;
+  try {
+    operator_folder_.emplace();
+    start_trace(operator_folder_->path());
+  } catch (const std::exception&) {
+    stop_profile();
+    throw;
+  }
+}
+
+Profile Model::stop_profile() {
+  if (!engine_->profiler().on()) throw Error(ErrorKind::option, "this model is not being profiled");
+  std::exception_ptr failure;
+  try {
+    if (operator_folder_) finish_trace();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  operator_folder_.reset();
+  Profile profile = engine_->profiler().stop();
+  if (failure) std::rethrow_exception(failure);
+  profile.threads = settings_.threads;
+  profile.is_on_device = !settings_.device.target.empty();
+  std::ranges::stable_sort(profile.spans, {}, &Profile::Span::start);
+  std::ranges::stable_sort(profile.operators, {},
+                           [](const Profile::Operator& run) { return run.span.start; });
+  return profile;
 }
 
 std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bundle) {
@@ -68,7 +137,7 @@ std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bund
   std::shared_ptr<Model>& model = hypothesis_models_[bundle];
   if (!model) {
     model = settings_.open_other(bundle);
-    model->engine().profiler().forward_to(engine_->profiler(), "hypothesis_");
+    adopt(*model, "hypothesis_");
   }
   return model;
 }

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "backend/network.h"
+#include "base/files.h"
 #include "engine/engine.h"
 #include "engine/preemption.h"
 #include "model/device.h"
@@ -50,8 +51,12 @@ class Model {
   Engine& engine() { return *engine_; }
   Network& voice_activity() { return *voice_activity_; }
 
-  // An embedding or segmentation model. It is opened once, and lives as long as the model.
-  Network& speaker_network(const std::filesystem::path& file);
+  // The `role` is embedding or segmentation. It is opened once, and lives as long as the model.
+  Network& speaker_network(const std::filesystem::path& file, const std::string& role);
+
+  // Of all its calls, and of the other models and networks that they use. One at a time.
+  void start_profile(bool operators);
+  Profile stop_profile();
 
   // Its stages show in this model's profile. It must not be used once this model is gone.
   std::shared_ptr<Model> hypothesis_model(const std::filesystem::path& bundle);
@@ -76,18 +81,27 @@ class Model {
   Model(std::unique_ptr<const Bundle> bundle, LoadSettings settings,
         const std::shared_ptr<Model>& host);
 
+  // Includes another model in its profiles. Call it with `extras_mutex_` held.
+  void adopt(Model& other, const std::string& prefix);
+
   const LoadSettings settings_;
   std::mutex extras_mutex_;  // for all that is opened when first needed
 
  private:
   std::unique_ptr<Network> open_profiled(const std::filesystem::path& file, const char* stage);
+  void start_trace(const std::filesystem::path& folder);
+  void finish_trace();
 
   std::unique_ptr<const Bundle> bundle_;
   std::shared_ptr<Engine> engine_;
   std::shared_ptr<Network> voice_activity_;
   Preemption preemption_;
   std::map<std::filesystem::path, std::shared_ptr<Model>> hypothesis_models_;
-  std::map<std::filesystem::path, std::unique_ptr<Network>> speaker_networks_;
+  std::map<std::pair<std::string, std::filesystem::path>, std::unique_ptr<Network>>
+      speaker_networks_;
+  std::vector<Model*> adopted_;
+  std::optional<TemporaryFolder> operator_folder_;
+  std::filesystem::path trace_folder_;  // empty unless operators are being traced
   std::string dictated_language_;
   TermList terms_;
   std::shared_ptr<const TermTrie> term_trie_;

@@ -71,6 +71,7 @@ void WindowJob::advance(Call& call) {
   } else if ((fault == Fault::repetition || fault == Fault::token_limit) && split()) {
     // Its halves take its place.
   } else if (fault != Fault::none && decoding_->retry(call)) {
+    recognizer_.engine().profiler().count("retries");
     return;
   } else if (std::optional<DecodedText> decoded = decoding_->read()) {
     // A gap is often only a hesitation, of which any model is unsure.
@@ -179,11 +180,13 @@ void WindowJob::next_section(Call& call) {
   if (pending_.empty()) return assemble_result();
   section_ = std::move(pending_.back());
   pending_.pop_back();
+  recognizer_.engine().profiler().count("retries");
   decoding_ = recognizer_.encode(section_audio(), section_.gap.has_value(), call);
   start_section();
 }
 
 void WindowJob::assemble_result() {
+  recognizer_.engine().profiler().count("windows");
   std::vector<TokenSegment>& segments = result_.segments;
   std::ranges::stable_sort(segments, {},
                            [](const TokenSegment& segment) { return segment.time.start; });

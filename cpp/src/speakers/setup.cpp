@@ -58,7 +58,8 @@ std::filesystem::path network_file(const Model& model, const std::string& given,
 
 SpeakerSetup open_networks(Model& model, const Options& options, bool names) {
   SpeakerSetup setup{.voice_activity = &model.voice_activity(),
-                     .vad_threshold = options.vad_threshold, .names = names};
+                     .vad_threshold = options.vad_threshold,
+                     .names = names};
   const auto warn = [&](const std::string& loss) {
     setup.warnings.push_back(loss + "; `harken compile --speakers` downloads it into a bundle");
   };
@@ -66,14 +67,14 @@ SpeakerSetup open_networks(Model& model, const Options& options, bool names) {
   if (segmentation.empty()) {
     warn("speakers are less accurate, and never overlap, without the segmentation model");
   } else {
-    setup.segmentation = &model.speaker_network(segmentation);
+    setup.segmentation = &model.speaker_network(segmentation, "segmentation");
   }
   setup.embedding_file = network_file(model, options.speaker_model, "embedding.onnx");
   if (setup.embedding_file.empty()) {
     warn("speakers and their names are less accurate without the model CAM++");
     setup.embedding_file = model.bundle().folder() / "speaker.onnx";
   }
-  setup.embedding = &model.speaker_network(setup.embedding_file);
+  setup.embedding = &model.speaker_network(setup.embedding_file, "embedding");
   return setup;
 }
 

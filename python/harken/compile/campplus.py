@@ -157,7 +157,10 @@ class _Builder(Nodes):
             self._small(np.rint(bias / steps / x.step).astype("i4")),
         ]
         pads = [weight.shape[2] // 2] * 4
-        return _Bytes(self._node("QLinearConv", inputs, pads=pads, strides=[stride, 1]), step, zero)
+        output = self._node("QLinearConv", inputs, pads=pads, strides=[stride, 1])
+        # The profiler reads the number of taps from this.
+        self._graph.node[-1].name = f"{name}.{weight.shape[2]}x{weight.shape[3]}"
+        return _Bytes(output, step, zero)
 
     def _quantise(self, x: str, reach: float) -> _Bytes:
         """With a ReLU."""

@@ -2,13 +2,21 @@
 
 import sys
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from typing import Any
 
 from harken.profiling.replay import TimedUpdate
 from harken.results import Word
 
+CAUSES = {
+    "next_pass": "waiting for the next pass",
+    "other_calls": "waiting for other calls",
+    "cpu_wait": "waiting for a CPU",
+    "computing": "computing",
+    "rule": "the rule for confirming",
+}
 _SLACK = 4  # words that a hypothesis may lack, and still be matched to its end
 
 
@@ -19,6 +27,7 @@ class WordLatency:
     end: float
     shown: float  # seconds from `end` until it first showed as it was later confirmed
     confirmed: float  # seconds from `end`
+    latency_causes: dict[str, float] = field(default_factory=dict)  # they add up to `confirmed`
 
 
 class Sightings:
@@ -50,6 +59,18 @@ class Sightings:
             WordLatency(w.word, offset + w.start, offset + w.end, shown - w.end, confirmed - w.end)
             for (w, confirmed), shown in zip(self._confirmed, first, strict=True)
         ]
+
+
+def with_causes(
+    words: Sequence[WordLatency], reported: Sequence[Mapping[str, Any]]
+) -> list[WordLatency]:
+    """`reported` has the same words from the core, which does not see them being handed over."""
+    found = []
+    for word, own in zip(words, reported, strict=True):
+        causes = dict(own["latency_causes"])
+        causes["next_pass"] += word.confirmed - own["confirmed"]
+        found.append(replace(word, latency_causes=causes))
+    return found
 
 
 def _keys(words: Iterable[Word]) -> list[str]:

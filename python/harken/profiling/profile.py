@@ -1,25 +1,37 @@
 """What a profile holds, and the figures that follow from it. Times are in seconds."""
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from harken import _core
+from harken.errors import OptionError
 from harken.files import replacing
 
 
-class Span(NamedTuple):
-    """One run of a stage; or, if it has a `node` in the graph, of an operator of type `name`."""
-
+class _SpanFields(NamedTuple):
     name: str
     start: float
     duration: float
     thread: int
     node: str
+
+
+class Span(_SpanFields):
+    """One run of a stage; or, if it has a `node` in the graph, of an operator of type `name`.
+
+    `cpu` and `call` are attributes beside the tuple's five fields.
+    """
+
+    cpu: float = 0.0
+    call: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +49,7 @@ def summarise(seconds: Sequence[float]) -> Timing:
     return Timing(len(seconds), sum(seconds), *np.percentile(seconds, (50, 95, 99)).tolist())
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(kw_only=True)
 class Profile:
     """Made by `Model.profile`, and empty until its block ends.
 
@@ -50,6 +62,7 @@ class Profile:
     wall_seconds: float = 0.0
     cpu_seconds: float = 0.0
     peak_memory: int | None = None
+    _recorded: _core.Profile | None = field(default=None, repr=False, compare=False)
 
     @property
     def stages(self) -> dict[str, Timing]:
@@ -73,7 +86,30 @@ class Profile:
         frames = spared + self.counters.get("encoded_frames", 0)
         return spared / frames if frames else None
 
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        """The causes of the time and of each word's delay, and the table of operators."""
+        return dict(json.loads(self._ended().report()))
+
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the spans as a Chrome trace, which Perfetto opens: all of it, or nothing."""
         with replacing(path) as file:
-            _core.write_trace(self.spans, file.write)
+            self._ended().write_trace(file.write)
+
+    def fill(self, recorded: _core.Profile) -> None:
+        """For the recorder."""
+        spans = []
+        for name, start, duration, thread, node, cpu, call in recorded.spans():
+            spans.append(span := Span(name, start, duration, thread, node))
+            span.cpu, span.call = cpu, call
+        self.spans = tuple(sorted(spans, key=attrgetter("start")))
+        self.counters, self._recorded = recorded.counters, recorded
+
+    def _ended(self) -> _core.Profile:
+        if self._recorded is None:
+            raise OptionError("the profile is empty until its block ends")
+        return self._recorded
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another process has the figures, but cannot write the trace."""
+        return self.__dict__ | {"_recorded": None}

@@ -12,7 +12,7 @@ from html import escape
 from importlib.resources import files
 from typing import TypeAlias
 
-from harken.profiling.latency import WordLatency
+from harken.profiling.latency import CAUSES, WordLatency
 from harken.profiling.profile import Span, summarise
 
 Runs: TypeAlias = Mapping[str, Sequence[WordLatency]]
@@ -70,7 +70,8 @@ def timeline(
         yield "</section>\n"
     if lines:
         yield '<h2>Word by word</h2><p class="note">Click an overview to go to that moment, '
-        yield "and point at a word for its figures. Red is off the scale.</p>\n"
+        yield "and point at a word for its figures. Each bar is a word's delay by cause, and the "
+        yield "blue line is when it first showed. Red is off the scale.</p>\n"
     for number, line in sorted(lines.items()):
         begin = number * _LINE_SECONDS
         yield f'<section class="line" id="t{begin}"><a href="#" title="To the top">'
@@ -99,7 +100,16 @@ def _summary(words: Sequence[WordLatency]) -> str:
         figures = (timing.total / timing.count, timing.p50, timing.p95, timing.p99, max(seconds))
         rows += f'<tr><th><span class="key {kind}">{title}</span>'
         rows += "".join(f"<td>{figure:.2f} s" for figure in figures)
-    return f"<table>{rows}</table>\n"
+    return f"<table>{rows}</table>\n" + (_causes(words) if words[0].latency_causes else "")
+
+
+def _causes(words: Sequence[WordLatency]) -> str:
+    means = {c: sum(word.latency_causes[c] for word in words) / len(words) for c in CAUSES}
+    bar = keys = ""
+    for cause, seconds in means.items():
+        bar += f'<span class="{cause}" style="flex: {max(seconds, 0):.4f}"></span>'
+        keys += f'<span class="key {cause}">{CAUSES[cause]}: {seconds:.2f} s</span> '
+    return f'<div class="causes">{bar}</div><p class="note keys">{keys}</p>\n'
 
 
 def _overview(words: Sequence[WordLatency], start: float, end: float, top: int) -> Iterator[str]:
@@ -131,16 +141,21 @@ def _line(words: Sequence[WordLatency], begin: int, top: int) -> Iterator[str]:
     for word, left, lane in zip(words, lefts, lanes, strict=True):
         text = escape(word.word.strip())
         width = min(max((word.end - word.start) * scale - 2, 2), _WIDTH - left)
+        causes = "".join(f"\n  {s:.2f} s {CAUSES[c]}" for c, s in word.latency_causes.items())
         yield (
-            f"<g><title>{text}\nspoken {word.start:.2f} to {word.end:.2f} s\n"
-            f"first shown after {word.shown:.2f} s\nconfirmed after {word.confirmed:.2f} s</title>"
+            f"<g><title>{text}\nspoken {word.start:.2f} to {word.end:.2f} s\nfirst shown after "
+            f"{word.shown:.2f} s\nconfirmed after {word.confirmed:.2f} s{causes}</title>"
         )
-        for kind, seconds in (("confirmed", word.confirmed), ("shown", word.shown)):
-            y = min(_y(seconds, top), _BASE - 1)
-            yield (
-                f'<rect class="{kind}{" cut" * (seconds > top)}" x="{left:.1f}" y="{y:.1f}" '
-                f'width="{width:.1f}" height="{_BASE - y:.1f}"/>'
-            )
+        below = 0.0
+        for kind, seconds in (word.latency_causes or {"confirmed": word.confirmed}).items():
+            bottom, y = _y(below, top), _y(below := below + seconds, top)
+            if bottom - y >= 0.1:
+                yield f'<rect class="{kind}" x="{left:.1f}" y="{y:.1f}" width="{width:.1f}" '
+                yield f'height="{bottom - y:.1f}"/>'
+        marks = [("shown", word.shown)] + [("cut", top)] * (word.confirmed > top)
+        for kind, seconds in marks:
+            yield f'<rect class="{kind}" x="{left:.1f}" y="{_y(seconds, top) - 1.5:.1f}" '
+            yield f'width="{width:.1f}" height="3"/>'
         yield f'<text x="{left:.1f}" y="{_BASE + (lane + 1) * _LANE_HEIGHT}">{text}</text></g>'
     yield "</svg>\n"
 

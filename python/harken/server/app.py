@@ -26,6 +26,7 @@ from harken.server.api.errors import error_response
 from harken.server.api.guard import Guard, is_loopback
 from harken.server.api.library import library_routes
 from harken.server.api.realtime import Realtime
+from harken.server.api.traces import Traces
 from harken.server.api.transcriptions import Transcriptions
 from harken.server.library.database import read
 from harken.server.library.sessions import Sessions
@@ -105,6 +106,8 @@ def _application(
     app.post("/v1/audio/transcriptions")(transcriptions.transcribe)
     app.post("/v1/audio/translations")(transcriptions.translate)
     app.websocket("/v1/realtime")(realtime.connect)
+    app.get("/trace")(Traces(models).record)
+    metrics.start_timing(models)
     app.include_router(library := library_routes(jobs, models, limits, sessions))
 
     @app.get("/page/unspaced.js")
@@ -144,7 +147,9 @@ def _application(
     @app.get("/metrics")
     def show_metrics() -> Response:
         slots = (transcriptions.short, transcriptions.long, realtime.slots)
-        return Response(metrics.render(jobs.recordings, slots), media_type=CONTENT_TYPE_LATEST)
+        return Response(
+            metrics.render(jobs.recordings, slots, models), media_type=CONTENT_TYPE_LATEST
+        )
 
     return app
 

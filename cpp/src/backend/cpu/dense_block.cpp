@@ -89,11 +89,15 @@ struct WeightReader {
 class ExcerptPass {
  public:
   ExcerptPass(const BlockWeights& weights, int frames, int dilation)
-      : weights_(weights), frames_(frames), dilation_(dilation), width_(weights.transition.channels) {
+      : weights_(weights),
+        frames_(frames),
+        dilation_(dilation),
+        width_(weights.transition.channels) {
     thread_local std::array<kernels::Scratch, 4> scratch;
     const auto rows = static_cast<size_t>(frames);
     features_ = scratch[0].reserve<float>(rows * width_);
-    input_ = scratch[1].reserve<float>(rows * std::max(whole_rotations(width_), kTaps * kBottleneck));
+    input_ =
+        scratch[1].reserve<float>(rows * std::max(whole_rotations(width_), kTaps * kBottleneck));
     narrow_ = scratch[2].reserve<float>(rows * kBottleneck);
     grown_ = scratch[3].reserve<float>(rows * kGrowth);
   }
@@ -186,6 +190,11 @@ void dense_block(const OperatorCall& call, const Attributes& attributes, Pass& /
   const BlockWeights weights = reader.block(channels, layers);
   const int columns = frames * weights.transition.linear.columns;
   float* output = call.output(input.rows, columns);
+  for (const DenseLayer& layer : weights.layers) {
+    call.note(kernels::work_of(layer.bottleneck.linear, input.rows * frames));
+    call.note(kernels::work_of(layer.local, input.rows * frames));
+  }
+  call.note(kernels::work_of(weights.transition.linear, input.rows * frames));
   call.for_each(input.rows, [&](size_t row) {
     ExcerptPass(weights, frames, dilation)
         .run(input.values + row * input.columns, channels, output + row * columns);

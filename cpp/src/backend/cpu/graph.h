@@ -20,8 +20,9 @@ class Graph {
       : file_(file), threads_(threads), operators_(operators), session_(file, threads, operators) {}
 
   const Session& session() const { return session_; }
-  void run(const Pass& pass, std::span<const OrtValue* const> inputs, std::span<OrtValue*> outputs);
-  void start_trace(const std::filesystem::path& folder);
+  void run(Pass& pass, std::span<const OrtValue* const> inputs, std::span<OrtValue*> outputs);
+  // Its layers are named after `label`, or else after its file.
+  void start_trace(const std::filesystem::path& folder, std::string label = {});
   void finish_trace(Profiler& profiler);
 
  private:

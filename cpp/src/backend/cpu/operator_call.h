@@ -28,6 +28,8 @@ class OperatorCall final : public kernels::Workers {
   float* output(int rows, int columns) const;
 
   int count() const override { return threads_; }
+  void note(const Work& work) const override { work_.add(work); }
+  const Work& work() const { return work_; }
 
  private:
   const void* data(size_t input, size_t count) const;
@@ -35,6 +37,7 @@ class OperatorCall final : public kernels::Workers {
 
   OrtKernelContext* context_;
   int threads_;
+  mutable Work work_;
 };
 
 // Throws if `condition` is false, which means that a graph does not match the bundle's manifest.

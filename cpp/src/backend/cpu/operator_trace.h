@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "backend/cpu/operators.h"
 #include "backend/onnx/session.h"
 #include "base/profiler.h"
 
@@ -16,10 +17,9 @@ class OperatorTrace {
  public:
   // ONNX Runtime writes its events to a file in `folder`.
   OperatorTrace(const std::filesystem::path& graph, int threads, OrtCustomOpDomain* operators,
-                const std::filesystem::path& folder);
+                const std::filesystem::path& folder, std::string label);
 
-  // Call it just before each run.
-  const Session& session_for_run();
+  void run(Pass& pass, std::span<const OrtValue* const> inputs, std::span<OrtValue*> outputs);
   // Adds the operators' times to the profiler.
   void finish(Profiler& profiler);
 
@@ -27,9 +27,13 @@ class OperatorTrace {
   struct Run {
     Clock::time_point start;
     std::thread::id thread;
+    std::string call;
+    std::vector<std::pair<std::string_view, Work>> log;  // of Harken's operators
+    bool stays_in_cache = false;                         // all that they read, until the next run
   };
 
   Session session_;
+  std::string label_;
   std::mutex mutex_;
   std::vector<Run> runs_;
 };

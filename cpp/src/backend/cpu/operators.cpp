@@ -43,7 +43,9 @@ OrtStatus* compute_node(void* state, OrtKernelContext* context) {
   try {
     const Node& node = *static_cast<const Node*>(state);
     pass->yield();
-    node.kind->body(OperatorCall(context, pass->threads), node.attributes, *pass);
+    const OperatorCall call(context, pass->threads);
+    node.kind->body(call, node.attributes, *pass);
+    if (pass->log) pass->log->emplace_back(node.kind->name, call.work());
     return nullptr;
   } catch (const std::exception& error) {
     pass->failure = std::current_exception();

@@ -30,6 +30,8 @@ struct Pass {
   int first_row = 0;
   // While this is set, they skip all rows.
   bool is_skipping = false;
+  // While operators are traced, it receives each one's name and work.
+  std::vector<std::pair<std::string_view, Work>>* log = nullptr;
 
  private:
   Pass* outer_;

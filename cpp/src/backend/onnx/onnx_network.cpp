@@ -25,7 +25,8 @@ OrtCustomOpDomain* network_operators() {
 
 class OnnxNetwork final : public Network {
  public:
-  OnnxNetwork(const std::filesystem::path& file, int threads) : graph_(file, threads, network_operators()), threads_(threads) {}
+  OnnxNetwork(const std::filesystem::path& file, int threads)
+      : graph_(file, threads, network_operators()), threads_(threads) {}
 
   std::vector<Tensor> run(std::span<const Tensor> inputs) override {
     std::vector<Owned<OrtValue>> owned;
@@ -49,9 +50,13 @@ class OnnxNetwork final : public Network {
     return graph_.session().input_shape(index);
   }
 
-  std::string metadata(const std::string& key) const override { return graph_.session().metadata(key); }
+  std::string metadata(const std::string& key) const override {
+    return graph_.session().metadata(key);
+  }
 
-  void start_trace(const std::filesystem::path& folder) override { graph_.start_trace(folder); }
+  void start_trace(const std::filesystem::path& folder, const std::string& label) override {
+    graph_.start_trace(folder, label);
+  }
   void finish_trace(Profiler& profiler) override { graph_.finish_trace(profiler); }
 
  private:

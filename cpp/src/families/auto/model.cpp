@@ -65,7 +65,7 @@ Model& AutoModel::member(const std::string& name) {
   lock.lock();
   if (members_.contains(name)) return *members_[name];
   std::shared_ptr<Model> model = open_(folder);
-  model->engine().profiler().forward_to(engine().profiler(), name + "_");
+  adopt(*model, name + "_");
   if (name == kSecondModel) bundle().tokenizer().append(model->bundle().tokenizer());
   return *(members_[name] = std::move(model));
 }

@@ -70,7 +70,7 @@ class TransducerBackend final : public Backend {
   }
 
   void step(std::span<const StepRow> rows, StepOutput output, const YieldPoint& yield) override {
-    const Pass pass(threads_, yield);
+    Pass pass(threads_, yield);
     const std::vector<PredictorState> states = predict(rows, pass);
     const size_t width = shape_.predictor_width;
     std::vector<float> sums;
@@ -103,7 +103,7 @@ class TransducerBackend final : public Backend {
  private:
   // The state after each row. A slot's rows follow one another, so each round takes one from every
   // slot that has any left.
-  std::vector<PredictorState> predict(std::span<const StepRow> rows, const Pass& pass) {
+  std::vector<PredictorState> predict(std::span<const StepRow> rows, Pass& pass) {
     std::vector<PredictorState> states(rows.size());
     std::vector<size_t> round;
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -119,7 +119,7 @@ class TransducerBackend final : public Backend {
   }
 
   void append_tokens(std::span<const StepRow> rows, std::span<const size_t> round,
-                     std::span<PredictorState> states, const Pass& pass) {
+                     std::span<PredictorState> states, Pass& pass) {
     const size_t size = (2 * shape_.predictor_layers + 1) * shape_.predictor_width;
     std::vector<int64_t> tokens;
     std::vector<float> before;

@@ -87,7 +87,7 @@ class CpuEncoder final : public TransducerEncoder {
     }
   }
 
-  void run(const ConformerPass& pass, std::span<const float> mel, int64_t skipped,
+  void run(ConformerPass& pass, std::span<const float> mel, int64_t skipped,
            std::span<float> states) {
     const std::array values{
         tensor(mel.data(), mel.size() / shape_.mel_bands, shape_.mel_bands),

@@ -14,9 +14,6 @@ constexpr int kWordPause = Pause::kShortest - 1;
 // It leaves room in a window for a family's padding.
 constexpr int kMaxFrames = voice_frames(24);
 
-// The pause after which a dictated command no longer replaces the model's own last mark.
-constexpr int kWaitForCommand = voice_frames(3);
-
 // Seconds between passes. Less seldom brings a new word, and with more the text is no longer live.
 constexpr double kShortestInterval = 0.2;
 constexpr double kLongestInterval = 3;
@@ -116,7 +113,6 @@ void Stream::append(std::span<const float> frame, float speech) {
   // Dictation keeps a short pause before its speech, as a file does.
   const bool is_idle = audio_.words().empty() && !recognizer_->options().dictation;
   if (is_idle || is_long_pause()) utterance_.release();
-  if (quiet_frames_ == kWaitForCommand) writer_.release_mark();
 }
 
 bool Stream::is_long_pause() const {
@@ -143,8 +139,9 @@ void Stream::look_for_ending() {
 }
 
 Update Stream::update() {
-  const Stage stage(model_->engine().profiler(), "update");
   const PauseOnExit pause(call_);
+  PassRecord record(model_->engine().profiler(), audio_.now(), input_.seconds());
+  std::optional<Stage> stage(std::in_place, model_->engine().profiler(), "update");
   receive();
   // Tentative words would be out of date before they were shown.
   // With another model's hypothesis, a pass could only confirm words, which dictation does not
@@ -156,7 +153,8 @@ Update Stream::update() {
     revised_ = true;
     note_pass(seconds_between(start, Clock::now()));
   }
-  return report();
+  stage.reset();
+  return report(record);
 }
 
 void Stream::note_pass(double seconds) {
@@ -175,8 +173,9 @@ void Stream::note_pass(double seconds) {
 }
 
 Update Stream::finish() {
-  const Stage stage(model_->engine().profiler(), "update");
   const PauseOnExit pause(call_);
+  PassRecord record(model_->engine().profiler(), audio_.now(), input_.seconds());
+  std::optional<Stage> stage(std::in_place, model_->engine().profiler(), "update");
   input_.end();
   while (receive()) continue;
   if (speech_since_ && audio_.frames() > 0) utterance_.conclude(call_);
@@ -185,14 +184,15 @@ Update Stream::finish() {
   writer_.end_utterance();
   speech_since_.reset();
   finished_ = true;
-  return report();
+  stage.reset();
+  return report(record);
 }
 
 double Stream::seconds_until_due() const {
   return input_.ended() ? 0 : std::max(0.0, interval() - waiting());
 }
 
-Update Stream::report() {
+Update Stream::report(PassRecord& record) {
   utterance_.expire_noises();
   Update update = writer_.take(utterance_.hypothesis(), utterance_.language());
   if (update.language) {
@@ -206,6 +206,7 @@ Update Stream::report() {
   update.time = audio_.now();
   update.lag = input_.seconds();
   update.speech_since = speech_since_;
+  record.finish(update, recorded_hypothesis_);
   return update;
 }
 

@@ -8,6 +8,7 @@
 
 #include "jobs/live/input_buffer.h"
 #include "jobs/live/live_transcriber.h"
+#include "jobs/live/pass_record.h"
 #include "jobs/live/utterance.h"
 
 namespace harken {
@@ -58,7 +59,7 @@ class Stream final : public LiveTranscriber {
   bool is_behind() const;
   void look_for_ending();
   void note_pass(double seconds);
-  Update report();
+  Update report(PassRecord& record);
 
   std::shared_ptr<Model> model_;
   std::unique_ptr<Recognizer> recognizer_;
@@ -80,6 +81,7 @@ class Stream final : public LiveTranscriber {
   UpdateWriter writer_;
   Utterance utterance_;
   std::optional<std::string> language_;  // of the latest confirmed words, once it is known
+  std::vector<Word> recorded_hypothesis_;
   bool has_begun_ = false;
   std::optional<double> speech_since_;  // none between utterances
   bool revised_ = true;                 // since the last frame

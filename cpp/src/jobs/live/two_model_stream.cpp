@@ -41,7 +41,7 @@ TwoModelStream::TwoModelStream(std::shared_ptr<Model> model, Options options, Au
             {.share = kFastShare}),
       main_(model_, for_main_model(std::move(options)), format, [this] { poll_main(); },
             {.share = 1,
-             .give_way = [this] { model_->preemption().give_way(); },
+             .give_way = [this] { model_->preemption().give_way(model_->engine().profiler()); },
              .other_words = [this] { return words_.unconfirmed(); },
              .speakers = std::move(speakers)}),
       background_([this] { confirm_in_background(); }) {}

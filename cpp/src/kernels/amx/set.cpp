@@ -74,6 +74,18 @@ void multiply(const TileProduct& job) {
   _tile_release();
 }
 
+double tile_peak(int rounds, float* /*sink*/) {
+  _tile_loadconfig(&kShapes);
+  for (int round = 0; round < rounds; ++round) {
+    _tile_dpbsud(0, 4, 6);
+    _tile_dpbsud(1, 4, 7);
+    _tile_dpbsud(2, 5, 6);
+    _tile_dpbsud(3, 5, 7);
+  }
+  _tile_release();
+  return 4 * 2.0 * kRegisterRows * kPanelColumns * kLine * rounds;
+}
+
 }  // namespace
 
 const Kernels& amx_set() {
@@ -87,6 +99,7 @@ const Kernels& amx_set() {
                             .prepare_row = Tile::quantise_row,
                             .multiply = multiply,
                             .multiply_nibbles = simd::multiply_by_dots<Tile, simd::NibbleLines>};
+    kernels.peaks.bytes = tile_peak;
     return kernels;
   }();
   return kSet;

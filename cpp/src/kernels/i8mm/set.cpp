@@ -2,6 +2,7 @@
 
 #include "kernels/dot/product.h"
 #include "kernels/sets.h"
+#include "kernels/simd/peaks.h"
 
 namespace harken::kernels {
 namespace {
@@ -67,6 +68,18 @@ void multiply(const TileProduct& job) {
   for (int panel = 0; panel < job.panels; ++panel) multiply_panel(job, panel);
 }
 
+double matrix_peak(int rounds, float* sink) {
+  const uint8x16_t columns = vreinterpretq_u8_f32(vld1q_f32(sink));
+  const int8x16_t rows = vreinterpretq_s8_u8(columns);
+  const auto step = [columns, rows](simd::Ints& sum) {
+    sum = {vusmmlaq_s32(sum.low, columns, rows), vusmmlaq_s32(sum.high, columns, rows)};
+  };
+  simd::repeat_on_sums(
+      rounds, [](int i) { return simd::Ints{vdupq_n_s32(i), vdupq_n_s32(~i)}; }, step,
+      [](simd::Ints sum) { return simd::to_floats(sum); }, sink);
+  return 128.0 * simd::kPeakSums * rounds;
+}
+
 }  // namespace
 
 const Kernels& i8mm_set() {
@@ -74,6 +87,7 @@ const Kernels& i8mm_set() {
     Kernels kernels = neon_set();
     kernels.name = "i8mm";
     kernels.rotated_int8.multiply = multiply;
+    kernels.peaks.bytes = matrix_peak;
     return kernels;
   }();
   return kSet;

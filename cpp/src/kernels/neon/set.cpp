@@ -1,6 +1,7 @@
 #define HARKEN_DOT_VECTOR "kernels/neon/dot_vector.h"
 
 #include "kernels/dot/attention.h"
+#include "kernels/dot/peaks.h"
 #include "kernels/dot/product.h"
 #include "kernels/sets.h"
 
@@ -11,6 +12,7 @@ const Kernels& neon_set() {
     Kernels kernels = simd_set();
     kernels.rotated_int8 = simd::kDotProduct<>;
     kernels.attend_in_bytes = simd::attend_in_bytes;
+    kernels.peaks.bytes = simd::dot_peak;
     return kernels;
   }();
   return kSet;

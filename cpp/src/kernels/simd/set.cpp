@@ -4,6 +4,7 @@
 #include "kernels/formats/grouped_int8.h"
 #include "kernels/sets.h"
 #include "kernels/simd/conformer.h"
+#include "kernels/simd/peaks.h"
 
 namespace harken::kernels {
 namespace {
@@ -37,6 +38,7 @@ const Kernels& simd_set() {
       .maximum = maximum,
       .sum_exp = sum_exp,
       .conformer = kConformerKernels,
+      .peaks = {.floats = float_peak, .read = read_peak},
   };
   return kSet;
 }

@@ -2,6 +2,7 @@
 #define HARKEN_DOT_VECTOR "kernels/vnni/wide_vector.h"
 
 #include "kernels/dot/attention.h"
+#include "kernels/dot/peaks.h"
 #include "kernels/dot/product.h"
 #include "kernels/sets.h"
 #include "kernels/simd/conformer.h"
@@ -19,6 +20,7 @@ const Kernels& vnni_set() {
     kernels.rotated_int8 = simd::kDotProduct<>;
     kernels.attend_in_bytes = simd::attend_in_bytes;
     kernels.conformer = simd::kConformerKernels;
+    kernels.peaks = {simd::float_peak, simd::dot_peak, simd::read_peak};
     return kernels;
   }();
   return kSet;

@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from harken._core import Use
 from harken.cli.common import flags
 from harken.cli.common.console import emit
 from harken.cli.common.option_flags import add_options, given_options, option_files
-from harken.cli.common.output_files import OutputFiles, add_overwrite
+from harken.cli.common.output_files import OutputFiles, add_overwrite, note_as_written
 from harken.errors import OptionError
 from harken.options.table import check_options
 
@@ -45,6 +46,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"save the transcript as it grows, with an extension of {', '.join(writers.FORMATS)}",
     )
+    parser.add_argument(
+        "--trace",
+        type=Path,
+        metavar="FILE",
+        help="write a Chrome trace at the end, which Perfetto opens",
+    )
     add_overwrite(parser.add_argument)
 
     add = parser.add_argument_group("raw PCM on standard input").add_argument
@@ -71,9 +78,13 @@ def run(arguments: argparse.Namespace) -> bool:
     options = given_options(arguments)
     is_dictated = bool(options.get("dictation", options.get("dictation_commands")))
     output = None
+    replayed = None if arguments.input in (None, "-") else Path(arguments.input)
+    inputs = [replayed, *option_files(arguments)]
+    reports = OutputFiles(inputs, arguments.overwrite, "report")
+    if arguments.trace:
+        reports.check([arguments.trace, arguments.output])
     if arguments.output is not None:
-        replayed = None if arguments.input in (None, "-") else Path(arguments.input)
-        files = OutputFiles([replayed, *option_files(arguments)], arguments.overwrite, "session")
+        files = OutputFiles(inputs, arguments.overwrite, "session")
         output = partial(
             LiveOutput, arguments.output, files, arguments.overwrite, is_dictated=is_dictated
         )
@@ -84,8 +95,14 @@ def run(arguments: argparse.Namespace) -> bool:
     source = _open_source(arguments)
 
     model = harken.load(**flags.given_model(arguments))
-    with model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream:
+    with (
+        model.stream(sample_rate=source.rate, channels=source.channels, **options) as stream,
+        model.profile() if arguments.trace else nullcontext() as profile,
+    ):
         Listener(source, stream, open_display(is_dictated), output).run()
+    if profile:
+        profile.write_trace(trace := reports.place_for(arguments.trace))
+        note_as_written(trace, "report")
     return True
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "show where the time goes, for a file or a replayed stream"
 
+_REPEATS = 3
 _STREAMS_ONLY = [name for name in options_for(Use.STREAMS) if name not in options_for(Use.FILES)]
 
 
@@ -33,22 +34,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("report").add_argument
     add("-f", "--format", choices=("text", "json"), default="text", help="default: text")
     add("--timeline", type=Path, metavar="FILE", help="write a stream's word latency as HTML")
+    add("--repeats", type=flags.COUNT, metavar="N", help=f"default: {_REPEATS} to compare, else 1")
+    add = parser.add_mutually_exclusive_group().add_argument
     add(
         "--versus",
         metavar="FLAGS",
-        help='compare with a second run, whose flags override these: --versus="--model tiny"',
+        help='take turns with a second run, whose flags override these: --versus="--model tiny"',
     )
+    add("--baseline", type=Path, metavar="FILE", help="compare with a report saved as JSON")
     add_overwrite(parser.add_argument)
     _add_configuration(parser)
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.cli.profile.measurement import measure
-    from harken.cli.profile.process import in_own_process
-    from harken.cli.profile.report import as_json, as_text
+    from harken.cli.profile.comparison import compare, read_baseline, typical
+    from harken.cli.profile.figures import figures_of
+    from harken.cli.profile.tables import as_text
 
     configurations = _configurations(arguments)
-    files = OutputFiles([arguments.file, *option_files(arguments)], arguments.overwrite, "report")
+    saved = [read_baseline(arguments.baseline)] if arguments.baseline else []
+    inputs = [arguments.file, arguments.baseline, *(c.beside for c in configurations)]
+    files = OutputFiles([*inputs, *option_files(arguments)], arguments.overwrite, "report")
     files.check([arguments.timeline, *(c.trace for c in configurations)])
     configurations = [
         replace(c, trace=c.trace and files.place_for(c.trace)) for c in configurations
@@ -58,12 +64,19 @@ def run(arguments: argparse.Namespace) -> bool:
     for configuration in configurations:
         _prepare_models(configuration)
 
-    runs = [in_own_process(partial(measure, configuration)) for configuration in configurations]
+    is_compared = len(saved) + len(configurations) > 1
+    repeats = _take_turns(configurations, arguments.repeats or (_REPEATS if is_compared else 1))
+    runs = [own[0] for own in repeats]
     for trace in filter(None, (c.trace for c in configurations)):
         note_as_written(trace, "report")
     for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
         report(f"warning: {arguments.file}: {warning}")
-    document = as_json(runs)
+    figures = saved + [typical(list(map(figures_of, own))) for own in repeats]
+    document = {"file": str(arguments.file), "runs": figures}
+    if is_compared:
+        document |= compare(*figures, took_turns=not saved)
+    if saved and abs(saved[0]["audio_seconds"] - figures[1]["audio_seconds"]) > 0.1:
+        report(f"warning: {arguments.baseline} is about audio of another length")
     if arguments.format == "json":
         emit(json.dumps(document, ensure_ascii=False) + "\n")
     else:
@@ -73,6 +86,21 @@ def run(arguments: argparse.Namespace) -> bool:
     return True
 
 
+def _take_turns(configurations: list["Configuration"], count: int) -> list[list["Run"]]:
+    """Each one's runs. The order alternates, so that a drifting machine favours neither."""
+    from harken.cli.profile.measurement import measure
+    from harken.cli.profile.process import in_own_process
+
+    repeats: list[list[Run]] = [[] for _ in configurations]
+    for turn in range(count):
+        for runs, first in list(zip(repeats, configurations, strict=True))[
+            :: -1 if turn % 2 else 1
+        ]:
+            configuration = replace(first, trace=None, operators=False) if turn else first
+            runs.append(in_own_process(partial(measure, configuration)))
+    return repeats
+
+
 def _add_configuration(parser: argparse.ArgumentParser) -> None:
     """The flags that `--versus` takes too."""
     add = parser.add_argument_group("run").add_argument
@@ -80,18 +108,19 @@ def _add_configuration(parser: argparse.ArgumentParser) -> None:
     flags.add_track(add)
     add("--trace", type=Path, metavar="FILE", help="write a Chrome trace, which Perfetto opens")
     add(
-        "--no-operators",
-        dest="operators",
-        action="store_false",
-        help="trace the stages only, which needs no second run",
+        "--operators",
+        action=argparse.BooleanOptionalAction,
+        help="show each kind of operator and each layer against this machine's limit; "
+        "--no-operators leaves them out of a trace, which then needs no second run",
     )
+    add("--beside", type=Path, metavar="FILE", help="transcribe this on the same model meanwhile")
     flags.add_model(parser)
     add_options(parser, Use.FILES, Use.STREAMS)
 
 
 def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
     if arguments.versus is None:
-        sides = {"": arguments}
+        sides = {"B: " if arguments.baseline else "": arguments}
     else:
         second = copy.copy(arguments)
         second.trace = None  # that file is the first run's
@@ -102,7 +131,7 @@ def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
         for name in _STREAMS_ONLY:
             if any(name in side for side in sides.values()):
                 raise OptionError(f"--{name.replace('_', '-')} needs --stream")
-    if not any(side.trace or side.operators for side in sides.values()):
+    if not any(side.trace or side.operators is not False for side in sides.values()):
         raise OptionError("--no-operators needs --trace")
     return [_configuration(name, side) for name, side in sides.items()]
 
@@ -123,6 +152,8 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
     settings = {key: model[key] for key in ("precision", "threads") if model[key]} | live | options
     if arguments.track is not None:
         settings["track"] = arguments.track
+    if arguments.beside:
+        settings["beside"] = arguments.beside
     label = [model["model"], "stream" if arguments.stream else "file"]
     label += (f"{key}={value}" for key, value in settings.items())
     return Configuration(
@@ -135,11 +166,14 @@ def _configuration(name: str, arguments: argparse.Namespace) -> "Configuration":
         stream_options=live,
         trace=arguments.trace,
         operators=arguments.operators,
+        beside=arguments.beside,
     )
 
 
 def _check_input(configuration: "Configuration") -> None:
     file = configuration.file
+    if configuration.beside:
+        _check_input(replace(configuration, file=configuration.beside, track=None, beside=None))
     if str(file) == "-" or (file.exists() and not file.is_file()):
         raise AudioError(f"{file}: not a regular file; profiling reads it more than once")
     with closing(configuration.open_audio()) as reader:

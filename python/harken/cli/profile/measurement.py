@@ -2,25 +2,28 @@
 
 import math
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import harken
-from harken.cli.common.console import progress_bar, report
+from harken.cli.common.console import progress_bar
 from harken.errors import AudioError
 from harken.media import AudioReader, Track, TrackChoice, duration_of
 from harken.profiling import Profile
-from harken.profiling.latency import Sightings, WordLatency
+from harken.profiling.latency import Sightings, WordLatency, with_causes
 from harken.profiling.replay import replay
 from harken.results import DroppedRange, all_warnings
 
-_WARM_UP_SECONDS = 5
+_WARM_UP_SECONDS, _WINDOW_SECONDS = 5, 30
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class Configuration:
     stream: bool
     stream_options: dict[str, Any]
     trace: Path | None
-    operators: bool
+    operators: bool | None  # None for those of a trace only
+    beside: Path | None
 
     @property
     def start(self) -> float:
@@ -45,7 +49,7 @@ class Configuration:
 
     @property
     def real_time(self) -> bool:
-        return bool(self.stream_options.get("hypothesis_model"))
+        return bool(self.beside or self.stream_options.get("hypothesis_model"))
 
     def open_audio(self) -> AudioReader:
         return AudioReader(self.file, choice=TrackChoice(self.track, self.options.get("language")))
@@ -61,6 +65,8 @@ class Run:
     # Only a stream has these.
     words: list[WordLatency] | None = None
     max_lag: float | None = None
+    # The profile's report, with the operators of a run of their own.
+    report: dict[str, Any] = field(default_factory=dict)
 
 
 def measure(configuration: Configuration) -> Run:
@@ -70,22 +76,62 @@ def measure(configuration: Configuration) -> Run:
     )
     with harken.load(**configuration.model) as model:
         _warm_up(model, configuration)
-        run = job(model, operators=False)
-        if configuration.trace:
-            # Timing each operator slows the model, so that is a run of its own.
-            traced = job(model, operators=True) if configuration.operators else run
-            traced.profile.write_trace(configuration.trace)
-            if lost := traced.profile.counters.get("dropped_spans"):
-                report(f"warning: the trace lacks {lost} spans; shorten the run with --end")
+        with _load_beside(model, configuration):
+            run = job(model, operators=False)
+        run.report = run.profile.report
+        # Timing each operator slows the model, so that is a run of its own.
+        has_operators = configuration.operators or (
+            configuration.trace and configuration.operators is None
+        )
+        traced = job(model, operators=True) if has_operators else run
+    if configuration.operators:
+        run.report["operators"] = traced.profile.report["operators"]
+    if configuration.trace:
+        traced.profile.write_trace(configuration.trace)
+    if traced is not run and (lost := traced.profile.counters.get("dropped_spans")):
+        run.warnings.append(f"{lost} operators were not recorded; shorten the run with --end")
     if lost := run.profile.counters.get("dropped_spans"):
         run.warnings.append(f"the stages' figures lack {lost} spans; shorten the run with --end")
     return run
 
 
-def _warm_up(model: harken.Model, configuration: Configuration) -> None:
+@contextmanager
+def _load_beside(model: harken.Model, configuration: Configuration) -> Iterator[None]:
+    """Transcribes that file again and again, on the same model."""
+    done = Event()
+
+    def work(file: Path) -> None:
+        with suppress(harken.Cancelled):
+            while not done.is_set():
+                model.transcribe(file, cancel=done)
+
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work, configuration.beside) if configuration.beside else None
+        try:
+            yield
+        finally:
+            done.set()
+    if working:
+        working.result()
+
+
+@contextmanager
+def _profiling(
+    model: harken.Model, configuration: Configuration, operators: bool
+) -> Iterator[Profile]:
+    with model.profile(operators=operators) as profile:
+        if operators:  # they are timed in sessions of their own, whose memory is still untouched
+            _warm_up(model, configuration, _WINDOW_SECONDS)
+            model.core.restart_profile()
+        yield profile
+
+
+def _warm_up(
+    model: harken.Model, configuration: Configuration, seconds: float = _WARM_UP_SECONDS
+) -> None:
     """Touch the weights and grow the buffers, even if the recording opens with silence."""
     options: dict[str, Any] = configuration.options | {
-        "end": min(configuration.start + _WARM_UP_SECONDS, configuration.end),
+        "end": min(configuration.start + seconds, configuration.end),
         "vad_filter": False,
         "temperature": 0,
     }
@@ -98,7 +144,7 @@ def _transcribe(configuration: Configuration, model: harken.Model, operators: bo
     def length() -> float:
         return min(duration_of(configuration.file) or 0.0, configuration.end)
 
-    with progress_bar(length) as progress, model.profile(operators=operators) as profile:
+    with progress_bar(length) as progress, _profiling(model, configuration, operators) as profile:
         result = model.transcribe(
             configuration.file,
             track=configuration.track,
@@ -130,7 +176,7 @@ class _Replay:
                 **options,
             ) as stream,
             progress_bar(lambda: seconds) as progress,
-            model.profile(operators=operators) as profile,
+            _profiling(model, configuration, operators) as profile,
         ):
             for timed in replay(
                 stream, self._samples, self._rate, real_time=configuration.real_time
@@ -146,6 +192,8 @@ class _Replay:
         if profile.peak_memory:  # a live stream would not hold the whole recording
             profile.peak_memory -= self._samples.nbytes
         words = sightings.latencies(configuration.start)
+        if not operators and not profile.counters.get("dropped_spans"):
+            words = with_causes(words, profile.report["words"])
         return Run(configuration, profile, "".join(texts), seconds, warnings, words, max_lag)
 
 

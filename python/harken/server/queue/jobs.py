@@ -15,6 +15,7 @@ from typing import IO, Any
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_errors
+from prometheus_client import Histogram
 
 from harken import Transcript, _core, writers
 from harken.media import TrackChoice
@@ -33,6 +34,11 @@ SPLIT, TRANSCRIBE, LABEL, PLAYBACK = "split", "transcribe", "label", "playback"
 LONGEST_SHORT = 120.0  # seconds; up to here a recording cannot fill a batch by itself
 _BATCH = 8
 _CURRENT = f"id = :id AND attempt = :attempt AND {ACTIVE}"
+_QUEUE_WAIT = Histogram(
+    "harken_queue_wait_seconds",
+    "From a job's upload until a worker of this process began it",
+    buckets=(0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600),
+)
 
 
 def queue_name(model: str, is_short: bool) -> str:
@@ -134,8 +140,12 @@ class Jobs:
 
     def begin(self, id: str, attempt: int) -> Job | None:
         """The job, now running; or None if this attempt is over."""
+        queued = f"SELECT created FROM recordings WHERE {_CURRENT} AND status = 'queued'"
+        waiting = read(self._engine, queued, id=id, attempt=attempt)
         with self._engine.begin() as connection:
             row = _hold(connection, id, attempt)
+        if waiting:
+            _QUEUE_WAIT.observe(max(time.time() - waiting[0].created, 0))
         return _job(row) if row else None
 
     def has_unfinished(self, model: str) -> bool:

@@ -81,6 +81,9 @@ void decoder_attention(const OperatorCall& call, const Attributes& attributes, W
   }
 
   float* output = call.output(projected.rows, width);
+  const double keys = pass.history_starts[projected.rows];
+  call.note(Work::of({projected.rows, width, static_cast<int>(keys) / std::max(projected.rows, 1)},
+                     4 * keys * width, false, 8 * keys * width / std::max(projected.rows, 1)));
   const int parts = std::min(heads, call.count());
   call.for_each(projected.rows * parts, [&](int task) {
     const int row = task / parts;
