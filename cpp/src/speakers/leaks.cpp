@@ -104,7 +104,8 @@ std::vector<bool> choose_runs(std::span<const TimeSpan> words, std::span<const f
 
 }  // namespace
 
-std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels, const std::function<void()>& yield) {
+std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels,
+                                          const std::function<void()>& yield) {
   std::vector<std::vector<bool>> leaks;
   for (const ChannelWords& channel : channels) leaks.emplace_back(channel.words.size());
   // Backwards, so that of channels that are copies, the first keeps the words.

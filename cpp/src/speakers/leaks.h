@@ -16,6 +16,7 @@ struct ChannelWords {
 
 // For each word of each channel, whether it leaked there from another. It did if that channel is
 // louder, rises and falls with it, and keeps words of its own at that time.
-std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels, const std::function<void()>& yield);
+std::vector<std::vector<bool>> find_leaks(std::span<const ChannelWords> channels,
+                                          const std::function<void()>& yield);
 
 }  // namespace harken

@@ -18,7 +18,7 @@ std::span<Word> words_of(Segment& segment) {
 }  // namespace
 
 size_t remove_leaks(Model& model, std::span<const Envelope* const> envelopes,
-std::vector<Segment>& segments, const std::function<void()>& yield) {
+                    std::vector<Segment>& segments, const std::function<void()>& yield) {
   std::vector<ChannelWords> channels;
   for (const Envelope* envelope : envelopes) channels.push_back({envelope, {}});
   for (Segment& segment : segments) {

@@ -17,7 +17,7 @@ namespace harken {
 
 // Removes the words that leaked from one channel into another, and returns how many.
 size_t remove_leaks(Model& model, std::span<const Envelope* const> envelopes,
-std::vector<Segment>& segments, const std::function<void()>& yield);
+                    std::vector<Segment>& segments, const std::function<void()>& yield);
 
 // Names the speakers whose voices are known. There is a diarizer for each channel.
 void name_channels(std::deque<Diarizer>& diarizers, std::span<const KnownVoice> known,
