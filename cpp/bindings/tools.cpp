@@ -1,6 +1,8 @@
-// What the compiler, training and evaluation need of the core beyond transcribing.
+// What the compiler, training, evaluation and the drop-in need of the core beyond transcribing.
 
 #include "audio/conditioner.h"
+#include "audio/speech_map.h"
+#include "backend/onnx/onnx_network.h"
 #include "bindings.h"
 #include "families/parakeet/features.h"
 #include "families/registry.h"
@@ -21,6 +23,57 @@ Samples condition(const std::vector<Samples>& blocks, int rate) {
   }
   conditioner.flush(mono);
   return Samples(std::ssize(mono), mono.data());
+}
+
+std::vector<float> score_speech(const std::filesystem::path& detector, const Samples& samples,
+                                double threshold) {
+  constexpr size_t kBatch = voice_frames(8) * kVoiceFrame;
+  const std::span<const float> audio = span_of(samples);
+  const std::function<void()> poll = interrupt_poll(py::none());
+  const py::gil_scoped_release release;
+  const std::unique_ptr<Network> network = open_network(detector, 1);
+  VoiceActivity activity(*network, threshold);
+  std::vector<float> scores;
+  for (size_t first = 0; first < audio.size(); first += kBatch) {
+    poll();
+    activity.score(audio.subspan(first, std::min(kBatch, audio.size() - first)), scores);
+  }
+  return scores;
+}
+
+// The start and end of each stretch of speech, in seconds. A pause shorter than `min_silence` parts
+// only a stretch that would be longer than `longest`.
+std::vector<std::pair<double, double>> find_speech(const std::filesystem::path& detector,
+                                                   const Samples& samples, double threshold,
+                                                   double min_silence, double longest) {
+  constexpr double kLeastSeconds = SpeechMap::kLeastFrames * kVoiceFrameSeconds;
+  const std::vector<float> scores = score_speech(detector, samples, threshold);
+  const SpeechMap map(scores);
+  std::vector<std::pair<int, int>> stretches;
+  for (int first = 0; first < map.size();) {
+    const Pause pause = map.next_pause(first);
+    if (map.seconds_above(SpeechMap::kLikely, first, pause.first) >= kLeastSeconds) {
+      if (stretches.empty() ||
+          (first - stretches.back().second) * kVoiceFrameSeconds >= min_silence) {
+        stretches.emplace_back(first, first);
+      }
+      stretches.back().second = pause.first;
+    }
+    first = pause.end;
+  }
+  const int most =
+      std::max(2, voice_frames(std::min(longest, (map.size() + 1) * kVoiceFrameSeconds)));
+  std::vector<std::pair<double, double>> times;
+  for (auto [first, end] : stretches) {
+    while (first < end) {
+      Pause cut{std::min(first + most, end), std::min(first + most, end)};
+      if (cut.end < end) cut = map.longest_pause(first + most / 2, cut.end).value_or(cut);
+      times.emplace_back(first * kVoiceFrameSeconds, cut.first * kVoiceFrameSeconds);
+      const Pause rest = map.next_pause(cut.end);
+      first = rest.first == cut.end ? rest.end : cut.end;
+    }
+  }
+  return times;
 }
 
 // Runs `work` without the GIL, as a call that Ctrl-C cancels.
@@ -103,6 +156,35 @@ py::list trace(Model& model, const std::vector<Samples>& windows, const std::str
   return traces;
 }
 
+void bind_tokenizer(py::module_& module) {
+  module.def("encode", [](const Model& model, const std::string& text) {
+    return model.bundle().tokenizer().encode(text);
+  });
+  module.def("decode", [](const Model& model, const std::vector<int>& tokens) {
+    return model.bundle().tokenizer().decode(tokens);
+  });
+  module.def("token_bytes", [](const Model& model) {
+    const Tokenizer& tokenizer = model.bundle().tokenizer();
+    py::list tokens;
+    for (int token = 0; token < tokenizer.size(); ++token) {
+      tokens.append(py::bytes(std::string(tokenizer.bytes(token))));
+    }
+    return tokens;
+  });
+  module.def("special_tokens", [](Model& model) {
+    const Vocabulary& vocabulary = whisper_bundle(model.engine()).vocabulary();
+    std::map<std::string, int> tokens{
+        {"endoftext", vocabulary.end},        {"startoftranscript", vocabulary.start},
+        {"translate", vocabulary.translate},  {"transcribe", vocabulary.transcribe},
+        {"startofprev", vocabulary.previous}, {"notimestamps", vocabulary.no_timestamps},
+        {"nospeech", vocabulary.no_speech}};
+    for (const Language& language : vocabulary.languages) tokens[language.code] = language.token;
+    return tokens;
+  });
+  module.def("suppressed_tokens",
+             [](Model& model) { return whisper_bundle(model.engine()).vocabulary().suppressed; });
+}
+
 void bind_padding(py::module_& module) {
   module.def("build_silence_cache", [](Model& model, const std::vector<std::vector<float>>& clips,
                                        const std::filesystem::path& file) {
@@ -164,6 +246,8 @@ void bind_tools(py::module_& module) {
   module.def("transducer_logits", transducer_logits);
   module.def("english_tokens", english_tokens);
   module.def("trace", trace);
+  module.def("find_speech", find_speech);
+  bind_tokenizer(module);
   bind_padding(module);
 }
 

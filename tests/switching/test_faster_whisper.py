@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import warnings
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ import harken
 from harken.compat import faster_whisper
 from harken.compat.faster_whisper import BatchedInferencePipeline, WhisperModel, decode_audio
 from harken.compat.faster_whisper._models import find_original
-from harken.compat.faster_whisper.vad import VadOptions
+from harken.compat.faster_whisper.tokenizer import Tokenizer, get_suppressed_tokens
+from harken.compat.faster_whisper.vad import VadOptions, get_speech_timestamps
 from harken.loading.cache import find_source
 from helpers import (
     clip,
@@ -27,6 +29,7 @@ from helpers import (
     text_of,
     word_error,
 )
+from tiny_checkpoint import tiny_folder
 
 pytestmark = pytest.mark.filterwarnings("error:.*Harken")
 
@@ -34,6 +37,11 @@ pytestmark = pytest.mark.filterwarnings("error:.*Harken")
 @pytest.fixture(scope="module")
 def model():
     return WhisperModel("Systran/faster-whisper-tiny", "cpu", compute_type="int8", cpu_threads=1)
+
+
+@pytest.fixture(autouse=True)
+def no_gpu(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
 
 
 @pytest.fixture
@@ -113,6 +121,123 @@ def test_clips_keep_the_recordings_clock(model):
         assert segments[-1].start >= 16
 
 
+def test_each_batched_clip_has_one_segment_with_its_times(model):
+    audio = np.concatenate([np.pad(clip(name), (0, 8 * 16000 - len(clip(name)))) for name in "ab"])
+    audio = np.concatenate([audio, silence(2)])
+    # Out of order, silent, empty, with two sentences, and beyond the end.
+    times = [(8, 15.75), (16.5, 18), (3, 3), (0, 16), (30, 31)]
+    clips = [{"start": start, "end": end} for start, end in times]
+    pipeline = BatchedInferencePipeline(model)
+    segments = list(pipeline.transcribe(audio, "en", beam_size=1, clip_timestamps=clips)[0])
+    assert [(s.id, s.start, s.end) for s in segments] == [(i, *t) for i, t in enumerate(times, 1)]
+    assert [bool(s.text) for s in segments] == [True, False, False, True, False]
+    assert word_error(text_of("b"), segments[0].text) < 0.1
+    assert word_error(f"{text_of('a')} {text_of('b')}", segments[3].text) < 0.1
+
+    for without_timestamps in (True, False):
+        arguments = {"without_timestamps": without_timestamps, "word_timestamps": True}
+        (*_, spoken, silent), _ = pipeline.transcribe(
+            audio, "en", beam_size=1, clip_timestamps=clips[:2], **arguments
+        )
+        assert (
+            8 <= spoken.start == spoken.words[0].start < spoken.words[-1].end == spoken.end < 15.75
+        )
+        assert (silent.start, silent.end, silent.words) == (16.5, 18, [])
+
+
+def test_clips_share_the_decoders_steps(model):
+    audio, steps = np.tile(clip("a"), 4), []
+    length = len(clip("a")) / 16000
+    clips = [{"start": n * length, "end": (n + 1) * length} for n in range(4)]
+    for size in (1, 4):
+        with model._model.profile() as profile:
+            arguments = {"beam_size": 2, "batch_size": size, "clip_timestamps": clips}
+            assert text(BatchedInferencePipeline(model), audio, language="en", **arguments)
+        steps.append(sum(span.name == "step" for span in profile.spans))
+    assert 0 < steps[1] < steps[0] / 2
+
+
+def test_a_missing_file_is_not_found(model, tmp_path):
+    for call in (model.transcribe, BatchedInferencePipeline(model).transcribe, decode_audio):
+        with pytest.raises(FileNotFoundError, match="missing") as caught:
+            call(tmp_path / "missing.wav")
+        assert caught.value.filename == str(tmp_path / "missing.wav")
+
+
+def test_auto_says_that_it_leaves_a_gpu_unused(tmp_path, monkeypatch):
+    (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    WhisperModel("tiny", cpu_threads=1)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    WhisperModel("tiny", "cpu", cpu_threads=1)
+    with pytest.warns(UserWarning, match='on the CPU.*device="cuda"') as caught:
+        WhisperModel("tiny", cpu_threads=1)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_the_tokenizer_is_the_checkpoints(model):
+    tokenizers = pytest.importorskip("tokenizers")
+    file = tiny_folder() / "tokenizer.json"
+    ours, theirs = model.hf_tokenizer, tokenizers.Tokenizer.from_file(str(file))
+    assert ours.get_vocab().items() - theirs.get_vocab().items() == {("<|nospeech|>", 50362)}
+    sentence = " Zwölf Äpfel, 12 個"
+    assert ours.encode(sentence).ids == theirs.encode(sentence).ids
+    tokenizer = Tokenizer(ours, True, task="translate", language="de")
+    assert tokenizer.sot_sequence == [50258, 50261, 50358]
+    assert tokenizer.decode([50364, *tokenizer.encode(sentence), tokenizer.eot]) == sentence
+    assert get_suppressed_tokens(tokenizer, [13]) == (13, 50258, *range(50358, 50363))
+    assert ours.token_to_id("(") in get_suppressed_tokens(tokenizer, [-1])
+    for task, language in (("sing", "de"), ("transcribe", None)):
+        with pytest.raises(ValueError, match="must be"):
+            Tokenizer(ours, True, task, language)
+
+
+def test_numbers_are_spelt_out_when_digits_are_suppressed(model):
+    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", "en")
+    digits = [id for id in range(tokenizer.eot) if tokenizer.decode([id]).strip().isdigit()]
+    plain, spelt = (
+        text(model, clip("numbers"), language="en", suppress_tokens=ids)
+        for ids in ([-1], [-1, *digits])
+    )
+    assert any(map(str.isdigit, plain))
+    assert "ticket" in spelt and not any(map(str.isdigit, spelt))
+
+
+@pytest.mark.parametrize("rate", [16000, 8000])
+def test_speech_is_found_in_samples(rate):
+    first, second = (load_samples(clip_path(name), rate) for name in ("thanks", "a"))
+    audio = np.concatenate([np.zeros(2 * rate), first, np.zeros(3 * rate), second])
+
+    def seconds(**options):
+        found = get_speech_timestamps(audio, sampling_rate=rate, **options)
+        return np.array([[chunk["start"], chunk["end"]] for chunk in found]) / rate
+
+    bare, pause, duration = seconds(speech_pad_ms=0), 2 + len(first) / rate, len(audio) / rate
+    np.testing.assert_allclose(bare, [[2, pause], [pause + 3, duration]], atol=0.6)
+    np.testing.assert_allclose(seconds()[0], bare[0] + [-0.4, 0.4], atol=1e-3)
+    wide = seconds(vad_options=VadOptions(speech_pad_ms=5000))
+    assert wide[0, 0] == 0 and wide[0, 1] == wide[1, 0] and wide[1, 1] == duration
+    assert len(seconds(min_silence_duration_ms=5000)) == 1
+    assert seconds(min_speech_duration_ms=2000, speech_pad_ms=0).tolist() == [bare[1].tolist()]
+    short = seconds(max_speech_duration_s=2, speech_pad_ms=100)
+    assert len(short) > 2 and all(0 < end - start <= 2 for start, end in short)
+    assert all(before[1] <= after[0] for before, after in pairwise(short))
+
+
+def test_the_detector_takes_silence_and_explains_bad_input():
+    assert get_speech_timestamps(silence(0)) == get_speech_timestamps(silence(1)) == []
+    with pytest.warns(UserWarning, match="neg_threshold"):
+        assert get_speech_timestamps(clip("thanks"), neg_threshold=0.1)
+    for arguments, message in (
+        ({"audio": np.zeros((2, 100))}, "one channel"),
+        ({"sampling_rate": 0}, "sampling_rate"),
+        ({"threshold": float("nan")}, "threshold"),
+        ({"speech_pad_ms": -1}, "speech_pad_ms"),
+    ):
+        with pytest.raises(harken.HarkenError, match=message):
+            get_speech_timestamps(**{"audio": silence(1), **arguments})
+
+
 def test_the_batched_pipeline_transcribes_a_long_recording(model, calls, capsys):
     pipeline = BatchedInferencePipeline(model=model)
     found = text(pipeline, clip_path("long"), beam_size=1, batch_size=4, log_progress=True)
@@ -185,6 +310,7 @@ def test_bad_input_is_an_error_at_the_call(model, arguments, message):
 
 
 def test_supported_languages_are_the_models_own(model, tiny):
+    assert model.model.is_multilingual and model.feature_extractor.sampling_rate == 16000
     assert set(model.supported_languages) == set(tiny.detect_language(clip("word")).probabilities)
 
 
@@ -195,7 +321,7 @@ def test_an_english_model_takes_any_language_and_task(tmp_path):
     write_random(tmp_path / "checkpoint", ENGLISH)
     bundle = harken.compile_model(tmp_path / "checkpoint", output_dir=tmp_path / "bundle")
     model = WhisperModel(bundle, cpu_threads=1)
-    assert model.supported_languages == ["en"]
+    assert model.supported_languages == ["en"] and not model.model.is_multilingual
     with pytest.warns(UserWarning, match="only English"):
         _, info = model.transcribe(clip("word"), "de", "translate", multilingual=True)
     assert info.language == "en"

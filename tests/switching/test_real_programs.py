@@ -16,6 +16,7 @@ for item in (
     fw.WhisperModel, fw.WhisperModel.transcribe, fw.WhisperModel.detect_language,
     fw.BatchedInferencePipeline, fw.BatchedInferencePipeline.transcribe,
     fw.decode_audio, fw.download_model, fw.format_timestamp, fw.vad.VadOptions,
+    fw.vad.get_speech_timestamps, fw.tokenizer.Tokenizer,
     fw.transcribe.Segment, fw.transcribe.Word,
     fw.transcribe.TranscriptionInfo, fw.transcribe.TranscriptionOptions,
 ):

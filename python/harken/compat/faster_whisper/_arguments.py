@@ -64,7 +64,9 @@ _FIXED_FOR_VAD = {
 class Request:
     """`options` and `clips` are for Harken, and `notes` says what it cannot honour."""
 
-    def __init__(self, arguments: Mapping[str, Any], default_vad: VadOptions) -> None:
+    def __init__(
+        self, arguments: Mapping[str, Any], default_vad: VadOptions, is_batched: bool = False
+    ) -> None:
         self.arguments = arguments
         self.notes: list[str] = []
         self.options = {name: arguments[name] for name in _SAME_NAME if name in arguments}
@@ -84,7 +86,8 @@ class Request:
         if not arguments["language"]:
             self._note_ignored(arguments, _FIXED_FOR_DETECTION)
 
-        clips = _read_clips(arguments["clip_timestamps"])
+        clips = _read_clips(arguments["clip_timestamps"], keeps_empty=is_batched)
+        self.batches_clips = is_batched and bool(clips)
         self.clips: list[Clip] = clips or [(0, None)]
         self.vad: VadOptions | None = None
         self.options["vad_filter"] = bool(arguments["vad_filter"]) and not clips
@@ -140,7 +143,7 @@ def _read_vad(given: object, default: VadOptions) -> VadOptions:
     return VadOptions(**given)
 
 
-def _read_clips(given: Any) -> list[Clip]:
+def _read_clips(given: Any, keeps_empty: bool) -> list[Clip]:
     """Empty if the whole recording is meant."""
     times: list[float] = []
     try:
@@ -152,7 +155,7 @@ def _read_clips(given: Any) -> list[Clip]:
     is_ordered = all(
         0 <= start < math.inf and (end is None or start <= end) for start, end in clips
     )
-    clips = [(start, end) for start, end in clips if start != end]
+    clips = [(start, end) for start, end in clips if keeps_empty or start != end]
     if not is_ordered or (times and not clips):
         raise OptionError(
             f"clip_timestamps must give each start and then its end, in seconds, not {given!r}"

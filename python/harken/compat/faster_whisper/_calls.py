@@ -1,8 +1,7 @@
 """Carries out a request on a Harken model."""
 
 import warnings
-from collections.abc import Generator, Iterator
-from itertools import chain
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,12 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 import harken
-from harken.compat.faster_whisper._arguments import Request
-from harken.compat.faster_whisper._results import Segment, TranscriptionInfo, convert
-from harken.compat.faster_whisper.audio import decode_audio
+from harken.compat.faster_whisper._arguments import Clip, Request
+from harken.compat.faster_whisper._results import Segment, TranscriptionInfo, convert, joined, moved
+from harken.compat.faster_whisper.audio import check_mono, decode_audio
+from harken.results import all_warnings
 
-_RATE = 16000
+RATE = 16000
 
 
 def transcribe(
@@ -23,8 +23,7 @@ def transcribe(
     samples = _samples_of(request.arguments["audio"])
     options, notes = dict(request.options), list(request.notes)
     language = request.arguments["language"] or None
-    # Every multilingual Whisper has German. faster-whisper carries on where Harken would refuse.
-    if not knows(model, "de"):
+    if not is_multilingual(model):  # faster-whisper carries on where Harken would refuse
         if language not in (None, "en"):
             notes.append(f"this model knows only English, so Harken ignores language={language!r}")
         language = "en"
@@ -40,9 +39,10 @@ def transcribe(
         options["language"] = language
     model.check_options(**options)  # a wrong option is an error now, not in the loop
 
-    duration = len(samples) / _RATE
-    runs = (model.iter_segments(samples, start=a, end=b, **options) for a, b in request.clips)
-    segments = _converted(chain.from_iterable(runs), duration, request.arguments["log_progress"])
+    duration = len(samples) / RATE
+    decode = _in_one_batch if request.batches_clips else _in_turn
+    decoded = decode(model, samples, request.clips, options)
+    segments = _numbered(decoded, duration, request.arguments["log_progress"])
     return segments, TranscriptionInfo(
         language=found[0],
         language_probability=found[1],
@@ -59,6 +59,10 @@ def describe_language(found: harken.DetectedLanguage) -> tuple[str, float, list[
     return found.language or "en", found.probability, list(found.probabilities.items())
 
 
+def is_multilingual(model: harken.Model) -> bool:
+    return knows(model, "de")  # every multilingual Whisper has German
+
+
 def knows(model: harken.Model, language: str) -> bool:
     try:
         model.check_options(language=language, drafter=None)
@@ -70,18 +74,42 @@ def knows(model: harken.Model, language: str) -> bool:
 def _samples_of(audio: Any) -> NDArray[Any]:
     """A copy, since a program may delete its file or refill its buffer before it reads segments."""
     samples = np.array(audio) if hasattr(audio, "__array__") else np.asarray(decode_audio(audio))
-    if samples.ndim != 1:
-        raise harken.AudioError(
-            f"an array must hold one channel at 16 kHz, but this one has the shape {samples.shape}"
-        )
-    return samples
+    return check_mono(samples)
 
 
-def _converted(
-    segments: Iterator[harken.Segment], duration: float, log_progress: bool
+def _in_turn(
+    model: harken.Model, samples: NDArray[Any], clips: Sequence[Clip], options: dict[str, Any]
+) -> Iterator[Segment]:
+    for start, end in clips:
+        yield from map(convert, model.iter_segments(samples, start=start, end=end, **options))
+
+
+def _in_one_batch(
+    model: harken.Model, samples: NDArray[Any], clips: Sequence[Clip], options: dict[str, Any]
+) -> Iterator[Segment]:
+    """Every clip has a segment, if need be an empty one, since programs pair them in order."""
+    duration = len(samples) / RATE
+    times = [(start, max(start, duration) if end is None else end) for start, end in clips]
+    pieces = (
+        samples[round(start * RATE) : round(min(end, duration) * RATE)] for start, end in times
+    )
+    for (start, end), result in zip(times, model.transcribe_many(pieces, **options), strict=True):
+        if isinstance(result, harken.HarkenError):
+            raise result
+        for message in all_warnings(result):
+            warnings.warn(f"in the clip that starts at {start:g} s: {message}", stacklevel=3)
+        parts = [moved(convert(segment), start) for segment in result.segments]
+        if options["without_timestamps"] or not parts:
+            parts = [joined(parts, start, end, options["word_timestamps"])]
+        yield from parts
+
+
+def _numbered(
+    segments: Iterator[Segment], duration: float, log_progress: bool
 ) -> Generator[Segment]:
     with tqdm(total=round(duration), unit="s", disable=not log_progress) as bar:
         for number, segment in enumerate(segments, 1):
-            bar.update(round(segment.end) - bar.n)
-            yield convert(segment, number)
+            bar.update(round(min(segment.end, duration)) - bar.n)
+            segment.id = number
+            yield segment
         bar.update(round(duration) - bar.n)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import warnings
 from pathlib import Path
 
@@ -84,6 +85,12 @@ def load(
         raise harken.OptionError(
             f"compute_type must be one of {', '.join(_PRECISIONS)}, not {compute_type!r}"
         )
+    if device == "auto" and _has_nvidia_gpu():
+        message = (
+            'Harken runs device="auto" on the CPU, where faster-whisper would use the GPU; '
+            'give device="cuda" or device="cpu"'
+        )
+        warnings.warn(message, stacklevel=3)
     precision = _PRECISIONS[compute_type]
     manifest = None if model in SIZES else Manifest.find(Path(model))
     fixed = (manifest and manifest.form.precision) if device in ("auto", "cpu") else "fp16"
@@ -97,6 +104,12 @@ def load(
     return harken.load(
         model, precision=precision, device=device, threads=threads, revision=revision
     )
+
+
+def _has_nvidia_gpu() -> bool:
+    """By the driver's tool, since starting CUDA to ask is slow, and breaks it in a forked child."""
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not is_hidden and shutil.which("nvidia-smi") is not None
 
 
 def require_compiled(model: str, revision: str | None, precision: str) -> Path:

@@ -1,11 +1,13 @@
 """The result types, with faster-whisper's fields in its order."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import harken
 from harken.compat.faster_whisper.vad import VadOptions
+
+_SEEKS_PER_SECOND = 100
 
 
 @dataclass
@@ -78,10 +80,10 @@ class TranscriptionInfo:
     vad_options: VadOptions | None
 
 
-def convert(segment: harken.Segment, number: int) -> Segment:
+def convert(segment: harken.Segment) -> Segment:
     words = segment.words
     return Segment(
-        id=number,
+        id=segment.id,
         seek=segment.seek,
         start=segment.start,
         end=segment.end,
@@ -94,4 +96,39 @@ def convert(segment: harken.Segment, number: int) -> Segment:
         if words is None
         else [Word(w.start, w.end, w.word, w.probability) for w in words],
         temperature=segment.temperature,
+    )
+
+
+def moved(segment: Segment, seconds: float) -> Segment:
+    """From a clip's clock to the recording's."""
+
+    def later(time: float) -> float:
+        return round(time + seconds, 3)
+
+    words = segment.words and [
+        replace(word, start=later(word.start), end=later(word.end)) for word in segment.words
+    ]
+    seek = segment.seek + int(seconds * _SEEKS_PER_SECOND)
+    return replace(
+        segment, seek=seek, start=later(segment.start), end=later(segment.end), words=words
+    )
+
+
+def joined(parts: Sequence[Segment], start: float, end: float, has_words: bool) -> Segment:
+    """A clip's one segment. As in faster-whisper, words narrow its times to their own."""
+    words = [word for part in parts for word in part.words or ()]
+    tokens = [token for part in parts for token in part.tokens]
+    logprob = sum(part.avg_logprob * len(part.tokens) for part in parts)
+    return Segment(
+        id=0,
+        seek=int(start * _SEEKS_PER_SECOND),
+        start=words[0].start if words else start,
+        end=words[-1].end if words else end,
+        text="".join(part.text for part in parts),
+        tokens=tokens,
+        avg_logprob=logprob / max(len(tokens), 1),
+        compression_ratio=max((part.compression_ratio for part in parts), default=0.0),
+        no_speech_prob=min((part.no_speech_prob for part in parts), default=1.0),
+        words=words if has_words else None,
+        temperature=max((part.temperature or 0.0 for part in parts), default=0.0),
     )

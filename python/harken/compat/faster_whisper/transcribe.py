@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,11 @@ from harken.compat.faster_whisper._results import (
     Word,
 )
 from harken.compat.faster_whisper.audio import AudioFile, Samples
-from harken.compat.faster_whisper.tokenizer import _LANGUAGE_CODES
+from harken.compat.faster_whisper.tokenizer import (
+    _LANGUAGE_CODES,
+    Vocabulary,
+    get_suppressed_tokens,
+)
 from harken.compat.faster_whisper.vad import VadOptions
 
 __all__ = [
@@ -26,7 +31,23 @@ __all__ = [
     "VadOptions",
     "WhisperModel",
     "Word",
+    "get_suppressed_tokens",
 ]
+
+
+@dataclass(frozen=True)
+class _Features:
+    """What programs read from `feature_extractor`."""
+
+    sampling_rate: int = _calls.RATE
+    chunk_length: int = 30
+
+
+@dataclass(frozen=True)
+class _Network:
+    """What programs read from CTranslate2's model."""
+
+    is_multilingual: bool
 
 
 class WhisperModel:
@@ -58,6 +79,15 @@ class WhisperModel:
         self._model = _models.load(
             name, revision, device, compute_type, cpu_threads or None, local_files_only
         )
+        self.feature_extractor = _Features()
+
+    @cached_property
+    def model(self) -> _Network:
+        return _Network(_calls.is_multilingual(self._model))
+
+    @cached_property
+    def hf_tokenizer(self) -> Vocabulary:
+        return Vocabulary(self._model)
 
     @cached_property
     def supported_languages(self) -> list[str]:
@@ -164,7 +194,7 @@ class BatchedInferencePipeline:
         language_detection_threshold: float | None = 0.5,
         language_detection_segments: int = 1,
     ) -> tuple[Generator[Segment], TranscriptionInfo]:
-        """As `WhisperModel.transcribe`, with other defaults."""
+        """As `WhisperModel.transcribe`, with other defaults, and one segment for each clip."""
         arguments = {**locals(), "condition_on_previous_text": False}
-        request = Request(arguments, VadOptions(min_silence_duration_ms=160))
+        request = Request(arguments, VadOptions(min_silence_duration_ms=160), is_batched=True)
         return _calls.transcribe(self.model._model, request)

@@ -1,7 +1,17 @@
-"""The settings of the voice activity detector."""
+"""The voice activity detector and its settings."""
 
 import math
+import warnings
 from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from harken import OptionError, _core
+from harken.compat.faster_whisper.audio import Samples, check_mono, check_rate
+from harken.native import runtime
 
 
 @dataclass
@@ -12,3 +22,44 @@ class VadOptions:
     max_speech_duration_s: float = math.inf
     min_silence_duration_ms: int = 2000
     speech_pad_ms: int = 400
+
+
+def get_speech_timestamps(
+    audio: Samples,
+    vad_options: VadOptions | None = None,
+    sampling_rate: int = 16000,
+    **kwargs: Any,
+) -> list[dict[str, int]]:
+    """The `start` and `end` of each stretch of speech, in samples. Keywords are `VadOptions`."""
+    options = vad_options or VadOptions(**kwargs)
+    _check(options)
+    samples = check_mono(np.asarray(audio, np.float32))
+    padding = options.speech_pad_ms / 1000
+    _core.load_runtime(runtime.library_path())
+    found = _core.tools.find_speech(
+        runtime.SMALL_MODELS / "vad.onnx",
+        _core.tools.condition([samples[None]], check_rate(sampling_rate)),
+        min(max(options.threshold, 0.01), 0.99),
+        options.min_silence_duration_ms / 1000,
+        options.max_speech_duration_s - 2 * padding,
+    )
+    found = [(a, b) for a, b in found if 1000 * (b - a) > options.min_speech_duration_ms]
+    # Neighbours share a pause that is too short for the padding of both.
+    middles = ((end + start) / 2 for (_, end), (start, _) in pairwise(found))
+    limits = pairwise([0, *middles, len(samples) / sampling_rate])
+    return [
+        {
+            "start": round(max(start - padding, earliest) * sampling_rate),
+            "end": round(min(end + padding, latest) * sampling_rate),
+        }
+        for (start, end), (earliest, latest) in zip(found, limits, strict=False)
+    ]
+
+
+def _check(options: VadOptions) -> None:
+    for name, value in vars(options).items():
+        if name != "neg_threshold" and not (isinstance(value, Real) and float(value) >= 0):
+            raise OptionError(f"{name} must be a number of at least 0, not {value!r}")
+    if options.neg_threshold is not None:
+        message = f"Harken ignores neg_threshold={options.neg_threshold!r}: it follows threshold"
+        warnings.warn(message, stacklevel=3)
