@@ -16,7 +16,17 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from helpers import RATE, clip, clip_path, load_samples, normalise, silence, text_of, word_error
+from helpers import (
+    RATE,
+    clip,
+    clip_path,
+    load_samples,
+    longest_in,
+    normalise,
+    silence,
+    text_of,
+    word_error,
+)
 from service import PATIENCE, Server, until
 
 pytest.importorskip("wyoming")
@@ -117,7 +127,7 @@ def test_the_packages_client_is_told_the_models_and_gets_its_text(home):
     info, transcript = asyncio.run(talk())
     ((model,),) = (program.models for program in info.asr)
     assert info.asr[0].installed and model.installed and model.name == "tiny"
-    assert {"en", "de", "ja"} < set(model.languages)
+    assert {"en", "de", "ja", "zh", "zh-CN", "zh-TW", "zh-HK"} < set(model.languages)
     assert (transcript.text, transcript.language) == (text_of("thanks"), "en")
 
 
@@ -143,6 +153,15 @@ def test_a_connection_takes_one_command_after_another(home):
         assert Pong.from_event(client.receive()).text == "there?"
         assert client.answer().text == ""
         assert client.ask(silence(1)).text == ""
+
+
+def test_a_chinese_region_chooses_the_script(home, speech):
+    samples = longest_in(speech, "zh")[: 5 * RATE]
+    with Client(home) as client:
+        simple, *traditional = (
+            client.ask(samples, language=locale).text for locale in ("zh-CN", "zh-TW", "zh-HK")
+        )
+    assert simple.encode("gb2312") and simple not in traditional
 
 
 def test_hotwords_come_from_the_flags_and_from_the_client(home):
@@ -289,6 +308,7 @@ def test_the_language_chooses_among_the_models():
     models = Models([])
     models.loaded = {"english": model("english", "en"), "many": model("many", "de", "en")}
     service, format = Service(models, ()), Format(rate=RATE, width=2, channels=1)
+    assert [model.languages for model in service.info.asr[0].models] == [["en"], ["de", "en"]]
     for request, expected in (
         (Request(), "english"),
         (Request(language="en"), "english"),

@@ -14,6 +14,8 @@ from harken.server.wyoming.events import Format, Request
 # Seconds. The client decides where a command ends. Ending one at a hesitation would cut its
 # sentence in two, and cause many more errors.
 _END_SILENCE = 2
+# Home Assistant asks only for a language that is listed, and the region chooses the script.
+_CHINESE_LOCALES = ("zh-CN", "zh-TW", "zh-HK")
 
 
 class Service:
@@ -21,7 +23,7 @@ class Service:
         self._models = models
         self._hotwords = hotwords
         self._languages = {
-            name: list(model.info.languages) for name, model in models.loaded.items()
+            name: _with_locales(model.info.languages) for name, model in models.loaded.items()
         }
         for model in models.loaded.values():  # bad hotwords fail now, and not at the first command
             model.check_options(hotwords=list(hotwords))
@@ -57,3 +59,7 @@ class Service:
             **common,
         )
         return Info(asr=[program])
+
+
+def _with_locales(codes: Sequence[str]) -> list[str]:
+    return [*codes, *(_CHINESE_LOCALES if "zh" in codes else ())]
