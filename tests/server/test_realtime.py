@@ -186,3 +186,48 @@ def test_a_client_that_sends_900_seconds_at_once_loses_nothing(server):
         append(connection, b"\xff" * 900 * 8000, size=10**7)
         connection.input_audio_buffer.commit()
         assert events_until(connection, COMPLETED)[-1]["usage"]["seconds"] == 900
+
+
+def test_include_adds_a_logprob_for_each_word(connection):
+    include = ["item.input_audio_transcription.logprobs"]
+    for given in (include, None):
+        connection.session.update(session={"type": "transcription", "include": given})
+        assert events_until(connection, "session.updated")[-1]["session"].get("include") == given
+        append(connection, pcm("thanks"))
+        connection.input_audio_buffer.commit()
+        *events, completed = events_until(connection, COMPLETED)
+        entries = [entry for event in events for entry in event.get("logprobs", ())]
+        assert entries == completed.get("logprobs", [])
+        assert "".join(e["token"] for e in entries) == (completed["transcript"] if given else "")
+        assert all(-5 < entry["logprob"] < 0 for entry in entries)
+
+
+def test_a_higher_threshold_passes_over_unclear_speech(connection):
+    speech = np.frombuffer(pcm("thanks"), "<i2")
+    noise = np.random.default_rng(0).normal(0, 4 * speech.std(), len(speech))
+    heard = []
+    for threshold in (0.1, 1):
+        configure(connection, turn_detection={"type": "server_vad", "threshold": threshold})
+        events_until(connection, "session.updated")
+        append(connection, ((speech + noise) / 4).astype("<i2").tobytes())
+        connection.input_audio_buffer.commit()
+        heard.append(
+            any("speech_started" in e["type"] for e in events_until(connection, COMPLETED))
+        )
+    assert heard == [True, False]
+    configure(connection, turn_detection={"type": "server_vad", "threshold": 2})
+    assert "threshold" in events_until(connection, "error")[-1]["error"]["message"]
+
+
+def test_prefix_padding_moves_the_start_but_not_into_the_turn_before(connection):
+    turns = {"type": "server_vad", "prefix_padding_ms": 3000}
+    configure(connection, turn_detection=turns, transcription={"language": "en"})
+    (updated,) = events_until(connection, "session.updated")
+    assert updated["session"]["audio"]["input"]["turn_detection"]["prefix_padding_ms"] == 3000
+    assert "hears only 500 ms" in updated["warnings"][0]
+    times = []
+    for seconds in (4, 0):
+        append(connection, bytes(48000 * seconds) + pcm("thanks") + bytes(96000))
+        events = events_until(connection, COMPLETED)
+        times += [e[key] for e in events for key in ("audio_start_ms", "audio_end_ms") if key in e]
+    assert 900 < times[0] < 1500 and times[1] == times[2]

@@ -17,6 +17,7 @@ from harken.server.api.errors import as_refusal, error_object
 from harken.server.api.metrics import AUDIO_SECONDS
 from harken.server.api.realtime_items import Buffer, Items, new_id
 from harken.server.api.realtime_settings import Settings, Transcription
+from harken.server.api.replies import findings
 from harken.server.api.speakers import SpeakerLetters
 from harken.server.limits import Limits, Refusal, Slots, check_duration, invalid
 from harken.server.models import Models
@@ -109,7 +110,9 @@ class _Session:
     async def _send_session(self, news: str) -> None:
         kind = "transcription_session" if self._is_beta else "session"
         session = {"id": self._id, **self._settings.described(self._is_beta)}
-        await self._send(f"{kind}.{news}", session=session)
+        await self._send(
+            f"{kind}.{news}", session=session, **findings((), self._settings.warnings())
+        )
 
     async def _read(self) -> None:
         while (message := await self._socket.receive())["type"] != "websocket.disconnect":
@@ -166,8 +169,7 @@ class _Session:
         check_duration(self._seconds + seconds, self._limits.duration)
         if not self._buffer:
             streams = self._streams = self._streams or await self._prepare(self._settings)
-            detects_turns = bool(self._settings.turns)
-            self._buffer = Buffer(streams.open(), self._seconds, detects_turns, streams.letters)
+            self._buffer = Buffer(streams.open(), self._seconds, self._settings, streams.letters)
             await self._buffers.put(self._buffer)
         stream, second = self._buffer.stream, 2 * self._settings.rate
         for start in range(0, len(pcm), second):

@@ -1,12 +1,15 @@
 """Turns a stream's updates into the items and events of OpenAI's Realtime protocol."""
 
+import math
 import os
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from harken import Stream, Update
+from harken import Stream, Update, Word
 from harken.results import all_warnings
-from harken.server.api.replies import findings, usage
+from harken.server.api.realtime_settings import Settings
+from harken.server.api.replies import _LEAST_PROBABILITY, findings, usage
 from harken.server.api.speakers import SpeakerLetters
 
 _TRANSCRIPTION = "conversation.item.input_audio_transcription"
@@ -22,7 +25,7 @@ class Buffer:
 
     stream: Stream
     start: float  # on the session's clock
-    detects_turns: bool
+    settings: Settings
     letters: SpeakerLetters
     seconds: float = 0.0
     seconds_in_items: float = 0.0
@@ -35,7 +38,7 @@ class _Item:
     id: str = field(default_factory=lambda: new_id("item"))
     text: str = ""
     hypothesis: str = ""
-    speech_end: float | None = None
+    words: list[Word] = field(default_factory=list)
     languages: list[str | None] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -45,6 +48,7 @@ class Items:
         self._send = send
         self._is_beta = is_beta
         self._previous_item: str | None = None
+        self._previous_end_ms = 0
 
     async def follow(self, buffer: Buffer) -> None:
         item, is_answered, announced = None, False, None
@@ -57,12 +61,13 @@ class Items:
                 item, announced = await self._begin_item(buffer, update), update.speech_since
             if item is None:
                 continue
-            await self._send_text(item, update)
+            await self._send_text(item, buffer, update)
             await self._send_speakers(item, buffer, update)
             was_noise = update.speech_since is None and not (item.text or item.hypothesis)
-            if (update.utterance_ended or was_noise) and buffer.detects_turns:
-                end = item.speech_end or update.time
-                stop = {"item_id": item.id, "audio_end_ms": round(1000 * (buffer.start + end))}
+            if (update.utterance_ended or was_noise) and buffer.settings.turns:
+                end = item.words[-1].end if item.words else update.time
+                self._previous_end_ms = round(1000 * (buffer.start + end))
+                stop = {"item_id": item.id, "audio_end_ms": self._previous_end_ms}
                 await self._send("input_audio_buffer.speech_stopped", **stop)
                 # A hypothesis model may be well into the next turn.
                 next_turn = min([update.time, *(word.start for word in update.hypothesis_words)])
@@ -74,22 +79,29 @@ class Items:
 
     async def _begin_item(self, buffer: Buffer, update: Update) -> _Item:
         item = _Item()
-        if buffer.detects_turns:
+        if buffer.settings.turns:
             words = (*update.words, *update.hypothesis_words)
             starts = [update.time, update.speech_since, *(word.start for word in words)]
             start = round(1000 * (buffer.start + min(s for s in starts if s is not None)))
+            # The padding takes nothing from the turn before.
+            start = max(start - buffer.settings.padding_ms, min(start, self._previous_end_ms))
             await self._send(
                 "input_audio_buffer.speech_started", item_id=item.id, audio_start_ms=start
             )
         return item
 
-    async def _send_text(self, item: _Item, update: Update) -> None:
+    async def _send_text(self, item: _Item, buffer: Buffer, update: Update) -> None:
         place = {"item_id": item.id, "content_index": 0}
+        words = list(update.words)
+        if words and not item.words:
+            words[0] = replace(words[0], word=words[0].word.lstrip())
         if delta := update.confirmed if item.text else update.confirmed.lstrip():
             item.text += delta
-            await self._send(f"{_TRANSCRIPTION}.delta", delta=delta, **place)
-        if update.words:
-            item.speech_end = update.words[-1].end
+            await self._send(
+                f"{_TRANSCRIPTION}.delta", delta=delta, **place, **_logprobs(words, buffer)
+            )
+        if words:
+            item.words += words
             item.languages.append(update.language)
         item.warnings += all_warnings(update)
         if delta or update.hypothesis != item.hypothesis:
@@ -127,4 +139,18 @@ class Items:
             transcript=item.text,
             usage=usage(seconds),
             **findings(item.languages, item.warnings),
+            **_logprobs(item.words, buffer),
         )
+
+
+def _logprobs(words: Sequence[Word], buffer: Buffer) -> dict[str, Any]:
+    """Each word stands for a token, as in the reply to a file."""
+    logprobs = (
+        {
+            "token": word.word,
+            "bytes": list(word.word.encode()),
+            "logprob": math.log(max(word.probability, _LEAST_PROBABILITY)),
+        }
+        for word in words
+    )
+    return {"logprobs": list(logprobs)} if buffer.settings.include else {}

@@ -15,6 +15,7 @@ _G711_CODECS = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
 _G711_RATE = 8000
 # OpenAI detects no turns for these, so their clients commit without turning that off.
 _MODELS_WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")
+_HEARD_PADDING_MS = 500  # what a stream keeps before speech
 
 
 class _Format(BaseModel):
@@ -25,6 +26,14 @@ class _Format(BaseModel):
 class _Turns(BaseModel):
     type: Literal["server_vad", "semantic_vad"] = "server_vad"
     silence_duration_ms: int = 600
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    prefix_padding_ms: int | None = Field(default=None, ge=0)
+
+    def options(self) -> dict[str, Any]:
+        options = {"end_silence": self.silence_duration_ms / 1000}
+        if self.threshold is not None:
+            options["vad_threshold"] = min(max(self.threshold, 0.01), 0.99)
+        return options
 
 
 class Transcription(Vocabulary, KnownSpeakers):
@@ -38,11 +47,12 @@ class Transcription(Vocabulary, KnownSpeakers):
 
 
 class Settings(BaseModel):
-    """`session.audio.input`."""
+    """`session.audio.input`, and `session.include`."""
 
     format: _Format = _Format()
     transcription: Transcription | None = None
     turn_detection: _Turns | None = _Turns()
+    include: list[Literal["item.input_audio_transcription.logprobs"]] | None = None
 
     @property
     def turns(self) -> _Turns | None:
@@ -56,6 +66,18 @@ class Settings(BaseModel):
     def rate(self) -> int:
         return _G711_RATE if self.format.type in _G711_CODECS else self.format.rate
 
+    @property
+    def padding_ms(self) -> int:
+        return (self.turns and self.turns.prefix_padding_ms) or 0
+
+    def warnings(self) -> list[str]:
+        if self.padding_ms <= _HEARD_PADDING_MS:
+            return []
+        return [
+            f"prefix_padding_ms={self.padding_ms} moves audio_start_ms, "
+            f"but the model hears only {_HEARD_PADDING_MS} ms before speech"
+        ]
+
     def updated(self, session: dict[str, Any]) -> Self:
         """With the changes that a client's `session` object makes, in either dialect."""
         given = _Session.model_validate(session)
@@ -64,8 +86,9 @@ class Settings(BaseModel):
             changes["format"] = {"type": _BETA_FORMATS[given.input_audio_format]}
         if "input_audio_transcription" in session:
             changes["transcription"] = session["input_audio_transcription"]
-        if "turn_detection" in session:
-            changes["turn_detection"] = session["turn_detection"]
+        changes |= {
+            name: session[name] for name in ("turn_detection", "include") if name in session
+        }
         current = self.model_dump(exclude_unset=True)
         for name in ("transcription", "turn_detection"):  # fields that are not sent stay
             if current.get(name) and isinstance(changes.get(name), dict):
@@ -79,17 +102,19 @@ class Settings(BaseModel):
         current = self.model_dump(
             exclude_none=True, exclude={"transcription": set(KnownSpeakers.model_fields)}
         )
-        turns = current["turn_detection"] = self.turns and self.turns.model_dump()
+        turns = current["turn_detection"] = self.turns and self.turns.model_dump(exclude_none=True)
+        include = {"include": current.pop("include")} if "include" in current else {}
         if self.format.type in _G711_CODECS:
             del current["format"]["rate"]
         if not is_beta:
-            return {"type": "transcription", "audio": {"input": current}}
+            return {"type": "transcription", "audio": {"input": current}, **include}
         names = {kind: name for name, kind in _BETA_FORMATS.items()}
         return {
             "input_audio_format": names[self.format.type],
             "input_audio_transcription": current.get("transcription"),
             "turn_detection": turns,
             "client_secret": {"value": "", "expires_at": 0},  # the dialect requires one
+            **include,
         }
 
     def open_stream(self, models: Models) -> Stream:
@@ -97,7 +122,7 @@ class Settings(BaseModel):
         return models[vocabulary.model].stream(
             sample_rate=self.rate,
             hypothesis_model=models.hypothesis_model,
-            end_silence=(self.turn_detection or _Turns()).silence_duration_ms / 1000,
+            **(self.turn_detection or _Turns()).options(),
             **vocabulary.options(),
         )
 
