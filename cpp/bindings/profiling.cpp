@@ -12,7 +12,9 @@ namespace harken {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Span, name, start, duration, thread, cpu, call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Word, text, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Pass, span, cpu_wait, fed, heard, confirmed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, spans, passes, counters, cpu_wait, threads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Operator, span, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Profile, spans, operators, passes, counters,
+                                                cpu_wait, threads)
 
 }  // namespace harken
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import pickle
 from collections import defaultdict
+from dataclasses import asdict, replace
 from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
@@ -165,10 +167,22 @@ def test_a_trace_is_in_microseconds_with_the_outer_span_first():
 
 def test_a_failed_trace_leaves_the_old_file():
     Path("trace.json").write_text("old")
-    with pytest.raises(harken.OptionError, match="empty"):
-        Profile().write_trace("trace.json")
+    with pytest.raises(AttributeError):
+        Profile(spans=(None,)).write_trace("trace.json")
     assert os.listdir() == ["trace.json"]
     assert Path("trace.json").read_text() == "old"
+
+
+def test_a_copy_with_some_of_the_spans_writes_those(plain):
+    some = replace(pickle.loads(pickle.dumps(plain[0])), spans=plain[0].spans[:3])
+    some.write_trace("trace.json")
+    assert [e["name"] for e in slices("trace.json")] == [span.name for span in some.spans]
+    assert asdict(plain[0])["counters"] == plain[0].counters
+
+
+def test_a_file_beside_the_stream_is_in_its_trace(report):
+    report(A, "--end", "1", "--stream", "--beside", A, "--trace", "t.json", "--no-operators")
+    assert {e["args"]["call"].split()[0] for e in slices("t.json")} == {"call", "stream"}
 
 
 def test_a_span_has_its_cpu_time_and_call_and_still_unpacks_into_five(plain):
@@ -349,7 +363,7 @@ def test_silence_has_no_words_and_agrees_with_itself(report):
         ([A, "--update-interval", "1"], 2, "--update-interval needs --stream"),
         ([A, "--no-operators"], 2, "--no-operators needs --trace"),
         ([A, "--baseline", "notes.txt"], 2, "notes.txt is no report"),
-        ([A, "--beside", "notes.txt"], 1, "not an audio or video file"),
+        ([A, "--stream", "--beside", "notes.txt"], 1, "not an audio or video file"),
         ([A, "--versus=--format json"], 2, "--versus: unrecognized arguments"),
         ([A, "--versus=--model 'tiny"], 2, "--versus: no closing quotation"),
         ([A, "--versus=--beam-size 0"], 2, "beam_size"),

@@ -18,7 +18,7 @@ void Preemption::give_way(Profiler& profiler) {
   constexpr double kMostPatience = 0.5;
   std::unique_lock lock(mutex_);
   if (claims_ == 0) return;
-  const Stage stage(profiler, "waiting");
+  const Stage stage(profiler, "paused");
   const Clock::time_point start = Clock::now();
   patience_ = std::min(kMostPatience, patience_ + seconds_between(resumed_, start));
   freed_.wait_for(lock, std::chrono::duration<double>(patience_), [this] { return claims_ == 0; });

@@ -6,6 +6,12 @@
 namespace harken {
 namespace {
 
+#ifdef _WIN32
+constexpr bool kHasFineCpuClock = false;  // it ticks less often than most spans last
+#else
+constexpr bool kHasFineCpuClock = true;
+#endif
+
 double end_of(const Profile::Span& span) { return span.start + span.duration; }
 
 // Each thread's spans, in the order of their starts, with the outer ones first.
@@ -43,7 +49,9 @@ Causes split_spans(std::span<const Profile::Span* const> spans, double cpu_wait,
       causes.other_calls += wall;
       continue;
     }
-    const double working = profile.is_on_device ? wall : std::clamp(own[i].second, 0.0, wall);
+    // A stream is paused while its hypothesis model computes.
+    const bool is_all_work = profile.is_on_device || !kHasFineCpuClock || name.ends_with("paused");
+    const double working = is_all_work ? wall : std::clamp(own[i].second, 0.0, wall);
     causes.stages[name.ends_with("update") ? "other" : name] += working;
     causes.cpu_wait += wall - working;
   }

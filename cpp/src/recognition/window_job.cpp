@@ -180,7 +180,7 @@ void WindowJob::next_section(Call& call) {
   if (pending_.empty()) return assemble_result();
   section_ = std::move(pending_.back());
   pending_.pop_back();
-  recognizer_.engine().profiler().count("retries");
+  if (!section_.gap) recognizer_.engine().profiler().count("retries");
   decoding_ = recognizer_.encode(section_audio(), section_.gap.has_value(), call);
   start_section();
 }

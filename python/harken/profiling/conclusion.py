@@ -90,9 +90,8 @@ def _extra_work(figures: Mapping[str, Any], stages: Mapping[str, float]) -> Iter
             f"{retries} retries for {windows} windows repeat the work. A larger model, the right "
         )
         text += "--language or cleaner audio needs fewer, and --temperature 0 skips some."
-        yield Finding(
-            "retries", (sum(stages.values()) - second) * retries / (retries + windows), text
-        )
+        decoding = sum(stages.get(name, 0) for name in ("prefill", "draft", "verify", "step"))
+        yield Finding("retries", decoding * retries / (retries + windows), text)
 
     if "draft" in timings and "verify" in timings:
         step = timings.get("step", timings["verify"])["p50"]
@@ -110,10 +109,10 @@ def _extra_work(figures: Mapping[str, Any], stages: Mapping[str, float]) -> Iter
 def _computing(
     seconds: float, stages: Mapping[str, float], machine: Machine, figures: Mapping[str, Any]
 ) -> Finding:
-    stage = max(stages, key=lambda name: stages[name])
+    stage = max(stages, key=lambda name: stages[name]).replace("paused", "the hypothesis model")
     allowed = int(min(machine.cores, machine.cpu_quota or machine.cores))
     remedy = f"--threads {allowed}" if machine.threads < allowed else "more cores"
-    if figures["latency_causes"]:
+    if figures["latency_causes"] and "hypothesis_encoder" not in figures["stages"]:
         remedy += ", a --hypothesis-model"
     text = f"The model computes, most of all in {stage}. Use {remedy} or a smaller --model."
     return Finding("computing", seconds, text)

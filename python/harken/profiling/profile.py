@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,10 @@ class Profile:
     wall_seconds: float = 0.0
     cpu_seconds: float = 0.0
     peak_memory: int | None = None
-    _recorded: _core.Profile | None = field(default=None, repr=False, compare=False)
+    if TYPE_CHECKING:  # no field, since it can be neither copied nor pickled
+        _recorded: _core.Profile | None = field(init=False)
+    else:
+        _recorded = None
 
     @property
     def stages(self) -> dict[str, Timing]:
@@ -89,12 +92,14 @@ class Profile:
     @cached_property
     def report(self) -> dict[str, Any]:
         """The causes of the time and of each word's delay, and the table of operators."""
-        return dict(json.loads(self._ended().report()))
+        if self._recorded is None:
+            raise OptionError("only the profile of a block that has ended has a report")
+        return dict(json.loads(self._recorded.report()))
 
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the spans as a Chrome trace, which Perfetto opens: all of it, or nothing."""
         with replacing(path) as file:
-            self._ended().write_trace(file.write)
+            (self._recorded or self._from_spans()).write_trace(file.write)
 
     def fill(self, recorded: _core.Profile) -> None:
         """For the recorder."""
@@ -105,11 +110,12 @@ class Profile:
         self.spans = tuple(sorted(spans, key=attrgetter("start")))
         self.counters, self._recorded = recorded.counters, recorded
 
-    def _ended(self) -> _core.Profile:
-        if self._recorded is None:
-            raise OptionError("the profile is empty until its block ends")
-        return self._recorded
+    def _from_spans(self) -> _core.Profile:
+        spans = [span._asdict() | {"cpu": span.cpu, "call": span.call} for span in self.spans]
+        operators = [{"span": span, "node": span["node"]} for span in spans if span["node"]]
+        stages = [span for span in spans if not span["node"]]
+        return _core.Profile(json.dumps({"spans": stages, "operators": operators}))
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy for another process has the figures, but cannot write the trace."""
+        """A copy for another process has the figures, and its trace has only the spans."""
         return self.__dict__ | {"_recorded": None}

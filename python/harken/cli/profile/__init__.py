@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "show where the time goes, for a file or a replayed stream"
 
-_REPEATS = 3
+_REPEATS = 5
 _STREAMS_ONLY = [name for name in options_for(Use.STREAMS) if name not in options_for(Use.FILES)]
 
 
@@ -47,8 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.cli.profile.comparison import compare, read_baseline, typical
-    from harken.cli.profile.figures import figures_of
+    from harken.cli.profile.comparison import compare, median_run, read_baseline, typical
     from harken.cli.profile.tables import as_text
 
     configurations = _configurations(arguments)
@@ -66,12 +65,14 @@ def run(arguments: argparse.Namespace) -> bool:
 
     is_compared = len(saved) + len(configurations) > 1
     repeats = _take_turns(configurations, arguments.repeats or (_REPEATS if is_compared else 1))
-    runs = [own[0] for own in repeats]
+    runs = [median_run(own) for own in repeats]
     for trace in filter(None, (c.trace for c in configurations)):
         note_as_written(trace, "report")
-    for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
+    for warning in dict.fromkeys(
+        warning for own in repeats for run in own for warning in run.warnings
+    ):
         report(f"warning: {arguments.file}: {warning}")
-    figures = saved + [typical(list(map(figures_of, own))) for own in repeats]
+    figures = saved + [typical(own) for own in repeats]
     document = {"file": str(arguments.file), "runs": figures}
     if is_compared:
         document |= compare(*figures, took_turns=not saved)
@@ -131,6 +132,8 @@ def _configurations(arguments: argparse.Namespace) -> list["Configuration"]:
         for name in _STREAMS_ONLY:
             if any(name in side for side in sides.values()):
                 raise OptionError(f"--{name.replace('_', '-')} needs --stream")
+    if any(side.beside and not side.stream for side in sides.values()):
+        raise OptionError("--beside needs --stream")
     if not any(side.trace or side.operators is not False for side in sides.values()):
         raise OptionError("--no-operators needs --trace")
     return [_configuration(name, side) for name, side in sides.items()]

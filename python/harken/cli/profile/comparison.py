@@ -7,6 +7,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, TypeAlias
 
+from harken.cli.profile.figures import figures_of
+from harken.cli.profile.measurement import Run
 from harken.cli.profile.tables import as_text
 from harken.errors import OptionError
 from harken.text_files import read_text
@@ -14,16 +16,24 @@ from harken.text_files import read_text
 Figures: TypeAlias = dict[str, Any]
 
 _MOST_BYTES = 256 << 20
+_LEAST_RUNS = 5  # chance alone puts five pairs on one side once in 16 times
 # Those that an earlier release did not save.
 _NEWER_FIGURES: Figures = dict.fromkeys(
     ("latency_causes", "latency_by_stage", "operators", "machine")
 ) | {"conclusion": []}
 
 
-def typical(repeats: Sequence[Figures]) -> Figures:
-    """The run with the median wall time, with the main figures of them all."""
-    middle = sorted(repeats, key=lambda run: run["wall_seconds"])[(len(repeats) - 1) // 2]
-    return middle | {"repeats": list(map(_compared, repeats)), "operators": repeats[0]["operators"]}
+def median_run(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.profile.wall_seconds)[(len(runs) - 1) // 2]
+
+
+def typical(runs: Sequence[Run]) -> Figures:
+    """The median run's figures, with the main ones of them all."""
+    repeats = [_compared(figures_of(run)) for run in runs]
+    return figures_of(median_run(runs)) | {
+        "repeats": repeats,
+        "operators": runs[0].report["operators"],
+    }
 
 
 def compare(first: Figures, second: Figures, *, took_turns: bool) -> Figures:
@@ -38,7 +48,8 @@ def compare(first: Figures, second: Figures, *, took_turns: bool) -> Figures:
     for key in repeats[0][0]:
         if found := [b[key] / a[key] for a, b in pairs if min(a.get(key, 0), b.get(key, 0)) > 0]:
             spread = {"least": min(found), "most": max(found), "count": len(found)}
-            ratios[key] = {"median": median(found)} | spread
+            is_clear = min(map(len, repeats)) >= _LEAST_RUNS and not min(found) <= 1 <= max(found)
+            ratios[key] = {"median": median(found), "is_established": is_clear} | spread
     words = first["text"].split(), second["text"].split()
     edits = [
         e for e in SequenceMatcher(None, *words, autojunk=False).get_opcodes() if e[0] != "equal"

@@ -13,7 +13,7 @@ from harken.profiling.profile import summarise
 # In the order that audio passes through them.
 _STAGES = (
     "voice_activity mel encoder cross_keys language prefill draft verify step align speakers "
-    "waiting update"
+    "waiting paused update"
 )
 
 

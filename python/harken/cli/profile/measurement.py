@@ -76,14 +76,14 @@ def measure(configuration: Configuration) -> Run:
     )
     with harken.load(**configuration.model) as model:
         _warm_up(model, configuration)
-        with _load_beside(model, configuration):
-            run = job(model, operators=False)
-        run.report = run.profile.report
         # Timing each operator slows the model, so that is a run of its own.
         has_operators = configuration.operators or (
             configuration.trace and configuration.operators is None
         )
-        traced = job(model, operators=True) if has_operators else run
+        with _load_beside(model, configuration):
+            run = job(model, operators=False)
+            traced = job(model, operators=True) if has_operators else run
+        run.report = run.profile.report
     if configuration.operators:
         run.report["operators"] = traced.profile.report["operators"]
     if configuration.trace:

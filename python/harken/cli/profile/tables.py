@@ -120,7 +120,7 @@ def _conclusion(name: str, run: dict[str, Any]) -> Iterator[str]:
 def _comparison(document: dict[str, Any]) -> Iterator[list[str]]:
     rows = [["B / A", "median", "least", "most", "pairs", ""]]
     for key, ratio in document["ratios"].items():
-        is_unclear = ratio["count"] < 2 or ratio["least"] <= 1 <= ratio["most"]
+        is_unclear = not ratio["is_established"]
         figures = (f"{ratio[own]:.2f}" for own in ("median", "least", "most"))
         rows.append([_RATIOS[key], *figures, str(ratio["count"]), "not established" * is_unclear])
     yield [line.rstrip() for line in _aligned(rows)]
