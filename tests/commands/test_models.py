@@ -13,7 +13,11 @@ from filelock import FileLock
 
 import harken
 from harken.checkpoints.hub import download
-from harken.checkpoints.speaker_models import SEGMENTATION_REPOSITORY, download_segmentation
+from harken.checkpoints.speaker_models import (
+    SEGMENTATION_REPOSITORY,
+    SEGMENTATION_REVISION,
+    download_segmentation,
+)
 from harken.compile.folders import bundle_lock
 from harken.compile.whisper.drafter_file import write_drafter
 from helpers import clip_path
@@ -82,7 +86,10 @@ def stored_bytes(*folders):
 
 
 def test_a_pulled_model_works_offline_without_its_checkpoint(models, hub, files, tmp_path):
-    hub.models[SEGMENTATION_REPOSITORY] = {"main": {"onnx/model.onnx": b"segmentation"}}
+    hub.models[SEGMENTATION_REPOSITORY] = {
+        "main": {"onnx/model.onnx": b"later"},
+        SEGMENTATION_REVISION: {"onnx/model.onnx": b"segmentation"},
+    }
     assert models("list") == ""
     said = models("pull", MODEL, "--speakers", "--remove-checkpoint")
     assert f"freed {sum(map(len, files.values())) / 1e6:.0f} MB" in said
@@ -94,6 +101,15 @@ def test_a_pulled_model_works_offline_without_its_checkpoint(models, hub, files,
     assert model.transcribe(clip_path("word"), max_new_tokens=4, temperature=0).duration
     assert download_segmentation().read_bytes() == b"segmentation"
     assert "is ready" in models("pull", MODEL)
+
+
+def test_another_revision_of_the_segmentation_serves_only_offline(hub, store, monkeypatch):
+    store(SEGMENTATION_REPOSITORY, precision=None, content={"onnx/model.onnx": b"other"})
+    hub.models[SEGMENTATION_REPOSITORY][SEGMENTATION_REVISION] = {"onnx/model.onnx": b"pinned"}
+    with monkeypatch.context() as offline:
+        offline.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+        assert download_segmentation().read_bytes() == b"other"
+    assert download_segmentation().read_bytes() == b"pinned"
 
 
 def test_sizes_count_a_linked_file_once(models, store, files, tmp_path):

@@ -16,8 +16,12 @@ def _digest(content):
     return hashlib.sha1(content).hexdigest()
 
 
+def _commit(branch):
+    return branch if re.fullmatch("[0-9a-f]{40}", branch) else _digest(branch.encode())
+
+
 class MockHub(ThreadingHTTPServer):
-    """`models` maps a hub id to its branches, and each of those to its files' contents."""
+    """`models` maps a hub id to its branches or commits, and each to its files' contents."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -33,10 +37,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._reply(404, headers={"X-Error-Code": "RepoNotFound"})
         name, wanted = route["name"], unquote(route["revision"] or "main")
         branches = self.server.models[name]
-        branch = next((b for b in branches if wanted in (b, _digest(b.encode()))), None)
+        branch = next((b for b in branches if wanted in (b, _commit(b))), None)
         if branch is None:
             return self._reply(404, headers={"X-Error-Code": "RevisionNotFound"})
-        files, commit = branches[branch], _digest(branch.encode())
+        files, commit = branches[branch], _commit(branch)
         if route["action"] == "tree":
             entries = [
                 {"type": "file", "path": path, "size": len(content), "oid": _digest(content)}

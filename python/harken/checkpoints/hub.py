@@ -61,14 +61,15 @@ def cached_checkpoint(repository: str) -> Path:
     return download(repository, _DESCRIPTION, cached_only=True)
 
 
-def cached_file(repository: str, name: str) -> Path | None:
+def cached_file(repository: str, name: str, commit: str | None = None) -> Path | None:
     """From the cache's documented layout, since the hub's client is slow to import."""
     disable_telemetry()
     from huggingface_hub.constants import HF_HUB_CACHE
 
     folder = Path(HF_HUB_CACHE).expanduser() / f"models--{repository.replace('/', '--')}"
     with suppress(OSError):
-        file = folder / "snapshots" / (folder / "refs/main").read_text(encoding="utf-8") / name
+        commit = commit or (folder / "refs/main").read_text(encoding="utf-8")
+        file = folder / "snapshots" / commit / name
         return file if file.is_file() else None
     return None
 

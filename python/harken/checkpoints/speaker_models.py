@@ -10,6 +10,7 @@ from harken.errors import ModelError
 
 # It needs no account in this export.
 SEGMENTATION_REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
+SEGMENTATION_REVISION = "733a93b6473d019a773298e08cefa686894b1854"
 _SEGMENTATION_FILE = "onnx/model.onnx"
 
 _CAMPPLUS_REPOSITORY = "iic/speech_campplus_sv_zh_en_16k-common_advanced"
@@ -37,7 +38,14 @@ It is under the Apache License 2.0: https://www.modelscope.cn/models/{_CAMPPLUS_
 
 def download_segmentation() -> Path:
     repository, file = SEGMENTATION_REPOSITORY, _SEGMENTATION_FILE
-    return hub.cached_file(repository, file) or hub.download(repository, [file]) / file
+    if cached := hub.cached_file(repository, file, SEGMENTATION_REVISION):
+        return cached
+    try:
+        return hub.download(hub.join_revision(repository, SEGMENTATION_REVISION), [file]) / file
+    except hub.DownloadError:
+        if cached := hub.cached_file(repository, file):  # offline, another revision will do
+            return cached
+        raise
 
 
 def download_campplus() -> bytes:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harken.checkpoints import hub
-from harken.checkpoints.speaker_models import SEGMENTATION_REPOSITORY
+from harken.checkpoints.speaker_models import SEGMENTATION_REPOSITORY, SEGMENTATION_REVISION
 from harken.compile.families import FAMILIES, family_name
 
 if TYPE_CHECKING:
@@ -53,8 +53,10 @@ def _revisions(cache: "HFCacheInfo", repository: "CachedRepoInfo") -> Iterator[D
     name = repository.repo_id
     for revision in repository.revisions:
         refs = [*sorted(revision.refs, key=lambda ref: (ref != "main", ref)), revision.commit_hash]
+        names = [name if ref == "main" else f"{name}@{ref}" for ref in refs]
+        is_pinned = (name, revision.commit_hash) == (SEGMENTATION_REPOSITORY, SEGMENTATION_REVISION)
         yield Download(
-            [name if ref == "main" else f"{name}@{ref}" for ref in refs],
+            [name, *names] if is_pinned and name not in names else names,
             # The last revision takes its repository with it, and so any half-downloaded files.
             repository.repo_path if len(repository.revisions) == 1 else revision.snapshot_path,
             alone.delete_revisions(revision.commit_hash).execute,
