@@ -30,8 +30,8 @@ QUICK_FILES = {
         "compatibility": "abi stored_transcript",
         "media": "audio_faults media seeking stale_headers tracks",
         "native": "cpp",
-        "transcription": "alignment documents guards languages lost_speech options state stream "
-        "subtitles vocabulary windows words writers",
+        "transcription": "documents guards languages lost_speech options state stream subtitles "
+        "vocabulary windows words writers",
     }.items()
     for name in names.split()
 }

@@ -65,7 +65,8 @@ py::object to_python(const Segment& segment) {
       py::tuple(py::cast(segment.tokens)), from.temperature, from.avg_logprob,
       from.compression_ratio, from.no_speech_prob, from.language,
       segment.words ? to_tuple(*segment.words) : py::none(), name_of(segment.speaker),
-      segment.lines.empty() ? py::none() : to_tuple(segment.lines), decoded(from.model));
+      segment.lines.empty() ? py::none() : to_tuple(segment.lines), decoded(from.model),
+      segment.starts_paragraph);
 }
 
 py::object to_python(const DroppedRange& range) {
@@ -107,7 +108,8 @@ std::vector<Segment> segments_from(py::handle segments) {
          encoded(item.attr("language")), encoded(item.attr("model"))},
         words.is_none() ? std::nullopt : std::optional(words_from(words)),
         speaker_of(item),
-        list_from(item.attr("lines"), encoded)};
+        list_from(item.attr("lines"), encoded),
+        get<std::optional<bool>>(item, "starts_paragraph")};
   });
 }
 

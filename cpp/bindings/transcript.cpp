@@ -62,7 +62,9 @@ void bind_transcript(py::module_& module) {
       .def("write", [](const Subtitles& subtitles, std::string_view format) {
         return decoded(write_subtitles(subtitles.cues, format));
       });
-  module.def("write_json", [](py::handle result) { return write_json(transcript_from(result)); });
+  module.def("write_json", [](py::handle result, bool is_indented) {
+    return write_json(transcript_from(result), is_indented);
+  });
   module.def("read_json", [](const py::str& text, const py::str& name) {
     return to_python(read_json(encoded(text), encoded(name)));
   });

@@ -26,6 +26,7 @@ from harken.voice import Voice
 
 if TYPE_CHECKING:
     from harken.profiling import Profile
+    from harken.readers.scripts import Script
 
 Progress: TypeAlias = Callable[[float], object]
 
@@ -234,7 +235,7 @@ class Model:
     def align(
         self,
         audio: AudioInput,
-        text: str | os.PathLike[str],
+        text: "str | os.PathLike[str] | Script",
         *,
         sample_rate: int | None = None,
         track: Track = None,
@@ -242,20 +243,20 @@ class Model:
         cancel: Event | None = None,
         **options: Unpack[AlignOptions],
     ) -> Transcript:
-        """Time every word of a known text, or correct the times of SRT or VTT cues.
+        """Time every word of a known text, or correct the times of subtitles.
 
         A string is the text itself, and a `Path` is a file. docs/alignment.md explains the result.
         """
-        from harken.readers.scripts import Script
+        from harken.readers.scripts import Script, read_script
 
-        script, core = Script(text), self.core
+        script, core = text if isinstance(text, Script) else read_script(text), self.core
         given = resolve_options(core, options, Use.ALIGNING)
         choice, spoken = TrackChoice(track, options.get("language")), script.spoken_text
         with reading(AudioReader(audio, sample_rate, choice)) as reader:
             result = _core.align(
                 core, given, reader, spoken, bool(script.format), progress, Watch(cancel)
             )
-        return script.keep_cues(replace(result, warnings=(*reader.warnings, *result.warnings)))
+        return script.restore(replace(result, warnings=(*reader.warnings, *result.warnings)))
 
     def stream(
         self,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from harken import _core
 
 
-_MOST_JSON_BYTES = 256 << 20
+MOST_JSON_BYTES = 256 << 20
 
 
 class SubtitleOptions(TypedDict, total=False):
@@ -63,6 +63,7 @@ class Segment:
 
     `language` is empty if the model does not say which it hears, and none was given. `lines` is
     set if it is a cue of an aligned subtitle file. `model` names the one that wrote it.
+    `starts_paragraph` is None unless a person has decided that.
     """
 
     id: int
@@ -80,6 +81,7 @@ class Segment:
     speaker: str | None = None
     lines: tuple[str, ...] | None = None
     model: str = ""
+    starts_paragraph: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,9 +175,9 @@ class Transcript:
 
         name, is_string = "the JSON", isinstance(source, str)
         if isinstance(source, os.PathLike):
-            name, source = os.fspath(source), read_text(source, _MOST_JSON_BYTES)
+            name, source = os.fspath(source), read_text(source, MOST_JSON_BYTES)
         elif hasattr(source, "read"):
-            source = read_limited(cast(IO[Any], source), name, _MOST_JSON_BYTES)
+            source = read_limited(cast(IO[Any], source), name, MOST_JSON_BYTES)
         if isinstance(source, bytes):
             source = decode(source, name)
         elif not isinstance(source, str):

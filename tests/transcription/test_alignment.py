@@ -13,9 +13,8 @@ import srt
 import webvtt
 
 import harken
-from compatibility.samples import unpack_bundle
 from harken.cli import main
-from harken.readers.scripts import Script
+from harken.readers.scripts import read_script
 from harken.writers import render
 from helpers import (
     RATE,
@@ -46,6 +45,18 @@ def spans():
     return {name: edges[index : index + 2] for index, name in enumerate(NAMES)}
 
 
+@pytest.fixture(scope="module")
+def parakeet(threads):
+    with harken.load("parakeet", threads=threads) as model:
+        yield model
+
+
+@pytest.fixture(params=["tiny", "parakeet"])
+def either(request):
+    """One forces the text, and the other matches it with its own."""
+    return request.getfixturevalue(request.param)
+
+
 def align(model, audio, text, **options):
     result = check_result(model.align(audio, text, **options))
     assert "".join(result.text.split()) == "".join(text.split())
@@ -71,16 +82,16 @@ def test_words_get_the_times_that_transcribing_gives(tiny):
 
 
 @pytest.mark.parametrize("respell", [str.upper, normalise, lambda text: f"“{text}”"])
-def test_the_texts_own_spelling_is_kept(tiny, audio, spans, respell):
-    result = align(tiny, audio, "\n".join(respell(text_of(name)) for name in NAMES))
+def test_the_texts_own_spelling_is_kept(either, audio, spans, respell):
+    result = align(either, audio, "\n".join(respell(text_of(name)) for name in NAMES))
     for name in NAMES:
         assert heard_text(result, spans[name]) == respell(text_of(name))
 
 
-def test_headings_names_and_cut_passages_are_marked_and_drag_nothing(tiny, audio, spans):
+def test_headings_names_and_cut_passages_are_marked_and_drag_nothing(either, audio, spans):
     a, b, numbers, thanks = map(text_of, NAMES)
     text = f"CHAPTER SEVEN\n\nLINDA: {a} {FOREIGN}\n\nJOHN: {b}\n[door slams]\n{numbers} {thanks}"
-    result = align(tiny, audio, text)
+    result = align(either, audio, text)
     for name in NAMES:
         assert heard_text(result, spans[name]) == text_of(name)
     assert unheard_text(result) == f"CHAPTER SEVEN LINDA: {FOREIGN} JOHN: [door slams]"
@@ -88,34 +99,43 @@ def test_headings_names_and_cut_passages_are_marked_and_drag_nothing(tiny, audio
     assert "elephants" not in render(result, "srt")
 
 
+def test_parakeet_times_numbers_and_marks_that_it_writes_otherwise(parakeet):
+    expected = words_of(parakeet.transcribe(clip("numbers"), word_timestamps=True))
+    spelt = "In nineteen eighty-four, a ticket to the city cost twenty five dollars."
+    words = words_of(align(parakeet, clip("numbers"), f"{spelt} \U0001f600"))
+    assert all(word.heard and word.end > word.start for word in words)
+    (year,) = (word for word in expected if "1984" in word.word)
+    assert (words[1].start, words[2].end) == pytest.approx((year.start, year.end), abs=0.01)
+
+
 def shown(result, **limits):
     return [" ".join(cue.lines) for cue in result.cues(**limits)]
 
 
 @pytest.mark.parametrize("note", ["[laughs]", "(she coughs very loudly)"])
-def test_a_note_within_a_sentence_leaves_the_sentence_whole(tiny, note):
-    result = align(tiny, clip("a"), text_of("a").replace("morning,", f"morning {note},"))
+def test_a_note_within_a_sentence_leaves_the_sentence_whole(either, note):
+    result = align(either, clip("a"), text_of("a").replace("morning,", f"morning {note},"))
     assert unheard_text(result) == f"{note},"
     assert shown(result) == shown(result, max_line_width=200) == [text_of("a")]
 
 
 @pytest.mark.parametrize("words", ["in the morning", "made a big dinner", "whole"])
-def test_spoken_words_in_brackets_are_heard(tiny, words):
+def test_spoken_words_in_brackets_are_heard(either, words):
     text = text_of("a").replace(words, f"({words})")
-    result = align(tiny, clip("a"), text)
+    result = align(either, clip("a"), text)
     assert (unheard_text(result), shown(result)) == ("", [text])
 
 
-def test_unheard_text_stays_in_subtitles_where_it_fits_speech_that_the_text_lacks(tiny):
+def test_unheard_text_stays_in_subtitles_where_it_fits_speech_that_the_text_lacks(either):
     audio = np.concatenate([clip("a"), silence(PAUSE), clip("b"), silence(PAUSE), clip("thanks")])
     a, thanks = text_of("a"), text_of("thanks")
     other = f"{FOREIGN[:-1]}, although several zebras gladly would."
-    result = align(tiny, audio, f"{a} {other} {thanks}")
+    result = align(either, audio, f"{a} {other} {thanks}")
     assert unheard_text(result) == other and "Purple elephants" in result.warnings[0]
     (lacking,) = result.dropped
     (cue,) = (cue for cue in result.cues() if cue.lines == (other,))
     assert (cue.start, cue.end) == pytest.approx((lacking.start, lacking.end), abs=0.01)
-    result = align(tiny, audio, f"{a} Purple elephants invest. {thanks}")
+    result = align(either, audio, f"{a} Purple elephants invest. {thanks}")
     assert "elephants" not in render(result, "srt")
 
 
@@ -137,7 +157,7 @@ def test_markdown_is_stripped_and_words_keep_their_lines(tmp_path):
         "- _One_ `two` ![a cat](cat.png)": "One two",
         r"1. 2 * 3 in snake_case, \*R&D\* &amp; [laughs]": "2 * 3 in snake_case, *R&D* & [laughs]",
         "": "",
-        "[Bob]: Hello.": "[Bob]: Hello.",
+        "[Bob]: Hello.": "Hello.",
         "[one]: https://example.com": "",
         "1984. See [this][one].[^1]": "1984. See this.",
         "他说**「你好」**就走了": "他说「你好」就走了",
@@ -146,12 +166,12 @@ def test_markdown_is_stripped_and_words_keep_their_lines(tmp_path):
         "<p>Tom &amp; Ann</p>": "Tom & Ann",
     }
     (path := tmp_path / "script.md").write_text("\n".join(rows))
-    lines = Script(Script(path).content).spoken_text.split("\n")
+    lines = read_script(path).spoken_text.replace("\f", "").split("\n")
     assert [line.strip() for line in lines[: len(rows)]] == list(rows.values())
 
 
-def test_speech_that_the_text_lacks_is_reported(tiny, audio, spans):
-    result = align(tiny, audio, " ".join(text_of(name) for name in NAMES if name != "b"))
+def test_speech_that_the_text_lacks_is_reported(either, audio, spans):
+    result = align(either, audio, " ".join(text_of(name) for name in NAMES if name != "b"))
     for name in ("a", "numbers", "thanks"):
         assert heard_text(result, spans[name]) == text_of(name)
     (lacking,) = result.dropped
@@ -159,12 +179,12 @@ def test_speech_that_the_text_lacks_is_reported(tiny, audio, spans):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_any_mix_of_cuts_and_ad_libs_keeps_the_rest_in_place(tiny, audio, spans, seed):
+def test_any_mix_of_cuts_and_ad_libs_keeps_the_rest_in_place(either, audio, spans, seed):
     draw = random.Random(seed)
     kept = [name for name in NAMES if name != draw.choice(NAMES)]
     lines = [text_of(name) for name in kept]
     lines.insert(draw.randint(0, len(lines)), FOREIGN)
-    result = align(tiny, audio, "\n".join(lines))
+    result = align(either, audio, "\n".join(lines))
     assert unheard_text(result) == FOREIGN
     assert [heard_text(result, spans[name]) for name in kept] == list(map(text_of, kept))
 
@@ -193,9 +213,9 @@ def test_other_languages(base, speech, language):
         (lambda: clip("a"), Path("missing.txt"), harken.OptionError, "cannot read missing.txt"),
     ],
 )
-def test_what_cannot_be_aligned_says_why(tiny, samples, text, kind, message):
+def test_what_cannot_be_aligned_says_why(either, samples, text, kind, message):
     with pytest.raises(kind, match=message):
-        tiny.align(samples(), text)
+        either.align(samples(), text)
 
 
 def test_a_string_never_names_a_file(tiny, tmp_path):
@@ -212,12 +232,6 @@ def test_progress_and_cancelling(tiny):
     assert seconds == sorted(seconds) and seconds[-1] == pytest.approx(result.duration, abs=1)
     with pytest.raises(harken.Cancelled):
         tiny.align(clip("long"), text_of("long"), cancel=cancel, progress=lambda _: cancel.set())
-
-
-def test_a_model_that_cannot_force_text_says_so(tmp_path):
-    model = harken.load(unpack_bundle(tmp_path / "transducer", "parakeet-bundle-3"), threads=1)
-    with pytest.raises(harken.OptionError, match="Whisper"):
-        model.align(clip("a"), text_of("a"))
 
 
 def run_align(capsys, *arguments):
@@ -237,7 +251,10 @@ def test_a_text_file_is_read_as_editors_save_it(tiny, tmp_path, capsys, encoding
     ("name", "content", "cause"),
     [
         ("a.txt", "un café".encode("cp1252"), "not UTF-8"),
-        ("a.docx", b"PK\3\4", "formatted document"),
+        ("a.docx", b"PK\3\4", "no Word document"),
+        ("a.pdf", b"%PDF", "formatted document"),
+        ("a.html", b"<p>Hello</p>", "cannot read .html"),
+        ("a.sbv", b"0:00:01.000,0:00:02.000\nHello", "cannot read .sbv"),
         ("a.srt", b"Hello", "no cue"),
         ("a.srt", b"1\n0:00:01,0 --> 0:00:02,0\nA\n\n2\n0:03 -> 0:04\nB", "line 6"),
     ],
@@ -284,7 +301,7 @@ def cue_file(*texts):
 def retimed(model, tmp_path, content):
     (path := tmp_path / "late.srt").write_bytes(content.encode())
     result = check_result(model.align(clip("a"), path, language="en"))
-    return result, Script(path).retimed(result)
+    return result, read_script(path).retimed(result)
 
 
 @pytest.mark.parametrize(

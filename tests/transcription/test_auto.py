@@ -111,8 +111,18 @@ def test_an_option_that_parakeet_ignores_is_obeyed(model, base, tiny, options, w
     assert writers_of(result) == [writer]
 
 
-def test_it_aligns(model, tiny):
-    assert model.align(clip("a"), text_of("a")) == tiny.align(clip("a"), text_of("a"))
+@pytest.mark.parametrize("language", [None, "en"])
+def test_it_aligns_without_a_second_download(model, fetched, language):
+    result = model.align(clip("a"), text_of("a"), language=language)
+    assert (result.text.strip(), result.warnings, fetched) == (text_of("a"), (), ["parakeet"])
+
+
+@pytest.mark.parametrize("language", [None, "ja"])
+def test_it_aligns_a_language_that_parakeet_lacks(model, speech, language):
+    row = recorded(speech, "languages", "ja")[0]
+    result = model.align(row["path"], row["text"], language=language)
+    assert (result.text, result.language) == (row["text"], "ja")
+    assert sum(len(w.word) for w in words_of(result) if w.heard) > 0.7 * len(row["text"])
 
 
 def test_a_wrong_language_is_refused_before_any_download(model, fetched):

@@ -4,6 +4,7 @@
 
 #include "backend/onnx/onnx_network.h"
 #include "base/error.h"
+#include "recognition/recognizer.h"
 
 namespace harken {
 namespace {
@@ -70,10 +71,10 @@ Network& Model::speaker_network(const std::filesystem::path& file, const std::st
   return *network;
 }
 
-void Model::adopt(Model& other, const std::string& prefix) {
-  other.engine().profiler().forward_to(engine_->profiler(), prefix);
-  adopted_.push_back(&other);
-  if (!trace_folder_.empty()) other.start_trace(trace_folder_);
+void Model::adopt(const std::shared_ptr<Model>& other, const std::string& prefix) {
+  other->engine().profiler().forward_to(engine_->profiler(), prefix);
+  adopted_.push_back(other);
+  if (!trace_folder_.empty()) other->start_trace(trace_folder_);
 }
 
 // NOLINTBEGIN(misc-no-recursion): an adopted model adopts at most its own members
@@ -85,7 +86,7 @@ void Model::start_trace(const std::filesystem::path& folder) {
   for (const auto& [key, network] : speaker_networks_) {
     if (network) network->start_trace(folder, key.first);
   }
-  for (Model* other : adopted_) other->start_trace(folder);
+  for (const auto& other : adopted_) other->start_trace(folder);
 }
 
 void Model::finish_trace() {
@@ -96,12 +97,13 @@ void Model::finish_trace() {
   for (const auto& [key, network] : speaker_networks_) {
     if (network) network->finish_trace(engine_->profiler());
   }
-  for (Model* other : adopted_) other->finish_trace();
+  for (const auto& other : adopted_) other->finish_trace();
 }
 // NOLINTEND(misc-no-recursion)
 
 void Model::start_profile(bool operators) {
   engine_->check_process();
+  const std::scoped_lock lock(profile_mutex_);
   engine_->profiler().start();
   if (!operators) return;
   try {
@@ -114,14 +116,18 @@ void Model::start_profile(bool operators) {
 }
 
 Profile Model::stop_profile() {
+  const std::scoped_lock lock(profile_mutex_);
   if (!engine_->profiler().on()) throw Error(ErrorKind::option, "this model is not being profiled");
   std::exception_ptr failure;
-  try {
-    if (operator_folder_) finish_trace();
-  } catch (const std::exception&) {
-    failure = std::current_exception();
+  // A graph whose events cannot be read is no longer traced, so each try gets further.
+  while (operator_folder_) {
+    try {
+      finish_trace();
+      operator_folder_.reset();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
   }
-  operator_folder_.reset();
   Profile profile = engine_->profiler().stop();
   if (failure) std::rethrow_exception(failure);
   profile.threads = settings_.threads;
@@ -132,12 +138,16 @@ Profile Model::stop_profile() {
   return profile;
 }
 
+std::unique_ptr<Recognizer> Model::open_aligner(Options options) {
+  return open_recognizer(std::move(options));
+}
+
 std::shared_ptr<Model> Model::hypothesis_model(const std::filesystem::path& bundle) {
   const std::scoped_lock lock(extras_mutex_);
   std::shared_ptr<Model>& model = hypothesis_models_[bundle];
   if (!model) {
     model = settings_.open_other(bundle);
-    adopt(*model, "hypothesis_");
+    adopt(model, "hypothesis_");
   }
   return model;
 }

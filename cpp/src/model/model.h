@@ -42,9 +42,9 @@ class Model {
 
   // The model must outlive it.
   virtual std::unique_ptr<Recognizer> open_recognizer(Options options) = 0;
+  virtual std::unique_ptr<Recognizer> open_aligner(Options options);
 
-  // The one that is to align a text, and the vocabulary of a segment that this model gave.
-  virtual Model& aligner() { return *this; }
+  // The vocabulary of a segment that this model gave.
   virtual const Tokenizer& tokenizer_of(const Segment& /*segment*/) { return bundle_->tokenizer(); }
 
   const Bundle& bundle() const { return *bundle_; }
@@ -82,7 +82,7 @@ class Model {
         const std::shared_ptr<Model>& host);
 
   // Includes another model in its profiles. Call it with `extras_mutex_` held.
-  void adopt(Model& other, const std::string& prefix);
+  void adopt(const std::shared_ptr<Model>& other, const std::string& prefix);
 
   const LoadSettings settings_;
   std::mutex extras_mutex_;  // for all that is opened when first needed
@@ -99,7 +99,8 @@ class Model {
   std::map<std::filesystem::path, std::shared_ptr<Model>> hypothesis_models_;
   std::map<std::pair<std::string, std::filesystem::path>, std::unique_ptr<Network>>
       speaker_networks_;
-  std::vector<Model*> adopted_;
+  std::vector<std::shared_ptr<Model>> adopted_;
+  std::recursive_mutex profile_mutex_;  // for starting and stopping one
   std::optional<TemporaryFolder> operator_folder_;
   std::filesystem::path trace_folder_;  // empty unless operators are being traced
   std::string dictated_language_;

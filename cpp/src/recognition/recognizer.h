@@ -72,10 +72,9 @@ class Decoding {
   // About the text from which those came, if they did.
   virtual Doubt doubt() const { return {}; }
 
-  // It shares the encoding, and may outlive the decoding, but not the audio.
-  virtual std::unique_ptr<Forcing> open_forcing() const {
-    throw Error(ErrorKind::option, "aligning a text needs a Whisper model, such as small");
-  }
+  // It shares the encoding, and may outlive the decoding, but not the audio. Null unless the
+  // manifest has `forces_text`.
+  virtual std::unique_ptr<Forcing> open_forcing() const { return nullptr; }
 
   virtual void start(const DecodingRequest& request) = 0;
   // The request as it stands, since a family may change the language or give up the context.

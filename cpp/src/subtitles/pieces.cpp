@@ -22,17 +22,20 @@ bool is_among(char32_t character, std::u32string_view characters) {
   return characters.find(character) != std::u32string_view::npos;
 }
 
-// Closing punctuation, small kana, Thai's dependent vowels and tones, and combining marks.
+// Closing punctuation, small kana, combining marks, and the vowels that follow a Thai or Lao
+// consonant.
 bool cannot_begin_line(char32_t c) {
   return is_among(c,
                   U".,!?:;%)]}»”’…、。，．！？：；）］｝」』】〕〉》・ー～々ゝゞヽヾ"
-                  U"ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶๆฯๅ") ||
-         (c >= 0x0E30 && c <= 0x0E3A) || (c >= 0x0E47 && c <= 0x0E4E) ||
-         (c >= 0x0300 && c <= 0x036F) || c == 0x3099 || c == 0x309A || (c >= 0xFE00 && c <= 0xFE0F);
+                  U"ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶๆฯๅะาำະາຳຽໆ") ||
+         classify(c) == CharacterClass::mark;
 }
 
-// Opening punctuation, and the Thai vowels that are written before their consonant.
-bool cannot_end_line(char32_t c) { return is_among(c, U"([{«“‘（［｛「『【〔〈《เแโใไ"); }
+// Opening punctuation, the vowels that precede a Thai or Lao consonant or need one after them, and
+// the signs that stack two consonants in Khmer and Burmese.
+bool cannot_end_line(char32_t c) {
+  return is_among(c, U"([{«“‘（［｛「『【〔〈《เแโใไເແໂໃໄ\u0E31\u0EB1\u17D2\u1039");
+}
 
 // One speaker's text, character by character.
 class PieceCutter {
@@ -78,7 +81,8 @@ class PieceCutter {
       piece.width = display_width(piece.text);
       piece.characters = count_characters(piece.text);
       piece.starts_sentence =
-          i == 0 || ends_sentence((i > 1 ? pieces_[i - 2].text : "") + pieces_[i - 1].text);
+          i == 0 ||
+          ends_sentence((i > 1 ? pieces_[i - 2].text : "") + pieces_[i - 1].text, piece.text);
       if (!piece.starts_sentence) piece.break_cost = break_cost(i, language);
     }
     return std::move(pieces_);

@@ -34,7 +34,8 @@ bool is_initials(std::string_view word) {
 
 bool ends_with_abbreviation(std::string_view text) {
   constexpr auto kAbbreviations = std::to_array<std::string_view>(
-      {"Mr.", "Mrs.", "Ms.", "Dr.", "St.", "Prof.", "e.g.", "E.g.", "i.e.", "I.e.", "vs."});
+      {"Mr.", "Mrs.", "Ms.", "Dr.",  "St.", "Prof.", "e.g.", "E.g.", "i.e.", "I.e.",
+       "vs.", "Hr.",  "Nr.", "bzw.", "ca.", "z.",    "z.B.", "d.h.", "Sra.", "Dra."});
   for (const std::string_view opening : {" ", "(", "[", "\"", "“", "‘"}) {
     const size_t at = text.rfind(opening);
     if (at != std::string_view::npos) text.remove_prefix(at + opening.size());

@@ -6,8 +6,8 @@
 
 namespace harken {
 
-// Whisper's result dictionary on one line, followed by the fields that Harken adds.
-std::string write_json(const Transcript& transcript);
+// Whisper's result dictionary, followed by the fields that Harken adds.
+std::string write_json(const Transcript& transcript, bool is_indented = false);
 
 // Reads that, or openai-whisper's JSON, which has fewer fields. Words and lines follow any edits to
 // a segment's text or times. `name` is for errors.

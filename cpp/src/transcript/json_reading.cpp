@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -87,7 +88,11 @@ class JsonReader {
     if constexpr (std::is_same_v<Value, bool>) {
       require(json.is_boolean(), "true or false");
     } else if constexpr (std::is_integral_v<Value>) {
-      require(json.is_number_integer(), "a whole number");
+      // Spreadsheets and data frames write 1 as 1.0.
+      const double number = json.is_number() ? json.get<double>() : NAN;
+      require(number == std::trunc(number) &&
+                  std::abs(number) < static_cast<double>(std::numeric_limits<Value>::max()),
+              "a whole number");
     } else {
       require(json.is_number(), "a number");
     }
@@ -142,6 +147,7 @@ class JsonReader {
     field(json, "speaker", segment.speaker);
     field(json, "words", segment.words);
     field(json, "lines", segment.lines);
+    field(json, "starts_paragraph", segment.starts_paragraph);
     follow_edits(segment);
   }
   void read(const Json& json, DroppedRange& range) {

@@ -25,7 +25,8 @@ std::vector<Paragraph> find_paragraphs(std::span<const Segment> segments) {
     const double pause = last ? segment.start - last->end : 0;
     const bool is_due = is_complete ? pause >= kPauseSeconds * (1 - columns / kUsualColumns)
                                     : pause >= 2 * kPauseSeconds || columns > 2 * kUsualColumns;
-    if (!last || last->speaker != segment.speaker || is_heading || is_label || is_due) {
+    if (!last || last->speaker != segment.speaker ||
+        segment.starts_paragraph.value_or(is_heading || is_label || is_due)) {
       paragraphs.push_back({static_cast<size_t>(&segment - segments.data())});
       std::string_view rest = text;
       is_heading = is_unheard && is_spoken(classify(take_last_character(rest)));

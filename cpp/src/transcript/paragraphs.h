@@ -11,8 +11,8 @@ struct Paragraph {
   std::string text;
 };
 
-// For documents, and for the turns of the server's page. One ends at a pause or a change of
-// speaker.
+// For documents, and for the turns of the server's page. One ends at a change of
+// speaker, and at a pause unless `starts_paragraph` says otherwise.
 std::vector<Paragraph> find_paragraphs(std::span<const Segment> segments);
 
 }  // namespace harken

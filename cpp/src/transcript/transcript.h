@@ -41,7 +41,8 @@ struct Segment {
   WindowScores scores;
   std::optional<std::vector<Word>> words;
   std::optional<Speaker> speaker;
-  std::vector<std::string> lines;  // if it is a cue of a subtitle file
+  std::vector<std::string> lines;        // if it is a cue of a subtitle file
+  std::optional<bool> starts_paragraph;  // if a person has decided that
 };
 
 struct DroppedRange {

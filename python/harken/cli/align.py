@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s AUDIO TEXT_FILE [options]"
     add = parser.add_argument
     add("audio", metavar="AUDIO", help="a file, or - for standard input")
-    add("text", type=Path, metavar="TEXT_FILE", help="plain text, Markdown, SRT or VTT")
+    add("text", type=Path, metavar="TEXT_FILE", help="text, Markdown, Word, JSON or subtitles")
+    flags.add_encoding(add)
     flags.add_track(add)
     add_destination(parser, "that of a subtitle file, or else srt")
     flags.add_model(parser)
@@ -30,10 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> bool:
-    from harken.loading.auto import ALIGNER
-    from harken.loading.cache import is_auto
     from harken.media import duration_of
-    from harken.readers.scripts import Script
+    from harken.readers.scripts import read_script
+    from harken.readers.subtitle_files import SubtitleFile
 
     def refuse(message: str) -> None:
         raise AudioError(message)
@@ -41,26 +41,31 @@ def run(arguments: argparse.Namespace) -> bool:
     if Path(arguments.audio).is_dir():
         raise OptionError(f"{arguments.audio} is a folder, but align takes one recording")
     (recording,) = find_recordings([arguments.audio], refuse)
-    script = Script(arguments.text)
+    script = read_script(arguments.text, arguments.encoding)
     check_options(options := given_options(arguments), Use.ALIGNING)
     name, default = recording.relative.stem, script.format or "srt"
     destination = Destination(
-        arguments, arguments.text, script.format, name, default, audio=recording.file
+        arguments,
+        arguments.text,
+        script.format,
+        name,
+        default,
+        has_speakers=script.has_speakers,
+        audio=recording.file,
+        title=script.title,
     )
     if not destination.is_wanted:
         return False
 
-    if is_auto(arguments.model):  # its other members need not be fetched
-        arguments.model = ALIGNER
     model = harken.load(**flags.given_model(arguments))
     # Measuring a pipe would use it up.
     with progress_bar(lambda: duration_of(recording.file) if recording.file else None) as progress:
         result = model.align(
-            recording.audio, script.content, track=arguments.track, progress=progress, **options
+            recording.audio, script, track=arguments.track, progress=progress, **options
         )
     for warning in all_warnings(result):
         report(f"warning: {warning}")
     ready = {}
-    if script.format and not has_limits(destination.layout):
+    if isinstance(script, SubtitleFile) and not has_limits(destination.layout):
         ready[script.format] = script.retimed(result)
     return destination.deliver(result, ready)

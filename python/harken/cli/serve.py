@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--wyoming-hotwords", action="append", metavar="NAME,...", help="device names to expect")
     add("--wyoming-hotwords-file", type=read_terms, metavar="FILE", help="more, one on each line")
+    flags.add_encoding(add)
 
     add = parser.add_argument_group("limits").add_argument
     for flag, metavar, default, meaning in (
@@ -75,7 +76,8 @@ def run(arguments: argparse.Namespace) -> bool:
         from harken.server.wyoming.connection import accept_clients
         from harken.server.wyoming.service import Service
 
-        listed = arguments.wyoming_hotwords_file.terms if arguments.wyoming_hotwords_file else ()
+        file = arguments.wyoming_hotwords_file
+        listed = file.terms(arguments.encoding) if file else ()
         hotwords = (*(arguments.wyoming_hotwords or ()), *listed)
         start_wyoming = partial(accept_clients, wyoming, Service(models, hotwords), limits)
 

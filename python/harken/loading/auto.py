@@ -10,7 +10,7 @@ from harken.errors import ModelError
 from harken.loading.cache import cached_path
 from harken.loading.devices import bundle_for
 
-MEMBERS = FIRST, SECOND, ALIGNER = "parakeet", "turbo", "small"
+MEMBERS = FIRST, SECOND, TRANSLATOR = "parakeet", "turbo", "small"
 
 
 def is_compiled(name: str, precision: str | None) -> bool:

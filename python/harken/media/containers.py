@@ -102,6 +102,8 @@ def _open_demuxer(file: IO[bytes], name: str, options: dict[str, str]) -> InputC
     is_strict = int(av.__version__.split(".")[0]) < 19
     tags: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     options = options | {"protocol_whitelist": "none"}
+    if extension and extension[0].lower() in (".al", ".ul"):  # FFmpeg would assume 44.1 kHz
+        options["sample_rate"] = "8000"
     try:
         container: InputContainer = av.open(anonymous, "r", container_options=options, **tags)
     except av.FFmpegError as error:

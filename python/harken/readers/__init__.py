@@ -1,1 +1,1 @@
-"""Reads the scripts and subtitle files that users bring to be aligned."""
+"""Reads the scripts, documents and subtitle files that users bring to be aligned or converted."""

@@ -1,21 +1,30 @@
-"""The cues of an SRT or VTT file, and where each one's times stand in it."""
+"""The cues of an SRT, VTT or ASS file, and where each one's times stand in it."""
 
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from harken._core import one_line
 from harken.errors import OptionError
+from harken.readers.documents import LABEL
+from harken.writers.ass import ass_time
 
-_TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}[,.]\d{1,3}"
+_TIME = r"(?:(?:\d{1,4}:)?\d{1,2}:\d{1,2}[,.]\d{1,3}|\d{1,4}:\d\d:\d\d(?![,.:;]?\d))"
 # Word processors turn the arrow's hyphens into a dash, and shifting a file can leave a minus.
 _ARROW = "(?:[-\u2013\u2014]{1,3}>|\u2192)"
 _TIMES = re.compile(rf"\s*(-?{_TIME})\s*{_ARROW}\s*(-?{_TIME})")
 _ATTEMPT_AT_TIMES = re.compile(rf"\s*-?(?:\d+:-?\d[-\d:.,; ]*{_ARROW}|{_TIME}\D{{1,9}}\d+:\d)")
 _INLINE_TIME = re.compile(rf"<({_TIME})>")
 _MARKUP = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}|[\u2060\ufeff]")
+# Start, end, name and text. Every version of ASS has them in these places.
+_DIALOGUE = re.compile(
+    rf"\s*Dialogue:[^,]*,\s*({_TIME}),\s*({_TIME}),[^,]*,([^,]*),(?:[^,]*,){{4}}(.*)"
+)
+_ASS_DRAWING = re.compile(r"\{[^{}]{0,200}\\p[1-9][^{}]{0,200}\}[^{]*")
+_ASS_MARKUP = re.compile(r"\{[^{}]*\}")
+_TOUCHING = 0.1  # seconds between two cues
 _VOICE = re.compile(r"<v(?:\.[\w.]+)? ([^<>]{1,200})>")
 
 
@@ -36,19 +45,71 @@ class FileCue:
     text_rows: tuple[int, ...]
 
 
-def is_vtt(rows: list[str]) -> bool:
-    return next(filter(str.strip, rows), "").lstrip().startswith("WEBVTT")
+def subtitle_format(rows: list[str]) -> str:
+    first = next(filter(str.strip, rows), "").strip().lower()
+    if first.startswith("webvtt"):
+        return "vtt"
+    return "ass" if any(row.strip().lower() == "[events]" for row in rows) else "srt"
 
 
-def read_cues(rows: list[str]) -> Iterator[FileCue]:
-    """A plain text has none."""
+def read_cues(rows: list[str], format: str) -> list[FileCue]:
+    """In the order of their times, with each line of speech once. A plain text has none."""
+    cues = _read_dialogue(rows) if format == "ass" else _read_blocks(rows, format == "vtt")
+    return list(_with_names(_unrolled(sorted(cues, key=lambda cue: cue.start))))
+
+
+def _read_dialogue(rows: list[str]) -> Iterator[FileCue]:
+    for index, row in enumerate(rows):
+        if not row.lstrip().startswith("Dialogue:"):
+            continue
+        if not (fields := _DIALOGUE.match(row)):
+            raise OptionError(f"line {index + 1} lacks a field, or times such as 0:00:01.00")
+        text = _ASS_MARKUP.sub("", _ASS_DRAWING.sub("", fields[4]))
+        text = re.sub(r"\\[nh]", " ", text)
+        parts = (one_line(part.replace("\u2060", "")) for part in text.split("\\N"))
+        lines = tuple(filter(None, parts))
+        voices = (Voice(fields[3].strip() or None, lines),) if lines else ()
+        yield FileCue(_seconds(fields[1]), _seconds(fields[2]), voices, index, (index,))
+
+
+def _unrolled(cues: list[FileCue]) -> list[FileCue]:
+    """In rolling captions, most cues begin with the last lines of the one before."""
+    unrolled, repeating, growing = cues[:1], 0, 0
+    for before, cue in pairwise(cues):
+        count = 0
+        if before.voices and len(cue.voices) == 1 and cue.start - before.end < _TOUCHING:
+            old, new = before.voices[-1].lines[-4:], cue.voices[0].lines
+            count = max(n for n in range(len(old) + 1) if old[len(old) - n :] == new[:n])
+        if count:
+            rest = (replace(cue.voices[0], lines=new[count:]),) if new[count:] else ()
+            repeating, growing = repeating + 1, growing + len(rest)
+        unrolled.append(replace(cue, voices=rest) if count else cue)
+    return unrolled if growing and 2 * repeating >= len(cues) else cues
+
+
+def _with_names(cues: list[FileCue]) -> Iterator[FileCue]:
+    """A name in the text, as in "[Ada]: Hello", holds until the next."""
+    named = None
+    for cue in cues:
+        voices: list[Voice] = []
+        for voice in cue.voices:
+            for number, line in enumerate(voice.lines):
+                label = LABEL.match(line)
+                if label or not number:
+                    named = label[1].strip() if label else named
+                    voices.append(Voice(named if label else voice.speaker or named, ()))
+                if text := line[label.end() :] if label else line:
+                    voices[-1] = replace(voices[-1], lines=(*voices[-1].lines, text))
+        yield replace(cue, voices=tuple(voice for voice in voices if voice.lines))
+
+
+def _read_blocks(rows: list[str], vtt: bool) -> Iterator[FileCue]:
     timed = {index: times for index, row in enumerate(rows) if (times := _TIMES.match(row))}
     for index, row in enumerate(rows if timed else ()):
         if index not in timed and _ATTEMPT_AT_TIMES.match(row):
             raise OptionError(
                 f"the times in line {index + 1} are not like 00:00:01,000 --> 00:00:02,500"
             )
-    vtt = is_vtt(rows)
     for index, following in pairwise([*timed, len(rows)]):
         own = _text_rows(rows, index + 1, following, vtt)
         voices = tuple(_voices("\n".join(rows[row] for row in own), vtt))
@@ -56,8 +117,13 @@ def read_cues(rows: list[str]) -> Iterator[FileCue]:
         yield FileCue(start, end, voices, index, own)
 
 
-def move_cue(rows: list[str], cue: FileCue, start: float, end: float, mark: str) -> None:
+def move_cue(rows: list[str], cue: FileCue, start: float, end: float, format: str) -> None:
     """Rewrites its times, and those within its text. Any settings after them stay."""
+    if format == "ass":
+        layer, _, _, rest = rows[cue.row].split(",", 3)
+        rows[cue.row] = f"{layer},{ass_time(start)},{ass_time(end)},{rest}"
+        return
+    mark = "." if format == "vtt" else ","
 
     def written(seconds: float) -> str:
         whole, milliseconds = divmod(round(1000 * seconds), 1000)

@@ -1,4 +1,4 @@
-"""The text of a Markdown file, with each word on the line where it stood."""
+"""A Markdown file, with each word on the line where it stood."""
 
 import html
 import re
@@ -6,6 +6,7 @@ import re
 from markdown_it import MarkdownIt
 
 from harken._core import one_line
+from harken.readers.documents import PARAGRAPH_TIME, Document, Line, labelled
 
 # What the parser would take for text. The limits keep the search linear.
 _UNSPOKEN = re.compile(
@@ -20,10 +21,35 @@ _TAG = re.compile(r"</?[A-Za-z][^<>]{0,500}>")
 # A task's box, and emphasis that CommonMark does not allow beside East Asian punctuation.
 _MARKS = re.compile(r"^\[[ xX]\] |\*\*(?=\S)|(?<=\S)\*\*")
 _LONGEST_LIST_NUMBER = 3  # digits; a longer one is a year
+# What a paragraph of Harken's own begins with: its time, and its speaker in bold.
+_HEAD = re.compile(
+    rf"(?:`({PARAGRAPH_TIME})`\s*)?(?:\*\*((?:\\.|[^*\\]){{1,400}}?)(?::\*\*|\*\*:)\s*)?"
+)
 
 
-def strip_markdown(source: str) -> str:
-    source = _REFERENCE.sub(r"\1[\2]()", _UNSPOKEN.sub(_line_ends, source))
+def read_markdown(rows: list[str]) -> Document:
+    title, notes = None, []
+    rows = _UNSPOKEN.sub(_line_ends, "\n".join(rows)).split("\n")
+    filled = [index for index, row in enumerate(rows) if row.strip()]
+    if filled and rows[filled[0]].startswith("# "):
+        title, rows[filled[0]] = _strip(rows[filled[0]]), ""
+    last = next((i for i in reversed(filled) if not rows[i].startswith(("- ", "* "))), 0)
+    if rows[last].strip() == "## Notes":
+        notes = list(filter(None, _strip("\n".join(rows[last + 1 :])).split("\n")))
+        del rows[last:]
+    heads = [head for row in rows if (head := _HEAD.match(row))]
+    texts = _strip("\n".join(head.string[head.end() :] for head in heads)).split("\n")
+    lines = (
+        labelled(text)
+        if head.string.startswith("[")
+        else Line(text, head[2] and _strip(head[2]), head[1])
+        for head, text in zip(heads, texts, strict=False)
+    )
+    return Document(list(lines), title, notes)
+
+
+def _strip(source: str) -> str:
+    source = _REFERENCE.sub(r"\1[\2]()", source)
     # In a script, "[Bob]: Hello." is no link's definition, and indented text is no code.
     parser = MarkdownIt().enable(["table", "strikethrough"]).disable(["reference", "code"])
     lines, row = [""] * (source.count("\n") + 1), 0

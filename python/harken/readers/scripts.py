@@ -1,144 +1,85 @@
-"""A text that is to be aligned: plain, Markdown, or the cues of an SRT or VTT file."""
+"""Tells a file's format, and reads it."""
 
+import csv
 import os
 import re
-from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
+from typing import TypeAlias
 
 from harken.errors import OptionError
-from harken.readers.cues import is_vtt, move_cue, read_cues
-from harken.results import Segment, Transcript
-from harken.text_files import MARK, read_text
+from harken.readers.documents import Document, read_plain
+from harken.readers.segments import new_segment, transcript_of
+from harken.readers.subtitle_files import LINE_END, SubtitleFile
+from harken.results import MOST_JSON_BYTES, Transcript
+from harken.text_files import MARK, read_bytes, read_text
+
+Script: TypeAlias = Document | SubtitleFile
 
 # The core takes 8 MiB of spoken text. A file has room for its times, markup and encoding too.
 _MOST_BYTES = 32 << 20
-# A file that was converted to Windows line ends twice has two returns.
-_LINE_END = re.compile("(\r{0,2}\n|[\r\u2028\u2029])")
-_GAP = 0.084  # seconds: two frames
-_GLIMPSE = 0.5  # seconds on screen in which nothing can be read
-_MOST_LINES_NAMED = 10
+_SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
+_MARKDOWN = (".md", ".markdown")
+_KNOWN = (".txt", ".text", *_MARKDOWN, ".docx", ".json", ".tsv", *_SUBTITLES)
+_JSON_START = re.compile(r'\s*\{\s*"')
+_TABLE_HEAD = ["start", "end", "text"]
 
 
-class Script:
-    def __init__(self, source: str | os.PathLike[str]) -> None:
-        if not isinstance(source, str | os.PathLike):
-            raise OptionError("the text must be a string, or the pathlib.Path of a text file")
-        if isinstance(source, str):
-            content, suffix = source, ""
-        else:
-            content, suffix = read_text(source, _MOST_BYTES), Path(source).suffix.lower()
-        if len(content) > _MOST_BYTES:
+def read_script(source: str | os.PathLike[str], encoding: str | None = None) -> Script:
+    """A string is the text itself."""
+    if isinstance(source, str):
+        if len(source) > _MOST_BYTES:
             raise OptionError("the text is larger than the limit of 8 MiB")
-        self._mark = MARK if content.startswith(MARK) else ""
-        parts = _LINE_END.split(content.lstrip(MARK).encode(errors="replace").decode())
-        self._rows, self._line_ends = parts[::2], parts[1::2]
-        self._cues = list(read_cues(self._rows))
-        self.format = ("vtt" if is_vtt(self._rows) else "srt") if self._cues else None
-        if not self._cues and suffix in (".srt", ".vtt"):
-            raise OptionError(
-                f"{source} has no cue with times such as 00:00:01,000 --> 00:00:02,500"
-            )
-        if not self._cues and suffix in (".md", ".markdown"):
-            from harken.readers.markdown import strip_markdown
+        return _parse(source, "the text", "")
+    if not isinstance(source, os.PathLike):
+        raise OptionError("the text must be a string, or the pathlib.Path of a text file")
+    name, suffix = os.fspath(source), Path(source).suffix.lower()
+    if suffix == ".docx":
+        from harken.readers.word import read_word
 
-            self._rows = strip_markdown("\n".join(self._rows)).split("\n")
-
-    @property
-    def content(self) -> str:
-        """It makes the same script again, without reading a pipe twice."""
-        return "\n".join(self._rows) + "\n"
-
-    @property
-    def spoken_text(self) -> str:
-        """Each voice of a cue is a paragraph, and starts on its own line, which warnings name."""
-        if not self._cues:
-            return self.content
-        rows = [""] * len(self._rows)
-        for cue in self._cues:
-            if cue.voices:
-                lines = "\f".join("\n".join(voice.lines) for voice in cue.voices).split("\n")
-                rows[cue.text_rows[0] : cue.text_rows[0] + len(lines)] = lines
-        return "\n".join(rows)
-
-    def keep_cues(self, result: Transcript) -> Transcript:
-        """Each segment takes its cue's lines, and its time on screen if there is room for that."""
-        if not self._cues:
-            return result
-        # The voices of one cue share its time.
-        parts = [
-            (voice, cue.start + index * share, share)
-            for cue in self._cues
-            for index, voice in enumerate(cue.voices)
-            for share in [(cue.end - cue.start) / len(cue.voices)]
-        ]
-        starts = _starts(result, [start for _, start, _ in parts])
-        segments = []
-        for segment, (voice, _, duration) in zip(result.segments, parts, strict=True):
-            start, following = starts[segment.id : segment.id + 2]
-            speaker, lines = voice.speaker, voice.lines
-            words = tuple(replace(word, speaker=speaker) for word in segment.words or ())
-            if not _is_placed(segment):
-                words = tuple(replace(word, start=start, end=start) for word in words)
-            end = round(max(words[-1].end, min(start + duration, following - _GAP)), 3)
-            segments.append(
-                replace(segment, start=start, end=end, words=words, lines=lines, speaker=speaker)
-            )
-        result = replace(result, segments=tuple(segments))
-        return replace(result, warnings=(*result.warnings, *self._report_glimpses(result)))
-
-    def retimed(self, result: Transcript) -> str:
-        """The subtitle file with nothing changed but its times, so its markup and layout stay."""
-        rows, mark = list(self._rows), "." if self.format == "vtt" else ","
-        for cue, times in zip(self._cues, self._cue_times(result), strict=True):
-            move_cue(rows, cue, *times, mark)
-        return self._mark + "".join(map("".join, zip_longest(rows, self._line_ends, fillvalue="")))
-
-    def _cue_times(self, result: Transcript) -> list[tuple[float, float]]:
-        """A cue without text has no segment, and moves as far as the one before it did."""
-        first = next(cue for cue in self._cues if cue.voices)
-        shift, clock, used = result.segments[0].start - first.start, 0.0, 0
-        times = []
-        for cue in self._cues:
-            if own := result.segments[used : used + len(cue.voices)]:
-                start, clock, shift = own[0].start, own[-1].end, own[0].start - cue.start
-                used += len(own)
-            else:
-                is_last = used == len(result.segments)
-                latest = result.duration if is_last else result.segments[used].start
-                start = min(max(cue.start + shift, clock), latest)
-                clock = min(max(cue.end + shift, start), latest)
-            times.append((start, clock))
-        return times
-
-    def _report_glimpses(self, result: Transcript) -> list[str]:
-        lines = [
-            str(cue.text_rows[0] + 1)
-            for cue, (start, end) in zip(self._cues, self._cue_times(result), strict=True)
-            if cue.voices and end - start < min(_GLIMPSE, (cue.end - cue.start) / 2)
-        ]
-        named = ", ".join(lines[:_MOST_LINES_NAMED]) + " ..." * (len(lines) > _MOST_LINES_NAMED)
-        message = f"{len(lines)} of {len(self._cues)} cues have no room, and show for under"
-        return [f"{message} {_GLIMPSE} s: see line {named}"] if lines else []
+        return read_word(read_bytes(source, _MOST_BYTES), name)
+    most_bytes = MOST_JSON_BYTES if suffix == ".json" else _MOST_BYTES
+    return _parse(read_text(source, most_bytes, encoding), name, suffix)
 
 
-def _starts(result: Transcript, old_starts: list[float]) -> list[float]:
-    """And the recording's end. A cue such as [music] moves as far as the last heard one did."""
-    pairs = list(zip(result.segments, old_starts, strict=True))
-    shift = next(segment.start - old for segment, old in pairs if _is_placed(segment))
-    earliest, starts = 0.0, []
-    for segment, old in pairs:
-        if _is_placed(segment):
-            shift, earliest = segment.start - old, segment.end
-            starts.append(segment.start)
-        else:
-            earliest = round(max(old + shift, earliest), 3)
-            starts.append(earliest)
-    starts.append(result.duration)
-    for index in reversed(range(len(pairs))):
-        starts[index] = min(starts[index], starts[index + 1])
-    return starts
+def _parse(content: str, name: str, suffix: str) -> Script:
+    content = content.encode(errors="replace").decode()
+    text = content.lstrip(MARK)
+    if suffix == ".json" or _JSON_START.match(text):
+        from harken import _core
+
+        return Document.of(_core.read_json(text, name))
+    rows = LINE_END.split(text)[::2]
+    if rows[0].lower().split("\t")[:3] == _TABLE_HEAD:
+        return Document.of(_read_table(rows, name))
+    if (subtitles := SubtitleFile(content)).cues:
+        return subtitles
+    if suffix in _SUBTITLES:
+        raise OptionError(f"{name} has no cue with times such as 00:00:01,000 --> 00:00:02,500")
+    if suffix == ".tsv":
+        raise OptionError(f"{name} does not begin with the columns {', '.join(_TABLE_HEAD)}")
+    if suffix in _MARKDOWN:
+        from harken.readers.markdown import read_markdown
+
+        return read_markdown(rows)
+    if suffix[1:].isalpha() and suffix not in _KNOWN:
+        raise OptionError(
+            f"{name}: Harken cannot read {suffix} files; the formats are {', '.join(_KNOWN)}"
+        )
+    return read_plain(rows)
 
 
-def _is_placed(segment: Segment) -> bool:
-    return any(word.heard or word.end > word.start for word in segment.words or ())
+def _read_table(rows: list[str], name: str) -> Transcript:
+    def cell(text: str) -> str:
+        """Without the apostrophe that keeps a spreadsheet from evaluating it."""
+        return re.sub("^'(?=[-=+@])", "", text).strip()
+
+    segments, table = [], csv.reader(rows[1:], "excel-tab")
+    try:
+        for start, end, text, *more in filter(any, table):
+            times = abs(int(start)) / 1000, abs(int(end)) / 1000
+            segments.append(new_segment(cell(text), *times, (more and cell(more[0])) or None))
+    except (ValueError, OverflowError, csv.Error):
+        raise OptionError(
+            f"line {table.line_num + 1} of {name} lacks a start and an end in milliseconds, or text"
+        ) from None
+    return transcript_of(segments)

@@ -1,39 +1,24 @@
 """The models that the operator allowed. A client's name only ever selects among them."""
 
-import logging
 from collections.abc import Iterable
 from http import HTTPStatus
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import harken
-from harken.loading.auto import ALIGNER, find_member, is_compiled
-from harken.loading.cache import find_bundle, is_auto
-from harken.loading.devices import find_device
+from harken.loading.cache import find_bundle
 from harken.server.limits import Refusal
-
-
-def _fetch_aligner(precision: str) -> None:
-    try:
-        find_member(ALIGNER, precision, find_device("cpu"))
-    except harken.ModelError as error:
-        logging.getLogger(__name__).warning("corrections cannot be aligned: %s", error)
 
 
 class Models:
     def __init__(self, sources: Iterable[str], **loading: Any) -> None:
         self.loaded: dict[str, harken.Model] = {}
-        self._fetching_names: set[str] = set()  # of those that download their members
-        self._aligner_fetch = Thread()
         for source in dict.fromkeys(sources):
             # Clients see only a folder's name: its path is private, and differs between machines.
             name = Path(source).resolve().name if Path(source).is_dir() else source
             if name in self.loaded:
                 raise harken.OptionError(f"two of the models would be called {name}")
             self.loaded[name] = harken.load(source, **loading)
-            if is_auto(source):
-                self._fetching_names.add(name)
         self.hypothesis_model: Path | None = None
 
     def use_for_hypotheses(self, source: str) -> None:
@@ -41,16 +26,6 @@ class Models:
         self.hypothesis_model = find_bundle(source, None)
         for model in self.loaded.values():  # loads it now, and not during the first session
             model.check_options(stream=True, hypothesis_model=self.hypothesis_model)
-
-    def aligns_at_once(self, name: str) -> bool:
-        """Saving a correction must not wait for a download, so this starts it for later ones."""
-        info = self.loaded[name].info
-        if name not in self._fetching_names or is_compiled(ALIGNER, info.precision):
-            return info.aligns
-        if not self._aligner_fetch.is_alive():
-            self._aligner_fetch = Thread(target=_fetch_aligner, args=[info.precision], daemon=True)
-            self._aligner_fetch.start()
-        return False
 
     def resolve(self, name: str | None) -> str:
         """OpenAI's names, which many clients cannot change, stand for the first model."""

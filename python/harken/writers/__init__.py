@@ -44,7 +44,7 @@ def render(
         case "md":
             return documents.markdown(result, title or name, paragraph_times, labels)
         case "json":
-            return _core.write_json(result)
+            return _core.write_json(result, False)
         case "txt" if running_text and not result.turns:
             return "".join(segment.text for segment in result.segments) + "\n"
         case "txt":
@@ -87,4 +87,6 @@ def as_bytes(result: Transcript, format: str, *, name: str, **options: Any) -> b
         title, times = options.get("title") or name, options.get("paragraph_times", False)
         check_options({"speaker_labels": options.get("speaker_labels")}, Use.SUBTITLES)
         return documents.docx(result, title, times, options.get("speaker_labels"))
+    if format == "json":  # people edit a saved one
+        return _core.write_json(result, True).encode()
     return render(result, format, name=name, **options).encode("utf-8", "replace")

@@ -5,13 +5,14 @@ from typing import Any
 
 from harken import _core
 from harken.results import Transcript, all_warnings, cut_subtitles
+from harken.writers.direction import has_right_to_left
 from harken.writers.lines import shows_names
 
 _WORD_JOINER = "\u2060"  # invisible
 
 
 def karaoke(result: Transcript, title: str, limits: Mapping[str, Any]) -> str:
-    from pysubs2 import Color, SSAEvent, SSAFile, SSAStyle
+    from pysubs2 import Color, SSAFile, SSAStyle
 
     limits = {**limits, "subtitle_style": limits.get("subtitle_style") or "broadcast"}
     file = SSAFile()
@@ -23,9 +24,13 @@ def karaoke(result: Transcript, title: str, limits: Mapping[str, Any]) -> str:
         secondarycolor=Color(255, 255, 255),
         shadow=0,
         marginv=40,
+        # Otherwise libass lays out the text between two tags on its own, from left to right.
+        encoding=-1 if any(has_right_to_left(segment.text) for segment in result.segments) else 1,
     )
-    for note in all_warnings(result):
-        file.append(SSAEvent(end=0, text=_as_text(_core.one_line(note)), type="Comment"))
+    # The library's own events stop at ten hours.
+    events = [
+        _event("Comment", 0, 0, "", _as_text(_core.one_line(n))) for n in all_warnings(result)
+    ]
     for start, end, _, speaker, pieces in cut_subtitles(result, limits).cues():
         # The format counts in hundredths of a second.
         first, last = round(100 * start), round(100 * end)
@@ -35,8 +40,17 @@ def karaoke(result: Transcript, title: str, limits: Mapping[str, Any]) -> str:
         text = "".join(f"{{\\k{max(until - since, 0)}}}{text}" for text, since, until in timed)
         speaker = speaker if shows_names(limits.get("speaker_labels")) else None
         name = _core.one_line(speaker or "").replace(",", " ")  # a comma ends the field
-        file.append(SSAEvent(start=10 * first, end=10 * last, text=text, name=name))
-    return file.to_string("ass")
+        events.append(_event("Dialogue", first / 100, last / 100, name, text))
+    return file.to_string("ass") + "".join(events)
+
+
+def _event(kind: str, start: float, end: float, name: str, text: str) -> str:
+    return f"{kind}: 0,{ass_time(start)},{ass_time(end)},Default,{name},0,0,0,,{text}\n"
+
+
+def ass_time(seconds: float) -> str:
+    whole, hundredths = divmod(max(round(100 * seconds), 0), 100)
+    return f"{whole // 3600}:{whole // 60 % 60:02d}:{whole % 60:02d}.{hundredths:02d}"
 
 
 def _as_text(text: str) -> str:

@@ -14,7 +14,7 @@ std::unique_ptr<Bundle> bundle_over(const Bundle& first) {
   manifest.name = manifest.family = "auto";
   manifest.languages.clear();
   for (std::string& code : language_codes()) manifest.languages.push_back({std::move(code)});
-  manifest.translates = manifest.aligns = manifest.detects_language = true;
+  manifest.translates = manifest.detects_language = true;
   return std::make_unique<Bundle>(first.folder(), std::move(manifest));
 }
 
@@ -65,7 +65,7 @@ Model& AutoModel::member(const std::string& name) {
   lock.lock();
   if (members_.contains(name)) return *members_[name];
   std::shared_ptr<Model> model = open_(folder);
-  adopt(*model, name + "_");
+  adopt(model, name + "_");
   if (name == kSecondModel) bundle().tokenizer().append(model->bundle().tokenizer());
   return *(members_[name] = std::move(model));
 }
@@ -84,6 +84,13 @@ std::unique_ptr<Recognizer> AutoModel::open_recognizer(Options options) {
     return second().open_recognizer(std::move(options));
   }
   return std::make_unique<AutoRecognizer>(*this, std::move(first), std::move(options));
+}
+
+// Matching a known text needs no exact words, so the first model's doubts are no reason to wait.
+std::unique_ptr<Recognizer> AutoModel::open_aligner(Options options) {
+  std::unique_ptr<Recognizer> recognizer = open_recognizer(options);
+  if (!options.language || &recognizer->model() != this) return recognizer;
+  return first_->open_recognizer(std::move(options));
 }
 
 // Whisper's sizes share their text tokens, so any that is open will do.

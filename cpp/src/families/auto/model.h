@@ -10,7 +10,7 @@ namespace harken {
 // The members of the model auto, by the names of their folders.
 constexpr const char* kFirstModel = "parakeet";
 constexpr const char* kSecondModel = "turbo";
-constexpr const char* kThirdModel = "small";  // turbo cannot translate, and aligns no better
+constexpr const char* kThirdModel = "small";  // turbo cannot translate
 
 // A fast model writes what it can, and a Whisper model the rest. That one is opened when it is
 // first needed, and runs on the first one's turns.
@@ -25,7 +25,7 @@ class AutoModel final : public Model {
 
   // Options that the first model cannot obey leave the whole call to one that can.
   std::unique_ptr<Recognizer> open_recognizer(Options options) override;
-  Model& aligner() override { return member(kThirdModel); }
+  std::unique_ptr<Recognizer> open_aligner(Options options) override;
   const Tokenizer& tokenizer_of(const Segment& segment) override;
 
   Model& second() { return member(kSecondModel); }

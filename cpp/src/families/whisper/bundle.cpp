@@ -115,7 +115,7 @@ void read_whisper(const Json& json, Manifest& manifest) {
   manifest.languages = whisper.vocabulary.languages;
   if (manifest.languages.empty()) manifest.languages.push_back({"en"});
   manifest.translates = json.at("translates");
-  manifest.aligns = manifest.detects_language = true;
+  manifest.forces_text = manifest.detects_language = true;
   const Json defaults = json.value("defaults", Json::object());
   if (defaults.contains("language")) manifest.default_language = defaults["language"];
   manifest.translates_by_default = defaults.value("task", "") == "translate";

@@ -20,7 +20,7 @@ constexpr double kLeastShareAligned = 0.3;
 int longest_window(const Script& script) {
   constexpr double kTokensInWindow = 400;
   constexpr double kLettersASecond = 16;
-  double tokens = 0;
+  double tokens = 1;
   for (const ScriptWord& word : script.words) tokens += static_cast<double>(word.tokens.size());
   return voice_frames(
       std::clamp(kTokensInWindow * script.letters.size() / (tokens * kLettersASecond), 5.0, 31.0));
@@ -67,7 +67,7 @@ class Alignment {
     heard_until_ = time.end;
   }
 
-  Transcript finish(const Tokenizer& tokenizer, bool by_paragraph) const {
+  Transcript finish(const Tokenizer* tokenizer, bool by_paragraph) const {
     const std::vector<Placement> placements = keep_in_order(placements_);
     check_match(placements);
     const Language& language = *aligner_.languages().current();
@@ -145,8 +145,11 @@ class Alignment {
 
 Transcript align(Model& model, Options options, AudioSource& source, const AlignRequest& request) {
   model.engine().check_process();
-  const auto recognizer = model.aligner().open_recognizer(std::move(options));
-  const Script script(recognizer->tokenizer(), request.text);
+  options.word_timestamps = true;
+  const auto recognizer = model.open_aligner(std::move(options));
+  const bool forces = recognizer->model().bundle().manifest().forces_text;
+  const Tokenizer* tokenizer = forces ? &recognizer->tokenizer() : nullptr;
+  const Script script(tokenizer, request.text);
   Call call(model.engine(), recognizer->options().urgent ? kUrgent : kBulk, request.poll);
   Alignment alignment(*recognizer, script, call);
 
@@ -171,7 +174,7 @@ Transcript align(Model& model, Options options, AudioSource& source, const Align
       if (!block) splitter.end();
     }
   }
-  Transcript aligned = alignment.finish(recognizer->tokenizer(), request.by_paragraph);
+  Transcript aligned = alignment.finish(tokenizer, request.by_paragraph);
   aligned.summary.duration = to_seconds(received);
   return aligned;
 }

@@ -74,26 +74,33 @@ std::vector<Placement> keep_in_order(std::span<const Placement> placements) {
   return kept;
 }
 
-std::vector<Segment> assemble_segments(const Tokenizer& tokenizer, const Script& script,
+std::vector<Segment> assemble_segments(const Tokenizer* tokenizer, const Script& script,
                                        std::span<const Placement> placements,
                                        std::span<const DroppedRange> unwritten, bool by_paragraph) {
   std::vector<Word> words = time_words(script, placements, unwritten);
   const std::set<size_t> edges = find_unheard_edges(script, words);
+  const bool has_paragraphs = !by_paragraph && std::ranges::count(script.words, Boundary::paragraph,
+                                                                  &ScriptWord::boundary) > 1;
   std::vector<Segment> segments;
   for (size_t i = 0; i < words.size(); ++i) {
     const Boundary boundary = script.words[i].boundary;
-    const bool ends =
-        i > 0 && (boundary == Boundary::sentence || ends_sentence(segments.back().text) ||
-                  edges.contains(i) || is_cut_by_pause(segments.back(), words[i]));
+    const bool ends = i > 0 && (boundary == Boundary::sentence ||
+                                ends_sentence(segments.back().text, words[i].text) ||
+                                edges.contains(i) || is_cut_by_pause(segments.back(), words[i]));
     if (boundary == Boundary::paragraph || (ends && !by_paragraph)) {
       segments.push_back({.id = static_cast<int>(segments.size()), .start = words[i].start});
+      // A line break may be either.
+      if (has_paragraphs && boundary != Boundary::line)
+        segments.back().starts_paragraph = boundary == Boundary::paragraph;
     }
     Segment& segment = segments.back();
     segment.end = words[i].end;
     segment.text += words[i].text;
     (segment.words ? *segment.words : segment.words.emplace()).push_back(words[i]);
   }
-  for (Segment& segment : segments) segment.tokens = tokenizer.encode(segment.text);
+  if (tokenizer) {
+    for (Segment& segment : segments) segment.tokens = tokenizer->encode(segment.text);
+  }
   return segments;
 }
 

@@ -18,7 +18,7 @@ std::vector<Placement> keep_in_order(std::span<const Placement> placements);
 // Every word of the script. One that has no placement is unheard, and takes no time, unless its run
 // fits the `unwritten` speech at its place. There is a segment for each paragraph if
 // `by_paragraph`, or else for each sentence, heading or note.
-std::vector<Segment> assemble_segments(const Tokenizer& tokenizer, const Script& script,
+std::vector<Segment> assemble_segments(const Tokenizer* tokenizer, const Script& script,
                                        std::span<const Placement> placements,
                                        std::span<const DroppedRange> unwritten, bool by_paragraph);
 

@@ -96,12 +96,16 @@ class Comparison {
     for (size_t i = heard_.text.size(), j = last_column_; i > 0;) {
       const size_t last_i = i;
       const size_t last_j = j;
+      std::vector<std::pair<size_t, size_t>> same;
       for (Way way{}; i > 0 && (way = at(i, j).way) < kHeardSkip;) {
+        if (way == kBoth && heard_.text[i - 1] == written_.text[j - 1])
+          same.emplace_back(i - 1, written_.word[j - 1]);
         i -= way != kWrittenLetter ? 1 : 0;
         j -= way != kHeardLetter ? 1 : 0;
       }
       if (i < last_i && j < last_j)
-        found.push_back({heard_.between(i, last_i), written_.between(j, last_j)});
+        found.push_back(
+            {heard_.between(i, last_i), written_.between(j, last_j), {same.rbegin(), same.rend()}});
       if (i > 0 && at(i, j).way == kHeardSkip) {
         while (!at(i--, j).opens_heard) continue;
       } else if (i > 0) {

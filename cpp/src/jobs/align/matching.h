@@ -20,6 +20,8 @@ struct WordRange {
 struct Match {
   WordRange heard;
   WordRange written;
+  // Each letter that both have, in order: its index in the transcript, and the script's word.
+  std::vector<std::pair<size_t, size_t>> same_letters;
 };
 
 // Finds where a window's transcript is in the script.

@@ -83,9 +83,27 @@ void mark_notes(std::span<ScriptWord> line, size_t& notes) {
   }
 }
 
+// Punctuation alone is no word. With a tokenizer, each is whole tokens.
+std::vector<std::string> words_of_line(const Tokenizer* tokenizer, const std::string& line) {
+  std::vector<std::string> words;
+  if (tokenizer) {
+    const std::vector<int> tokens = tokenizer->encode(line);
+    for (const WordSpan& span : split_words(*tokenizer, tokens))
+      words.push_back(tokenizer->decode(span.of(std::span(tokens))));
+    return words;
+  }
+  std::string word;
+  for (const std::string& part : split_words(line)) {
+    word += part;
+    if (!spelling(part).empty()) words.push_back(std::exchange(word, {}));
+  }
+  (words.empty() ? words.emplace_back() : words.back()) += word;
+  return words;
+}
+
 }  // namespace
 
-Script::Script(const Tokenizer& tokenizer, std::string_view text) {
+Script::Script(const Tokenizer* tokenizer, std::string_view text) {
   if (text.size() > kMaxScriptBytes) throw Error(ErrorKind::option, "the text exceeds 8 MiB");
   Boundary boundary = Boundary::paragraph;
   size_t notes = 0;
@@ -100,19 +118,20 @@ Script::Script(const Tokenizer& tokenizer, std::string_view text) {
       continue;
     }
     const bool lowers = is_in_capitals(line);
-    const std::vector<int> tokens = tokenizer.encode(line);
+    const std::vector<std::string> texts = words_of_line(tokenizer, line);
     const size_t first = words.size();
     std::string previous;
-    for (const WordSpan& span : split_words(tokenizer, tokens)) {
-      const std::span<const int> own = span.of(std::span(tokens));
-      const std::u32string spelt = spelling(tokenizer, own);
-      ScriptWord word{tokenizer.decode(own), {}, letters.size(), spelt.size(), number, boundary};
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const std::u32string spelt = spelling(texts[i]);
+      ScriptWord word{texts[i], {}, letters.size(), spelt.size(), number, boundary};
       // After a bracket the model expects the name of a sound, and not what is spoken.
       const std::string plain = with_plain_marks(without_brackets(word.text));
-      if (!spelt.empty()) word.tokens = tokenizer.encode(lowers ? lower_case(plain) : plain);
+      if (tokenizer && !spelt.empty())
+        word.tokens = tokenizer->encode(lowers ? lower_case(plain) : plain);
       while (word.tokens.size() > kMaxWordTokens) word.tokens.pop_back();
       letters += spelt;
-      boundary = ends_sentence(previous + plain) ? Boundary::sentence : Boundary::none;
+      const std::string next = i + 1 < texts.size() ? texts[i + 1] : "";
+      boundary = ends_sentence(previous + plain, next) ? Boundary::sentence : Boundary::none;
       previous = plain;
       words.push_back(std::move(word));
     }

@@ -26,7 +26,8 @@ struct ScriptWord {
 
 // A text that is to be aligned. An empty line or a form feed ends a paragraph.
 struct Script {
-  Script(const Tokenizer& tokenizer, std::string_view text);
+  // The tokenizer is null if the text will not be forced, and its words then have no tokens.
+  Script(const Tokenizer* tokenizer, std::string_view text);
 
   std::vector<ScriptWord> words;
   std::u32string letters;  // of all words, without case, spaces or punctuation

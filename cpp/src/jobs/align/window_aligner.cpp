@@ -5,6 +5,7 @@
 #include <set>
 
 #include "audio/speech_map.h"
+#include "jobs/align/copied_times.h"
 #include "text/words.h"
 
 namespace harken {
@@ -61,7 +62,7 @@ struct Heard {
 // Adds what lies between two matches. Words that are written as numbers, or that the model
 // misspelt, differ in both texts but are of like length. Otherwise one has a cut or an ad-lib.
 void bridge(ForcedText& text, const Script& script, const Heard& heard,
-            const std::set<size_t>& refuted, Match between) {
+            const std::set<size_t>& refuted, const Match& between) {
   constexpr size_t kLongestMisspelling = 100;
   constexpr size_t kSlack = 10;
   size_t said = 0;
@@ -117,14 +118,15 @@ std::vector<Placement> WindowAligner::align(const AudioWindow& window, size_t ex
   const Language& language =
       languages_.add([&] { return job.score_languages(call); }, audio.map().seconds());
   const std::unique_ptr<Forcing> forcing = job.open_forcing();
-  forcing->start(language, call);
-  if (auto placements =
-          follow_script({tokenizer, script_, *forcing}, script_, expected, audio, call)) {
-    return std::move(*placements);
+  if (forcing) {
+    forcing->start(language, call);
+    auto placements = follow_script({tokenizer, script_, *forcing}, script_, expected, audio, call);
+    if (placements) return std::move(*placements);
   }
 
   job.start(language, {}, Expectation::speech);
   job.finish(call);
+  if (!forcing) return copy_times(tokenizer, job.result().segments, script_, matcher_, expected);
   const Heard heard(tokenizer, job.result().segments);
   const std::vector<Match> matches = matcher_.find(heard.letters, expected);
   if (matches.empty()) return {};

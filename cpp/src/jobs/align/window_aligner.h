@@ -13,7 +13,8 @@ namespace harken {
 //
 // It first forces the words that come next, which costs less than transcribing. If they do not
 // account for the window's speech, the script and the recording differ there. It then transcribes
-// the window, finds that text in the script, and forces the words that it matched.
+// the window, finds that text in the script, and forces the words that it matched. A model that
+// cannot force a text always transcribes.
 class WindowAligner {
  public:
   WindowAligner(const Recognizer& recognizer, const Script& script)

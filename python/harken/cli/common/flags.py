@@ -54,6 +54,11 @@ def given_model(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"model": at_revision(arguments.model, arguments.revision), **settings}
 
 
+def add_encoding(add: Callable[..., argparse.Action]) -> None:
+    summary = "of the text files that are read, such as cp1252; default: UTF-8 or UTF-16"
+    add("--encoding", metavar="NAME", default=None, help=summary)
+
+
 def add_track(add: Callable[..., argparse.Action]) -> None:
     add(
         "--track",

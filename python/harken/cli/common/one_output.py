@@ -41,6 +41,8 @@ class Destination:
         *,
         has_speakers: bool = False,
         audio: Path | None = None,
+        title: str | None = None,
+        has_times: bool = True,
     ) -> None:
         output = None if arguments.output in (None, "-") else Path(arguments.output)
         self._name = name
@@ -60,9 +62,13 @@ class Destination:
             )
             output_flags.check_printable(formats, output)
             self._paths = {format: output and output / f"{name}.{format}" for format in formats}
+        if not has_times and self._paths.keys() - {"txt", *writers.DOCUMENT_FORMATS}:
+            raise OptionError(f"{source} has no times; `harken align` finds them in the recording")
         if "rttm" in self._paths and not has_speakers:
             raise OptionError("rttm needs a transcript with speakers' turns")
         self.layout = output_flags.given_layout(arguments, list(self._paths))
+        if title:
+            self.layout.setdefault("title", title)
         # A transcript or a subtitle file may be rewritten in place, but no other input.
         own = self._paths.get(source_format or "")
         self._rewritten = own if own and own.resolve() == source.resolve() else None

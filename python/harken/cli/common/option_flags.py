@@ -12,6 +12,7 @@ from harken.cli.common import flags
 from harken.errors import OptionError
 from harken.options import text
 from harken.options.table import Option, all_options, options_for
+from harken.text_files import MARK, decode, read_bytes
 
 _MOST_TERM_BYTES = 4 << 20
 _SHORT_FLAGS = {"language": ["-l"]}
@@ -63,6 +64,7 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use, title: str = "trans
     if "hotwords" in options:
         summary = "more hotwords, one on each line"
         group.add_argument("--hotwords-file", type=read_terms, metavar="FILE", help=summary)
+        flags.add_encoding(group.add_argument)
     if "known_speakers" in options:
         group.add_argument(
             "--known-speaker",
@@ -76,7 +78,10 @@ def add_options(parser: argparse.ArgumentParser, *uses: Use, title: str = "trans
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: getattr(arguments, name) for name in all_options() if name in arguments}
     if "hotwords_file" in arguments:
-        given["hotwords"] = (*given.get("hotwords", ()), *arguments.hotwords_file.terms)
+        given["hotwords"] = (
+            *given.get("hotwords", ()),
+            *arguments.hotwords_file.terms(arguments.encoding),
+        )
     return given
 
 
@@ -107,17 +112,18 @@ class _AddKnownSpeaker(argparse.Action):
 
 class TermsFile(NamedTuple):
     path: Path
-    terms: list[str]
+    content: bytes
+
+    def terms(self, encoding: str | None) -> list[str]:
+        lines = decode(self.content, str(self.path), encoding).lstrip(MARK).splitlines()
+        return [term for line in lines if (term := line.strip())]
 
 
 def read_terms(path: str) -> TermsFile:
-    from harken.text_files import MARK, read_text
-
     try:
-        lines = read_text(path, _MOST_TERM_BYTES).lstrip(MARK).splitlines()
+        return TermsFile(Path(path), read_bytes(path, _MOST_TERM_BYTES))
     except OptionError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
-    return TermsFile(Path(path), [term for line in lines if (term := line.strip())])
 
 
 def _settings(option: Option) -> dict[str, Any]:

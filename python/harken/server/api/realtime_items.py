@@ -1,6 +1,5 @@
 """Turns a stream's updates into the items and events of OpenAI's Realtime protocol."""
 
-import math
 import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,7 @@ from typing import Any
 from harken import Stream, Update, Word
 from harken.results import all_warnings
 from harken.server.api.realtime_settings import Settings
-from harken.server.api.replies import _LEAST_PROBABILITY, findings, usage
+from harken.server.api.replies import findings, logprobs, usage
 from harken.server.api.speakers import SpeakerLetters
 
 _TRANSCRIPTION = "conversation.item.input_audio_transcription"
@@ -144,13 +143,4 @@ class Items:
 
 
 def _logprobs(words: Sequence[Word], buffer: Buffer) -> dict[str, Any]:
-    """Each word stands for a token, as in the reply to a file."""
-    logprobs = (
-        {
-            "token": word.word,
-            "bytes": list(word.word.encode()),
-            "logprob": math.log(max(word.probability, _LEAST_PROBABILITY)),
-        }
-        for word in words
-    )
-    return {"logprobs": list(logprobs)} if buffer.settings.include else {}
+    return {"logprobs": logprobs(words)} if buffer.settings.include else {}

@@ -7,7 +7,7 @@ from typing import Any
 
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from harken import Segment, Transcript, writers
+from harken import Segment, Transcript, Word, writers
 from harken._core import language_name
 from harken.results import all_warnings
 from harken.server.api.notes import warning_header, with_notes
@@ -18,6 +18,18 @@ _SEGMENT_FIELDS = (
     *("id", "seek", "start", "end", "text", "tokens", "temperature"),
     *("avg_logprob", "compression_ratio", "no_speech_prob"),
 )
+
+
+def logprobs(words: Iterable[Word]) -> list[dict[str, Any]]:
+    """Each word stands for a token, since a transcript has probabilities only for words."""
+    return [
+        {
+            "token": word.word,
+            "bytes": list(word.word.encode()),
+            "logprob": math.log(max(word.probability, _LEAST_PROBABILITY)),
+        }
+        for word in words
+    ]
 
 
 def usage(seconds: float) -> dict[str, Any]:
@@ -93,14 +105,5 @@ class Writer:
         return {"type": "transcript.text.segment", **self.letters.describe(segment)}
 
     def _logprobs(self, segments: Iterable[Segment]) -> dict[str, Any]:
-        """Each word stands for a token, since a transcript has probabilities only for words."""
-        logprobs = (
-            {
-                "token": word.word,
-                "bytes": list(word.word.encode()),
-                "logprob": math.log(max(word.probability, _LEAST_PROBABILITY)),
-            }
-            for segment in segments
-            for word in segment.words or ()
-        )
-        return {"logprobs": list(logprobs)} if self.has_logprobs else {}
+        words = (word for segment in segments for word in segment.words or ())
+        return {"logprobs": logprobs(words)} if self.has_logprobs else {}

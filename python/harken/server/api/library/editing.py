@@ -22,8 +22,6 @@ def editing_routes(recordings: Recordings, transcripts: Transcripts, models: Mod
     def align(recording: dict[str, Any], span: tuple[float, float], text: str) -> list[Word] | None:
         start, samples = span[0], playbacks.excerpt(recording["id"], *span)
         for name in sorted(models.loaded, key=lambda name: name != recording["model"]):
-            if not models.aligns_at_once(name):
-                continue
             try:
                 result = models[name].align(
                     samples, text, language=recording["language"], urgent=True

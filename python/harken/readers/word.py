@@ -1,0 +1,107 @@
+"""A Word document, as it reads with its tracked changes accepted."""
+
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import takewhile
+from xml.etree.ElementTree import Element, ParseError, fromstring
+from zipfile import BadZipFile, ZipFile
+
+from harken._core import one_line
+from harken.errors import OptionError
+from harken.readers.documents import PARAGRAPH_TIME, Document, Line
+from harken.text_files import read_limited
+
+_MOST_XML_BYTES = 128 << 20
+_TIME = re.compile(rf"\s*({PARAGRAPH_TIME})\s\s+")
+_NOT_TEXT = ("del", "moveFrom", "drawing", "pict", "AlternateContent", "pPr", "rt")
+_CHARACTERS = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+
+
+def read_word(data: bytes, name: str) -> Document:
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            body = _read_part(archive, "word/document.xml", name)
+            has_styles = "word/styles.xml" in archive.namelist()
+            styles = _read_part(archive, "word/styles.xml", name) if has_styles else Element("")
+        paragraphs = list(_paragraphs(body, _style_names(styles)))
+    # RuntimeError is for a password, an unknown compression, or nesting that is too deep.
+    except (BadZipFile, KeyError, ParseError, RuntimeError, EOFError, zlib.error) as error:
+        raise OptionError(f"{name} is no Word document, or is damaged or locked") from error
+
+    title = paragraphs.pop(0)[1].text if paragraphs and paragraphs[0][0] == "title" else None
+    listed = takewhile(lambda each: each[0].startswith("list"), reversed(paragraphs))
+    notes = [line.text for _, line in listed][::-1]
+    heading = len(paragraphs) - len(notes) - 1
+    if heading >= 0 and paragraphs[heading] == ("heading 2", Line("Notes")):
+        del paragraphs[heading:]
+    else:
+        notes = []
+    return Document([each for _, line in paragraphs for each in (line, Line(""))], title, notes)
+
+
+def _read_part(archive: ZipFile, part: str, name: str) -> Element:
+    with archive.open(part) as file:
+        return fromstring(read_limited(file, f"the text of {name}", _MOST_XML_BYTES))
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _attribute(element: Element | None, name: str = "val") -> str:
+    attributes = {} if element is None else element.attrib
+    return next((value for key, value in attributes.items() if _local(key) == name), "")
+
+
+def _style_names(styles: Element) -> dict[str, str]:
+    """Word translates a style's id, but not its name."""
+    return {
+        _attribute(style, "styleId"): _attribute(style.find("{*}name")).lower()
+        for style in styles.iterfind("{*}style")
+    }
+
+
+def _find(element: Element, name: str) -> Iterator[Element]:
+    for child in element:
+        if _local(child.tag) == name:
+            yield child
+        elif _local(child.tag) not in _NOT_TEXT:
+            yield from _find(child, name)
+
+
+def _paragraphs(body: Element, styles: dict[str, str]) -> Iterator[tuple[str, Line]]:
+    """Each one's style and line. One whose mark was deleted runs on into the next."""
+    runs: list[Element] = []
+    for paragraph in _find(body, "p"):
+        runs += _find(paragraph, "r")
+        if paragraph.find("{*}pPr/{*}rPr/{*}del") is not None:
+            continue
+        style = styles.get(_attribute(paragraph.find("{*}pPr/{*}pStyle")), "")
+        line, runs = _line_of(runs), []
+        if line.text or line.speaker:
+            yield style, line
+
+
+def _line_of(runs: list[Element]) -> Line:
+    """A name is bold, and ends with a colon."""
+    text, bold = "", list[bool]()
+    for run in runs:
+        own = "".join(
+            part.text or "" if _local(part.tag) == "t" else _CHARACTERS.get(_local(part.tag), "")
+            for part in run
+        )
+        mark = run.find("{*}rPr/{*}b")
+        text += own
+        bold += [mark is not None and _attribute(mark) not in ("0", "false", "off")] * len(own)
+    time = _TIME.match(text)
+    start = time.end() if time else 0
+    lead = text[start : [*bold, False].index(False, start)]
+    # What is typed right after a name turns bold too.
+    name, colon, _ = (lead + " ").partition(": ")
+    if colon:
+        start += len(name) + 1
+    return Line(
+        one_line(text[start:]), one_line(name) if colon else None, time[1] if time else None
+    )

@@ -1,0 +1,202 @@
+"""What Harken writes, it reads back, with the corrections that were made meanwhile."""
+
+import json
+import random
+import zipfile
+from dataclasses import replace
+from math import nan
+from unicodedata import category
+
+import docx
+import numpy as np
+import pysubs2
+import pytest
+
+from harken import Segment, Transcript, Word, _core
+from harken.cli import main
+from harken.readers.scripts import read_script
+from harken.writers import render, write
+from helpers import RATE, clip, clip_path, silence, text_of, words_of
+
+FORMATS = ("json", "txt", "md", "docx", "srt", "vtt", "ass", "tsv")
+HAVE_PARAGRAPHS, HAVE_TIMES = ("json", "md", "docx"), ("json", "srt", "vtt", "ass", "tsv")
+WORDS = (
+    "mare",
+    "Straße",
+    "R&D",
+    "*so*",
+    "<b>",
+    "1.",
+    "#",
+    "-",
+    "=2",
+    "привет",
+    "مرحبا",
+    "a_b",
+    '"no"',
+)
+NAMES = ("Ada", "SPEAKER_01", "Dr. O'Neil", "ليلى")
+
+
+def segment(words, start, speaker=None, language="en"):
+    timed = tuple(
+        Word(f" {word}", round(start + 0.4 * i, 2), round(start + 0.4 * i + 0.3, 2), 1, speaker)
+        for i, word in enumerate(words)
+    )
+    text, end = "".join(word.word for word in timed), timed[-1].end
+    return Segment(0, 0, start, end, text, (), 0, nan, nan, nan, language, timed, speaker)
+
+
+def transcript(*segments):
+    text = "".join(s.text for s in segments)
+    return Transcript(text, "en", segments[-1].end, segments, ("a note",))
+
+
+def edit(path, old, new, part="word/document.xml"):
+    if path.suffix != ".docx":
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+        return
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts[part] = parts[part].replace(old.encode(), new.encode())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+
+
+def paragraphs_of(result):
+    found = _core.paragraphs(result.segments).items()
+    return [(result.segments[first].speaker, text.strip()) for first, text in found]
+
+
+def spoken(result):
+    return [(s.speaker, word) for s in result.segments for word in s.text.split()]
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_random_transcript_comes_back_with_its_edits(tmp_path, format, seed):
+    draw = random.Random(seed)
+    segments = [
+        replace(
+            segment(draw.choices(WORDS, k=draw.randint(1, 5)), 35990 + 3 * i, draw.choice(NAMES)),
+            starts_paragraph=draw.random() < 0.3,
+        )
+        for i in range(20)
+    ]
+    write(transcript(*segments), path := tmp_path / f"talk.{format}", paragraph_times=seed % 2)
+    edit(path, "mare", "lord mayor")
+    found = read_script(path).transcript()
+    edited = transcript(*(replace(s, text=s.text.replace("mare", "lord mayor")) for s in segments))
+    assert spoken(found) == spoken(edited)
+    if format in HAVE_PARAGRAPHS:
+        assert (paragraphs_of(found), found.warnings) == (paragraphs_of(edited), ("a note",))
+    if format in HAVE_TIMES and format != "ass":
+        times = [[(s.start, s.end) for s in each] for each in (found.segments, segments)]
+        np.testing.assert_allclose(*times, rtol=0, atol=1e-6)
+    if format == "ass":  # whose cues are cut for reading
+        assert {round(s.start, 2) for s in found.segments} <= {w.start for w in words_of(edited)}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_aligning_keeps_speakers_and_paragraphs_and_hears_no_markup(tiny, tmp_path, format):
+    said = [("a", "Ada"), ("b", "Ada"), ("thanks", "Bob")]
+    written = transcript(
+        *(segment(text_of(name).split(), 20 * i, who) for i, (name, who) in enumerate(said))
+    )
+    write(written, path := tmp_path / f"talk.{format}", title="The river", paragraph_times=True)
+    audio = np.concatenate([part for name, _ in said for part in (clip(name), silence(0.3))])
+    result = tiny.align(audio, path, language="en")
+    assert (spoken(result), result.warnings, result.dropped) == (spoken(written), (), ())
+    assert [turn.speaker for turn in result.turns] == ["Ada", "Bob"]
+    if format in HAVE_PARAGRAPHS:
+        assert paragraphs_of(Transcript.from_json(render(result, "json"))) == paragraphs_of(written)
+
+
+def test_word_is_read_with_its_tracked_changes_in_any_language(tmp_path):
+    write(transcript(segment(["The", "mare."], 0, "Ada")), path := tmp_path / "a.docx", title="Hi")
+    changes = (
+        "</w:t></w:r><w:del><w:r><w:delText>mare</w:delText></w:r></w:del>"
+        "<w:ins><w:r><w:t>mayor</w:t></w:r></w:ins><w:r><w:t>"
+    )
+    edit(path, "mare", changes)
+    edit(path, 'w:val="Title"', 'w:val="Titel"')
+    edit(path, 'w:styleId="Title"', 'w:styleId="Titel"', "word/styles.xml")
+    script = read_script(path)
+    assert (script.title, paragraphs_of(script.transcript())) == ("Hi", [("Ada", "The mayor.")])
+
+
+def test_right_to_left_text_says_so(tmp_path):
+    result = transcript(segment(["مرحبا", "New", "York", "بكم."], 0, language="ar"))
+    assert pysubs2.SSAFile.from_string(render(result, "ass")).styles["Default"].encoding == -1
+    write(result, path := tmp_path / "a.docx")
+    paragraph = docx.Document(path).paragraphs[1]
+    runs = [(run.text, bool(run.font.rtl)) for run in paragraph.runs]
+    assert runs == [("مرحبا ", True), ("New York", False), (" بكم.", True)]
+    assert "<w:bidi/>" in paragraph._p.xml and 'w:bidi="ar"' in paragraph._p.xml
+
+
+def convert(capsys, *arguments):
+    return main(["convert", *map(str, arguments)]), *capsys.readouterr()
+
+
+def test_a_text_without_times_makes_documents_but_no_subtitles(tmp_path, capsys):
+    (path := tmp_path / "a.md").write_text(text := "# Hi\n\n**Ada:** One.\n\nTwo.\n")
+    assert convert(capsys, path, "-f", "md") == (0, text, "")
+    status, _, err = convert(capsys, path, "-f", "srt")
+    assert status == 2 and "harken align" in err
+
+
+def test_a_folder_is_converted_past_a_bad_file(tmp_path, capsys):
+    (tmp_path / "in" / "day").mkdir(parents=True)
+    write(transcript(segment(["Hello."], 1)), saved := tmp_path / "in" / "day" / "b.json")
+    assert '\n      "text": " Hello.",\n' in saved.read_text()
+    (tmp_path / "in" / "a.json").write_text("{")
+    status, _, err = convert(capsys, tmp_path / "in", "-o", tmp_path / "out")
+    assert status == 1 and "a.json" in err
+    assert (tmp_path / "out" / "day" / "b.txt").read_text() == "Hello.\n"
+
+
+def test_subtitles_are_sorted_and_may_have_whole_seconds_and_another_encoding(tmp_path, capsys):
+    text = "2\n00:00:04 --> 00:00:07\nZoë\n\n1\n00:00:01 --> 00:00:02\ncafé\n"
+    (path := tmp_path / "a.srt").write_bytes(text.encode("cp1252"))
+    status, _, err = convert(capsys, path)
+    assert status == 2 and "--encoding" in err
+    out = convert(capsys, path, "--encoding", "cp1252", "-f", "tsv")[1]
+    assert out.splitlines()[1:] == ["1000\t2000\tcafé", "4000\t7000\tZoë"]
+    assert convert(capsys, path, "--encoding", "klingon")[0] == 2
+
+
+def test_rolling_captions_are_heard_once(tiny, tmp_path):
+    names, rows, last = ("a", "b", "thanks"), ["WEBVTT\n"], " "
+    for i, name in enumerate(names, 2):
+        rows.append(f"00:{i}0.010 --> 00:{i + 1}0.000\n{last}\n{text_of(name)}\n")
+        rows.append(f"00:{i + 1}0.000 --> 00:{i + 1}0.010\n{(last := text_of(name))}\n \n")
+    (path := tmp_path / "a.vtt").write_text("\n".join(rows))
+    parts = [np.concatenate([clip(name), silence(0.5)]) for name in names]
+    result = tiny.align(np.concatenate(parts), path, language="en")
+    assert [s.text.strip() for s in result.segments] == list(map(text_of, names))
+    starts = np.cumsum([0, *(len(part) / RATE for part in parts[:-1])])
+    assert [s.start for s in result.segments] == pytest.approx(starts, abs=0.7)
+
+
+def test_an_ass_file_keeps_its_styles(tmp_path, capsys):
+    line = "Dialogue: 0,0:01:00.00,0:01:09.00,Sign,Ada,0,0,0,,{\\i1}" + text_of("a")
+    (path := tmp_path / "a.ass").write_text(f"[Script Info]\n\n[Events]\n{line}\n")
+    assert main(["align", str(clip_path("a")), str(path), "-m", "tiny", "--threads", "1"]) == 0
+    _, start, _, rest = capsys.readouterr().out.splitlines()[-1].split(",", 3)
+    assert start.startswith("0:00:00.") and line.endswith(rest)
+
+
+def test_a_whole_number_may_have_a_point():
+    text = json.dumps({"segments": [{"id": 3.0, "start": 0, "end": 1, "text": "a"}]})
+    assert Transcript.from_json(text).segments[0].id == 3
+
+
+@pytest.mark.parametrize("text", ["สวัสดีครับที่นี่น้ำดื่ม", "ສະບາຍດີເຈົ້າ", "ខ្ញុំស្រឡាញ់អ្នក"])
+def test_no_line_begins_with_a_mark_or_ends_with_a_joining_sign(text):
+    own = {"start": 0, "end": 4, "text": text, "words": [{"word": "x", "start": 0, "end": 4}]}
+    cues = Transcript.from_json({"segments": [own]}).cues(max_line_width=2, max_line_count=1)
+    lines = [line for cue in cues for line in cue.lines]
+    assert "".join(lines) == text and len(lines) > 2
+    assert not any(category(x[0])[0] == "M" or x[-1] in "เເ\u0e31\u17d2" for x in lines)
