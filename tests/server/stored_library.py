@@ -3,9 +3,12 @@
 import json
 import time
 from contextlib import contextmanager
+from dataclasses import asdict
 
 from harken.server.library.database import connect, execute
 from harken.server.library.indexing import index, index_names
+from harken.server.library.storage import audio_key
+from helpers import encode, silence
 
 
 @contextmanager
@@ -25,11 +28,13 @@ def segment(start, text, speaker=None, pace=0.4):
     return fields | {"text": f" {text}", "tokens": [], "words": words, "language": "en"}
 
 
-def add(engine, id, segments, name=None, language=None, status="done", warnings=()):
+def add(engine, id, segments, name=None, language=None, status="done", warnings=(), dropped=()):
     segments = [segment(4 * n, s) if isinstance(s, str) else s for n, s in enumerate(segments)]
-    duration = segments[-1]["end"] + 1 if segments else 1
+    duration = max([0, *(s["end"] for s in segments), *(gap.end for gap in dropped)]) + 1
     speakers = {s["speaker"]: s["speaker"] for s in segments if s["speaker"]}
     document = {"segments": segments, "duration": duration, "warnings": warnings}
+    document |= {"dropped": list(map(asdict, dropped))}
+    warnings = [*warnings, *map(str, dropped)]
     with engine.begin() as connection:
         execute(
             connection,
@@ -46,3 +51,14 @@ def add(engine, id, segments, name=None, language=None, status="done", warnings=
             execute(connection, insert, id=id, document=json.dumps(document))
             index(connection, id, [(s["start"], s["text"].strip()) for s in segments])
         index_names(connection, id)
+
+
+def add_with_audio(server, id, segments, **more):
+    """The audio is silence, so the page can play it, and corrections can be saved."""
+    with opened(server) as engine:
+        add(engine, id, segments, **more)
+    audio = encode(silence(server.job(id)["duration"]))
+    (path := server.data / audio_key(id)).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(audio)
+    server.sql("UPDATE recordings SET bytes = ?, file_name = 'a.wav' WHERE id = ?", len(audio), id)
+    return id

@@ -1,6 +1,7 @@
 """Correcting transcripts, renaming, remembered voices and transcribing again."""
 
 import io
+import os
 import random
 import sqlite3
 import zipfile
@@ -10,9 +11,10 @@ import numpy as np
 import pytest
 import srt
 
-from harken import Transcript, Word, _core
+from harken import DroppedRange, Transcript, Word, _core
 from helpers import RATE, check_result, clip, clip_path, encode, words_of
 from service import RECORDINGS, refusal
+from stored_library import add_with_audio, segment
 
 
 class Recording:
@@ -46,6 +48,63 @@ def talk(server, conversation):
     recording = Recording(server, server.submit(conversation, "talk.wav", speakers=True))
     yield recording
     server.http.delete(recording.path)
+
+
+@pytest.fixture
+def stored(server):
+    """Makes a recording that has a given text."""
+    id = os.urandom(4).hex()
+
+    def make(segments, **more):
+        return Recording(server, add_with_audio(server, id, segments, **more))
+
+    yield make
+    server.http.delete(f"{RECORDINGS}/{id}")
+
+
+def test_documents_have_the_pages_turns(stored):
+    talk = stored(
+        [
+            segment(0, "One. Two."),
+            segment(1, "Three."),
+            segment(30, "Four."),
+            segment(60, "Five."),
+            segment(61, "Six."),
+        ]
+    )
+    assert [s.starts_paragraph for s in talk.transcript().segments] == [None] * 5
+    assert [p[0]["starts_turn"] for p in talk.passages().values()] == [1, 0, 1, 1, 0]
+    split = [{"text": " One.", "starts_turn": True}, {"text": " Two.", "starts_turn": True}]
+    edits = {0: split, 2: [{"text": " Four."}], 3: [{"text": "", "starts_turn": True}]}
+    talk.edit(0, edits).raise_for_status()
+    paragraphs = ["One.", "Two. Three. Four.", "Six."]
+    assert talk.export(format="md").text.strip().split("\n\n")[1:] == paragraphs
+    assert all(f">{text}<".encode() in talk.document() for text in paragraphs)
+
+
+def test_a_gap_leaves_the_exports_once_it_is_typed_in(stored):
+    gap = DroppedRange(0.5, 2.0, "no clear speech", option="no_speech_threshold")
+    talk = stored([segment(3, "Later.")], dropped=[gap])
+    (piece,) = talk.passages()["0"]
+    assert "NOTE no text" in talk.export(format="vtt").text
+    typed = {"text": "Zebras graze.", "gap": [0.5, 2.0]}
+    assert refusal(talk.edit(0, {0: [typed | {"gap": [0, 9e9]}]})) == (400, "invalid_value")
+    assert talk.edit(0, {0: [typed, piece]}).json()["recording"]["warnings"] == []
+    result, vtt = talk.transcript(), talk.export(format="vtt")
+    assert [s.text for s in result.segments] == [" Zebras graze.", " Later."]
+    assert 0.5 <= result.segments[0].start < result.segments[0].end <= 2
+    assert result.segments[1].start == 3 and not result.dropped
+    assert "NOTE" not in vtt.text and "Harken-Warnings" not in vtt.headers
+    assert "NOTE no text" in talk.export(format="vtt", original=True).text
+    assert talk.edit(1, {0: [piece]}).json()["recording"]["warnings"] == [str(gap)]
+
+
+def test_a_speaker_without_a_turn_is_forgotten_unless_named(stored):
+    talk = stored([segment(4 * n, "Yes.", label) for n, label in enumerate("ABC")])
+    talk.server.http.patch(talk.path, json={"speakers": {"C": "Cleo"}})
+    given = [{"text": " Yes.", "speaker": "A"}]
+    reply = talk.edit(0, {1: given, 2: given}).json()
+    assert reply["recording"]["speakers"] == {"A": "A", "C": "Cleo"}
 
 
 def test_a_correction_reaches_search_and_exports_and_can_be_undone(talk):
@@ -86,6 +145,7 @@ def test_text_that_is_typed_over_several_passages_keeps_its_times(server):
     long.edit(1, {0: [{"text": edits[0].upper()}]}).raise_for_status()
     times = [[(w.start, w.end) for w in words_of(each)] for each in (long.transcript(), original)]
     assert times[0] == times[1]
+    assert [s.text for s in long.transcript().segments[:2]] == [t.upper() for t in texts[:2]]
 
 
 def test_a_turn_is_split_and_given_to_someone_new(talk):

@@ -66,6 +66,12 @@ def test_signing_in_uploading_and_signing_out(page, start):
 
     press(page, "Sign out")
     expect(page.get_by_text("This server needs its API key.")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("This server needs its API key.")).to_be_visible()
+    page.locator("#files").set_input_files(clip_path("word"))
+    expect(page.locator("dialog")).to_contain_text("will be added")
+    answer(page, "a-test-key")
+    expect(page.locator("#recordings li", has_text="word.flac")).to_contain_text("1 speaker")
 
 
 def test_an_upload_waits_for_the_server_with_its_first_options_or_is_cancelled(page, start):

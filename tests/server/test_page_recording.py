@@ -237,6 +237,13 @@ def test_what_browsers_cannot_play_is_played_from_a_copy(page, server, kind):
     expect_highlighted(page, "current", ["summer."])
     assert page.locator("#media").is_visible() == (kind == "video")
     assert bool(page.evaluate("media.videoWidth")) == (kind == "video")
+    if kind == "video":
+        page.set_viewport_size(page.viewport_size | {"height": 440})
+        page.evaluate("scrollTo(0, 0)")
+        page.locator("#seek").fill("4")
+        room = """media.getBoundingClientRect().top
+            - document.querySelector(".text").getBoundingClientRect().top"""
+        wait_for(page, room, lambda pixels: pixels > 25)
 
 
 def test_the_player_waits_for_a_server_that_is_down(page, start):

@@ -8,9 +8,10 @@ import pytest
 import harken
 from harken.server.library import schema
 from harken.server.library.database import connect, execute, read, write
+from harken.server.library.recordings import Recordings
 from harken.server.library.search import search
 from harken.server.library.terms import stem
-from stored_library import add
+from stored_library import add, segment
 
 TEXTS = [
     "The quick brown fox isn't in the café.",
@@ -83,7 +84,25 @@ def test_phrases_are_found_across_segments(engine):
     ]:
         (hit,) = search(engine, query, 10)
         assert (hit["start"], hit["pieces"][1::2]) == (start, [shown])
-    assert search(engine, "met quarter", 10) == search(engine, "of the quarter no", 10) == []
+    assert search(engine, "of the quarter no", 10) == []
+
+
+def test_the_words_of_a_sentence_are_found_in_any_order_across_segments(engine):
+    add(engine, "one", ["We met at the end of", "the last", "quarter. Sales rose.", "Costs fell."])
+    (hit,) = search(engine, "quarter met", 10)
+    assert (hit["start"], hit["pieces"][1::2]) == (0, ["met", "quarter"])
+    assert [hit["start"] for hit in search(engine, "quarter the", 10)] == [4]
+    assert search(engine, "met sales", 10) == search(engine, "costs sales", 10) == []
+
+
+def test_names_sort_by_their_numbers_and_a_label_is_no_name(engine):
+    for number in (10, 2, 100, 1):
+        add(engine, f"{number:x}", [segment(0, "Yes", "SPEAKER_02")], f"Interview {number}")
+    select = Recordings(engine, None, None).select
+    page, total = select(2, 1, order="name")
+    assert ([each["name"] for each in page], total) == (["Interview 2", "Interview 10"], 4)
+    assert select(2, 4, order="name") == ([], 4)
+    assert [each["name"] for each in select(9, words="interview 2")[0]] == ["Interview 2"]
 
 
 def test_the_index_agrees_with_reading_every_segment(engine):
@@ -91,7 +110,7 @@ def test_the_index_agrees_with_reading_every_segment(engine):
     words = ["red", "oak", "дом", "кот", "42", "猫", "犬"]
     library = {id: [rng.sample(words, 3) for _ in range(30)] for id in ("old", "gone", "new")}
     for id, segments in library.items():
-        add(engine, id, list(map(", ".join, segments)))
+        add(engine, id, [", ".join(words) + "." for words in segments])
     write(engine, "DELETE FROM recordings WHERE id = 'gone'")
     for _ in range(40):
         wanted = rng.sample(words, rng.randint(1, 4))

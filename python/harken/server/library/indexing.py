@@ -1,6 +1,7 @@
 """Keeps the search index: a row for each segment, and each recording's names."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -11,6 +12,8 @@ from harken.server.library.terms import folded, stem, tokens
 Line = tuple[float, str]  # a segment's start and text
 
 _FOLLOWING_CHARACTERS = 120
+_SENTENCE_END = re.compile(r"[.?!…]\W*?(?=\s|$)|[。？！؟।]")
+_UNNAMED = re.compile(r"SPEAKER_\d+")
 
 
 def index(connection: sa.Connection, recording: str, lines: Sequence[Line]) -> None:
@@ -29,6 +32,9 @@ def reindex(
     select = """SELECT id, start, text, following FROM segments
         WHERE recording = :id ORDER BY id DESC"""
     stored = connection.execute(sa.text(select), {"id": recording}).all()
+    if changes and not stored:  # the first words of a transcript that had only gaps
+        index(connection, recording, list(changes.values()))
+        return
     lines = [(changes or {}).get(number, (r.start, r.text)) for number, r in enumerate(stored)]
     stale = [
         number
@@ -43,10 +49,11 @@ def reindex(
 
 
 def index_names(connection: sa.Connection, recording: str) -> None:
-    """`keywords` begins with the recording's own name, so it also serves for sorting."""
+    """A label such as SPEAKER_01 is no name, and would match any search for "01"."""
     select = "SELECT name, speakers FROM recordings WHERE id = :id"
     row = connection.execute(sa.text(select), {"id": recording}).one()
-    keywords = folded("\n".join([row.name, *json.loads(row.speakers).values()]))
+    names = [name for name in json.loads(row.speakers).values() if not _UNNAMED.fullmatch(name)]
+    keywords = folded("\n".join([row.name, *names]))
     update = "UPDATE recordings SET keywords = :keywords WHERE id = :id"
     connection.execute(sa.text(update), {"id": recording, "keywords": keywords})
 
@@ -56,6 +63,14 @@ def bridge(terms: Sequence[str]) -> str:
     return "".join(f"{term}→" for term in terms[:3])
 
 
+def rest_of_sentence(text: str, following: str) -> str:
+    """The start of what follows a segment, as far as it belongs to the segment's last sentence."""
+    if not tokens(_SENTENCE_END.split(text)[-1]):
+        return ""
+    end = _SENTENCE_END.search(following)
+    return following[: end.end()] if end else following
+
+
 def _rows(
     lines: Sequence[Line], numbers: Sequence[int], language: str | None
 ) -> list[dict[str, object]]:
@@ -63,9 +78,10 @@ def _rows(
     for number in numbers:
         (start, text), following = lines[number], _following(lines, number)
         own = tokens(text)
-        terms = [token.term for token in own]
-        terms += [stem(token.term, language) for token in own if not token.is_character]
-        terms += [a.term + b.term for a, b in pairwise(own) if a.is_character and b.is_character]
+        held = own + tokens(rest_of_sentence(text, following))
+        terms = [token.term for token in held]
+        terms += [stem(token.term, language) for token in held if not token.is_character]
+        terms += [a.term + b.term for a, b in pairwise(held) if a.is_character and b.is_character]
         if own and (later := tokens(following)):
             terms.append(bridge([token.term for token in (own[-1], *later[:2])]))
         text, unique = text.replace("\0", ""), " ".join(dict.fromkeys(terms))

@@ -2,14 +2,19 @@
 
 A passage has one piece until a user splits it. Corrections replace whole passages, so the model's
 document never changes. A piece is what the page is sent, and what the database holds.
+
+Text for a gap, which is one of the model's dropped ranges, is a piece of the passage beside it.
 """
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from itertools import groupby, islice, takewhile
+from typing import NotRequired, TypedDict
 
-from harken import Segment, SpeakerTurn, Transcript, Word, _core
+from harken import DroppedRange, Segment, SpeakerTurn, Transcript, Word, _core
 
+Span = tuple[float, float]
 TimedWord = tuple[str, float, float, float]  # text, start, end and probability
 
 
@@ -20,13 +25,16 @@ class Piece(TypedDict):
     start: float
     end: float
     words: list[TimedWord]
+    gap: NotRequired[Span | None]  # that it was typed into; older corrections lack the key
 
 
 Passages = dict[int, list[Piece]]
 
 
 def pieces_of(result: Transcript) -> list[Piece]:
-    """One for each of the model's segments."""
+    """One for each of the model's segments. Without any, a gap still needs a passage."""
+    if not result.segments:
+        return [blank_piece((round(d.start, 2), round(d.end, 2))) for d in result.dropped[:1]]
     turns = _core.paragraphs(result.segments)
     return [
         new_piece(s.text, s.speaker, number in turns, (s.start, s.end), s.words or ())
@@ -38,42 +46,101 @@ def new_piece(
     text: str,
     speaker: str | None,
     starts_turn: bool,
-    span: tuple[float, float],
+    span: Span,
     words: Sequence[Word],
+    gap: Span | None = None,
 ) -> Piece:
     timed = [(w.word, w.start, w.end, w.probability if w.probability > 0 else 0) for w in words]
     return Piece(
-        text=text, speaker=speaker, starts_turn=starts_turn, start=span[0], end=span[1], words=timed
+        text=text,
+        speaker=speaker,
+        starts_turn=starts_turn,
+        start=span[0],
+        end=span[1],
+        words=timed,
+        gap=gap,
+    )
+
+
+def blank_piece(gap: Span) -> Piece:
+    return new_piece("", None, True, (gap[0], gap[0]), (), gap)
+
+
+def is_same_gap(gap: Sequence[float], dropped: DroppedRange) -> bool:
+    """Clients know a gap from its warning, whose times are rounded."""
+    return abs(gap[0] - dropped.start) < 0.02 and abs(gap[1] - dropped.end) < 0.02
+
+
+def open_gaps(
+    dropped: Sequence[DroppedRange], original: Sequence[Piece], corrections: Passages
+) -> tuple[DroppedRange, ...]:
+    """Those that nobody has typed in, and into which no passage has grown."""
+    filled, middles = [], []
+    for number, pieces in corrections.items():
+        start, end = original[number]["start"], original[number]["end"]
+        for piece in pieces:
+            if (gap := piece.get("gap")) and piece["words"]:
+                filled.append(gap)
+            else:
+                added = (word for word in piece["words"] if word[2] <= start or word[1] >= end)
+                middles += [(word[1] + word[2]) / 2 for word in added]
+    return tuple(
+        each
+        for each in dropped
+        if not any(is_same_gap(gap, each) for gap in filled)
+        and (each.channel is not None or not any(each.start < t < each.end for t in middles))
     )
 
 
 def corrected(result: Transcript, corrections: Passages) -> Transcript:
-    segments, turns = [], list(result.turns)
-    for number, segment in enumerate(result.segments):
-        if not corrections.get(number):
-            segments.append(segment)
-        for new in (_as_segment(p, segment) for p in corrections.get(number, ()) if p["words"]):
-            segments.append(new)
-            if new.speaker != segment.speaker:
-                turns = _reassigned(turns, new, segment.speaker)
+    """Its paragraphs are the page's turns."""
+    if not any(corrections.values()):
+        return result
+    original = pieces_of(result)
+    sources = result.segments or [Segment(0, 0, 0, 0, "", (), 0, 0, 0, 0, result.language or "")]
+    segments: list[Segment] = []
+    turns, speaker, starts_turn = list(result.turns), None, True
+    for number, source in enumerate(sources):
+        changed = corrections.get(number)
+        for piece in changed or [original[number]]:
+            # A turn whose first piece has been emptied begins with the next.
+            starts_turn |= piece["starts_turn"] or piece["speaker"] != speaker
+            speaker = piece["speaker"]
+            for new in _as_segments(piece, sources, number) if changed else [source]:
+                segments.append(replace(new, id=len(segments), starts_paragraph=starts_turn))
+                starts_turn = False
+                if piece.get("gap"):
+                    turns = _reassigned(turns, new, speaker)
+                elif speaker != source.speaker:
+                    turns = _reassigned(turns, new, source.speaker)
     return replace(
         result,
         text="".join(segment.text for segment in segments),
-        segments=tuple(replace(segment, id=number) for number, segment in enumerate(segments)),
+        segments=tuple(segments),
+        dropped=open_gaps(result.dropped, original, corrections),
         turns=tuple(sorted(turns, key=lambda turn: turn.start)),
     )
 
 
-def _as_segment(piece: Piece, original: Segment) -> Segment:
-    return replace(
-        original,
-        speaker=piece["speaker"],
-        start=piece["start"],
-        end=piece["end"],
-        text=piece["text"],
-        tokens=original.tokens if piece["text"] == original.text else (),
-        words=tuple(Word(*word, piece["speaker"]) for word in piece["words"]),
-    )
+def _as_segments(piece: Piece, sources: Sequence[Segment], number: int) -> Iterator[Segment]:
+    """Text that was typed over several of the model's segments is cut where those began."""
+    source = sources[number]
+    later = takewhile(lambda each: each.start < piece["end"], islice(sources, number + 1, None))
+    cuts = [each.start for each in later if each.start >= source.end and not piece.get("gap")]
+    words = [Word(*word, piece["speaker"]) for word in piece["words"]]
+    for _, group in groupby(words, lambda word: bisect(cuts, (word.start + word.end) / 2)):
+        run = tuple(group)
+        is_whole = len(run) == len(words)
+        text = piece["text"] if is_whole else "".join(word.word for word in run)
+        yield replace(
+            source,
+            speaker=piece["speaker"],
+            start=piece["start"] if is_whole else run[0].start,
+            end=piece["end"] if is_whole else run[-1].end,
+            text=text,
+            tokens=source.tokens if text == source.text else (),
+            words=run,
+        )
 
 
 def _reassigned(turns: list[SpeakerTurn], new: Segment, former: str | None) -> list[SpeakerTurn]:

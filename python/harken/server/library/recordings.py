@@ -1,6 +1,7 @@
 """The library as its users see it: recordings to list, rename and delete."""
 
 import json
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, Literal, get_args
@@ -27,7 +28,6 @@ _DESCRIBED = """SELECT id, name, created, bytes, duration, model, status, error,
 _ORDERS = {
     "newest": "created DESC, id DESC",
     "oldest": "created, id",
-    "name": "keywords, id",
     "longest": "coalesce(duration, 0) DESC, id",
 }
 
@@ -75,6 +75,8 @@ class Recordings:
             escaped = word.replace("!", "!!").replace("%", "!%").replace("_", "!_")
             values[f"word{number}"] = f"%{escaped}%"
         where = f"WHERE {' AND '.join(conditions)}"
+        if order == "name":
+            return self._by_name(where, values, slice(offset, offset + limit))
         page = f"{_DESCRIBED} {where} ORDER BY {_ORDERS[order]} LIMIT :limit OFFSET :offset"
         rows = read(self.engine, page, limit=limit, offset=offset, **values)
         (total,) = read(self.engine, f"SELECT count(*) FROM recordings {where}", **values)[0]
@@ -119,6 +121,17 @@ class Recordings:
         if has_voices:
             clear_log(self.engine)
 
+    def _by_name(
+        self, where: str, values: Mapping[str, Any], page: slice
+    ) -> tuple[list[dict[str, Any]], int]:
+        """Sorted here, since neither database puts "Talk 2" before "Talk 10"."""
+        named = read(self.engine, f"SELECT id, name FROM recordings {where}", **values)
+        wanted = sorted(named, key=lambda row: (_in_natural_order(row.name), row.id))[page]
+        ids = {f"id{number}": row.id for number, row in enumerate(wanted)}
+        select = f"{_DESCRIBED} WHERE id IN ({', '.join(f':{key}' for key in ids) or 'NULL'})"
+        rows = {row.id: row for row in read(self.engine, select, **ids)}
+        return [_describe(rows[id]) for id in ids.values() if id in rows], len(named)
+
     def _row(self, id: str) -> sa.Row[Any]:
         for row in read(self.engine, "SELECT * FROM recordings WHERE id = :id", id=id):
             return row
@@ -127,6 +140,10 @@ class Recordings:
     def _remove_files(self, id: str) -> None:
         for key in (audio_key(id), playback_key(id)):
             self.storage.remove(key)
+
+
+def _in_natural_order(name: str) -> str:
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), folded(name))
 
 
 def _describe(row: sa.Row[Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from harken.server.library.database import read
-from harken.server.library.indexing import bridge
+from harken.server.library.indexing import bridge, rest_of_sentence
 from harken.server.library.terms import Token, stem, tokens
 
 _SHORTEST_PREFIX = 4  # a shorter one begins too many words to be quick or useful
@@ -30,7 +30,7 @@ Span = tuple[int, int]
 
 
 def search(engine: sa.Engine, query: str, limit: int) -> list[dict[str, Any]]:
-    """Segments that hold every word of the query, or in which it begins as a phrase."""
+    """Segments that hold every word, with the rest of their sentence, or begin it as a phrase."""
     words = _words(tokens(query))
     if not words:
         return []
@@ -121,8 +121,14 @@ def _hit(row: sa.Row[Any], words: list[list[Token]]) -> dict[str, Any] | None:
     if not all(found):
         spans = [s for s in find(list(chain(*words)), tokens(whole)) if s[0] < len(row.text)][:1]
     if not spans:
-        return None
-    fields = {name: getattr(row, name) for name in ("recording", "name", "start", "text")}
+        rest = tokens(rest_of_sentence(row.text, row.following))
+        later = [find(word, rest) for word in words]
+        # If the rest has them all, the hit is a later segment's.
+        if all(later) or not all(here or there for here, there in zip(found, later, strict=True)):
+            return None
+        shift = len(row.text)
+        spans = sorted([*chain(*found), *((a + shift, b + shift) for a, b in chain(*later))])
+    fields = {key: getattr(row, key) for key in ("recording", "name", "language", "start", "text")}
     return fields | {"pieces": _pieces(whole[: max(len(row.text), spans[-1][1])], spans)}
 
 

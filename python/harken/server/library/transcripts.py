@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from http import HTTPStatus
 from typing import Any, Protocol
@@ -10,15 +11,19 @@ from typing import Any, Protocol
 import sqlalchemy as sa
 
 from harken import Transcript, Word, _core
-from harken.results import rename_speakers
+from harken.results import all_warnings, rename_speakers
 from harken.server.library import indexing
 from harken.server.library.database import execute, read
 from harken.server.library.passages import (
     Passages,
     Piece,
+    Span,
     TimedWord,
+    blank_piece,
     corrected,
+    is_same_gap,
     new_piece,
+    open_gaps,
     pieces_of,
 )
 from harken.server.library.recordings import Recordings
@@ -36,6 +41,7 @@ class EditedPiece(Protocol):
     text: str
     speaker: str | None
     starts_turn: bool
+    gap: Span | None
 
 
 class Transcripts:
@@ -43,7 +49,7 @@ class Transcripts:
         self._recordings = recordings
         self._engine = recordings.engine
         # An id can be used again after a deletion, so the key has the time of its creation too.
-        self._cached_pieces = lru_cache(2)(lambda id, _: pieces_of(self._original(id)))
+        self._cached_parts = lru_cache(2)(lambda id, _: self._take_apart(id))
 
     def stored_json(self, recording: Mapping[str, Any]) -> str | None:
         """The document as it stands, if nobody has changed anything."""
@@ -55,8 +61,7 @@ class Transcripts:
         result = self._original(recording["id"])
         if original:
             return result
-        if corrections := self._corrections(recording["id"], 0):
-            result = corrected(result, corrections)
+        result = corrected(result, self._corrections(recording["id"], 0))
         return rename_speakers(result, recording["speakers"])
 
     def passages(
@@ -66,7 +71,7 @@ class Transcripts:
         changes = {} if original else self._corrections(recording["id"], since or 0)
         if since is not None and not changes:
             return {}
-        pieces = self._pieces(recording)
+        pieces, _ = self._parts(recording)
         numbers = range(len(pieces)) if since is None else changes
         return {number: changes.get(number) or [pieces[number]] for number in numbers}
 
@@ -78,13 +83,16 @@ class Transcripts:
         align: SpanAligner,
     ) -> None:
         """Store all of the edits, or none if one of their passages has changed since `revision`."""
-        id, pieces = recording["id"], self._pieces(recording)
+        id, (pieces, summary) = recording["id"], self._parts(recording)
         if missing := [number for number in edits if not 0 <= number < len(pieces)]:
             raise invalid(f"the transcript has no passage {missing[0]}", "passages")
+        for gap in (each.gap for edit in edits.values() for each in edit):
+            if gap and not any(is_same_gap(gap, dropped) for dropped in summary.dropped):
+                raise invalid(f"the transcript has no gap from {gap[0]} to {gap[1]} s", "passages")
         current, passages = self._corrections(id, 0), {}
         for number in sorted(edits, reverse=True):  # each may take time that the next has given up
             words, span = _room(pieces, current, number, recording["duration"])
-            timed = _timed(edits[number], pieces[number], words, span, align)
+            timed = _timed_with_gaps(edits[number], pieces[number], words, span, align)
             current[number] = passages[number] = timed
         with self._engine.begin() as connection:
             lock = "UPDATE recordings SET revision = revision + 1 WHERE id = :id RETURNING *"
@@ -95,9 +103,15 @@ class Transcripts:
                 message = f"one of these passages has changed since revision {revision}"
                 raise Refusal(HTTPStatus.CONFLICT, "edit_conflict", message)
             _store(connection, row, passages, pieces)
+            _summarise(connection, row, pieces, summary)
 
-    def _pieces(self, recording: Mapping[str, Any]) -> list[Piece]:
-        return self._cached_pieces(recording["id"], recording["created"])
+    def _parts(self, recording: Mapping[str, Any]) -> tuple[list[Piece], Transcript]:
+        return self._cached_parts(recording["id"], recording["created"])
+
+    def _take_apart(self, id: str) -> tuple[list[Piece], Transcript]:
+        """The model's pieces, and the rest of its transcript."""
+        result = self._original(id)
+        return pieces_of(result), replace(result, text="", segments=(), turns=())
 
     def _original(self, id: str) -> Transcript:
         return Transcript.from_json(self._document(id))
@@ -151,6 +165,21 @@ def _span(pieces: Sequence[Piece], number: int, duration: float) -> tuple[float,
     )
 
 
+def _timed_with_gaps(
+    edit: Sequence[EditedPiece],
+    original: Piece,
+    heard: Sequence[TimedWord],
+    span: Span,
+    align: SpanAligner,
+) -> list[Piece]:
+    """What is typed into a gap is timed there, apart from the rest of its passage."""
+    timed = {}
+    for gap in {each.gap for each in edit}:
+        room = (blank_piece(gap), [], gap) if gap else (original, heard, span)
+        timed[gap] = iter(_timed([each for each in edit if each.gap == gap], *room, align))
+    return [next(timed[each.gap]) for each in edit]
+
+
 def _timed(
     edit: Sequence[EditedPiece],
     original: Piece,
@@ -166,7 +195,9 @@ def _timed(
     end = next((words[0].start for words in timed if words), original["start"])
     for each, text, words in zip(edit, texts, timed, strict=True):
         start, end = (words[0].start, words[-1].end) if words else (end, end)
-        pieces.append(new_piece(text, each.speaker, each.starts_turn, (start, end), words))
+        pieces.append(
+            new_piece(text, each.speaker, each.starts_turn, (start, end), words, each.gap)
+        )
     return pieces
 
 
@@ -181,19 +212,38 @@ def _store(
 ) -> None:
     upsert = """INSERT INTO corrections VALUES (:id, :number, :revision, :pieces)
         ON CONFLICT (recording, number) DO UPDATE SET revision = :revision, pieces = :pieces"""
-    id, speakers = recording.id, json.loads(recording.speakers)
+    id = recording.id
     for number, pieces in passages.items():
         stored = json.dumps([] if pieces == [original[number]] else pieces)
         execute(
             connection, upsert, id=id, number=number, revision=recording.revision, pieces=stored
         )
-        for label in filter(None, (piece["speaker"] for piece in pieces)):
-            speakers.setdefault(label, label)
-    update = "UPDATE recordings SET speakers = :speakers WHERE id = :id"
-    execute(connection, update, id=id, speakers=json.dumps(speakers))
-    indexing.index_names(connection, id)
     lines = {
         number: (pieces[0]["start"], "".join(piece["text"] for piece in pieces).strip())
         for number, pieces in passages.items()
     }
     indexing.reindex(connection, id, lines)
+
+
+def _summarise(
+    connection: sa.Connection,
+    recording: sa.Row[Any],
+    original: Sequence[Piece],
+    summary: Transcript,
+) -> None:
+    """Bring the recording's speakers and warnings into line with all of its corrections."""
+    id, warnings = recording.id, recording.warnings
+    select = "SELECT number, pieces FROM corrections WHERE recording = :id"
+    corrections = {row.number: json.loads(row.pieces) for row in execute(connection, select, id=id)}
+    pieces = (piece for n, own in enumerate(original) for piece in corrections.get(n) or [own])
+    labels = dict.fromkeys(piece["speaker"] for piece in pieces if piece["speaker"])
+    # A name that someone gave is kept, since undoing may bring its speaker back.
+    known = json.loads(recording.speakers)
+    speakers = {label: name for label, name in known.items() if label in labels or label != name}
+    speakers |= {label: label for label in labels if label not in known}
+    if summary.dropped:
+        gaps = open_gaps(summary.dropped, original, corrections)
+        warnings = json.dumps(all_warnings(replace(summary, dropped=gaps)))
+    update = "UPDATE recordings SET speakers = :speakers, warnings = :warnings WHERE id = :id"
+    execute(connection, update, id=id, speakers=json.dumps(speakers), warnings=warnings)
+    indexing.index_names(connection, id)

@@ -15,7 +15,13 @@ export async function confirmLoss(question, explanation, agree) {
 }
 
 export async function askForText(question, agree, properties = {}, options = {}) {
-  const input = element("input", { required: true, ariaLabel: question, autocomplete: "off", ...properties });
+  const input = element("input", {
+    required: true,
+    dir: "auto",
+    ariaLabel: question,
+    autocomplete: "off",
+    ...properties,
+  });
   const answer = await ask(question, { agree }, { content: [input], ...options });
   return answer && input.value.trim();
 }

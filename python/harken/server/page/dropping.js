@@ -1,11 +1,16 @@
 // Takes the files and folders that the user drops or chooses.
 
 import { $, toast } from "./dom.js";
-import { choices, valuesOf } from "./options.js";
+import { choices, fieldsShown, valuesOf } from "./options.js";
 import { upload } from "./uploads.js";
 
-function add(files) {
+async function add(files) {
+  const signingIn = document.querySelector(".signed-out > dialog p");
+  if (signingIn) signingIn.textContent = "Sign in, and what you dropped will be added.";
+  await fieldsShown; // which have the remembered options
+  if ($("filters").contains(document.activeElement)) $("library").focus(); // or the field would keep its filter
   location.hash = "#/"; // where the new jobs will be
+  scrollTo(0, 0);
   for (const file of files) upload(file, valuesOf());
 }
 

@@ -4,6 +4,10 @@ import { $, set } from "./dom.js";
 import { offsetIn } from "./transcript.js";
 import { joined, replaced, split, wordsOf } from "./turns.js";
 
+const HALF_LINE = 12; // pixels
+
+const withSingleBreaks = (text) => text.replace(/\s*\n\s*/g, "\n");
+
 export class Editor {
   #transcript;
   #draft;
@@ -24,7 +28,11 @@ export class Editor {
     for (const type of ["compositionend", "focusout"]) on(type, endComposition);
     signal.addEventListener("abort", endComposition);
     on("beforeinput", (event) => {
+      const text = event.data ?? event.dataTransfer?.getData("text/plain");
+      const insertLines = text?.includes("\n") && (() => this.#insertLines(text));
       const action = {
+        insertText: insertLines,
+        insertFromPaste: insertLines,
         insertParagraph: () => this.#split(),
         insertLineBreak: () => this.#split(),
         historyUndo: () => this.step("undo"),
@@ -40,6 +48,7 @@ export class Editor {
       event.preventDefault();
       this.join(caret.turn);
     });
+    on("keydown", (event) => this.#crossTurns(event));
     $("edit").onclick = () => this.setEditing(!transcript.isEditing);
     $("undo").onclick = () => this.step("undo");
     $("redo").onclick = () => this.step("redo");
@@ -83,10 +92,39 @@ export class Editor {
     this.#moveCaret(this.#transcript.turns[index + 1], 0);
   }
 
+  // The browser would make elements of the line breaks, which a turn's text would then lack.
+  #insertLines(text) {
+    const [range, lines] = [getSelection().getRangeAt(0), new Text(text)];
+    range.deleteContents();
+    range.insertNode(lines);
+    getSelection().collapse(lines, lines.length);
+    this.#takeTyping(document.activeElement);
+  }
+
+  // Each turn is a field of its own, at whose edges the arrow keys would stop.
+  #crossTurns(event) {
+    const { key, target, shiftKey, ctrlKey, metaKey, altKey, isComposing } = event;
+    const forward = target.dir === "rtl" ? -1 : 1;
+    const step = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -forward, ArrowRight: forward }[key];
+    if (!step || shiftKey || ctrlKey || metaKey || altKey || isComposing || !getSelection().isCollapsed) return;
+    const { turn, from } = this.caret() ?? {};
+    const { turns } = this.#transcript;
+    const next = turn && turns[turns.indexOf(turn) + step];
+    if (!next) return;
+    const edge = step > 0 ? turn.text.length : 0;
+    const lineOf = (at) => this.#transcript.rangeOf({ turn, from: at, to: at }).getBoundingClientRect().top;
+    if (/Up|Down/.test(key) ? Math.abs(lineOf(from) - lineOf(edge)) > HALF_LINE : from !== edge) return;
+    event.preventDefault();
+    const offset = step > 0 ? 0 : next.text.length;
+    this.#moveCaret(next, offset);
+    this.#transcript.reveal({ turn: next, from: offset, to: offset });
+  }
+
   // What was typed ends at the caret, which tells "a| b" with a space added from "a |b".
   #takeTyping(node) {
-    const [turn, text] = [this.#transcript.turnAt(node), node.textContent.replace(/[\s\p{Cc}]/gu, " ")];
-    const [old, caret] = [turn.text, this.caret()?.from ?? 0];
+    const lines = withSingleBreaks(node.textContent);
+    const [turn, text] = [this.#transcript.turnAt(node), lines.replace(/[\s\p{Cc}]/gu, " ")];
+    const [old, caret] = [turn.text, withSingleBreaks(node.textContent.slice(0, this.caret()?.from ?? 0)).length];
     let [head, tail] = [0, 0];
     while (tail < Math.min(old.length, text.length - caret) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
     while (head < Math.min(old.length, text.length) - tail && old[head] === text[head]) head++;
@@ -99,6 +137,11 @@ export class Editor {
     );
     if (edit.size) this.#draft.edit(edit, turn.key);
     if (isRewritten || this.caret()?.from !== caret) this.#moveCaret(this.#transcript.turnAt(node), caret);
+    // Pasted paragraphs become turns.
+    for (const { index } of [...lines.matchAll(/\n/g)].reverse()) {
+      const parting = split(this.#draft.passages, this.#transcript.turnAt(node), index);
+      if (parting) this.#draft.edit(parting, turn.key);
+    }
   }
 
   #moveCaret(turn, offset) {

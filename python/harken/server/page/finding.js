@@ -69,7 +69,7 @@ export function setUpFinding(transcript, signal) {
     replace([matches[at]]);
     choose(at + 1 + matches.length - before); // past any matches within the replacement
   };
-  $("replace-all").onclick = () => replace(matches);
+  $("replace-all").onclick = ({ detail }) => detail > 1 || replace(matches); // once for a double click
   transcript.addEventListener("draw", search, { signal });
   open(false);
 }

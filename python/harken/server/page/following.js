@@ -52,8 +52,10 @@ export class Following {
 
   nextUnsure() {
     this.#showUnsure(true);
-    const word = this.#next(1, ({ probability, start }) => probability < UNSURE && start !== this.#word?.start);
-    if (!word) return toast("There are no more unsure words.");
+    const isUnsure = ({ probability }) => probability < UNSURE;
+    const first = () => this.#transcript.turns.flatMap(wordsOf).find(isUnsure);
+    const word = this.#next(1, (each) => isUnsure(each) && each.start !== this.#word?.start) ?? first();
+    if (!word) return toast("There are no unsure words.");
     if (this.#transcript.isEditing) this.#transcript.select(word);
     this.#goTo(word);
   }

@@ -16,6 +16,14 @@ export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1
 
 export const listed = (...items) => items.filter(Boolean).join(" · ");
 
+const RIGHT_TO_LEFT = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}]/u;
+
+// By most of its opening words. dir="auto" goes by the first letter, which may be a foreign name's.
+export function directionOf(text) {
+  const words = text.slice(0, 300).match(/\p{L}[\p{L}\p{M}]*/gu) ?? [];
+  return 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length >= (words.length || 1) ? "rtl" : "ltr";
+}
+
 export function state({ status, progress, has_speech }) {
   if (status === "done") return has_speech ? "" : "No speech";
   if (status === "running") return `Transcribing, ${Math.floor(100 * progress)}%`;

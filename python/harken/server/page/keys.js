@@ -34,8 +34,10 @@ export function setUpKeys({ player, following, editor, transcript }, signal) {
   };
 
   function onKey(event) {
-    const { target, key, ctrlKey, metaKey, shiftKey, altKey } = event;
+    const { target, ctrlKey, metaKey, shiftKey, altKey } = event;
     if (altKey || event.isComposing || target.closest("dialog, select, input:not(#seek)")) return;
+    // On a layout without Latin letters, a key counts by its place.
+    const key = (/^\P{ASCII}$/u.test(event.key) && event.code.match(/^Key(.)$/)?.[1]) || event.key;
     const name = `${ctrlKey || metaKey ? "Ctrl+" : ""}${shiftKey ? "Shift+" : ""}${key.length > 1 ? key : key.toLowerCase()}`;
     const space = target.closest("button, summary") ? {} : { " ": () => player.toggle() };
     const action = { ...anywhere, ...(target.isContentEditable ? inText : { ...outsideText, ...space }) }[name];
@@ -45,8 +47,8 @@ export function setUpKeys({ player, following, editor, transcript }, signal) {
   }
 
   addEventListener("keydown", onKey, { signal });
-  // A clicked button gives up the focus, or Space would press it again.
-  $("recording").addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), {
-    signal,
-  });
+  // A clicked button gives up the focus, or Space would press it again. It does so before it opens a dialog, which
+  // would give the focus back.
+  const blur = ({ target, detail }) => detail && target.closest("button, summary")?.blur();
+  $("recording").addEventListener("click", blur, { signal, capture: true });
 }

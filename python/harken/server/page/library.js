@@ -20,14 +20,19 @@ export function showLibrary(parameters, signal) {
   }
   const page = Math.min(Math.max(parseInt(parameters.get("page"), 10) || 1, 1), 1e6);
   const query = new URLSearchParams({ ...filters, limit: PAGE, offset: PAGE * (page - 1) });
-  let [timer, latest] = [null, 0];
+  let [timer, latest, isBusy] = [null, 0, false];
   refresh = async () => {
     const turn = ++latest;
-    const list = await withRetries(() => call(`${RECORDINGS}?${query}`), signal);
-    if (turn !== latest) return;
-    draw(list, filters, page);
-    clearTimeout(timer);
-    timer = setTimeout(refresh, list.counts.queued + list.counts.running ? BUSY_INTERVAL : IDLE_INTERVAL);
+    try {
+      const list = await withRetries(() => call(`${RECORDINGS}?${query}`), signal);
+      isBusy = list.counts.queued + list.counts.running > 0;
+      if (turn === latest) draw(list, filters, page);
+    } finally {
+      if (turn === latest && !signal.aborted) {
+        clearTimeout(timer);
+        timer = setTimeout(refresh, isBusy ? BUSY_INTERVAL : IDLE_INTERVAL);
+      }
+    }
   };
   signal.addEventListener("abort", () => {
     clearTimeout(timer);

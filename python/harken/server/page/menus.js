@@ -4,8 +4,9 @@ import { address } from "./address.js";
 import { call } from "./api.js";
 import { ask, askForText, confirmLoss } from "./dialog.js";
 import { $, button, download, element } from "./dom.js";
-import { addFields, valuesOf } from "./options.js";
+import { addFields, addTrackField, valuesOf } from "./options.js";
 import { remove } from "./rows.js";
+import { tracksOf } from "./warnings.js";
 
 const FORMATS = {
   docx: "Word",
@@ -56,10 +57,11 @@ export function setUpMenus(draft, path) {
 export function setUpFileMenu(recording, path) {
   $("download").onclick = async () => {
     await call(path);
-    download(`${path}/audio`, recording().name);
+    download(`${path}/audio`);
   };
   $("again").onclick = async () => {
     const fields = await addFields(element("div", { className: "fields" }));
+    addTrackField(fields, tracksOf(recording()));
     const explanation = "The result is a new recording in the library, and this one stays as it is.";
     if (!(await ask("Transcribe again", { agree: "Transcribe" }, { explanation, content: [fields] }))) return;
     const { id } = await call(`${path}/again`, "POST", new URLSearchParams(valuesOf(fields)));

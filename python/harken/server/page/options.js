@@ -37,9 +37,16 @@ export async function addFields(container) {
   return container;
 }
 
+export function addTrackField(container, tracks) {
+  if (!tracks.length) return;
+  const options = [...tracks, ["all", "All together"]].map(([key, label]) => new Option(label, key));
+  const select = element("select", { name: "track" }, ...options);
+  container.append(element("label", {}, element("span", {}, "Audio track"), select));
+}
+
 export function valuesOf(container = $("options")) {
   return Object.fromEntries([...container.querySelectorAll("[name]")].map(({ name, value }) => [name, value]));
 }
 
-addFields($("options"));
+export const fieldsShown = addFields($("options"));
 $("options").oninput = $("options").onchange = () => localStorage.setItem(STORED, JSON.stringify(valuesOf()));

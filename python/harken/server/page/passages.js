@@ -2,7 +2,12 @@
 
 // What is sent to be saved. Half of a surrogate pair, which a paste can hold, would be refused.
 export const editable = (pieces) =>
-  pieces.map(({ text, speaker, starts_turn }) => ({ text: text.toWellFormed(), speaker, starts_turn }));
+  pieces.map(({ text, speaker, starts_turn, gap = null }) => ({
+    text: text.toWellFormed(),
+    speaker,
+    starts_turn,
+    gap,
+  }));
 
 export const textOf = (pieces) => pieces.map(({ text }) => text).join("");
 

@@ -1,4 +1,5 @@
-// The player at the foot of a recording. It reports "time" as it plays, and "jump" when it is sent somewhere.
+// The player at the foot of a recording. It reports "time" as it plays, and "jump" when it is started or sent
+// somewhere.
 
 import { call, isUp, recovery, withRetries } from "./api.js";
 import { $, set, sleep } from "./dom.js";
@@ -12,6 +13,7 @@ export class Player extends EventTarget {
   time = 0;
   #duration;
   #frame;
+  #until = Infinity; // where playing is to pause
 
   constructor(path, duration, signal) {
     super();
@@ -32,6 +34,7 @@ export class Player extends EventTarget {
   }
 
   seek(time) {
+    this.#until = Infinity;
     this.#show(Math.min(Math.max(time, 0), this.#duration));
     if (media.readyState) media.currentTime = this.time;
     this.dispatchEvent(new Event("jump"));
@@ -42,9 +45,15 @@ export class Player extends EventTarget {
   }
 
   toggle() {
-    if (media.paused)
-      media.play().catch(() => {}); // onerror reports it
-    else media.pause();
+    if (!media.paused || $("player").hidden) return media.pause();
+    media.play().catch(() => {}); // onerror reports it
+    this.dispatchEvent(new Event("jump"));
+  }
+
+  playBetween(start, end = Infinity) {
+    this.seek(start);
+    this.#until = end;
+    if (media.paused) this.toggle();
   }
 
   async #load(path, signal) {
@@ -87,6 +96,10 @@ export class Player extends EventTarget {
     // timeupdate comes four times a second, which would skip short words.
     const tick = () => {
       if (media.readyState) this.#show(media.currentTime);
+      if (this.time >= this.#until) {
+        this.#until = Infinity;
+        media.pause();
+      }
       if (!media.paused) this.#frame = requestAnimationFrame(tick);
     };
     tick();

@@ -1,12 +1,13 @@
 // One recording's view: its job's progress, and then its transcript with the player and the tools.
 
 import { call, RECORDINGS, withRetries } from "./api.js";
-import { $, element, set, showList, sleep } from "./dom.js";
+import { $, set, showList, sleep } from "./dom.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { setUpFinding } from "./finding.js";
 import { Following } from "./following.js";
 import { facts } from "./format.js";
+import { setUpGaps } from "./gaps.js";
 import { setUpKeys } from "./keys.js";
 import { setUpFileMenu, setUpMenus } from "./menus.js";
 import { Player } from "./player.js";
@@ -37,6 +38,7 @@ export async function showRecording(parameters, signal) {
 }
 
 function showOnly(message) {
+  $("media").pause();
   $("name").textContent = "Recording";
   $("facts").textContent = "";
   $("notice").textContent = message;
@@ -44,8 +46,21 @@ function showOnly(message) {
   showList($("job"), []);
 }
 
+// A fault of the server's may pass, and the job goes on meanwhile.
+async function poll(path, signal) {
+  for (; ; await sleep(POLL_INTERVAL)) {
+    signal.throwIfAborted();
+    try {
+      return await withRetries(() => call(path), signal);
+    } catch (error) {
+      if (!(error.status >= 500)) throw error;
+      if (!signal.aborted) $("notice").textContent = error.message;
+    }
+  }
+}
+
 async function waitForJob(path, signal) {
-  for (let recording; (recording = await withRetries(() => call(path), signal)).status !== "done"; ) {
+  for (let recording; (recording = await poll(path, signal)).status !== "done"; ) {
     describe(recording);
     $("menus").hidden = false;
     setUpFileMenu(() => recording, path);
@@ -57,22 +72,23 @@ async function waitForJob(path, signal) {
 }
 
 function open(draft, path, signal) {
-  const { duration, warnings } = draft.recording;
+  const { duration } = draft.recording;
   for (const id of [...PARTS, "menus"]) $(id).hidden = false;
   $("notice").textContent = draft.passages.length ? "" : "No speech was found in this recording.";
   $("tools").hidden = !draft.passages.length;
-  $("warnings").replaceChildren(...warnings.map((text) => element("p", { className: "note" }, text)));
 
   const [transcript, player] = [new Transcript(draft, signal), new Player(path, duration, signal)];
   const [editor, following] = [new Editor(transcript, signal), new Following(transcript, player, signal)];
   setUpFinding(transcript, signal);
+  setUpGaps(transcript, player, editor, signal);
   setUpSpeakers(transcript, editor, signal);
   setUpVersions(transcript, editor, signal);
   setUpKeys({ player, following, editor, transcript }, signal);
   setUpMenus(draft, path);
   transcript.addEventListener("draw", () => {
     if (draft.fault?.code === "not_found") return showOnly(GONE);
-    describe(draft.recording);
+    const speakers = Object.fromEntries(transcript.speakers.map((label) => [label, transcript.nameOf(label)]));
+    describe({ ...draft.recording, speakers });
     drawTurns(transcript, duration);
   });
   transcript.draw();

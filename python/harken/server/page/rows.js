@@ -4,10 +4,15 @@ import { address } from "./address.js";
 import { call, RECORDINGS } from "./api.js";
 import { ask } from "./dialog.js";
 import { $, button, element, set } from "./dom.js";
-import { counted, facts, listed, state } from "./format.js";
+import { facts, listed, state } from "./format.js";
+import { choices } from "./options.js";
 import { dismissAll } from "./set-aside.js";
+import { inOneLine } from "./warnings.js";
 
 const ACTIONS = { queued: "Cancel", running: "Cancel", failed: "Retry", cancelled: "Retry" };
+
+let served = null;
+choices.then(({ models }) => (served = models));
 
 // Resolves to whether the user went through with it.
 export async function remove({ id, name }) {
@@ -37,16 +42,22 @@ export function recordingRow(recording, onChange) {
   const node = element("li", {}, element("div", { className: "about" }, link, progress, detail, trouble), act, discard);
 
   function update(latest) {
-    const { name, status, error, warnings } = (recording = latest);
-    const warning = warnings.length > 1 ? `${counted(warnings.length, "warning")}: ${warnings[0]}` : warnings[0];
+    const { name, status, error, model } = (recording = latest);
+    const isStranded = status !== "done" && served && !Object.hasOwn(served, model);
+    const warning = isStranded
+      ? `This server no longer has the model ${model}. Open the recording, and choose “Transcribe again”.`
+      : inOneLine(recording);
     set(link, { textContent: name });
     set(progress, { value: recording.progress, hidden: status !== "running" });
     set(detail, { textContent: listed(state(recording), facts(recording)) });
     set(trouble, {
-      textContent: error?.replace(`${name}: `, "") ?? warning ?? "",
+      textContent: error?.replace(`${name}: `, "") ?? warning,
       className: error ? "error" : "warning",
     });
-    set(act, { textContent: ACTIONS[status] ?? "", hidden: status === "done" });
+    set(act, {
+      textContent: ACTIONS[status] ?? "",
+      hidden: status === "done" || (!!isStranded && ACTIONS[status] === "Retry"),
+    });
     set(discard, { ariaLabel: `Delete ${name}` });
   }
   return { node, update };

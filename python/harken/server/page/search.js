@@ -3,7 +3,7 @@
 import { address, debounced, refine } from "./address.js";
 import { call, withRetries } from "./api.js";
 import { $, element } from "./dom.js";
-import { clock, counted, facts, listed } from "./format.js";
+import { clock, counted, directionOf, facts, listed } from "./format.js";
 
 const [FIRST_HITS, MOST_HITS] = [50, 1000];
 
@@ -14,15 +14,20 @@ export async function showResults(parameters, signal) {
     if (!signal.aborted) draw(error.message, [], false); // or another query's results would stay
     throw error;
   };
-  const { data, recordings } = await withRetries(() => call(`library/search?${query}`).catch(clear), signal);
+  const {
+    data,
+    recordings,
+    recordings_total: named,
+  } = await withRetries(() => call(`library/search?${query}`).catch(clear), signal);
   const isCut = data.length === limit;
-  const found = isCut ? `The latest ${limit} matches` : counted(data.length + recordings.length, "match", "matches");
+  const found = isCut ? `The latest ${limit} matches` : counted(data.length + named, "match", "matches");
   const cards = [...Map.groupBy(data, (hit) => hit.recording).values()].map((hits) =>
     card(hits[0].name, hits.map(hitLink)),
   );
-  if (recordings.length) cards.unshift(card("By name or speaker", recordings.map(recordingLink)));
+  const share = named > recordings.length ? ` (${recordings.length} of ${named})` : "";
+  if (named) cards.unshift(card(`By name or speaker${share}`, recordings.map(recordingLink)));
   if (!cards.length) cards.push(element("p", { className: "empty" }, "No name or sentence holds all of these words."));
-  draw(found, cards, isCut && limit < MOST_HITS);
+  draw(found, cards, (isCut || named > limit) && limit < MOST_HITS);
   $("more-hits").onclick = () => refine({ limit: Math.min(4 * limit, MOST_HITS) });
 }
 
@@ -32,17 +37,24 @@ function draw(heading, cards, hasMore) {
   $("more-hits").hidden = !hasMore;
 }
 
-const card = (title, links) => element("div", { className: "card" }, element("h2", {}, title), ...links);
+const card = (title, links) => element("div", { className: "card" }, element("h2", { dir: "auto" }, title), ...links);
 
-function hitLink({ recording, start, pieces }) {
+function hitLink({ recording, language, start, pieces }) {
   const marked = pieces.map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
   const href = address("/recording", { id: recording, t: `${start}` });
-  return element("a", { href }, element("time", {}, clock(start)), element("p", { dir: "auto" }, ...marked));
+  const text = element("p", { dir: directionOf(pieces.join("")), lang: language ?? "" }, ...marked);
+  return element("a", { href }, element("time", {}, clock(start)), text);
 }
 
 function recordingLink(recording) {
   const about = listed([...new Set(Object.values(recording.speakers))].join(", "), facts(recording));
-  const text = element("p", {}, element("b", {}, recording.name), " ", element("span", { className: "muted" }, about));
+  const text = element(
+    "p",
+    {},
+    element("b", { dir: "auto" }, recording.name),
+    " ",
+    element("span", { className: "muted" }, about),
+  );
   return element("a", { href: address("/recording", { id: recording.id }) }, text);
 }
 

@@ -9,8 +9,7 @@ const NAME = { maxLength: 100, pattern: ".*\\S.*" };
 
 export function setUpSpeakers(transcript, editor, signal) {
   const { draft } = transcript;
-  const labels = () =>
-    [...new Set([...Object.keys(draft.recording.speakers), ...transcript.turns.map((t) => t.speaker)])].filter(Boolean);
+  const labels = () => [...new Set([...Object.keys(draft.recording.speakers), ...transcript.speakers])];
 
   async function offer({ key, speaker }) {
     const name = transcript.nameOf(speaker);
@@ -23,7 +22,7 @@ export function setUpSpeakers(transcript, editor, signal) {
     const actions = [
       speaker && [`Rename ${name} everywhere`, () => rename(speaker)],
       speaker && !name.startsWith("SPEAKER_") && ["Remember this voice", () => remember(speaker)],
-      ...labels().map(
+      ...transcript.speakers.map(
         (other) => other !== speaker && [`Give this turn to ${transcript.nameOf(other)}`, () => giveTo(other)],
       ),
       ["Give this turn to someone new", async () => giveTo(labelFor(await askForText("Who says this?", "Add", NAME)))],
@@ -47,7 +46,7 @@ export function setUpSpeakers(transcript, editor, signal) {
     const name = await askForText("Rename this speaker", "Rename", { ...NAME, value: former });
     if (!name || name === former) return;
     const speakers = { [label]: name };
-    const namesakes = labels().filter((other) => transcript.nameOf(other) === name);
+    const namesakes = transcript.speakers.filter((other) => transcript.nameOf(other) === name);
     if (namesakes.length) {
       const answer = await ask(`Another speaker is called ${name}`, {
         swap: "Swap their names",

@@ -1,9 +1,10 @@
 // Draws a draft's turns. Each is plain text, and words are marked by highlights, which keeps ten hours light.
 
 import { $, element, set, showList } from "./dom.js";
-import { clock } from "./format.js";
+import { clock, directionOf } from "./format.js";
 import { follow } from "./places.js";
 import { turnsOf, wordsOf } from "./turns.js";
+import { gapsOf } from "./warnings.js";
 
 const SETTLING_FRAMES = 10;
 
@@ -35,10 +36,19 @@ export class Transcript extends EventTarget {
     const [earlier, selection] = [this.turns, this.#selection()];
     this.turns = turnsOf(this.draft.passages);
     $("transcript").classList.toggle("with-speakers", this.isEditing || this.turns.some(({ speaker }) => speaker));
-    this.#views = showList($("transcript"), this.turns, "key", () => this.#newView());
+    const rows = [...this.turns];
+    for (const gap of gapsOf(this.draft.recording)) {
+      rows.splice(rows.findLastIndex(({ start }) => start < gap.start) + 1, 0, gap);
+    }
+    this.#views = showList($("transcript"), rows, "key", (row) => (row.parts ? this.#newView() : gapView(row)));
     if (selection) this.#restore(selection, earlier);
     this.paint();
     this.dispatchEvent(new Event("draw"));
+  }
+
+  // The labels of those who have a turn.
+  get speakers() {
+    return [...new Set(this.turns.map(({ speaker }) => speaker))].filter(Boolean);
   }
 
   nameOf(speaker) {
@@ -94,7 +104,8 @@ export class Transcript extends EventTarget {
   }
 
   #scrollTo(place) {
-    const [top, bottom] = [$("tools").getBoundingClientRect().bottom, $("player").getBoundingClientRect().top];
+    const top = $("tools").getBoundingClientRect().bottom;
+    const bottom = $($("media").hidden ? "player" : "media").getBoundingClientRect().top;
     const box = this.rangeOf(place).getBoundingClientRect();
     if (box.height && box.top >= top && box.bottom <= bottom - box.height) return false;
     this.#views.get(place.turn.key).node.scrollIntoView({ block: "nearest" }); // which has it laid out
@@ -136,21 +147,31 @@ export class Transcript extends EventTarget {
   }
 
   #newView() {
-    const [label, time] = [element("button", { className: "speaker" }), element("time")];
-    const text = element("p", { className: "text", dir: "auto" });
+    const [label, time] = [element("button", { className: "speaker", dir: "auto" }), element("time")];
+    const text = element("p", { className: "text", lang: this.draft.recording.language ?? "" });
     const node = element("div", { className: "turn" }, element("header", {}, label, time), text);
     this.#observer.observe(node);
     let shown = {};
     const update = (turn) => {
-      const wanted = { text: turn.text, name: this.nameOf(turn.speaker), start: turn.start, isEditing: this.isEditing };
+      const wanted = {
+        text: turn.text,
+        name: this.nameOf(turn.speaker),
+        start: turn.start,
+        hue: this.hueOf(turn.speaker),
+        isEditing: this.isEditing,
+      };
       view.turn = turn;
       if (Object.keys(wanted).every((name) => wanted[name] === shown[name])) return;
       shown = wanted;
       node.dataset.key = turn.key;
-      label.style.setProperty("--hue", this.hueOf(turn.speaker));
+      label.style.setProperty("--hue", wanted.hue);
       set(label, { textContent: wanted.name ?? "No speaker", hidden: !turn.speaker && !this.isEditing });
       set(time, { textContent: clock(turn.start) });
-      set(text, { textContent: turn.text, contentEditable: this.isEditing ? "plaintext-only" : "inherit" });
+      set(text, {
+        textContent: turn.text,
+        dir: directionOf(turn.text),
+        contentEditable: this.isEditing ? "plaintext-only" : "inherit",
+      });
       set(text, {
         role: this.isEditing ? "textbox" : null,
         ariaLabel: this.isEditing ? `Text at ${clock(turn.start)}` : null,
@@ -159,6 +180,15 @@ export class Transcript extends EventTarget {
     const view = { node, text, update };
     return view;
   }
+}
+
+function gapView({ key, start, end }) {
+  const length = Math.max(Math.round(end - start), 1);
+  const about = element("span", {}, `${clock(start)} · Words may be missing here (${length} s)`);
+  const buttons = [element("button", {}, "Listen"), element("button", { className: "type" }, "Type")];
+  const node = element("div", { className: "gap" }, about, ...buttons);
+  node.dataset.key = key;
+  return { node, update() {} };
 }
 
 export function offsetIn(parent, node, offset) {

@@ -7,6 +7,8 @@ import { UNSPACED } from "./unspaced.js";
 const OPENING = 12; // characters
 const ENDS_WITHIN_WORD = new RegExp(`[^\\s${UNSPACED}]$`, "u");
 const REST_OF_WORD = new RegExp(`^[^\\s${UNSPACED}]+`, "u");
+// Of the scripts without spaces, these have none between sentences either.
+const ENDS_UNSPACED = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}！？，]$/u;
 
 // A turn's text lacks the space with which its first piece begins. Each part is a piece, and where it is.
 export function turnsOf(passages) {
@@ -85,13 +87,27 @@ export function split(passages, turn, offset) {
 // A passage that was split, and is now one speaker's again, is one piece again.
 export function joined(passages, before, turn) {
   const edit = reassigned(passages, turn, before.speaker, false);
-  const { number, index } = turn.parts[0];
-  if (index) {
-    const [first, second] = edit.get(number).slice(index - 1);
+  const { number, index, piece } = turn.parts[0];
+  if (ENDS_UNSPACED.test(before.text)) change(passages, edit, turn.parts[0], { text: piece.text.trimStart() });
+  const [first, second] = edit.get(number).slice(index - 1);
+  if (index && `${first.gap ?? ""}` === `${second.gap ?? ""}`) {
     const whole = { ...first, text: first.text + second.text, words: [...first.words, ...second.words] };
     edit.set(number, edit.get(number).toSpliced(index - 1, 2, whole));
   }
   return edit;
+}
+
+// Adds an empty turn for a gap's words to the passage before it, or else to the first.
+export function withGapPiece(passages, { start, end, channel }) {
+  const isEarlier = (piece) => piece.start <= start;
+  const number = Math.max(
+    passages.findLastIndex((pieces) => pieces.some(isEarlier)),
+    0,
+  );
+  const index = passages[number].findLastIndex(isEarlier) + 1;
+  const speaker = channel ? `SPEAKER_${channel.padStart(2, "0")}` : passages[number][Math.max(index - 1, 0)].speaker;
+  const piece = { text: "", speaker, starts_turn: true, gap: [start, end], start, end: start, words: [] };
+  return new Map([[number, passages[number].toSpliced(index, 0, piece)]]);
 }
 
 // New text goes to the piece in which it begins, or between two to the first. If it replaces several, as a pasted

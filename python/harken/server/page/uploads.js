@@ -3,6 +3,10 @@
 import { submit, withRetries } from "./api.js";
 import { confirmLoss } from "./dialog.js";
 import { $, button, download, element, set } from "./dom.js";
+import { valuesOf } from "./options.js";
+
+const UNFIT_FILE = ["invalid_audio", "audio_too_long", "file_too_large", "too_large"];
+const UNFIT_OPTIONS = [400, 404];
 
 let previous = Promise.resolve();
 
@@ -13,29 +17,33 @@ export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-")
 export function upload(file, fields, { key = newKey(), isKept = null } = {}) {
   const isRecording = isKept !== null;
   let [waiting, isWaiting] = [isRecording ? "Keep this page open until it is saved" : "Waiting to upload", false];
-  const form = new FormData();
-  for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
+  let takesNewOptions = false;
   const [stopping, finished] = [new AbortController(), Promise.withResolvers()];
 
   async function send() {
+    const form = new FormData();
+    for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
     const onProgress = (share) => show("Uploading", share);
     try {
       await withRetries(() => submit(form, key, onProgress, stopping.signal).finally(showWaiting), stopping.signal);
       finished.resolve();
       dispatchEvent(new Event("uploaded"));
     } catch (error) {
-      show(error.message.replace(new RegExp(`^.{${file.name.length}}: `, "s"), ""), null);
+      const text = error.message.replace(new RegExp(`^.{${file.name.length}}: `, "s"), "");
+      takesNewOptions = UNFIT_OPTIONS.includes(error.status);
+      show(text, null, isRecording || !UNFIT_FILE.includes(error.code));
     }
   }
 
-  function show(text, share) {
+  function show(text, share, canRetry) {
     isWaiting = text === waiting;
-    row.show(text, share);
+    row.show(text, share, canRetry);
   }
 
   const showWaiting = () => show(waiting, 0);
 
   function enqueue() {
+    if (takesNewOptions) fields = valuesOf();
     showWaiting();
     previous = previous.then(send);
   }
@@ -63,17 +71,23 @@ export function upload(file, fields, { key = newKey(), isKept = null } = {}) {
 function addRow(name, actions) {
   const [progress, detail] = [element("progress", { ariaLabel: "Progress" }), element("p")];
   const [retry, cancel] = [button("Retry", actions.retry), button("Cancel", actions.cancel)];
-  const about = element("div", { className: "about" }, element("span", { className: "name" }, name), progress, detail);
+  const about = element(
+    "div",
+    { className: "about" },
+    element("span", { className: "name", dir: "auto" }, name),
+    progress,
+    detail,
+  );
   const node = element("li", {}, about, actions.save && button("Download", actions.save), retry, cancel);
   $("uploads").append(node);
 
   // Without a share, it has failed.
-  function show(text, share) {
+  function show(text, share, canRetry) {
     const hasFailed = share === null;
     set(detail, { textContent: text, className: hasFailed ? "error" : "muted" });
     set(progress, { value: share ?? 0, hidden: hasFailed });
     set(cancel, { textContent: hasFailed || actions.save ? "Discard" : "Cancel" });
-    retry.hidden = !hasFailed;
+    retry.hidden = !canRetry;
   }
   return { node, show };
 }

@@ -42,7 +42,8 @@ def catalogue_routes(recordings: Recordings) -> APIRouter:
 
     @router.get("/search", response_model=shapes.Found)
     def search_the_library(q: Words, limit: Limit = 50) -> dict[str, Any]:
-        named = recordings.select(limit, words=q)[0] if q.strip() else []
-        return {"data": search(recordings.engine, q, limit), "recordings": named}
+        named, total = recordings.select(limit, words=q) if q.strip() else ([], 0)
+        hits = search(recordings.engine, q, limit)
+        return {"data": hits, "recordings": named, "recordings_total": total}
 
     return router

@@ -15,7 +15,7 @@ from starlette.responses import Response, StreamingResponse
 
 from harken import writers
 from harken.folders import MEDIA_EXTENSIONS
-from harken.results import SubtitleOptions
+from harken.results import SubtitleOptions, all_warnings
 from harken.server.api.library.shapes import Id, Playback
 from harken.server.api.notes import warning_header, with_notes
 from harken.server.library.playbacks import Playbacks
@@ -55,23 +55,27 @@ def file_routes(jobs: Jobs, transcripts: Transcripts) -> APIRouter:
     def export_a_transcript(id: Id, export: Annotated[_Export, Query()]) -> Response:
         recording, format = recordings.get(id), export.format
         stem = _without_extension(recording["name"], recordings.file_name(id))
+        notes = recording["warnings"]
         if format == "json" and (stored := transcripts.stored_json(recording)):
             content = stored.encode()
         else:
             result = transcripts.load(recording, original=export.original)
+            notes = all_warnings(result)
             layout = export.model_dump(exclude={"format", "original"})
             content = writers.as_bytes(result, format, name=stem, **layout)
         if format == "vtt":
-            content = with_notes(content.decode(), recording["warnings"]).encode()
-        name = quote(f"{stem}.{format}", safe="")
-        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        headers |= warning_header(recording["warnings"])
+            content = with_notes(content.decode(), notes).encode()
+        headers = _disposition("attachment", f"{stem}.{format}") | warning_header(notes)
         return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(format, "text/plain"))
 
     @router.get("/audio", response_class=Response)
     def download_the_upload(id: Id, range: str = Header("")) -> Response:
-        size, media_type = recordings.get(id)["bytes"], _audio_type(recordings.file_name(id))
-        return _ranged(recordings.storage, audio_key(id), size, media_type, range)
+        recording, file_name = recordings.get(id), recordings.file_name(id)
+        size, media_type = recording["bytes"], _audio_type(file_name)
+        response = _ranged(recordings.storage, audio_key(id), size, media_type, range)
+        name = _without_extension(recording["name"], file_name) + os.path.splitext(file_name)[1]
+        response.headers.update(_disposition("inline", name))
+        return response
 
     @router.post("/playback", response_model=Playback)
     def prepare_playback(id: Id) -> dict[str, Any]:
@@ -96,6 +100,10 @@ def file_routes(jobs: Jobs, transcripts: Transcripts) -> APIRouter:
         )
 
     return router
+
+
+def _disposition(kind: str, name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"{kind}; filename*=UTF-8''{quote(name, safe='')}"}
 
 
 def _without_extension(name: str, file_name: str) -> str:

@@ -60,6 +60,7 @@ class Renaming(BaseModel):
 class Hit(BaseModel):
     recording: str
     name: str
+    language: str | None
     start: float
     text: str
     pieces: list[str] = Field(description="Text to show, in which every second piece is a match")
@@ -68,12 +69,16 @@ class Hit(BaseModel):
 class Found(BaseModel):
     data: list[Hit]
     recordings: list[Recording] = Field(description="Found by their own or their speakers' names")
+    recordings_total: int = Field(description="How many of those there are, whatever the limit")
 
 
 class EditedPiece(BaseModel):
     text: str = Field(max_length=100_000)
     speaker: Name | None = Field(None, description="A label. A new one adds a speaker")
     starts_turn: bool = False
+    gap: tuple[float, float] | None = Field(
+        None, description="The start and end of the dropped range that this text is for"
+    )
 
 
 class Piece(EditedPiece):
