@@ -208,7 +208,8 @@ TEST_CASE("any mix of words and commands keeps its words, and doubles no mark") 
     for (int i = 0; i < 6; ++i) {
       const std::string& word = plain[random() % plain.size()];
       const auto& [spoken, mark] = commands[random() % commands.size()];
-      heard += word + gaps[random() % gaps.size()] + spoken + gaps[random() % gaps.size()];
+      heard.append(word).append(gaps[random() % gaps.size()]);
+      heard.append(spoken).append(gaps[random() % gaps.size()]);
       expected.push_back(lower_case(word) + (mark == "\n" ? "" : mark));
     }
     const std::string text = dictated(heard);

@@ -7,12 +7,13 @@ from dataclasses import replace
 from math import nan
 from unicodedata import category
 
+import av
 import docx
 import numpy as np
 import pysubs2
 import pytest
 
-from harken import Segment, Transcript, Word, _core
+from harken import OptionError, Segment, Transcript, Word, _core
 from harken.cli import main
 from harken.readers.scripts import read_script
 from harken.writers import render, write
@@ -186,6 +187,62 @@ def test_an_ass_file_keeps_its_styles(tmp_path, capsys):
     assert main(["align", str(clip_path("a")), str(path), "-m", "tiny", "--threads", "1"]) == 0
     _, start, _, rest = capsys.readouterr().out.splitlines()[-1].split(",", 3)
     assert start.startswith("0:00:00.") and line.endswith(rest)
+
+
+def test_a_table_is_read_as_a_spreadsheet_saves_it():
+    text = 'My talk\n\n"Text"\t End\tstart\r\n \r\n"One,\ntwo"\t2000.0\t1000\r\n'
+    (found,) = read_script(text).transcript().segments
+    assert (found.start, found.end, found.text) == (1, 2, " One, two")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.txt", "From\n10:00:00 -> 11:00:00", [(None, "From"), (None, "10:00:00 -> 11:00:00")]),
+        ("a.txt", "[laughs] so [Bob]: hi", [(None, "[laughs] so [Bob]: hi")]),
+        ("a.md", "[Bob]: ...and so.\n\n[Ada]: #1 fan", [("Bob", "...and so."), ("Ada", "#1 fan")]),
+        ("a.md", "---\na: b\n\nc: d\n---\n# Title\n**Ada**: 42.", [("Ada", "42.")]),
+        ("a.tsv", 'start\tend\ttext\n0\t1\t"Oh\n1\t2\tno', [(None, '"Oh'), (None, "no")]),
+        (
+            "a.SRT",
+            "0:00:01 --> 0:00:02\n- [Bob]: Yes\n- [Ada]: No",
+            [("Bob", "Yes"), ("Ada", "No")],
+        ),
+    ],
+)
+def test_speech_that_looks_like_markup_is_kept(tmp_path, name, content, expected):
+    (path := tmp_path / name).write_text(content)
+    found = read_script(path).transcript().segments
+    assert [(s.speaker, s.text.strip()) for s in found] == expected
+
+
+def test_text_on_the_line_of_its_times_is_refused():
+    with pytest.raises(OptionError, match="line 1"):
+        read_script("00:00:01 --> 00:00:05 Hello there.")
+
+
+def test_a_name_in_word_is_bold_but_a_bold_heading_is_none(tmp_path):
+    document = docx.Document()
+    document.add_paragraph().add_run("Chapter 1: The Storm").bold = True
+    paragraph = document.add_paragraph("00:00:07 ")
+    paragraph.add_run("Ada", "Strong")
+    paragraph.add_run(":\u00a0Bye.")
+    document.save(path := tmp_path / "a.docx")
+    found = read_script(path).transcript()
+    assert paragraphs_of(found) == [(None, "Chapter 1: The Storm"), ("Ada", "Bye.")]
+    assert found.segments[1].start == 7
+
+
+@pytest.mark.parametrize(("extension", "format"), [("al", "alaw"), ("ul", "mulaw")])
+def test_headerless_telephone_audio_has_its_rate(tiny, tmp_path, extension, format):
+    path = tmp_path / f"call.{extension}"
+    with av.open(path, "w", format) as file, av.open(clip_path("a")) as source:
+        stream = file.add_stream(f"pcm_{format}", 8000, layout="mono")
+        for frame in [*source.decode(audio=0), None]:
+            file.mux(stream.encode(frame))
+    result = tiny.transcribe(path, language="en")
+    assert "children" in result.text
+    assert result.duration == pytest.approx(len(clip("a")) / RATE, abs=0.05)
 
 
 def test_a_whole_number_may_have_a_point():

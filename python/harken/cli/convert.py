@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harken.cli.common import flags
 from harken.cli.common.console import report
-from harken.cli.common.one_output import Destination, add_destination
+from harken.cli.common.one_output import Destination, add_destination, is_file_name
 from harken.errors import OptionError
 from harken.results import MOST_JSON_BYTES, Transcript, rename_speakers
 from harken.text_files import decode, read_limited
@@ -47,8 +47,8 @@ def run(arguments: argparse.Namespace) -> bool:
     files = [file for file in files if not any(part.startswith(".") for part in file.parts)]
     if not files:
         raise OptionError(f"{folder} holds no transcripts saved as JSON")
-    if arguments.output == "-":
-        raise OptionError("the transcripts of a folder cannot be printed")
+    if arguments.output == "-" or is_file_name(arguments.output or ""):
+        raise OptionError("a folder's transcripts need a folder as --output")
     is_whole = True
     for file in files:
         own = copy.copy(arguments)
@@ -75,6 +75,8 @@ def _convert(arguments: argparse.Namespace, *, is_alone: bool) -> bool:
     else:
         script = read_script(arguments.input, arguments.encoding)
     result, names = script.transcript(), dict(arguments.rename)
+    if arguments.paragraph_times and not script.has_times and not result.duration:
+        raise OptionError(f"{arguments.input} has no times for --paragraph-times")
     speakers = sorted(
         {s.speaker for s in result.segments if s.speaker} | {t.speaker for t in result.turns}
     )

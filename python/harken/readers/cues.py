@@ -25,7 +25,7 @@ _DIALOGUE = re.compile(
 _ASS_DRAWING = re.compile(r"\{[^{}]{0,200}\\p[1-9][^{}]{0,200}\}[^{]*")
 _ASS_MARKUP = re.compile(r"\{[^{}]*\}")
 _TOUCHING = 0.1  # seconds between two cues
-_VOICE = re.compile(r"<v(?:\.[\w.]+)? ([^<>]{1,200})>")
+_VOICE = re.compile(r"<v(?:\.[\w.]+)?\s([^<>]{1,200})>")
 
 
 @dataclass(frozen=True)
@@ -91,16 +91,15 @@ def _with_names(cues: list[FileCue]) -> Iterator[FileCue]:
     """A name in the text, as in "[Ada]: Hello", holds until the next."""
     named = None
     for cue in cues:
-        voices: list[Voice] = []
+        voices: list[tuple[str | None, list[str]]] = []
         for voice in cue.voices:
-            for number, line in enumerate(voice.lines):
-                label = LABEL.match(line)
-                if label or not number:
-                    named = label[1].strip() if label else named
-                    voices.append(Voice(named if label else voice.speaker or named, ()))
+            voices.append((voice.speaker or named, []))
+            for line in voice.lines:
+                if label := LABEL.match(line):
+                    voices.append((named := label[1].strip(), []))
                 if text := line[label.end() :] if label else line:
-                    voices[-1] = replace(voices[-1], lines=(*voices[-1].lines, text))
-        yield replace(cue, voices=tuple(voice for voice in voices if voice.lines))
+                    voices[-1][1].append(text)
+        yield replace(cue, voices=tuple(Voice(who, tuple(lines)) for who, lines in voices if lines))
 
 
 def _read_blocks(rows: list[str], vtt: bool) -> Iterator[FileCue]:
@@ -111,6 +110,8 @@ def _read_blocks(rows: list[str], vtt: bool) -> Iterator[FileCue]:
                 f"the times in line {index + 1} are not like 00:00:01,000 --> 00:00:02,500"
             )
     for index, following in pairwise([*timed, len(rows)]):
+        if not all(":" in setting for setting in rows[index][timed[index].end() :].split()):
+            raise OptionError(f"line {index + 1} has text after its times; give that its own line")
         own = _text_rows(rows, index + 1, following, vtt)
         voices = tuple(_voices("\n".join(rows[row] for row in own), vtt))
         start, end = map(_seconds, timed[index].groups())

@@ -11,7 +11,7 @@ from harken._core import one_line, paragraphs
 from harken.readers.segments import new_segment, transcript_of, with_turns
 from harken.results import Transcript
 
-LABEL = re.compile(r"\s*\[(.{1,200}?)\]:(?:\s+|$)")
+LABEL = re.compile(r"\s*(?:- )?\[((?:[^\[\]]|\[[^\[\]]{0,50}\]){1,200})\]:(?:\s+|$)")
 PARAGRAPH_TIME = r"\d{2,4}:\d\d:\d\d"
 
 

@@ -10,9 +10,10 @@ from harken.readers.documents import PARAGRAPH_TIME, Document, Line, labelled
 
 # What the parser would take for text. The limits keep the search linear.
 _UNSPOKEN = re.compile(
-    r"\A---\n[\w-]+:.*\n(?:.+\n){0,100}?---$"  # front matter
-    r"|<!--[\s\S]{0,5000}?-->"
-    r"|^[ \t]*\[[^\[\]\n^]{1,200}\]:[ \t]*<?(?:https?:|www\.|[./#]+\w).*"  # a link's target
+    r"\A---\n(?:(?:#.*)?\n){0,9}[\w-]+:.*\n(?:(?:[\w-]+:.*|[ #-].*)?\n){0,100}?---$"  # front matter
+    r"|<!--(?:(?!<!--)[\s\S]){0,5000}?-->"
+    r"|^[ \t]*\[[^\[\]\n^]{1,200}\]:[ \t]*<?(?:https?:|www\.|\.{0,2}/\w|#\w)"  # a link's target
+    r"""\S*(?:[ \t]+["'(].*)?[ \t]*$"""
     r"|\[\^\w{1,50}\]:?",  # a footnote's mark
     re.MULTILINE,
 )
@@ -25,6 +26,8 @@ _LONGEST_LIST_NUMBER = 3  # digits; a longer one is a year
 _HEAD = re.compile(
     rf"(?:`({PARAGRAPH_TIME})`\s*)?(?:\*\*((?:\\.|[^*\\]){{1,400}}?)(?::\*\*|\*\*:)\s*)?"
 )
+# It takes their place, or speech such as "42." would open a list.
+_STAND_IN = "\u2060 "
 
 
 def read_markdown(rows: list[str]) -> Document:
@@ -38,7 +41,8 @@ def read_markdown(rows: list[str]) -> Document:
         notes = list(filter(None, _strip("\n".join(rows[last + 1 :])).split("\n")))
         del rows[last:]
     heads = [head for row in rows if (head := _HEAD.match(row))]
-    texts = _strip("\n".join(head.string[head.end() :] for head in heads)).split("\n")
+    rests = (_STAND_IN * bool(head[0]) + head.string[head.end() :] for head in heads)
+    texts = (text.removeprefix(_STAND_IN[0]) for text in _strip("\n".join(rests)).split("\n"))
     lines = (
         labelled(text)
         if head.string.startswith("[")

@@ -1,6 +1,5 @@
 """Tells a file's format, and reads it."""
 
-import csv
 import os
 import re
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import TypeAlias
 
 from harken.errors import OptionError
 from harken.readers.documents import Document, read_plain
-from harken.readers.segments import new_segment, transcript_of
 from harken.readers.subtitle_files import LINE_END, SubtitleFile
-from harken.results import MOST_JSON_BYTES, Transcript
+from harken.readers.tables import read_table
+from harken.results import MOST_JSON_BYTES
 from harken.text_files import MARK, read_bytes, read_text
 
 Script: TypeAlias = Document | SubtitleFile
@@ -21,7 +20,6 @@ _SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
 _MARKDOWN = (".md", ".markdown")
 _KNOWN = (".txt", ".text", *_MARKDOWN, ".docx", ".json", ".tsv", *_SUBTITLES)
 _JSON_START = re.compile(r'\s*\{\s*"')
-_TABLE_HEAD = ["start", "end", "text"]
 
 
 def read_script(source: str | os.PathLike[str], encoding: str | None = None) -> Script:
@@ -49,14 +47,15 @@ def _parse(content: str, name: str, suffix: str) -> Script:
 
         return Document.of(_core.read_json(text, name))
     rows = LINE_END.split(text)[::2]
-    if rows[0].lower().split("\t")[:3] == _TABLE_HEAD:
-        return Document.of(_read_table(rows, name))
-    if (subtitles := SubtitleFile(content)).cues:
+    if table := read_table(rows, name):
+        return Document.of(table)
+    subtitles = SubtitleFile(content)
+    if subtitles.cues and (suffix in _SUBTITLES or not subtitles.is_mostly_prose):
         return subtitles
     if suffix in _SUBTITLES:
         raise OptionError(f"{name} has no cue with times such as 00:00:01,000 --> 00:00:02,500")
     if suffix == ".tsv":
-        raise OptionError(f"{name} does not begin with the columns {', '.join(_TABLE_HEAD)}")
+        raise OptionError(f"{name} lacks the columns start, end and text, with tabs between")
     if suffix in _MARKDOWN:
         from harken.readers.markdown import read_markdown
 
@@ -66,20 +65,3 @@ def _parse(content: str, name: str, suffix: str) -> Script:
             f"{name}: Harken cannot read {suffix} files; the formats are {', '.join(_KNOWN)}"
         )
     return read_plain(rows)
-
-
-def _read_table(rows: list[str], name: str) -> Transcript:
-    def cell(text: str) -> str:
-        """Without the apostrophe that keeps a spreadsheet from evaluating it."""
-        return re.sub("^'(?=[-=+@])", "", text).strip()
-
-    segments, table = [], csv.reader(rows[1:], "excel-tab")
-    try:
-        for start, end, text, *more in filter(any, table):
-            times = abs(int(start)) / 1000, abs(int(end)) / 1000
-            segments.append(new_segment(cell(text), *times, (more and cell(more[0])) or None))
-    except (ValueError, OverflowError, csv.Error):
-        raise OptionError(
-            f"line {table.line_num + 1} of {name} lacks a start and an end in milliseconds, or text"
-        ) from None
-    return transcript_of(segments)

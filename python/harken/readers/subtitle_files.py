@@ -29,6 +29,13 @@ class SubtitleFile:
         self.cues = read_cues(self._rows, self.format)
 
     @property
+    def is_mostly_prose(self) -> bool:
+        """A text may quote some times, and then has more lines of words before them than cues."""
+        before = self._rows[: min(cue.row for cue in self.cues)]
+        lines = sum(any(map(str.isalpha, row)) for row in before)
+        return self.format == "srt" and lines >= len(self.cues)
+
+    @property
     def has_speakers(self) -> bool:
         return any(voice.speaker for cue in self.cues for voice in cue.voices)
 

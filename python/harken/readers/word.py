@@ -14,7 +14,10 @@ from harken.readers.documents import PARAGRAPH_TIME, Document, Line
 from harken.text_files import read_limited
 
 _MOST_XML_BYTES = 128 << 20
-_TIME = re.compile(rf"\s*({PARAGRAPH_TIME})\s\s+")
+_TIME = re.compile(rf"\s*({PARAGRAPH_TIME})(\s+)")
+# RuntimeError is for a password, an unknown compression, or nesting that is too deep.
+_DAMAGE = (BadZipFile, LookupError, ValueError, ParseError, RuntimeError, EOFError, zlib.error)
+_NAME = re.compile(r"([^:]{1,200}):(?:\s|$)")
 _NOT_TEXT = ("del", "moveFrom", "drawing", "pict", "AlternateContent", "pPr", "rt")
 _CHARACTERS = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 
@@ -26,8 +29,9 @@ def read_word(data: bytes, name: str) -> Document:
             has_styles = "word/styles.xml" in archive.namelist()
             styles = _read_part(archive, "word/styles.xml", name) if has_styles else Element("")
         paragraphs = list(_paragraphs(body, _style_names(styles)))
-    # RuntimeError is for a password, an unknown compression, or nesting that is too deep.
-    except (BadZipFile, KeyError, ParseError, RuntimeError, EOFError, zlib.error) as error:
+    except OptionError:
+        raise
+    except _DAMAGE as error:
         raise OptionError(f"{name} is no Word document, or is damaged or locked") from error
 
     title = paragraphs.pop(0)[1].text if paragraphs and paragraphs[0][0] == "title" else None
@@ -79,13 +83,13 @@ def _paragraphs(body: Element, styles: dict[str, str]) -> Iterator[tuple[str, Li
         if paragraph.find("{*}pPr/{*}rPr/{*}del") is not None:
             continue
         style = styles.get(_attribute(paragraph.find("{*}pPr/{*}pStyle")), "")
-        line, runs = _line_of(runs), []
+        line, runs = _line_of(runs, styles, style.startswith(("title", "heading"))), []
         if line.text or line.speaker:
             yield style, line
 
 
-def _line_of(runs: list[Element]) -> Line:
-    """A name is bold, and ends with a colon."""
+def _line_of(runs: list[Element], styles: dict[str, str], is_heading: bool) -> Line:
+    """A name is bold, and ends with a colon. A heading may be all bold, so that has no name."""
     text, bold = "", list[bool]()
     for run in runs:
         own = "".join(
@@ -93,15 +97,16 @@ def _line_of(runs: list[Element]) -> Line:
             for part in run
         )
         mark = run.find("{*}rPr/{*}b")
+        is_bold = mark is not None and _attribute(mark) not in ("0", "false", "off")
+        is_strong = styles.get(_attribute(run.find("{*}rPr/{*}rStyle"))) == "strong"
         text += own
-        bold += [mark is not None and _attribute(mark) not in ("0", "false", "off")] * len(own)
+        bold += [is_bold or is_strong] * len(own)
     time = _TIME.match(text)
+    if time and len(time[2]) < 2 and not any(bold[time.end() : time.end() + 1]):
+        time = None  # it is spoken
     start = time.end() if time else 0
-    lead = text[start : [*bold, False].index(False, start)]
-    # What is typed right after a name turns bold too.
-    name, colon, _ = (lead + " ").partition(": ")
-    if colon:
-        start += len(name) + 1
-    return Line(
-        one_line(text[start:]), one_line(name) if colon else None, time[1] if time else None
-    )
+    name = None if is_heading else _NAME.match(text, start)
+    if name and (not all(bold[start : name.end(1)]) or (text[name.end() :] and all(bold[start:]))):
+        name = None
+    rest = one_line(text[name.end() if name else start :])
+    return Line(rest, one_line(name[1]) if name else None, time[1] if time else None)

@@ -47,7 +47,7 @@ class Destination:
         output = None if arguments.output in (None, "-") else Path(arguments.output)
         self._name = name
         self._paths: dict[str, Path | None]
-        if output and _is_file_name(arguments.output):
+        if output and is_file_name(arguments.output):
             if writers.format_of(output) not in writers.FORMATS:
                 raise OptionError(
                     f"cannot write {output}: the formats are {', '.join(writers.FORMATS)}; "
@@ -60,6 +60,8 @@ class Destination:
             formats = output_flags.expand_formats(
                 arguments.format or [default_format], has_speakers
             )
+            if arguments.format == ["all"] and not has_times:
+                formats = ["txt"]
             output_flags.check_printable(formats, output)
             self._paths = {format: output and output / f"{name}.{format}" for format in formats}
         if not has_times and self._paths.keys() - {"txt", *writers.DOCUMENT_FORMATS}:
@@ -103,6 +105,6 @@ class Destination:
         return not self._files.kept_any
 
 
-def _is_file_name(output: str) -> bool:
+def is_file_name(output: str) -> bool:
     extension = os.path.splitext(output)[1]
     return bool(re.fullmatch(r"\.[A-Za-z][A-Za-z\d]{1,4}", extension)) and not os.path.isdir(output)
