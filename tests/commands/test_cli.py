@@ -80,6 +80,8 @@ def test_the_defaults_are_those_of_the_api(run, echo):
 
 
 FLAGS = [
+    ("--dictation", {"dictation": True}),
+    ("--dictation-commands smiley=:-)", {"dictation_commands": {"smiley": ":-)"}}),
     ("--drafter None", {"drafter": None}),
     ("--drafter tiny --draft-text Hello", {"drafter": "tiny", "draft_text": "Hello"}),
     ("--language French", {"language": "French"}),

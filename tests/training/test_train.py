@@ -41,7 +41,7 @@ def train(*arguments):
 
 
 def test_a_folder_becomes_a_drafter_that_auto_uses(audio, bundle, tiny, capsys, monkeypatch):
-    monkeypatch.setattr(runtime, "_DRAFTERS", bundle / "none shipped")
+    monkeypatch.setattr(runtime, "SHIPPED_DRAFTERS", bundle / "none shipped")
     assert train(bundle, audio, "-l", "English", "--epochs", 25) == 0
     printed = capsys.readouterr()
     assert "Held-out speakers: 1" in printed.out

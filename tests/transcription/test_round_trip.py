@@ -251,6 +251,7 @@ def test_a_whole_number_may_have_a_point():
 
 
 @pytest.mark.parametrize("text", ["สวัสดีครับที่นี่น้ำดื่ม", "ສະບາຍດີເຈົ້າ", "ខ្ញុំស្រឡាញ់អ្នក"])
+@pytest.mark.filterwarnings("ignore:.*exceed the width")
 def test_no_line_begins_with_a_mark_or_ends_with_a_joining_sign(text):
     own = {"start": 0, "end": 4, "text": text, "words": [{"word": "x", "start": 0, "end": 4}]}
     cues = Transcript.from_json({"segments": [own]}).cues(max_line_width=2, max_line_count=1)

@@ -242,7 +242,8 @@ def test_a_file_is_utf8_in_the_format_of_its_extension(format, tmp_path):
     result = transcript(segment(0, 1, " Données 音声", speaker="SPEAKER_00"))
     path = tmp_path / f"é 1.{format}"
     write(result, path)
-    assert path.read_bytes() == render(result, format, name="é 1").encode()
+    parse = json.loads if format == "json" else str  # a file is indented
+    assert parse(path.read_bytes().decode()) == parse(render(result, format, name="é 1"))
     assert list(tmp_path.iterdir()) == [path]
 
 
