@@ -20,7 +20,8 @@ from harken.writers import render, write
 from helpers import RATE, clip, clip_path, silence, text_of, words_of
 
 FORMATS = ("json", "txt", "md", "docx", "srt", "vtt", "ass", "tsv")
-HAVE_PARAGRAPHS, HAVE_TIMES = ("json", "md", "docx"), ("json", "srt", "vtt", "ass", "tsv")
+HAVE_PARAGRAPHS = ("json", "txt", "md", "docx")
+HAVE_TIMES = ("json", "srt", "vtt", "ass", "tsv")
 WORDS = (
     "mare",
     "Straße",
@@ -91,7 +92,8 @@ def test_a_random_transcript_comes_back_with_its_edits(tmp_path, format, seed):
     edited = transcript(*(replace(s, text=s.text.replace("mare", "lord mayor")) for s in segments))
     assert spoken(found) == spoken(edited)
     if format in HAVE_PARAGRAPHS:
-        assert (paragraphs_of(found), found.warnings) == (paragraphs_of(edited), ("a note",))
+        assert paragraphs_of(found) == paragraphs_of(edited)
+        assert found.warnings == ("a note",) * (format != "txt")
     if format in HAVE_TIMES and format != "ass":
         times = [[(s.start, s.end) for s in each] for each in (found.segments, segments)]
         np.testing.assert_allclose(*times, rtol=0, atol=1e-6)
@@ -102,9 +104,8 @@ def test_a_random_transcript_comes_back_with_its_edits(tmp_path, format, seed):
 @pytest.mark.parametrize("format", FORMATS)
 def test_aligning_keeps_speakers_and_paragraphs_and_hears_no_markup(tiny, tmp_path, format):
     said = [("a", "Ada"), ("b", "Ada"), ("thanks", "Bob")]
-    written = transcript(
-        *(segment(text_of(name).split(), 20 * i, who) for i, (name, who) in enumerate(said))
-    )
+    parts = (segment(text_of(name).split(), 20 * i, who) for i, (name, who) in enumerate(said))
+    written = transcript(*(replace(part, starts_paragraph=True) for part in parts))
     write(written, path := tmp_path / f"talk.{format}", title="The river", paragraph_times=True)
     audio = np.concatenate([part for name, _ in said for part in (clip(name), silence(0.3))])
     result = tiny.align(audio, path, language="en")
@@ -148,6 +149,21 @@ def test_a_text_without_times_makes_documents_but_no_subtitles(tmp_path, capsys)
     assert status == 2 and "harken align" in err
 
 
+def test_a_long_paragraph_in_several_lines_stays_one(tmp_path, capsys):
+    (path := tmp_path / "a.txt").write_text(text := "Eins.\n\n" + "Noch ein Satz.\n" * 200)
+    assert convert(capsys, path) == (0, text, "")
+
+
+@pytest.mark.parametrize("format", ["md", "docx"])
+def test_dictated_breaks_reach_a_document(tmp_path, format):
+    dictated = replace(segment(["x"], 0), text=" Liebe Ada,\n\n# danke.\n", words=None)
+    write(transcript(dictated), path := tmp_path / f"a.{format}")
+    assert paragraphs_of(read_script(path).transcript()) == [
+        (None, "Liebe Ada,"),
+        (None, "# danke."),
+    ]
+
+
 def test_a_folder_is_converted_past_a_bad_file(tmp_path, capsys):
     (tmp_path / "in" / "day").mkdir(parents=True)
     write(transcript(segment(["Hello."], 1)), saved := tmp_path / "in" / "day" / "b.json")
@@ -179,6 +195,8 @@ def test_rolling_captions_are_heard_once(tiny, tmp_path):
     assert [s.text.strip() for s in result.segments] == list(map(text_of, names))
     starts = np.cumsum([0, *(len(part) / RATE for part in parts[:-1])])
     assert [s.start for s in result.segments] == pytest.approx(starts, abs=0.7)
+    retimed = read_script(read_script(path).retimed(result))
+    assert all(cue.end > cue.start for cue in retimed.cues[:-1])
 
 
 def test_an_ass_file_keeps_its_styles(tmp_path, capsys):
@@ -189,10 +207,13 @@ def test_an_ass_file_keeps_its_styles(tmp_path, capsys):
     assert start.startswith("0:00:00.") and line.endswith(rest)
 
 
-def test_a_table_is_read_as_a_spreadsheet_saves_it():
-    text = 'My talk\n\n"Text"\t End\tstart\r\n \r\n"One,\ntwo"\t2000.0\t1000\r\n'
-    (found,) = read_script(text).transcript().segments
+@pytest.mark.parametrize("separator", "\t;,")
+def test_a_table_is_read_as_a_spreadsheet_saves_it(separator):
+    text = 'My talk\n\n"Text"| End|start\r\n \r\n"One,\ntwo"|2000.0|1000|\r\n'
+    (found,) = read_script(text.replace("|", separator)).transcript().segments
     assert (found.start, found.end, found.text) == (1, 2, " One, two")
+    with pytest.raises(OptionError, match="row 2"):
+        read_script("start|end|text\n0|1|One| two".replace("|", separator))
 
 
 @pytest.mark.parametrize(
@@ -226,10 +247,16 @@ def test_a_name_in_word_is_bold_but_a_bold_heading_is_none(tmp_path):
     document.add_paragraph().add_run("Chapter 1: The Storm").bold = True
     paragraph = document.add_paragraph("00:00:07 ")
     paragraph.add_run("Ada", "Strong")
-    paragraph.add_run(":\u00a0Bye.")
+    paragraph.add_run(":\u00a0Bye.\n")  # Shift+Enter
+    paragraph.add_run("Bob: ").bold = True
+    paragraph.add_run("See you.")
     document.save(path := tmp_path / "a.docx")
     found = read_script(path).transcript()
-    assert paragraphs_of(found) == [(None, "Chapter 1: The Storm"), ("Ada", "Bye.")]
+    assert paragraphs_of(found) == [
+        (None, "Chapter 1: The Storm"),
+        ("Ada", "Bye."),
+        ("Bob", "See you."),
+    ]
     assert found.segments[1].start == 7
 
 

@@ -69,9 +69,7 @@ def _convert(arguments: argparse.Namespace, *, is_alone: bool) -> bool:
     script: Script
     if is_piped:
         data = read_limited(sys.stdin.buffer, "the JSON", MOST_JSON_BYTES)
-        script = Document.of(
-            Transcript.from_json(decode(data, "the JSON", arguments.encoding).encode())
-        )
+        script = Document.of(Transcript.from_json(decode(data, "the JSON", arguments.encoding)))
     else:
         script = read_script(arguments.input, arguments.encoding)
     result, names = script.transcript(), dict(arguments.rename)

@@ -4,10 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple, Self
 
 from harken._core import one_line, paragraphs
+from harken.readers.file_cues import to_seconds
 from harken.readers.segments import new_segment, transcript_of, with_turns
 from harken.results import Transcript
 
@@ -73,14 +74,17 @@ class Document:
         """A segment for each line, at the last time that the text gives."""
         if self.saved is not None:
             return self.saved
-        segments, clock, is_first = [], 0, True
+        segments, clock, is_first = [], 0.0, True
+        blocks = groupby(bool(line.text.strip()) for line in self.lines)
+        has_paragraphs = sum(is_filled for is_filled, _ in blocks) > 1
         for line, speaker in zip(self.lines, self._speakers(), strict=True):
             if line.time:
-                hours, minutes, seconds = map(int, line.time.split(":"))
-                clock = 3600 * hours + 60 * minutes + seconds
+                clock = to_seconds(line.time)
             if text := one_line(line.text):
                 segment = new_segment(text, clock, clock, speaker)
-                segments.append(replace(segment, starts_paragraph=is_first or None))
+                segments.append(
+                    replace(segment, starts_paragraph=is_first if has_paragraphs else None)
+                )
             is_first = not text
         return transcript_of(segments, self.notes)
 

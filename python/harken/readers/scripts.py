@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from harken.errors import OptionError
 from harken.readers.documents import Document, read_plain
-from harken.readers.subtitle_files import LINE_END, SubtitleFile
+from harken.readers.subtitle_files import SubtitleFile
 from harken.readers.tables import read_table
 from harken.results import MOST_JSON_BYTES
 from harken.text_files import MARK, read_bytes, read_text
@@ -18,7 +18,8 @@ Script: TypeAlias = Document | SubtitleFile
 _MOST_BYTES = 32 << 20
 _SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
 _MARKDOWN = (".md", ".markdown")
-_KNOWN = (".txt", ".text", *_MARKDOWN, ".docx", ".json", ".tsv", *_SUBTITLES)
+_TABLES = (".tsv", ".csv")
+_KNOWN = (".txt", ".text", *_MARKDOWN, ".docx", ".json", *_TABLES, *_SUBTITLES)
 _JSON_START = re.compile(r'\s*\{\s*"')
 
 
@@ -46,16 +47,16 @@ def _parse(content: str, name: str, suffix: str) -> Script:
         from harken import _core
 
         return Document.of(_core.read_json(text, name))
-    rows = LINE_END.split(text)[::2]
-    if table := read_table(rows, name):
-        return Document.of(table)
     subtitles = SubtitleFile(content)
     if subtitles.cues and (suffix in _SUBTITLES or not subtitles.is_mostly_prose):
         return subtitles
+    rows = subtitles.rows
+    if subtitles.format == "srt" and (table := read_table(rows, name)):
+        return Document.of(table)
     if suffix in _SUBTITLES:
         raise OptionError(f"{name} has no cue with times such as 00:00:01,000 --> 00:00:02,500")
-    if suffix == ".tsv":
-        raise OptionError(f"{name} lacks the columns start, end and text, with tabs between")
+    if suffix in _TABLES:
+        raise OptionError(f"{name} lacks the columns start, end and text")
     if suffix in _MARKDOWN:
         from harken.readers.markdown import read_markdown
 

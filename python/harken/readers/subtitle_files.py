@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from harken._core import space_between
-from harken.readers.cues import FileCue, Voice, move_cue, read_cues, subtitle_format
+from harken.readers.cues import move_cue, read_cues, subtitle_format
+from harken.readers.file_cues import FileCue, Voice
 from harken.readers.segments import new_segment, transcript_of, with_turns
 from harken.results import Segment, Transcript
 from harken.text_files import MARK
 
 # A file that was converted to Windows line ends twice has two returns.
-LINE_END = re.compile("(\r{0,2}\n|[\r\u2028\u2029])")
+_LINE_END = re.compile("(\r{0,2}\n|[\r\u2028\u2029])")
 _GAP = 0.084  # seconds: two frames
 _GLIMPSE = 0.5  # seconds on screen in which nothing can be read
 _MOST_LINES_NAMED = 10
@@ -23,15 +24,15 @@ class SubtitleFile:
 
     def __init__(self, content: str) -> None:
         self._mark = MARK if content.startswith(MARK) else ""
-        parts = LINE_END.split(content.lstrip(MARK))
-        self._rows, self._line_ends = parts[::2], parts[1::2]
-        self.format = subtitle_format(self._rows)
-        self.cues = read_cues(self._rows, self.format)
+        parts = _LINE_END.split(content.lstrip(MARK))
+        self.rows, self._line_ends = parts[::2], parts[1::2]
+        self.format = subtitle_format(self.rows)
+        self.cues = read_cues(self.rows, self.format)
 
     @property
     def is_mostly_prose(self) -> bool:
         """A text may quote some times, and then has more lines of words before them than cues."""
-        before = self._rows[: min(cue.row for cue in self.cues)]
+        before = self.rows[: min(cue.row for cue in self.cues)]
         lines = sum(any(map(str.isalpha, row)) for row in before)
         return self.format == "srt" and lines >= len(self.cues)
 
@@ -78,7 +79,7 @@ class SubtitleFile:
 
     def retimed(self, result: Transcript) -> str:
         """The subtitle file with nothing changed but its times, so its markup and layout stay."""
-        rows = list(self._rows)
+        rows = list(self.rows)
         for cue, times in zip(self.cues, self._cue_times(result), strict=True):
             move_cue(rows, cue, *times, self.format)
         return self._mark + "".join(map("".join, zip_longest(rows, self._line_ends, fillvalue="")))
@@ -95,8 +96,9 @@ class SubtitleFile:
             else:
                 is_last = used == len(result.segments)
                 latest = result.duration if is_last else result.segments[used].start
-                start = min(max(cue.start + shift, clock), latest)
-                clock = min(max(cue.end + shift, start), latest)
+                room = min(max(cue.end - cue.start, 0), _GAP)  # VTT forbids a cue of no duration
+                start = min(max(min(cue.start + shift, latest - room), clock), latest)
+                clock = min(max(cue.end + shift, start + room), latest)
             times.append((start, clock))
         return times
 

@@ -1,7 +1,9 @@
-"""A transcript as TSV, also after a spreadsheet has saved it."""
+"""A transcript as TSV, also after a spreadsheet has saved it, perhaps as CSV."""
 
 import csv
 import re
+from collections.abc import Iterable
+from itertools import product
 
 from harken._core import one_line
 from harken.errors import OptionError
@@ -13,29 +15,32 @@ _MOST_TITLE_ROWS = 20
 
 def read_table(rows: list[str], name: str) -> Transcript | None:
     """None if the rows have no header."""
-    for first, row in enumerate(rows[:_MOST_TITLE_ROWS], 1):
-        columns = [column.strip('" ').lower() for column in row.split("\t")]
+    for (first, row), separator in product(enumerate(rows[:_MOST_TITLE_ROWS], 1), "\t;,"):
+        columns = [column.strip('" ').lower() for column in row.split(separator)]
         if {"start", "end", "text"} <= set(columns):
+            body = rows[first:]
             try:
-                return _read_rows(rows, first, columns, name, has_quoting=True)
+                quoted = csv.reader((row + "\n" for row in body), delimiter=separator, strict=True)
+                return _read_rows(quoted, first, columns, name)
             except csv.Error:  # Whisper's own files have quotation marks only as text
-                return _read_rows(rows, first, columns, name, has_quoting=False)
+                return _read_rows((row.split(separator) for row in body), first, columns, name)
     return None
 
 
-def _read_rows(
-    rows: list[str], first: int, columns: list[str], name: str, *, has_quoting: bool
-) -> Transcript:
-    quoted = csv.reader((row + "\n" for row in rows[first:]), "excel-tab", strict=True)
+def _read_rows(rows: Iterable[list[str]], first: int, columns: list[str], name: str) -> Transcript:
     segments, number = [], first
     try:
-        for row in quoted if has_quoting else (row.split("\t") for row in rows[first:]):
+        for row in rows:
             number += 1
+            if any(map(str.strip, row[len(columns) :])):
+                raise OptionError(f"row {number} of {name} has more cells than the header")
             cells = dict(zip(columns, map(_cell, row), strict=False))
             if any(cells.values()):
                 start, end = (int(cells[key].removesuffix(".0")) / 1000 for key in ("start", "end"))
                 speaker = cells.get("speaker") or None
                 segments.append(new_segment(cells["text"], max(start, 0), end, speaker))
+    except OptionError:
+        raise
     except (KeyError, ValueError, OverflowError):
         raise OptionError(
             f"row {number} of {name} needs a start and an end in whole milliseconds, and a text"

@@ -19,7 +19,7 @@ _TIME = re.compile(rf"\s*({PARAGRAPH_TIME})(\s+)")
 _DAMAGE = (BadZipFile, LookupError, ValueError, ParseError, RuntimeError, EOFError, zlib.error)
 _NAME = re.compile(r"([^:]{1,200}):(?:\s|$)")
 _NOT_TEXT = ("del", "moveFrom", "drawing", "pict", "AlternateContent", "pPr", "rt")
-_CHARACTERS = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
 def read_word(data: bytes, name: str) -> Document:
@@ -34,15 +34,19 @@ def read_word(data: bytes, name: str) -> Document:
     except _DAMAGE as error:
         raise OptionError(f"{name} is no Word document, or is damaged or locked") from error
 
-    title = paragraphs.pop(0)[1].text if paragraphs and paragraphs[0][0] == "title" else None
+    title = _text_of(paragraphs.pop(0)[1]) if paragraphs and paragraphs[0][0] == "title" else None
     listed = takewhile(lambda each: each[0].startswith("list"), reversed(paragraphs))
-    notes = [line.text for _, line in listed][::-1]
+    notes = [_text_of(lines) for _, lines in listed][::-1]
     heading = len(paragraphs) - len(notes) - 1
-    if heading >= 0 and paragraphs[heading] == ("heading 2", Line("Notes")):
+    if heading >= 0 and paragraphs[heading] == ("heading 2", [Line("Notes")]):
         del paragraphs[heading:]
     else:
         notes = []
-    return Document([each for _, line in paragraphs for each in (line, Line(""))], title, notes)
+    return Document([line for _, lines in paragraphs for line in (*lines, Line(""))], title, notes)
+
+
+def _text_of(lines: list[Line]) -> str:
+    return " ".join(line.text for line in lines)
 
 
 def _read_part(archive: ZipFile, part: str, name: str) -> Element:
@@ -75,21 +79,25 @@ def _find(element: Element, name: str) -> Iterator[Element]:
             yield from _find(child, name)
 
 
-def _paragraphs(body: Element, styles: dict[str, str]) -> Iterator[tuple[str, Line]]:
-    """Each one's style and line. One whose mark was deleted runs on into the next."""
+def _paragraphs(body: Element, styles: dict[str, str]) -> Iterator[tuple[str, list[Line]]]:
+    """Each one's style and lines. One whose mark was deleted runs on into the next."""
     runs: list[Element] = []
     for paragraph in _find(body, "p"):
         runs += _find(paragraph, "r")
         if paragraph.find("{*}pPr/{*}rPr/{*}del") is not None:
             continue
         style = styles.get(_attribute(paragraph.find("{*}pPr/{*}pStyle")), "")
-        line, runs = _line_of(runs, styles, style.startswith(("title", "heading"))), []
-        if line.text or line.speaker:
-            yield style, line
+        (text, bold), runs = _join_runs(runs, styles), []
+        lines = (
+            _line_of(row[0], bold[row.start() : row.end()], style.startswith(("title", "heading")))
+            for row in re.finditer(".+", text)
+        )
+        if filled := [line for line in lines if line.text or line.speaker]:
+            yield style, filled
 
 
-def _line_of(runs: list[Element], styles: dict[str, str], is_heading: bool) -> Line:
-    """A name is bold, and ends with a colon. A heading may be all bold, so that has no name."""
+def _join_runs(runs: list[Element], styles: dict[str, str]) -> tuple[str, list[bool]]:
+    """Their text, and whether each character is bold."""
     text, bold = "", list[bool]()
     for run in runs:
         own = "".join(
@@ -101,6 +109,11 @@ def _line_of(runs: list[Element], styles: dict[str, str], is_heading: bool) -> L
         is_strong = styles.get(_attribute(run.find("{*}rPr/{*}rStyle"))) == "strong"
         text += own
         bold += [is_bold or is_strong] * len(own)
+    return text, bold
+
+
+def _line_of(text: str, bold: list[bool], is_heading: bool) -> Line:
+    """A name is bold, and ends with a colon. A heading may be all bold, so that has no name."""
     time = _TIME.match(text)
     if time and len(time[2]) < 2 and not any(bold[time.end() : time.end() + 1]):
         time = None  # it is spoken

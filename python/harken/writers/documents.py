@@ -27,7 +27,10 @@ def _paragraphs(
         minutes, seconds = divmod(int(segment.start), 60)
         time = f"{minutes // 60:02d}:{minutes % 60:02d}:{seconds:02d}" if times else ""
         dash = "\u2013 " if name and labels == "dashes" else ""
-        yield time, name if shows_names(labels) else "", dash + one_line(text), segment.language
+        # Dictation leaves line breaks in the text.
+        first_line, *others = [one_line(line) for line in text.split("\n") if line.strip()] or [""]
+        yield time, name if shows_names(labels) else "", dash + first_line, segment.language
+        yield from (("", "", line, segment.language) for line in others)
 
 
 def markdown(result: Transcript, title: str, times: bool, labels: str | None) -> str:
@@ -59,6 +62,8 @@ def docx(result: Transcript, title: str, times: bool, labels: str | None) -> byt
     properties = document.core_properties
     properties.author = properties.comments = ""  # the library's template names the library
     properties.title = _for_xml(one_line(title))[:255]
+    for spacing in document.styles["Title"].element.xpath("w:rPr/w:spacing"):
+        spacing.getparent().remove(spacing)  # it pulls joined letters apart, as in Arabic
     _fill(document.add_heading(level=0), "", "", one_line(title), "")
     for parts in _paragraphs(result, times, labels):
         _fill(document.add_paragraph(), *parts)

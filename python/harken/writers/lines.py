@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harken._core import one_line
+from harken._core import one_line, paragraphs
 from harken.results import Transcript
 
 
@@ -12,8 +12,13 @@ def shows_names(labels: str | None) -> bool:
 
 
 def txt(result: Transcript, labels: str | None) -> Iterator[str]:
+    """Paragraphs are set apart only where someone has chosen them."""
     last = None
-    for segment in result.segments:
+    is_chosen = any(segment.starts_paragraph for segment in result.segments[1:])
+    starts = set(list(paragraphs(result.segments))[1:] if is_chosen else ())
+    for index, segment in enumerate(result.segments):
+        if index in starts:
+            yield ""
         label = ""
         if segment.speaker and shows_names(labels):
             label = f"[{one_line(segment.speaker)}]: "
