@@ -80,7 +80,6 @@ export interface ModelInfo {
   languages: string[];
   detects_language: boolean;
   translates: boolean;
-  aligns: boolean;
 }
 
 export interface TimeSpan {

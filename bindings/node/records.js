@@ -80,7 +80,6 @@ export const readInfo = record({
   languages: [readText],
   detects_language: "bool",
   translates: "bool",
-  aligns: "bool",
 });
 
 export const readLanguages = record(

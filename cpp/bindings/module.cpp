@@ -28,8 +28,7 @@ py::object info_of(const Manifest& manifest) {
   py::list codes;
   for (const Language& language : manifest.languages) codes.append(language.code);
   return result_type("ModelInfo")(manifest.name, manifest.family, manifest.precision,
-                                  py::tuple(codes), manifest.detects_language, manifest.translates,
-                                  manifest.aligns);
+                                  py::tuple(codes), manifest.detects_language, manifest.translates);
 }
 
 template <auto verify>

@@ -39,7 +39,6 @@ class ModelInfo:
     languages: tuple[str, ...]
     detects_language: bool
     translates: bool
-    aligns: bool
 
 
 @dataclass(frozen=True, slots=True)

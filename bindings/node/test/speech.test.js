@@ -46,7 +46,7 @@ test("a saved transcript is corrected and cut into cues", () => {
 });
 
 test("a model tells its abilities, the language and the speaker", async () => {
-  assert.ok(model.info.languages.includes("de") && model.info.aligns);
+  assert.ok(model.info.languages.includes("de") && model.info.translates);
   assert.equal((await model.detectLanguage(speech))[0].code, "en");
   const labelled = await model.labelSpeakers(speech, timed, { voices: { Ada: await model.measureVoice(speech) } });
   assert.equal(labelled.turns[0].speaker, "Ada");

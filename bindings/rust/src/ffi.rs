@@ -114,7 +114,6 @@ pub struct ModelInfo {
     pub language_count: usize,
     pub detects_language: bool,
     pub translates: bool,
-    pub aligns: bool,
 }
 
 #[repr(C)]

@@ -193,7 +193,6 @@ pub struct ModelInfo {
     pub languages: Vec<String>,
     pub detects_language: bool,
     pub translates: bool,
-    pub aligns: bool,
 }
 
 impl Record for ModelInfo {
@@ -209,7 +208,6 @@ impl Record for ModelInfo {
                 languages: list(raw.languages, raw.language_count),
                 detects_language: raw.detects_language,
                 translates: raw.translates,
-                aligns: raw.aligns,
             }
         }
     }

@@ -65,7 +65,7 @@ fn a_saved_transcript_is_corrected_and_cut_into_cues() {
 #[test]
 fn a_model_tells_its_abilities_the_language_and_the_speaker() {
     let (info, none) = (MODEL.info(), Options::new());
-    assert!(info.languages.contains(&"de".into()) && info.aligns && info.family == "whisper");
+    assert!(info.languages.contains(&"de".into()) && info.translates && info.family == "whisper");
     assert_eq!(MODEL.detect_language(speech(), &none).unwrap()[0].code, "en");
     let known = Options::new().voice("Ada", &MODEL.measure_voice(speech(), &none).unwrap());
     let labelled = MODEL.label_speakers(speech(), &timed(), &known).unwrap();

@@ -136,7 +136,6 @@ typedef struct HarkenModelInfo {
   size_t language_count;
   bool detects_language;
   bool translates;
-  bool aligns;
 } HarkenModelInfo;
 
 typedef struct HarkenLanguage {

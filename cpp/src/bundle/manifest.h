@@ -27,7 +27,6 @@ struct Manifest {
   // Those that the model can transcribe. Empty if its checkpoint does not say.
   std::vector<Language> languages;
   bool translates = false;
-  bool aligns = true;
   bool forces_text = false;  // it can score a given text, and not only write its own
   bool detects_language = false;
   bool spells_out_symbols = false;  // it writes numbers as words, and has no ampersand

@@ -137,7 +137,6 @@ InfoRecord::InfoRecord(const Manifest& manifest) : HarkenModelInfo{} {
   language_count = languages_.size();
   detects_language = manifest.detects_language;
   translates = manifest.translates;
-  aligns = manifest.aligns;
 }
 
 LanguagesRecord::LanguagesRecord(std::vector<std::pair<std::string, double>> shares)

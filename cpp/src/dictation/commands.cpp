@@ -18,7 +18,7 @@ Command::Kind kind_of(std::string_view written) {
   };
   return written.empty()                                   ? Command::Kind::filler
          : consists_of(U" \u00A0\n\t,.?!:;…%)]”»、。？！") ? Command::Kind::closing
-         : consists_of(U"([“„«¿¡")                         ? Command::Kind::opening
+         : consists_of(kOpeningMarks)                      ? Command::Kind::opening
                                                            : Command::Kind::text;
 }
 

@@ -13,6 +13,8 @@
 
 namespace harken {
 
+inline constexpr std::u32string_view kOpeningMarks = U"([“„«¿¡";
+
 // Words that stand for something else in a dictated text.
 struct Command {
   enum class Kind {

@@ -191,8 +191,7 @@ class FormWriter {
 
   bool ends_with_opening() const {
     std::string_view rest = written_;
-    return !rest.empty() &&
-           std::u32string_view(U"([“„«¿¡").find(take_last_character(rest)) != kNone;
+    return !rest.empty() && kOpeningMarks.find(take_last_character(rest)) != kNone;
   }
 
   void note_sentence_start() {

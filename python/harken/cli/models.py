@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = action("pull", "download and compile models, which then work offline").add_argument
     add("models", nargs="+", metavar="MODEL", help=MODEL_HELP)
     add("--precision", choices=PRECISIONS, default="int8", help="default: int8")
-    add("--speakers", action="store_true", help="also download the model for speakers (6 MB)")
+    add("--speakers", action="store_true", help="also download the models for speakers (34 MB)")
     add("--remove-checkpoint", action="store_true", help="delete the download once it is compiled")
 
     remove = action("remove", "delete compiled models and their checkpoints")

@@ -10,7 +10,8 @@ from harken.errors import ModelError
 from harken.loading.cache import cached_path
 from harken.loading.devices import bundle_for
 
-MEMBERS = FIRST, SECOND, TRANSLATOR = "parakeet", "turbo", "small"
+FIRST, SECOND = "parakeet", "turbo"
+MEMBERS = FIRST, SECOND, "small"
 
 
 def is_compiled(name: str, precision: str | None) -> bool:

@@ -29,9 +29,9 @@ def median_run(runs: Sequence[Run]) -> Run:
 
 def typical(runs: Sequence[Run]) -> Figures:
     """The median run's figures, with the main ones of them all."""
-    repeats = [_compared(figures_of(run)) for run in runs]
-    return figures_of(median_run(runs)) | {
-        "repeats": repeats,
+    figures, median = [figures_of(run) for run in runs], median_run(runs)
+    return next(own for own, run in zip(figures, runs, strict=True) if run is median) | {
+        "repeats": [_compared(own) for own in figures],
         "operators": runs[0].report["operators"],
     }
 
