@@ -1,4 +1,4 @@
-"""Times the three programs on faster-whisper and on Harken.
+"""Times three programs on faster-whisper and on Harken.
 
 PYTHONPATH=tests:tests/support python tests/switching/measure.py SPEECH CONVERTED_BASE
 """

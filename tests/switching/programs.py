@@ -1,4 +1,4 @@
-"""Runs three programs from PyPI that were written for faster-whisper.
+"""Runs programs from PyPI that were written for faster-whisper.
 
 Each function takes the command that starts Python, a model and 16 kHz WAV files, and returns the
 files' texts. All ask for int8 and one thread, and otherwise keep the program's defaults.
@@ -34,12 +34,25 @@ texts = [recognise(sr.AudioData.from_file(f), model, init_options=settings) for 
 print(json.dumps(texts))
 """
 
+_STABILISE = """
+import json, sys, types
+
+sys.modules["torchaudio"] = types.ModuleType("torchaudio")  # PyPI's needs CUDA, and is not called
+import faster_whisper, stable_whisper
+
+name, *files = sys.argv[1:]
+model = stable_whisper.load_faster_whisper(name, compute_type="int8", cpu_threads=1)
+results = [model.transcribe(faster_whisper.decode_audio(f), verbose=None) for f in files]
+print(json.dumps(["".join(word.word for word in result.all_words()) for result in results]))
+"""
+
 
 def install(folder):
     """The Python of a new environment with the programs, which also sees this one's Harken."""
     python = folder / "bin" / "python"
     run("uv", "venv", "--python", sys.executable, folder)
     run("uv", "pip", "install", "--python", python, *REQUIREMENTS)
+    run("uv", "pip", "install", "--python", python, "--no-deps", "stable-ts==2.19.1")  # our torch
     (packages,) = folder.glob("lib/python*/site-packages")
     lines = (f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages())
     (packages / "harken.pth").write_text("".join(lines))
@@ -58,10 +71,11 @@ def whisper_ctranslate2(python, model, files, *flags):
 
 
 def speech_recognition(python, model, files):
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "recognise.py")
-        script.write_text(_RECOGNISE)
-        return json.loads(run(*python, script, model, *files))
+    return _run_script(python, _RECOGNISE, model, *files)
+
+
+def stable_ts(python, model, files):
+    return _run_script(python, _STABILISE, model, *files)
 
 
 def wyoming_faster_whisper(python, model, files):
@@ -80,6 +94,13 @@ def wyoming_faster_whisper(python, model, files):
                 return [_ask(address, _events(file), "transcript")["text"] for file in files]
             finally:
                 server.terminate()
+
+
+def _run_script(python, source, *arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "program.py")
+        script.write_text(source)
+        return json.loads(run(*python, script, *arguments))
 
 
 def _events(file):

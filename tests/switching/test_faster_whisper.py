@@ -113,6 +113,7 @@ def test_clips_keep_the_recordings_clock(model):
     audio = np.concatenate(parts)
     for pipeline, clips in [
         (model, "0,7.5,9,9,16"),
+        (model, np.array([0, 7.5, 16])),
         (BatchedInferencePipeline(model), [{"start": 0, "end": 7.5}, {"start": 16, "end": 24}]),
     ]:
         segments = list(pipeline.transcribe(audio, "en", beam_size=1, clip_timestamps=clips)[0])
@@ -128,7 +129,8 @@ def test_each_batched_clip_has_one_segment_with_its_times(model):
     times = [(8, 15.75), (16.5, 18), (3, 3), (0, 16), (30, 31)]
     clips = [{"start": start, "end": end} for start, end in times]
     pipeline = BatchedInferencePipeline(model)
-    segments = list(pipeline.transcribe(audio, "en", beam_size=1, clip_timestamps=clips)[0])
+    (*segments,), info = pipeline.transcribe(audio, "en", beam_size=1, clip_timestamps=clips)
+    assert (info.duration, info.duration_after_vad) == (18, 25.25)
     assert [(s.id, s.start, s.end) for s in segments] == [(i, *t) for i, t in enumerate(times, 1)]
     assert [bool(s.text) for s in segments] == [True, False, False, True, False]
     assert word_error(text_of("b"), segments[0].text) < 0.1
@@ -143,6 +145,15 @@ def test_each_batched_clip_has_one_segment_with_its_times(model):
             8 <= spoken.start == spoken.words[0].start < spoken.words[-1].end == spoken.end < 15.75
         )
         assert (silent.start, silent.end, silent.words) == (16.5, 18, [])
+
+
+def test_the_language_is_that_of_the_clips(model, speech):
+    russian = longest_in(speech, "ru")[: 5 * 16000]
+    audio = np.concatenate([silence(1), clip("a"), clip("b"), russian])
+    start = (len(audio) - len(russian)) / 16000
+    clips = [{"start": 0, "end": 1}, {"start": start, "end": start + 5}]
+    for pipeline in (model, BatchedInferencePipeline(model)):
+        assert pipeline.transcribe(audio, clip_timestamps=clips)[1].language == "ru"
 
 
 def test_clips_share_the_decoders_steps(model):
@@ -203,6 +214,23 @@ def test_numbers_are_spelt_out_when_digits_are_suppressed(model):
     assert "ticket" in spelt and not any(map(str.isdigit, spelt))
 
 
+def test_hotwords_are_prompt_text_for_every_window(model, calls):
+    arguments = {"language": "en", "beam_size": 1}
+    style = "In nineteen seventy-two, a book cost thirty-one dollars."
+    assert "twenty-five" in text(model, clip("numbers"), hotwords=style, **arguments)
+    ids = model.hf_tokenizer.encode(" Hello.").ids
+    text(model, clip("word"), hotwords="Siobhan, nginx", initial_prompt=ids, **arguments)
+    assert calls[1]["initial_prompt"] == "Siobhan, nginx. Hello."
+    assert not calls[1]["condition_on_previous_text"] and "hotwords" not in calls[1]
+
+
+def test_hotwords_that_overflow_the_prompt_are_harkens_own(model, calls):
+    terms = ", ".join(f"Zork{number}" for number in range(100))
+    text(model, clip("word"), language="en", hotwords=terms, initial_prompt="Hello.")
+    expected = {"hotwords": terms, "initial_prompt": "Hello.", "condition_on_previous_text": True}
+    assert calls[0].items() >= expected.items()
+
+
 @pytest.mark.parametrize("rate", [16000, 8000])
 def test_speech_is_found_in_samples(rate):
     first, second = (load_samples(clip_path(name), rate) for name in ("thanks", "a"))
@@ -224,11 +252,24 @@ def test_speech_is_found_in_samples(rate):
     assert all(before[1] <= after[0] for before, after in pairwise(short))
 
 
+def test_the_detector_scales_integers():
+    quiet = np.concatenate([clip("a"), silence(1), clip("b")])
+    quiet += np.random.default_rng(0).normal(0, 0.02, len(quiet))
+    integers = (quiet * 16384).astype(np.int16)
+    options = VadOptions(min_silence_duration_ms=100, speech_pad_ms=0)
+    found = get_speech_timestamps(integers / 32768, options)
+    assert found and get_speech_timestamps(integers, options) == found
+
+
 def test_the_detector_takes_silence_and_explains_bad_input():
     assert get_speech_timestamps(silence(0)) == get_speech_timestamps(silence(1)) == []
     with pytest.warns(UserWarning, match="neg_threshold"):
         assert get_speech_timestamps(clip("thanks"), neg_threshold=0.1)
+    with pytest.warns(UserWarning, match="threshold=0.99") as caught:
+        get_speech_timestamps(silence(1), threshold=1)
+    assert [warning.filename for warning in caught] == [__file__]
     for arguments, message in (
+        ({"audio": np.full(100, 3000.0)}, "32768"),
         ({"audio": np.zeros((2, 100))}, "one channel"),
         ({"sampling_rate": 0}, "sampling_rate"),
         ({"threshold": float("nan")}, "threshold"),
@@ -265,7 +306,6 @@ def test_multilingual_may_come_with_a_language(model):
         ({"prefix": "Thank"}, "prefix"),
         ({"repetition_penalty": 1.2}, "repetition_penalty"),
         ({"length_penalty": 2}, "length_penalty"),
-        ({"initial_prompt": [1, 2]}, "initial_prompt"),
         ({"hallucination_silence_threshold": 2, "word_timestamps": True}, "hallucination"),
         ({"vad_filter": True, "vad_parameters": {"min_speech_duration_ms": 250}}, "min_speech"),
         ({"vad_filter": True, "vad_parameters": {"speech_pad_ms": 3000}}, "speech_pad_ms=1000"),
@@ -292,6 +332,7 @@ def test_arguments_without_effect_are_accepted_quietly(tmp_path):
     [
         ({"beam_size": 0}, "beam_size"),
         ({"language": "xx"}, "xx"),
+        ({"initial_prompt": [0.5]}, "initial_prompt"),
         ({"clip_timestamps": "3,1"}, "clip_timestamps"),
         ({"clip_timestamps": "2,2"}, "clip_timestamps"),
         ({"clip_timestamps": "-1,-1,0,2"}, "clip_timestamps"),
@@ -349,7 +390,7 @@ def test_every_available_model_is_known_to_harken():
 
 def test_models_that_cannot_be_used_are_explained(tmp_path):
     (tmp_path / "model.bin").touch()
-    with pytest.raises(harken.ModelError, match="converted from"):
+    with pytest.raises(harken.ModelError, match=r"converted from.*download_model\(NAME, "):
         WhisperModel(str(tmp_path))
     with pytest.raises(harken.ModelError, match="converted from"):
         WhisperModel("tiny", files={"model.bin": b""})
@@ -383,6 +424,18 @@ def test_a_downloaded_model_loads_offline_with_any_compute_type(model, tmp_path,
     with pytest.warns(UserWarning, match="runs in int8"):
         copy = WhisperModel(folder, compute_type="float32", cpu_threads=1)
     assert normalise(text(copy, clip("word"))) == "yes"
+
+
+def test_a_model_in_a_programs_own_cache_loads_without_harkens(model, tmp_path, monkeypatch):
+    root = tmp_path / "models"
+    folder = faster_whisper.download_model("tiny", cache_dir=root, local_files_only=True)
+    assert Path(folder).is_relative_to(root)
+    monkeypatch.setenv("HARKEN_CACHE", str(tmp_path / "empty"))
+    arguments = {"download_root": root, "local_files_only": True, "cpu_threads": 1}
+    for name in (folder, "Systran/faster-whisper-tiny"):
+        assert normalise(text(WhisperModel(name, **arguments), clip("word"))) == "yes"
+    with pytest.raises(FileNotFoundError, match="base"):
+        WhisperModel("base", **arguments)
 
 
 def test_an_offline_download_replaces_another_model_or_a_damaged_one(tiny, base, tmp_path):

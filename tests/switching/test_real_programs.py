@@ -71,6 +71,11 @@ def test_speech_recognition(on_harken, files):
     assert errors(programs.speech_recognition(on_harken, "tiny", files)) == [0, 0]
 
 
+def test_stable_ts(on_harken, files):
+    pytest.importorskip("torch")
+    assert errors(programs.stable_ts(on_harken, "tiny", files)) == [0, 0]
+
+
 def test_wyoming_faster_whisper(on_harken, files):
     pytest.importorskip("wyoming")
     assert errors(programs.wyoming_faster_whisper(on_harken, "tiny-int8", files)) == [0, 0]

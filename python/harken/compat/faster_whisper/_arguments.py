@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from harken import OptionError
 from harken.compat.faster_whisper._results import TranscriptionOptions
-from harken.compat.faster_whisper.vad import VadOptions
+from harken.compat.faster_whisper.vad import VadOptions, nearest
 
 Clip: TypeAlias = tuple[float, float | None]
 
@@ -29,7 +29,6 @@ _SAME_NAME = (
     "word_timestamps",
     "multilingual",
     "max_new_tokens",
-    "hotwords",
     "batch_size",
 )
 _FLAGS = ("condition_on_previous_text", "without_timestamps", "word_timestamps", "multilingual")
@@ -75,11 +74,6 @@ class Request:
         # Their exponent applies to the length itself, so 1 is Harken's default: the plain mean.
         self.options["length_penalty"] = 0 if arguments["length_penalty"] == 0 else None
 
-        if isinstance(prompt := arguments["initial_prompt"], str | None):
-            self.options["initial_prompt"] = prompt
-        else:
-            self.notes.append("Harken ignores an initial_prompt of token ids; give it as text")
-
         self._note_ignored(arguments, _FIXED)
         if arguments["word_timestamps"]:
             self._note_ignored(arguments, _FIXED_FOR_WORDS)
@@ -112,22 +106,14 @@ class Request:
 
     def _set_vad(self, vad: VadOptions) -> None:
         self._note_ignored(vars(vad), _FIXED_FOR_VAD)
-        padding = self._within("speech_pad_ms", vad.speech_pad_ms, 0, 1000)
-        silence = self._within("min_silence_duration_ms", vad.min_silence_duration_ms, 0, 20000)
+        padding = nearest(vad, "speech_pad_ms", self.notes)
+        silence = nearest(vad, "min_silence_duration_ms", self.notes)
         self.options |= {
-            "vad_threshold": self._within("threshold", vad.threshold, 0.01, 0.99),
+            "vad_threshold": nearest(vad, "threshold", self.notes),
             "vad_padding": padding / 1000,
             # There the padding fills a short pause. Harken would shorten the padding instead.
             "vad_min_silence": max(silence, 2 * padding, 100) / 1000,
         }
-
-    def _within(self, name: str, value: Any, low: float, high: float) -> float:
-        if not isinstance(value, Real) or math.isnan(value):
-            raise OptionError(f"{name} in vad_parameters must be a number, not {value!r}")
-        nearest = min(max(float(value), low), high)
-        if nearest != value:
-            self.notes.append(f"Harken uses {name}={nearest:g}, its nearest to {value}")
-        return nearest
 
 
 def _read_vad(given: object, default: VadOptions) -> VadOptions:
@@ -147,7 +133,8 @@ def _read_clips(given: Any, keeps_empty: bool) -> list[Clip]:
     """Empty if the whole recording is meant."""
     times: list[float] = []
     try:
-        for item in filter(None, given.split(",")) if isinstance(given, str) else given or ():
+        items = filter(None, given.split(",")) if isinstance(given, str) else given
+        for item in () if items is None else items:
             times += map(float, (item["start"], item["end"]) if isinstance(item, dict) else [item])
     except (TypeError, ValueError, KeyError):
         times = [math.nan]

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 import harken
 from harken.compat.faster_whisper._arguments import Clip, Request
+from harken.compat.faster_whisper._prompts import prompt_options
 from harken.compat.faster_whisper._results import Segment, TranscriptionInfo, convert, joined, moved
 from harken.compat.faster_whisper.audio import check_mono, decode_audio
 from harken.results import all_warnings
@@ -21,7 +22,10 @@ def transcribe(
     model: harken.Model, request: Request
 ) -> tuple[Generator[Segment], TranscriptionInfo]:
     samples = _samples_of(request.arguments["audio"])
-    options, notes = dict(request.options), list(request.notes)
+    prompt = prompt_options(
+        model, request.arguments["hotwords"], request.arguments["initial_prompt"]
+    )
+    options, notes = request.options | prompt, list(request.notes)
     language = request.arguments["language"] or None
     if not is_multilingual(model):  # faster-whisper carries on where Harken would refuse
         if language not in (None, "en"):
@@ -33,13 +37,15 @@ def transcribe(
 
     found: tuple[str, float, list[tuple[str, float]] | None] = (language or "", 1.0, None)
     if language is None:
-        detected = model.detect_language(samples, start=request.clips[0][0])
+        pieces = list(_cut(samples, request.clips))
+        detected = model.detect_language(np.concatenate(pieces) if pieces[1:] else pieces[0])
         language, found = detected.language, describe_language(detected)
     if not options["multilingual"]:
         options["language"] = language
     model.check_options(**options)  # a wrong option is an error now, not in the loop
 
     duration = len(samples) / RATE
+    kept = sum(map(len, _cut(samples, request.clips))) / RATE if request.batches_clips else duration
     decode = _in_one_batch if request.batches_clips else _in_turn
     decoded = decode(model, samples, request.clips, options)
     segments = _numbered(decoded, duration, request.arguments["log_progress"])
@@ -47,7 +53,7 @@ def transcribe(
         language=found[0],
         language_probability=found[1],
         duration=duration,
-        duration_after_vad=duration,
+        duration_after_vad=kept,
         all_language_probs=found[2],
         transcription_options=request.described(),
         vad_options=request.vad,
@@ -60,21 +66,20 @@ def describe_language(found: harken.DetectedLanguage) -> tuple[str, float, list[
 
 
 def is_multilingual(model: harken.Model) -> bool:
-    return knows(model, "de")  # every multilingual Whisper has German
-
-
-def knows(model: harken.Model, language: str) -> bool:
-    try:
-        model.check_options(language=language, drafter=None)
-    except harken.OptionError:
-        return False
-    return True
+    return model.info.languages != ("en",)
 
 
 def _samples_of(audio: Any) -> NDArray[Any]:
     """A copy, since a program may delete its file or refill its buffer before it reads segments."""
     samples = np.array(audio) if hasattr(audio, "__array__") else np.asarray(decode_audio(audio))
     return check_mono(samples)
+
+
+def _cut(samples: NDArray[Any], clips: Sequence[Clip]) -> Iterator[NDArray[Any]]:
+    for start, end in clips:
+        yield samples[
+            round(start * RATE) : None if end is None else round(min(end * RATE, len(samples)))
+        ]
 
 
 def _in_turn(
@@ -90,10 +95,8 @@ def _in_one_batch(
     """Every clip has a segment, if need be an empty one, since programs pair them in order."""
     duration = len(samples) / RATE
     times = [(start, max(start, duration) if end is None else end) for start, end in clips]
-    pieces = (
-        samples[round(start * RATE) : round(min(end, duration) * RATE)] for start, end in times
-    )
-    for (start, end), result in zip(times, model.transcribe_many(pieces, **options), strict=True):
+    results = model.transcribe_many(_cut(samples, clips), **options)
+    for (start, end), result in zip(times, results, strict=True):
         if isinstance(result, harken.HarkenError):
             raise result
         for message in all_warnings(result):

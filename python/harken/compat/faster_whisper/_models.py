@@ -79,6 +79,7 @@ def load(
     device: str,
     compute_type: str,
     threads: int | None,
+    download_root: str | os.PathLike[str] | None,
     local_files_only: bool,
 ) -> harken.Model:
     if compute_type not in _PRECISIONS:
@@ -92,8 +93,13 @@ def load(
         )
         warnings.warn(message, stacklevel=3)
     precision = _PRECISIONS[compute_type]
+    is_cpu = device in ("auto", "cpu")
+    if download_root and is_cpu and precision in (None, "int8") and not cache.is_auto(model):
+        bundle = bundle_in(download_root, model, revision)
+        if is_bundle(bundle):
+            model, revision = str(bundle), None
     manifest = None if model in SIZES else Manifest.find(Path(model))
-    fixed = (manifest and manifest.form.precision) if device in ("auto", "cpu") else "fp16"
+    fixed = (manifest and manifest.form.precision) if is_cpu else "fp16"
     if fixed and precision not in (None, fixed):
         message = f"Harken ignores compute_type={compute_type!r}: this model runs in {fixed}"
         warnings.warn(message, stacklevel=3)
@@ -101,9 +107,24 @@ def load(
         precision = None
     if local_files_only and not isinstance(cache.find_source(model), Path):
         require_compiled(model, revision, precision or "int8")
-    return harken.load(
-        model, precision=precision, device=device, threads=threads, revision=revision
-    )
+    try:
+        return harken.load(
+            model, precision=precision, device=device, threads=threads, revision=revision
+        )
+    except harken.ModelError as error:
+        if not os.path.isfile(os.path.join(model, "model.bin")):
+            raise
+        raise harken.ModelError(
+            f"{error}. If the program needs this folder, add that model to it with "
+            f"harken.compat.faster_whisper.download_model(NAME, {model!r})"
+        ) from None
+
+
+def bundle_in(cache_dir: str | os.PathLike[str], model: str, revision: str | None) -> Path:
+    """Its place in a program's own cache, which other models share."""
+    source = cache.find_source(cache.at_revision(model, revision))
+    name = cache.cached_path(source, Form("int8")).name
+    return Path(cache_dir, BUNDLE_SUBFOLDER, name).expanduser().absolute()
 
 
 def _has_nvidia_gpu() -> bool:

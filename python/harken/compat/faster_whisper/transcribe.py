@@ -51,7 +51,7 @@ class _Network:
 
 
 class WhisperModel:
-    """Threads may share it, whatever `num_workers` is. Harken's own cache holds the downloads."""
+    """Threads may share it, whatever `num_workers` is."""
 
     def __init__(
         self,
@@ -77,7 +77,13 @@ class WhisperModel:
             device += f":{device_index if isinstance(device_index, int) else device_index[0]}"
         name, revision = _models.find_original(_models.prefer_folder(model_size_or_path), revision)
         self._model = _models.load(
-            name, revision, device, compute_type, cpu_threads or None, local_files_only
+            name,
+            revision,
+            device,
+            compute_type,
+            cpu_threads or None,
+            download_root,
+            local_files_only,
         )
         self.feature_extractor = _Features()
 
@@ -91,7 +97,8 @@ class WhisperModel:
 
     @cached_property
     def supported_languages(self) -> list[str]:
-        return [code for code in _LANGUAGE_CODES if _calls.knows(self._model, code)]
+        known = self._model.info.languages or _LANGUAGE_CODES
+        return [code for code in _LANGUAGE_CODES if code in known]
 
     def transcribe(
         self,

@@ -7,6 +7,7 @@ import harken
 from harken.compat.faster_whisper._models import (
     BUNDLE_SUBFOLDER,
     SIZES,
+    bundle_in,
     copy_compiled,
     find_original,
     require_compiled,
@@ -27,11 +28,14 @@ def download_model(
 ) -> str:
     """Download and compile the original model, and return a folder that `WhisperModel` loads."""
     model, revision = find_original(size_or_id, revision)
-    if output_dir is None:
-        if local_files_only:
-            return str(require_compiled(model, revision, "int8"))
+    if output_dir is not None:
+        bundle = Path(output_dir, BUNDLE_SUBFOLDER)
+    elif cache_dir is not None:
+        output_dir = bundle = bundle_in(cache_dir, model, revision)
+    elif local_files_only:
+        return str(require_compiled(model, revision, "int8"))
+    else:
         return str(harken.compile_model(model, revision=revision))
-    bundle = Path(output_dir, BUNDLE_SUBFOLDER)
     if local_files_only:
         copy_compiled(model, revision, bundle)
     else:

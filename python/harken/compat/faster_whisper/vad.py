@@ -7,11 +7,16 @@ from itertools import pairwise
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from harken import OptionError, _core
 from harken.compat.faster_whisper.audio import Samples, check_mono, check_rate
+from harken.media.arrays import checked_array, to_float
 from harken.native import runtime
+
+_RANGES = {  # of Harken's options
+    "threshold": (0.01, 0.99),
+    "speech_pad_ms": (0, 1000),
+    "min_silence_duration_ms": (0, 20000),
+}
 
 
 @dataclass
@@ -33,13 +38,19 @@ def get_speech_timestamps(
     """The `start` and `end` of each stretch of speech, in samples. Keywords are `VadOptions`."""
     options = vad_options or VadOptions(**kwargs)
     _check(options)
-    samples = check_mono(np.asarray(audio, np.float32))
+    notes: list[str] = []
+    threshold = nearest(options, "threshold", notes)
+    if options.neg_threshold is not None:
+        notes.append(f"Harken ignores neg_threshold={options.neg_threshold}: it follows threshold")
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    samples = to_float(check_mono(checked_array(audio)))
     padding = options.speech_pad_ms / 1000
     _core.load_runtime(runtime.library_path())
     found = _core.tools.find_speech(
         runtime.SMALL_MODELS / "vad.onnx",
         _core.tools.condition([samples[None]], check_rate(sampling_rate)),
-        min(max(options.threshold, 0.01), 0.99),
+        threshold,
         options.min_silence_duration_ms / 1000,
         options.max_speech_duration_s - 2 * padding,
     )
@@ -56,10 +67,18 @@ def get_speech_timestamps(
     ]
 
 
+def nearest(options: VadOptions, name: str, notes: list[str]) -> float:
+    """The setting, moved into Harken's range with a note if it is outside."""
+    value, (low, high) = getattr(options, name), _RANGES[name]
+    if not isinstance(value, Real) or math.isnan(value):
+        raise OptionError(f"{name} in vad_parameters must be a number, not {value!r}")
+    within = min(max(float(value), low), high)
+    if within != value:
+        notes.append(f"Harken uses {name}={within:g}, its nearest to {value}")
+    return within
+
+
 def _check(options: VadOptions) -> None:
     for name, value in vars(options).items():
         if name != "neg_threshold" and not (isinstance(value, Real) and float(value) >= 0):
             raise OptionError(f"{name} must be a number of at least 0, not {value!r}")
-    if options.neg_threshold is not None:
-        message = f"Harken ignores neg_threshold={options.neg_threshold!r}: it follows threshold"
-        warnings.warn(message, stacklevel=3)
