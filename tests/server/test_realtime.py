@@ -231,3 +231,23 @@ def test_prefix_padding_moves_the_start_but_not_into_the_turn_before(connection)
         events = events_until(connection, COMPLETED)
         times += [e[key] for e in events for key in ("audio_start_ms", "audio_end_ms") if key in e]
     assert 900 < times[0] < 1500 and times[1] == times[2]
+
+
+def test_prefix_padding_does_not_reach_into_committed_audio(connection):
+    turns = {"type": "server_vad", "prefix_padding_ms": 500}
+    configure(connection, turn_detection=turns, transcription={"language": "en"})
+    starts = []
+    for _ in range(2):
+        append(connection, pcm("thanks"))
+        connection.input_audio_buffer.commit()
+        events = events_until(connection, COMPLETED)
+        starts += [event["audio_start_ms"] for event in events if "audio_start_ms" in event]
+    assert starts == [0, round(len(pcm("thanks")) / 48)]
+
+
+@pytest.mark.parametrize(("given", "used"), [(100, 200), (15000, 10000), (None, None)])
+def test_any_silence_duration_is_accepted(connection, given, used):
+    configure(connection, turn_detection={"type": "server_vad", "silence_duration_ms": given})
+    (updated,) = events_until(connection, "session.updated")
+    note = f"Harken uses silence_duration_ms={used}, its nearest to {given}"
+    assert updated.get("warnings") == (used and [note])

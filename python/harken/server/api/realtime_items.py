@@ -82,8 +82,9 @@ class Items:
             words = (*update.words, *update.hypothesis_words)
             starts = [update.time, update.speech_since, *(word.start for word in words)]
             start = round(1000 * (buffer.start + min(s for s in starts if s is not None)))
-            # The padding takes nothing from the turn before.
-            start = max(start - buffer.settings.padding_ms, min(start, self._previous_end_ms))
+            # The padding takes nothing from the turn before, nor from committed or cleared audio.
+            earliest = max(self._previous_end_ms, round(1000 * buffer.start))
+            start = max(start - buffer.settings.padding_ms, min(start, earliest))
             await self._send(
                 "input_audio_buffer.speech_started", item_id=item.id, audio_start_ms=start
             )

@@ -1,5 +1,6 @@
 """A Realtime session's settings, in OpenAI's current dialect and in its beta one."""
 
+from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 import av
@@ -15,6 +16,7 @@ _G711_CODECS = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
 _G711_RATE = 8000
 # OpenAI detects no turns for these, so their clients commit without turning that off.
 _MODELS_WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")
+_SILENCE_MS, _LEAST_SILENCE_MS, _MOST_SILENCE_MS = 600, 200, 10000  # those of end_silence
 _HEARD_PADDING_MS = 500  # what a stream keeps before speech
 
 
@@ -25,12 +27,29 @@ class _Format(BaseModel):
 
 class _Turns(BaseModel):
     type: Literal["server_vad", "semantic_vad"] = "server_vad"
-    silence_duration_ms: int = 600
+    silence_duration_ms: int | None = Field(default=_SILENCE_MS, ge=0)
     threshold: float | None = Field(default=None, ge=0, le=1)
     prefix_padding_ms: int | None = Field(default=None, ge=0)
 
+    @property
+    def silence_ms(self) -> int:
+        given = _SILENCE_MS if self.silence_duration_ms is None else self.silence_duration_ms
+        return min(max(given, _LEAST_SILENCE_MS), _MOST_SILENCE_MS)
+
+    def warnings(self) -> Iterator[str]:
+        if self.silence_duration_ms not in (None, self.silence_ms):
+            yield (
+                f"Harken uses silence_duration_ms={self.silence_ms}, "
+                f"its nearest to {self.silence_duration_ms}"
+            )
+        if (self.prefix_padding_ms or 0) > _HEARD_PADDING_MS:
+            yield (
+                f"prefix_padding_ms={self.prefix_padding_ms} moves audio_start_ms, "
+                f"but the model hears only {_HEARD_PADDING_MS} ms before speech"
+            )
+
     def options(self) -> dict[str, Any]:
-        options = {"end_silence": self.silence_duration_ms / 1000}
+        options = {"end_silence": self.silence_ms / 1000}
         if self.threshold is not None:
             options["vad_threshold"] = min(max(self.threshold, 0.01), 0.99)
         return options
@@ -71,12 +90,7 @@ class Settings(BaseModel):
         return (self.turns and self.turns.prefix_padding_ms) or 0
 
     def warnings(self) -> list[str]:
-        if self.padding_ms <= _HEARD_PADDING_MS:
-            return []
-        return [
-            f"prefix_padding_ms={self.padding_ms} moves audio_start_ms, "
-            f"but the model hears only {_HEARD_PADDING_MS} ms before speech"
-        ]
+        return list(self.turns.warnings()) if self.turns else []
 
     def updated(self, session: dict[str, Any]) -> Self:
         """With the changes that a client's `session` object makes, in either dialect."""
