@@ -1,5 +1,7 @@
 // What the compiler, training, evaluation and the drop-in need of the core beyond transcribing.
 
+#include <map>
+
 #include "audio/conditioner.h"
 #include "audio/speech_map.h"
 #include "backend/onnx/onnx_network.h"
@@ -25,14 +27,22 @@ Samples condition(const std::vector<Samples>& blocks, int rate) {
   return Samples(std::ssize(mono), mono.data());
 }
 
+// Opening one takes as long as scoring several seconds. The GIL guards the map, which is never
+// freed, since ONNX Runtime may be gone by then.
+Network& kept_detector(const std::filesystem::path& file) {
+  static auto& kept = *new std::map<std::filesystem::path, std::unique_ptr<Network>>;
+  std::unique_ptr<Network>& network = kept[file];
+  if (!network) network = open_network(file, 1);
+  return *network;
+}
+
 std::vector<float> score_speech(const std::filesystem::path& detector, const Samples& samples,
                                 double threshold) {
   constexpr size_t kBatch = voice_frames(8) * kVoiceFrame;
   const std::span<const float> audio = span_of(samples);
   const std::function<void()> poll = interrupt_poll(py::none());
+  VoiceActivity activity(kept_detector(detector), threshold);
   const py::gil_scoped_release release;
-  const std::unique_ptr<Network> network = open_network(detector, 1);
-  VoiceActivity activity(*network, threshold);
   std::vector<float> scores;
   for (size_t first = 0; first < audio.size(); first += kBatch) {
     poll();

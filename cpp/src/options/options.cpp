@@ -31,7 +31,7 @@ T read(Range<T> type, const OptionValue& value) {
 
 template <class T>
 Json describe(Range<T> type, T value) {
-  return {{"type", type.kind}, {"default", value}};
+  return {{"type", type.kind}, {"default", value}, {"low", type.low}, {"high", type.high}};
 }
 
 std::string read(const Choice& type, const OptionValue& value) {

@@ -1,6 +1,7 @@
 """Reads the core's table of options, and has the core check values against it."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -21,6 +22,12 @@ class Option(NamedTuple):
     is_list: bool = False
     takes_none: bool = False
     choices: list[str] | None = None
+    low: float = -math.inf
+    high: float = math.inf
+
+    def nearest(self, value: float) -> float:
+        """The value, moved into the option's range."""
+        return min(max(value, self.low), self.high)
 
 
 @cache

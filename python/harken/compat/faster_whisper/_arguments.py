@@ -112,7 +112,7 @@ class Request:
             "vad_threshold": nearest(vad, "threshold", self.notes),
             "vad_padding": padding / 1000,
             # There the padding fills a short pause. Harken would shorten the padding instead.
-            "vad_min_silence": max(silence, 2 * padding, 100) / 1000,
+            "vad_min_silence": max(silence, 2 * padding) / 1000,
         }
 
 

@@ -11,11 +11,12 @@ from harken import OptionError, _core
 from harken.compat.faster_whisper.audio import Samples, check_mono, check_rate
 from harken.media.arrays import checked_array, to_float
 from harken.native import runtime
+from harken.options.table import all_options
 
-_RANGES = {  # of Harken's options
-    "threshold": (0.01, 0.99),
-    "speech_pad_ms": (0, 1000),
-    "min_silence_duration_ms": (0, 20000),
+_OPTIONS = {  # Harken's name, and how many of the setting's units make one of its own
+    "threshold": ("vad_threshold", 1),
+    "speech_pad_ms": ("vad_padding", 1000),
+    "min_silence_duration_ms": ("vad_min_silence", 1000),
 }
 
 
@@ -69,11 +70,11 @@ def get_speech_timestamps(
 
 def nearest(options: VadOptions, name: str, notes: list[str]) -> float:
     """The setting, moved into Harken's range with a note if it is outside."""
-    value, (low, high) = getattr(options, name), _RANGES[name]
+    value, (own, scale) = getattr(options, name), _OPTIONS[name]
     if not isinstance(value, Real) or math.isnan(value):
         raise OptionError(f"{name} in vad_parameters must be a number, not {value!r}")
-    within = min(max(float(value), low), high)
-    if within != value:
+    within = scale * all_options()[own].nearest(float(value) / scale)
+    if not math.isclose(within, value):
         notes.append(f"Harken uses {name}={within:g}, its nearest to {value}")
     return within
 

@@ -7,6 +7,7 @@ import av
 from pydantic import BaseModel, Field
 
 from harken import Stream
+from harken.options.table import all_options
 from harken.server.api.speakers import KnownSpeakers
 from harken.server.api.uploads import Vocabulary
 from harken.server.models import Models
@@ -16,7 +17,6 @@ _G711_CODECS = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
 _G711_RATE = 8000
 # OpenAI detects no turns for these, so their clients commit without turning that off.
 _MODELS_WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")
-_SILENCE_MS, _LEAST_SILENCE_MS, _MOST_SILENCE_MS = 600, 200, 10000  # those of end_silence
 _HEARD_PADDING_MS = 500  # what a stream keeps before speech
 
 
@@ -27,14 +27,14 @@ class _Format(BaseModel):
 
 class _Turns(BaseModel):
     type: Literal["server_vad", "semantic_vad"] = "server_vad"
-    silence_duration_ms: int | None = Field(default=_SILENCE_MS, ge=0)
+    silence_duration_ms: int | None = Field(default=600, ge=0, lt=2**31)
     threshold: float | None = Field(default=None, ge=0, le=1)
     prefix_padding_ms: int | None = Field(default=None, ge=0)
 
     @property
     def silence_ms(self) -> int:
-        given = _SILENCE_MS if self.silence_duration_ms is None else self.silence_duration_ms
-        return min(max(given, _LEAST_SILENCE_MS), _MOST_SILENCE_MS)
+        option, given = all_options()["end_silence"], self.silence_duration_ms
+        return round(1000 * (option.default if given is None else option.nearest(given / 1000)))
 
     def warnings(self) -> Iterator[str]:
         if self.silence_duration_ms not in (None, self.silence_ms):
@@ -51,7 +51,7 @@ class _Turns(BaseModel):
     def options(self) -> dict[str, Any]:
         options = {"end_silence": self.silence_ms / 1000}
         if self.threshold is not None:
-            options["vad_threshold"] = min(max(self.threshold, 0.01), 0.99)
+            options["vad_threshold"] = all_options()["vad_threshold"].nearest(self.threshold)
         return options
 
 
