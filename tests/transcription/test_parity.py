@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from transformers import WhisperForConditionalGeneration
 
 import harken
 from checkpoints import reference_logits, tiny_reference, tiny_tokenizer
@@ -25,6 +26,16 @@ def test_fp32_gives_the_same_tokens_on_recorded_speech(fp32, speech):
     for row in recorded(speech, "short")[:5]:
         samples = load_samples(row["path"])
         assert tokens_of(fp32.transcribe(samples, language="en", **EXACT)) == generated(samples)
+
+
+@pytest.mark.slow
+def test_an_english_only_model_gives_the_same_tokens(speech):
+    reference = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny.en")
+    with harken.load("tiny.en", precision="fp32", threads=2) as model:
+        for row in recorded(speech, "short")[:5]:
+            samples = load_samples(row["path"])
+            expected = generated(samples, reference, language=None)
+            assert tokens_of(model.transcribe(samples, **EXACT)) == expected
 
 
 def test_without_timestamps(fp32):
