@@ -1,10 +1,11 @@
-"""`harken serve`: the queue's throughput, a short request beside a long job, and search.
+"""`harken serve`: the queue's throughput, a request and a correction beside a long job, and search.
 
 The library that is searched is made on first use and kept in the cache; `--prepare` stops there.
 """
 
 import argparse
 import io
+import itertools
 import re
 import statistics
 import subprocess
@@ -22,7 +23,7 @@ import numpy as np
 import harken
 from benchmarks.common.arguments import benchmark_parser
 from benchmarks.common.report import Limits, print_table
-from benchmarks.common.speech import Samples, load_set
+from benchmarks.common.speech import Clip, Samples, load_set
 from benchmarks.engines.adapters import SAMPLE_RATE
 from benchmarks.server.search_library import HOURS, fill, queries
 from harken.server.client import Client
@@ -30,9 +31,10 @@ from harken.server.library.database import connect
 
 THROUGHPUT, BASE_THROUGHPUT = 0.7, 0.6
 SLOWDOWN = 3
-SEARCH_SECONDS = 0.1
+SEARCH_SECONDS, SAVE_SECONDS = 0.1, 1
+SAVES = 12
 POLL_SECONDS = 0.1  # asking more often would take the cores from the job
-PARTS = ("throughput", "latency", "search")
+PARTS = ("throughput", "latency", "correction", "search")
 HARKEN = (sys.executable, "-m", "harken")
 
 
@@ -55,6 +57,10 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - began
+
+
+def spread(name: str, times: Sequence[float]) -> tuple[str, str, str]:
+    return name, f"{1000 * statistics.median(times):.0f} ms", f"{1000 * max(times):.0f} ms"
 
 
 def wav(samples: Samples) -> bytes:
@@ -136,13 +142,64 @@ def check_latency(args: argparse.Namespace, model: str, limits: Limits) -> None:
     print_table(
         f"{model}: a request of {clip.seconds:.1f} s",
         ("Server", "Median", "Slowest"),
-        [
-            (name, f"{1000 * statistics.median(times):.0f} ms", f"{1000 * max(times):.0f} ms")
-            for name, times in (("idle", idle), ("during a long job", busy))
-        ],
+        [spread("idle", idle), spread("during a long job", busy)],
     )
     is_met = max(busy) <= SLOWDOWN * statistics.median(idle)
     limits.check(is_met, f"the slowest takes at most {SLOWDOWN}x the idle time")
+
+
+def submit(http: httpx2.Client, clips: Sequence[Clip]) -> str:
+    file = wav(np.concatenate([clip.samples() for clip in clips]))
+    reply = http.post("/library/recordings", files={"file": file}).raise_for_status()
+    return f"/library/recordings/{reply.json()['id']}"
+
+
+def time_saves(http: httpx2.Client, path: str, word: str) -> list[float]:
+    """Each adds a word, which has to be aligned, to the model's text of another sentence."""
+    stored = http.get(f"{path}/passages", params={"original": True}).raise_for_status().json()
+    sentences = itertools.islice(itertools.cycle(stored["passages"].items()), SAVES)
+    times = []
+    for revision, (number, (piece,)) in enumerate(sentences, stored["recording"]["revision"]):
+        edit = {"revision": revision, "passages": {number: [{"text": word + piece["text"]}]}}
+        time.sleep(0.6)  # as the page does after typing
+        reply = http.patch(f"{path}/passages", json=edit).raise_for_status()
+        times.append(reply.elapsed.total_seconds())
+    http.get(f"{path}/transcript").raise_for_status()  # which waits for the aligning
+    return times
+
+
+def check_correction(args: argparse.Namespace, limits: Limits) -> None:
+    """With the default model, which aligns English with Parakeet, and Japanese with turbo."""
+    chapters = load_set(args.speech, "long")
+    japanese = [clip for clip in load_set(args.speech, "languages") if clip.language == "ja"]
+    with serving(f"--threads={args.threads}") as http:
+        stored = {
+            "English": (submit(http, chapters[:1]), "Well"),
+            "Japanese": (submit(http, japanese[:6]), "まあ"),
+        }
+        while (now := counts(http))["done"] < len(stored):
+            assert not now["failed"]
+            time.sleep(POLL_SECONDS)
+        for path, _ in stored.values():  # as opening the page does
+            while http.post(f"{path}/playback").json()["status"] == "preparing":
+                time.sleep(POLL_SECONDS)
+        idle = {name: time_saves(http, *each) for name, each in stored.items()}
+        long = submit(http, 3 * chapters)
+        while not http.get(long).json()["progress"]:
+            time.sleep(POLL_SECONDS)
+        busy = {name: time_saves(http, *each) for name, each in stored.items()}
+        assert counts(http)["running"], "the long job ended too soon"
+    print_table(
+        f"Saving a correction, {SAVES} times",
+        ("Recording and server", "Median", "Slowest"),
+        [
+            spread(f"{name}, {state}", times[name])
+            for name in stored
+            for state, times in (("idle", idle), ("during a long job", busy))
+        ],
+    )
+    slowest = max(map(max, busy.values()))
+    limits.check(slowest <= SAVE_SECONDS, f"every save beside the job within {SAVE_SECONDS} s")
 
 
 def check_search(args: argparse.Namespace, limits: Limits) -> None:
@@ -166,10 +223,7 @@ def check_search(args: argparse.Namespace, limits: Limits) -> None:
     print_table(
         f"Search over {HOURS} hours, in {engine.dialect.name}",
         ("Query", "Median", "Slowest"),
-        [
-            (kind, f"{1000 * statistics.median(own):.0f} ms", f"{1000 * max(own):.0f} ms")
-            for kind, own in times.items()
-        ],
+        [spread(kind, own) for kind, own in times.items()],
     )
     slowest = max(map(max, times.values()))
     limits.check(slowest <= SEARCH_SECONDS, f"every search within {1000 * SEARCH_SECONDS:.0f} ms")
@@ -187,6 +241,8 @@ def main() -> None:
     limits = Limits()
     if "search" in args.parts or args.prepare:
         check_search(args, limits)
+    if "correction" in args.parts and not args.prepare:
+        check_correction(args, limits)
     for model in () if args.prepare else args.models:
         harken.compile_model(model)  # a large one takes minutes, which no request should wait for
         if "throughput" in args.parts:
