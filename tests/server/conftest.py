@@ -7,6 +7,7 @@ import pytest
 from helpers import clip, encode, silence
 
 pytest.register_assert_rewrite("service")
+from real_parts import S3_SETTINGS, seaweedfs  # noqa: E402
 from service import Postgres, Process, Server  # noqa: E402
 
 _numbers = itertools.count()
@@ -56,6 +57,21 @@ def postgres():
 @pytest.fixture
 def database_url(postgres):
     return postgres.create(f"library{next(_numbers)}")
+
+
+@pytest.fixture
+def bucket(tmp_path_factory, monkeypatch):
+    s3fs = pytest.importorskip("s3fs", reason="needs s3fs, from PyPI")
+    with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as url:
+        for name, value in (S3_SETTINGS | {"AWS_ENDPOINT_URL": url}).items():
+            monkeypatch.setenv(name, value)
+        for name in ("AWS_ENDPOINT_URL_S3", "AWS_PROFILE", "AWS_SESSION_TOKEN"):
+            monkeypatch.delenv(name, raising=False)
+        files = s3fs.S3FileSystem(
+            key="dummy", secret="dummy", endpoint_url=url, use_listings_cache=False
+        )
+        files.mkdir("library")
+        yield files
 
 
 @pytest.fixture(scope="session")

@@ -18,18 +18,19 @@ def opened(server):
     engine.dispose()
 
 
-def segment(start, text, speaker=None, pace=0.4):
+def segment(start, text, speaker=None, pace=0.4, language=None):
     words = [
         {"word": f" {word}", "start": round(start + pace * n, 2), "probability": 0.9}
         for n, word in enumerate(text.split())
     ]
     words = [word | {"end": round(word["start"] + pace, 2), "speaker": speaker} for word in words]
     fields = {"start": start, "end": words[-1]["end"] if words else start, "speaker": speaker}
-    return fields | {"text": f" {text}", "tokens": [], "words": words, "language": "en"}
+    return fields | {"text": f" {text}", "tokens": [], "words": words, "language": language}
 
 
 def add(engine, id, segments, name=None, language=None, status="done", warnings=(), dropped=()):
     segments = [segment(4 * n, s) if isinstance(s, str) else s for n, s in enumerate(segments)]
+    segments = [s | {"language": s["language"] or language or "en"} for s in segments]
     duration = max([0, *(s["end"] for s in segments), *(gap.end for gap in dropped)]) + 1
     speakers = {s["speaker"]: s["speaker"] for s in segments if s["speaker"]}
     document = {"segments": segments, "duration": duration, "warnings": warnings}

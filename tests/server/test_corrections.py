@@ -4,6 +4,7 @@ import io
 import os
 import random
 import sqlite3
+import threading
 import zipfile
 from contextlib import closing
 
@@ -12,9 +13,13 @@ import pytest
 import srt
 
 from harken import DroppedRange, Transcript, Word, _core
+from harken.server.api.library.shapes import EditedPiece
+from harken.server.library.database import connect
+from harken.server.library.recordings import Recordings
+from harken.server.library.transcripts import Transcripts
 from helpers import RATE, check_result, clip, clip_path, encode, words_of
 from service import RECORDINGS, refusal
-from stored_library import add_with_audio, segment
+from stored_library import add, add_with_audio, segment
 
 
 class Recording:
@@ -86,7 +91,7 @@ def test_a_gap_leaves_the_exports_once_it_is_typed_in(stored):
     gap = DroppedRange(0.5, 2.0, "no clear speech", option="no_speech_threshold")
     talk = stored([segment(3, "Later.")], dropped=[gap])
     (piece,) = talk.passages()["0"]
-    assert "NOTE no text" in talk.export(format="vtt").text
+    assert "NOTE Words may be missing at 0:00." in talk.export(format="vtt").text
     typed = {"text": "Zebras graze.", "gap": [0.5, 2.0]}
     assert refusal(talk.edit(0, {0: [typed | {"gap": [0, 9e9]}]})) == (400, "invalid_value")
     assert talk.edit(0, {0: [typed, piece]}).json()["recording"]["warnings"] == []
@@ -95,16 +100,61 @@ def test_a_gap_leaves_the_exports_once_it_is_typed_in(stored):
     assert 0.5 <= result.segments[0].start < result.segments[0].end <= 2
     assert result.segments[1].start == 3 and not result.dropped
     assert "NOTE" not in vtt.text and "Harken-Warnings" not in vtt.headers
-    assert "NOTE no text" in talk.export(format="vtt", original=True).text
+    assert "NOTE Words" in talk.export(format="vtt", original=True).text
     assert talk.edit(1, {0: [piece]}).json()["recording"]["warnings"] == [str(gap)]
 
 
-def test_a_speaker_without_a_turn_is_forgotten_unless_named(stored):
+@pytest.mark.parametrize(("end", "is_open"), [(1.6, False), (20, True)])
+def test_an_added_word_closes_only_a_gap_that_it_fills(stored, end, is_open):
+    talk = stored(
+        [segment(0, "Before it."), segment(21, "After.")], dropped=[DroppedRange(0.8, end, "noise")]
+    )
+    reply = talk.edit(0, {0: [{"text": " Before it ended."}]}).json()
+    assert reply["passages"]["0"][0]["end"] > 1.6
+    assert bool(reply["recording"]["gaps"]) == bool(talk.transcript().dropped) == is_open
+
+
+def test_a_turn_that_is_retyped_from_a_gap_on_keeps_its_times(stored):
+    segments = [segment(0, "Before."), segment(9, "One two."), segment(14, "Three four.")]
+    talk = stored(segments, dropped=[DroppedRange(8, 8.5, "noise")])
+    typed = {"text": "Zero. One two. Three four.", "gap": [8, 8.5], "starts_turn": True}
+    emptied = [{"text": ""}]
+    talk.edit(0, {0: [*talk.passages()["0"], typed], 1: emptied, 2: emptied}).raise_for_status()
+    result = talk.transcript()
+    assert [(s.start, s.text) for s in result.segments[2:]] == [
+        (9, " One two."),
+        (14, " Three four."),
+    ]
+    assert result.segments[1].text == " Zero." and not result.dropped
+
+
+def test_exports_word_their_notes_for_people(stored):
+    warning = "speakers are less accurate; `harken compile --speakers` downloads it"
+    gap = DroppedRange(61, 64, "a guess", option="logprob_threshold")
+    talk = stored(["Hello."], warnings=[warning], dropped=[gap])
+    texts = [talk.export(format=format).text for format in ("vtt", "md", "ass")]
+    for text in (*texts, talk.document().decode()):
+        assert "Speakers are less accurate." in text and "Words may be missing at 1:01." in text
+        assert "logprob" not in text and "compile" not in text
+    talk.edit(0, {0: [{"text": " Hi."}]}).raise_for_status()
+    result = talk.transcript()
+    assert (result.warnings, result.dropped) == ((warning,), (gap,))
+
+
+def test_a_speaker_without_words_leaves_the_list_and_search_until_they_have_some(stored):
     talk = stored([segment(4 * n, "Yes.", label) for n, label in enumerate("ABC")])
+
+    def is_listed():
+        return bool(talk.server.http.get(RECORDINGS, params={"q": "cleopatra"}).json()["total"])
+
     talk.server.http.patch(talk.path, json={"speakers": {"C": "Cleo"}})
-    given = [{"text": " Yes.", "speaker": "A"}]
-    reply = talk.edit(0, {1: given, 2: given}).json()
-    assert reply["recording"]["speakers"] == {"A": "A", "C": "Cleo"}
+    edits = {1: [{"text": " Yes.", "speaker": "A"}], 2: [{"text": "", "speaker": "C"}]}
+    assert talk.edit(0, edits).json()["recording"]["speakers"] == {"A": "A"}
+    renamed = talk.server.http.patch(talk.path, json={"speakers": {"C": "Cleopatra"}}).json()
+    assert renamed["all_speakers"] == {"A": "A", "B": "B", "C": "Cleopatra"}
+    assert renamed["speakers"] == {"A": "A"} and not is_listed()
+    reply = talk.edit(1, {2: [{"text": " Yes.", "speaker": "C"}]}).json()
+    assert reply["recording"]["speakers"] == {"A": "A", "C": "Cleopatra"} and is_listed()
 
 
 def test_a_correction_reaches_search_and_exports_and_can_be_undone(talk):
@@ -134,6 +184,32 @@ def test_changed_words_are_timed_by_aligning(server, tiny, is_prepared):
     results = (misheard.transcript(), tiny.transcribe(clip_path("b"), word_timestamps=True))
     found, expected = ([word.start for word in words_of(result)[3:10]] for result in results)
     assert found == pytest.approx(expected, abs=0.07)
+
+
+def test_a_save_does_not_wait_for_slow_aligning_which_overwrites_no_later_edit(tmp_path):
+    engine = connect(tmp_path / "library.sqlite")
+    add(engine, "a", [segment(0, "One."), segment(9, "Zwei.", language="de")])
+    recordings, may_end, languages = Recordings(engine, None, None), threading.Event(), set()
+    transcripts, recording = Transcripts(recordings), recordings.get("a")
+
+    def align(language, span, text):
+        languages.add(language)
+        assert may_end.wait(30)
+        return [Word(text, span[0] + 0.1, span[0] + 0.2, 1)]
+
+    def save(revision, texts, align):
+        edits = {number: [EditedPiece(text=text)] for number, text in texts.items()}
+        transcripts.correct(recording, revision, edits, align)
+
+    save(0, {0: "Two.", 1: "Drei."}, align)
+    save(1, {0: "Four."}, lambda *_: None)
+    saved = [(p["text"], p["start"]) for (p,) in transcripts.passages(recording).values()]
+    assert saved == [(" Four.", 0), (" Drei.", 9)]
+    may_end.set()
+    segments = transcripts.load(recording).segments
+    assert [(s.text, s.start) for s in segments] == [(" Four.", 0), (" Drei.", 6.1)]
+    assert languages == {"en", "de"} and recordings.get("a")["revision"] == 2
+    engine.dispose()
 
 
 def test_text_that_is_typed_over_several_passages_keeps_its_times(server):

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from helpers import clip_path
-from service import refusal, until
+from service import RECORDINGS, refusal, until
 
 
 def test_metrics_have_the_stages_the_queue_and_the_lag(start):
@@ -17,6 +17,19 @@ def test_metrics_have_the_stages_the_queue_and_the_lag(start):
     with server.openai.realtime.connect(extra_query={"intent": "transcription"}) as connection:
         connection.input_audio_buffer.append(audio="A" * 64000)
         until(lambda: server.metric("harken_stream_lag_seconds_count", model="tiny"), "a pass")
+
+
+def test_a_retried_job_waits_from_its_retry(server):
+    id = server.submit(clip_path("word"))
+    server.wait(id)
+    server.sql("DELETE FROM transcripts WHERE recording = ?", id)
+    server.sql("UPDATE recordings SET status = 'failed', created = 0 WHERE id = ?", id)
+    before = [server.metric(f"harken_queue_wait_seconds_{part}") for part in ("count", "sum")]
+    server.act(id, "retry").raise_for_status()
+    server.wait(id)
+    server.http.delete(f"{RECORDINGS}/{id}")
+    assert server.metric("harken_queue_wait_seconds_count") == before[0] + 1
+    assert server.metric("harken_queue_wait_seconds_sum") < before[1] + 3600
 
 
 def test_a_trace_has_the_calls_of_the_next_seconds(server):

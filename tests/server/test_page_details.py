@@ -1,5 +1,6 @@
 """The page with given texts: gaps, other scripts, and the details of editing and playing."""
 
+import json
 import os
 import re
 
@@ -60,7 +61,7 @@ def test_a_gap_is_a_place_to_listen_and_type(page, server, show):
     page.locator("#notes button").nth(7).click()
     assert position(page) >= 7.5
     page.get_by_role("link", name="Library").click()
-    expect(page.locator("#recordings li", has_text=id)).to_contain_text("1 gap · damaged data")
+    expect(page.locator("#recordings li", has_text=id)).to_contain_text("1 gap · Damaged data")
 
 
 def test_a_recording_with_only_a_gap_can_be_typed_in_and_found(page, server, show):
@@ -80,6 +81,37 @@ def test_arabic_runs_from_the_right_even_after_a_latin_name(page, show):
     look(page, "arabic")
     page.get_by_role("searchbox").fill("هاتف")
     expect(page.locator("#hits p[lang=ar][dir=rtl]")).to_have_count(1)
+
+
+def test_each_turn_has_its_own_language(page, server, show):
+    texts = {"ja": "東京です。", "de": "Guten Morgen zusammen."}
+    id = show(
+        [segment(9 * n, texts[code], code, language=code) for n, code in enumerate(texts)],
+        language="ja",
+    )
+    press(page, "Edit")
+    retype(page, "Morgen", "Abend")
+    assert "Abend" in saved(page, server, id)
+    page.reload()
+    expect(page.locator(".text:lang(ja)")).to_have_text(["東京です。"])
+    expect(page.locator(".text:lang(de)")).to_have_text(["Guten Abend zusammen."])
+
+
+def test_a_speaker_keeps_name_and_colour_while_without_words(page, server, show):
+    id = show([segment(9 * n, "Yes.", label) for n, label in enumerate("ABC")])
+    server.http.patch(f"{RECORDINGS}/{id}", json={"speakers": {"B": "Bea"}})
+    page.reload()
+    press(page, "Edit")
+    hues = "all => all.map((label) => label.style.getPropertyValue('--hue'))"
+    before = page.locator(".speaker").evaluate_all(hues)
+    page.locator(".text").nth(1).fill("")
+    assert "Bea" not in saved(page, server, id)
+    expect(page.locator("#facts")).to_contain_text("2 speakers")
+    expect(page.locator(".speaker")).to_have_text(["A", "Bea", "C"])
+    assert page.locator(".speaker").evaluate_all(hues) == before
+    press(page, "Undo")
+    expect(page.locator("#facts")).to_contain_text("3 speakers")
+    assert "Bea" in saved(page, server, id)
 
 
 def test_japanese_is_marked_joined_and_typed_with_an_input_method(page, server, show, browser):
@@ -170,7 +202,7 @@ def test_playing_follows_the_focus_shows_and_a_deletion_stops_it(page, server, s
 def test_another_track_is_chosen_and_a_renamed_upload_keeps_its_extension(page, server):
     dubbed = mux([Sound(clip("thanks")), Sound(clip("word"), disposition="default")])
     first = visit(page, server, server.submit(dubbed, "film.mka"))
-    expect(page.locator("#notes")).to_contain_text("left out track 0; “Transcribe again”")
+    expect(page.locator("#notes")).to_contain_text("left out track 0.")
     more(page, "Rename")
     answer(page, "Dr. Who")
     expect(page.locator("#name")).to_have_text("Dr. Who")
@@ -183,6 +215,50 @@ def test_another_track_is_chosen_and_a_renamed_upload_keeps_its_extension(page, 
     expect(page.locator("#transcript")).to_contain_text("Thank you")
     for id in (first, page.url.split("=")[-1]):
         server.http.delete(f"{RECORDINGS}/{id}")
+
+
+def test_an_upload_with_several_tracks_asks_which_and_replaces_its_job(page, server):
+    sounds = [Sound(clip("thanks"), language="ger"), Sound(clip("word"), disposition="default")]
+    page.goto(server.url)
+    page.get_by_label("Hotwords").fill("Quokka")
+    file = {"name": "series.mka", "mimeType": "audio/x-matroska", "buffer": mux(sounds)}
+    page.locator("#files").set_input_files(file)
+    expect(page.get_by_label("Audio track")).to_have_value("1")
+    look(page, "tracks")
+    server.wait(*server.sql("SELECT id FROM recordings WHERE name = 'series.mka'")[0])
+    server.sql("UPDATE recordings SET status = 'running' WHERE name = 'series.mka'")  # as a film is
+    page.get_by_label("Audio track").select_option(label="Track 0 · German")
+    with page.expect_response(lambda reply: reply.request.method == "DELETE"):
+        press(page, "Use this track")
+    expect(page.locator("#uploads li")).to_have_count(0)
+    expect(page.locator("#recordings li", has_text="series.mka")).to_have_count(1)
+    ((id, stored),) = server.sql("SELECT id, options FROM recordings WHERE name = 'series.mka'")
+    server.http.delete(f"{RECORDINGS}/{id}")
+    assert json.loads(stored).items() >= {"track": 0, "hotwords": ["Quokka"]}.items()
+
+
+def test_a_jobs_view_outlasts_a_fault_and_offers_retry_only_if_it_can_help(page, server):
+    id = add_with_audio(server, os.urandom(4).hex(), [], status="cancelled")
+    server.sql("UPDATE recordings SET duration = 1 WHERE id = ?", id)
+    (server.data / "audio" / id).write_bytes(b"no audio")
+    page.goto(f"{server.url}/#/recording?id={id}")
+    expect(page.locator("#job")).to_contain_text("Cancelled")
+    page.route(f"**/recordings/{id}", lambda route: route.fulfill(**FAULT))
+    expect(page.locator("#notice")).to_have_text("Something broke.")
+    page.unroute(f"**/recordings/{id}")
+    press(page, "Retry")
+    expect(page.locator("#job")).to_contain_text("Failed")
+    expect(page.get_by_role("button", name="Retry")).to_have_count(0)
+    server.http.delete(f"{RECORDINGS}/{id}")
+
+
+def test_a_drop_clears_the_filter_that_has_the_focus(page, server):
+    page.goto(server.url)
+    page.get_by_label("Filter by name or speaker").fill("nothing")
+    page.wait_for_url("**q=nothing")
+    page.evaluate(DROP)
+    page.wait_for_url("**/#/")
+    expect(page.get_by_label("Filter by name or speaker")).to_have_value("")
 
 
 def test_the_list_outlasts_a_fault_and_explains_a_missing_model(page, server):
@@ -228,8 +304,16 @@ def test_retry_takes_the_corrected_options(page, server):
 
 
 @pytest.mark.slow
-def test_the_page_with_postgresql_behind_a_tls_proxy(browser, start, database_url, tmp_path):
-    server = start("serve", "--database", database_url, key="a-test-key")
+@pytest.mark.parametrize("storage", ["folder", "s3"])
+def test_the_page_with_postgresql_behind_a_tls_proxy(
+    request, browser, start, database_url, tmp_path, storage
+):
+    flags = ["--database", database_url]
+    if storage == "s3":
+        request.getfixturevalue("bucket")
+        flags += ["--storage", "s3://library/harken"]
+    server = start("serve", *flags, key="a-test-key")
+    sounds = [Sound(clip("thanks"), disposition="default"), Sound(clip("b"))]
     with (
         nginx(tmp_path, server.port) as (port, _),
         browser.new_context(ignore_https_errors=True) as context,  # the test signs its certificate
@@ -237,12 +321,20 @@ def test_the_page_with_postgresql_behind_a_tls_proxy(browser, start, database_ur
         page = context.new_page()
         page.goto(f"https://127.0.0.1:{port}/#/?sort=name")
         answer(page, "a-test-key")
-        page.locator("#files").set_input_files(clip_path("b"))
-        page.get_by_role("link", name="b.flac").click()
+        file = {"name": "b.mka", "mimeType": "audio/x-matroska", "buffer": mux(sounds)}
+        page.locator("#files").set_input_files(file)
+        page.get_by_label("Audio track").select_option("1")
+        with page.expect_response("**/again") as reply:
+            press(page, "Use this track")
+        page.locator(f"a[href$='{reply.value.json()['id']}']").click()
         press(page, "Play")
         wait_for(page, "media.currentTime", bool)
         press(page, "Edit")
         retype(page, "books", "parrots")
         expect(page.locator("#saving")).to_have_text("Saved")
+        with page.expect_download() as download:
+            more(page, "Download the upload")
+        assert download.value.suggested_filename == "b.mka"
         page.get_by_role("searchbox").fill("parrot")
         expect(page.locator("#hits mark")).to_have_text(["parrots"])
+    assert "Traceback" not in server.log.read_text()

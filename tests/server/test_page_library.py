@@ -167,7 +167,7 @@ def test_the_list_and_the_search_keep_their_place_in_the_address(page, start):
         add(engine, "aa", [], "Quiet " + "long" * 30, warnings=["cut off"])
         add(engine, "bb", [], "Broken", status="failed")
     page.goto(server.url)
-    expect(page.locator("#recordings li").nth(1)).to_contain_text(re.compile("No speech.*cut off"))
+    expect(page.locator("#recordings li").nth(1)).to_contain_text(re.compile("No speech.*Cut off"))
     look(page, "list")
     page.get_by_label("Status").select_option("done")
     page.get_by_label("Order").select_option("oldest")

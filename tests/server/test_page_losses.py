@@ -315,7 +315,9 @@ def test_signing_out_hides_the_other_tabs_and_keeps_their_typing(page, start):
     expect_saved(typing, server, id, "gingen Fluss")
 
 
-def test_a_take_is_whole_on_slow_storage(page, start):
+@pytest.mark.parametrize("page", ["desktop"], indirect=True)
+@pytest.mark.parametrize("seconds", [4, pytest.param(45, marks=pytest.mark.slow)])
+def test_a_take_is_whole_on_slow_storage(page, start, seconds):
     server = start("serve")
     # Each transaction holds the next up for 0.4 s.
     page.add_init_script(
@@ -330,8 +332,9 @@ def test_a_take_is_whole_on_slow_storage(page, start):
     )
     page.goto(server.url)
     press(page, "Record")
-    expect(page.locator("#live-time")).to_have_text(re.compile("0:(0[4-9]|[1-5])"))
+    clock = page.locator("#live-time")
+    until(lambda: clock.text_content() >= f"0:{seconds:02d}", "the take to be stored")
     page.reload()
     expect(page.locator("#recordings .name")).to_contain_text(["Recording 2"])
     (job,) = server.http.get(RECORDINGS).json()["data"]
-    assert job["duration"] >= 4
+    assert job["duration"] >= seconds

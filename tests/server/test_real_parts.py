@@ -15,7 +15,7 @@ from websockets.sync.client import connect as open_socket
 from harken.server.library.database import connect, read
 from harken.server.queue.jobs import TRANSCRIBE
 from helpers import RATE, clip, clip_path, encode, load_samples, normalise, text_of, word_error
-from real_parts import S3_SETTINGS, nginx, pgbouncer, seaweedfs
+from real_parts import nginx, pgbouncer
 from service import PATIENCE, RECORDINGS, Process, Server, refusal, until
 from test_realtime import pcm
 
@@ -87,21 +87,6 @@ def test_a_urls_own_options_reach_postgresql(database_url):
     assert read(engine, "SHOW statement_timeout") == [("7s",)]
     assert read(engine, "SHOW idle_in_transaction_session_timeout") == [("1min",)]
     engine.dispose()
-
-
-@pytest.fixture
-def bucket(tmp_path_factory, monkeypatch):
-    s3fs = pytest.importorskip("s3fs", reason="needs s3fs, from PyPI")
-    with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as url:
-        for name, value in (S3_SETTINGS | {"AWS_ENDPOINT_URL": url}).items():
-            monkeypatch.setenv(name, value)
-        for name in ("AWS_ENDPOINT_URL_S3", "AWS_PROFILE", "AWS_SESSION_TOKEN"):
-            monkeypatch.delenv(name, raising=False)
-        files = s3fs.S3FileSystem(
-            key="dummy", secret="dummy", endpoint_url=url, use_listings_cache=False
-        )
-        files.mkdir("library")
-        yield files
 
 
 def test_the_library_in_s3(start, database_url, bucket):

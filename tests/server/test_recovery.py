@@ -135,7 +135,8 @@ def test_lost_storage_fails_a_job_until_it_is_retried(start, database_url, tmp_p
     id = submit_surely(server, 0)
     (tmp_path / "shared").rename(tmp_path / "away")
     worker = start("worker", *shared)
-    assert "kept failing" in server.wait(id, "failed")["error"]
+    job = server.wait(id, "failed")
+    assert "kept failing" in job["error"] and job["is_worth_retrying"]
     (tmp_path / "away").rename(tmp_path / "shared")
     server.act(id, "retry").raise_for_status()
     check_one_result_each(server, [id])

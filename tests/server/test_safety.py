@@ -146,7 +146,8 @@ def test_duration_is_limited_whatever_the_file_declares(strict):
     for count in (0, 16000):
         flac = declared[:22] + count.to_bytes(4, "big") + declared[26:]
         assert refusal(strict.post(TRANSCRIPTIONS, flac)) == (400, "audio_too_long")
-        assert "limit of 60 s" in strict.wait(strict.submit(flac), "failed")["error"]
+        job = strict.wait(strict.submit(flac), "failed")
+        assert "limit of 60 s" in job["error"] and not job["is_worth_retrying"]
     for route in (TRANSCRIPTIONS, RECORDINGS):
         assert refusal(strict.post(route, declared)) == (400, "audio_too_long")
 

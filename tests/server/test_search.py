@@ -95,6 +95,11 @@ def test_the_words_of_a_sentence_are_found_in_any_order_across_segments(engine):
     assert search(engine, "met sales", 10) == search(engine, "costs sales", 10) == []
 
 
+def test_a_long_run_of_dots_is_indexed(engine):
+    add(engine, "one", ["Wait" + "." * 99_000 + "for", "it"])
+    assert [hit["start"] for hit in search(engine, "it wait", 10)] == [0]
+
+
 def test_names_sort_by_their_numbers_and_a_label_is_no_name(engine):
     for number in (10, 2, 100, 1):
         add(engine, f"{number:x}", [segment(0, "Yes", "SPEAKER_02")], f"Interview {number}")
@@ -132,8 +137,9 @@ def test_a_first_releases_rows_are_indexed_afresh(place, monkeypatch):
         patch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:1])
         engine = connect(place)
     with engine.begin() as connection:
-        row = "'a', 'Année.mp3', 0, 0, 9, 'tiny', '{}', 'done', 1, NULL, 'en', '[]', '{}'"
-        execute(connection, f"INSERT INTO recordings VALUES ({row})")
+        row = "'a', 'Année.mp3', 0, 0, 9, 'tiny', '{}', 'done', 1, NULL, 'en', '[]', :speakers"
+        speakers = '{"SPEAKER_01": "SPEAKER_01"}'
+        execute(connection, f"INSERT INTO recordings VALUES ({row})", speakers=speakers)
         for start, text in ((5, "dogs barked"), (0, "two running")):
             values = f"'a', {start}, '{text}', '{text}'"
             execute(
@@ -141,9 +147,8 @@ def test_a_first_releases_rows_are_indexed_afresh(place, monkeypatch):
                 f"INSERT INTO segments (recording, start, text, terms) VALUES ({values})",
             )
     connect(place).dispose()
-    assert [[h["start"] for h in search(engine, q, 9)] for q in ("run", "running dogs")] == [
-        [0]
-    ] * 2
+    for query in ("run", "running dogs", "barked two"):
+        assert [hit["start"] for hit in search(engine, query, 9)] == [0]
     assert read(engine, "SELECT keywords, file_name FROM recordings") == [
         ("annee.mp3", "Année.mp3")
     ]

@@ -33,6 +33,8 @@ def test_a_job_is_submitted_with_a_track(server, dubbed, tmp_path, capfd):
     id = json.loads(capfd.readouterr().out)["id"]
     assert server.wait(id)["warnings"] == []
     assert normalise(server.export(id, "txt").text) == "thank you"
+    tracks = server.http.get(f"{RECORDINGS}/{id}/tracks").json()["data"]
+    assert [(track["number"], track["is_read"]) for track in tracks] == [(0, True), (1, False)]
 
 
 @pytest.mark.parametrize(

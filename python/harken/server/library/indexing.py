@@ -1,18 +1,18 @@
 """Keeps the search index: a row for each segment, and each recording's names."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import sqlalchemy as sa
 
+from harken.server.library.speakers import heard_names
 from harken.server.library.terms import folded, stem, tokens
 
 Line = tuple[float, str]  # a segment's start and text
 
 _FOLLOWING_CHARACTERS = 120
-_SENTENCE_END = re.compile(r"[.?!…]\W*?(?=\s|$)|[。？！؟।]")
+_SENTENCE_END = re.compile(r"[.?!…]\W{0,3}?(?=\s|$)|[。？！؟।]")
 _UNNAMED = re.compile(r"SPEAKER_\d+")
 
 
@@ -52,7 +52,7 @@ def index_names(connection: sa.Connection, recording: str) -> None:
     """A label such as SPEAKER_01 is no name, and would match any search for "01"."""
     select = "SELECT name, speakers FROM recordings WHERE id = :id"
     row = connection.execute(sa.text(select), {"id": recording}).one()
-    names = [name for name in json.loads(row.speakers).values() if not _UNNAMED.fullmatch(name)]
+    names = [name for name in heard_names(row.speakers).values() if not _UNNAMED.fullmatch(name)]
     keywords = folded("\n".join([row.name, *names]))
     update = "UPDATE recordings SET keywords = :keywords WHERE id = :id"
     connection.execute(sa.text(update), {"id": recording, "keywords": keywords})

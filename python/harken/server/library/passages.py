@@ -26,18 +26,23 @@ class Piece(TypedDict):
     end: float
     words: list[TimedWord]
     gap: NotRequired[Span | None]  # that it was typed into; older corrections lack the key
+    language: NotRequired[str | None]  # of the model's segment, so a correction need not hold it
 
 
 Passages = dict[int, list[Piece]]
+
+_TOO_SHORT_FOR_A_GAP = 1.5  # seconds
 
 
 def pieces_of(result: Transcript) -> list[Piece]:
     """One for each of the model's segments. Without any, a gap still needs a passage."""
     if not result.segments:
-        return [blank_piece((round(d.start, 2), round(d.end, 2))) for d in result.dropped[:1]]
+        gaps = ((round(d.start, 2), round(d.end, 2)) for d in result.dropped[:1])
+        return [blank_piece(gap) | {"language": result.language} for gap in gaps]
     turns = _core.paragraphs(result.segments)
     return [
         new_piece(s.text, s.speaker, number in turns, (s.start, s.end), s.words or ())
+        | {"language": s.language or result.language}
         for number, s in enumerate(result.segments)
     ]
 
@@ -74,21 +79,27 @@ def is_same_gap(gap: Sequence[float], dropped: DroppedRange) -> bool:
 def open_gaps(
     dropped: Sequence[DroppedRange], original: Sequence[Piece], corrections: Passages
 ) -> tuple[DroppedRange, ...]:
-    """Those that nobody has typed in, and into which no passage has grown."""
-    filled, middles = [], []
+    """Those that nobody has typed in, and over which no passage has grown."""
+    filled, added = [], []
     for number, pieces in corrections.items():
         start, end = original[number]["start"], original[number]["end"]
         for piece in pieces:
             if (gap := piece.get("gap")) and piece["words"]:
                 filled.append(gap)
-            else:
-                added = (word for word in piece["words"] if word[2] <= start or word[1] >= end)
-                middles += [(word[1] + word[2]) / 2 for word in added]
+            added += [word for word in piece["words"] if word[2] <= start or word[1] >= end]
+
+    def is_grown_over(gap: DroppedRange) -> bool:
+        inside = [word for word in added if word[1] < gap.end and word[2] > gap.start]
+        if not inside or gap.channel is not None:  # the words may be another channel's
+            return False
+        first, last = min(word[1] for word in inside), max(word[2] for word in inside)
+        left = max(first - gap.start, 0) + max(gap.end - last, 0)
+        return left < min((gap.end - gap.start) / 2, _TOO_SHORT_FOR_A_GAP)
+
     return tuple(
         each
         for each in dropped
-        if not any(is_same_gap(gap, each) for gap in filled)
-        and (each.channel is not None or not any(each.start < t < each.end for t in middles))
+        if not any(is_same_gap(gap, each) for gap in filled) and not is_grown_over(each)
     )
 
 
@@ -126,7 +137,8 @@ def _as_segments(piece: Piece, sources: Sequence[Segment], number: int) -> Itera
     """Text that was typed over several of the model's segments is cut where those began."""
     source = sources[number]
     later = takewhile(lambda each: each.start < piece["end"], islice(sources, number + 1, None))
-    cuts = [each.start for each in later if each.start >= source.end and not piece.get("gap")]
+    own_end = gap[1] if (gap := piece.get("gap")) else source.end
+    cuts = [each.start for each in later if each.start >= own_end]
     words = [Word(*word, piece["speaker"]) for word in piece["words"]]
     for _, group in groupby(words, lambda word: bisect(cuts, (word.start + word.end) / 2)):
         run = tuple(group)

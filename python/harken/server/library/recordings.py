@@ -11,7 +11,9 @@ import sqlalchemy as sa
 from harken.media import TrackChoice
 from harken.server.library.database import clear_log, execute, is_full, read
 from harken.server.library.indexing import index_names
+from harken.server.library.notes import gaps_of, notes_of
 from harken.server.library.reserve import Reserve
+from harken.server.library.speakers import all_names, heard_names, to_stored
 from harken.server.library.storage import Storage, audio_key, playback_key
 from harken.server.library.terms import folded
 from harken.server.limits import Refusal, invalid
@@ -22,7 +24,7 @@ Order = Literal["newest", "oldest", "name", "longest"]
 ACTIVE = "status IN ('queued', 'running')"
 
 _DESCRIBED = """SELECT id, name, created, bytes, duration, model, status, error, language, warnings,
-    speakers, revision,
+    speakers, revision, attempt,
     (SELECT sum(seconds_done) FROM parts WHERE recording = r.id) AS seconds_done,
     EXISTS (SELECT 1 FROM segments WHERE recording = r.id) AS has_speech FROM recordings r"""
 _ORDERS = {
@@ -92,11 +94,12 @@ class Recordings:
             update = "UPDATE recordings SET name = coalesce(:name, name) WHERE id = :id RETURNING *"
             if not (row := execute(connection, update, id=id, name=name).first()):
                 raise self.not_found(id)
-            known = json.loads(row.speakers)
+            known = all_names(row.speakers)
             if unknown := speakers.keys() - known.keys():
                 raise invalid(f"the recording has no speaker {min(unknown)!r}", "speakers")
             update = "UPDATE recordings SET speakers = :speakers WHERE id = :id"
-            execute(connection, update, id=id, speakers=json.dumps({**known, **speakers}))
+            stored = to_stored({**known, **speakers}, heard_names(row.speakers))
+            execute(connection, update, id=id, speakers=stored)
             index_names(connection, id)
 
     def delete(self, id: str, *, keep_voices: bool = False) -> None:
@@ -150,9 +153,14 @@ def _describe(row: sa.Row[Any]) -> dict[str, Any]:
     fields = row._asdict()
     seconds_done = fields.pop("seconds_done") or 0.0
     progress = min(seconds_done / row.duration, 1.0) if row.duration else 0.0
+    warnings, is_final = json.loads(row.warnings), fields.pop("attempt") < 0  # see `Jobs.fail`
     return fields | {
         "progress": 1.0 if row.status == "done" else progress,
-        "warnings": json.loads(row.warnings),
-        "speakers": json.loads(row.speakers),
+        "is_worth_retrying": row.status in ("failed", "cancelled") and not is_final,
+        "warnings": warnings,
+        "gaps": gaps_of(warnings),
+        "notes": notes_of(warnings),
+        "speakers": heard_names(row.speakers),
+        "all_speakers": all_names(row.speakers),
         "has_speech": bool(row.has_speech),
     }

@@ -144,4 +144,5 @@ export async function submit(form, key, onProgress, signal) {
   if (OUTAGES.includes(status) || (!status && !(await isUp()))) throw new Offline();
   if (!status) throw new Error("The upload was broken off. The file may be too large, or may have been moved.");
   if (!response?.id) throw refusal(status, response);
+  return response;
 }

@@ -137,7 +137,7 @@ export class Draft extends EventTarget {
   async #rename({ name, speakers = {} }) {
     const { recording } = this;
     const former = Object.fromEntries(
-      Object.keys(speakers).map((label) => [label, recording.speakers[label] ?? label]),
+      Object.keys(speakers).map((label) => [label, recording.all_speakers[label] ?? label]),
     );
     await this.sync(); // which may add a speaker
     this.renamingFault = null;

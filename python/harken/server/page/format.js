@@ -30,11 +30,13 @@ export function state({ status, progress, has_speech }) {
   return { queued: "Waiting", failed: "Failed", cancelled: "Cancelled" }[status];
 }
 
+export const languageName = (code) => (code && /^[a-z]{2,3}$/.test(code) ? languages.of(code) : code);
+
 export function facts({ duration, language, speakers, model, created }) {
   const voices = new Set(Object.values(speakers)).size;
   return listed(
     duration && clock(duration),
-    language && (/^[a-z]{2,3}$/.test(language) ? languages.of(language) : language),
+    languageName(language),
     voices && counted(voices, "speaker"),
     model,
     date(created),

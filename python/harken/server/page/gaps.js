@@ -3,7 +3,6 @@
 import { $, button, element, set, showList } from "./dom.js";
 import { counted } from "./format.js";
 import { withGapPiece } from "./turns.js";
-import { gapsOf, notesOf } from "./warnings.js";
 
 const MARGIN = 0.5; // seconds that are played on either side of a gap
 
@@ -21,7 +20,7 @@ export function setUpGaps(transcript, player, editor, signal) {
   }
 
   function onClick({ target }) {
-    const gap = gapsOf(draft.recording).find(({ key }) => key === target.closest(".gap")?.dataset.key);
+    const gap = transcript.gaps.find(({ key }) => key === target.closest(".gap")?.dataset.key);
     if (!gap) return;
     if (target.matches(".type")) typeInto(gap);
     else player.playBetween(gap.start - MARGIN, gap.end + MARGIN);
@@ -36,19 +35,19 @@ export function setUpGaps(transcript, player, editor, signal) {
   };
 
   function noteView({ text, time }) {
-    const listen = time !== undefined && button("Listen", () => player.playBetween(time), { className: "link" });
-    return { node: element("li", {}, `${text[0].toUpperCase()}${text.slice(1)}. `, listen), update() {} };
+    const listen = time !== null && button("Listen", () => player.playBetween(time), { className: "link" });
+    return { node: element("li", {}, `${text} `, listen), update() {} };
   }
 
   function draw() {
-    const [{ length }, notes] = [gapsOf(draft.recording), notesOf(draft.recording)];
+    const [{ length }, { notes }] = [transcript.gaps, draft.recording];
     set($("next-gap"), { hidden: !length, textContent: `Next gap (${length})` });
     set($("warnings"), { hidden: !notes.length });
     set($("note-count"), { textContent: `${counted(notes.length, "note")} about this transcript` });
-    showList($("notes"), notes, "key", noteView);
+    showList($("notes"), notes, "text", noteView);
   }
 
-  $("warnings").open = notesOf(draft.recording).length === 1;
+  $("warnings").open = draft.recording.notes.length === 1;
   $("transcript").addEventListener("click", onClick, { signal });
   transcript.addEventListener("draw", draw, { signal });
   signal.addEventListener("abort", () => showList($("notes"), []));

@@ -4,9 +4,9 @@ import { address } from "./address.js";
 import { call } from "./api.js";
 import { ask, askForText, confirmLoss } from "./dialog.js";
 import { $, button, download, element } from "./dom.js";
-import { addFields, addTrackField, valuesOf } from "./options.js";
+import { addFields, valuesOf } from "./options.js";
 import { remove } from "./rows.js";
-import { tracksOf } from "./warnings.js";
+import { trackField } from "./tracks.js";
 
 const FORMATS = {
   docx: "Word",
@@ -36,7 +36,7 @@ export function setUpMenus(draft, path) {
     return node;
   }
 
-  const hasSpeakers = Object.keys(draft.recording.speakers).length > 0;
+  const hasSpeakers = Object.keys(draft.recording.all_speakers).length > 0;
   $("formats").replaceChildren(
     ...Object.entries(FORMATS)
       .filter(([format]) => hasSpeakers || format !== "rttm")
@@ -61,7 +61,7 @@ export function setUpFileMenu(recording, path) {
   };
   $("again").onclick = async () => {
     const fields = await addFields(element("div", { className: "fields" }));
-    addTrackField(fields, tracksOf(recording()));
+    fields.append((await trackField(recording().id)) ?? "");
     const explanation = "The result is a new recording in the library, and this one stays as it is.";
     if (!(await ask("Transcribe again", { agree: "Transcribe" }, { explanation, content: [fields] }))) return;
     const { id } = await call(`${path}/again`, "POST", new URLSearchParams(valuesOf(fields)));

@@ -37,13 +37,6 @@ export async function addFields(container) {
   return container;
 }
 
-export function addTrackField(container, tracks) {
-  if (!tracks.length) return;
-  const options = [...tracks, ["all", "All together"]].map(([key, label]) => new Option(label, key));
-  const select = element("select", { name: "track" }, ...options);
-  container.append(element("label", {}, element("span", {}, "Audio track"), select));
-}
-
 export function valuesOf(container = $("options")) {
   return Object.fromEntries([...container.querySelectorAll("[name]")].map(({ name, value }) => [name, value]));
 }

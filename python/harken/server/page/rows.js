@@ -4,10 +4,9 @@ import { address } from "./address.js";
 import { call, RECORDINGS } from "./api.js";
 import { ask } from "./dialog.js";
 import { $, button, element, set } from "./dom.js";
-import { facts, listed, state } from "./format.js";
+import { counted, facts, listed, state } from "./format.js";
 import { choices } from "./options.js";
 import { dismissAll } from "./set-aside.js";
-import { inOneLine } from "./warnings.js";
 
 const ACTIONS = { queued: "Cancel", running: "Cancel", failed: "Retry", cancelled: "Retry" };
 
@@ -28,6 +27,9 @@ export async function remove({ id, name }) {
   if (answer) dismissAll(`${RECORDINGS}/${id}`);
   return answer !== null;
 }
+
+const inOneLine = ({ gaps, notes: [first, ...rest] }) =>
+  listed(gaps.length && counted(gaps.length, "gap"), first?.text, rest.length && counted(rest.length, "more note"));
 
 export function recordingRow(recording, onChange) {
   const link = element("a", { className: "name", dir: "auto", href: address("/recording", { id: recording.id }) });
@@ -56,7 +58,7 @@ export function recordingRow(recording, onChange) {
     });
     set(act, {
       textContent: ACTIONS[status] ?? "",
-      hidden: status === "done" || (!!isStranded && ACTIONS[status] === "Retry"),
+      hidden: ACTIONS[status] !== "Cancel" && (!!isStranded || !recording.is_worth_retrying),
     });
     set(discard, { ariaLabel: `Delete ${name}` });
   }

@@ -9,7 +9,7 @@ const NAME = { maxLength: 100, pattern: ".*\\S.*" };
 
 export function setUpSpeakers(transcript, editor, signal) {
   const { draft } = transcript;
-  const labels = () => [...new Set([...Object.keys(draft.recording.speakers), ...transcript.speakers])];
+  const labels = () => [...new Set([...Object.keys(draft.recording.all_speakers), ...transcript.speakers])];
 
   async function offer({ key, speaker }) {
     const name = transcript.nameOf(speaker);

@@ -3,8 +3,7 @@
 import { $, element, set, showList } from "./dom.js";
 import { clock, directionOf } from "./format.js";
 import { follow } from "./places.js";
-import { turnsOf, wordsOf } from "./turns.js";
-import { gapsOf } from "./warnings.js";
+import { languageOf, turnsOf, wordsOf } from "./turns.js";
 
 const SETTLING_FRAMES = 10;
 
@@ -37,7 +36,7 @@ export class Transcript extends EventTarget {
     this.turns = turnsOf(this.draft.passages);
     $("transcript").classList.toggle("with-speakers", this.isEditing || this.turns.some(({ speaker }) => speaker));
     const rows = [...this.turns];
-    for (const gap of gapsOf(this.draft.recording)) {
+    for (const gap of this.gaps) {
       rows.splice(rows.findLastIndex(({ start }) => start < gap.start) + 1, 0, gap);
     }
     this.#views = showList($("transcript"), rows, "key", (row) => (row.parts ? this.#newView() : gapView(row)));
@@ -46,18 +45,22 @@ export class Transcript extends EventTarget {
     this.dispatchEvent(new Event("draw"));
   }
 
-  // The labels of those who have a turn.
+  get gaps() {
+    return this.draft.recording.gaps.map((gap) => ({ ...gap, key: `gap ${gap.start} ${gap.end} ${gap.channel}` }));
+  }
+
+  // The labels of those who have words.
   get speakers() {
-    return [...new Set(this.turns.map(({ speaker }) => speaker))].filter(Boolean);
+    return [...new Set(this.turns.map(({ speaker, text }) => /\S/.test(text) && speaker))].filter(Boolean);
   }
 
   nameOf(speaker) {
-    const { speakers } = this.draft.recording;
+    const speakers = this.draft.recording.all_speakers;
     return Object.hasOwn(speakers, speaker) ? speakers[speaker] : speaker;
   }
 
   hueOf(speaker) {
-    return 185 + 137 * Object.keys(this.draft.recording.speakers).indexOf(speaker);
+    return 185 + 137 * Object.keys(this.draft.recording.all_speakers).indexOf(speaker);
   }
 
   // The turn that holds this node.
@@ -148,7 +151,7 @@ export class Transcript extends EventTarget {
 
   #newView() {
     const [label, time] = [element("button", { className: "speaker", dir: "auto" }), element("time")];
-    const text = element("p", { className: "text", lang: this.draft.recording.language ?? "" });
+    const text = element("p", { className: "text" });
     const node = element("div", { className: "turn" }, element("header", {}, label, time), text);
     this.#observer.observe(node);
     let shown = {};
@@ -170,6 +173,7 @@ export class Transcript extends EventTarget {
       set(text, {
         textContent: turn.text,
         dir: directionOf(turn.text),
+        lang: languageOf(turn) ?? this.draft.recording.language ?? "",
         contentEditable: this.isEditing ? "plaintext-only" : "inherit",
       });
       set(text, {

@@ -29,6 +29,13 @@ export function turnsOf(passages) {
   return turns;
 }
 
+// That of most of its text, since a turn is one element.
+export function languageOf({ parts }) {
+  const lengths = new Map();
+  for (const { piece, text } of parts) lengths.set(piece.language, (lengths.get(piece.language) ?? 0) + text.length);
+  return [...lengths].reduce((most, each) => (each[1] > most[1] ? each : most))[0];
+}
+
 // Each word's place in the text, with its time. One that was just typed has none until it is saved.
 export function wordsOf(turn) {
   return (turn.words ??= turn.parts.flatMap(({ piece, from, text }) => {
@@ -105,7 +112,8 @@ export function withGapPiece(passages, { start, end, channel }) {
     0,
   );
   const index = passages[number].findLastIndex(isEarlier) + 1;
-  const speaker = channel ? `SPEAKER_${channel.padStart(2, "0")}` : passages[number][Math.max(index - 1, 0)].speaker;
+  const beside = passages[number][Math.max(index - 1, 0)];
+  const speaker = channel === null ? beside.speaker : `SPEAKER_${`${channel}`.padStart(2, "0")}`;
   const piece = { text: "", speaker, starts_turn: true, gap: [start, end], start, end: start, words: [] };
   return new Map([[number, passages[number].toSpliced(index, 0, piece)]]);
 }

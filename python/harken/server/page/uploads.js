@@ -4,6 +4,7 @@ import { submit, withRetries } from "./api.js";
 import { confirmLoss } from "./dialog.js";
 import { $, button, download, element, set } from "./dom.js";
 import { valuesOf } from "./options.js";
+import { offerTracks } from "./tracks.js";
 
 const UNFIT_FILE = ["invalid_audio", "audio_too_long", "file_too_large", "too_large"];
 const UNFIT_OPTIONS = [400, 404];
@@ -25,9 +26,11 @@ export function upload(file, fields, { key = newKey(), isKept = null } = {}) {
     for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
     const onProgress = (share) => show("Uploading", share);
     try {
-      await withRetries(() => submit(form, key, onProgress, stopping.signal).finally(showWaiting), stopping.signal);
+      const attempt = () => submit(form, key, onProgress, stopping.signal).finally(showWaiting);
+      const job = await withRetries(attempt, stopping.signal);
       finished.resolve();
       dispatchEvent(new Event("uploaded"));
+      if (!isRecording) offerTracks(job, fields).catch(() => {}); // the transcript's notes tell of them too
     } catch (error) {
       const text = error.message.replace(new RegExp(`^.{${file.name.length}}: `, "s"), "");
       takesNewOptions = UNFIT_OPTIONS.includes(error.status);

@@ -36,7 +36,7 @@ _BATCH = 8
 _CURRENT = f"id = :id AND attempt = :attempt AND {ACTIVE}"
 _QUEUE_WAIT = Histogram(
     "harken_queue_wait_seconds",
-    "From a job's upload until a worker of this process began it",
+    "From a job's upload or retry until a worker of this process began it",
     buckets=(0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600),
 )
 
@@ -121,8 +121,8 @@ class Jobs:
 
     def retry(self, id: str, limits: Limits) -> None:
         """Queue a failed or cancelled job again. Its finished parts are kept."""
-        update = """UPDATE recordings SET status = 'queued', attempt = attempt + 1, error = NULL
-            WHERE id = :id AND status IN ('failed', 'cancelled') RETURNING *"""
+        update = """UPDATE recordings SET status = 'queued', attempt = abs(attempt) + 1,
+            error = NULL WHERE id = :id AND status IN ('failed', 'cancelled') RETURNING *"""
         with self._engine.begin() as connection:
             if row := execute(connection, update, id=id).first():
                 _check_length(connection, limits.queue)
@@ -140,12 +140,13 @@ class Jobs:
 
     def begin(self, id: str, attempt: int) -> Job | None:
         """The job, now running; or None if this attempt is over."""
-        queued = f"SELECT created FROM recordings WHERE {_CURRENT} AND status = 'queued'"
+        queued = f"SELECT 1 FROM recordings WHERE {_CURRENT} AND status = 'queued'"
         waiting = read(self._engine, queued, id=id, attempt=attempt)
         with self._engine.begin() as connection:
             row = _hold(connection, id, attempt)
-        if waiting:
-            _QUEUE_WAIT.observe(max(time.time() - waiting[0].created, 0))
+        if waiting and DBOS.workflow_id:  # which was enqueued with this attempt
+            enqueued = self._client.retrieve_workflow(DBOS.workflow_id).get_status().created_at
+            _QUEUE_WAIT.observe(max(time.time() - (enqueued or 0) / 1000, 0))
         return _job(row) if row else None
 
     def has_unfinished(self, model: str) -> bool:
@@ -217,9 +218,12 @@ class Jobs:
             if _hold(connection, **job.key):
                 self._complete(connection, job, result, document)
 
-    def fail(self, id: str, attempt: int, reason: str) -> None:
-        update = f"UPDATE recordings SET status = 'failed', error = :reason WHERE {_CURRENT}"
-        write(self._engine, update, id=id, attempt=attempt, reason=reason)
+    def fail(self, id: str, attempt: int, reason: str, is_final: bool = False) -> None:
+        """A final failure, which another attempt would repeat, negates the attempt's number."""
+        update = f"""UPDATE recordings SET status = 'failed', error = :reason, attempt = :marked
+            WHERE {_CURRENT}"""
+        marked = -attempt if is_final else attempt
+        write(self._engine, update, id=id, attempt=attempt, reason=reason, marked=marked)
 
     def _start(self, connection: sa.Connection, job: Job, max_duration: float) -> None:
         """Enqueue what is left to do."""

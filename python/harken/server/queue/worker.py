@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import IO, Any
 
-from harken import AudioError, Cancelled, HarkenError, Voice
+from harken import AudioError, Cancelled, HarkenError, OptionError, Voice
 from harken.media import AudioReader
 from harken.media.reader import seeks_exactly
 from harken.server.library.database import is_full, with_retries
@@ -28,16 +28,17 @@ _WIDE_SEQUENCES = 40
 
 
 @contextmanager
-def _reporting_failure(fail: Callable[[str], None]) -> Iterator[None]:
-    """Errors that a retry would not fix go to `fail`. DBOS retries on any other error."""
+def _reporting_failure(fail: Callable[[str, bool], None]) -> Iterator[None]:
+    """DBOS retries on other errors. `fail` is told whether the file or the options are at fault."""
     try:
         yield
     except (HarkenError, Refusal) as error:
-        with_retries(fail, error.detail if isinstance(error, Refusal) else str(error))
+        reason = error.detail if isinstance(error, Refusal) else str(error)
+        with_retries(fail, reason, isinstance(error, AudioError | OptionError | Refusal))
     except OSError as error:
         if not is_full(error):
             raise
-        with_retries(fail, "the server's disk is full")
+        with_retries(fail, "the server's disk is full", False)
 
 
 class Worker:
@@ -52,7 +53,7 @@ class Worker:
         self._seeks_exactly = lru_cache(self._check_seeking)
 
     def prepare_playback(self, id: str) -> None:
-        with _reporting_failure(partial(self._playbacks.fail, id)):
+        with _reporting_failure(lambda reason, _: self._playbacks.fail(id, reason)):
             self._playbacks.prepare(id)
 
     def attempt(self, work: Callable[..., None], id: str, attempt: int, *more: float) -> None:

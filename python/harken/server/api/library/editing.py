@@ -19,13 +19,13 @@ def editing_routes(recordings: Recordings, transcripts: Transcripts, models: Mod
     router = APIRouter(prefix="/recordings/{id}/passages")
     playbacks = Playbacks(recordings)
 
-    def align(recording: dict[str, Any], span: tuple[float, float], text: str) -> list[Word] | None:
+    def align(
+        recording: dict[str, Any], language: str | None, span: tuple[float, float], text: str
+    ) -> list[Word] | None:
         start, samples = span[0], playbacks.excerpt(recording["id"], *span)
         for name in sorted(models.loaded, key=lambda name: name != recording["model"]):
             try:
-                result = models[name].align(
-                    samples, text, language=recording["language"], urgent=True
-                )
+                result = models[name].align(samples, text, language=language, urgent=True)
             except (OptionError, ModelError):  # it lacks the language or a member, or has no words
                 continue
             except AudioError:  # the text is not what is said

@@ -16,10 +16,12 @@ from starlette.responses import Response, StreamingResponse
 from harken import writers
 from harken.folders import MEDIA_EXTENSIONS
 from harken.results import SubtitleOptions, all_warnings
-from harken.server.api.library.shapes import Id, Playback
+from harken.server.api.library.shapes import Id, Playback, TrackList
 from harken.server.api.notes import warning_header, with_notes
+from harken.server.library.notes import for_people
 from harken.server.library.playbacks import Playbacks
 from harken.server.library.storage import Storage, audio_key
+from harken.server.library.tracks import tracks_of
 from harken.server.library.transcripts import Transcripts
 from harken.server.limits import Refusal
 from harken.server.queue.jobs import Jobs
@@ -55,17 +57,18 @@ def file_routes(jobs: Jobs, transcripts: Transcripts) -> APIRouter:
     def export_a_transcript(id: Id, export: Annotated[_Export, Query()]) -> Response:
         recording, format = recordings.get(id), export.format
         stem = _without_extension(recording["name"], recordings.file_name(id))
-        notes = recording["warnings"]
+        warned = recording["warnings"]
         if format == "json" and (stored := transcripts.stored_json(recording)):
             content = stored.encode()
         else:
             result = transcripts.load(recording, original=export.original)
-            notes = all_warnings(result)
+            warned = all_warnings(result)
+            result = result if format == "json" else for_people(result)
             layout = export.model_dump(exclude={"format", "original"})
             content = writers.as_bytes(result, format, name=stem, **layout)
-        if format == "vtt":
-            content = with_notes(content.decode(), notes).encode()
-        headers = _disposition("attachment", f"{stem}.{format}") | warning_header(notes)
+            if format == "vtt":
+                content = with_notes(content.decode(), result.warnings).encode()
+        headers = _disposition("attachment", f"{stem}.{format}") | warning_header(warned)
         return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(format, "text/plain"))
 
     @router.get("/audio", response_class=Response)
@@ -76,6 +79,10 @@ def file_routes(jobs: Jobs, transcripts: Transcripts) -> APIRouter:
         name = _without_extension(recording["name"], file_name) + os.path.splitext(file_name)[1]
         response.headers.update(_disposition("inline", name))
         return response
+
+    @router.get("/tracks", response_model=TrackList)
+    def list_audio_tracks(id: Id) -> dict[str, Any]:
+        return {"data": tracks_of(recordings, id)}
 
     @router.post("/playback", response_model=Playback)
     def prepare_playback(id: Id) -> dict[str, Any]:

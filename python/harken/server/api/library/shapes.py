@@ -29,6 +29,17 @@ class Failure(BaseModel):
     error: Error
 
 
+class Gap(BaseModel):
+    start: float
+    end: float
+    channel: int | None
+
+
+class Note(BaseModel):
+    text: str
+    time: float | None = Field(description="The moment that it is about")
+
+
 class Recording(BaseModel):
     id: str
     name: str
@@ -38,9 +49,13 @@ class Recording(BaseModel):
     model: str
     status: Status
     error: str | None
+    is_worth_retrying: bool = Field(description="False if the file or the options are at fault")
     language: str | None
     warnings: list[str]
+    gaps: list[Gap] = Field(description="The dropped ranges that still have no words")
+    notes: list[Note] = Field(description="The other warnings, in words for people")
     speakers: dict[str, str] = Field(description="Each speaker's label, and their name")
+    all_speakers: dict[str, str] = Field(description="With those whom corrections left no words")
     revision: int = Field(description="How often corrections have been saved")
     has_speech: bool
     progress: float
@@ -82,6 +97,7 @@ class EditedPiece(BaseModel):
 
 
 class Piece(EditedPiece):
+    language: str | None
     start: float
     end: float
     words: list[tuple[str, float, float, float]] = Field(
@@ -99,6 +115,16 @@ class Edits(BaseModel):
 class Passages(BaseModel):
     recording: Recording
     passages: dict[int, list[Piece]] = Field(description="By the number of the model's segment")
+
+
+class Track(BaseModel):
+    number: int
+    language: str | None = Field(description="As the file tags it")
+    is_read: bool = Field(description="By this recording's job")
+
+
+class TrackList(BaseModel):
+    data: list[Track]
 
 
 class Playback(BaseModel):
