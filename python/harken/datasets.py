@@ -1,7 +1,6 @@
 """Reads lists of recordings and what is said in them: tables, JSON Lines and corpus folders."""
 
 import csv
-import io
 import json
 import os
 import re
@@ -12,9 +11,9 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 from harken._core import language_code
-from harken.errors import AudioError
+from harken.errors import AudioError, OptionError
 from harken.folders import media_below
-from harken.text_files import read_limited
+from harken.text_files import MARK, read_text
 
 # Column names, without case, spaces or punctuation. Where a manifest has several, the first listed
 # here wins.
@@ -44,15 +43,15 @@ class Entry:
     speaker: str | None = None
 
 
-def read_manifest(source: Path, *, references: bool) -> list[Entry]:
+def read_manifest(source: Path, *, references: bool, encoding: str | None = None) -> list[Entry]:
     """With `references`, every entry has its text, and a row with a doubtful text is an error.
 
     Without, such a row just has no text, and a folder gives all the audio below it.
     """
     if not source.is_dir():
-        return _from_file(source, references)
+        return _from_file(source, references, encoding)
     if references:
-        return _from_corpus(source)
+        return _from_corpus(source, encoding)
     known = {entry.path: entry for entry in _from_librispeech(source)}
     paths = sorted(media_below(str(source), _fail))
     return [known.get(path) or Entry(path, path.relative_to(source).as_posix()) for path in paths]
@@ -62,25 +61,24 @@ def _fail(message: str) -> NoReturn:
     raise AudioError(message)
 
 
-def _text_of(file: Path) -> str:
+def _text_of(file: Path, encoding: str | None = None) -> str:
     try:
-        with file.open("rb") as table:
-            data = read_limited(table, str(file), _MOST_TABLE_BYTES)
-        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
-    except UnicodeDecodeError:
-        _fail(f"{file} is neither a folder nor a table in UTF-8; save a table as CSV UTF-8")
+        text = read_text(file, _MOST_TABLE_BYTES, encoding)
+    except OptionError as error:
+        _fail(str(error))
+    return re.sub("\r\n?", "\n", text.lstrip(MARK))
 
 
 # Folders
 
 
-def _from_corpus(folder: Path) -> list[Entry]:
+def _from_corpus(folder: Path, encoding: str | None) -> list[Entry]:
     for name in ("test.tsv", "metadata.csv", "metadata.jsonl"):
         if (folder / name).is_file():
-            return _from_file(folder / name, True)
+            return _from_file(folder / name, True, encoding)
     # A Common Voice release has a folder for each language.
     locales = [t for t in sorted(folder.glob("*/test.tsv")) if t.with_name("clips").is_dir()]
-    entries = [entry for table in locales for entry in _from_file(table, True)]
+    entries = [entry for table in locales for entry in _from_file(table, True, encoding)]
     return (
         entries
         or list(_from_librispeech(folder))
@@ -105,8 +103,8 @@ def _from_librispeech(folder: Path) -> Iterator[Entry]:
 # Files
 
 
-def _from_file(file: Path, references: bool) -> list[Entry]:
-    text = _text_of(file)
+def _from_file(file: Path, references: bool, encoding: str | None) -> list[Entry]:
+    text = _text_of(file, encoding)
     is_json = file.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
     entries = []
     for line, row in _json_rows(file, text) if is_json else _table_rows(file, text, references):

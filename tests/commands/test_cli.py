@@ -461,4 +461,8 @@ def test_a_file_of_hotwords_is_read_as_people_save_it(run, echo):
     assert echo.options == {"hotwords": ("ONNX", "Ada Lovelace", "東京")}
     Path("terms.txt").write_bytes("Zoë".encode("cp1252"))
     done = run(*command)
-    assert done.status == 2 and "not UTF-8" in done.err
+    assert done.status == 2 and "--encoding" in done.err
+    for saved, flags in ("utf-16", ()), ("cp1252", ("--encoding", "cp1252")):
+        Path("terms.txt").write_bytes(f"Zoë {saved}".encode(saved))
+        run(*command, *flags)
+        assert echo.options == {"hotwords": ("ONNX", f"Zoë {saved}")}

@@ -51,6 +51,12 @@ def test_every_way_of_saving_gives_the_same_clips(tmp_path, content):
     assert pairs(read(tmp_path, content)) == ROWS
 
 
+@pytest.mark.parametrize(("saved", "given"), [("utf-16", None), ("cp1252", "cp1252")])
+def test_another_encoding_is_read(tmp_path, saved, given):
+    (path := tmp_path / "list.txt").write_bytes("path\ttext\r\na.wav\tZoë\r\n".encode(saved))
+    assert pairs(read_manifest(path, references=True, encoding=given)) == [("a.wav", "Zoë")]
+
+
 def test_optional_columns(tmp_path):
     entries = read(tmp_path, "path,text,Locale,client_id\na.wav,,zh-CN,7\nb.wav,x,Ｇerman.,\n")
     assert entries == [
@@ -88,8 +94,7 @@ def test_a_stray_quote_in_a_tsv_loses_no_row(tmp_path, texts):
         ('path,text\na.wav,"Yes\nb.wav,No"\n', "line 2: a quote"),
         ("path,text\n,Yes\n", "line 2: no path"),
         ("path,text\na.wav\n", "line 2: no text for a.wav"),
-        ("path,text\na.wav,é\n".encode("cp1252"), "UTF-8"),
-        ("path,text\na.wav,Yes\n".encode("utf-16"), "UTF-8"),
+        ("path,text\na.wav,é\n".encode("cp1252"), "line 2.*--encoding"),
         ('{"path": "a", "text": ""}\n{"path": "b", "text": null}', "line 2: no text"),
         ('{"path": "a", "text": ""}\n{"path": "b",}', "line 2: not valid JSON"),
         ('{"path": "a", "text": ""}\n7', "line 2: expected an object"),

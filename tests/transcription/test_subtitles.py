@@ -137,6 +137,27 @@ def test_sentences_end_within_quotes_and_brackets_but_not_at_abbreviations():
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "Das Treffen ist am 29. Juli.| Wir sprechen mit Dr. Müller über das 19. Jahrhundert.",
+        "Es geht bis 3. März, vgl. Seite 4.| Das war 1984.| Mai und Juni waren kalt.",
+        "Llegó el Sr. García.| Vive en la avda. Madrid.",
+        "Přijel 29. července.| Mluvil prof. Novák.",
+        "Он живёт на ул. Ленина.| Это т.е. Москва.",
+        "डॉ. शर्मा आए।| वे गए।",
+        "وصل د. أحمد.| ثم غادر.",
+    ],
+)
+def test_no_sentence_ends_at_an_ordinal_or_a_title(text):
+    words = text.replace("|", "").split()
+    marked = [
+        word + "|" * inspection.ends_sentence(" ".join(words[: i + 1]), f" {words[i + 1]}")
+        for i, word in enumerate(words[:-1])
+    ]
+    assert " ".join([*marked, words[-1]]) == text
+
+
+@pytest.mark.parametrize(
     ("texts", "joined"),
     [
         ([" We met", "and left."], "We met and left."),

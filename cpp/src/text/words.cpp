@@ -32,28 +32,39 @@ bool is_initials(std::string_view word) {
   return true;
 }
 
+bool is_listed(std::string_view spaced_words, std::string_view word) {
+  return spaced_words.find(std::string(" ").append(word) + ' ') != std::string_view::npos;
+}
+
+// Only those that seldom end a sentence, and that a capital or a digit may follow.
 bool ends_with_abbreviation(std::string_view text) {
-  constexpr auto kAbbreviations = std::to_array<std::string_view>(
-      {"Mr.", "Mrs.", "Ms.", "Dr.",  "St.", "Prof.", "e.g.", "E.g.", "i.e.", "I.e.",
-       "vs.", "Hr.",  "Nr.", "bzw.", "ca.", "z.",    "z.B.", "d.h.", "Sra.", "Dra."});
+  constexpr std::string_view kInAnyCase =
+      " mr. mrs. dr. prof. e.g. i.e. vs. nr. bzw. ca. z.b. d.h. vgl. ggf. inkl. evtl. sog. "
+      "sr. sra. srta. dra. avda. pág. mme. mlle. cf. dott. dhr. mevr. bijv. ul. św. np. např. tzv. "
+      "ул. проф. т.е. напр. вул. κ. د. डॉ. ";
+  constexpr std::string_view kOnlyAsWritten = " Ms. St. Hr. Sig. Ing. Mgr. z. ";
   for (const std::string_view opening : {" ", "(", "[", "\"", "“", "‘"}) {
     const size_t at = text.rfind(opening);
     if (at != std::string_view::npos) text.remove_prefix(at + opening.size());
   }
-  return is_initials(text) || std::ranges::count(kAbbreviations, text) > 0;
+  return is_initials(text) || is_listed(kOnlyAsWritten, text) ||
+         is_listed(kInAnyCase, lower_case(text));
 }
 
-// "am 29." The noun that follows has a capital, so only the article shows it.
-bool ends_with_german_ordinal(std::string_view text) {
-  constexpr auto kArticles = std::to_array<std::string_view>(
-      {"am", "im", "vom", "zum", "zur", "beim", "der", "die", "das", "dem", "den", "des"});
-  const size_t space = text.rfind(' ');
-  if (space == std::string_view::npos || space + 2 >= text.size() || !text.ends_with('.') ||
-      text.find_first_not_of("0123456789", space + 1) != text.size() - 1) {
+// "am 29." Every noun has a capital, so only an article before it or a month after it shows it.
+bool ends_with_german_ordinal(std::string_view text, std::string_view next) {
+  constexpr std::string_view kArticles = " am im vom zum zur beim der die das dem den des ";
+  constexpr std::string_view kMonths =
+      " Januar Jänner Februar März April Mai Juni Juli August September Oktober November Dezember ";
+  const size_t number = text.rfind(' ') + 1;
+  const size_t digits = text.size() - 1 - number;
+  if (!text.ends_with('.') || digits == 0 ||
+      text.find_first_not_of("0123456789", number) != number + digits) {
     return false;
   }
-  text = text.substr(0, space);
-  return std::ranges::count(kArticles, lower_case(text.substr(text.rfind(' ') + 1))) > 0;
+  if (digits <= 2 && is_listed(kMonths, next.substr(0, next.find_first_of(" ,.?!")))) return true;
+  text = text.substr(0, std::max<size_t>(number, 1) - 1);
+  return is_listed(kArticles, lower_case(text.substr(text.rfind(' ') + 1)));
 }
 
 }  // namespace
@@ -78,7 +89,7 @@ bool ends_sentence(std::string_view text, std::string_view next) {
   const std::string following = trimmed(next);
   const bool goes_on = text.ends_with('.') && following == lower_case(following) &&
                        following != capitalised(following);
-  return !goes_on && !ends_with_abbreviation(text) && !ends_with_german_ordinal(text);
+  return !goes_on && !ends_with_abbreviation(text) && !ends_with_german_ordinal(text, following);
 }
 
 bool starts_word(char32_t previous, char32_t character) {

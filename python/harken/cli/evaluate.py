@@ -93,7 +93,9 @@ def run(arguments: argparse.Namespace) -> bool:
 
     configurations = _configurations(arguments)
     language = language_code(arguments.language) if "language" in arguments else None
-    entries, notes = choose_entries(arguments.manifest, language, arguments.limit)
+    entries, notes = choose_entries(
+        arguments.manifest, language, arguments.limit, arguments.encoding
+    )
     inputs = [
         arguments.manifest,
         *map(Path, arguments.noise or ()),

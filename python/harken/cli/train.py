@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("model", metavar="MODEL", help="a size of Whisper, a hub id or a folder")
         add("audio", type=Path, metavar="AUDIO", help="a folder of recordings, or a table of paths")
         add("-l", "--language", help="of the recordings; default: detected in each")
+        flags.add_encoding(add)
         add("--work-dir", type=Path, metavar="DIR", help="keep labels and checkpoints here")
         add("--threads", type=flags.COUNT, metavar="N", help="CPU threads to use")
 
@@ -94,7 +95,7 @@ def run(arguments: argparse.Namespace) -> bool:
     from harken.train.corpus import find_recordings
 
     language = arguments.language and _core.language_code(arguments.language)
-    recordings = find_recordings(arguments.audio, language)
+    recordings = find_recordings(arguments.audio, language, arguments.encoding)
     (_train_drafter if drafts else _distil)(arguments, recordings, language)
     return True
 

@@ -22,10 +22,10 @@ class Clip:
 
 
 def choose_entries(
-    manifest: Path, language: str | None, limit: int | None
+    manifest: Path, language: str | None, limit: int | None, encoding: str | None = None
 ) -> tuple[list[Entry], list[str]]:
     """The entries to score, and notes on those that were not chosen."""
-    listed = read_manifest(manifest, references=True)
+    listed = read_manifest(manifest, references=True, encoding=encoding)
     entries = [entry for entry in listed if not language or entry.language in (None, language)]
     if not entries:
         raise AudioError(f"{manifest} lists no clips" + (f" in {language}" if listed else ""))

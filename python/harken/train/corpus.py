@@ -26,9 +26,11 @@ class Recording:
         return hashlib.sha256(state.encode()).hexdigest()[:24]
 
 
-def find_recordings(source: Path, language: str | None = None) -> list[Recording]:
+def find_recordings(
+    source: Path, language: str | None = None, encoding: str | None = None
+) -> list[Recording]:
     """The audio in a folder or a manifest, whose rows in other languages are left out."""
-    entries = read_manifest(source, references=False)
+    entries = read_manifest(source, references=False, encoding=encoding)
     if not source.is_dir():
         entries = [e for e in entries if not language or e.language in (None, language)]
         if missing := next((e.path for e in entries if not e.path.is_file()), None):
