@@ -91,7 +91,7 @@ def test_a_gap_leaves_the_exports_once_it_is_typed_in(stored):
     gap = DroppedRange(0.5, 2.0, "no clear speech", option="no_speech_threshold")
     talk = stored([segment(3, "Later.")], dropped=[gap])
     (piece,) = talk.passages()["0"]
-    assert "NOTE Words may be missing at 0:00." in talk.export(format="vtt").text
+    assert "NOTE Words may be missing from 0:00 to 0:02." in talk.export(format="vtt").text
     typed = {"text": "Zebras graze.", "gap": [0.5, 2.0]}
     assert refusal(talk.edit(0, {0: [typed | {"gap": [0, 9e9]}]})) == (400, "invalid_value")
     assert talk.edit(0, {0: [typed, piece]}).json()["recording"]["warnings"] == []
@@ -128,13 +128,26 @@ def test_a_turn_that_is_retyped_from_a_gap_on_keeps_its_times(stored):
     assert result.segments[1].text == " Zero." and not result.dropped
 
 
+def test_a_gaps_text_does_not_take_the_time_of_a_deleted_sentence(stored):
+    segments = [segment(0, "Before."), segment(14, "Bring all your books to the office.")]
+    talk = stored(segments, dropped=[DroppedRange(2, 7, "noise")])
+    talk.edit(0, {1: [{"text": ""}]}).raise_for_status()
+    typed = {"text": "We went to the river.", "gap": [2, 7], "starts_turn": True}
+    talk.edit(1, {0: [*talk.passages()["0"], typed]}).raise_for_status()
+    last = talk.transcript().segments[-1]
+    assert last.text == " We went to the river." and 2 <= last.start < last.end <= 7
+
+
 def test_exports_word_their_notes_for_people(stored):
     warning = "speakers are less accurate; `harken compile --speakers` downloads it"
     gap = DroppedRange(61, 64, "a guess", option="logprob_threshold")
     talk = stored(["Hello."], warnings=[warning], dropped=[gap])
     texts = [talk.export(format=format).text for format in ("vtt", "md", "ass")]
     for text in (*texts, talk.document().decode()):
-        assert "Speakers are less accurate." in text and "Words may be missing at 1:01." in text
+        assert (
+            "Speakers are less accurate." in text
+            and "Words may be missing from 1:01 to 1:04." in text
+        )
         assert "logprob" not in text and "compile" not in text
     talk.edit(0, {0: [{"text": " Hi."}]}).raise_for_status()
     result = talk.transcript()
@@ -204,10 +217,11 @@ def test_a_save_does_not_wait_for_slow_aligning_which_overwrites_no_later_edit(t
     save(0, {0: "Two.", 1: "Drei."}, align)
     save(1, {0: "Four."}, lambda *_: None)
     saved = [(p["text"], p["start"]) for (p,) in transcripts.passages(recording).values()]
-    assert saved == [(" Four.", 0), (" Drei.", 9)]
+    assert saved == [(" Four.", 0), (" Drei.", 9)] and transcripts.is_aligning("a")
     may_end.set()
     segments = transcripts.load(recording).segments
     assert [(s.text, s.start) for s in segments] == [(" Four.", 0), (" Drei.", 6.1)]
+    assert not transcripts.is_aligning("a")
     assert languages == {"en", "de"} and recordings.get("a")["revision"] == 2
     engine.dispose()
 

@@ -11,9 +11,17 @@ from browsers import answer, expect, look, press
 from harken import DroppedRange
 from helpers import Sound, clip, clip_path, mux
 from real_parts import nginx
-from service import RECORDINGS
+from service import RECORDINGS, until
 from stored_library import add, add_with_audio, opened, segment
-from test_page_recording import expect_highlighted, position, retype, saved, visit, wait_for
+from test_page_recording import (
+    click_word,
+    expect_highlighted,
+    position,
+    retype,
+    saved,
+    visit,
+    wait_for,
+)
 
 browser, page = browsers.browser, browsers.page
 
@@ -217,7 +225,10 @@ def test_another_track_is_chosen_and_a_renamed_upload_keeps_its_extension(page, 
         server.http.delete(f"{RECORDINGS}/{id}")
 
 
-def test_an_upload_with_several_tracks_asks_which_and_replaces_its_job(page, server):
+@pytest.mark.parametrize("status", ["running", "done"])
+def test_an_upload_with_several_tracks_asks_which_and_replaces_only_an_unfinished_job(
+    page, server, status
+):
     sounds = [Sound(clip("thanks"), language="ger"), Sound(clip("word"), disposition="default")]
     page.goto(server.url)
     page.get_by_label("Hotwords").fill("Quokka")
@@ -226,15 +237,36 @@ def test_an_upload_with_several_tracks_asks_which_and_replaces_its_job(page, ser
     expect(page.get_by_label("Audio track")).to_have_value("1")
     look(page, "tracks")
     server.wait(*server.sql("SELECT id FROM recordings WHERE name = 'series.mka'")[0])
-    server.sql("UPDATE recordings SET status = 'running' WHERE name = 'series.mka'")  # as a film is
+    server.sql("UPDATE recordings SET status = ? WHERE name = 'series.mka'", status)
     page.get_by_label("Audio track").select_option(label="Track 0 · German")
-    with page.expect_response(lambda reply: reply.request.method == "DELETE"):
-        press(page, "Use this track")
+    page.evaluate("addEventListener('uploaded', () => (window.isChosen = true))")
+    press(page, "Use this track")
+    page.wait_for_function("() => window.isChosen")
     expect(page.locator("#uploads li")).to_have_count(0)
-    expect(page.locator("#recordings li", has_text="series.mka")).to_have_count(1)
-    ((id, stored),) = server.sql("SELECT id, options FROM recordings WHERE name = 'series.mka'")
-    server.http.delete(f"{RECORDINGS}/{id}")
+    rows = server.sql(
+        "SELECT id, options FROM recordings WHERE name = 'series.mka' ORDER BY created"
+    )
+    for id, _ in rows:
+        server.http.delete(f"{RECORDINGS}/{id}")
+    assert len(rows) == (2 if status == "done" else 1)
+    stored = rows[-1][1]
     assert json.loads(stored).items() >= {"track": 0, "hotwords": ["Quokka"]}.items()
+
+
+def test_times_that_are_aligned_after_a_save_reach_the_page(page, server, show):
+    def with_estimates(route):
+        reply = route.fetch().json()
+        for word in reply["passages"]["1"][0]["words"]:
+            word[1:3] = word[1] - 5, word[2] - 5
+        route.fulfill(json=reply | {"is_aligning": True})
+
+    id = show([segment(0, "Before."), segment(9, "Red green blue.")])
+    page.route("**/passages", with_estimates)
+    press(page, "Edit")
+    retype(page, "green", "grey")
+    assert "Red grey blue." in saved(page, server, id)
+    press(page, "Edit")
+    until(lambda: click_word(page, "Red") or position(page) >= 8.9, "the aligned time", 15)
 
 
 def test_a_jobs_view_outlasts_a_fault_and_offers_retry_only_if_it_can_help(page, server):

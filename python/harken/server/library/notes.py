@@ -6,6 +6,7 @@ Warnings are stored as text, so this reads the core's wording. test_notes.py hol
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from math import ceil
 from typing import TypedDict
 
 from harken import Transcript
@@ -45,8 +46,15 @@ def for_people(result: Transcript) -> Transcript:
     """With the notes and the gaps as its only warnings, which is what documents list."""
     warnings = all_warnings(result)
     texts = [note["text"] for note in notes_of(warnings)]
-    texts += [f"Words may be missing at {_clock(gap['start'])}." for gap in gaps_of(warnings)]
+    texts += map(_gap_note, gaps_of(warnings))
     return replace(result, warnings=tuple(dict.fromkeys(texts)), dropped=())
+
+
+def _gap_note(gap: Gap) -> str:
+    channel = "" if gap["channel"] is None else f" in channel {gap['channel']}"
+    return (
+        f"Words may be missing from {_clock(gap['start'])} to {_clock(ceil(gap['end']))}{channel}."
+    )
 
 
 def _note(warning: str) -> Note:

@@ -85,11 +85,17 @@ def _timed_with_gaps(
     for gap in {each.gap for each in edit}:
         base, (start, end) = (blank_piece(gap), gap) if gap else (original, span)
         heard = base["words"]
-        if gap == taker and taken[0]:
-            heard, end = heard + taken[0], max(end, taken[1]) if gap else taken[1]
         own = [each for each in edit if each.gap == gap]
+        if gap == taker and taken[0] and (not gap or _holds_most(own, taken[0])):
+            heard, end = heard + taken[0], max(end, taken[1]) if gap else taken[1]
         timed[gap] = iter(_timed(own, base, heard, (start, end), align))
     return [next(timed[each.gap]) for each in edit]
+
+
+def _holds_most(edit: Sequence[EditedPiece], words: Sequence[TimedWord]) -> bool:
+    """Otherwise they were deleted, and a few common words would pull a gap's text to their time."""
+    text = "".join(each.text for each in edit)
+    return 2 * sum(word[0].strip() in text for word in words) > len(words)
 
 
 def _timed(

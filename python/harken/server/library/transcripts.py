@@ -89,7 +89,14 @@ class Transcripts:
             if gap and not any(is_same_gap(gap, dropped) for dropped in summary.dropped):
                 raise invalid(f"the transcript has no gap from {gap[0]} to {gap[1]} s", "passages")
         current = self._corrections(id, 0)
-        passages = timed_passages(edits, pieces, current, recording["duration"], lambda *_: None)
+        unaligned: list[str] = []
+        passages = timed_passages(
+            edits,
+            pieces,
+            current,
+            recording["duration"],
+            lambda _, __, text: unaligned.append(text),
+        )
         with self._engine.begin() as connection:
             lock = "UPDATE recordings SET revision = revision + 1 WHERE id = :id RETURNING *"
             if not (row := execute(connection, lock, id=id).first()):
@@ -100,9 +107,14 @@ class Transcripts:
                 raise Refusal(HTTPStatus.CONFLICT, "edit_conflict", message)
             _store(connection, id, row.revision, passages, pieces)
             _summarise(connection, row, pieces, summary)
-        aligning = self._aligning.submit(self._align, recording, row.revision, edits, align)
-        self._last_aligned[id] = aligning
-        wait([aligning], _SAVES_PATIENCE)
+        if unaligned:
+            aligning = self._aligning.submit(self._align, recording, row.revision, edits, align)
+            self._last_aligned[id] = aligning
+            wait([aligning], _SAVES_PATIENCE)
+
+    def is_aligning(self, id: str) -> bool:
+        aligning = self._last_aligned.get(id)
+        return aligning is not None and not aligning.done()
 
     def _align(
         self, recording: Mapping[str, Any], revision: int, edits: Edits, align: Aligner

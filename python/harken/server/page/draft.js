@@ -26,13 +26,15 @@ export class Draft extends EventTarget {
   #restored; // passages that may be older than what `#stored` began with
   #beforeTyping = new Map(); // by passage, what this window's edits began from
   #unanswered = new Map(); // by passage, what the server may have stored without saying so
+  #unalignedSince; // the revision after which passages may have estimated times, or null
   #isStepping = false;
   #isSuperseded = false;
   #timer;
   #syncing = Promise.resolve();
 
-  constructor(path, { recording, passages }, signal) {
+  constructor(path, { recording, passages, is_aligning }, signal) {
     super();
+    this.#unalignedSince = is_aligning ? 0 : null;
     [this.#path, this.#signal, this.recording] = [path, signal, recording];
     this.passages = Object.values(passages);
     this.#stored = [...this.passages];
@@ -261,7 +263,25 @@ export class Draft extends EventTarget {
       }
       if (error.code !== "edit_conflict") throw error;
     }
-    await this.#take(await call(`${path}?since=${this.#revision}`), new Map());
+    const reply = await call(`${path}?since=${this.#revision}`);
+    await this.#take(reply, new Map());
+    if (this.#unalignedSince !== null && !reply.is_aligning) await this.#takeTimes();
+  }
+
+  async #takeTimes() {
+    const { passages, is_aligning } = await call(`${this.#path}/passages?since=${this.#unalignedSince}`);
+    while (this.composition) await this.composition;
+    if (!is_aligning) this.#unalignedSince = null;
+    for (const [key, pieces] of Object.entries(passages)) {
+      if (!this.#unsaved.has(Number(key)) && isSame(this.passages[key], pieces)) this.#takeOwn(Number(key), pieces);
+    }
+    this.#notify();
+  }
+
+  // The server has tidied the spaces, which must not change under the user's hands.
+  #takeOwn(number, pieces) {
+    this.#stored[number] = pieces;
+    this.passages[number] = pieces.map((piece, index) => ({ ...piece, text: this.passages[number][index].text }));
   }
 
   // What the server will never take must not hold up the rest.
@@ -272,7 +292,8 @@ export class Draft extends EventTarget {
     this.#notify();
   }
 
-  async #take({ recording, passages }, sent) {
+  async #take({ recording, passages, is_aligning }, sent) {
+    if (is_aligning) this.#unalignedSince ??= this.#revision;
     if (Object.keys(passages).some((key) => !sent.has(Number(key)))) while (this.composition) await this.composition;
     const before = this.#present(Object.keys(passages).map(Number));
     for (const number of before.keys()) this.#takePassage(number, passages[number], sent.get(number));
@@ -304,8 +325,7 @@ export class Draft extends EventTarget {
     this.#unanswered.delete(number);
     if (isEcho && own !== sent) return; // it has been edited again
     if (isUnsaved && isSame(own, pieces)) {
-      // The server has tidied the spaces, which must not change under the user's hands.
-      this.passages[number] = pieces.map((piece, index) => ({ ...piece, text: own[index].text }));
+      this.#takeOwn(number, pieces);
       this.#unsaved.delete(number);
       this.#contested.delete(number);
     } else if (!sent && stored && isIdentical(stored, pieces)) {

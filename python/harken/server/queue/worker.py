@@ -34,7 +34,8 @@ def _reporting_failure(fail: Callable[[str, bool], None]) -> Iterator[None]:
         yield
     except (HarkenError, Refusal) as error:
         reason = error.detail if isinstance(error, Refusal) else str(error)
-        with_retries(fail, reason, isinstance(error, AudioError | OptionError | Refusal))
+        is_final = isinstance(error, AudioError | OptionError)
+        with_retries(fail, reason, is_final and not isinstance(error.__cause__, OSError))
     except OSError as error:
         if not is_full(error):
             raise

@@ -40,8 +40,12 @@ def editing_routes(recordings: Recordings, transcripts: Transcripts, models: Mod
     ) -> Response:
         """With `since`, those changed after that revision. With `original`, the model's own."""
         recording = recordings.get(id)  # first, so that its revision is not ahead of the passages
-        passages = transcripts.passages(recording, since=since, original=original)
-        return JSONResponse({"recording": recording, "passages": passages})  # too many to validate
+        reply = {
+            "recording": recording,
+            "is_aligning": transcripts.is_aligning(id),  # before the times that it speaks of
+            "passages": transcripts.passages(recording, since=since, original=original),
+        }
+        return JSONResponse(reply)  # too many to validate
 
     @router.patch("", response_model=shapes.Passages)
     def correct_passages(id: Id, edits: shapes.Edits) -> Response:

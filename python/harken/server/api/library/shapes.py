@@ -114,6 +114,9 @@ class Edits(BaseModel):
 
 class Passages(BaseModel):
     recording: Recording
+    is_aligning: bool = Field(
+        description="Corrected words may yet get better times, in no revision"
+    )
     passages: dict[int, list[Piece]] = Field(description="By the number of the model's segment")
 
 
