@@ -52,7 +52,7 @@ def read_manifest(source: Path, *, references: bool, encoding: str | None = None
         return _from_file(source, references, encoding)
     if references:
         return _from_corpus(source, encoding)
-    known = {entry.path: entry for entry in _from_librispeech(source)}
+    known = {entry.path: entry for entry in _from_librispeech(source, encoding)}
     paths = sorted(media_below(str(source), _fail))
     return [known.get(path) or Entry(path, path.relative_to(source).as_posix()) for path in paths]
 
@@ -61,7 +61,7 @@ def _fail(message: str) -> NoReturn:
     raise AudioError(message)
 
 
-def _text_of(file: Path, encoding: str | None = None) -> str:
+def _text_of(file: Path, encoding: str | None) -> str:
     try:
         text = read_text(file, _MOST_TABLE_BYTES, encoding)
     except OptionError as error:
@@ -81,7 +81,7 @@ def _from_corpus(folder: Path, encoding: str | None) -> list[Entry]:
     entries = [entry for table in locales for entry in _from_file(table, True, encoding)]
     return (
         entries
-        or list(_from_librispeech(folder))
+        or list(_from_librispeech(folder, encoding))
         or _fail(
             f"{folder} has no references: no LibriSpeech *.trans.txt, Common Voice test.tsv, "
             "metadata.csv or metadata.jsonl; name the manifest itself"
@@ -89,11 +89,11 @@ def _from_corpus(folder: Path, encoding: str | None) -> list[Entry]:
     )
 
 
-def _from_librispeech(folder: Path) -> Iterator[Entry]:
+def _from_librispeech(folder: Path, encoding: str | None) -> Iterator[Entry]:
     for file in sorted(folder.rglob("[!.]*.trans.txt")):
         # Copies are often converted from FLAC.
         audio = {path.stem: path for path in sorted(media_below(str(file.parent), _fail))}
-        for line in filter(str.strip, _text_of(file).split("\n")):
+        for line in filter(str.strip, _text_of(file, encoding).split("\n")):
             key, *words = line.split()
             path = audio.get(key, file.parent / f"{key}.flac")
             name = path.relative_to(folder).as_posix()

@@ -224,6 +224,11 @@ def test_hotwords_are_prompt_text_for_every_window(model, calls):
     assert not calls[1]["condition_on_previous_text"] and "hotwords" not in calls[1]
 
 
+def test_hotwords_are_not_recited_over_noise(model):
+    noise = np.random.default_rng(0).normal(0, 0.05, 5 * 16000).astype(np.float32)
+    assert text(model, noise, language="en", hotwords="Emanuel, Julian, Kubernetes") == ""
+
+
 def test_hotwords_that_overflow_the_prompt_are_harkens_own(model, calls):
     terms = ", ".join(f"Zork{number}" for number in range(100))
     text(model, clip("word"), language="en", hotwords=terms, initial_prompt="Hello.")

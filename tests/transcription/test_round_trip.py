@@ -208,22 +208,36 @@ def test_an_ass_file_keeps_its_styles(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("separator", "\t;,")
-def test_a_table_is_read_as_a_spreadsheet_saves_it(separator):
+def test_a_table_is_read_as_a_spreadsheet_saves_it(tmp_path, separator):
     text = 'My talk\n\n"Text"| End|start\r\n \r\n"One,\ntwo"|2000.0|1000|\r\n'
-    (found,) = read_script(text.replace("|", separator)).transcript().segments
+    (path := tmp_path / "a.csv").write_bytes(text.replace("|", separator).encode())
+    (found,) = read_script(path).transcript().segments
     assert (found.start, found.end, found.text) == (1, 2, " One, two")
-    with pytest.raises(OptionError, match="row 2"):
-        read_script("start|end|text\n0|1|One| two".replace("|", separator))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("start,end,text,\n0,1000,One, two", "row 2 .* more cells"),
+        ('start,end,text,speaker\n0,1000,"Yes, please",\n1000,2000,"Stop" he said,', "line 3"),
+        ("start,end,text\n0.0,4.0,Hello.", "milliseconds"),
+    ],
+)
+def test_a_doubtful_table_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "a.csv").write_text(text)
+    with pytest.raises(OptionError, match=cause):
+        read_script(path)
 
 
 @pytest.mark.parametrize(
     ("name", "content", "expected"),
     [
         ("a.txt", "From\n10:00:00 -> 11:00:00", [(None, "From"), (None, "10:00:00 -> 11:00:00")]),
+        ("a.txt", "An id, start, end, text", [(None, "An id, start, end, text")]),
         ("a.txt", "[laughs] so [Bob]: hi", [(None, "[laughs] so [Bob]: hi")]),
         ("a.md", "[Bob]: ...and so.\n\n[Ada]: #1 fan", [("Bob", "...and so."), ("Ada", "#1 fan")]),
         ("a.md", "---\na: b\n\nc: d\n---\n# Title\n**Ada**: 42.", [("Ada", "42.")]),
-        ("a.tsv", 'start\tend\ttext\n0\t1\t"Oh\n1\t2\tno', [(None, '"Oh'), (None, "no")]),
+        ("a.tsv", 'start\tend\ttext\n0\t100\t"Oh\n100\t200\tno', [(None, '"Oh'), (None, "no")]),
         (
             "a.SRT",
             "0:00:01 --> 0:00:02\n- [Bob]: Yes\n- [Ada]: No",

@@ -38,17 +38,19 @@ bool is_listed(std::string_view spaced_words, std::string_view word) {
 
 // Only those that seldom end a sentence, and that a capital or a digit may follow.
 bool ends_with_abbreviation(std::string_view text) {
-  constexpr std::string_view kInAnyCase =
-      " mr. mrs. dr. prof. e.g. i.e. vs. nr. bzw. ca. z.b. d.h. vgl. ggf. inkl. evtl. sog. "
-      "sr. sra. srta. dra. avda. pág. mme. mlle. cf. dott. dhr. mevr. bijv. ul. św. np. např. tzv. "
+  // They may also have a capital first. In capitals, most are names, such as "VS" and "CA".
+  constexpr std::string_view kInLowerCase =
+      " mr. mrs. dr. e.g. i.e. vs. nr. bzw. ca. d.h. vgl. ggf. inkl. evtl. sog. "
+      "sr. sra. srta. avda. pág. mme. mlle. cf. dott. dhr. mevr. bijv. ul. św. np. např. tzv. "
       "ул. проф. т.е. напр. вул. κ. د. डॉ. ";
-  constexpr std::string_view kOnlyAsWritten = " Ms. St. Hr. Sig. Ing. Mgr. z. ";
+  constexpr std::string_view kOnlyAsWritten = " Ms. St. Prof. Dra. Hr. Sig. Ing. Mgr. z. z.B. ";
   for (const std::string_view opening : {" ", "(", "[", "\"", "“", "‘"}) {
     const size_t at = text.rfind(opening);
     if (at != std::string_view::npos) text.remove_prefix(at + opening.size());
   }
+  const std::string lower = lower_case(text);
   return is_initials(text) || is_listed(kOnlyAsWritten, text) ||
-         is_listed(kInAnyCase, lower_case(text));
+         (is_listed(kInLowerCase, lower) && (text == lower || text == capitalised(lower)));
 }
 
 // "am 29." Every noun has a capital, so only an article before it or a month after it shows it.

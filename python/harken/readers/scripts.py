@@ -51,7 +51,8 @@ def _parse(content: str, name: str, suffix: str) -> Script:
     if subtitles.cues and (suffix in _SUBTITLES or not subtitles.is_mostly_prose):
         return subtitles
     rows = subtitles.rows
-    if subtitles.format == "srt" and (table := read_table(rows, name)):
+    separators = "\t;," if suffix in _TABLES else "\t"  # prose may list the header's words
+    if subtitles.format == "srt" and (table := read_table(rows, name, separators)):
         return Document.of(table)
     if suffix in _SUBTITLES:
         raise OptionError(f"{name} has no cue with times such as 00:00:01,000 --> 00:00:02,500")

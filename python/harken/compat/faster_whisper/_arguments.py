@@ -1,7 +1,7 @@
 """Turns the arguments of faster-whisper's `transcribe` into Harken's options."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from numbers import Real
 from typing import Any, TypeAlias
@@ -134,7 +134,7 @@ def _read_clips(given: Any, keeps_empty: bool) -> list[Clip]:
     times: list[float] = []
     try:
         items = filter(None, given.split(",")) if isinstance(given, str) else given
-        for item in () if items is None else items:
+        for item in items if isinstance(items, Iterable) else items or ():
             times += map(float, (item["start"], item["end"]) if isinstance(item, dict) else [item])
     except (TypeError, ValueError, KeyError):
         times = [math.nan]

@@ -18,9 +18,15 @@ def prompt_options(model: harken.Model, hotwords: Any, initial_prompt: Any) -> d
     if isinstance(hotwords, str) and (terms := hotwords.strip()) and model.info.family == "whisper":
         # A list that is left open gets continued over noise.
         both = f"{terms}{'.' if terms[-1].isalnum() else ''} {(prompt or '').strip()}".strip()
-        if len(tools.encode(model.core, f" {both}")) <= _PROMPT_TOKENS:
-            # The text so far would push them out of later windows' prompts.
-            return {"initial_prompt": both, "condition_on_previous_text": False}
+        if (
+            len(tools.encode(model.core, f" {both}".encode(errors="replace").decode()))
+            <= _PROMPT_TOKENS
+        ):
+            return {
+                "initial_prompt": both,
+                "condition_on_previous_text": False,  # which would push them out of the prompt
+                "vad_filter": True,  # or the model recites them over noise
+            }
     return {"initial_prompt": prompt, "hotwords": hotwords}
 
 
