@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import subprocess
 import sys
 import zipfile
 from importlib.metadata import version
@@ -101,10 +102,10 @@ def test_windows_under_wine(tmp_path):
         "LC_ALL": "C.UTF-8",
     }
     try:
-        check_example(["wine", app / "file_c.exe"], tmp_path, "a", env=environment)
+        check_example(["wine", app / "file_c.exe"], tmp_path, "a", env=environment, timeout=300)
         print(run("wine", built / "cpp/harken_tests.exe", env=environment))
     finally:
-        run("wineserver", "--wait", env=environment)
+        subprocess.run(["wineserver", "--kill"], env=environment, check=False)  # it may have ended
 
 
 def test_the_workflow():

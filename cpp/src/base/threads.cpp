@@ -68,3 +68,12 @@ int default_threads() {
 }
 
 }  // namespace harken
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#include <cxxabi.h>
+
+// When a thread ends, MinGW frees its thread_local objects' memory and runs their destructors in
+// the order in which each was first asked for. The destructors must come first.
+[[maybe_unused]] static const int kDestructorsFirst =
+    abi::__cxa_thread_atexit([](void*) {}, nullptr, nullptr);
+#endif
