@@ -18,12 +18,12 @@ class Point(NamedTuple):
 
 
 def bar_chart(title: str, panels: Mapping[str, Mapping[str, float]], highlight: str) -> str:
-    """The panels go down each column in turn."""
+    """The panels go along each row in turn."""
     rows = -(-len(panels) // COLUMNS)
     panel_height = ROW * (2 + max(map(len, panels.values())))
     parts = [f'<text x="12" y="24" font-size="15" font-weight="bold">{escape(title)}</text>']
     for index, (heading, bars) in enumerate(panels.items()):
-        left, top = 12 + index // rows * PANEL_WIDTH, 56 + index % rows * panel_height
+        left, top = 12 + index % COLUMNS * PANEL_WIDTH, 56 + index // COLUMNS * panel_height
         parts.append(f'<text x="{left}" y="{top}" font-weight="bold">{escape(heading)}</text>')
         for row, (label, value) in enumerate(bars.items(), 1):
             x, y = left + LABEL_WIDTH, top + row * ROW
