@@ -4,6 +4,7 @@
 
 #include "support.h"
 
+#ifdef __linux__  // other systems have no control groups, and may not allow their names
 namespace harken {
 namespace {
 
@@ -39,3 +40,4 @@ TEST_CASE("the CPU quota is the least of the process's control group and its par
 
 }  // namespace
 }  // namespace harken
+#endif
