@@ -65,7 +65,8 @@ def _text_of(file: Path, encoding: str | None) -> str:
     try:
         text = read_text(file, _MOST_TABLE_BYTES, encoding)
     except OptionError as error:
-        _fail(str(error))
+        is_audio = _AUDIO_NAME.match(file.suffix) and file.is_file()
+        _fail(f"{file} is neither a folder nor a table" if is_audio else str(error))
     return re.sub("\r\n?", "\n", text.lstrip(MARK))
 
 

@@ -172,7 +172,8 @@ def test_models_without_turns_leave_the_commits_to_the_client(connection, model)
 
 
 def test_speech_is_announced_before_any_word_and_every_start_has_an_end(connection):
-    append(connection, bytes(24000) + pcm("b")[:16000])
+    # In one message, or a pass could take the silence and leave too little for another.
+    append(connection, bytes(24000) + pcm("b")[:16000], size=40000)
     (started,) = events_until(connection, "input_audio_buffer.speech_started")
     assert 450 < started["audio_start_ms"] < 850
     append(connection, bytes(96000))

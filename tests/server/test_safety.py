@@ -147,7 +147,8 @@ def test_duration_is_limited_whatever_the_file_declares(strict):
         flac = declared[:22] + count.to_bytes(4, "big") + declared[26:]
         assert refusal(strict.post(TRANSCRIPTIONS, flac)) == (400, "audio_too_long")
         job = strict.wait(strict.submit(flac), "failed")
-        assert "limit of 60 s" in job["error"] and not job["is_worth_retrying"]
+        assert "limit of 60 s" in job["error"]
+        assert job["is_worth_retrying"]  # once the limit has been raised
     for route in (TRANSCRIPTIONS, RECORDINGS):
         assert refusal(strict.post(route, declared)) == (400, "audio_too_long")
 

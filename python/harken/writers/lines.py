@@ -1,6 +1,7 @@
 """The formats that have a line for each segment or turn: txt, tsv and rttm."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from harken._core import one_line, paragraphs
 from harken.results import Transcript
@@ -12,9 +13,11 @@ def shows_names(labels: str | None) -> bool:
 
 
 def txt(result: Transcript, labels: str | None) -> Iterator[str]:
-    """Paragraphs are set apart only where someone has chosen them."""
+    """Paragraphs are set apart only if someone has chosen one that no new speaker shows."""
     last = None
-    is_chosen = any(segment.starts_paragraph for segment in result.segments[1:])
+    is_chosen = any(
+        b.starts_paragraph and a.speaker == b.speaker for a, b in pairwise(result.segments)
+    )
     starts = set(list(paragraphs(result.segments))[1:] if is_chosen else ())
     for index, segment in enumerate(result.segments):
         if index in starts:
